@@ -1,0 +1,3 @@
+-- Where keys stand within one split. wanted: which of them to report.
+SELECT * FROM (SELECT $keys, value, row_number() OVER (ORDER BY $order) AS position FROM $partials) AS mine
+WHERE $wanted

@@ -1,0 +1,5 @@
+-- The ranking, under the names that the user sees.
+SELECT $columns
+FROM placed
+WHERE $shown
+ORDER BY $order

@@ -1,0 +1,8 @@
+-- Delimited text, every column as text, with the options stated.
+-- Guessing, lenient modes and the parallel scan each lose rows without a word.
+-- strict_mode is on by default. Saying so, next to new_line = '\r\n', merges and drops rows.
+read_csv($paths,
+    columns = {$columns},
+    delim = $delimiter, quote = $quote, escape = $quote, new_line = $newline, skip = $skip,
+    header = false, auto_detect = false, parallel = false,
+    compression = $compression, hive_partitioning = false, max_line_size = 2097152)

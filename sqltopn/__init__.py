@@ -1,0 +1,54 @@
+"""The top N of anything in your files.
+
+>>> import sqltopn
+>>> sqltopn.top("orders", "fixtures/orders", sqltopn.Question(n=3)).rows  # doctest: +SKIP
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from sqltopn.errors import InputError, JobError, OutputError, QueryError, SqltopnError, UsageError
+from sqltopn.version import __version__
+
+if TYPE_CHECKING:
+    from sqltopn.api import Result, compare, export, generate, map_reduce, sql, top, top_sql
+    from sqltopn.engine import Limits
+    from sqltopn.generator import Recipe
+    from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
+    from sqltopn.question import Measure, Question
+    from sqltopn.results import Comparison
+
+__all__ = [
+    "Comparison",
+    "InputError",
+    "JobError",
+    "JobOptions",
+    "Kind",
+    "Limits",
+    "Measure",
+    "OutputError",
+    "QueryError",
+    "Question",
+    "ReadOptions",
+    "Recipe",
+    "Result",
+    "SqltopnError",
+    "Strategy",
+    "UsageError",
+    "__version__",
+    "compare",
+    "export",
+    "generate",
+    "map_reduce",
+    "sql",
+    "top",
+    "top_sql",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that a command loads only what it needs."""
+    if name not in __all__:
+        raise AttributeError(f"module 'sqltopn' has no attribute {name!r}")
+    from sqltopn import api, question
+
+    return getattr(api if hasattr(api, name) else question, name)

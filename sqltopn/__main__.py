@@ -1,0 +1,6 @@
+"""python -m sqltopn"""
+
+from sqltopn.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Files as views, for SQL that users write and for exports."""

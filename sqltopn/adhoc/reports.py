@@ -1,0 +1,34 @@
+"""The ready-made analyses in queries/reports/."""
+
+import re
+from dataclasses import dataclass
+
+from sqltopn.errors import UsageError
+from sqltopn.templates import QUERIES
+
+
+@dataclass(frozen=True)
+class Report:
+    """`description` is the file's first comment line. `table` is the one that it reads."""
+
+    name: str
+    description: str
+    table: str
+    sql: str
+
+
+def list_reports() -> list[Report]:
+    reports = []
+    for file in sorted((QUERIES / "reports").iterdir(), key=lambda file: file.name):
+        sql = file.read_text(encoding="utf-8")
+        description = sql.splitlines()[0].removeprefix("-- ")
+        table = re.findall(r"FROM (orders|words)\b", sql)[0]
+        reports.append(Report(file.name.removesuffix(".sql"), description, table, sql))
+    return reports
+
+
+def find_report(name: str) -> Report:
+    reports = {report.name: report for report in list_reports()}
+    if name not in reports:
+        raise UsageError(f"no report is called {name}; the reports are {', '.join(reports)}")
+    return reports[name]

@@ -1,0 +1,62 @@
+"""Cut SQL text into statements, by DuckDB's own idea of strings and comments."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from sqltopn.errors import InputError
+
+
+def _tokens(text: bytes) -> Iterator[int]:
+    """The byte offset of each token that is not a comment."""
+    tokens = duckdb.tokenize(text.decode())
+    return (offset for offset, sort in tokens if sort.name != "comment")
+
+
+def split_statements(text: str) -> tuple[list[str], str]:
+    """The statements that a semicolon has ended, and the unfinished text after them, if any."""
+    data = text.encode(errors="replace")
+    statements: list[str] = []
+    start, end = None, 0
+    for offset in _tokens(data):
+        if data[offset : offset + 1] == b";":
+            statements += [] if start is None else [data[start:offset].decode()]
+            start, end = None, offset + 1
+        elif start is None:
+            start = offset
+    rest = data[end:].decode()
+    in_comment = rest.rfind("/*") > rest.rfind("*/") and not _ends_statement(rest + "\n;")
+    return statements, rest if start is not None or in_comment else ""
+
+
+def _ends_statement(text: str) -> bool:
+    data = text.encode()
+    return len(data) - 1 in _tokens(data)
+
+
+def all_statements(text: str) -> list[str]:
+    """In a whole script, the last statement needs no semicolon."""
+    statements, rest = split_statements(text)
+    return [*statements, rest.strip()] if rest else statements
+
+
+def script_lines(path: Path | None) -> Iterator[str]:
+    """The lines of a file of SQL, or of standard input as they arrive."""
+    try:
+        with open(path or 0, encoding="utf-8-sig", closefd=bool(path)) as stream:
+            yield from stream
+    except UnicodeDecodeError:
+        raise InputError(f"{path or 'stdin'}: SQL must be saved as UTF-8") from None
+
+
+def fetches_extension(statement: str) -> bool:
+    data = statement.encode()
+    words = (re.match(rb"\w*", data[offset : offset + 16]) for offset in _tokens(data))
+    opening = b" ".join(word[0] for word in words if word and word[0]).lower()
+    return bool(
+        re.match(
+            rb"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))", opening
+        )
+    )

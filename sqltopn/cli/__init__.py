@@ -1,0 +1,1 @@
+"""The command line. A command parses options, makes one library call and renders the result."""

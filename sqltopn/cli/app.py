@@ -1,0 +1,66 @@
+"""The list of commands, and the one place where failures become messages and exit statuses."""
+
+import importlib
+from typing import Annotated
+
+import typer
+
+from sqltopn.errors import SqltopnError
+from sqltopn.output.status import status
+from sqltopn.version import __version__
+
+COMMANDS = ("top", "mapreduce", "compare", "export", "sql", "shell", "generate")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"sqltopn {__version__}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    """The top N of anything in your files: exact, and checked row by row.
+
+    \b
+    Examples:
+      sqltopn top orders exports/
+      sqltopn top table sales.csv --by country --sum amount
+      sqltopn compare orders exports/
+    """
+
+
+def new_app(add_completion: bool = False) -> typer.Typer:
+    return typer.Typer(
+        add_completion=add_completion,
+        no_args_is_help=add_completion,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    """Loading commands takes time, so if the arguments name one, the app has only that one."""
+    app = new_app(add_completion=True)
+    app.callback()(_program)
+    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
+        app.command(name)(getattr(importlib.import_module(f"sqltopn.cli.{name}"), name))
+    return app
+
+
+def run_app(app: typer.Typer, arguments: list[str]) -> int:
+    try:
+        app(arguments, prog_name="sqltopn")
+    except SqltopnError as failure:
+        status.error(failure)
+        return failure.exit_status
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

@@ -1,0 +1,236 @@
+"""Options that several commands share. Each group is a function from its options to one value."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from sqltopn.engine import Limits
+from sqltopn.errors import UsageError
+from sqltopn.options import JobOptions, Kind, ReadOptions
+from sqltopn.output.destination import Destination
+from sqltopn.output.formats import Format
+from sqltopn.question import Measure, Question
+
+Command = Callable[..., Any]
+
+KindArgument = Annotated[
+    Kind, Argument(metavar="KIND", help="What the files hold: orders, words or table.")
+]
+PathsArgument = Annotated[
+    list[str], Argument(metavar="PATH...", help="Files, folders, globs, or - for standard input.")
+]
+Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
+FormatOption = Annotated[
+    Format | None,
+    Option(
+        "-f",
+        "--format",
+        metavar="FORMAT",
+        help="table, csv, tsv, json, markdown, hadoop or parquet.",
+    ),
+]
+Raw = Annotated[
+    bool, Option("--raw", help="In CSV, leave text that looks like a formula as it is.")
+]
+ShowSql = Annotated[
+    bool, Option("--show-sql", help="Print SQL for plain DuckDB in place of the ranking.")
+]
+
+
+def with_groups(**groups: Command) -> Callable[[Command], Command]:
+    """Show Typer each group's options in place of the command's parameter of that name."""
+
+    def expand(command: Command) -> Command:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+        @wraps(command)
+        def expanded(**values: Any) -> Any:
+            built = {
+                name: group(**{option: values.pop(option) for option in members[name]})
+                for name, group in groups.items()
+            }
+            return command(**values, **built)
+
+        parameters = [
+            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for member in (members[name].values() if name in groups else [own])
+        ]
+        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        expanded.__annotations__ = {member.name: member.annotation for member in parameters}
+        return expanded
+
+    return expand
+
+
+def parse_size(option: str, text: str) -> int:
+    found = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", text)
+    if not found or not float(found[1]):
+        raise UsageError(f"{option} takes a size such as 50000, 512MB or 2GiB, not {text!r}")
+    unit = (1024 if found[3] else 1000) ** " kmgt".index((found[2] or " ").lower())
+    return max(1, int(float(found[1]) * unit))
+
+
+def question_options(
+    n: Annotated[int, Option("-n", metavar="N", help="How many keys to show.")] = 10,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Rank the values of this column; repeat for several."),
+    ] = None,
+    total: Annotated[
+        str | None, Option("--sum", metavar="COL", help="Rank by this column's sum.")
+    ] = None,
+    average: Annotated[
+        str | None, Option("--avg", metavar="COL", help="Rank by its average.")
+    ] = None,
+    least: Annotated[
+        str | None, Option("--min", metavar="COL", help="Rank by its minimum.")
+    ] = None,
+    most: Annotated[str | None, Option("--max", metavar="COL", help="Rank by its maximum.")] = None,
+    distinct: Annotated[
+        str | None, Option(metavar="COL", help="Rank by its number of different values.")
+    ] = None,
+    per: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Give the top N within each value of this column."),
+    ] = None,
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="Count only the rows that meet this condition.")
+    ] = None,
+    bottom: Annotated[bool, Option("--bottom", help="Smallest values first.")] = False,
+    ties: Annotated[bool, Option("--ties", help="Keep every key that ties with the Nth.")] = False,
+    ignore_case: Annotated[bool, Option("--ignore-case", help="Treat keys as lower case.")] = False,
+    share: Annotated[
+        bool, Option("--share", help="Add the share of the total, and the running share.")
+    ] = False,
+) -> Question:
+    measures = (Measure.SUM, Measure.AVG, Measure.MIN, Measure.MAX, Measure.DISTINCT)
+    columns = (total, average, least, most, distinct)
+    given = [(m, column) for m, column in zip(measures, columns, strict=True) if column is not None]
+    if len(given) > 1:
+        raise UsageError("give only one of --sum, --avg, --min, --max and --distinct")
+    measure, of = given[0] if given else (None, None)
+    return Question(
+        n, tuple(by or ()), measure, of, tuple(per or ()), where, bottom, ties, ignore_case, share
+    )
+
+
+def reading_options(
+    delimiter: Annotated[
+        str | None, Option(metavar="C", help="The field separator: a character, tab or space.")
+    ] = None,
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header", help="Whether the first row is a header.", show_default=False
+        ),
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="A,B,...", help="Name the files' columns, in order.")
+    ] = None,
+    skip_lines: Annotated[
+        int,
+        Option(
+            metavar="N", help="Skip this many lines at the top of each file.", show_default=False
+        ),
+    ] = 0,
+    decimal: Annotated[str | None, Option(metavar="C", help="The decimal mark: . or ,")] = None,
+    encoding: Annotated[
+        str, Option(metavar="NAME", help="The files' encoding, such as gbk, cp1252 or utf-16.")
+    ] = "utf-8",
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out bad rows, and treat bad values as missing.")
+    ] = False,
+    rejects: Annotated[
+        Path | None, Option(metavar="FILE", help="The same, and list them in this file.")
+    ] = None,
+) -> ReadOptions:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter or "", delimiter)
+    names = tuple(name.strip() for name in columns.split(",")) if columns else ()
+    return ReadOptions(delimiter, header, names, skip_lines, decimal, encoding, skip_bad, rejects)
+
+
+def output_options(
+    form: FormatOption = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Write to this file, in the format of its suffix.",
+        ),
+    ] = None,
+    force: Force = False,
+    raw: Raw = False,
+) -> Destination:
+    return Destination.choose(form, output, force, raw)
+
+
+def engine_options(
+    threads: Annotated[
+        int | None, Option(metavar="N", help="Threads to use; all cores by default.")
+    ] = None,
+    memory_limit: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Past this, such as 1GB, work spills to a temporary folder."),
+    ] = None,
+) -> Limits:
+    return Limits(
+        threads, None if memory_limit is None else parse_size("--memory-limit", memory_limit)
+    )
+
+
+def job_options(
+    split_size: Annotated[
+        str, Option(metavar="SIZE", help="The size of an input split.")
+    ] = "128MiB",
+    reducers: Annotated[
+        int | None,
+        Option(
+            metavar="R", help="Reducers for plain and combine; one per 512 MiB of input by default."
+        ),
+    ] = None,
+    keep: Annotated[
+        int | None,
+        Option(metavar="K", help="The keys that each split sends in local-top; N by default."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Run on a local Dask cluster of N workers.")
+    ] = None,
+) -> JobOptions:
+    return JobOptions(parse_size("--split-size", split_size), reducers, keep, scheduler, workers)
+
+
+Tables = dict[str, tuple[Kind, list[str]]]
+
+
+def table_options(
+    orders: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Attach order files as `orders`; repeatable.")
+    ] = None,
+    words: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Attach word lists as `words`; repeatable.")
+    ] = None,
+    table: Annotated[
+        list[str] | None, Option(metavar="NAME=PATH", help="Attach any table as NAME; repeatable.")
+    ] = None,
+) -> Tables:
+    tables: Tables = {str(k): (k, p) for k, p in ((Kind.ORDERS, orders), (Kind.WORDS, words)) if p}
+    for setting in table or ():
+        name, _, path = setting.partition("=")
+        if not name or not path:
+            raise UsageError(f"--table takes NAME=PATH, not {setting!r}")
+        kind, paths = tables.setdefault(name, (Kind.TABLE, []))
+        if kind is not Kind.TABLE:
+            raise UsageError(f"--table {name} clashes with --{name}; choose another name")
+        paths.append(path)
+    return tables

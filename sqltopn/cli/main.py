@@ -1,0 +1,29 @@
+"""The entry point. It loads nothing until Ctrl-C can be caught."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    gc.disable()  # Loading libraries makes no garbage, and looking for some slows the start.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        from sqltopn.cli.app import build_app, run_app
+
+        app = build_app(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
+        exit_status = run_app(app, sys.argv[1:])
+    except KeyboardInterrupt:
+        exit_status = 130
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # Our files are gone by now. Python's own shutdown is slow, and waits for interrupted work.
+    os._exit(exit_status)

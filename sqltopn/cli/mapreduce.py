@@ -1,0 +1,74 @@
+"""sqltopn mapreduce"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sqltopn.cli import groups
+from sqltopn.cli.running import find_source, print_sql, run
+from sqltopn.engine import Engine, Limits
+from sqltopn.mapreduce.strategies import map_reduce
+from sqltopn.options import JobOptions, ReadOptions, Strategy
+from sqltopn.output.destination import Destination, send_rejects, send_text
+from sqltopn.output.formats import Format
+from sqltopn.output.jobs import send_job
+from sqltopn.output.status import status
+from sqltopn.question import Question
+
+
+@groups.with_groups(
+    question=groups.question_options,
+    job=groups.job_options,
+    reading=groups.reading_options,
+    output=groups.output_options,
+    limits=groups.engine_options,
+)
+def mapreduce(
+    kind: groups.KindArgument,
+    paths: groups.PathsArgument,
+    *,
+    strategy: Annotated[
+        Strategy | None,
+        Option(
+            metavar="NAME", help="plain, combine, tput, local-top or article. The default is exact."
+        ),
+    ] = None,
+    counters: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the job's counters as JSON.")
+    ] = None,
+    bounds: Annotated[
+        bool, Option("--bounds", help="Add local-top's upper_bound column in every format.")
+    ] = False,
+    job: JobOptions,
+    question: Question,
+    reading: ReadOptions,
+    output: Destination,
+    limits: Limits,
+    show_sql: groups.ShowSql = False,
+) -> None:
+    """Answer the same question as a map-reduce job.
+
+    \b
+    Examples:
+      sqltopn mapreduce orders exports/
+      sqltopn mapreduce orders exports/ --strategy local-top --keep 30
+      sqltopn mapreduce words big.tsv --split-size 32MiB --counters counters.json
+      sqltopn mapreduce orders /shared/orders --scheduler tcp://127.0.0.1:8786
+    """
+
+    def work(engine: Engine) -> None:
+        source = find_source(engine, kind, paths, reading, output, counters)
+        if show_sql:
+            return print_sql(engine, source, question)
+        result = map_reduce(engine, source, question, job, strategy)
+        notices = send_rejects(result.ranking.account, reading.rejects, output)
+        if counters:
+            document = json.dumps(asdict(result.counters), indent=2) + "\n"
+            send_text(engine, [document], Destination(Format.JSON, counters, output.force))
+        notices += send_job(result, output, bounds)
+        return status.note([*result.ranking.notices, *notices])
+
+    run(limits, work)

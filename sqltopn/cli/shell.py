@@ -1,0 +1,105 @@
+"""sqltopn shell"""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from sqltopn.adhoc.statements import script_lines
+from sqltopn.cli import groups
+from sqltopn.cli.app import new_app
+from sqltopn.cli.compare import Strategies
+from sqltopn.cli.running import open_engine
+from sqltopn.cli.sql import open_session, refuse_piped_tables
+from sqltopn.engine import Limits
+from sqltopn.errors import UsageError
+from sqltopn.options import JobOptions, ReadOptions
+from sqltopn.output.destination import Destination
+from sqltopn.output.status import status
+from sqltopn.question import Question
+from sqltopn.shell.interpreter import run_lines
+from sqltopn.shell.state import Shell
+
+TableName = Annotated[str, typer.Argument(metavar="TABLE", help="An attached table.")]
+
+
+@groups.with_groups(question=groups.question_options, output=groups.output_options)
+def _top(
+    table: TableName, question: Question, output: Destination, show_sql: groups.ShowSql = False
+) -> dict[str, Any]:
+    """Rank an attached table, as `sqltopn top` does."""
+    return locals()
+
+
+@groups.with_groups(
+    question=groups.question_options, job=groups.job_options, output=groups.output_options
+)
+def _compare(
+    table: TableName,
+    *,
+    strategy: Strategies = None,
+    job: JobOptions,
+    question: Question,
+    output: Destination,
+) -> dict[str, Any]:
+    """Compare strategies on an attached table, as `sqltopn compare` does."""
+    return locals()
+
+
+@groups.with_groups(reading=groups.reading_options)
+def _attach(
+    kind: groups.KindArgument,
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="For a table, NAME=PATH names it.")
+    ],
+    reading: ReadOptions,
+) -> dict[str, Any]:
+    """Attach more files."""
+    return locals()
+
+
+def parse_options(name: str, arguments: list[str]) -> dict[str, Any] | None:
+    """A dot command's arguments, read with the commands' own options. None after --help."""
+    parsers: dict[str, Callable[..., Any]] = {"top": _top, "compare": _compare, "attach": _attach}
+    app = new_app()
+    app.command()(parsers[name])
+    try:
+        values = app(arguments, prog_name=f".{name}", standalone_mode=False)
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+        raise UsageError(f"{message} See .{name} --help.") from None
+    return values if isinstance(values, dict) else None
+
+
+@groups.with_groups(
+    tables=groups.table_options, reading=groups.reading_options, limits=groups.engine_options
+)
+def shell(
+    tables: groups.Tables,
+    reading: ReadOptions,
+    limits: Limits,
+    form: groups.FormatOption = None,
+    force: groups.Force = False,
+    raw: groups.Raw = False,
+) -> None:
+    """Explore files in an SQL shell.
+
+    With piped input, it runs the statements and dot commands and stops at the first error.
+
+    \b
+    Examples:
+      sqltopn shell --orders exports/ --table products=products.csv
+      sqltopn shell --words lists/ < script.sql
+    """
+    refuse_piped_tables(tables)
+    output = Destination.choose(form, None, force, raw)
+    with open_engine(limits) as engine:
+        session = status.watch(engine, lambda: open_session(engine, tables, reading, output))
+        state = Shell(session, reading, output, parse_options)
+        if sys.stdin.isatty():
+            from sqltopn.shell.prompt import converse
+
+            converse(state)
+        else:
+            status.watch(engine, lambda: run_lines(state, script_lines(None)))

@@ -1,0 +1,51 @@
+"""sqltopn top"""
+
+from sqltopn.cli import groups
+from sqltopn.cli.running import find_source, print_sql, run
+from sqltopn.engine import Engine, Limits
+from sqltopn.options import ReadOptions
+from sqltopn.output.destination import Destination, send_rejects
+from sqltopn.output.rankings import send_ranking
+from sqltopn.output.status import status
+from sqltopn.question import Question
+from sqltopn.ranking.top import top as rank
+
+
+@groups.with_groups(
+    question=groups.question_options,
+    reading=groups.reading_options,
+    output=groups.output_options,
+    limits=groups.engine_options,
+)
+def top(
+    kind: groups.KindArgument,
+    paths: groups.PathsArgument,
+    question: Question,
+    reading: ReadOptions,
+    output: Destination,
+    limits: Limits,
+    show_sql: groups.ShowSql = False,
+) -> None:
+    """Print the exact top N.
+
+    Orders rank products by their number of orders, and words by the sum of their counts.
+    A table needs --by.
+
+    \b
+    Examples:
+      sqltopn top orders exports/
+      sqltopn top orders exports/ --by userid --sum payment -n 5
+      sqltopn top words 'lists/*.tsv' --ignore-case -o top.csv
+      sqltopn top table sales.csv --by product --per country -n 3
+    """
+
+    def work(engine: Engine) -> None:
+        source = find_source(engine, kind, paths, reading, output)
+        if show_sql:
+            return print_sql(engine, source, question)
+        ranking = rank(engine, source, question)
+        notices = send_rejects(ranking.account, reading.rejects, output)
+        notices += send_ranking(ranking, output)
+        return status.note([*ranking.notices, *notices])
+
+    run(limits, work)

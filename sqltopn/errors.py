@@ -1,0 +1,39 @@
+"""The failures that users can expect, each with its exit status."""
+
+
+class SqltopnError(Exception):
+    """A failure whose message is meant for the user."""
+
+    exit_status = 1
+
+
+class UsageError(SqltopnError):
+    """The request makes no sense, whatever the rows hold."""
+
+    exit_status = 2
+
+
+class InputError(SqltopnError):
+    """A file cannot be read, or holds a bad row."""
+
+
+class BadValueError(InputError):
+    """A column that is needed as a number holds something else."""
+
+
+class OutputError(SqltopnError):
+    """A result cannot be written."""
+
+
+class QueryError(SqltopnError):
+    """DuckDB refused or failed a query."""
+
+
+class JobError(SqltopnError):
+    """A map-reduce job, or the cluster under it, failed."""
+
+
+class Cancelled(SqltopnError):
+    """The work was told to stop."""
+
+    exit_status = 130

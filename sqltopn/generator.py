@@ -1,0 +1,82 @@
+"""Seeded orders and word lists, for trying things out and for benchmarks."""
+
+import random
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from sqltopn.engine import Engine
+from sqltopn.errors import UsageError
+from sqltopn.options import Kind
+from sqltopn.output.destination import check_targets, replacing
+from sqltopn.templates import literal, literals, render
+
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
+_MOST = {"files": 10**5, "rows": 10**12, "keys": 10**9}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`rows` is over all files; without it each has 5,000 to 10,000. `skew` is Zipf's exponent."""
+
+    files: int = 10
+    rows: int | None = None
+    keys: int | None = None
+    skew: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, most in _MOST.items():
+            least = 0 if name == "rows" else 1
+            if (number := getattr(self, name)) is not None and not least <= number <= most:
+                raise UsageError(f"--{name} must be between {least} and {most:,}")
+        if not 0 <= self.skew <= 10:
+            raise UsageError("--skew must be between 0 and 10")
+
+
+def generate(
+    engine: Engine, kind: Kind, folder: Path, recipe: Recipe, force: bool
+) -> dict[Path, int]:
+    """Write the files, and return each one's number of rows."""
+    if kind is Kind.TABLE:
+        raise UsageError("generate makes orders or words")
+    name = "order.data{}" if kind is Kind.ORDERS else "words{}.tsv"
+    paths = [folder / name.format(number) for number in range(1, recipe.files + 1)]
+    folder.mkdir(parents=True, exist_ok=True)
+    check_targets(paths, (), force)
+
+    chance = random.Random(recipe.seed)
+    salt, offset = chance.getrandbits(63), chance.getrandbits(30)
+    if recipe.rows is None:
+        edges = [0, *accumulate(chance.randint(5_000, 10_000) for _ in paths)]
+    else:
+        edges = [recipe.rows * index // recipe.files for index in range(recipe.files + 1)]
+    keys = recipe.keys or (100 if kind is Kind.ORDERS else 10_000)
+    extra = {"users": 1000} if kind is Kind.ORDERS else {"syllables": literals(_SYLLABLES)}
+
+    def write(helper: Engine, job: tuple[Path, tuple[int, int]]) -> int:
+        path, (start, end) = job
+        popularity = _popularity(keys, recipe.skew)
+        rows = render(
+            "generate/rows",
+            popularity=popularity,
+            keys=keys,
+            offset=offset,
+            salt=salt,
+            start=start,
+            end=end,
+        )
+        lines = render(f"generate/{kind}", rows=rows, **extra)
+        with replacing(helper, path, force) as draft:
+            return int(helper.row(render("write/lines", lines=lines, path=literal(str(draft))))[0])
+
+    jobs = list(zip(paths, pairwise(edges), strict=True))
+    return dict(zip(paths, engine.each("Generating", write, jobs), strict=True))
+
+
+def _popularity(keys: int, skew: float) -> str:
+    """The inverse of the distribution whose density falls as rank to the power of -skew."""
+    if skew == 1:
+        return f"{keys + 1} ** share - 1"
+    power = 1 - skew
+    return f"(1 + share * {(keys + 1) ** power - 1!r}::DOUBLE) ** ({1 / power!r}::DOUBLE) - 1"

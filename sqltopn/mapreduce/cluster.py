@@ -1,0 +1,181 @@
+"""Run tasks on Dask distributed."""
+
+import logging
+import signal
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar, cast
+
+import dask.config
+import duckdb
+from distributed import Client, Future, KilledWorker, LocalCluster, Security, get_worker
+from distributed.client import FutureCancelledError
+
+from sqltopn.engine import Engine, Limits
+from sqltopn.errors import Cancelled, JobError
+from sqltopn.mapreduce.runner import Handle, Runner
+from sqltopn.options import JobOptions
+from sqltopn.version import __version__
+
+Outcome = TypeVar("Outcome")
+
+VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
+_CONNECT_SECONDS = 5
+_SECONDS_WITHOUT_WORKERS = 5
+# The rest of a worker's memory is for the parcels that it holds.
+_MEMORY_SHARE = 0.5
+
+
+def run_task(
+    task: Callable[..., Outcome], versions: dict[str, str], memory: int | None, *arguments: Any
+) -> Outcome:
+    """On a worker: give the task one thread and that thread's share of the memory."""
+    worker = get_worker()
+    _check_versions(f"worker {worker.address}", VERSIONS, versions)  # It may have joined late.
+    if limit := worker.memory_manager.memory_limit:
+        share = int(limit * _MEMORY_SHARE / worker.state.nthreads)
+        memory = min(share, memory or share)
+    key = worker.get_current_task()
+
+    def stop_if_cancelled() -> None:
+        state = worker.state.tasks.get(key)
+        if state is None or state.state == "cancelled":
+            raise Cancelled("interrupted")
+
+    with Engine(Limits(1, memory), folder=worker.local_directory) as engine:
+        return engine.supervise(lambda: task(engine, *arguments), stop_if_cancelled)
+
+
+def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -> None:
+    for package, version in wanted.items():
+        if found.get(package) != version:
+            has = f"{package} {found[package]}" if package in found else f"no {package}"
+            raise JobError(f"{place} has {has}; install {package} {version} there, as it is here")
+
+
+class ClusterRunner:
+    def __init__(self, engine: Engine, client: Client) -> None:
+        self._engine, self._client = engine, client
+
+    def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
+        key = f"{task.__name__}-{uuid.uuid4().hex}"
+        memory = self._engine.limits.memory
+        future = self._client.submit(
+            run_task, task, VERSIONS, memory, *arguments, key=key, pure=False
+        )
+        return cast(Handle[Outcome], future)
+
+    def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
+        futures = cast("Sequence[Future[Outcome]]", handles)
+        self._engine.begin(stage, len(futures))
+        outcomes: list[Outcome] = []
+        workers_seen = time.monotonic()
+        while len(outcomes) < len(futures):
+            try:
+                outcomes.append(futures[len(outcomes)].result(timeout=0.2))
+            except TimeoutError:
+                self._engine.check()
+                self._engine.progress.done = sum(future.done() for future in futures)
+                workers_seen = self.require_workers(workers_seen)
+            except KilledWorker as error:
+                raise JobError(
+                    f"a task keeps killing its worker, perhaps for memory: {error}"
+                ) from None
+            except FutureCancelledError as error:
+                raise JobError(f"the cluster dropped the job: {error}") from None
+            except ImportError as error:
+                raise JobError(f"a worker cannot run sqltopn ({error}); install it there") from None
+        return outcomes
+
+    def require_workers(self, last_seen: float) -> float:
+        """When a worker was last seen. A dead one gets a moment to be replaced."""
+        if self._client.status != "running":
+            raise JobError("lost the connection to the scheduler")
+        if self._client.nthreads():
+            return time.monotonic()
+        if time.monotonic() - last_seen > _SECONDS_WITHOUT_WORKERS:
+            raise JobError("the scheduler has no workers; start some with `dask worker`")
+        return last_seen
+
+    def check_cluster(self) -> None:
+        def installed() -> dict[str, str]:  # Nested, so that it travels without sqltopn.
+            import importlib
+
+            found = {}
+            for package, module in (("sqltopn", "sqltopn.version"), ("duckdb", "duckdb")):
+                try:
+                    found[package] = importlib.import_module(module).__version__
+                except ImportError:
+                    continue
+            return found
+
+        started = time.monotonic()
+        while self.require_workers(started) == started:
+            self._engine.check()
+            time.sleep(0.1)
+        for address, found in self._client.run(installed, on_error="ignore").items():
+            _check_versions(f"worker {address}", found, VERSIONS)
+        # The scheduler unpacks the tasks on their way.
+        _check_versions("the scheduler", self._client.run_on_scheduler(installed), VERSIONS)
+
+
+@contextmanager
+def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
+    engine.begin("Reaching the cluster")
+    with ExitStack() as stack:
+        stack.enter_context(_quiet())
+        address = options.scheduler or stack.enter_context(
+            _local_cluster(engine, options.workers or 1)
+        )
+        timeout = dask.config.get("distributed.comm.timeouts.connect")
+        # Dask's default is a long wait; one that the user has set stands.
+        timeout = _CONNECT_SECONDS if timeout == "30s" else timeout
+        try:
+            client = stack.enter_context(Client(address, timeout=timeout, set_as_default=False))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise JobError(f"cannot reach the scheduler at {address}: {error}") from None
+        runner = ClusterRunner(engine, client)
+        try:
+            runner.check_cluster()
+            yield runner
+        except OSError as error:
+            if error.errno:
+                raise
+            raise JobError(f"lost the connection to the cluster: {error}") from None
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Every failure reaches the user as an error, so Dask's log of it is only noise."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _local_cluster(engine: Engine, workers: int) -> LocalCluster:
+    # The workers inherit this mask, so Ctrl-C reaches only us and we stop them in order.
+    # The tracker would lift the mask when it starts.
+    resource_tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        with dask.config.set({"temporary-directory": str(engine.new_path().parent)}):
+            return LocalCluster(
+                n_workers=workers,
+                threads_per_worker=engine.limits.threads or 1,
+                # Left to itself, each of these listens on every interface.
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                security=Security(),
+                silence_logs=logging.CRITICAL + 1,
+            )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -1,0 +1,134 @@
+"""The exact top N in three rounds (Cao and Wang, PODC 2004), for counts and sums."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqltopn.engine import Engine
+from sqltopn.mapreduce import stages
+from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.parcels import Parcel, Traffic, pack, receive, unpack
+from sqltopn.mapreduce.stages import Mapped, Offer, Reduced, same_key, sql_number
+from sqltopn.ranking.query import Query
+from sqltopn.results import EXACT, Number
+from sqltopn.tables.column_types import Types
+from sqltopn.templates import chain, render
+
+
+class Threshold(NamedTuple):
+    """`value` is the Nth largest partial sum. `obstacle` is why the rounds cannot go on."""
+
+    value: Number
+    obstacle: str | None
+    received: Traffic
+
+
+class Candidates(NamedTuple):
+    known: Parcel
+    request: Parcel
+    received: Traffic
+
+
+class Reply(NamedTuple):
+    parcel: Parcel
+    received: Traffic
+
+
+def tput(job: Job) -> Outcome:
+    runner, query, splits = job.runner, job.query, len(job.mapped)
+    offers = [runner.submit(stages.offer, query, mapped, query.question.n) for mapped in job.mapped]
+    (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, query, offers)])
+    if threshold.obstacle:
+        outcome = job.shuffle(combined=True)
+        note = f"tput finished as combine, because {threshold.obstacle}"
+        return replace(
+            outcome, traffic=threshold.received + outcome.traffic, rounds=2, notes=(note,)
+        )
+
+    above = [
+        runner.submit(send_above, query, mapped, threshold.value, splits) for mapped in job.mapped
+    ]
+    candidates = runner.submit(find_candidates, query, offers, above, threshold.value)
+    replies = [
+        runner.submit(send_missing, query, mapped, candidates, split)
+        for split, mapped in enumerate(job.mapped)
+    ]
+    last = runner.submit(rank_candidates, query, job.dataset.types, candidates, replies)
+    (reduced,) = runner.gather("Rounds 2 and 3", [last])
+    return Outcome([reduced.leaders], reduced.received, rounds=3)
+
+
+def find_threshold(engine: Engine, query: Query, offers: list[Offer]) -> Threshold:
+    offered, traffic = receive(engine, [offer.parcel for offer in offers])
+    (value,) = engine.row(
+        render("mapreduce/tput_threshold", offers=offered, keys=query.key_list, n=query.question.n)
+    )
+    flat = sum(o.held for o in offers if EXACT.multiply(o.quartile, len(offers)) >= value)
+    obstacle = None
+    if any(offer.negative for offer in offers):
+        obstacle = "its bounds do not hold for negative sums"
+    elif 2 * flat > sum(offer.held for offer in offers):
+        obstacle = "the data is flat: round 2 would send nearly every key"
+    return Threshold(value, obstacle, traffic)
+
+
+def send_above(
+    engine: Engine, query: Query, mapped: Mapped, threshold: Number, splits: int
+) -> Parcel:
+    above = render(
+        "mapreduce/tput_above",
+        partials=unpack(engine, [mapped.partials]),
+        splits=splits,
+        threshold=sql_number(threshold),
+        order=query.order,
+        n=query.question.n,
+    )
+    return pack(engine, above)
+
+
+def find_candidates(
+    engine: Engine, query: Query, offers: list[Offer], above: list[Parcel], threshold: Number
+) -> Candidates:
+    reports, traffic = receive(engine, [offer.parcel for offer in offers] + above)
+    candidates = render(
+        "mapreduce/tput_candidates",
+        reports=reports,
+        keys=query.key_list,
+        splits=len(offers),
+        threshold=sql_number(threshold),
+        n=query.question.n,
+    )
+    engine.store("candidates", candidates)
+    request = (
+        f"SELECT {query.key_list}, reporters FROM candidates WHERE len(reporters) < {len(offers)}"
+    )
+    return Candidates(
+        pack(engine, "SELECT * EXCLUDE (reporters) FROM candidates"), pack(engine, request), traffic
+    )
+
+
+def send_missing(
+    engine: Engine, query: Query, mapped: Mapped, candidates: Candidates, split: int
+) -> Reply:
+    request, traffic = receive(engine, [candidates.request])
+    missing = render(
+        "mapreduce/tput_missing",
+        partials=unpack(engine, [mapped.partials]),
+        request=request,
+        split=split,
+        same_key=same_key(query),
+    )
+    return Reply(pack(engine, missing), traffic)
+
+
+def rank_candidates(
+    engine: Engine, query: Query, types: Types, candidates: Candidates, replies: list[Reply]
+) -> Reduced:
+    fetched, traffic = receive(engine, [reply.parcel for reply in replies])
+    leaders = chain(
+        reports=f"FROM {unpack(engine, [candidates.known])} UNION ALL FROM {fetched}",
+        partials=query.merge("reports"),
+        totals=query.totals(types),
+        leaders=query.leaders(),
+    )
+    requests = sum((reply.received for reply in replies), Traffic())
+    return Reduced(pack(engine, leaders), candidates.received + requests + traffic)

@@ -1,0 +1,82 @@
+"""Plain settings: what the files are, how to read them, and how to run a job."""
+
+import codecs
+import io
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from sqltopn.errors import UsageError
+
+
+class Kind(StrEnum):
+    ORDERS = "orders"
+    WORDS = "words"
+    TABLE = "table"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides for what is otherwise told from each file's start, and what bad input gets."""
+
+    delimiter: str | None = None
+    header: bool | None = None
+    columns: tuple[str, ...] = ()
+    skip_lines: int = 0
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    skip_bad: bool = False
+    rejects: Path | None = None
+
+    def __post_init__(self) -> None:
+        mark = self.delimiter
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise UsageError(f"--delimiter takes one ASCII character, tab or space, not {mark!r}")
+        if self.decimal not in (None, ".", ","):
+            raise UsageError(f"--decimal takes . or , but not {self.decimal!r}")
+        if self.skip_lines < 0:
+            raise UsageError("--skip-lines cannot be negative")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except LookupError:
+            raise UsageError(f"--encoding: no text encoding is called {self.encoding!r}") from None
+
+    @property
+    def skipping(self) -> bool:
+        return self.skip_bad or self.rejects is not None
+
+    @property
+    def utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name == "utf-8"
+
+
+class Strategy(StrEnum):
+    PLAIN = "plain"
+    COMBINE = "combine"
+    TPUT = "tput"
+    LOCAL_TOP = "local-top"
+    ARTICLE = "article"
+
+    @property
+    def exact(self) -> bool:
+        return self not in (Strategy.LOCAL_TOP, Strategy.ARTICLE)
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    """How a map-reduce job is cut up, and where it runs."""
+
+    split_size: int = 128 * 2**20
+    reducers: int | None = None
+    keep: int | None = None
+    scheduler: str | None = None
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("split_size", "reducers", "keep", "workers"):
+            if (number := getattr(self, name)) is not None and number < 1:
+                raise UsageError(f"--{name.replace('_', '-')} must be at least 1")
+        if self.scheduler and self.workers:
+            raise UsageError(
+                "give --scheduler to use a cluster or --workers to start one, not both"
+            )

@@ -1,0 +1,1 @@
+"""Results become terminal tables and files."""

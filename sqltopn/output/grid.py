@@ -1,0 +1,76 @@
+"""Lay out rows of text in aligned columns that fit the screen."""
+
+from collections.abc import Iterator, Sequence
+
+from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell
+
+GAP = "  "
+NULL = "NULL"
+_NARROWEST = 10
+
+Cells = Sequence[str | None]
+
+
+class Grid:
+    """Numbers line up on their decimal point and are never cut. Text gives way to the screen."""
+
+    def __init__(self, names: Sequence[str], numeric: Sequence[bool], screen: Screen) -> None:
+        self.names, self.numeric, self.screen = list(map(safe_cell, names)), numeric, screen
+        self.widths = list(map(cell_len, self.names))
+        self._wholes = [0] * len(names)
+        self._fractions = [0] * len(names)
+        self._needed = list(self.widths)
+
+    @property
+    def width(self) -> int:
+        return sum(self.widths) + len(GAP) * (len(self.widths) - 1)
+
+    def measure(self, rows: Sequence[Cells], reserve: int = 0) -> None:
+        """Make room for these rows too, leaving `reserve` cells of the screen free if it can."""
+        for at, column in enumerate(zip(*rows, strict=True)):
+            texts = [NULL if cell is None else cell for cell in column]
+            if self.numeric[at]:
+                parts = [text.partition(".") for text in texts]
+                self._wholes[at] = max(self._wholes[at], *(len(whole) for whole, _, _ in parts))
+                self._fractions[at] = max(self._fractions[at], *(len(p + f) for _, p, f in parts))
+                needed = self._wholes[at] + self._fractions[at]
+            else:
+                needed = max(cell_len(safe_cell(text)) for text in texts)
+            self._needed[at] = max(self._needed[at], needed)
+        self.widths = list(self._needed)
+        if self.screen.width:
+            self._shrink(self.screen.width, reserve)
+
+    def _shrink(self, room: int, reserve: int) -> None:
+        self.widths = [min(width, room) for width in self.widths]
+        while True:
+            texts = [at for at in range(len(self.widths)) if not self.numeric[at]]
+            while texts and self.width > room - reserve:
+                widest = max(texts, key=self.widths.__getitem__)
+                if self.widths[widest] <= _NARROWEST:
+                    break
+                self.widths[widest] -= 1
+            if self.width <= room or len(self.widths) == 1 or reserve:
+                return
+            self.widths = [min(width, room) for width in self._needed[: len(self.widths) - 1]]
+
+    @property
+    def hidden(self) -> list[str]:
+        """The last columns, if the screen has no room for them."""
+        return self.names[len(self.widths) :]
+
+    def heading(self) -> Iterator[str]:
+        names = map(fit, self.names, self.widths, self.numeric)
+        yield self.screen.paint(GAP.join(names).rstrip(), BOLD)
+        yield self.screen.paint(GAP.join("─" * width for width in self.widths), DIM)
+
+    def line(self, row: Cells) -> str:
+        cells = []
+        for at, (cell, width) in enumerate(zip(row, self.widths, strict=False)):
+            text = NULL if cell is None else safe_cell(cell)
+            if self.numeric[at]:
+                whole, point, fraction = text.partition(".")
+                text = (whole + (point + fraction).ljust(self._fractions[at])).rjust(width)
+            text = text if self.numeric[at] else fit(text, width)
+            cells.append(self.screen.paint(text, DIM) if cell is None else text)
+        return GAP.join(cells)

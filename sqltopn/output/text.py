@@ -1,0 +1,62 @@
+"""Show any text on a terminal as text, and line it up."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+
+# Controls, direction overrides, and the surrogates that stand for undecodable bytes.
+_HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_IN_A_CELL = re.compile(f"[\t\n{_HAZARDS}]")
+_IN_LINES = re.compile(f"[{_HAZARDS}]")
+BOLD, DIM, RED, CYAN = "1", "2", "31", "36"
+
+
+def _spelled(found: re.Match[str]) -> str:
+    return found[0].encode("unicode_escape").decode()
+
+
+def safe_cell(text: str) -> str:
+    return _IN_A_CELL.sub(_spelled, text)
+
+
+def safe_lines(text: str) -> str:
+    """Like safe_cell, but tabs and line feeds keep their meaning."""
+    return _IN_LINES.sub(_spelled, text)
+
+
+def cell_len(text: str) -> int:
+    """The number of terminal cells that the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # Loading Rich would be 3% of a small run.
+
+    return cell_len(text)
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    """Pad the text to `width` terminal cells, or cut it with an ellipsis."""
+    spare = width - cell_len(text)
+    if spare < 0:
+        from rich.cells import set_cell_size
+
+        return set_cell_size(text, width - 1) + "…"
+    return " " * spare + text if right else text + " " * spare
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Where text is going. With no `width`, it is a pipe or a file, and nothing is cut."""
+
+    width: int | None = None
+    colour: bool = False
+
+    @classmethod
+    def of_stdout(cls) -> "Screen":
+        if not sys.stdout.isatty():
+            return cls()
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        return cls(os.get_terminal_size(sys.stdout.fileno()).columns or 80, not plain)
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and text.strip() else text

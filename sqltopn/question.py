@@ -1,0 +1,63 @@
+"""What to rank, by what, and how many."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqltopn.errors import UsageError
+from sqltopn.templates import unique_names
+
+MOST_ROWS = 10**9
+
+
+class Measure(StrEnum):
+    COUNT = "count"
+    SUM = "sum"
+    AVG = "avg"
+    MIN = "min"
+    MAX = "max"
+    DISTINCT = "distinct"
+
+    @property
+    def additive(self) -> bool:
+        """Whether the values of the parts add up to the value of the whole."""
+        return self in (Measure.COUNT, Measure.SUM)
+
+
+@dataclass(frozen=True)
+class Question:
+    """The top `n` values of `by`, ranked by `measure` of the column `of`, within each `per`.
+
+    With no `by` or `measure`, the kind of file decides. `label` names the value's column.
+    """
+
+    n: int = 10
+    by: tuple[str, ...] = ()
+    measure: Measure | None = None
+    of: str | None = None
+    per: tuple[str, ...] = ()
+    where: str | None = None
+    bottom: bool = False
+    ties: bool = False
+    ignore_case: bool = False
+    share: bool = False
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.n <= MOST_ROWS:
+            raise UsageError(f"-n must be between 1 and {MOST_ROWS:,}")
+        if (self.of is None) != (self.measure in (None, Measure.COUNT)):
+            raise UsageError("sum, avg, min, max and distinct each need a column; count takes none")
+        if self.share and self.measure and not Measure(self.measure).additive:
+            raise UsageError(f"--share needs a count or a sum; --{self.measure} has no total")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.per + self.by
+
+    @property
+    def columns(self) -> list[str]:
+        """The result's column names. The user's own columns keep theirs in a clash."""
+        shares = ["share", "running_share"] if self.share else []
+        names = unique_names([*self.keys, "rank", self.label or "count", *shares])
+        size = len(self.keys)
+        return [names[size], *names[:size], *names[size + 1 :]]

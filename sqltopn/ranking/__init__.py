@@ -1,0 +1,1 @@
+"""A question becomes SQL, and then a result."""

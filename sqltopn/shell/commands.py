@@ -1,0 +1,230 @@
+"""The dot commands. One registry runs them, completes them and writes .help."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.statements import all_statements
+from sqltopn.engine import Engine
+from sqltopn.errors import UsageError
+from sqltopn.mapreduce.compare import compare
+from sqltopn.options import Kind, ReadOptions
+from sqltopn.output.comparisons import as_relation, send_comparison
+from sqltopn.output.destination import Destination, check_targets, send, send_rejects
+from sqltopn.output.formats import Format
+from sqltopn.output.rankings import send_ranking
+from sqltopn.output.status import status
+from sqltopn.output.text import safe_lines
+from sqltopn.ranking.show_sql import show_sql
+from sqltopn.ranking.top import top
+from sqltopn.results import Relation, plural
+from sqltopn.shell.state import Shell
+from sqltopn.tables.dataset import Source
+from sqltopn.templates import identifier, render
+
+Action = Callable[[Shell, list[str]], None]
+MODES = [str(form) for form in Format if form is not Format.PARQUET]
+
+
+@dataclass(frozen=True)
+class DotCommand:
+    """`counts` are the numbers of arguments that it takes; None leaves that to its options."""
+
+    name: str
+    usage: str
+    counts: tuple[int, ...] | None
+    action: Action
+
+    def run(self, shell: Shell, arguments: list[str]) -> None:
+        if self.counts is not None and len(arguments) not in self.counts:
+            raise UsageError(f"usage: .{self.name} {self.usage}".rstrip())
+        self.action(shell, arguments)
+
+
+REGISTRY: dict[str, DotCommand] = {}
+
+
+def command(
+    name: str, usage: str = "", counts: tuple[int, ...] | None = (0,)
+) -> Callable[[Action], Action]:
+    def register(action: Action) -> Action:
+        REGISTRY[name] = DotCommand(name, usage, counts, action)
+        return action
+
+    return register
+
+
+def columns_by_table(shell: Shell) -> dict[str, dict[str, str]]:
+    tables: dict[str, dict[str, str]] = {}
+    for table, column, kind in shell.session.engine.rows(render("read/catalog")):
+        tables.setdefault(table, {})[column] = kind
+    return tables
+
+
+@command("tables")
+def list_tables(shell: Shell, _: list[str]) -> None:
+    """List the tables."""
+    files = {a.name: plural(len(a.source.files), "file") for a in shell.session.attachments}
+    rows = [
+        (name, files.get(name, ""), ", ".join(columns))
+        for name, columns in columns_by_table(shell).items()
+    ]
+    _print_rows(shell, ["table", "source", "columns"], rows)
+
+
+@command("schema", "[TABLE]", (0, 1))
+def _schema(shell: Shell, arguments: list[str]) -> None:
+    """List the columns and their types."""
+    tables = columns_by_table(shell)
+    chosen = [name for name in tables if not arguments or name.lower() == arguments[0].lower()]
+    if not chosen:
+        raise UsageError(f"no table is called {arguments[0]}; the tables are {', '.join(tables)}")
+    rows = [(name, column, kind) for name in chosen for column, kind in tables[name].items()]
+    _print_rows(shell, ["table", "column", "type"], rows)
+
+
+def _print_rows(shell: Shell, names: list[str], rows: list[tuple[str, str, str]]) -> None:
+    listing = Relation.of_rows(
+        shell.session.engine, "sqltopn_reply", dict.fromkeys(names, "VARCHAR"), rows
+    )
+    send(listing, shell.output)
+
+
+@command("attach", "KIND [NAME=]PATH...", None)
+def _attach(shell: Shell, arguments: list[str]) -> None:
+    """Attach orders, words or a table."""
+    if not (given := shell.parse_options("attach", arguments)):
+        return
+    kind, (first, *others), reading = given["kind"], given["paths"], given["reading"]
+    name, _, path = first.partition("=")
+    if not path or Path(first).exists():
+        stem = re.sub(r"\W+", "_", Path(first).name.partition(".")[0])
+        name, path = stem if kind is Kind.TABLE else str(kind), first
+    if "-" in (path, *others):
+        raise UsageError("standard input is the shell's own")
+    check_targets([reading.rejects], (), force=False)
+    inherited = shell.reading if reading == ReadOptions() else reading
+    status.note(shell.session.attach(name, kind, [path, *others], inherited))
+    attached = shell.session.attachment(name)
+    status.note(send_rejects(attached.view.account, reading.rejects, Destination()))
+    if shell.row_limit is not None:
+        status.say(f"Attached {identifier(name)}: {plural(len(attached.source.files), 'file')}")
+
+
+@command("top", "TABLE [OPTIONS]", None)
+def _top(shell: Shell, arguments: list[str]) -> None:
+    """Rank a table; see .top --help."""
+    if not (given := shell.parse_options("top", arguments)):
+        return
+    source, output = _source_and_output(shell, given)
+    with Engine(parent=shell.session.engine) as engine:
+        if given["show_sql"]:
+            shell.print(safe_lines(show_sql(engine, source, given["question"])))
+            return
+        ranking = top(engine, source, given["question"])
+        shell.last, count = shell.session.keep(ranking.relation)
+        shown = (
+            ranking if output.path else replace(ranking, relation=shell.limited(ranking.relation))
+        )
+        status.note([*send_ranking(shown, output), *ranking.notices])
+    shell.say_count(0 if output.path else count, always=False)
+
+
+@command("compare", "TABLE [OPTIONS]", None)
+def _compare(shell: Shell, arguments: list[str]) -> None:
+    """Compare map-reduce strategies; see .compare --help."""
+    if not (given := shell.parse_options("compare", arguments)):
+        return
+    source, output = _source_and_output(shell, given)
+    with Engine(parent=shell.session.engine) as engine:
+        comparison = compare(
+            engine, source, given["question"], given["job"], given["strategy"] or ()
+        )
+        status.note([*send_comparison(engine, comparison, output), *comparison.notices])
+        shell.last, _ = shell.session.keep(as_relation(engine, comparison))
+
+
+def _source_and_output(shell: Shell, given: dict[str, Any]) -> tuple[Source, Destination]:
+    status.note(shell.session.refresh())
+    source, output = shell.session.attachment(given["table"]).source, given["output"]
+    check_targets([output.path], shell.session.input_paths, output.force)
+    return source, shell.output if output == Destination() else output
+
+
+@command("report", "[NAME]", (0, 1))
+def _report(shell: Shell, arguments: list[str]) -> None:
+    """Run a ready-made report, or list them."""
+    if not arguments:
+        shell.print(
+            "\n".join(f"{report.name}\n    {report.description}" for report in list_reports())
+        )
+        return
+    for statement in all_statements(shell.session.report(arguments[0])):
+        shell.run_statement(statement)
+
+
+@command("export", "FILE [--force] [--raw]", (1, 2, 3))
+def _export(shell: Shell, arguments: list[str]) -> None:
+    """Write all of the last result, by FILE's suffix."""
+    paths = [
+        Path(argument).expanduser()
+        for argument in arguments
+        if argument not in ("--force", "--raw")
+    ]
+    if len(paths) != 1:
+        raise UsageError(f"usage: .export {REGISTRY['export'].usage}")
+    if not shell.last:
+        raise UsageError("there is no result to export yet")
+    raw = shell.output.raw or "--raw" in arguments
+    output = Destination.choose(None, paths[0], "--force" in arguments, raw)
+    check_targets(paths, shell.session.input_paths, output.force)
+    status.note(send(shell.last, output))
+    if shell.row_limit is not None:
+        (count,) = shell.session.engine.row(f"SELECT count(*) FROM ({shell.last.sql})")
+        status.say(f"Wrote {plural(count, 'row')} to {paths[0]}")
+
+
+@command("mode", "[FORMAT]", (0, 1))
+def _mode(shell: Shell, arguments: list[str]) -> None:
+    """Show or set the format of results."""
+    if not arguments:
+        shell.print(shell.output.format)
+    elif arguments[0] in MODES:
+        shell.output = replace(shell.output, format=Format(arguments[0]))
+    else:
+        raise UsageError(f"the modes are {', '.join(MODES)}")
+
+
+@command("rows", "N", (1,))
+def _rows(shell: Shell, arguments: list[str]) -> None:
+    """Show at most N rows of a result."""
+    if not re.fullmatch(r"[0-9]{1,15}", arguments[0]):
+        raise UsageError("usage: .rows N")
+    shell.row_limit = int(arguments[0])
+
+
+@command("timer", "on|off", (0, 1))
+def _timer(shell: Shell, arguments: list[str]) -> None:
+    """Show how long each statement takes."""
+    if arguments not in ([], ["on"], ["off"]):
+        raise UsageError("usage: .timer on|off")
+    shell.timer = arguments == ["on"] if arguments else not shell.timer
+
+
+@command("help")
+def _help(shell: Shell, _: list[str]) -> None:
+    """Show this list."""
+    lines = (f"{f'.{c.name} {c.usage}':<31}{c.action.__doc__}" for _, c in sorted(REGISTRY.items()))
+    shell.print(
+        "\n".join(lines)
+        + "\n\nEnd SQL with a semicolon. Tab completes; Ctrl-R searches the history."
+    )
+
+
+@command("quit")
+def _quit(shell: Shell, _: list[str]) -> None:
+    """Leave, as Ctrl-D does."""
+    shell.finished = True

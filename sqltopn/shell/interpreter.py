@@ -1,0 +1,64 @@
+"""Run lines of SQL and dot commands, whether typed, piped or read from a file."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from sqltopn.adhoc.statements import all_statements, script_lines, split_statements
+from sqltopn.errors import UsageError
+from sqltopn.output.status import status
+from sqltopn.shell.commands import REGISTRY, command
+from sqltopn.shell.state import Shell
+
+
+def run_lines(shell: Shell, lines: Iterable[str]) -> None:
+    """Stop at the first error. A line that starts with a dot is a command, unless SQL is open."""
+    pending = ""
+    for line in lines:
+        if line.lstrip().startswith(".") and not split_statements(pending)[1]:
+            steps, pending = [line.strip()], ""
+        elif ";" in line:
+            steps, pending = split_statements(pending + line)
+        else:
+            steps, pending = [], pending + line
+        for step in steps:
+            _run_step(shell, step)
+        if shell.finished:
+            return
+    for step in all_statements(pending):
+        _run_step(shell, step)
+
+
+def _run_step(shell: Shell, step: str) -> None:
+    started, timed = time.perf_counter(), shell.timer
+    if step.startswith("."):
+        _run_command(shell, step)
+    else:
+        shell.run_statement(step)
+    if timed and shell.timer:
+        status.say(f"Time: {time.perf_counter() - started:.3f} s")
+
+
+def _run_command(shell: Shell, line: str) -> None:
+    try:
+        name, *arguments = shlex.split(line[1:].removesuffix(";")) or [""]
+    except ValueError as error:
+        raise UsageError(f"{line}: {error}") from None
+    if name not in REGISTRY:
+        raise UsageError(f"no command is called .{name}; .help lists them")
+    REGISTRY[name].run(shell, arguments)
+
+
+@command("read", "FILE", (1,))
+def _read(shell: Shell, arguments: list[str]) -> None:
+    """Run a file of statements and dot commands."""
+    path = Path(arguments[0]).expanduser()
+    if os.path.realpath(path) in shell.scripts:
+        raise UsageError(f"{path} reads itself")
+    shell.scripts.append(os.path.realpath(path))
+    try:
+        run_lines(shell, script_lines(path))
+    finally:
+        shell.scripts.pop()

@@ -1,0 +1,96 @@
+"""The interactive loop: editing, highlighting and history."""
+
+import io
+import os
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import get_app
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.lexers import PygmentsLexer
+from pygments.lexers.sql import SqlLexer
+
+from sqltopn.adhoc.statements import split_statements
+from sqltopn.errors import SqltopnError
+from sqltopn.output.status import status
+from sqltopn.shell.commands import list_tables
+from sqltopn.shell.completion import ShellCompleter
+from sqltopn.shell.interpreter import run_lines
+from sqltopn.shell.state import Shell
+from sqltopn.version import __version__
+
+ROW_LIMIT = 40
+
+
+def converse(shell: Shell) -> None:
+    engine, completer = shell.session.engine, ShellCompleter(shell)
+    shell.row_limit = ROW_LIMIT
+    editor: PromptSession[str] = PromptSession(
+        "sqltopn> ",
+        multiline=True,
+        prompt_continuation="     ..> ",
+        key_bindings=_enter_runs_finished_text(),
+        lexer=PygmentsLexer(SqlLexer),
+        completer=completer,
+        complete_while_typing=False,
+        history=_private_history(),
+    )
+    shell.print(
+        f"sqltopn {__version__}. End SQL with a semicolon; .help lists commands; Ctrl-D leaves.\n"
+    )
+    list_tables(shell, [])
+    shell.print("")
+    while not shell.finished:
+        # In a failed transaction nothing can be asked; the old names will do.
+        with suppress(SqltopnError, KeyboardInterrupt):
+            status.watch(engine, completer.refresh)
+        try:
+            lines = io.StringIO(editor.prompt()).readlines()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        try:
+            status.watch(engine, partial(run_lines, shell, lines))
+        except KeyboardInterrupt:
+            status.say("\rInterrupted.")
+        except SqltopnError as failure:
+            status.error(failure)
+
+
+def _enter_runs_finished_text() -> KeyBindings:
+    bindings = KeyBindings()
+
+    @Condition
+    def editing() -> bool:
+        return not get_app().layout.is_searching
+
+    @bindings.add("enter", filter=editing)
+    def enter(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif buffer.text.lstrip().startswith(".") or not split_statements(buffer.text)[1]:
+            buffer.validate_and_handle()
+        else:
+            buffer.insert_text("\n")
+
+    return bindings
+
+
+def _private_history() -> History:
+    """Statements can hold private data, so only the user may read them."""
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    path = Path(state, "sqltopn", "history")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.chmod(0o600)
+    except OSError as error:
+        status.note([f"the history will not be saved: {path}: {error.strerror}"])
+        return InMemoryHistory()
+    return FileHistory(path)

@@ -1,0 +1,1 @@
+"""Paths and file layouts become SQL over checked rows."""

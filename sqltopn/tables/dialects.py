@@ -1,0 +1,107 @@
+"""Tell from the first lines of a file how its fields are separated and quoted."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+from sqltopn.errors import InputError
+from sqltopn.options import Kind, ReadOptions
+from sqltopn.tables.headers import ORDER_COLUMNS, known_names
+from sqltopn.tables.numbers import is_number
+from sqltopn.tables.records import WHITESPACE, Dialect, extent, fits, split_records
+
+# Among equals the earlier wins: commas and spaces also occur inside fields.
+_DELIMITERS = "\t;|, "
+SAMPLE_RECORDS = 100
+
+Rows = list[list[str]]
+
+
+def choose_dialect(name: str, lines: list[str], kind: Kind, options: ReadOptions) -> Dialect:
+    lines = list(islice((line for line in lines if line.strip(WHITESPACE)), 2 * SAMPLE_RECORDS))
+    text = "".join(lines)
+    usual = "\t" if kind is Kind.WORDS else ","
+    possible = _DELIMITERS.rstrip() if kind is Kind.ORDERS else _DELIMITERS
+    delimiters = options.delimiter or [mark for mark in possible if mark in text] or usual
+    candidates = [d for mark in delimiters for d in _variants(mark, lines, kind, options)]
+    if len(candidates) == 1 and kind is Kind.ORDERS:
+        return candidates[0]
+
+    samples = {dialect: _rows(lines, dialect) for dialect in candidates}
+    scores = {d: _score(rows, d, kind, options) for d, rows in samples.items()}
+    top = max(scores.values())
+    best, *rivals = (dialect for dialect in candidates if scores[dialect] == top)
+    if options.delimiter:
+        return best
+    if not top:
+        return _variants(usual, lines, kind, options)[0]
+    for rival in rivals:
+        if _reads_two_ways(best, rival, samples[best], kind):
+            raise InputError(
+                f"{name}: its fields may be separated by {best.delimiter!r} or by "
+                f"{rival.delimiter!r}.\nSay which with --delimiter."
+            )
+    return best
+
+
+def _variants(mark: str, lines: list[str], kind: Kind, options: ReadOptions) -> list[Dialect]:
+    if kind is not Kind.WORDS or mark not in "\t ":
+        return [Dialect(mark, quoted=mark != " " or any('"' in line for line in lines))]
+    field = '"(?:[^"]|"")*"'
+    all_quoted = re.compile(f"{field}(?:[ \t]+{field})+")
+    # A majority, so that a damaged line or a title does not change how the others are read.
+    if 2 * sum(bool(all_quoted.fullmatch(line.strip(WHITESPACE))) for line in lines) > len(lines):
+        return [Dialect(mark, quoted=True)]
+    plain = Dialect(mark, quoted=False)
+    if mark == "\t" or len(options.columns) > 2:
+        return [plain]
+    ends = [options.columns.index("count")] if options.columns else [1, 0]
+    return [replace(plain, count_at=end) for end in ends]
+
+
+def _rows(lines: list[str], dialect: Dialect) -> Rows:
+    records = (record for record in split_records(lines, dialect) if not record.blank)
+    return [record.cells or [] for record in islice(records, SAMPLE_RECORDS)]
+
+
+def _score(rows: Rows, dialect: Dialect, kind: Kind, options: ReadOptions) -> float:
+    """The share of the rows that make sense when split this way."""
+    if not rows:
+        return 0
+    if options.columns and (kind is not Kind.WORDS or len(options.columns) > 2):
+        return sum(fits(row, len(options.columns)) for row in rows) / len(rows)
+    if kind is Kind.TABLE:
+        return _table_score(rows, dialect)
+    named = next((row for row in rows[:10] if known_names(row, kind)), None)
+    if named and extent(named) > 2:
+        return sum(fits(row, extent(named)) for row in rows) / len(rows)
+    if kind is Kind.ORDERS:
+        return sum(fits(row, len(ORDER_COLUMNS)) for row in rows) / len(rows)
+    ends = (0, 1) if dialect.count_at is None else (dialect.count_at,)
+    pairs = [row for row in rows if fits(row, 2)]
+    counted = sum(any(is_number(row[end]) for end in ends) for row in pairs)
+    # A file with only a header has no counts to go by.
+    return counted / len(rows) or len(pairs) / len(rows) / (2 * SAMPLE_RECORDS)
+
+
+def _table_score(rows: Rows, dialect: Dialect) -> float:
+    widths = [len(row) for row in rows]
+    width, count = (Counter(w for w in widths if w > 1).most_common(1) or [(0, 0)])[0]
+    if not count:
+        return 0
+    if dialect.spaced:
+        # Spaces are common in the values of a single column, so ask for more.
+        return count / len(rows) / 2 if widths[0] == width and count > 0.6 * len(rows) else 0
+    first = widths.index(width)
+    if widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first):
+        return 0
+    return count / len(rows)
+
+
+def _reads_two_ways(best: Dialect, rival: Dialect, rows: Rows, kind: Kind) -> bool:
+    if best.delimiter in ("\t", rival.delimiter):
+        return False
+    if kind is Kind.WORDS:  # "the 1,234" is not the word "the 1", but "route 66,100" may be a word.
+        return best.delimiter == "," and any(re.search(r" \d+$", row[0]) for row in rows if row)
+    return kind is Kind.TABLE and not rival.spaced

@@ -1,0 +1,272 @@
+"""Build the SELECT that reads pieces in place and raises on anything that needs a closer look."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import groupby
+from typing import NamedTuple
+
+from sqltopn.options import Kind
+from sqltopn.tables.column_types import ColumnType, Seen
+from sqltopn.tables.dataset import Dataset
+from sqltopn.tables.headers import KEY, SPELLINGS, loose
+from sqltopn.tables.layout import Layout
+from sqltopn.tables.numbers import MOST_DIGITS, TWO_WAYS, Notation
+from sqltopn.tables.pieces import Cleaning, Piece
+from sqltopn.tables.records import SQL_WHITESPACE
+from sqltopn.templates import file_pattern, identifier, literal, literals, render
+
+LOOK_CLOSER = "error('a row needs a closer look')"
+_PADDING = f"[{SQL_WHITESPACE}]*"
+_EXACT_STORED = re.compile(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT|DECIMAL\(.*\)")
+# Past this many changes of layout, files are grouped by layout and lose their order.
+_MOST_RUNS = 64
+
+
+class Form(Enum):
+    RAW = auto()  # The text in the file.
+    TEXT = auto()  # Trimmed, in NFC, and NULL if empty.
+    TYPED = auto()  # As the dataset's type for the column, else as TEXT.
+    DIGITS = auto()  # A number, spelled as SQL spells it.
+    SEEN = auto()  # What sort of value it is.
+    FILE = auto()  # Not a column: the name of the row's file.
+    POSITION = auto()  # Not a column: the row's number in a Parquet file.
+
+
+class Field(NamedTuple):
+    column: str
+    form: Form
+
+
+def clean_text(cell: str, cleaning: Cleaning = Cleaning.UNICODE, never_empty: bool = False) -> str:
+    if cleaning is Cleaning.NONE:
+        return cell
+    if cleaning is Cleaning.SPACES:
+        return f"trim({cell})" if never_empty else f"nullif(trim({cell}), '')"
+    return render("read/clean_text", cell=cell, space=SQL_WHITESPACE)
+
+
+def select(
+    dataset: Dataset, pieces: Sequence[Piece], paths: Sequence[str], fields: dict[str, Field]
+) -> str:
+    """The rows of the pieces, which DuckDB finds at `paths`, with one column for each field."""
+    found = [
+        (piece, path) for piece, path in zip(pieces, paths, strict=True) if piece.layout.columns
+    ]
+    runs = [list(run) for _, run in groupby(found, lambda pair: _signature(pair[0]))]
+    if len(runs) > _MOST_RUNS:
+        merged: dict[object, list[tuple[Piece, str]]] = {}
+        for run in runs:
+            merged.setdefault(_signature(run[0][0]), []).extend(run)
+        runs = list(merged.values())
+    scans = [_Scan(dataset, *map(list, zip(*run, strict=True))).sql(fields) for run in runs]
+    if not scans:
+        nothing = (f"{_missing(dataset, field)} AS {name}" for name, field in fields.items())
+        return f"SELECT {', '.join(nothing)} WHERE false"
+    return "\nUNION ALL\n".join(scans)
+
+
+def _signature(piece: Piece) -> object:
+    layout = piece.layout if piece.whole else replace(piece.layout, skip=0)
+    rows = (piece.start, piece.end) if piece.file.parquet else None
+    return layout, piece.checked, rows, _compression(piece)
+
+
+def _compression(piece: Piece) -> str:
+    """We read unpacked copies. Only the SQL that --show-sql prints names an archive."""
+    return (piece.path == piece.file.path and piece.file.compression) or "none"
+
+
+def _missing(dataset: Dataset, field: Field) -> str:
+    typed = field.form is Form.TYPED and field.column in dataset.types
+    other = "INTEGER" if field.form is Form.SEEN else "VARCHAR"
+    return f"CAST(NULL AS {dataset.types[field.column].sql if typed else other})"
+
+
+@dataclass
+class _Scan:
+    """Pieces that one call of read_csv or read_parquet can read."""
+
+    dataset: Dataset
+    pieces: list[Piece]
+    paths: list[str]
+
+    @property
+    def layout(self) -> Layout:
+        return self.pieces[0].layout
+
+    @property
+    def checked(self) -> bool:
+        return self.pieces[0].checked
+
+    def sql(self, fields: dict[str, Field]) -> str:
+        columns = ",\n    ".join(
+            f"{self._field(field)} AS {name}" for name, field in fields.items()
+        )
+        conditions = " AND ".join(self._conditions(fields.values())) or "true"
+        return render("read/scan", columns=columns, source=self._source(), conditions=conditions)
+
+    def _name(self, column: str) -> str:
+        """The column's name inside the scan, where DuckDB's own columns must stay visible."""
+        return identifier(
+            f"{column} " if column.lower() in ("file_index", "file_row_number") else column
+        )
+
+    def _source(self) -> str:
+        layout, dialect = self.layout, self.layout.dialect
+        paths = literals(map(file_pattern, self.paths))
+        names = [self._name(column) for column in layout.columns]
+        if layout.stored_types:
+            return render("read/parquet", paths=paths, names=", ".join(names))
+        scan = render(
+            "read/csv",
+            paths=paths,
+            columns=", ".join(
+                f"{name}: 'VARCHAR'" for name in (["line"] if dialect.spaced else names)
+            ),
+            delimiter=literal("\x1f" if dialect.spaced else dialect.delimiter),
+            quote=literal('"' if dialect.quoted else ""),
+            newline=literal(layout.newline.encode("unicode_escape").decode()),
+            compression=literal(_compression(self.pieces[0])),
+            skip=layout.skip if self.pieces[0].whole else 0,
+        )
+        if not dialect.spaced:
+            return scan
+        if dialect.count_at is None:
+            split = "regexp_split_to_array(trim(line), ' +')"
+        else:
+            pattern = r"^([^\t]*) ([^ \t]+) *$" if dialect.count_at else r"^ *([^ \t]+) ([^\t]*)$"
+            split = f"[regexp_extract(line, '{pattern}', 1), regexp_extract(line, '{pattern}', 2)]"
+        cells = ", ".join(f"cells[{at}] AS {name}" for at, name in enumerate(names, 1))
+        return render(
+            "read/spaced", scan=scan, split=split, cells=cells, width=len(names), fail=LOOK_CLOSER
+        )
+
+    def _stored_type(self, column: str) -> str:
+        types = self.layout.stored_types
+        return types[self.layout.columns.index(column)] if types else "VARCHAR"
+
+    def _text(self, column: str) -> str:
+        name = self._name(column)
+        return name if self._stored_type(column) == "VARCHAR" else f"CAST({name} AS VARCHAR)"
+
+    def _field(self, field: Field) -> str:
+        column, form = field
+        if form is Form.FILE:
+            return f"{literals(piece.file.name for piece in self.pieces)}[file_index::BIGINT + 1]"
+        if form is Form.POSITION:
+            return "file_row_number + 1"
+        if column not in self.layout.columns:
+            return _missing(self.dataset, field)
+        cell = self._text(column)
+        cleaning = max(piece.cleaning for piece in self.pieces)
+        text = clean_text(cell, cleaning, never_empty=column == KEY.get(self.dataset.kind))
+        found = self.dataset.types.get(column, ColumnType())
+        if form is Form.RAW:
+            return cell
+        if form is Form.DIGITS:
+            return self._number(column, None)
+        if form is Form.SEEN:
+            return self._classify(column)
+        if form is Form.TYPED and found.stored:
+            return self._name(column)
+        if form is Form.TYPED and found.numeric:
+            return self._number(column, found)
+        return (
+            text if form is Form.TEXT or found.sql == "VARCHAR" else f"CAST({text} AS {found.sql})"
+        )
+
+    def _number(self, column: str, found: ColumnType | None) -> str:
+        """The cell as `found`, or as plain digits. DuckDB's casts round, so patterns come first."""
+        target = found.sql if found else "VARCHAR"
+        if _EXACT_STORED.fullmatch(self._stored_type(column)):
+            return f"CAST({self._name(column)} AS {target})"
+        cell, notation = self._text(column), self.layout.notation(column)
+        # Until a piece is checked, its numbers may need more places than `found` has.
+        scale = found.scale if found and not self.checked else None
+        strict = not self.checked and (found is not None or column in self.dataset.numbers)
+        bad = LOOK_CLOSER if strict else "NULL"
+        shortcuts = ""
+        if notation is Notation.UNDECIDED or not self.dataset.types[column].scale:
+            shortcuts = render("read/whole_number", cell=cell, type=target) + "\n"
+        if notation is Notation.UNDECIDED:
+            two_ways = literal(_PADDING + TWO_WAYS + _PADDING)
+            shortcuts += f"    WHEN regexp_full_match({cell}, {two_ways}) THEN {bad}\n"
+        return render(
+            "read/number",
+            cell=cell,
+            type=target,
+            shortcuts=shortcuts,
+            simple=literal(notation.pattern(found.scale if found else MOST_DIGITS, grouped=False)),
+            with_point=cell if notation.mark == "." else f"replace({cell}, ',', '.')",
+            pattern=literal(_PADDING + notation.pattern(scale) + _PADDING),
+            mark=notation.mark,
+            blank=literal(_PADDING),
+            when_blank=bad if self.dataset.kind is Kind.WORDS else "NULL",
+            when_bad=bad,
+        )
+
+    def _classify(self, column: str) -> str:
+        notation = self.layout.notation(column)
+        unclear = "false"
+        if notation is Notation.UNDECIDED:
+            comma = literal(_PADDING + Notation.COMMA.pattern() + _PADDING)
+            unclear = f"regexp_full_match({self._text(column)}, {comma})"
+        return render(
+            "read/classify",
+            cell=self._text(column),
+            cleaned=clean_text(self._text(column), max(piece.cleaning for piece in self.pieces)),
+            digits=self._number(column, None),
+            unclear=unclear,
+            padding=_PADDING,
+            **{sort.name.lower(): sort.value for sort in Seen if sort.name},
+        )
+
+    def _conditions(self, fields: Collection[Field]) -> list[str]:
+        piece, kind = self.pieces[0], self.dataset.kind
+        conditions = []
+        if piece.file.parquet:
+            if piece.end is not None:
+                conditions.append(f"file_row_number BETWEEN {piece.start} AND {piece.end - 1}")
+            if kind is Kind.TABLE:
+                return conditions
+        elif self.checked:
+            return []
+
+        fail = "false" if self.checked else LOOK_CLOSER
+        if kind is Kind.TABLE:
+            # A blank row or a repeated header shows in every cell, so those in use will do.
+            used = {self.layout.columns[0], *(field.column for field in fields)}
+            watched = [column for column in self.layout.columns if column in used]
+            names = [name for name in self.layout.header if name]
+            patterns = list(map(_escape, names))
+        else:
+            watched, names = [KEY[kind]], []
+            if kind is Kind.ORDERS and not piece.file.parquet:
+                names = [*SPELLINGS[kind], *filter(None, self.layout.header)]
+            patterns = [r"[\s\pZ_]*".join(["", *map(_escape, loose(name)), ""]) for name in names]
+        no_data = literal(f"(?i){_PADDING}(?:{'|'.join(dict.fromkeys(patterns))})?{_PADDING}")
+        has_data = [f"NOT regexp_full_match({self._text(c)}, {no_data})" for c in watched]
+        # Comparing is far cheaper than matching, and most ids sort before every column name.
+        below = min([name[0].upper()[0] for name in names] + ["~"])
+        conditions.append(
+            render(
+                "read/guard",
+                cell=self._text(watched[0]),
+                below=literal(below),
+                below_after_space=literal(" " + below),
+                has_data=" THEN true\n    WHEN ".join(has_data),
+                fail=fail,
+            )
+        )
+        counted = Field("count", Form.TYPED) in fields or Field("count", Form.DIGITS) in fields
+        if kind is Kind.WORDS and (piece.file.parquet or not counted):
+            count = self._number("count", None)
+            conditions.append(f"CASE WHEN {count} IS NULL THEN {fail} ELSE true END")
+        return conditions
+
+
+def _escape(text: str) -> str:
+    """A pattern for DuckDB that matches just this text."""
+    return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)

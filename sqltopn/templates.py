@@ -1,0 +1,70 @@
+"""Load the SQL in queries/ and fill it in. All text enters SQL through this module's quoting."""
+
+import itertools
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+from string import Template
+
+QUERIES = resources.files("sqltopn") / "queries"
+
+
+@cache
+def _template(name: str) -> tuple[Template, set[str]]:
+    lines = (QUERIES / f"{name}.sql").read_text(encoding="utf-8").splitlines()
+    template = Template("\n".join(line for line in lines if not line.lstrip().startswith("--")))
+    return template, set(template.get_identifiers())
+
+
+def render(query: str, /, **parts: object) -> str:
+    """The file queries/<query>.sql, without comments, with each $name replaced by ready SQL."""
+    template, names = _template(query)
+    if names != parts.keys():
+        raise TypeError(f"{query}.sql takes {sorted(names)}, not {sorted(parts)}")
+    return template.substitute(parts)
+
+
+def chain(**steps: str) -> str:
+    """One statement in which each step can read the earlier ones by name; the last is its result."""
+    *earlier, (_, last) = steps.items()
+    if not earlier:
+        return last
+    named = ",\n".join(f"{name} AS (\n{sql}\n)" for name, sql in earlier)
+    if last.startswith("WITH "):
+        return f"WITH {named},\n{last.removeprefix('WITH ')}"
+    return f"WITH {named}\n{last}"
+
+
+def literal(text: str) -> str:
+    """Text as an SQL constant. Invisible characters are spelled out, so the SQL is safe to print."""
+    parts = []
+    for visible, run in itertools.groupby(text, str.isprintable):
+        if visible:
+            parts.append("'" + "".join(run).replace("'", "''") + "'")
+        else:
+            # A surrogate stands for a byte of a file name that is not UTF-8.
+            parts += [f"chr({0xFFFD if 0xD800 <= ord(c) < 0xE000 else ord(c)})" for c in run]
+    return f"({' || '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def file_pattern(path: str) -> str:
+    """DuckDB takes every path for a glob; this one matches only the file."""
+    return path.translate({ord(c): f"[{c}]" for c in "[*?"})
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats. SQL names ignore case, so `id` and `ID` clash."""
+    taken: dict[str, str] = {}
+    for name in names:
+        numbered = (f"{name}_{number}" for number in itertools.count(2))
+        free = next(n for n in itertools.chain([name], numbered) if n.lower() not in taken)
+        taken[free.lower()] = free
+    return list(taken.values())
