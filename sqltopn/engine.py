@@ -155,6 +155,7 @@ class Engine:
         self, stage: str, work: Callable[["Engine", Item], Outcome], items: Sequence[Item]
     ) -> list[Outcome]:
         """Do the work for every item, on all threads. Of several failures, raise the first item's."""
+        interrupted = self.progress
         self.begin(stage, len(items))
         waiting = iter(enumerate(items))
         outcomes: dict[int, Outcome] = {}
@@ -181,6 +182,7 @@ class Engine:
         take_items()
         for thread in threads:
             thread.join()
+        self.progress = interrupted
         if failures:
             raise failures[min(failures)]
         return [outcomes[index] for index in range(len(items))]

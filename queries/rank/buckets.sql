@@ -5,4 +5,5 @@ FROM (
     SELECT *, get_bit($hot::BIT, bucket) = 1 AS hot
     FROM (SELECT *, CAST(hash($keys) & $mask AS INTEGER) AS bucket FROM records)
 )
+WHERE $wanted
 GROUP BY ALL

@@ -1,7 +1,7 @@
 -- What sort of value a cell holds, as a flag of column_types.Seen; 0 if it is empty.
 -- digits: the cell through number.sql. unclear: whether --decimal could make it a number.
 CASE
-    WHEN CAST(TRY_CAST($cell AS BIGINT) AS VARCHAR) = $cell THEN $number
+    WHEN CAST($whole AS VARCHAR) = $cell THEN $number
     WHEN $cell IS NULL OR regexp_full_match($cell, '$padding') THEN 0
     WHEN regexp_full_match($cell, '$padding\d{4}-\d\d-\d\d$padding')
         AND TRY_CAST($cleaned AS DATE) IS NOT NULL THEN $date

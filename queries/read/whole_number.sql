@@ -1,2 +1,3 @@
 -- A branch of number.sql: a whole number that reads back the same needs no pattern.
-    WHEN CAST(TRY_CAST($cell AS BIGINT) AS VARCHAR) = $cell THEN CAST($cell AS $type)
+-- whole: the cell cast to BIGINT. plain: the test.
+    WHEN $plain THEN CAST($whole AS $type)

@@ -89,7 +89,9 @@ def article(
 
 def _store_mapped(engine: Engine, split: Dataset, separator: str, mapper: str) -> Piece:
     """Run the mapper's SQL over the split's lines, into the table `mapped`."""
-    (piece,) = Table(engine, split).pieces
+    table = Table(engine, split)
+    table.survey()
+    (piece,) = table.pieces
     marked = engine.new_path()
     with (
         opened([piece]) as (path,),

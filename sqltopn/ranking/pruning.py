@@ -5,10 +5,12 @@ buckets get totals of their own. A sample picks those buckets, but the bounds pr
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqltopn.question import Measure
 from sqltopn.ranking.query import Query
+from sqltopn.tables.audit import REFUSALS
+from sqltopn.tables.sample import sample_blocks
 from sqltopn.tables.scan import Field, Form
 from sqltopn.tables.table import Table
 from sqltopn.templates import chain, literal, render
@@ -16,7 +18,7 @@ from sqltopn.templates import chain, literal, render
 BUCKETS = 2**14  # Small enough to stay in the processor's cache.
 _WORTH_SAMPLING = 2**24
 _MANY_KEYS = 60_000
-_LARGEST_N = 500
+LARGEST_N = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Outlook:
 def look_ahead(table: Table, query: Query, prune: bool = True) -> Outlook:
     if table.size < _WORTH_SAMPLING:
         return Outlook()
-    blocks, n = table.sample(), query.question.n
+    blocks, n = sample_blocks(table.engine, table.pieces), query.question.n
     # Parquet is sampled in one block, so there each row stands for a block.
     origin = Form.POSITION if blocks[0].file.parquet else Form.FILE
     fields = query.fields() | {query.inner("block"): Field("", origin)}
@@ -38,34 +40,41 @@ def look_ahead(table: Table, query: Query, prune: bool = True) -> Outlook:
         weight = "CAST(value AS DOUBLE)" if query.measure is Measure.SUM else "1"
         sample = render("rank/sample", keys=", ".join(query.groups), weight=weight, kept=query.kept)
         records = query.records(extra=("block",))
-        table.engine.store("sample", chain(input=source, records=records, sample=sample))
+        try:
+            table.engine.store("sample", chain(input=source, records=records, sample=sample))
+        except REFUSALS:
+            return Outlook()
     if table.engine.row(render("rank/estimate_keys"))[0] < _MANY_KEYS:
         return Outlook(few_keys=True)
-    if not prune or not query.boundable or n > _LARGEST_N:
+    if not prune or not query.boundable or n > LARGEST_N:
         return Outlook()
     promising, hot = table.engine.row(
-        render("rank/hot_buckets", n=n, buckets=BUCKETS, hot=max(4 * n, 128))
+        render("rank/hot_buckets", n=n, buckets=BUCKETS, hot=max(4 * n, 128), few=min(n, 10))
     )
     return Outlook(hot=hot if promising else None)
 
 
 def prove_leaders(table: Table, query: Query, hot: Collection[int]) -> bool:
     """Fill the table `buckets`, and say whether its hot keys provably include the whole answer."""
-    hot = set(hot)
-    for _ in range(2):
-        _scan_buckets(table, query, hot)
-        contenders = table.engine.rows(
-            render("rank/contenders", kept=query.kept, n=query.question.n)
+    with table.scan(query.fields()) as source:
+        table.engine.store("buckets", _buckets(source, query, hot, only_hot=False))
+    find_contenders = render("rank/contenders", kept=query.kept, n=query.question.n)
+    contenders = {bucket for (bucket,) in table.engine.rows(find_contenders)}
+    if not contenders or len(contenders) > BUCKETS // 4:
+        return not contenders
+
+    # The first scan passed every row, so the second need not check them again.
+    with table.scan(query.fields(), [replace(p, checked=True) for p in table.pieces]) as source:
+        table.engine.rows(
+            f"DELETE FROM buckets WHERE bucket IN ({', '.join(map(str, contenders))})"
         )
-        if not contenders:
-            return True
-        if len(contenders) > BUCKETS // 4:
-            break
-        hot.update(bucket for (bucket,) in contenders)
-    return False
+        table.engine.rows(
+            f"INSERT INTO buckets {_buckets(source, query, contenders, only_hot=True)}"
+        )
+    return not table.engine.rows(find_contenders)
 
 
-def _scan_buckets(table: Table, query: Query, hot: Collection[int]) -> None:
+def _buckets(source: str, query: Query, hot: Collection[int], only_hot: bool) -> str:
     ceiling, floor = "count(*)", "1"
     if query.measure is Measure.SUM:
         # The key with the largest value has at least that, less all the bucket's negatives.
@@ -80,6 +89,6 @@ def _scan_buckets(table: Table, query: Query, hot: Collection[int]) -> None:
         hot=literal("".join("1" if bucket in hot else "0" for bucket in range(BUCKETS))),
         keys=query.key_list,
         mask=BUCKETS - 1,
+        wanted="hot" if only_hot else "true",
     )
-    with table.scan(query.fields()) as source:
-        table.engine.store("buckets", chain(input=source, records=query.records(), buckets=buckets))
+    return chain(input=source, records=query.records(), lines=buckets)

@@ -107,6 +107,7 @@ class Auditor:
             path=str(path),
             start=0,
             end=None,
+            has_quotes=True,
             suspect=False,
             checked=True,
             mended=True,

@@ -38,6 +38,7 @@ class Piece:
     start: int
     end: int | None = None
     cleaning: Cleaning = Cleaning.UNICODE
+    has_quotes: bool = True
     suspect: bool = False
     checked: bool = False
     mended: bool = False
@@ -83,14 +84,17 @@ def place(piece: Piece, offset: int) -> str:
     return f"{piece.file.name}:{count_lines(piece.part(0, offset)) + 1}"
 
 
-def cut(piece: Piece, offsets: Sequence[int]) -> list[Piece]:
-    """Cut at the end of the row that holds each offset. Some parts may be empty."""
+def cut(piece: Piece, offsets: Sequence[int], reach: int = LONGEST_LINE) -> list[Piece]:
+    """Cut at the end of the row that holds each offset. Some parts may be empty.
+
+    A quoted field is never cut, unless it is longer than `reach`.
+    """
     if not offsets:
         return [piece]
     parts, start = [], piece.start
     with open(piece.path, "rb", buffering=0) as stream:
         for offset in offsets:
-            end = start if offset < start else _row_end(stream, piece, start, offset)
+            end = start if offset < start else _row_end(stream, piece, start, offset, reach)
             parts.append(piece.part(start, end))
             start = end
     return [*parts, piece.part(start, piece.stop)]
@@ -116,12 +120,12 @@ def _after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
     return stop
 
 
-def _row_end(stream: BinaryIO, piece: Piece, row_start: int, offset: int) -> int:
+def _row_end(stream: BinaryIO, piece: Piece, row_start: int, offset: int, reach: int) -> int:
     stop, dialect = piece.stop, piece.layout.dialect
     end = _after(stream, rb"\r\n?|\n", offset, stop)
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
-    limit = min(offset + LONGEST_LINE, stop)
-    earliest = max(row_start, offset - LONGEST_LINE)
+    limit = min(offset + reach, stop)
+    earliest = max(row_start, offset - reach)
     while dialect.quoted and end < limit and in_quotes(stream, earliest, end, dialect.delimiter):
         quote = _after(stream, b'"', end, limit)
         if quote == limit < stop:

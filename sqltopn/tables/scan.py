@@ -1,5 +1,6 @@
 """Build the SELECT that reads pieces in place and raises on anything that needs a closer look."""
 
+import dataclasses
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -91,6 +92,7 @@ class _Scan:
     dataset: Dataset
     pieces: list[Piece]
     paths: list[str]
+    wholes: dict[str, str] = dataclasses.field(default_factory=dict, init=False)
 
     @property
     def layout(self) -> Layout:
@@ -105,7 +107,20 @@ class _Scan:
             f"{self._field(field)} AS {name}" for name, field in fields.items()
         )
         conditions = " AND ".join(self._conditions(fields.values())) or "true"
-        return render("read/scan", columns=columns, source=self._source(), conditions=conditions)
+        source = self._source()
+        if self.wholes:
+            wholes = ", ".join(f"{cast} AS {name}" for name, cast in self.wholes.items())
+            source = f"(SELECT *, {'' if self.layout.dialect.spaced else 'file_index, '}{wholes} FROM {source})"
+        return render("read/scan", columns=columns, source=source, conditions=conditions)
+
+    def _as_bigint(self, column: str) -> str:
+        """The cell cast to BIGINT. DuckDB shares no work inside CASE, so a subquery casts it once."""
+        cast = f"TRY_CAST({self._text(column)} AS BIGINT)"
+        if self.layout.stored_types:
+            return cast
+        name = identifier(f" {column}")  # No column's own name starts with a space.
+        self.wholes[name] = cast
+        return name
 
     def _name(self, column: str) -> str:
         """The column's name inside the scan, where DuckDB's own columns must stay visible."""
@@ -126,13 +141,15 @@ class _Scan:
                 f"{name}: 'VARCHAR'" for name in (["line"] if dialect.spaced else names)
             ),
             delimiter=literal("\x1f" if dialect.spaced else dialect.delimiter),
-            quote=literal('"' if dialect.quoted else ""),
+            quote=literal('"' if dialect.quoted and any(p.has_quotes for p in self.pieces) else ""),
             newline=literal(layout.newline.encode("unicode_escape").decode()),
             compression=literal(_compression(self.pieces[0])),
             skip=layout.skip if self.pieces[0].whole else 0,
         )
-        if not dialect.spaced:
-            return scan
+        return self._split_at_spaces(scan, names) if dialect.spaced else scan
+
+    def _split_at_spaces(self, scan: str, names: list[str]) -> str:
+        dialect = self.layout.dialect
         if dialect.count_at is None:
             split = "regexp_split_to_array(trim(line), ' +')"
         else:
@@ -189,7 +206,14 @@ class _Scan:
         bad = LOOK_CLOSER if strict else "NULL"
         shortcuts = ""
         if notation is Notation.UNDECIDED or not self.dataset.types[column].scale:
-            shortcuts = render("read/whole_number", cell=cell, type=target) + "\n"
+            whole = self._as_bigint(column)
+            tests = [f"CAST({whole} AS VARCHAR) = {cell}"]
+            if self.dataset.kind is Kind.WORDS:  # Most words are rare.
+                tests.insert(0, f"strlen({cell}) = 1 AND {whole} > 0")
+            for test in tests:
+                shortcuts += (
+                    render("read/whole_number", plain=test, whole=whole, type=target) + "\n"
+                )
         if notation is Notation.UNDECIDED:
             two_ways = literal(_PADDING + TWO_WAYS + _PADDING)
             shortcuts += f"    WHEN regexp_full_match({cell}, {two_ways}) THEN {bad}\n"
@@ -215,6 +239,7 @@ class _Scan:
             unclear = f"regexp_full_match({self._text(column)}, {comma})"
         return render(
             "read/classify",
+            whole=self._as_bigint(column),
             cell=self._text(column),
             cleaned=clean_text(self._text(column), max(piece.cleaning for piece in self.pieces)),
             digits=self._number(column, None),
@@ -249,17 +274,12 @@ class _Scan:
         no_data = literal(f"(?i){_PADDING}(?:{'|'.join(dict.fromkeys(patterns))})?{_PADDING}")
         has_data = [f"NOT regexp_full_match({self._text(c)}, {no_data})" for c in watched]
         # Comparing is far cheaper than matching, and most ids sort before every column name.
-        below = min([name[0].upper()[0] for name in names] + ["~"])
-        conditions.append(
-            render(
-                "read/guard",
-                cell=self._text(watched[0]),
-                below=literal(below),
-                below_after_space=literal(" " + below),
-                has_data=" THEN true\n    WHEN ".join(has_data),
-                fail=fail,
-            )
-        )
+        cell, below = self._text(watched[0]), min([name[0].upper()[0] for name in names] + ["~"])
+        usual = [f"{cell} >= '{pad}0' AND {cell} < {literal(pad + below)}" for pad in (" ", "")]
+        if all(piece.cleaning is Cleaning.NONE for piece in self.pieces):
+            usual = [f"{cell} < {literal(below)}" if names else f"{cell} IS NOT NULL"]
+        tests = " THEN true\n    WHEN ".join(usual + has_data)
+        conditions.append(render("read/guard", has_data=tests, fail=fail))
         counted = Field("count", Form.TYPED) in fields or Field("count", Form.DIGITS) in fields
         if kind is Kind.WORDS and (piece.file.parquet or not counted):
             count = self._number("count", None)

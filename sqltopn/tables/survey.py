@@ -18,13 +18,13 @@ from sqltopn.tables.records import LONGEST_LINE, fits, lines_of, split_records
 _TOTAL = re.compile(r"(?i)[\[(<*_ ]*((grand )?totals?|合计|总计|合計|總計)[\])>*_:： ]*")
 
 
-def survey(engine: Engine, piece: Piece) -> Piece:
-    """Refuse what cannot be read, and note whether the piece is suspect and what its keys need."""
+def survey(engine: Engine, piece: Piece, for_keys: bool = False) -> Piece:
+    """Refuse what cannot be read, and note if the piece is suspect. `for_keys` doubles the cost."""
     if piece.file.parquet:
         return piece
     dialect = piece.layout.dialect
     padding = [bytes([c]) for c in b"\t\v\f" if chr(c) != dialect.delimiter]
-    cleaning, suspect, quotes_end = Cleaning.NONE, False, 0
+    cleaning, suspect, quotes_end = Cleaning.NONE if for_keys else Cleaning.UNICODE, False, 0
     position, stop = piece.start, piece.stop
     with open(piece.path, "rb", buffering=0) as stream:
         while position < stop:
@@ -45,7 +45,7 @@ def survey(engine: Engine, piece: Piece) -> Piece:
                 cleaning = Cleaning.SPACES
             position += size
         suspect = suspect or in_quotes(stream, piece.start, quotes_end, dialect.delimiter)
-    return replace(piece, cleaning=cleaning, suspect=suspect)
+    return replace(piece, cleaning=cleaning, has_quotes=quotes_end > 0, suspect=suspect)
 
 
 def _whole_lines(descriptor: int, piece: Piece, position: int, stop: int) -> tuple[bytes, int]:

@@ -16,14 +16,13 @@ from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.files import is_packed, unpack
 from sqltopn.tables.layout import unclear_number
 from sqltopn.tables.numbers import MOST_DIGITS
-from sqltopn.tables.pieces import Piece, cut, cut_evenly, opened
-from sqltopn.tables.scan import Field, select
+from sqltopn.tables.pieces import Piece, cut_evenly, opened
+from sqltopn.tables.scan import Field, Form, select
 from sqltopn.tables.survey import survey, total_row_start
 
 Outcome = TypeVar("Outcome")
 
-_SMALLEST_SHARE = 2**24
-_SAMPLE_BLOCKS, _SAMPLE_BLOCK_SIZE, _SAMPLE_ROWS = 16, 2**17, 2**15
+_PART_SIZE, _MOST_PARTS = 30_000_000, 100
 
 
 class Table:
@@ -35,35 +34,45 @@ class Table:
 
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool = False) -> None:
         self.engine, self.dataset, self.tally = engine, dataset, Tally()
-        self._settled = False
+        self._surveyed = self._settled = False
         self.dataset.check_unchanged()
         pieces: Sequence[Piece] = dataset.pieces
         if any(is_packed(piece.file, dataset.options) for piece in pieces):
             pieces = engine.each("Unpacking", self._unpacked, pieces)
-        if spread:
-            share = max(sum(piece.size for piece in pieces) // engine.threads, _SMALLEST_SHARE)
-            pieces = [part for piece in pieces for part in self._spread(piece, share)]
-        self.pieces = engine.each("Reading", self._surveyed, pieces)
+        self.pieces = self._spread(pieces) if spread else list(pieces)
 
     def _unpacked(self, _: Engine, piece: Piece) -> Piece:
         if not is_packed(piece.file, self.dataset.options):
             return piece
         return replace(piece, path=unpack(self.engine, piece.file, self.dataset.options))
 
-    def _spread(self, piece: Piece, share: int) -> list[Piece]:
-        count = round(piece.size / share + 0.3)
-        return cut_evenly(piece, count) if count > 1 and can_cut(self.dataset, piece) else [piece]
+    def _spread(self, pieces: Sequence[Piece]) -> list[Piece]:
+        total, parts = sum(piece.size for piece in pieces), []
+        # DuckDB keeps what it has read from a pipe until that ends, so the parts are small.
+        part_size = max(_PART_SIZE, total // _MOST_PARTS)
+        for piece in pieces:
+            crowding = piece.size > max(1.2 * total / self.engine.threads, part_size)
+            if crowding and can_cut(self.dataset, piece):
+                parts += cut_evenly(piece, piece.size // part_size + 1)
+            else:
+                parts.append(piece)
+        return parts
 
-    def _surveyed(self, helper: Engine, piece: Piece) -> Piece:
-        piece = survey(helper, piece)
-        if piece.layout.skip is None or _ends_in_total(self.dataset, piece):
-            return replace(piece, suspect=True)
-        return piece
+    def survey(self, for_keys: bool = False) -> None:
+        """Look over the bytes, once. With `for_keys`, also learn how little cleaning they need."""
+
+        def look(helper: Engine, piece: Piece) -> Piece:
+            piece = survey(helper, piece, for_keys)
+            if piece.layout.skip is None or _ends_in_total(self.dataset, piece):
+                return replace(piece, suspect=True)
+            return piece
+
+        if not self._surveyed:
+            self.pieces, self._surveyed = self.engine.each("Reading", look, self.pieces), True
 
     def run(self, work: Callable[[], Outcome]) -> Outcome:
         """Do work that scans the table. If a scan meets a fault, settle and do it again."""
-        unmeasured = self.dataset.inferred and not self.dataset.measured
-        if unmeasured or any(piece.suspect for piece in self.pieces):
+        if self.dataset.inferred and not self.dataset.measured:
             self.settle()
         try:
             outcome = work()
@@ -79,6 +88,7 @@ class Table:
         """Account for every fault and measure the types, after which no scan can fail."""
         if self._settled:
             return
+        self.survey(for_keys=True)
         found = Audit.joined(
             self.engine.each(
                 "Checking rows",
@@ -94,31 +104,17 @@ class Table:
         self, fields: dict[str, Field], pieces: Sequence[Piece] | None = None
     ) -> Iterator[str]:
         """A SELECT of the fields, named by the keys, for one query to use."""
-        pieces = self.pieces if pieces is None else pieces
+        if pieces is None:
+            self.survey(for_keys=any(field.form is Form.TEXT for field in fields.values()))
+            if any(piece.suspect for piece in self.pieces):
+                self.settle()
+            pieces = self.pieces
         with opened(pieces) as paths:
             yield select(self.dataset, pieces, paths, fields)
 
     @property
     def size(self) -> int:
         return sum(piece.size for piece in self.pieces)
-
-    def sample(self) -> list[Piece]:
-        """Small blocks from all over the table. Each is given its number as its file's name."""
-        if parquet := [piece for piece in self.pieces if piece.file.parquet]:
-            return [parquet[0].part(parquet[0].start, parquet[0].start + _SAMPLE_ROWS)]
-        blocks: list[Piece] = []
-        step = self.size // _SAMPLE_BLOCKS + 1
-        offset = step // 2
-        for piece in self.pieces:
-            while offset < piece.size:
-                start = piece.start + offset
-                block = piece.part(piece.start, piece.stop)
-                if piece.size > _SAMPLE_BLOCK_SIZE:
-                    block = cut(piece, [start, start + _SAMPLE_BLOCK_SIZE])[1]
-                blocks.append(replace(block, file=replace(piece.file, name=str(len(blocks)))))
-                offset += step
-            offset -= piece.size
-        return blocks
 
     def account(self) -> Account:
         return self.tally.account(self.engine, self.dataset)

@@ -1,0 +1,72 @@
+"""A real Dask scheduler and worker processes on loopback, for tests and benchmarks."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return found
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes, self.address = folder, [], None
+
+    def start(self, role, *arguments, environment=None):
+        process = subprocess.Popen(
+            [sys.executable, "-m", f"distributed.cli.dask_{role}", *arguments, *LOOPBACK],
+            cwd=self.folder,
+            env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)} | (environment or {}),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        self.processes.append(process)
+        return process
+
+    def start_scheduler(self):
+        card = self.folder / "scheduler.json"
+        self.start("scheduler", "--port", "0", "--scheduler-file", str(card))
+        wait_until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        self.address = json.loads(card.read_text())["address"]
+
+    def add_workers(self, count, environment=None):
+        with self.client() as client:
+            wanted = len(client.nthreads()) + count
+            options = ["--nthreads", "1", "--no-nanny", "--memory-limit", "8GiB"]
+            added = [
+                self.start("worker", self.address, *options, environment=environment)
+                for _ in range(count)
+            ]
+            wait_until(lambda: len(client.nthreads()) >= wanted)
+        return added
+
+    def client(self):
+        from distributed import Client
+
+        return Client(self.address, set_as_default=False)
+
+
+@contextmanager
+def running_cluster(workers, inside=None):
+    with tempfile.TemporaryDirectory(dir=inside) as folder:
+        cluster = Cluster(Path(folder))
+        try:
+            cluster.start_scheduler()
+            cluster.add_workers(workers)
+            yield cluster
+        finally:
+            for process in cluster.processes:
+                process.kill()
+                process.wait()
