@@ -253,7 +253,9 @@ def explained_errors() -> Iterator[None]:
             message = (
                 f"{cause}\nThat needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}."
             )
-        elif re.search(r"(?i)overflow.*(decimal|int128)|DECIMAL\(38.*out of range", message):
+        elif re.search(
+            r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message
+        ):
             message += "\nExact numbers are limited to 38 digits, decimal places included."
         raise QueryError(message) from error
     except BrokenPipeError:

@@ -13,7 +13,7 @@ from sqltopn.cli.compare import Strategies
 from sqltopn.cli.running import open_engine
 from sqltopn.cli.sql import open_session, refuse_piped_tables
 from sqltopn.engine import Limits
-from sqltopn.errors import UsageError
+from sqltopn.errors import SqltopnError, UsageError
 from sqltopn.options import JobOptions, ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -101,5 +101,8 @@ def shell(
             from sqltopn.shell.prompt import converse
 
             converse(state)
-        else:
+            return
+        try:
             status.watch(engine, lambda: run_lines(state, script_lines(None)))
+        except UsageError as failure:  # The command line was fine; it is the script that failed.
+            raise SqltopnError(failure) from None

@@ -97,7 +97,7 @@ class Query:
         return render("rank/map", columns=", ".join(columns))
 
     def _folded(self, text: str) -> str:
-        return f"nfc_normalize(lower({text}))" if self.question.ignore_case else text
+        return f"lower({text})" if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> str:
         """The groups of a partial result. Records that are not kept, or not `when`, lose their keys."""

@@ -75,7 +75,9 @@ def _expand(path: str) -> list[str]:
         return list(_walk(path, set())) if os.path.isdir(path) else [path]
     pattern = os.path.expanduser(path)
     names = []
-    for match in sorted(glob.glob(pattern, recursive=True)):
+    matches = sorted(glob.glob(pattern, recursive=True), key=len, reverse=True)
+    # A link that loops makes ** find a file many times; keep its shortest name.
+    for match in sorted({os.path.realpath(match): match for match in matches}.values()):
         # As in a folder, Hadoop's markers count only where the pattern spells them out.
         if match.count("/_") + match.startswith("_") <= pattern.count("/_") + pattern.startswith(
             "_"

@@ -12,6 +12,7 @@ from typing import BinaryIO
 from sqltopn.errors import InputError
 from sqltopn.tables.files import CHUNK, InputFile
 from sqltopn.tables.layout import Layout
+from sqltopn.tables.quotes import in_quotes
 from sqltopn.tables.records import LONGEST_LINE
 
 
@@ -105,15 +106,11 @@ def cut_evenly(piece: Piece, count: int) -> list[Piece]:
     return [part for part in cut(piece, offsets) if part.size] or [piece]
 
 
-def _read(stream: BinaryIO, start: int, end: int) -> bytes:
-    return os.pread(stream.fileno(), max(end - start, 0), start)
-
-
 def _after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
     """The offset just past the next match, which is one or two bytes long; else `stop`."""
     size = 1024
     while start < stop:
-        found = re.search(pattern, _read(stream, start, min(start + size + 1, stop)))
+        found = re.search(pattern, os.pread(stream.fileno(), min(size + 1, stop - start), start))
         if found and found.start() < size:
             return start + found.end()
         start, size = start + size, CHUNK
@@ -132,38 +129,6 @@ def _row_end(stream: BinaryIO, piece: Piece, row_start: int, offset: int, reach:
             break
         end = _after(stream, rb"\r\n?|\n", quote, stop)
     return end
-
-
-def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
-    """Whether a quoted field is open at `end`, given that none is at `start`.
-
-    It reads backwards, since the nearest quote usually settles it: one in the middle of a field
-    leaves it closed, and one that starts a field and has text after it leaves it open.
-    """
-    edges = b"\r\n" + delimiter.encode()
-    flipped, size = False, 1024
-    while end > start:
-        begin = max(start, end - size)
-        window = _read(stream, begin, end)
-        if begin > start:  # Leave the quotes at the window's edge for the next one.
-            window = window.lstrip(b'" ')
-            begin = end - len(window)
-        else:
-            window = b"\n" + window.removeprefix(b"\xef\xbb\xbf")
-        if b'"' in window:
-            window = window.replace(b'""', b"") + b"\n"
-            at = len(window)
-            while (at := window.rfind(b'"', 0, at)) >= 0:
-                before = window[max(at - 64, 0) : at]
-                if before[-1] not in edges and before.rstrip(b" ")[-1:] not in edges:
-                    return flipped
-                if window[at + 1] not in edges + b" ":
-                    return not flipped
-                flipped = not flipped
-        end, size = (begin + 1 if begin > start else start), size * 2 if size < CHUNK else size
-        if not window[1:]:
-            size *= 2
-    return flipped
 
 
 @contextmanager

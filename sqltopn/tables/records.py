@@ -78,7 +78,7 @@ def _plain_cells(line: str, dialect: Dialect) -> list[str]:
     if not dialect.spaced:
         return line.split(dialect.delimiter)
     if dialect.count_at is None:
-        return [cell for cell in line.strip(" \r\n\ufeff").split(" ") if cell]
+        return [cell for cell in line.split(" ") if cell.strip(WHITESPACE)]
     line = line.strip(WHITESPACE)
     if "\t" in line:
         return [line]

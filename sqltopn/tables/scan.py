@@ -151,7 +151,7 @@ class _Scan:
     def _split_at_spaces(self, scan: str, names: list[str]) -> str:
         dialect = self.layout.dialect
         if dialect.count_at is None:
-            split = "regexp_split_to_array(trim(line), ' +')"
+            split = f"regexp_extract_all(line, '[^ ]*[^{SQL_WHITESPACE}][^ ]*')"
         else:
             pattern = r"^([^\t]*) ([^ \t]+) *$" if dialect.count_at else r"^ *([^ \t]+) ([^\t]*)$"
             split = f"[regexp_extract(line, '{pattern}', 1), regexp_extract(line, '{pattern}', 2)]"

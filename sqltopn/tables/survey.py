@@ -12,7 +12,8 @@ from dataclasses import replace
 from sqltopn.engine import Engine
 from sqltopn.tables.files import CHUNK, not_text
 from sqltopn.tables.layout import too_long
-from sqltopn.tables.pieces import Cleaning, Piece, in_quotes, place
+from sqltopn.tables.pieces import Cleaning, Piece, place
+from sqltopn.tables.quotes import has_odd_quotes, may_end_in_quotes
 from sqltopn.tables.records import LONGEST_LINE, fits, lines_of, split_records
 
 _TOTAL = re.compile(r"(?i)[\[(<*_ ]*((grand )?totals?|合计|总计|合計|總計)[\])>*_:： ]*")
@@ -38,13 +39,13 @@ def survey(engine: Engine, piece: Piece, for_keys: bool = False) -> Piece:
                     raise not_text(place(piece, position + error.start), "utf-8", b"") from None
             if dialect.quoted and b'"' in chunk:
                 cleaning, quotes_end = Cleaning.UNICODE, position + size
-                suspect = suspect or _has_odd_quotes(chunk, dialect.delimiter, position)
+                suspect = suspect or has_odd_quotes(chunk[:size], dialect.delimiter, position == 0)
             if cleaning < Cleaning.UNICODE and any(map(chunk.__contains__, padding)):
                 cleaning = Cleaning.UNICODE
             if cleaning < Cleaning.SPACES and b" " in chunk:
                 cleaning = Cleaning.SPACES
             position += size
-        suspect = suspect or in_quotes(stream, piece.start, quotes_end, dialect.delimiter)
+        suspect = suspect or may_end_in_quotes(stream, piece.start, quotes_end, dialect.delimiter)
     return replace(piece, cleaning=cleaning, has_quotes=quotes_end > 0, suspect=suspect)
 
 
@@ -60,16 +61,6 @@ def _whole_lines(descriptor: int, piece: Piece, position: int, stop: int) -> tup
     if not line_end and len(chunk) > LONGEST_LINE:
         raise too_long(place(piece, position))
     return chunk, line_end.end() if line_end else len(chunk)
-
-
-def _has_odd_quotes(chunk: bytes, delimiter: str, position: int) -> bool:
-    """DuckDB keeps quotes that follow a BOM or two spaces, and joins "two" "quoted" parts."""
-    if b"\xef" in chunk and chunk.find(b'\xef\xbb\xbf"', 0 if position else 1) >= 0:
-        return True
-    if b" " not in chunk or not re.search(rb' "(?:(?<=  ")|(?<=" "))', chunk):
-        return False
-    edge = re.escape(delimiter.encode()) + rb"\r\n"
-    return bool(re.search(rb'(?:^|[%b])  +"|[^"%b]" +"' % (edge, edge), chunk))
 
 
 def total_row_start(piece: Piece) -> int | None:

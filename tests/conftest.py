@@ -1,0 +1,57 @@
+"""Fixtures that every test module can use."""
+
+import random
+
+import pytest
+from dask_cluster import running_cluster
+from hypothesis import settings
+
+from sqltopn import JobOptions
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=1, help="multiply the property tests' seeds")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "seeds(count): run once for each seed, given `chance`")
+
+
+def pytest_generate_tests(metafunc):
+    if marker := metafunc.definition.get_closest_marker("seeds"):
+        count = marker.args[0] * metafunc.config.getoption("rounds")
+        metafunc.parametrize("chance", range(count), indirect=True)
+
+
+@pytest.fixture
+def chance(request):
+    return random.Random(request.param)
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test works in an empty folder, and must leave no temporary file behind."""
+    scratch = tmp_path_factory.mktemp("scratch")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    yield scratch
+    assert not list(scratch.glob("sqltopn-*"))
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with running_cluster(2, tmp_path_factory.mktemp("dask")) as running:
+        yield running
+
+
+@pytest.fixture(params=["local", "dask"])
+def runner(request):
+    """Job options for this process, then for a scheduler with two worker processes."""
+    if request.param == "local":
+        return JobOptions()
+    return JobOptions(scheduler=request.getfixturevalue("cluster").address)

@@ -1,0 +1,143 @@
+"""Random questions about random tables, and their answers in plain Python."""
+
+import csv
+from collections import defaultdict
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from sqltopn import Measure, Question
+
+COLUMNS = ["shop", "item", "buyer", "amount"]
+FILTERS = {
+    "amount > 1": lambda row: row["amount"] is not None and row["amount"] > 1,
+    "shop <> 'north' -- not there": lambda row: row["shop"] not in (None, "north"),
+    "amount IS NULL OR buyer = 'ann'": lambda row: row["amount"] is None or row["buyer"] == "ann",
+}
+
+
+class Rounded(Fraction):
+    """An average, which keeps at least 17 places with the amounts used here."""
+
+    def __eq__(self, other):
+        return other is not None and abs(self - other) <= Fraction(1, 2 * 10**17)
+
+
+def random_rows(chance, negatives=None):
+    """Few different values, so that ties, zeros and missing cells are common."""
+    items = ["a", "A", "é", "z", "007", "7", "null", "苹果", "x,y", 'q"', "two\nlines", None]
+    items = chance.sample(items, chance.randint(1, len(items))) + [
+        f"k{i}" for i in range(chance.choice([0, 25]))
+    ]
+    weights = [chance.random() ** chance.choice([0, 4]) for _ in items]
+    amounts = chance.choice(
+        [[0, 1, 2, 3], [0, 1, 5, 90], [Decimal("0.1"), Decimal("0.25"), 2, 10**20]]
+    )
+    if chance.random() < 0.3 if negatives is None else negatives:
+        amounts = [*amounts, -1, -5]
+    rows = [
+        {
+            "shop": chance.choice(["north", "south", "South", None]),
+            "item": chance.choices(items, weights)[0],
+            "buyer": chance.choice(["ann", "Ann", "bo", "cy"]),
+            "amount": None if chance.random() < 0.15 else chance.choice(amounts),
+        }
+        for _ in range(chance.choice([0, 3, 40, 150]))
+    ]
+    return [*rows, {"shop": "north", "item": "a", "buyer": "bo", "amount": 1}]
+
+
+def write_files(chance, rows, folder="data"):
+    """Deal the rows over a few files, some of which may be empty."""
+    Path(folder).mkdir()
+    cuts = sorted(chance.randint(0, len(rows)) for _ in range(chance.randint(0, 4)))
+    for number, (start, end) in enumerate(zip([0, *cuts], [*cuts, len(rows)], strict=True)):
+        with open(f"{folder}/part{number}", "w", newline="", encoding="utf-8") as stream:
+            writer = csv.DictWriter(stream, COLUMNS)
+            writer.writeheader()
+            writer.writerows(rows[start:end])
+    return folder
+
+
+def random_question(chance, boundable=False):
+    measure = chance.choice(
+        [Measure.COUNT, Measure.SUM, Measure.SUM] if boundable else list(Measure)
+    )
+    by = chance.choice([("item",), ("item",), ("item", "buyer")])
+    return Question(
+        n=chance.choice([1, 2, 3, 5, 50]),
+        by=by,
+        measure=measure,
+        of={Measure.COUNT: None, Measure.DISTINCT: "buyer"}.get(measure, "amount"),
+        per=() if boundable else chance.choice([(), (), ("shop",)]),
+        where=chance.choice([None, None, None, *FILTERS]),
+        bottom=not boundable and chance.random() < 0.3,
+        ties=chance.random() < 0.3,
+        ignore_case=chance.random() < 0.3,
+        share=measure.additive and chance.random() < 0.3,
+    )
+
+
+def totals(rows, question):
+    """Every key's exact value."""
+
+    def text(cell):
+        return cell.lower() if cell and question.ignore_case else cell
+
+    groups = defaultdict(list)
+    for row in filter(FILTERS.get(question.where, bool), rows):
+        groups[tuple(text(row[column]) for column in question.keys)].append(row)
+    found = {}
+    for key, members in groups.items():
+        cells = [
+            row[question.of] for row in members if question.of and row[question.of] is not None
+        ]
+        if question.measure is Measure.COUNT:
+            found[key] = len(members)
+        elif question.measure is Measure.DISTINCT:
+            found[key] = len(set(map(text, cells)))
+        else:
+            measure = {"sum": sum, "min": min, "max": max, "avg": lambda ns: sum(ns) / len(ns)}
+            found[key] = measure[question.measure](list(map(Fraction, cells))) if cells else None
+    return found
+
+
+def answer(rows, question):
+    def bytewise(key):
+        return [(cell is None, (cell or "").encode()) for cell in key]
+
+    def order(entry):
+        key, value = entry
+        return value is None, (value or 0) * (1 if question.bottom else -1), bytewise(key)
+
+    groups = defaultdict(list)
+    for key, value in sorted(totals(rows, question).items(), key=order):
+        groups[key[: len(question.per)]].append((key, value))
+    ranking = []
+    for group in sorted(groups, key=bytewise):
+        values = [value for _, value in groups[group]]
+        whole = sum(filter(None, values))
+        for position, (key, value) in enumerate(groups[group], 1):
+            rank = values.index(value) + 1
+            if (rank if question.ties else position) > question.n:
+                break
+            running = sum(filter(None, values[:position])) if values[0] is not None else None
+            shares = [
+                None if part is None or not whole else float(part / whole)
+                for part in (value, running)
+            ]
+            if question.measure is Measure.AVG and value is not None:
+                value = Rounded(value)
+            ranking.append(
+                (rank, *key, value, *(map(pytest.approx, shares) if question.share else ()))
+            )
+    return ranking
+
+
+def exactly(rows):
+    """The product's rows, with numbers that compare exactly with the answer's."""
+    return [
+        tuple(Fraction(cell) if isinstance(cell, Decimal) else cell for cell in row) for row in rows
+    ]

@@ -1,0 +1,181 @@
+"""Every line is counted or accounted for, wherever it falls."""
+
+import csv
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import cli, ranked, summed, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sqltopn
+from sqltopn import InputError, JobOptions, Limits, ReadOptions
+from sqltopn.tables import table
+from sqltopn.tables.quotes import in_quotes
+
+SKIPPING = ReadOptions(skip_bad=True)
+LINE = "c13a009e-a950-42f6-8eab-8e28d1406fe0,U101020001390,1008, 2101018\n"
+
+
+@pytest.mark.parametrize("before", [0, 3, 40_000])
+@pytest.mark.parametrize(
+    ("kind", "bad", "reason"),
+    [
+        ("orders", "o9,u9,1", "expected 4 fields, found 3"),
+        ("orders", "o9,u9,1,250,B", "expected 4 fields, found 5"),
+        ("orders", 'o9,"u9,1,B', "a quote is not closed"),
+        ("orders", 'o9,u9,1,"B" "C"', "a quote is not closed"),
+        ("orders", 'o9,"u"9,1,"', "a quote is not closed"),
+        ("orders", "o9,u9,1, ", "productid is empty"),
+        ("words", "\t4", "word is empty"),
+        ("words", "b\t", "count is empty"),
+        ("words", "b\t4x", "count is not a number: 4x"),
+    ],
+)
+def test_bad_row_is_named_or_skipped(kind, bad, reason, before):
+    good = "o1,u1,1,A\n" if kind == "orders" else "A\t1\n"
+    paths = [write("first", good), write("second", good * before + f"{bad}\n" + good * 5)]
+    with pytest.raises(InputError) as failure:
+        ranked(kind, paths)
+    assert str(failure.value).startswith(f"second:{before + 1}: {reason}")
+    assert f"\n  {bad}\n" in str(failure.value)
+    assert "--skip-bad" in str(failure.value)
+    result = sqltopn.top(kind, paths, reading=SKIPPING)
+    assert (result.rows, result.bad_rows) == ([(1, "A", before + 6)], 1)
+
+
+@pytest.mark.parametrize("odd", ["o,u,1\n", "\n"], ids=["bad", "blank"])
+@pytest.mark.parametrize("boundary", [8_000_000, 32_000_000, 2**25])
+def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, monkeypatch):
+    """A parallel read_csv returns only the rows before such a line, and raises nothing."""
+    before, after = -(-boundary // len(LINE)), 16_923
+    # The blank line falls exactly on the boundary; the bad one just after it.
+    first = LINE[before * len(LINE) - boundary :] if odd == "\n" else LINE
+    write("o", ("x" * (len(first) - 6) + ",u,1,A" if first.count(",") < 3 else first[:-1]) + "\n")
+    with open("o", "a") as stream:
+        stream.write(LINE * (before - 1) + odd + LINE * after)
+    rows, bad = before + after, int(odd != "\n")
+
+    for threads in (1, 2):
+        monkeypatch.setattr(table, "_PART_SIZE", boundary // 2)
+        result = sqltopn.top("orders", "o", reading=SKIPPING, limits=Limits(threads))
+        assert (result.rows_read, result.bad_rows) == (rows, bad)
+    result = sqltopn.map_reduce("orders", "o", job=JobOptions(boundary), reading=SKIPPING)
+    assert (result.rows_read, result.bad_rows) == (rows, bad)
+    assert sqltopn.sql("select count(*) from orders", orders="o", reading=SKIPPING).rows == [
+        (rows,)
+    ]
+    if bad:
+        with pytest.raises(InputError, match=f"o:{before + 1}: "):
+            ranked("orders", "o")
+
+
+@pytest.mark.parametrize("last", ["A", '5" nails', '""', '" "'])
+def test_quote_left_open_long_before_the_end_loses_one_row(last):
+    write("o", LINE + 'o,u,1,"B\n' + LINE * 49_999 + f"o,{last},1,A\n")
+    result = sqltopn.top("orders", "o", reading=SKIPPING)
+    assert (result.rows_read, result.bad_rows) == (50_001, 1)
+
+
+def test_clean_files_never_reach_python(monkeypatch):
+    monkeypatch.setattr("sqltopn.tables.audit.CarefulReader", None)
+    write(
+        "in/a", '\ufeffTitle\r\nOrder ID;userid;payment;productid\r\no;u;1.234,5;"x\r\ny"\r\n\r\n'
+    )
+    write("in/b", "o,u,1,P1\no,u,,苹果\no,u,2,zebra,\n" * 5000 + "o,u,0.125,P1\n")
+    assert len(ranked("orders", "in", summed("payment"))) == 4
+    assert ranked("words", write("w", '  12 new york\n\n 3 "a\n')) == [("new york", 12), ('"a', 3)]
+
+
+@pytest.mark.parametrize("label", ["Total", "[TOTAL]", "合计"])
+def test_total_row_is_bad_only_if_it_covers_the_rest(label):
+    rest = "a\t1\n" * 40_000
+    with pytest.raises(InputError, match=r"w:40001: .*total"):
+        ranked("words", write("w", f"{rest}{label}\t40000\n\n"))
+    assert sqltopn.map_reduce("words", "w", job=JobOptions(1000), reading=SKIPPING).rows == [
+        (1, "a", 40_000)
+    ]
+    assert ranked("words", write("w", f"{rest}{label}\t39999\n"))[1] == (label, 39_999)
+
+
+@pytest.mark.parametrize("command", [["top"], ["mapreduce", "--split-size", "20"]])
+def test_rejects_lists_rows_and_values_by_the_lines_an_editor_shows(command):
+    write("o", 'o1,"two\r\nlines",1,A\r\n\r\n=junk\r\no2,u,n/a,A\ro3,u,2,A\n')
+    done = cli(*command, "orders", "o", "--sum", "payment", "--rejects", "bad.csv", "-f", "csv")
+    assert done.stdout == "rank,productid,sum_payment\n1,A,3\n"
+    assert "skipped 1 bad row; treated 1 bad value as missing" in done.stderr
+    assert list(csv.reader(io.StringIO(Path("bad.csv").read_text()))) == [
+        ["file", "line", "reason", "text"],
+        ["o", "4", "expected 4 fields, found 1", "'=junk"],
+        ["o", "5", "payment is not a number: n/a", "o2,u,n/a,A"],
+    ]
+
+
+@given(
+    st.lists(st.lists(st.text('a, "\n', max_size=4), min_size=2, max_size=3), max_size=4),
+    st.sampled_from([0, 1020]),
+)
+def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
+    lines = []
+    for row in rows:
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerow([row[0], "x" * padding, *row[1:]])
+        lines.append(text.getvalue())
+    data = "".join(lines).encode()
+    row_ends = {len("".join(lines[: count + 1])) for count in range(len(lines))}
+    with open(write("quoted", data), "rb") as stream:
+        for end in (at + 1 for at, byte in enumerate(data) if byte == ord("\n")):
+            assert in_quotes(stream, 0, end, ",") == (end not in row_ends)
+
+
+@pytest.mark.seeds(12)
+def test_duckdb_and_the_careful_reader_agree_on_any_bytes(chance, monkeypatch):
+    """Otherwise a row's meaning would depend on whether a line near it is bad."""
+
+    def read(kind, careful):
+        with monkeypatch.context() as patch:
+            if careful:
+                patch.setattr(table, "survey", lambda _, piece, __: replace(piece, suspect=True))
+            return sqltopn.sql(
+                "from t" if kind == "table" else "from words",
+                **{"table": {"tables": {"t": "f"}}, "words": {"words": "f"}}[kind],
+                reading=ReadOptions(delimiter=mark, skip_bad=True),
+            )
+
+    for _ in range(8):
+        kind, mark = chance.choice(["table", "words"]), chance.choice(",,\t ")
+        end = chance.choice(["\n", "\r\n", "\r"])
+        scraps = [
+            "a",
+            "1",
+            "1",
+            '"',
+            '"a"',
+            '""',
+            " ",
+            "\t",
+            "\ufeff",
+            "\0",
+            "\\",
+            mark,
+            end,
+            "\r",
+            "\n",
+        ]
+        cells = [
+            "".join(chance.choices(scraps, k=chance.choice([0, 1, 1, 2, 4]))) for _ in range(4)
+        ]
+        lines = [
+            ["word", "count"],
+            *[["w" * 20, "1"]] * 110,
+            cells[:2],
+            [cells[2], "2"],
+            ["z", cells[3]],
+        ]
+        write(
+            "f",
+            end.join(map(mark.join, lines[: chance.randint(112, 114)])) + chance.choice(["", end]),
+        )
+        assert read(kind, careful=False) == read(kind, careful=True), Path("f").read_bytes()[-50:]

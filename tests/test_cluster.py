@@ -1,0 +1,179 @@
+"""What can go wrong on a Dask cluster. test_mapreduce.py runs the strategies on one."""
+
+import ipaddress
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+from dask_cluster import running_cluster, wait_until
+from helpers import COMMAND, ORDERS, cli, write
+
+import sqltopn
+from sqltopn import InputError, JobError, JobOptions, Recipe
+from sqltopn.mapreduce import cluster as dask_runner
+
+SLOW_FILTER = "payment > (select count(*) from range(1000000000000) where hash(range) = 7)"
+
+
+def after_stage(monkeypatch, name, action):
+    """Do something in the middle of the next job."""
+    gather = dask_runner.ClusterRunner.gather
+
+    def gather_then_act(self, stage, handles):
+        outcomes = gather(self, stage, handles)
+        if stage == name:
+            action()
+        return outcomes
+
+    monkeypatch.setattr(dask_runner.ClusterRunner, "gather", gather_then_act)
+
+
+def test_worker_that_dies_changes_neither_answer_nor_counters(monkeypatch):
+    sqltopn.generate("orders", "in", Recipe(files=6, rows=6000, keys=500, skew=1))
+    expected = sqltopn.map_reduce("orders", "in")
+    with running_cluster(2) as cluster, cluster.client() as client:
+
+        def kill_the_worker_with_the_most_partial_results():
+            held = client.run(
+                lambda dask_worker: (
+                    sum("map_split" in key for key in dask_worker.data),
+                    os.getpid(),
+                )
+            )
+            count, pid = max(held.values())
+            assert count >= 3
+            next(process for process in cluster.processes if process.pid == pid).kill()
+
+        after_stage(monkeypatch, "Round 1", kill_the_worker_with_the_most_partial_results)
+        assert (
+            sqltopn.map_reduce("orders", "in", job=JobOptions(scheduler=cluster.address))
+            == expected
+        )
+        assert len(client.nthreads()) == 1
+
+
+@pytest.mark.parametrize("stage", ["Mapping splits", "Round 1"])
+def test_file_that_changes_mid_job_is_an_error(stage, cluster, monkeypatch):
+    after_stage(monkeypatch, stage, lambda: write("o", ORDERS * 2))
+    with pytest.raises(InputError, match="o: changed during the run"):
+        sqltopn.map_reduce("orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address))
+
+
+def test_file_that_a_worker_cannot_see_is_an_error(cluster, monkeypatch):
+    check = dask_runner.ClusterRunner.check_cluster
+    monkeypatch.setattr(
+        dask_runner.ClusterRunner, "check_cluster", lambda self: check(self) or os.remove("o")
+    )
+    with pytest.raises(InputError, match="o: cannot see"):
+        sqltopn.map_reduce("orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address))
+
+
+def test_second_run_does_not_reuse_the_first(cluster):
+    for product in "AB":
+        os.utime(write("o", f"o,u,1,{product}\n"), ns=(0, 0))
+        assert sqltopn.map_reduce(
+            "orders", "o", job=JobOptions(scheduler=cluster.address)
+        ).rows == [(1, product, 1)]
+
+
+def test_scheduler_that_cannot_be_reached_is_an_error(monkeypatch):
+    monkeypatch.setattr(dask_runner, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as closed:  # Ours, and not listening.
+        closed.bind(("127.0.0.1", 0))
+        job = JobOptions(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(JobError, match="cannot reach the scheduler"):
+            sqltopn.map_reduce("orders", write("o", ORDERS), job=job)
+
+
+def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
+    monkeypatch.setattr(dask_runner, "_SECONDS_WITHOUT_WORKERS", 0.3)
+    with running_cluster(0) as cluster, cluster.client() as client:
+
+        def fails(message):
+            with pytest.raises(JobError, match=message):
+                sqltopn.map_reduce(
+                    "orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address)
+                )
+
+        fails("no workers")
+        write("other/sqltopn/__init__.py", "")
+        cluster.add_workers(1, {"PYTHONPATH": str(tmp_path / "other")})
+        fails("worker .* has no sqltopn")
+        write("other/sqltopn/version.py", "__version__ = '0.0.1'")
+        fails("worker .* has sqltopn 0.0.1")
+        client.run(
+            exec,
+            f"import sqltopn.version as v, duckdb; v.__version__ = {sqltopn.__version__!r}; duckdb.__version__ = '1.0'",
+        )
+        fails("worker .* has duckdb 1.0")
+
+
+def test_ctrl_c_cancels_the_tasks(cluster):
+    command = [
+        "mapreduce",
+        "orders",
+        write("o", ORDERS),
+        "--where",
+        SLOW_FILTER,
+        "--scheduler",
+        cluster.address,
+    ]
+    with cluster.client() as client, subprocess.Popen([*COMMAND, *command]) as process:
+
+        def busy():
+            return any(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
+
+        wait_until(busy)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+        wait_until(lambda: not busy())
+
+
+def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace):
+    command = ["mapreduce", "orders", write("o", ORDERS), "--where", SLOW_FILTER, "--workers", "2"]
+    with subprocess.Popen(
+        [*COMMAND, *command], stderr=subprocess.PIPE, start_new_session=True
+    ) as process:
+        try:
+            wait_until(lambda: list(workplace.glob("sqltopn-*/**/worker-*/sqltopn-*")))
+            family = [
+                psutil.Process(process.pid),
+                *psutil.Process(process.pid).children(recursive=True),
+            ]
+            listeners = [
+                c.laddr.ip
+                for p in family
+                for c in p.net_connections()
+                if c.status == psutil.CONN_LISTEN
+            ]
+        finally:
+            os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+    assert len(listeners) >= 5
+    assert all(ipaddress.ip_address(address).is_loopback for address in listeners)
+
+    def alive(member):
+        with suppress(psutil.NoSuchProcess):
+            return member.status() != psutil.STATUS_ZOMBIE
+
+    wait_until(lambda: not any(map(alive, family)))
+
+
+def test_compare_runs_on_a_local_cluster():
+    done = cli("compare", "orders", write("o", ORDERS), "--workers", "1", "--check")
+    assert "Same as the exact ranking: plain, combine, tput, local-top, article." in done.stdout
+    assert done.stderr == ""
+
+
+def test_dask_is_loaded_only_for_a_cluster_and_its_absence_is_explained():
+    without_dask = "import sys; sys.modules['dask'] = sys.modules['distributed'] = None; from sqltopn.cli.main import main; main()"
+    command = [sys.executable, "-c", without_dask, "compare", "orders", write("o", ORDERS)]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    done = subprocess.run([*command, "--workers", "2"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "pip install '.[cluster]'" in done.stderr

@@ -1,0 +1,93 @@
+"""Strategies beside the exact ranking."""
+
+import duckdb
+import pytest
+from helpers import FIXTURES, cli, cli_json, write
+
+import sqltopn
+from sqltopn import Question
+from sqltopn.mapreduce import stages
+
+ELEVENTH = FIXTURES / "hadoop" / "orders-eleventh-everywhere" / "input"
+
+
+def test_report_explains_a_winner_that_never_wins_locally():
+    report = cli("compare", "orders", ELEVENTH).stdout
+    assert "- X is 1st overall, but was never better than 11th in a split" in report
+    assert "The smallest --keep at which local-top is right: 11." in report
+    assert max(map(len, report.splitlines())) <= 80
+
+
+def test_every_kind_of_difference_is_marked():
+    write("in/a", "big\t10\nmid\t6\nout\t5\nsteady\t4\n")
+    write("in/b", "big\t9\nsolo\t7\nx\t5\nsteady\t4\nmid\t3\n")
+    local, article = sqltopn.compare(
+        "words", "in", Question(n=3), strategies=["local-top", "article"]
+    ).verdicts
+    faults = [(difference.key[0], difference.fault) for difference in local.differences]
+    assert faults == [("steady", "missing"), ("solo", "intruding"), ("mid", "undercounted")]
+    assert ("big", "repeated") in [(d.key[0], d.fault) for d in article.differences]
+    write("in/b", "big\t9\nsolo\t8\nx\t5\nmid\t3\n")
+    (local,) = sqltopn.compare("words", "in", Question(n=3), strategies=["local-top"]).verdicts
+    assert [(d.key[0], d.fault) for d in local.differences] == [
+        ("solo", "misplaced"),
+        ("mid", "undercounted"),
+    ]
+
+
+def test_check_turns_a_difference_into_status_3():
+    cli("compare", "orders", ELEVENTH, "--strategy", "local-top", "--check", status=3)
+    assert (
+        "Same as"
+        in cli(
+            "compare", "orders", ELEVENTH, "--strategy", "local-top", "--keep", "11", "--check"
+        ).stdout
+    )
+
+
+def test_json_csv_and_parquet_hold_the_comparison():
+    document = cli_json("compare", "orders", ELEVENTH)
+    assert document["exact"][0] == {"rank": 1, "productid": "X", "count": 20}
+    local = document["strategies"]["local-top"]
+    assert (local["missing"], str(local["recall"]), local["proven"]) == (["X"], "0.9", False)
+    assert local["counters"]["shuffled_records"] == 40
+    for name in ("c.csv", "c.parquet"):
+        cli("compare", "orders", ELEVENTH, "-o", name)
+        missing = (
+            f"select productid from '{name}' where fault = 'missing' and strategy = 'local-top'"
+        )
+        assert duckdb.connect().execute(missing).fetchall() == [("X",)]
+
+
+def test_only_strategies_that_apply_run_and_they_share_one_scan(monkeypatch):
+    scans, map_split = [], stages.map_split
+    monkeypatch.setattr(
+        stages, "map_split", lambda *arguments: scans.append(1) or map_split(*arguments)
+    )
+    assert (len(sqltopn.compare("orders", ELEVENTH).verdicts), len(scans)) == (5, 4)
+    verdicts = sqltopn.compare("orders", ELEVENTH, Question(bottom=True)).verdicts
+    assert [(verdict.strategy, verdict.matches) for verdict in verdicts] == [
+        ("plain", True),
+        ("combine", True),
+    ]
+
+
+def test_original_job_failing_is_a_finding_and_not_an_error():
+    article = sqltopn.compare("words", write("w", "word\tcount\na\t1\n")).verdicts[-1]
+    assert not article.matches
+    assert "w:1: the original job fails" in article.notes[0]
+
+
+def test_exact_strategy_that_differs_is_a_failure(monkeypatch, capfd):
+    from sqltopn.cli.app import build_app, run_app
+    from sqltopn.mapreduce import local_top, strategies
+
+    monkeypatch.setitem(strategies._AFTER_THE_MAP, sqltopn.Strategy.COMBINE, local_top.local_top)
+    arguments = ["compare", "orders", str(ELEVENTH), "--strategy", "combine"]
+    assert run_app(build_app(arguments), arguments) == 1
+    assert "combine must be exact" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("form", ["table", "json", "csv"])
+def test_no_rows_compare_as_equal(form):
+    assert cli("compare", "words", write("w", ""), "--check", "-f", form).stdout

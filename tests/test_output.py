@@ -1,0 +1,198 @@
+"""Formats, and files that appear whole or not at all."""
+
+import csv
+import io
+import json
+import os
+import resource
+import signal
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import pexpect
+import pytest
+from dask_cluster import wait_until
+from helpers import COMMAND, ENDLESS, ORDERS, WORDS, cli, ranked, summed, write
+from rich.cells import cell_len
+
+import sqltopn
+
+KEYS = [
+    "=1+1",
+    "@SUM(A1)",
+    "@user",
+    "-ing",
+    "+1 2",
+    "a|b*",
+    'q"',
+    "x,y",
+    "\x1b[31m",
+    "t\tab",
+    "l\nf",
+    "苹果",
+]
+
+
+@pytest.fixture
+def awkward():
+    with open("t", "w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([("k", "n"), *((key, 99 - at) for at, key in enumerate(KEYS))])
+    return ["top", "table", "t", "--by", "k", "--sum", "n", "-n", "99"]
+
+
+def test_csv_defuses_formulas_and_counts_them(awkward):
+    done = cli(*awkward, "-f", "csv")
+    keys = [row["k"] for row in csv.DictReader(io.StringIO(done.stdout))]
+    assert keys == [f"'{key}" if key in ("=1+1", "@SUM(A1)", "+1 2") else key for key in KEYS]
+    assert "3 cells" in done.stderr
+
+
+def test_formats_for_programs_hold_the_exact_text(awkward):
+    for options, delimiter in ((["-f", "csv", "--raw"], ","), (["-f", "tsv"], "\t")):
+        rows = csv.DictReader(io.StringIO(cli(*awkward, *options).stdout), delimiter=delimiter)
+        assert [row["k"] for row in rows] == KEYS
+    assert [row["k"] for row in json.loads(cli(*awkward, "-f", "json").stdout)] == KEYS
+    cli(*awkward, "-o", "top.parquet")
+    assert [
+        key for (key,) in duckdb.connect().execute("select k from 'top.parquet'").fetchall()
+    ] == KEYS
+
+
+def test_markdown_and_tables_show_keys_as_text(awkward):
+    markdown = cli(*awkward, "-f", "markdown").stdout
+    assert markdown.startswith("| rank | k | sum_n |\n| ---: | --- | ---: |\n")
+    assert "| a\\|b\\* |" in markdown
+    assert "| l<br>f |" in markdown
+    table = cli(*awkward).stdout
+    assert "\\x1b[31m" in table
+    assert "\x1b" not in table + markdown
+    assert (
+        len({cell_len(line.partition("█")[0]) for line in table.splitlines() if "█" in line}) == 1
+    )
+
+
+def test_table_has_bars_and_a_footer():
+    assert cli(
+        "top", "orders", write("o", ORDERS + "o7,U3,0.5,C\n"), "--sum", "payment", "-n", "2"
+    ).stdout == (
+        "rank  productid  sum_payment\n"
+        "────  ─────────  ───────────\n"
+        f"   1  B                  101  {'█' * 30}\n"
+        f"   2  A                   35  {'█' * 10}▍\n"
+        "\n"
+        "7 rows read from 1 file.\n"
+        "Outside the top 2: 7.5 of 143.5 (5.2%).\n"
+    )
+
+
+def test_long_key_is_cut_only_on_a_terminal():
+    key = "长" * 100
+    write("w", f"{key}\t1\n")
+    assert key in cli("top", "words", "w").stdout
+    shown = pexpect.run(
+        " ".join([*COMMAND, "top words w"]), env=os.environ | {"NO_COLOR": "1"}
+    ).decode()
+    assert "…" in shown
+    assert max(map(cell_len, shown.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
+def test_exports_rank_the_same_again(suffix):
+    write("o", f'o1,U1,0.10, 007\no2,U1,{2**64},"a,""b"\no3,U2,,"""c"\no4,U2,-1.5e-7,007\n')
+    write("w", '"open\t5\nclose"\t4\nnull\t9007199254740993\n')
+    for kind, path, question in (("orders", "o", summed("payment")), ("words", "w", None)):
+        sqltopn.export(kind, path, f"{kind}.{suffix}")
+        assert ranked(kind, f"{kind}.{suffix}", question) == ranked(kind, path, question)
+
+
+def test_export_is_clean_typed_and_in_order():
+    paths = [
+        write("a", "o1,U1,10.50, A\n"),
+        write("b", "productid;payment;userid;orderid\nB;;U2;o2\n"),
+    ]
+    cli("export", "orders", *paths, "-o", "out.json")
+    assert json.loads(Path("out.json").read_text(), parse_float=Decimal) == [
+        {"orderid": "o1", "userid": "U1", "payment": Decimal("10.5"), "productid": "A"},
+        {"orderid": "o2", "userid": "U2", "payment": None, "productid": "B"},
+    ]
+
+
+def test_export_stops_at_a_bad_value_and_writes_nothing():
+    assert (
+        "o:7: payment"
+        in cli(
+            "export", "orders", write("o", ORDERS + "o7,U,n/a,A\n"), "-o", "x.csv", status=1
+        ).stderr
+    )
+    assert os.listdir() == ["o"]
+
+
+def test_existing_file_needs_force_and_an_input_is_always_refused():
+    write("w.tsv", WORDS)
+    Path(write("top.csv", "old")).chmod(0o600)
+    os.symlink("w.tsv", "link.tsv")
+    assert "--force" in cli("top", "words", "w.tsv", "-o", "top.csv", status=1).stderr
+    for option in ("-o", "--rejects"):
+        assert (
+            "input" in cli("top", "words", "w.tsv", option, "link.tsv", "--force", status=1).stderr
+        )
+    assert (Path("w.tsv").read_text(), Path("top.csv").read_text()) == (WORDS, "old")
+    cli("top", "words", "w.tsv", "-o", "top.csv", "--force")
+    assert Path("top.csv").read_text().startswith("rank,word,count\n1,goog,10\n")
+    assert Path("top.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_failed_write_leaves_the_old_file(name):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    write(name, "old")
+    done = cli(
+        "sql", "from range(100000)", "-o", name, "--force", status=1, preexec_fn=limit_file_size
+    )
+    assert f"{name}: cannot write it" in done.stderr
+    assert (os.listdir(), Path(name).read_text()) == ([name], "old")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_stopping_a_write_leaves_the_old_file(stop, tmp_path, monkeypatch):
+    if stop is signal.SIGKILL:  # Nothing can clean up after this one.
+        monkeypatch.setenv("TMPDIR", str(tmp_path))
+    write("out/x.csv", "old")
+    with subprocess.Popen(
+        [*COMMAND, "sql", "from range(1000000000000)", "-o", "out/x.csv", "--force"]
+    ) as process:
+        wait_until(lambda: any(path.stat().st_size > 100 for path in Path("out").iterdir()))
+        process.send_signal(stop)
+    assert Path("out/x.csv").read_text() == "old"
+    if stop is not signal.SIGKILL:
+        assert (process.returncode, os.listdir("out")) == (128 + stop, ["x.csv"])
+
+
+def test_closed_pipe_ends_a_stream_quietly():
+    command = [*COMMAND, "sql", "from range(1000000000000)", "-f", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"range\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_long_work_shows_progress_and_stops_on_ctrl_c():
+    child = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "sql", ENDLESS], encoding="utf-8", timeout=30)
+    child.expect(r"[─━]{24}.* \d+ s")
+    child.sendintr()
+    child.expect(pexpect.EOF)
+    assert child.wait() == 130
+
+
+def test_past_the_memory_limit_work_spills_to_a_private_folder(workplace):
+    query = "select count(*) from (select md5(range::varchar) from range(3000000) group by 1)"
+    command = [*COMMAND, "sql", query, "--memory-limit", "100MB", "--threads", "1", "-f", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        spilled = wait_until(lambda: next(workplace.glob("sqltopn-*/*/duckdb_temp*"), None))
+        assert spilled.parents[1].stat().st_mode & 0o777 == 0o700
+        assert process.stdout.read().split()[-1] == b"3000000"
+    assert os.listdir() == []

@@ -1,0 +1,60 @@
+"""The top N without a total for every key."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import oracle
+import pytest
+
+import sqltopn
+from sqltopn.ranking import pruning
+
+
+@pytest.fixture
+def proofs(monkeypatch):
+    """Whether each attempt at pruning succeeded."""
+    outcomes, prove = [], pruning.prove_leaders
+
+    def recorded(*arguments):
+        outcomes.append(prove(*arguments))
+        return outcomes[-1]
+
+    monkeypatch.setattr(pruning, "prove_leaders", recorded)
+    return outcomes
+
+
+@pytest.mark.seeds(12)
+def test_any_choice_of_hot_buckets_gives_the_plain_answer(chance, monkeypatch, proofs):
+    for attempt in range(10):
+        rows = oracle.random_rows(chance)
+        question = replace(oracle.random_question(chance, boundable=True), n=chance.randint(1, 3))
+        buckets = chance.choice([4, 16, 256])
+        hot = chance.sample(range(buckets), chance.randint(0, buckets))
+        monkeypatch.setattr(pruning, "BUCKETS", buckets)
+        monkeypatch.setattr(pruning, "look_ahead", lambda *_, hot=hot: pruning.Outlook(hot=hot))
+        result = sqltopn.top("table", oracle.write_files(chance, rows, f"in{attempt}"), question)
+        assert oracle.exactly(result.rows) == oracle.answer(rows, question)
+        assert result.rows_read == len(rows)
+    assert True in proofs
+
+
+@pytest.mark.parametrize(
+    ("kind", "recipe", "expected"),
+    [
+        ("orders", sqltopn.Recipe(2, 300_000, 50_000_000, 1), [True]),
+        ("words", sqltopn.Recipe(2, 1_600_000, 2_000_000), [True]),
+        ("orders", sqltopn.Recipe(2, 300_000, 50_000_000), []),
+        ("orders", sqltopn.Recipe(2, 300_000, 1_000, 1), []),
+    ],
+    ids=["skewed", "heavy values", "flat", "few keys"],
+)
+def test_pruning_is_chosen_only_for_many_uneven_keys(kind, recipe, expected, proofs):
+    counts = Counter()
+    for path in sqltopn.generate(kind, "in", recipe):
+        for line in Path(path).read_text().splitlines():
+            first, last = line.split()
+            counts[last if kind == "orders" else first] += 1 if kind == "orders" else int(last)
+    leaders = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:10]
+    assert [row[1:] for row in sqltopn.top(kind, "in").rows] == leaders
+    assert proofs == expected

@@ -1,0 +1,163 @@
+"""Users' own SQL, and the ready-made reports."""
+
+import http.server
+import threading
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import pytest
+from helpers import ORDERS, WORDS, cli, cli_json, write
+
+import sqltopn
+from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.statements import split_statements
+
+REPORTS = {
+    "revenue-by-product": [["B", 2, 101, "70.63"], ["A", 3, 35, "24.48"], ["C", 1, 7, "4.9"]],
+    "top-spenders": [["U2", 106, 3, 2], ["U1", 30, 2, 1], ["U3", 7, 1, 1]],
+    "favourite-products": [["U1", "A", 2, 2], ["U2", "B", 2, 3], ["U3", "C", 1, 1]],
+    "sales-concentration": [[1, "50.0", "24.48"]],
+    "word-coverage": [[50, 3, 6], [90, 5, 6], [99, 6, 6]],
+}
+
+
+@pytest.mark.parametrize("report", list_reports(), ids=lambda report: report.name)
+def test_report_gives_its_known_answer_and_is_in_the_help(report):
+    rows = cli_json(
+        "sql", "--report", report.name, "--orders", write("o", ORDERS), "--words", write("w", WORDS)
+    )
+    assert [
+        [str(v) if isinstance(v, Decimal) else v for v in row.values()] for row in rows
+    ] == REPORTS[report.name]
+    assert report.description in cli("sql", "--help").stdout
+
+
+def test_report_without_its_table_says_what_to_attach():
+    assert "--orders" in cli("sql", "--report", "top-spenders", status=2).stderr
+
+
+def test_statements_come_from_an_argument_a_file_or_standard_input():
+    script = "create table t as select ';' as mark; -- a; b\nselect * from t;\nselect 2 as two"
+    write("q.sql", "\ufeff" + script.replace("\n", "\r\n"))
+    for arguments, stdin in (([script], ""), (["--file", "q.sql"], ""), ([], script)):
+        assert cli("sql", *arguments, "-f", "csv", stdin=stdin).stdout == "mark\n;\ntwo\n2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "statements", "rest"),
+    [
+        ("select 'é;'; select", ["select 'é;'"], " select"),
+        ("select $$;$$ /* ; */;; -- ;", ["select $$;$$ /* ; */"], ""),
+        ("select 'open;", [], "select 'open;"),
+        ("/* open;", [], "/* open;"),
+        ("-- /* only a comment", [], ""),
+    ],
+)
+def test_semicolons_in_strings_and_comments_end_nothing(text, statements, rest):
+    assert split_statements(text) == (statements, rest)
+
+
+@pytest.mark.parametrize(
+    ("statement", "shown"),
+    [
+        ("describe words", "count,BIGINT"),
+        ("explain select 1", "Projection"),
+        ("pivot words on count using first(word)", "goog"),
+        ("create table t (n int); insert into t values (7) returning n", "n\n7\n"),
+    ],
+)
+def test_every_sort_of_statement_shows_its_result(statement, shown):
+    assert shown in cli("sql", statement, "--words", write("w", WORDS), "-f", "csv").stdout
+
+
+def test_json_is_valid_for_every_type():
+    query = "select 1.50::decimal(9,2) d, 0::decimal(9,2) z, 'nan'::double f, null n, [1] l, date '2024-01-02' t, true b"
+    assert cli_json("sql", query) == [
+        {"d": Decimal("1.5"), "z": 0, "f": "nan", "n": None, "l": [1], "t": "2024-01-02", "b": True}
+    ]
+
+
+def test_integer_sums_stay_exact_in_parquet():
+    cli(
+        "sql",
+        "select sum(count) n from words",
+        "--words",
+        write("w", f"a\t{2**53}\na\t1\n"),
+        "-o",
+        "s.parquet",
+    )
+    assert duckdb.connect().execute("from 's.parquet'").fetchall() == [(2**53 + 1,)]
+
+
+def test_each_rows_file_can_be_queried_even_from_a_private_copy():
+    paths = [
+        write("a", "x\t1\n"),
+        write("b", "y\t2\n  \n"),
+        write("c", "z 3\n"),
+        write("d", "w\t4\n"),
+    ]
+    found = sqltopn.sql("select word, file from with_file.words", words=paths).rows
+    assert found == [("x", "a"), ("y", "b"), ("z", "c"), ("w", "d")]
+
+
+def test_bad_payment_stops_only_the_queries_that_read_it():
+    orders = ["--orders", write("o", ORDERS + "o7,U1,n/a,A\n")]
+    assert cli_json("sql", "select count(*) n from orders", *orders) == [{"n": 7}]
+    assert (
+        "o:7: payment is not a number"
+        in cli("sql", "select sum(payment) from orders", *orders, status=1).stderr
+    )
+    query = "select count(*) n, sum(payment) paid, (select line from rejects) line from orders"
+    assert cli_json("sql", query, *orders, "--skip-bad") == [{"n": 7, "paid": 143, "line": 7}]
+
+
+def test_table_with_a_column_in_only_some_files_says_so():
+    result = sqltopn.sql("from t", tables={"t": [write("a", "k,n\nx,1\n"), write("b", "k\ny\n")]})
+    assert (result.rows, result.notices) == (
+        [("x", 1), ("y", None)],
+        ("b lacks n; those cells are empty",),
+    )
+
+
+def test_output_never_replaces_an_input_or_the_query():
+    write("t.csv", "k\na\n")
+    write("q.txt", "from t")
+    for name in ("t.csv", "q.txt"):
+        assert (
+            "input"
+            in cli(
+                "sql", "--file", "q.txt", "--table", "t=t.csv", "-o", name, "--force", status=1
+            ).stderr
+        )
+    assert Path("t.csv").read_text() == "k\na\n"
+
+
+def test_no_statement_downloads_an_extension():
+    requests = []
+
+    class Repository(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Repository) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        write("dump/schema.sql", f"install excel from '{url}';")
+        write("dump/load.sql", "")
+        for statement, message in [
+            (f"install excel from '{url}'", "does not download"),
+            (f"/**/ explain analyze force install excel from '{url}'", "does not download"),
+            ("from read_xlsx('book.xlsx')", "needs the excel extension"),
+            (f"from '{url}/orders.csv'", "needs the httpfs extension"),
+            ("set autoinstall_known_extensions = true", "locked"),
+            ("import database 'dump'", None),
+        ]:
+            with pytest.raises(sqltopn.QueryError, match=message):
+                sqltopn.sql(statement)
+        server.shutdown()
+    assert requests == []
+    assert sqltopn.sql("set threads = 1; select current_setting('threads')").rows == [(1,)]
