@@ -22,6 +22,8 @@ Outcome = TypeVar("Outcome")
 
 NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
 _SECONDS_TO_UNWIND = 1.0
+# What a thread needs for reading and grouping, none of which can spill.
+_MEMORY_PER_THREAD = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Engine:
             config["threads"] = self.limits.threads
         if self.limits.memory:
             config["memory_limit"] = f"{self.limits.memory}B"
+            affordable = max(1, self.limits.memory // _MEMORY_PER_THREAD)
+            config.setdefault("threads", min(affordable, os.cpu_count() or 1))
         connection = duckdb.connect(config=config)
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         return connection

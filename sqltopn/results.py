@@ -133,6 +133,8 @@ class JobResult:
     seconds: float
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
+    # For the original order job: the partial counts that reached its reducer, by product.
+    sent: dict[str, list[int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -179,3 +179,14 @@ def test_duckdb_and_the_careful_reader_agree_on_any_bytes(chance, monkeypatch):
             end.join(map(mark.join, lines[: chance.randint(112, 114)])) + chance.choice(["", end]),
         )
         assert read(kind, careful=False) == read(kind, careful=True), Path("f").read_bytes()[-50:]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("shift", [-1, 0, 1, 2])
+def test_blank_lines_at_the_edge_of_a_small_buffer_change_no_key(end, shift):
+    line = "a" * (2**16 - 2 - len(end)) + "\t1" + end
+    write(
+        "w", "b" * (len(line) - 2 - len(end) - shift) + "\t1" + end + line * 63 + end * 2 + line * 2
+    )
+    rows = sqltopn.top("words", "w", limits=Limits(memory=100_000_000)).rows
+    assert [count for _, _, count in rows] == [65, 1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqltopn.engine import Engine
 from sqltopn.errors import InputError
 from sqltopn.mapreduce.parcels import Parcel, pack, receive, unpack
-from sqltopn.mapreduce.runner import Runner, pick
+from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.splits import split_dataset
 from sqltopn.mapreduce.stages import Reduced
 from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
@@ -64,11 +64,11 @@ def article(
     mapped = [
         runner.submit(mapper, s, n) for s in split_dataset(engine, dataset, options.split_size)
     ]
-    counts: list[MapCounts] = runner.gather(
-        "Mapping splits", [runner.submit(pick, m, 0) for m in mapped]
+    counts: list[MapCounts] = runner.gather("Mapping splits", [runner.part(m, 0) for m in mapped])
+    parcels = [runner.part(handle, 1) for handle in mapped]
+    ((reduced, sent),) = runner.gather(
+        "Reducing", [runner.submit(reduce_article, kind, parcels, n)]
     )
-    parcels = [runner.submit(pick, handle, 1) for handle in mapped]
-    (reduced,) = runner.gather("Reducing", [runner.submit(reduce_article, kind, parcels, n)])
     dataset.check_unchanged()
 
     lines, records, combined = map(sum, zip(*counts, strict=True))
@@ -84,7 +84,9 @@ def article(
     notes = (skipped,) if lines > records else ()
     # Its counts are too wrong to say how much of the input they cover.
     ranking = replace(ranking, rows_shown=0)
-    return JobResult(Strategy.ARTICLE, ranking, counters, time.perf_counter() - started, notes)
+    return JobResult(
+        Strategy.ARTICLE, ranking, counters, time.perf_counter() - started, notes, sent=sent
+    )
 
 
 def _store_mapped(engine: Engine, split: Dataset, separator: str, mapper: str) -> Piece:
@@ -136,8 +138,10 @@ def map_words(engine: Engine, split: Dataset, _: int) -> tuple[MapCounts, Parcel
     return counts, pack(engine, f"SELECT key_1, value {records}")
 
 
-def reduce_article(engine: Engine, kind: Kind, parcels: list[Parcel], n: int) -> Reduced:
+def reduce_article(
+    engine: Engine, kind: Kind, parcels: list[Parcel], n: int
+) -> tuple[Reduced, dict[str, list[int]]]:
     received, traffic = receive(engine, parcels)
-    return Reduced(
-        pack(engine, render(f"mapreduce/article_{kind}_reduce", parcels=received, n=n)), traffic
-    )
+    leaders = pack(engine, render(f"mapreduce/article_{kind}_reduce", parcels=received, n=n))
+    sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
+    return Reduced(leaders, traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}

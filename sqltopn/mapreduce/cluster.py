@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
+from operator import getitem
 from typing import Any, TypeVar, cast
 
 import dask.config
@@ -67,6 +68,12 @@ class ClusterRunner:
             run_task, task, VERSIONS, memory, *arguments, key=key, pure=False
         )
         return cast(Handle[Outcome], future)
+
+    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
+        # Ahead of the waiting tasks, so that progress and failures show as they happen.
+        return cast(
+            Handle[Any], self._client.submit(getitem, handle, index, pure=False, priority=1)
+        )
 
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         futures = cast("Sequence[Future[Outcome]]", handles)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqltopn.mapreduce.standings import Standing
 from sqltopn.options import Kind, Strategy
 from sqltopn.question import Question
-from sqltopn.results import Difference, JobResult, Row, Verdict, plain_number, plural
+from sqltopn.results import Difference, JobResult, Number, Row, Verdict, plain_number, plural
 from sqltopn.tables.records import WHITESPACE
 
 
@@ -32,7 +32,7 @@ class Judge:
             result.strategy is Strategy.ARTICLE
         ):  # Its ids keep their leading space; that is no fault.
             rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
-        differences = list(self._differences(result.strategy, rows))
+        differences = list(self._differences(result, rows))
         missing = sum(difference.fault == "missing" for difference in differences)
         return Verdict(
             result.strategy,
@@ -46,13 +46,13 @@ class Judge:
             result.bounds,
         )
 
-    def _differences(self, strategy: Strategy, rows: list[Row]) -> Iterator[Difference]:
+    def _differences(self, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
         value_at = len(self.question.keys) + 1
         truth = {row[1:value_at]: (index, row) for index, row in enumerate(self.exact)}
         found = {row[1:value_at] for row in rows}
         for key, (_, row) in truth.items():
             if key not in found:
-                cause = self._cause(strategy, key, missing=True)
+                cause = self._cause(result, key, (rows[-1][value_at] if rows else 0) or 0)
                 yield Difference(key, "missing", None, f"is {ordinal(row[0])} overall, but {cause}")
 
         seen = set()
@@ -63,14 +63,12 @@ class Judge:
                 fault, reason = "repeated", f"is printed again, since {self._unsummed}"
             elif true_index is None:
                 fault = "intruding"
-                reason = (
-                    f"is not in the true top {self.question.n:,}; the job's wrong totals let it in"
-                )
+                reason = "got in only because values are wrong"
             elif value != true_row[value_at]:
                 has, should = value or 0, true_row[value_at] or 0
                 fault = "overcounted" if has > should else "undercounted"
                 amounts = f"has {plain_number(has, ',')} in place of {plain_number(should, ',')}"
-                reason = f"{amounts}: {self._cause(strategy, key, missing=False)}"
+                reason = f"{amounts}: {self._cause(result, key, has)}"
             elif index != true_index:
                 fault = "misplaced"
                 reason = f"has the right value, but is {ordinal(index + 1)}, not {ordinal(true_index + 1)}, because other keys are wrong"
@@ -86,17 +84,25 @@ class Judge:
             return "the job never adds up a word's lines"
         return "the job adds only the partial counts that happen to arrive together"
 
-    def _cause(self, strategy: Strategy, key: Row, missing: bool) -> str:
-        standing = self.standings.get(key)
+    def _cause(self, result: JobResult, key: Row, shown: Number) -> str:
+        """Why the key has no more than `shown`."""
+        strategy, standing = result.strategy, self.standings.get(key)
         if strategy.exact or standing is None:
             return "this strategy should be exact, so please report it"
         if strategy is Strategy.ARTICLE and self.kind is Kind.WORDS:
             return self._unsummed
-        keep = self.keep if strategy is Strategy.LOCAL_TOP else self.question.n
-        if standing.best > keep and missing:
-            return f"was never better than {ordinal(standing.best)} in a split"
+        senders, keep = standing.senders, self.keep
         if strategy is Strategy.ARTICLE:
-            return "its partial counts were cut off, dropped as ties or never added up"
-        if standing.senders == standing.holders:
-            return "was pushed out by keys whose negative values were held back"
-        return f"only {standing.senders:,} of the {plural(standing.holders, 'split')} that hold it sent it"
+            sent = result.sent.get(key[0], [])
+            senders, keep = len(sent), self.question.n
+            if len(sent) > 1 and sum(sent) > shown:
+                return f"the merge did not add its {len(sent):,} partial counts"
+        if not senders and standing.best > keep:
+            return f"was never better than {ordinal(standing.best)} in a split"
+        if not senders:
+            return "the combiners dropped it as a tie, or did not read its lines"
+        if senders < standing.holders:
+            return f"only {senders:,} of its {plural(standing.holders, 'split')} sent it"
+        if strategy is Strategy.ARTICLE:
+            return "the job drops equal counts, and lines that it cannot split"
+        return "was pushed out by keys whose negative values were held back"

@@ -7,7 +7,7 @@ from functools import reduce
 from sqltopn.engine import Engine
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.parcels import Parcel, Traffic, receive, unpack
-from sqltopn.mapreduce.runner import Handle, Runner, pick
+from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.splits import split_dataset
 from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.options import JobOptions, Strategy
@@ -62,12 +62,9 @@ class Job:
             split = replace(split, types=self.dataset.types, measured=self.dataset.measured)
             return runner.submit(stages.map_split, split, self.asked, keep_records)
 
-        def report(handle: Handle[Mapped]) -> Handle[SplitReport]:
-            return runner.submit(pick, handle, Mapped._fields.index("report"))
-
-        started_maps = [(handle, report(handle)) for handle in map(start, splits)]
-        self.mapped = [handle for handle, _ in started_maps]
-        self.reports = runner.gather("Mapping splits", [found for _, found in started_maps])
+        self.mapped = list(map(start, splits))
+        reports = [runner.part(handle, Mapped._fields.index("report")) for handle in self.mapped]
+        self.reports = runner.gather("Mapping splits", reports)
 
         # If some split needed more decimal places than the files' starts showed, all must have them.
         self.dataset = with_types(self.dataset, *(report.types for report in self.reports))
@@ -84,7 +81,7 @@ class Job:
         outgoing = [runner.submit(stages.partition, query, m, combined, count) for m in self.mapped]
         reducers = []
         for index in range(count):
-            incoming = [runner.submit(pick, parcels, index) for parcels in outgoing]
+            incoming = [runner.part(parcels, index) for parcels in outgoing]
             reducers.append(
                 runner.submit(stages.reduce, query, self.dataset.types, incoming, combined)
             )

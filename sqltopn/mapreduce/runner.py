@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from sqltopn.engine import Engine, explained_errors
@@ -23,13 +24,20 @@ class Runner(Protocol):
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         """Start a task. A handle among the arguments, or in a list of them, arrives as its outcome."""
 
+    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
+        """One item of a task's outcome, so that the others need not travel with it."""
+
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
-def pick(_: Engine, outcome: Any, part: int) -> Any:
-    """A task that takes one part of another's outcome, so that the rest need not travel."""
-    return outcome[part]
+@dataclass(frozen=True)
+class _Part:
+    whole: Handle[Any]
+    index: int
+
+    def result(self) -> Any:
+        return self.whole.result()[self.index]
 
 
 class LocalRunner:
@@ -47,6 +55,9 @@ class LocalRunner:
 
         return self._pool.submit(run)
 
+    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
+        return _Part(handle, index)
+
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         self._client.begin(stage, len(handles))
         outcomes = []
@@ -59,7 +70,7 @@ class LocalRunner:
 def _resolved(argument: Any) -> Any:
     if isinstance(argument, list):
         return [_resolved(item) for item in argument]
-    return argument.result() if isinstance(argument, Future) else argument
+    return argument.result() if isinstance(argument, Future | _Part) else argument
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def tput(job: Job) -> Outcome:
     (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, query, offers)])
     if threshold.obstacle:
         outcome = job.shuffle(combined=True)
-        note = f"tput finished as combine, because {threshold.obstacle}"
+        note = f"tput finished as combine, as {threshold.obstacle}"
         return replace(
             outcome, traffic=threshold.received + outcome.traffic, rounds=2, notes=(note,)
         )
@@ -67,7 +67,7 @@ def find_threshold(engine: Engine, query: Query, offers: list[Offer]) -> Thresho
     if any(offer.negative for offer in offers):
         obstacle = "its bounds do not hold for negative sums"
     elif 2 * flat > sum(offer.held for offer in offers):
-        obstacle = "the data is flat: round 2 would send nearly every key"
+        obstacle = "the data is flat: round 2 would send most keys"
     return Threshold(value, obstacle, traffic)
 
 

@@ -142,7 +142,16 @@ def _report(comparison: Comparison, screen: Screen) -> Iterator[str]:
 
     for verdict in verdicts:
         notes = [*verdict.notes, *([describe_bounds(verdict.bounds)] if verdict.bounds else [])]
-        reasons = [f"{MARKS[d.fault]} {_label(d.key)} {d.reason}" for d in verdict.differences]
+        keys: dict[tuple[str, str], list[str]] = {}
+        for difference in verdict.differences:
+            keys.setdefault((difference.fault, difference.reason), []).append(
+                _label(difference.key)
+            )
+        reasons = [
+            f"{MARKS[fault]} {', '.join(group)} {reason}"
+            for (fault, reason), labels in keys.items()
+            for group in ([labels] if fault == "intruding" else [[label] for label in labels])
+        ]
         if len(reasons) > _MOST_REASONS:
             reasons[_MOST_REASONS:] = [
                 f"and {len(reasons) - _MOST_REASONS:,} more, listed by -f json"

@@ -13,6 +13,7 @@ from sqltopn.errors import BadValueError, UsageError
 from sqltopn.options import Kind
 from sqltopn.question import Measure, Question
 from sqltopn.ranking.query import Query
+from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset, Source, open_dataset
 from sqltopn.tables.headers import KEY
 from sqltopn.tables.table import unclear_columns
@@ -22,6 +23,8 @@ from sqltopn.templates import literal
 def prepare(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Query]:
     dataset = open_dataset(engine, source)
     question = _resolve(dataset, question)
+    if question.where is not None and not dataset.columns:  # Empty files: nothing to filter.
+        question = replace(question, where="true")
     filtered = (
         _filter_columns(engine, dataset, question.where) if question.where is not None else ()
     )
@@ -83,6 +86,11 @@ def checked_filter(dataset: Dataset, query: Query) -> Iterator[None]:
         if query.question.where is None:
             raise
         cause = str(error).splitlines()[0].removeprefix("Binder Error: ")
+        types = (
+            f"{c} is {dataset.types.get(c, ColumnType(Seen.TEXT)).sql}" for c in query.filtered
+        )
+        hint = f"\nHere {', '.join(types)}; one odd value or non-ISO date makes a column text."
         raise UsageError(
             f"--where: {cause}\nThe columns are {', '.join(dataset.columns)}."
+            + (hint if "VARCHAR" in cause and query.filtered else "")
         ) from None

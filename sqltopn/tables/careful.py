@@ -136,9 +136,11 @@ class CarefulReader:
         text = record.text.rstrip("\r\n")
         if not self._skipping:
             shown = text[:200].replace("\n", "\\n") + ("…" if len(text) > 200 else "")
+            title = line == 1 and not fits(record.cells or [], len(self._layout.columns))
             raise error(
                 f"{self._place(line)}: {reason}\n  {shown}\n"
                 f"Fix it, or add --skip-bad to {remedy} (--rejects FILE lists them)."
+                + (" If it is a title, use --skip-lines." if title else "")
             )
         self._pending.append((self._piece.file.name, line, reason, text))
 

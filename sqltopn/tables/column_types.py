@@ -51,6 +51,7 @@ class ColumnType:
             small = not self.scale and self.digits <= 18
             return "BIGINT" if small else f"DECIMAL({MOST_DIGITS}, {self.scale})"
         times: dict[int, str] = {
+            0: '"NULL"',  # With no values, it can be compared with anything.
             Seen.DATE: "DATE",
             Seen.TIMESTAMP: "TIMESTAMP",
             Seen.DATE | Seen.TIMESTAMP: "TIMESTAMP",

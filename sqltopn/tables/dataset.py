@@ -13,6 +13,8 @@ from sqltopn.tables.headers import COLUMNS, KEY, NUMBER, SPELLINGS, loose, tidy_
 from sqltopn.tables.layout import read_column_starts, read_layout
 from sqltopn.tables.pieces import Piece
 
+_AMPLE_MEMORY = 500_000_000
+
 
 @dataclass(frozen=True)
 class Source:
@@ -48,6 +50,7 @@ class Dataset:
     inferred: tuple[str, ...] = ()
     types: Types = field(default_factory=dict)
     measured: bool = False
+    short_of_memory: bool = False
 
     @property
     def files(self) -> list[InputFile]:
@@ -159,7 +162,8 @@ def open_dataset(engine: Engine, source: Source) -> Dataset:
             )
         pieces.append(Piece(file, layout, file.path, layout.start))
         engine.progress.done += 1
-    return Dataset(kind, options, tuple(pieces), tuple(spellings.values()))
+    short = (engine.limits.memory or _AMPLE_MEMORY) < _AMPLE_MEMORY
+    return Dataset(kind, options, tuple(pieces), tuple(spellings.values()), short_of_memory=short)
 
 
 def _given_columns(kind: Kind, names: Sequence[str]) -> tuple[str, ...]:

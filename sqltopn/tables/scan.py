@@ -109,8 +109,9 @@ class _Scan:
         conditions = " AND ".join(self._conditions(fields.values())) or "true"
         source = self._source()
         if self.wholes:
+            file_index = "" if source.startswith("(") else "file_index, "  # Subqueries have it.
             wholes = ", ".join(f"{cast} AS {name}" for name, cast in self.wholes.items())
-            source = f"(SELECT *, {'' if self.layout.dialect.spaced else 'file_index, '}{wholes} FROM {source})"
+            source = f"(SELECT *, {file_index}{wholes} FROM {source})"
         return render("read/scan", columns=columns, source=source, conditions=conditions)
 
     def _as_bigint(self, column: str) -> str:
@@ -145,7 +146,10 @@ class _Scan:
             newline=literal(layout.newline.encode("unicode_escape").decode()),
             compression=literal(_compression(self.pieces[0])),
             skip=layout.skip if self.pieces[0].whole else 0,
+            buffer=2**22 if self.dataset.short_of_memory else 2**25,
         )
+        if layout.newline == "\r\n":
+            scan = render("read/crlf", scan=scan, first="line" if dialect.spaced else names[0])
         return self._split_at_spaces(scan, names) if dialect.spaced else scan
 
     def _split_at_spaces(self, scan: str, names: list[str]) -> str:
@@ -179,7 +183,7 @@ class _Scan:
         cell = self._text(column)
         cleaning = max(piece.cleaning for piece in self.pieces)
         text = clean_text(cell, cleaning, never_empty=column == KEY.get(self.dataset.kind))
-        found = self.dataset.types.get(column, ColumnType())
+        found = self.dataset.types.get(column, ColumnType(Seen.TEXT))
         if form is Form.RAW:
             return cell
         if form is Form.DIGITS:
