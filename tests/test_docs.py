@@ -1,0 +1,72 @@
+"""The docs describe the product, and their examples are real."""
+
+import doctest
+import os
+import re
+import shlex
+
+import pytest
+import typer
+from helpers import ROOT, cli
+
+import sqltopn
+from sqltopn.adhoc.reports import list_reports
+from sqltopn.cli.app import COMMANDS, build_app
+from sqltopn.shell.interpreter import REGISTRY
+
+PAGES = {
+    path.name: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+}
+MANUAL = "\n".join(PAGES.values())
+EXAMPLES = sorted(
+    example.split("\n", 1)
+    for block in re.findall(r"```console\n(.*?)```", MANUAL, flags=re.S)
+    for example in re.split(r"(?m)^\$ sqltopn ", block)[1:]
+)
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"), EXAMPLES, ids=[command[:60] for command, _ in EXAMPLES]
+)
+def test_example_prints_what_the_docs_show(command, shown):
+    def without_timings(text):
+        return (
+            re.sub(r"(?m) +\d+\.\d\d$", "", text.strip())
+            if command.startswith("compare")
+            else text.strip()
+        )
+
+    assert without_timings(cli(*shlex.split(command), cwd=ROOT).stdout) == without_timings(shown)
+
+
+def test_python_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    outcome = doctest.testfile(str(ROOT / "docs" / "python.md"), module_relative=False)
+    assert outcome.attempted > 5
+    assert not outcome.failed
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_command_has_examples_and_documented_options(name):
+    command = typer.main.get_command(build_app([])).commands[name]
+    assert f"  sqltopn {name} " in command.help
+    options = [
+        option for parameter in command.params for option in parameter.opts if option[0] == "-"
+    ]
+    assert [option for option in options if f"`{option}" not in MANUAL] == []
+
+
+def test_dot_commands_reports_and_api_are_documented():
+    names = [f".{name}" for name in REGISTRY] + [report.name for report in list_reports()]
+    names += [name for name in sqltopn.__all__ if getattr(sqltopn, name) and name != "__version__"]
+    assert [name for name in names if f"`{name}" not in MANUAL] == []
+
+
+def test_version_and_shell_completion():
+    assert cli("--version").stdout == f"sqltopn {sqltopn.__version__}\n"
+    asking = {
+        "_SQLTOPN_COMPLETE": "complete_bash",
+        "COMP_WORDS": "sqltopn top orders --ign",
+        "COMP_CWORD": "3",
+    }
+    assert cli(env=os.environ | asking).stdout.split() == ["--ignore-case"]
