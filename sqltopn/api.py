@@ -11,7 +11,7 @@ from sqltopn.adhoc.session import Session
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.adhoc.views import clean_rows
 from sqltopn.engine import Engine, Limits
-from sqltopn.errors import UsageError
+from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
 from sqltopn.mapreduce import strategies as jobs
 from sqltopn.mapreduce.compare import compare as run_comparison
@@ -20,11 +20,10 @@ from sqltopn.output.destination import Destination, check_targets, send, send_re
 from sqltopn.question import Question
 from sqltopn.ranking.show_sql import show_sql
 from sqltopn.ranking.top import top as rank
-from sqltopn.results import Account, Bounds, Comparison, Counters, Ranking, Relation, Row
+from sqltopn.results import Bounds, Comparison, Counters, Ranking, Relation, Row
 from sqltopn.tables.dataset import Source
 
 Outcome = TypeVar("Outcome")
-Choice = TypeVar("Choice", Kind, Strategy)
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 
@@ -95,7 +94,7 @@ def map_reduce(
     limits: Limits = _LIMITS,
 ) -> Result:
     """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
-    chosen = None if strategy is None else _choice(Strategy, strategy)
+    chosen = None if strategy is None else one_of(Strategy, strategy)
 
     def work(engine: Engine) -> Result:
         found = jobs.map_reduce(engine, _find(engine, kind, paths, reading), question, job, chosen)
@@ -121,7 +120,7 @@ def compare(
     limits: Limits = _LIMITS,
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
-    chosen = [_choice(Strategy, strategy) for strategy in strategies]
+    chosen = [one_of(Strategy, strategy) for strategy in strategies]
 
     def work(engine: Engine) -> Comparison:
         comparison = run_comparison(
@@ -194,7 +193,7 @@ def generate(
         _run(
             _LIMITS,
             lambda engine: generator.generate(
-                engine, _choice(Kind, kind), Path(folder), recipe, force
+                engine, one_of(Kind, kind), Path(folder), recipe, force
             ),
         )
     )
@@ -203,12 +202,6 @@ def generate(
 def _run(limits: Limits, work: Callable[[Engine], Outcome]) -> Outcome:
     with Engine(limits) as engine:
         return engine.supervise(lambda: work(engine))
-
-
-def _choice(choices: type[Choice], name: str) -> Choice:
-    if name not in list(choices):
-        raise UsageError(f"{name!r} is not one of {', '.join(choices)}")
-    return choices(name)
 
 
 def _names(paths: Paths) -> list[str]:
@@ -224,14 +217,14 @@ def _find(
     reading: ReadOptions,
     output: Destination | None = None,
 ) -> Source:
-    source = Source.find(engine, _choice(Kind, kind), _names(paths), reading)
+    source = Source.find(engine, one_of(Kind, kind), _names(paths), reading)
     output = output or Destination()
     check_targets([output.path, reading.rejects], source.paths, output.force)
     return source
 
 
 def _result(ranking: Ranking, reading: ReadOptions) -> Result:
-    account: Account = ranking.account
+    account = ranking.account
     send_rejects(account, reading.rejects, Destination())
     rows = ranking.relation.rows()
     return Result(

@@ -158,7 +158,7 @@ class Engine:
     def each(
         self, stage: str, work: Callable[["Engine", Item], Outcome], items: Sequence[Item]
     ) -> list[Outcome]:
-        """Do the work for every item, on all threads. Of several failures, raise the first item's."""
+        """Do the work for every item, on all threads. Of several failures, raise the first."""
         interrupted = self.progress
         self.begin(stage, len(items))
         waiting = iter(enumerate(items))

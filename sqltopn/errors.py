@@ -1,5 +1,10 @@
 """The failures that users can expect, each with its exit status."""
 
+from enum import StrEnum
+from typing import TypeVar
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
 
 class SqltopnError(Exception):
     """A failure whose message is meant for the user."""
@@ -37,3 +42,9 @@ class Cancelled(SqltopnError):
     """The work was told to stop."""
 
     exit_status = 130
+
+
+def one_of(choices: type[Choice], name: str) -> Choice:
+    if name not in list(choices):
+        raise UsageError(f"{name!r} is not one of {', '.join(choices)}")
+    return choices(name)

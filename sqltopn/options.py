@@ -29,6 +29,8 @@ class ReadOptions:
     rejects: Path | None = None
 
     def __post_init__(self) -> None:
+        if self.rejects is not None:
+            object.__setattr__(self, "rejects", Path(self.rejects))
         mark = self.delimiter
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise UsageError(f"--delimiter takes one ASCII character, tab or space, not {mark!r}")

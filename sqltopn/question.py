@@ -1,9 +1,10 @@
 """What to rank, by what, and how many."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, one_of
 from sqltopn.templates import unique_names
 
 MOST_ROWS = 10**9
@@ -31,10 +32,10 @@ class Question:
     """
 
     n: int = 10
-    by: tuple[str, ...] = ()
+    by: Sequence[str] = ()
     measure: Measure | None = None
     of: str | None = None
-    per: tuple[str, ...] = ()
+    per: Sequence[str] = ()
     where: str | None = None
     bottom: bool = False
     ties: bool = False
@@ -43,16 +44,22 @@ class Question:
     label: str | None = None
 
     def __post_init__(self) -> None:
+        # Callers of the API may give one column as a string, and a measure by its name.
+        for name in ("by", "per"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        if self.measure is not None:
+            object.__setattr__(self, "measure", one_of(Measure, self.measure))
         if not 1 <= self.n <= MOST_ROWS:
             raise UsageError(f"-n must be between 1 and {MOST_ROWS:,}")
         if (self.of is None) != (self.measure in (None, Measure.COUNT)):
             raise UsageError("sum, avg, min, max and distinct each need a column; count takes none")
-        if self.share and self.measure and not Measure(self.measure).additive:
+        if self.share and self.measure and not self.measure.additive:
             raise UsageError(f"--share needs a count or a sum; --{self.measure} has no total")
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return self.per + self.by
+        return (*self.per, *self.by)
 
     @property
     def columns(self) -> list[str]:

@@ -118,7 +118,7 @@ class Counters:
 
 @dataclass(frozen=True)
 class Bounds:
-    """How wrong local-top can be: per row, and for any key not sent. None if values are negative."""
+    """How wrong local-top can be: per row, and for any key not sent. None with negative values."""
 
     upper: list[Number | None]
     error_bound: Number | None
@@ -139,7 +139,7 @@ class JobResult:
 
 @dataclass(frozen=True)
 class Difference:
-    """A key that a strategy got wrong. `row` is its index in that strategy's rows, if it is there."""
+    """A key that a strategy got wrong. `row` is its index in that strategy's rows, if any."""
 
     key: Row
     fault: str

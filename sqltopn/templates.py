@@ -25,7 +25,7 @@ def render(query: str, /, **parts: object) -> str:
 
 
 def chain(**steps: str) -> str:
-    """One statement in which each step can read the earlier ones by name; the last is its result."""
+    """One statement in which each step can read earlier ones by name; the last is its result."""
     *earlier, (_, last) = steps.items()
     if not earlier:
         return last
@@ -36,7 +36,7 @@ def chain(**steps: str) -> str:
 
 
 def literal(text: str) -> str:
-    """Text as an SQL constant. Invisible characters are spelled out, so the SQL is safe to print."""
+    """Text as an SQL constant. Invisible characters are spelled out, so it is safe to print."""
     parts = []
     for visible, run in itertools.groupby(text, str.isprintable):
         if visible:

@@ -108,7 +108,8 @@ def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
         fails("worker .* has sqltopn 0.0.1")
         client.run(
             exec,
-            f"import sqltopn.version as v, duckdb; v.__version__ = {sqltopn.__version__!r}; duckdb.__version__ = '1.0'",
+            f"import sqltopn.version as v; v.__version__ = {sqltopn.__version__!r}\n"
+            "import duckdb; duckdb.__version__ = '1.0'",
         )
         fails("worker .* has duckdb 1.0")
 
@@ -171,7 +172,10 @@ def test_compare_runs_on_a_local_cluster():
 
 
 def test_dask_is_loaded_only_for_a_cluster_and_its_absence_is_explained():
-    without_dask = "import sys; sys.modules['dask'] = sys.modules['distributed'] = None; from sqltopn.cli.main import main; main()"
+    without_dask = (
+        "import sys; sys.modules['dask'] = sys.modules['distributed'] = None\n"
+        "from sqltopn.cli.main import main; main()"
+    )
     command = [sys.executable, "-c", without_dask, "compare", "orders", write("o", ORDERS)]
     assert subprocess.run(command, capture_output=True).returncode == 0
     done = subprocess.run([*command, "--workers", "2"], capture_output=True, text=True)

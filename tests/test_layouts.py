@@ -127,7 +127,8 @@ def test_random_layouts_give_the_plain_count_and_account_for_every_row(chance, m
     "text",
     [
         "sep=;\no1;u;1;A\no2;u;2;A\no3;u;5;B\n",
-        "Orders, March\n\nnote,Product ID,payment,user_id,ORDERID\nx,A,1,u,o\nx,A,2,u,o\nx,B,5,u,o\n",
+        "Orders, March\n\nnote,Product ID,payment,user_id,ORDERID\n"
+        "x,A,1,u,o\nx,A,2,u,o\nx,B,5,u,o\n",
         'o1, u, 1,  "A"\no2,u,2,"A" \no3,u,5,\u00a0B\t\n',
         "o1,u,1,A\n\ufefforderid,userid,payment,productid\no2,u,2,A\no3,u,5,B\n",
         '"o1",u,1,A\n\ufeff"Order ID","User ID",Payment,"Product ID"\n"o2",u,2,A\no3,u,5,B\n',

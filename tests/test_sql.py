@@ -72,7 +72,10 @@ def test_every_sort_of_statement_shows_its_result(statement, shown):
 
 
 def test_json_is_valid_for_every_type():
-    query = "select 1.50::decimal(9,2) d, 0::decimal(9,2) z, 'nan'::double f, null n, [1] l, date '2024-01-02' t, true b"
+    query = (
+        "select 1.50::decimal(9,2) d, 0::decimal(9,2) z, 'nan'::double f, null n, [1] l, "
+        "date '2024-01-02' t, true b"
+    )
     assert cli_json("sql", query) == [
         {"d": Decimal("1.5"), "z": 0, "f": "nan", "n": None, "l": [1], "t": "2024-01-02", "b": True}
     ]

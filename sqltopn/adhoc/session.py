@@ -87,7 +87,7 @@ class Session:
         )
 
     def refresh(self) -> list[str]:
-        """Check again the tables whose files have changed, since their views trust the last check."""
+        """Attach again the tables whose files have changed; a view trusts its last check."""
         notices = []
         for old in self.attachments:
             try:

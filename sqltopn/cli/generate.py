@@ -44,6 +44,5 @@ def generate(
     """
     recipe = generator.Recipe(files, rows, keys, skew, seed)
     written = run(limits, lambda engine: generator.generate(engine, kind, folder, recipe, force))
-    status.say(
-        f"Wrote {plural(sum(written.values()), 'row')} in {plural(len(written), 'file')} to {folder}"
-    )
+    amount = f"{plural(sum(written.values()), 'row')} in {plural(len(written), 'file')}"
+    status.say(f"Wrote {amount} to {folder}")

@@ -26,7 +26,7 @@ def open_session(
     output: Destination,
     *inputs: Path | None,
 ) -> Session:
-    """Attach the tables and write --rejects. `inputs` are other files that must not be overwritten."""
+    """Attach the tables and write --rejects. `inputs` must not be overwritten either."""
     targets = [output.path, reading.rejects]
     session = Session(engine)
     for name, (kind, paths) in tables.items():

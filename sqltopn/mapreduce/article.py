@@ -1,4 +1,4 @@
-"""The two original Hadoop jobs, faults included. They read raw lines, so they skip our reader's rules."""
+"""The two original Hadoop jobs, faults included. They read raw lines, by their own rules."""
 
 import io
 import time

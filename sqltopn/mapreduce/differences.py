@@ -71,7 +71,8 @@ class Judge:
                 reason = f"{amounts}: {self._cause(result, key, has)}"
             elif index != true_index:
                 fault = "misplaced"
-                reason = f"has the right value, but is {ordinal(index + 1)}, not {ordinal(true_index + 1)}, because other keys are wrong"
+                places = f"{ordinal(index + 1)}, not {ordinal(true_index + 1)}"
+                reason = f"has the right value, but is {places}, because other keys are wrong"
             else:
                 fault = ""
             if fault:

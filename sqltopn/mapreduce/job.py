@@ -66,7 +66,7 @@ class Job:
         reports = [runner.part(handle, Mapped._fields.index("report")) for handle in self.mapped]
         self.reports = runner.gather("Mapping splits", reports)
 
-        # If some split needed more decimal places than the files' starts showed, all must have them.
+        # If a split needed more decimal places than the files' starts showed, all need them.
         self.dataset = with_types(self.dataset, *(report.types for report in self.reports))
         for index, found in enumerate(self.reports):
             if any(found.types[name].sql != kind.sql for name, kind in self.dataset.types.items()):

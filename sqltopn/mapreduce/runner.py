@@ -22,7 +22,7 @@ class Handle(Protocol[Outcome_co]):
 
 class Runner(Protocol):
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
-        """Start a task. A handle among the arguments, or in a list of them, arrives as its outcome."""
+        """Start a task. Handles in the arguments, even in lists, arrive as their outcomes."""
 
     def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
         """One item of a task's outcome, so that the others need not travel with it."""

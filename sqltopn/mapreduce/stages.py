@@ -59,7 +59,7 @@ def measure_split(engine: Engine, split: Dataset) -> Types:
 
 
 def map_split(engine: Engine, split: Dataset, query: Query, keep_records: bool) -> Mapped:
-    """Read the split once. Its rows go on, past --where, as partial results and perhaps as records."""
+    """Read the split once. Rows that --where keeps go on as partials, and perhaps as records."""
     table = Table(engine, split)
 
     def scan() -> None:

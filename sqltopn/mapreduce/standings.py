@@ -1,4 +1,4 @@
-"""Where the true leaders stood in each split: what explains a wrong answer, and prices a right one."""
+"""Where the leaders stood in each split: it explains a wrong answer, and prices a right one."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

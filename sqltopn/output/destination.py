@@ -130,7 +130,7 @@ def send(relation: Relation, destination: Destination, plain_quotes: bool = Fals
 
 
 def send_rejects(account: Account, path: Path | None, beside: Destination) -> list[str]:
-    """Write --rejects, with the main output's --force and --raw. It is CSV unless named otherwise."""
+    """Write --rejects, as CSV unless named otherwise, with the output's --force and --raw."""
     if not path or not account.rejects:
         return []
     form = _SUFFIXES.get(path.suffix.lower(), Format.CSV)

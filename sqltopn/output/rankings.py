@@ -112,10 +112,12 @@ def _footer(ranking: Ranking) -> Iterator[str]:
         share = (
             f" ({_percent(float(outside) / float(total))})" if 0 <= outside <= total != 0 else ""
         )
-        yield f"Outside {leaders}: {plain_number(outside, ',')} of {plain_number(total, ',')}{share}."
+        part = f"{plain_number(outside, ',')} of {plain_number(total, ',')}"
+        yield f"Outside {leaders}: {part}{share}."
     elif ranking.rows_shown:
         outside_rows = ranking.rows_matched - ranking.rows_shown
         share = _percent(outside_rows / ranking.rows_matched)
-        yield f"Outside {leaders}: {outside_rows:,} of {plural(ranking.rows_matched, 'row')} ({share})."
+        part = f"{outside_rows:,} of {plural(ranking.rows_matched, 'row')}"
+        yield f"Outside {leaders}: {part} ({share})."
     if question.measure is Measure.AVG and ranking.rows_shown:
         yield "Averages are rounded here; other formats give more places."

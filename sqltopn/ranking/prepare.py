@@ -41,8 +41,8 @@ def _resolve(dataset: Dataset, question: Question) -> Question:
     per = tuple(map(dataset.column, question.per))
     if len({*by, *per}) < len(by + per):
         raise UsageError(f"each column can be a key only once, but these are {', '.join(per + by)}")
-    if question.of:
-        measure, of = Measure(question.measure or ""), dataset.column(question.of)
+    if question.measure and question.of:
+        measure, of = question.measure, dataset.column(question.of)
         label = f"{measure}_{of}"
     elif dataset.kind is Kind.WORDS and question.measure is None:
         measure, of, label = Measure.SUM, "count", "count"

@@ -100,7 +100,7 @@ class Query:
         return f"lower({text})" if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> str:
-        """The groups of a partial result. Records that are not kept, or not `when`, lose their keys."""
+        """A partial result's groups. Records that are not kept, or not `when`, lose their keys."""
         test = " AND ".join([*self._flag, *([when] if when else [])])
         groups = (f"CASE WHEN {test} THEN {g} END AS {g}" if test else g for g in self.groups)
         return ", ".join([*self._flag, *groups])

@@ -48,7 +48,7 @@ class Shell:
     def say_count(self, count: int, always: bool = True) -> None:
         if self.row_limit is not None and count > self.row_limit:
             status.say(
-                f"{self.row_limit:,} of {count:,} rows. .rows N shows more; .export FILE writes all."
+                f"{self.row_limit:,} of {count:,} rows; .rows N shows more, .export FILE all."
             )
         elif self.row_limit is not None and always:
             status.say(plural(count, "row"))

@@ -1,4 +1,4 @@
-"""Check pieces and measure their columns. Only the blocks that DuckDB refuses are read in Python."""
+"""Check pieces and measure their columns. Only blocks that DuckDB refuses are read in Python."""
 
 import csv
 import io
@@ -100,6 +100,8 @@ class Auditor:
         layout = replace(piece.layout, start=0, skip=0)
         if layout.dialect.spaced and layout.dialect.quoted:
             layout = replace(layout, dialect=Dialect(",", quoted=True))
+        if not piece.has_quotes:
+            layout = replace(layout, newline="\n")
         path = self.keeper.new_path()
         copy = replace(
             piece,
@@ -133,8 +135,10 @@ class Auditor:
             target.write(_encode(reader.read(piece), layout))
             return
         for part in parts:
-            if layout.dialect == part.layout.dialect and self._is_clean(part):
-                target.writelines(part.chunks())
+            # Without quotes every CR ends a line, so mixed line ends need no careful reading.
+            as_copied = replace(part, layout=layout, cr_as_lf=not part.has_quotes)
+            if layout.dialect == part.layout.dialect and self._is_clean(as_copied):
+                target.writelines(as_copied.chunks())
             else:
                 self._copy_good_rows(part, reader, layout, target)
 

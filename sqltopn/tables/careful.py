@@ -71,7 +71,7 @@ class CarefulReader:
         self._counted_to, self._lines_before = 0, 0
 
     def read(self, part: Piece, rest_total: Decimal | None = None) -> Iterator[list[str]]:
-        """The part's good rows. `rest_total` is given for a last row that is labelled as a total."""
+        """The part's good rows. `rest_total` is given for a last row labelled as a total."""
         self._lines_before += count_lines(part.part(self._counted_to, part.start))
         self._counted_to, line = part.start, self._lines_before + 1
         lines = lines_of(b"".join(part.chunks()).decode())

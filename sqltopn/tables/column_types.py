@@ -19,7 +19,7 @@ class Seen(IntFlag):
 
 @dataclass(frozen=True)
 class ColumnType:
-    """`digits` come before the decimal mark and `scale` after it. `stored` is Parquet's own type."""
+    """`digits` come before the decimal mark and `scale` after it. `stored` is Parquet's type."""
 
     seen: int = 0
     digits: int = 0

@@ -1,4 +1,4 @@
-"""The plan for reading some paths: files, layouts and columns. Plain data, cheap to make and send."""
+"""The plan for reading some paths: files, layouts and columns. Plain data, cheap to send."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace

@@ -40,6 +40,7 @@ class Piece:
     end: int | None = None
     cleaning: Cleaning = Cleaning.UNICODE
     has_quotes: bool = True
+    cr_as_lf: bool = False
     suspect: bool = False
     checked: bool = False
     mended: bool = False
@@ -67,7 +68,7 @@ class Piece:
                 if not chunk:
                     raise InputError(f"{self.file.name}: changed during the run")
                 position += len(chunk)
-                yield chunk
+                yield chunk.replace(b"\r", b"\n") if self.cr_as_lf else chunk
 
 
 def count_lines(piece: Piece) -> int:

@@ -64,10 +64,8 @@ def has_odd_quotes(chunk: bytes, delimiter: str, at_file_start: bool) -> bool:
     """DuckDB keeps quotes that follow a BOM or two spaces, and joins "two" "quoted" parts."""
     if b"\xef" in chunk and chunk.find(_BOM + b'"', at_file_start) >= 0:
         return True
-    if (
-        b" " not in chunk
-        or b'\xbf "' not in chunk
-        and not re.search(rb' "(?:(?<=  ")|(?<=" "))', chunk)
+    if b" " not in chunk or (
+        b'\xbf "' not in chunk and not re.search(rb' "(?:(?<=  ")|(?<=" "))', chunk)
     ):
         return False
     edge = b"[%b\r\n]" % re.escape(delimiter.encode())

@@ -115,7 +115,7 @@ class _Scan:
         return render("read/scan", columns=columns, source=source, conditions=conditions)
 
     def _as_bigint(self, column: str) -> str:
-        """The cell cast to BIGINT. DuckDB shares no work inside CASE, so a subquery casts it once."""
+        """The cell as BIGINT. DuckDB shares no work inside CASE, so a subquery casts it once."""
         cast = f"TRY_CAST({self._text(column)} AS BIGINT)"
         if self.layout.stored_types:
             return cast

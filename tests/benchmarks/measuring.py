@@ -37,7 +37,7 @@ def run_once(command):
 
 
 def race(title, commands, repeat, same_ranking=True):
-    """Medians over `repeat` rounds, after one that warms the cache. Ratios are to the first command."""
+    """Medians over `repeat` rounds, after one to warm the cache. Ratios are to the first."""
     rounds = [{name: run_once(c) for name, c in commands.items()} for _ in range(repeat + 1)]
     expected = next(iter(rounds[0].values())).ranking
     for name, found in (pair for figures in rounds for pair in figures.items()):

@@ -7,9 +7,12 @@ import sys
 
 ORDERS = ["orderid", "userid", "payment", "productid"]
 QUERIES = {
-    "count": "SELECT productid AS k, count(*) AS v FROM {} GROUP BY k ORDER BY v DESC, k LIMIT 10",
-    "payment": "SELECT productid AS k, sum(payment) AS v FROM {} GROUP BY k ORDER BY v DESC, k LIMIT 10",
-    "words": "SELECT word AS k, sum(n) AS v FROM {} GROUP BY k ORDER BY v DESC, k LIMIT 10",
+    question: f"SELECT {key} AS k, {value} AS v FROM {{}} GROUP BY k ORDER BY v DESC, k LIMIT 10"
+    for question, key, value in [
+        ("count", "productid", "count(*)"),
+        ("payment", "productid", "sum(payment)"),
+        ("words", "word", "sum(n)"),
+    ]
 }
 
 
@@ -51,7 +54,8 @@ def chdb(question, files):
     if question == "words":
         scan = f"file('{files}', TabSeparatedRaw, 'word String, n Int64')"
     else:
-        scan = f"file('{files}', CSV, 'orderid String, userid String, payment Int64, productid String')"
+        columns = "orderid String, userid String, payment Int64, productid String"
+        scan = f"file('{files}', CSV, '{columns}')"
     settings = " SETTINGS input_format_csv_detect_header = 0, input_format_tsv_detect_header = 0"
     answer = chdb.query(QUERIES[question].format(scan) + settings, "TabSeparated")
     return [line.split("\t") for line in answer.bytes().decode().splitlines()]
