@@ -120,7 +120,10 @@ def compare(
     limits: Limits = _LIMITS,
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
-    chosen = [one_of(Strategy, strategy) for strategy in strategies]
+    chosen = [
+        one_of(Strategy, strategy)
+        for strategy in ([strategies] if isinstance(strategies, str) else strategies)
+    ]
 
     def work(engine: Engine) -> Comparison:
         comparison = run_comparison(

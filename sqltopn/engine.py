@@ -21,7 +21,6 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
-_SECONDS_TO_UNWIND = 1.0
 # What a thread needs for reading and grouping, none of which can spill.
 _MEMORY_PER_THREAD = 100_000_000
 
@@ -48,17 +47,22 @@ class Progress:
 
 
 class Engine:
-    """One connection. A child shares its parent's database and limits, but no temporary tables."""
+    """One connection. A child stops with its parent and has its limits.
+
+    It also shares the parent's database, though not its temporary tables, unless it is `separate`.
+    """
 
     def __init__(
         self,
         limits: Limits | None = None,
         parent: "Engine | None" = None,
         folder: str | None = None,
+        separate: bool = False,
     ) -> None:
         self.limits: Limits = parent.limits if parent else limits or Limits()
         self.parent = parent
-        self._folder = folder
+        self._folder, self._separate = folder, separate
+        self.seconds_to_unwind = 1.0
         self.progress = Progress()
         # Unfinished files outside the scratch folder, which close() must remove too.
         self.unfinished: set[Path] = parent.unfinished if parent else set()
@@ -99,7 +103,8 @@ class Engine:
     def connection(self) -> duckdb.DuckDBPyConnection:
         with self._lock:
             if not self._connection:
-                self._connection = self.parent._cursor() if self.parent else self._connect()
+                host = None if self._separate else self.parent
+                self._connection = host._cursor() if host else self._connect()
             return self._connection
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
@@ -229,7 +234,7 @@ class Engine:
             while not finished.wait(0.1):
                 tick()
         except BaseException:
-            deadline = time.monotonic() + _SECONDS_TO_UNWIND
+            deadline = time.monotonic() + self.seconds_to_unwind
             self.cancel()
             # An interrupt that falls between two queries is lost, so repeat it.
             while not finished.wait(0.02) and time.monotonic() < deadline:
@@ -252,11 +257,12 @@ def explained_errors() -> Iterator[None]:
         raise QueryError(f"{cause}\nRaise --memory-limit or lower --threads.") from error
     except duckdb.Error as error:
         message = str(error).removeprefix("Invalid Input Error: ").strip()
+        # The line's number counts our SQL around the user's. Its text is what helps.
+        message = re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)
         if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
-            cause = message.splitlines()[0]
-            message = (
-                f"{cause}\nThat needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}."
-            )
+            message = f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
+        elif re.search(r"Table with name .*\.xlsx does not exist", message):
+            message = f"that needs the excel extension; {NO_EXTENSIONS}. Save the sheet as CSV."
         elif re.search(
             r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message
         ):

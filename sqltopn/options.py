@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -21,7 +22,7 @@ class ReadOptions:
 
     delimiter: str | None = None
     header: bool | None = None
-    columns: tuple[str, ...] = ()
+    columns: Sequence[str] = ()
     skip_lines: int = 0
     decimal: str | None = None
     encoding: str = "utf-8"
@@ -31,7 +32,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.rejects is not None:
             object.__setattr__(self, "rejects", Path(self.rejects))
-        mark = self.delimiter
+        if isinstance(self.columns, str):
+            object.__setattr__(self, "columns", tuple(map(str.strip, self.columns.split(","))))
+        mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
+        object.__setattr__(self, "delimiter", mark)
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise UsageError(f"--delimiter takes one ASCII character, tab or space, not {mark!r}")
         if self.decimal not in (None, ".", ","):
@@ -78,6 +82,8 @@ class JobOptions:
         for name in ("split_size", "reducers", "keep", "workers"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise UsageError(f"--{name.replace('_', '-')} must be at least 1")
+        if self.scheduler == "":
+            raise UsageError("--scheduler is empty; it takes tcp://HOST:PORT")
         if self.scheduler and self.workers:
             raise UsageError(
                 "give --scheduler to use a cluster or --workers to start one, not both"

@@ -33,7 +33,12 @@ def random_rows(chance, negatives=None):
     ]
     weights = [chance.random() ** chance.choice([0, 4]) for _ in items]
     amounts = chance.choice(
-        [[0, 1, 2, 3], [0, 1, 5, 90], [Decimal("0.1"), Decimal("0.25"), 2, 10**20]]
+        [
+            [0, 1, 2, 3],
+            [0, 1, 5, 90],
+            [10, Decimal("2.5"), Decimal("0.04")],
+            [Decimal("0.1"), Decimal("0.25"), 2, 10**20],
+        ]
     )
     if chance.random() < 0.3 if negatives is None else negatives:
         amounts = [*amounts, -1, -5]

@@ -181,3 +181,35 @@ def test_dask_is_loaded_only_for_a_cluster_and_its_absence_is_explained():
     done = subprocess.run([*command, "--workers", "2"], capture_output=True, text=True)
     assert done.returncode == 1
     assert "pip install '.[cluster]'" in done.stderr
+
+
+def test_tasks_use_the_clients_time_zone(cluster):
+    write("t", "k,moment\na,2024-01-01T20:00:00Z\n")
+    question = ["table", "t", "--by", "k", "--where", "day(moment) = 2", "-f", "csv"]
+    done = cli(
+        "mapreduce",
+        *question,
+        "--scheduler",
+        cluster.address,
+        env=os.environ | {"TZ": "Asia/Shanghai"},
+    )
+    assert done.stdout == "rank,k,count\n1,a,1\n"
+
+
+def test_losing_the_scheduler_is_one_line_of_error():
+    with running_cluster(1) as cluster:
+        command = [
+            "mapreduce",
+            "orders",
+            write("o", ORDERS),
+            "--where",
+            SLOW_FILTER,
+            "--scheduler",
+            cluster.address,
+        ]
+        with subprocess.Popen([*COMMAND, *command], stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: list(cluster.folder.glob("**/sqltopn-*")))
+            cluster.processes[0].kill()
+            (message,) = process.stderr.read().splitlines()
+    assert process.returncode == 1
+    assert "lost" in message

@@ -148,6 +148,8 @@ def test_orders_saved_another_way(text):
         "new york 12\n42 7\n",
         "     12 new york\n      7 42\n",
         "12\tnew york\n7\t42\n",
+        '"word"\t"count"\n"new york"\t12\n"42"\t7\n',
+        "Word counts 2024\nword count\nnew york 12\n42 7\n",
         '"new york"  "12"\n"42" "7"\n',
         "Word list\nword count\nnew york   12 \n\n42 7\n",
         "rank,word,count\n1,new york,12\n2,42,7\n",
@@ -187,8 +189,25 @@ def test_padding_is_trimmed_in_a_file_of_plain_ascii(padding):
         ("Report\nMade by:,me\n\nk,a,b,c\nx,1,2,3\nx,1,2,3\n", "k", [("x", 2)]),
         ("k;price\na;1,5\na;2,5\n", "K", [("a", 2)]),
         ("k,2023,2024\na,1,2\n", "k", [("a", 1)]),
+        ("Source,WDI\nUpdated,today\n\nk,2023,2024\na,1,2\n", "k", [("a", 1)]),
+        ("Made Jan 5, 2024, 10:00\nk,a,b,c\nx,1,2,3\n", "k", [("x", 1)]),
+        ("name,k,,\nann,Rome,x,y\nbo,Rome,x,y\n", "k", [("Rome", 2)]),
+        ("Sales\nk,a,b\nx,1,2\nx,,\nSales\nk,a,b\nx,1,2\n", "k", [("x", 3)]),
+        ('k\na\n""\n\n""\n', "k", [(None, 2), ("a", 1)]),
     ],
-    ids=["one column", "spaces", "odd names", "titles", "decimal commas", "years"],
+    ids=[
+        "one column",
+        "spaces",
+        "odd names",
+        "titles",
+        "decimal commas",
+        "years",
+        "notes above years",
+        "title with commas",
+        "nameless columns",
+        "sparse row above a title",
+        "missing value",
+    ],
 )
 def test_table_layouts(text, key, expected):
     assert ranked("table", write("t", text), Question(by=(key,))) == expected
@@ -217,6 +236,8 @@ def test_options_settle_what_the_start_cannot():
     ("kind", "text", "remedy"),
     [
         ("orders", "date,shop,item,amount\n2024-01-01,S1,A,5\n", "--columns"),
+        ("orders", "id,customer,amount_2024,sku\no1,u1,5,p1\n", "--columns"),
+        ("orders", "0,1,2,3\no1,u1,5,p1\n", "--columns"),
         ("orders", "col1,col2,col3,col4\no1,u1,5,A\n", "--columns"),
         ("orders", "o,u,1,A\nproductid,userid,payment,orderid\nA,u,1,o\n", "pass them separately"),
         ("table", "k,n\na,1\nn,k\n2,a\n", "pass them separately"),
@@ -229,3 +250,28 @@ def test_two_readings_stop_the_run_and_name_the_remedy(kind, text, remedy):
         ranked(
             kind, write("f", text), Question(by=("k",) if kind == "table" else ()), skip_bad=True
         )
+
+
+def test_padding_shows_that_counts_come_first_even_before_numbers():
+    assert ranked("words", write("w", "      3 GET /a 200\n     12 404\n")) == [
+        ("404", 12),
+        ("GET /a 200", 3),
+    ]
+    assert ranked("words", write("w", "2024 3\n1999 12\n")) == [("1999", 12), ("2024", 3)]
+
+
+def test_orders_with_bad_payments_above_a_header_are_not_titles():
+    assert ranked(
+        "orders", write("o", "o1,u1,$5,p1\n" * 3 + "orderid,userid,payment,productid\n")
+    ) == [("p1", 3)]
+
+
+def test_columns_that_contradict_a_header_need_header():
+    write("o", "productid,userid,payment,orderid\np1,u1,5,o1\n")
+    columns = ("orderid", "userid", "payment", "productid")
+    for kind in ("orders", "table"):
+        with pytest.raises(InputError, match="another order"):
+            ranked(kind, "o", Question(by="productid"), columns=columns)
+        assert ranked(kind, "o", Question(by="productid"), columns=columns, header=True) == [
+            ("o1", 1)
+        ]

@@ -226,3 +226,17 @@ def test_inexact_result_is_labelled_and_has_bounds():
     )
     assert done.stdout == "rank,word,count,upper_bound\n1,local0,50,200\n"
     assert "not exact" in done.stderr
+
+
+def test_bounds_keep_every_decimal_place(runner):
+    write("in/1", "o,u,10,A\n")
+    write("in/2", "o,u,5,A\no,u,2.5,C\no,u,1,D\n")
+    write("in/3", "o,u,0.5,B\no,u,0.5,E\no,u,0.4,A\n")
+    result = sqltopn.map_reduce(
+        "orders", "in", summed("payment", n=1), strategy="local-top", job=replace(runner, keep=2)
+    )
+    assert (result.rows, result.bounds.upper, result.bounds.proven) == (
+        [(1, "A", 15)],
+        [15.5],
+        False,
+    )

@@ -98,8 +98,8 @@ def test_random_numbers_are_read_exactly(chance):
 def test_table_columns_get_the_type_that_every_value_has():
     columns = {
         "n": ("1", "2", "BIGINT"),
-        "wide": ("1", "1" + "0" * 20, "DECIMAL(38,0)"),
-        "money": ("1", "2.50", "DECIMAL(38,1)"),
+        "wide": ("1", "1" + "0" * 20, "DECIMAL(21,0)"),
+        "money": ("1", "2.50", "DECIMAL(20,1)"),
         "zip": ("1", "08123", "VARCHAR"),
         "late": ("1", "x", "VARCHAR"),
         "huge": ("1", "9" * 40, "VARCHAR"),
@@ -121,3 +121,9 @@ def test_unclear_table_column_fails_only_when_it_is_used():
         sqltopn.sql("select n from t", tables={"t": "t"})
     with pytest.raises(InputError, match="--decimal"):
         ranked("table", "t", Question(by=("k",), where="n > 2"))
+
+
+@pytest.mark.parametrize("text", ['k,n,sizes\na,1.250,"8,10"\n', "k;n;version\na;1.250;1.2\n"])
+def test_a_column_at_odds_with_the_separator_settles_nothing(text):
+    with pytest.raises(InputError, match="--decimal"):
+        ranked("table", write("t", text), summed("n", by="k"))

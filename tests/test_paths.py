@@ -46,7 +46,8 @@ def test_path_that_matches_nothing_is_named(path):
 
 
 @pytest.mark.parametrize(
-    "content", ["", "\ufeff", "\n\n", "orderid,userid,payment,productid", gzip.compress(b"")]
+    "content",
+    ["", "\ufeff", "\n\n", "orderid,userid,payment,productid", gzip.compress(b"", mtime=0)],
 )
 def test_empty_and_header_only_files_have_no_rows(content):
     write("empty", content)

@@ -114,6 +114,7 @@ def script(text, **options):
 def test_script_prints_only_results_and_stops_at_the_first_error():
     done = script("select 1 a; select\n2 b;\nselect nope;\nselect 3 c;", status=1)
     assert done.stdout == "a\n1\nb\n2\n"
+    assert done.stderr.startswith("error: stdin:3: ")
     assert len(script("from range(100)").stdout.split()) == 101
     assert script(".quit\nselect nope;").stdout == ""
 
@@ -158,3 +159,15 @@ def test_top_compare_and_report_give_results_that_can_be_exported():
         Path("top.csv").read_text() + Path("compared.csv").read_text() + "userid,spent"
     )
     assert done.stdout.startswith("rank,userid,sum_payment\n1,U2,106\nstrategy,rank")
+
+
+def test_users_settings_do_not_change_a_ranking():
+    done = script("set default_order = 'desc'; create macro trim(x) as 'x';\n.top orders -n 2")
+    assert done.stdout == "rank,productid,count\n1,A,3\n2,B,2\n"
+
+
+def test_file_that_goes_away_takes_only_its_own_table(terminal):
+    os.remove("w")
+    shown = terminal.enter("select count(*) * 7 from orders;")
+    assert "words is no longer attached" in shown
+    assert "42" in shown

@@ -164,3 +164,12 @@ def test_no_statement_downloads_an_extension():
         server.shutdown()
     assert requests == []
     assert sqltopn.sql("set threads = 1; select current_setting('threads')").rows == [(1,)]
+
+
+def test_query_runs_once():
+    assert sqltopn.sql("create sequence s; select nextval('s') from range(2)").rows == [(1,), (2,)]
+
+
+def test_columns_with_different_decimal_places_mix_without_rounding():
+    write("t", "a,b\n0.5,0.125\n,0.125\n")
+    assert sqltopn.sql("select sum(coalesce(a, b)) from t", tables={"t": "t"}).rows == [(0.625,)]

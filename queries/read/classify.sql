@@ -11,8 +11,8 @@ CASE
     WHEN regexp_full_match($cell,
             '$padding\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6}0*)?(Z|[-+]\d\d(:?\d\d)?)$padding')
         AND TRY_CAST($cleaned AS TIMESTAMPTZ) IS NOT NULL THEN $zoned_timestamp
-    -- A leading zero marks an id.
-    WHEN regexp_matches($cell, '^$padding[-+]?0\d') THEN $text
+    -- A leading zero marks an id, and a plus before many digits a telephone number.
+    WHEN regexp_matches($cell, '^$padding([-+]?0\d|\+[\d ]{8})') THEN $text
     WHEN $digits IS NOT NULL THEN $number
     WHEN $unclear THEN $unclear_number
     ELSE $text END

@@ -1,5 +1,6 @@
 """A database in which files are attached as views, and users' statements run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -93,32 +94,43 @@ class Session:
             try:
                 old.view.dataset.check_unchanged()
             except InputError:
-                notices.append(f"the files of {old.name} have changed, and were read again")
-                notices += self.attach(old.name, old.source.kind, [], old.source.options)
+                notices += self._reattach(old)
         return notices
+
+    def _reattach(self, old: Attachment) -> list[str]:
+        try:
+            notices = self.attach(old.name, old.source.kind, [], old.source.options)
+        except InputError as failure:
+            del self._attachments[old.name.lower()]
+            for schema in ("main", "with_file"):
+                self.engine.rows(f"DROP VIEW IF EXISTS {schema}.{identifier(old.name)}")
+            self._update_rejects()
+            return [f"{old.name} is no longer attached: {failure}"]
+        return [f"the files of {old.name} have changed, and were read again", *notices]
 
     def report(self, name: str) -> str:
         report = find_report(name)
         if report.table not in self._attachments:
             raise UsageError(
-                f"the report {name} reads {report.table}; give it files with --{report.table}"
+                f"the report {name} reads {report.table}; give it files with --{report.table}, "
+                f"or in the shell with .attach {report.table}"
             )
         return report.sql
 
     def run(self, statement: str) -> Relation | None:
-        """A query is only checked; it runs when it is read. Any other statement runs now."""
+        """A query runs only when its result is read. Any other statement runs now."""
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
         engine = self.engine
         engine.begin("Running")
         if self._is_query(statement):
-            engine.connection.sql(statement).columns  # noqa: B018 - errors then quote the user's own lines
             return Relation(engine, statement)
         outcome = engine.execute(statement)
         names = [column[0] for column in outcome.description]
         types = [str(column[1]) for column in outcome.description]
         rows = outcome.fetchall()
-        if names in ([], ["Count"], ["Success"]):
+        asked_for_rows = re.search(r"(?i)\b(execute|returning)\b", statement)
+        if not names or (names in (["Count"], ["Success"]) and not asked_for_rows):
             return None
         if names[-1] == "explain_value":
             lines = [(line,) for row in rows for line in row[-1].splitlines()]
@@ -128,10 +140,9 @@ class Session:
         )
 
     def keep(self, result: Relation) -> tuple[Relation, int]:
-        """Run a query to its end, here or on a child of the engine, and keep and count its rows."""
-        if (
-            result.engine is not self.engine
-        ):  # Temporary tables belong to one connection; a file does not.
+        """Run a query to its end, on this engine or another, and keep and count its rows."""
+        # Temporary tables belong to one connection; a file does not.
+        if result.engine is not self.engine:
             path = self.engine.new_path()
             result.write_parquet(path)
             result = Relation(self.engine, f"FROM read_parquet({literal(file_pattern(str(path)))})")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqltopn.engine import Engine
 from sqltopn.errors import BadValueError
 from sqltopn.options import Kind
-from sqltopn.results import Account
+from sqltopn.results import Account, plural
 from sqltopn.tables.dataset import Dataset, Source, open_dataset
 from sqltopn.tables.scan import Field, Form
 from sqltopn.tables.table import Table, unclear_columns
@@ -62,13 +62,15 @@ def _settled(engine: Engine, dataset: Dataset) -> Table:
 
 
 def _gaps(dataset: Dataset) -> list[str]:
+    """Where a file's columns are not those of the view."""
     gaps: dict[str, str] = {}
     for piece in dataset.pieces:
-        if piece.layout.columns and (
-            lacks := [c for c in dataset.columns if c not in piece.layout.columns]
-        ):
-            gaps.setdefault(", ".join(lacks), piece.file.name)
-    return [f"{name} lacks {lacks}; those cells are empty" for lacks, name in gaps.items()]
+        own, name = piece.layout.columns, piece.file.name
+        if own and (lacks := [column for column in dataset.columns if column not in own]):
+            gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
+        if extra := sum(column not in dataset.columns for column in own):
+            gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
+    return [f"{name} {gap}" for gap, name in gaps.items()]
 
 
 def clean_rows(engine: Engine, source: Source) -> View:

@@ -46,3 +46,5 @@ def generate(
     written = run(limits, lambda engine: generator.generate(engine, kind, folder, recipe, force))
     amount = f"{plural(sum(written.values()), 'row')} in {plural(len(written), 'file')}"
     status.say(f"Wrote {amount} to {folder}")
+    if others := sum(path not in written and path.name[0] not in "._" for path in folder.iterdir()):
+        status.note([f"{folder} also holds {plural(others, 'other file')}"])

@@ -150,9 +150,9 @@ def reading_options(
         Path | None, Option(metavar="FILE", help="The same, and list them in this file.")
     ] = None,
 ) -> ReadOptions:
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter or "", delimiter)
-    names = tuple(name.strip() for name in columns.split(",")) if columns else ()
-    return ReadOptions(delimiter, header, names, skip_lines, decimal, encoding, skip_bad, rejects)
+    return ReadOptions(
+        delimiter, header, columns or (), skip_lines, decimal, encoding, skip_bad, rejects
+    )
 
 
 def output_options(

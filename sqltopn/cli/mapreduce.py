@@ -10,6 +10,7 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import find_source, print_sql, run
 from sqltopn.engine import Engine, Limits
+from sqltopn.errors import UsageError
 from sqltopn.mapreduce.strategies import map_reduce
 from sqltopn.options import JobOptions, ReadOptions, Strategy
 from sqltopn.output.destination import Destination, send_rejects, send_text
@@ -58,6 +59,13 @@ def mapreduce(
       sqltopn mapreduce words big.tsv --split-size 32MiB --counters counters.json
       sqltopn mapreduce orders /shared/orders --scheduler tcp://127.0.0.1:8786
     """
+
+    if bounds and strategy is not Strategy.LOCAL_TOP:
+        raise UsageError("--bounds is for --strategy local-top")
+    if show_sql and strategy and not strategy.exact:
+        raise UsageError(
+            f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
+        )
 
     def work(engine: Engine) -> None:
         source = find_source(engine, kind, paths, reading, output, counters)

@@ -13,7 +13,7 @@ from sqltopn.cli.compare import Strategies
 from sqltopn.cli.running import open_engine
 from sqltopn.cli.sql import open_session, refuse_piped_tables
 from sqltopn.engine import Limits
-from sqltopn.errors import SqltopnError, UsageError
+from sqltopn.errors import UsageError
 from sqltopn.options import JobOptions, ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -68,7 +68,7 @@ def parse_options(name: str, arguments: list[str]) -> dict[str, Any] | None:
         values = app(arguments, prog_name=f".{name}", standalone_mode=False)
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
-        raise UsageError(f"{message} See .{name} --help.") from None
+        raise UsageError(f"{message}\nSee .{name} --help.") from None
     return values if isinstance(values, dict) else None
 
 
@@ -101,8 +101,5 @@ def shell(
             from sqltopn.shell.prompt import converse
 
             converse(state)
-            return
-        try:
-            status.watch(engine, lambda: run_lines(state, script_lines(None)))
-        except UsageError as failure:  # The command line was fine; it is the script that failed.
-            raise SqltopnError(failure) from None
+        else:
+            status.watch(engine, lambda: run_lines(state, script_lines(None), "stdin"))

@@ -18,8 +18,8 @@ from sqltopn.ranking.top import Summary, rank_leaders
 from sqltopn.results import Account, Counters, JobResult, plural
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.files import CHUNK
-from sqltopn.tables.headers import KEY, loose
 from sqltopn.tables.layout import Layout
+from sqltopn.tables.names import KEY, loose
 from sqltopn.tables.pieces import Piece, count_lines, opened
 from sqltopn.tables.records import Dialect
 from sqltopn.tables.table import Table
@@ -82,8 +82,6 @@ def article(
     )
     skipped = f"the job skipped {plural(lines - records, 'line')} for the number of fields"
     notes = (skipped,) if lines > records else ()
-    # Its counts are too wrong to say how much of the input they cover.
-    ranking = replace(ranking, rows_shown=0)
     return JobResult(
         Strategy.ARTICLE, ranking, counters, time.perf_counter() - started, notes, sent=sent
     )

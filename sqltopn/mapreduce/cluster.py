@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from operator import getitem
 from typing import Any, TypeVar, cast
@@ -19,6 +20,7 @@ from sqltopn.engine import Engine, Limits
 from sqltopn.errors import Cancelled, JobError
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.options import JobOptions
+from sqltopn.templates import literal
 from sqltopn.version import __version__
 
 Outcome = TypeVar("Outcome")
@@ -26,16 +28,25 @@ Outcome = TypeVar("Outcome")
 VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
+_SECONDS_TO_STOP_WORKERS = 10
 # The rest of a worker's memory is for the parcels that it holds.
 _MEMORY_SHARE = 0.5
 
 
-def run_task(
-    task: Callable[..., Outcome], versions: dict[str, str], memory: int | None, *arguments: Any
-) -> Outcome:
+@dataclass(frozen=True)
+class Setting:
+    """What a task must have in common with the client to compute the same thing."""
+
+    versions: dict[str, str]
+    memory: int | None
+    time_zone: str
+
+
+def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) -> Outcome:
     """On a worker: give the task one thread and that thread's share of the memory."""
     worker = get_worker()
-    _check_versions(f"worker {worker.address}", VERSIONS, versions)  # It may have joined late.
+    _check_versions(f"worker {worker.address}", VERSIONS, setting.versions)  # It may be new.
+    memory = setting.memory
     if limit := worker.memory_manager.memory_limit:
         share = int(limit * _MEMORY_SHARE / worker.state.nthreads)
         memory = min(share, memory or share)
@@ -47,6 +58,7 @@ def run_task(
             raise Cancelled("interrupted")
 
     with Engine(Limits(1, memory), folder=worker.local_directory) as engine:
+        engine.rows(f"SET GLOBAL TimeZone = {literal(setting.time_zone)}")
         return engine.supervise(lambda: task(engine, *arguments), stop_if_cancelled)
 
 
@@ -60,13 +72,12 @@ def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -
 class ClusterRunner:
     def __init__(self, engine: Engine, client: Client) -> None:
         self._engine, self._client = engine, client
+        (time_zone,) = engine.row("SELECT current_setting('TimeZone')")
+        self._setting = Setting(VERSIONS, engine.limits.memory, time_zone)
 
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         key = f"{task.__name__}-{uuid.uuid4().hex}"
-        memory = self._engine.limits.memory
-        future = self._client.submit(
-            run_task, task, VERSIONS, memory, *arguments, key=key, pure=False
-        )
+        future = self._client.submit(run_task, task, self._setting, *arguments, key=key, pure=False)
         return cast(Handle[Outcome], future)
 
     def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
@@ -91,8 +102,8 @@ class ClusterRunner:
                 raise JobError(
                     f"a task keeps killing its worker, perhaps for memory: {error}"
                 ) from None
-            except FutureCancelledError as error:
-                raise JobError(f"the cluster dropped the job: {error}") from None
+            except FutureCancelledError:
+                raise JobError("the job was cancelled, or the scheduler was lost") from None
             except ImportError as error:
                 raise JobError(f"a worker cannot run sqltopn ({error}); install it there") from None
         return outcomes
@@ -157,16 +168,19 @@ def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Every failure reaches the user as an error, so Dask's log of it is only noise."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _local_cluster(engine: Engine, workers: int) -> LocalCluster:
+    engine.seconds_to_unwind = _SECONDS_TO_STOP_WORKERS
     # The workers inherit this mask, so Ctrl-C reaches only us and we stop them in order.
     # The tracker would lift the mask when it starts.
     resource_tracker.ensure_running()

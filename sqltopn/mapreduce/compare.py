@@ -17,7 +17,7 @@ from sqltopn.question import Question
 from sqltopn.ranking.prepare import prepare
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import find_leaders
-from sqltopn.results import Comparison, Verdict
+from sqltopn.results import Comparison
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.table import Table
 
@@ -36,11 +36,10 @@ def compare(
     strategies: Sequence[Strategy] = (),
 ) -> Comparison:
     """With no strategies, all that can answer the question."""
-    for strategy in strategies:
-        require(strategy, source, question)
     strategies = list(dict.fromkeys(strategies)) or [
         s for s in Strategy if not obstacle(s, source, question)
     ]
+    require(strategies, source, question, options)
     dataset, query = prepare(engine, source, question)
     with open_runner(engine, options) as runner:
         job = Job(engine, runner, options, dataset, query)
@@ -64,7 +63,7 @@ def compare(
                 verdicts.append(judge.verdict(article(engine, runner, source, question.n, options)))
             except InputError as failure:  # Failing on a header is one of the job's faults.
                 dataset.check_unchanged()
-                verdicts.append(Verdict(strategy, [], False, 0.0, notes=(str(failure),)))
+                verdicts.append(judge.failed(strategy, str(failure)))
     smallest_keep = standings.smallest_keep if standings else None
     return Comparison(
         query.question, types, rows, verdicts, smallest_keep, exact.account, exact.notices

@@ -46,6 +46,13 @@ class Judge:
             result.bounds,
         )
 
+    def failed(self, strategy: Strategy, cause: str) -> Verdict:
+        keys = [row[1 : len(self.question.keys) + 1] for row in self.exact]
+        missing = [
+            Difference(key, "missing", None, "is missing because the job failed") for key in keys
+        ]
+        return Verdict(strategy, [], False, 0.0, missing, notes=(cause,))
+
     def _differences(self, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
         value_at = len(self.question.keys) + 1
         truth = {row[1:value_at]: (index, row) for index, row in enumerate(self.exact)}
@@ -63,7 +70,7 @@ class Judge:
                 fault, reason = "repeated", f"is printed again, since {self._unsummed}"
             elif true_index is None:
                 fault = "intruding"
-                reason = "got in only because values are wrong"
+                reason = "got in only because true leaders were lost"
             elif value != true_row[value_at]:
                 has, should = value or 0, true_row[value_at] or 0
                 fault = "overcounted" if has > should else "undercounted"
@@ -91,7 +98,10 @@ class Judge:
         if strategy.exact or standing is None:
             return "this strategy should be exact, so please report it"
         if strategy is Strategy.ARTICLE and self.kind is Kind.WORDS:
-            return self._unsummed
+            skipped = ", and skips those that are not word<TAB>count" if result.notes else ""
+            return self._unsummed + skipped
+        if f'"{key[0]}"' in result.sent:
+            return "the job does not unquote it"
         senders, keep = standing.senders, self.keep
         if strategy is Strategy.ARTICLE:
             sent = result.sent.get(key[0], [])

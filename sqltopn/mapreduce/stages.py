@@ -11,9 +11,8 @@ from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, store_partials
 from sqltopn.results import Number, plain_number
 from sqltopn.tables.careful import Tally
-from sqltopn.tables.column_types import Types
+from sqltopn.tables.column_types import Types, decimal_type
 from sqltopn.tables.dataset import Dataset
-from sqltopn.tables.numbers import MOST_DIGITS
 from sqltopn.tables.table import Table
 from sqltopn.templates import chain, render
 
@@ -147,4 +146,5 @@ def same_key(query: Query) -> str:
 def sql_number(number: Number) -> str:
     """A constant that is wide enough to multiply, whatever type DuckDB would guess for it."""
     text = plain_number(number)
-    return f"CAST('{text}' AS DECIMAL({MOST_DIGITS}, {len(text.partition('.')[2])}))"
+    whole, _, fraction = text.removeprefix("-").partition(".")
+    return f"CAST('{text}' AS {decimal_type(len(whole), len(fraction))})"

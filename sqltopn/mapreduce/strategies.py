@@ -1,7 +1,7 @@
 """Choose a strategy and run it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
@@ -34,9 +34,14 @@ def obstacle(strategy: Strategy, source: Source, question: Question) -> str | No
     return None
 
 
-def require(strategy: Strategy, source: Source, question: Question) -> None:
-    if reason := obstacle(strategy, source, question):
-        raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
+def require(
+    strategies: Sequence[Strategy], source: Source, question: Question, options: JobOptions
+) -> None:
+    for strategy in strategies:
+        if reason := obstacle(strategy, source, question):
+            raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
+    if options.keep and Strategy.LOCAL_TOP not in strategies:
+        raise UsageError("--keep is for --strategy local-top")
 
 
 def run_strategy(job: Job, strategy: Strategy) -> JobResult:
@@ -55,9 +60,7 @@ def map_reduce(
     """With no strategy, the answer is exact."""
     if strategy is None:
         strategy = Strategy.COMBINE if obstacle(Strategy.TPUT, source, question) else Strategy.TPUT
-    require(strategy, source, question)
-    if options.keep and strategy is not Strategy.LOCAL_TOP:
-        raise UsageError("--keep is for --strategy local-top")
+    require([strategy], source, question, options)
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
             return article(engine, runner, source, question.n, options)

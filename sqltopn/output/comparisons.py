@@ -35,7 +35,8 @@ def send_comparison(engine: Engine, comparison: Comparison, destination: Destina
     elif destination.format is Format.TABLE:
         lines = list(_report(comparison, destination.screen))
     else:
-        return send(as_relation(engine, comparison), destination)
+        notes = [f"{v.strategy}: {note}" for v in comparison.verdicts for note in v.notes]
+        return notes + send(as_relation(engine, comparison), destination)
     send_text(engine, ["\n".join(lines) + "\n"], destination)
     return []
 

@@ -1,6 +1,6 @@
 """A map-reduce job's ranking, with its label, bounds and counters."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sqltopn.output.destination import Destination
 from sqltopn.output.formats import Format
@@ -31,6 +31,8 @@ def send_job(result: JobResult, destination: Destination, with_bounds: bool = Fa
         notices.append(f"{result.strategy} is not exact in general; {detail}")
         label = "" if bounds and bounds.proven else f"Not exact: computed by {result.strategy}."
 
+    if label:  # Wrong values cannot say how much of the input they cover.
+        ranking = replace(ranking, total=None, rows_shown=0)
     relation = ranking.relation
     if bounds and (with_bounds or destination.format is Format.TABLE):
         columns = ranking.question.columns

@@ -15,7 +15,7 @@ from sqltopn.question import Measure, Question
 from sqltopn.ranking.query import Query
 from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset, Source, open_dataset
-from sqltopn.tables.headers import KEY
+from sqltopn.tables.names import KEY
 from sqltopn.tables.table import unclear_columns
 from sqltopn.templates import literal
 
@@ -90,6 +90,7 @@ def checked_filter(dataset: Dataset, query: Query) -> Iterator[None]:
             f"{c} is {dataset.types.get(c, ColumnType(Seen.TEXT)).sql}" for c in query.filtered
         )
         hint = f"\nHere {', '.join(types)}; one odd value or non-ISO date makes a column text."
+        hint += "\nTRY_CAST(column AS DOUBLE) gives its numbers, and NULL for the rest."
         raise UsageError(
             f"--where: {cause}\nThe columns are {', '.join(dataset.columns)}."
             + (hint if "VARCHAR" in cause and query.filtered else "")

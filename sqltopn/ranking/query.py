@@ -6,13 +6,12 @@ input -> records -> partials -> totals -> leaders -> placed -> result
 from dataclasses import dataclass
 
 from sqltopn.question import Measure, Question
-from sqltopn.tables.column_types import ColumnType, Types
+from sqltopn.tables.column_types import BIGINT_DIGITS, ColumnType, Types
 from sqltopn.tables.numbers import MOST_DIGITS
 from sqltopn.tables.scan import Field, Form, clean_text
 from sqltopn.templates import identifier, render
 
 AVERAGE_PLACES = 18
-_BIGINT_DIGITS = 19
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,8 @@ class Query:
         return render("rank/map", columns=", ".join(columns))
 
     def _folded(self, text: str) -> str:
-        return f"lower({text})" if self.question.ignore_case else text
+        """Greek has two small forms of one capital, and lower() knows only the first."""
+        return f"replace(lower({text}), 'ς', 'σ')" if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> str:
         """A partial result's groups. Records that are not kept, or not `when`, lose their keys."""
@@ -187,7 +187,7 @@ class Query:
 
 
 def _average(summed: ColumnType) -> str:
-    room = MOST_DIGITS - max(summed.digits, _BIGINT_DIGITS)
+    room = MOST_DIGITS - max(summed.digits, BIGINT_DIGITS)
     places = max(summed.scale, min(AVERAGE_PLACES, room))
     return render(
         "rank/average",

@@ -117,10 +117,10 @@ def _attach(shell: Shell, arguments: list[str]) -> None:
 @command("top", "TABLE [OPTIONS]", None)
 def _top(shell: Shell, arguments: list[str]) -> None:
     """Rank a table; see .top --help."""
-    if not (given := shell.parse_options("top", arguments)):
+    if not (given := shell.parse_options("top", _in_mode(shell, arguments))):
         return
     source, output = _source_and_output(shell, given)
-    with Engine(parent=shell.session.engine) as engine:
+    with _unaffected_engine(shell) as engine:
         if given["show_sql"]:
             shell.print(safe_lines(show_sql(engine, source, given["question"])))
             return
@@ -135,11 +135,11 @@ def _top(shell: Shell, arguments: list[str]) -> None:
 
 @command("compare", "TABLE [OPTIONS]", None)
 def _compare(shell: Shell, arguments: list[str]) -> None:
-    """Compare map-reduce strategies; see .compare --help."""
-    if not (given := shell.parse_options("compare", arguments)):
+    """Compare strategies; see .compare --help."""
+    if not (given := shell.parse_options("compare", _in_mode(shell, arguments))):
         return
     source, output = _source_and_output(shell, given)
-    with Engine(parent=shell.session.engine) as engine:
+    with _unaffected_engine(shell) as engine:
         comparison = compare(
             engine, source, given["question"], given["job"], given["strategy"] or ()
         )
@@ -147,11 +147,22 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
         shell.last, _ = shell.session.keep(as_relation(engine, comparison))
 
 
+def _unaffected_engine(shell: Shell) -> Engine:
+    """The user's own settings and macros must not change a ranking."""
+    return Engine(parent=shell.session.engine, separate=True)
+
+
+def _in_mode(shell: Shell, arguments: list[str]) -> list[str]:
+    """The shell's format applies unless the arguments name another, or a file."""
+    to_file = any(argument.startswith(("-o", "--output")) for argument in arguments)
+    return arguments if to_file else ["--format", shell.output.format, *arguments]
+
+
 def _source_and_output(shell: Shell, given: dict[str, Any]) -> tuple[Source, Destination]:
     status.note(shell.session.refresh())
     source, output = shell.session.attachment(given["table"]).source, given["output"]
     check_targets([output.path], shell.session.input_paths, output.force)
-    return source, shell.output if output == Destination() else output
+    return source, replace(output, raw=output.raw or shell.output.raw)
 
 
 @command("report", "[NAME]", (0, 1))

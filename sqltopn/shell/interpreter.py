@@ -7,28 +7,37 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sqltopn.adhoc.statements import all_statements, script_lines, split_statements
-from sqltopn.errors import UsageError
+from sqltopn.engine import explained_errors
+from sqltopn.errors import Cancelled, SqltopnError, UsageError
 from sqltopn.output.status import status
 from sqltopn.shell.commands import REGISTRY, command
 from sqltopn.shell.state import Shell
 
 
-def run_lines(shell: Shell, lines: Iterable[str]) -> None:
-    """Stop at the first error. A line that starts with a dot is a command, unless SQL is open."""
-    pending = ""
-    for line in lines:
-        if line.lstrip().startswith(".") and not split_statements(pending)[1]:
-            steps, pending = [line.strip()], ""
-        elif ";" in line:
-            steps, pending = split_statements(pending + line)
-        else:
-            steps, pending = [], pending + line
-        for step in steps:
-            _run_step(shell, step)
-        if shell.finished:
-            return
-    for step in all_statements(pending):
-        _run_step(shell, step)
+def run_lines(shell: Shell, lines: Iterable[str], script: str | None = None) -> None:
+    """Stop at the first error. In a `script`, it says on which line the statement ended."""
+    pending, number = "", 0
+    try:
+        with explained_errors():
+            for number, line in enumerate(lines, 1):  # noqa: B007 - the handler reads it
+                steps, pending = _finished_steps(pending, line)
+                for step in steps:
+                    _run_step(shell, step)
+                if shell.finished:
+                    return
+            for step in all_statements(pending):
+                _run_step(shell, step)
+    except SqltopnError as failure:
+        if not script or isinstance(failure, Cancelled):
+            raise
+        raise SqltopnError(f"{script}:{number}: {failure}") from failure
+
+
+def _finished_steps(pending: str, line: str) -> tuple[list[str], str]:
+    """A line that starts with a dot is a command, unless a statement is open."""
+    if line.lstrip().startswith(".") and not split_statements(pending)[1]:
+        return [line.strip()], ""
+    return split_statements(pending + line) if ";" in line else ([], pending + line)
 
 
 def _run_step(shell: Shell, step: str) -> None:
@@ -59,6 +68,6 @@ def _read(shell: Shell, arguments: list[str]) -> None:
         raise UsageError(f"{path} reads itself")
     shell.scripts.append(os.path.realpath(path))
     try:
-        run_lines(shell, script_lines(path))
+        run_lines(shell, script_lines(path), str(path))
     finally:
         shell.scripts.pop()

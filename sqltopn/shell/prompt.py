@@ -57,7 +57,7 @@ def converse(shell: Shell) -> None:
         try:
             status.watch(engine, partial(run_lines, shell, lines))
         except KeyboardInterrupt:
-            status.say("\rInterrupted.")
+            status.say("\nInterrupted.")
         except SqltopnError as failure:
             status.error(failure)
 

@@ -14,8 +14,8 @@ from sqltopn.options import Kind
 from sqltopn.tables.careful import CarefulReader, Tally
 from sqltopn.tables.column_types import ColumnType, Types, merge_types
 from sqltopn.tables.dataset import Dataset
-from sqltopn.tables.headers import KEY
 from sqltopn.tables.layout import Layout
+from sqltopn.tables.names import KEY
 from sqltopn.tables.pieces import Piece, cut_evenly, opened
 from sqltopn.tables.records import WHITESPACE, Dialect, Record
 from sqltopn.tables.scan import Field, Form, select

@@ -11,8 +11,8 @@ from sqltopn.errors import BadValueError, InputError
 from sqltopn.options import Kind
 from sqltopn.results import Account, Relation, plural
 from sqltopn.tables.dataset import Dataset
-from sqltopn.tables.headers import COLUMNS, KEY, known_names
 from sqltopn.tables.layout import SEPARATOR_LINE
+from sqltopn.tables.names import COLUMNS, KEY, known_names
 from sqltopn.tables.numbers import is_number
 from sqltopn.tables.pieces import Piece, count_lines
 from sqltopn.tables.records import Record, extent, fits, lines_of, split_records
@@ -41,7 +41,7 @@ class Tally:
     def account(self, engine: Engine, dataset: Dataset) -> Account:
         notices = dataset.notices
         if self.headers:
-            what = plural(self.headers, "repeated header")
+            what = plural(self.headers, "repeated header line")
             notices.append(f"skipped {what}, starting at {self.first_header}")
         if self.bad_rows or self.bad_values:
             rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
@@ -78,12 +78,14 @@ class CarefulReader:
         width = len(self._layout.columns)
         records = list(split_records(lines, self._layout.dialect, width))
         for index, record in enumerate(records):
-            if record.blank or SEPARATOR_LINE.fullmatch(record.text):
+            # In a table of one column, "" is how a missing value differs from a blank line.
+            blank = record.blank and not (width == 1 and '"' in record.text)
+            if blank or SEPARATOR_LINE.fullmatch(record.text):
                 pass
-            elif self._is_header(record, line):
+            elif self._is_header(record, line) or self._is_title(records, index):
                 self.tally.headers += 1
                 self.tally.first_header = self.tally.first_header or self._place(line)
-            elif not self._is_title(records, index) and self.judge(record, line, rest_total):
+            elif self.judge(record, line, rest_total):
                 yield (record.cells or [])[:width]
             line += record.lines
         self.flush()
@@ -165,11 +167,14 @@ class CarefulReader:
         return True
 
     def _is_title(self, records: list[Record], index: int) -> bool:
-        """In a file that opens with a title, short lines just above a repeated header are too."""
-        if not self._layout.titles:
+        """Whether the lines from here are shaped like the file's titles, with a header below."""
+        titles = self._layout.titles
+        if not titles or extent(records[index].cells or []) not in map(len, titles):
             return False
-        short = max(1, len(self._layout.columns) // 2)
-        for record in records[index : index + 2 * len(self._layout.titles) + 2]:
-            if extent(record.cells or []) > short:
-                return record is not records[index] and self._is_header(record)
-        return False
+        nearby = records[index : index + 3 * len(titles) + 1]
+        filled = [record for record in nearby if not record.blank]
+        return any(
+            self._is_header(record)
+            and [extent(r.cells or []) for r in filled[:count]] == list(map(len, titles[-count:]))
+            for count, record in enumerate(filled[1 : len(titles) + 1], 1)
+        )

@@ -5,6 +5,13 @@ from enum import IntFlag
 
 from sqltopn.tables.numbers import MOST_DIGITS
 
+BIGINT_DIGITS = 19
+
+
+def decimal_type(digits: int, scale: int) -> str:
+    """Wide, but not the widest: DuckDB rounds when it mixes full-width decimals of two scales."""
+    return f"DECIMAL({min(max(digits, BIGINT_DIGITS) + scale, MOST_DIGITS)}, {scale})"
+
 
 class Seen(IntFlag):
     """The sorts of value in a column. queries/read/classify.sql returns these numbers."""
@@ -48,8 +55,8 @@ class ColumnType:
         if self.stored:
             return self.stored
         if self.numeric:
-            small = not self.scale and self.digits <= 18
-            return "BIGINT" if small else f"DECIMAL({MOST_DIGITS}, {self.scale})"
+            small = not self.scale and self.digits < BIGINT_DIGITS
+            return "BIGINT" if small else decimal_type(self.digits, self.scale)
         times: dict[int, str] = {
             0: '"NULL"',  # With no values, it can be compared with anything.
             Seen.DATE: "DATE",

@@ -7,10 +7,11 @@ from sqltopn.engine import Engine
 from sqltopn.errors import InputError, UsageError
 from sqltopn.options import Kind, ReadOptions
 from sqltopn.results import plural
+from sqltopn.tables.column_starts import read_column_starts
 from sqltopn.tables.column_types import ColumnType, Seen, Types
 from sqltopn.tables.files import InputFile, find_files
-from sqltopn.tables.headers import COLUMNS, KEY, NUMBER, SPELLINGS, loose, tidy_names
-from sqltopn.tables.layout import read_column_starts, read_layout
+from sqltopn.tables.layout import read_layout
+from sqltopn.tables.names import COLUMNS, KEY, NUMBER, SPELLINGS, loose, tidy_names
 from sqltopn.tables.pieces import Piece
 
 _AMPLE_MEMORY = 500_000_000
@@ -69,7 +70,11 @@ class Dataset:
             matches = [column for column in self.columns if form(column) == form(wanted)]
             if len(matches) == 1:
                 return matches[0]
-        raise UsageError(f"no column is called {name}; the columns are {', '.join(self.columns)}")
+        hint = "\nIf that is not the header, see --skip-lines, --delimiter and --no-header."
+        raise UsageError(
+            f"no column is called {name}; the columns are {', '.join(self.columns)}"
+            + (hint if self.kind is Kind.TABLE else "")
+        )
 
     def require(self, columns: Iterable[str]) -> None:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
@@ -128,7 +133,7 @@ class Dataset:
         guessed = [piece for piece in self.pieces if piece.layout.guessed_header]
         if titled:
             layout = titled[0].layout
-            what = f"{plural(len(layout.titles), 'title line')} ({layout.titles[0][:60]})"
+            what = f"{plural(len(layout.titles), 'title line')} ({layout.titles[0][0][:60]})"
             notices.append(f"{_some(titled)}: skipped {what} above the header")
         if guessed:
             header = ", ".join(guessed[0].layout.header)[:60]

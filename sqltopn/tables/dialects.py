@@ -7,18 +7,20 @@ from itertools import islice
 
 from sqltopn.errors import InputError
 from sqltopn.options import Kind, ReadOptions
-from sqltopn.tables.headers import ORDER_COLUMNS, known_names
+from sqltopn.tables.names import ORDER_COLUMNS, known_names
 from sqltopn.tables.numbers import is_number
 from sqltopn.tables.records import WHITESPACE, Dialect, extent, fits, split_records
 
 # Among equals the earlier wins: commas and spaces also occur inside fields.
 _DELIMITERS = "\t;|, "
 SAMPLE_RECORDS = 100
+_QUOTED_BY_CHANCE = 10
+_UNIQ_COUNT = re.compile(r"(?=[ 0-9]{3}[0-9] |[ 0-9]{6}[0-9]+ ) *[0-9]+ ")
 
 Rows = list[list[str]]
 
 
-def choose_dialect(name: str, lines: list[str], kind: Kind, options: ReadOptions) -> Dialect:
+def choose_dialect(lines: list[str], kind: Kind, options: ReadOptions) -> Dialect:
     lines = list(islice((line for line in lines if line.strip(WHITESPACE)), 2 * SAMPLE_RECORDS))
     text = "".join(lines)
     usual = "\t" if kind is Kind.WORDS else ","
@@ -34,12 +36,14 @@ def choose_dialect(name: str, lines: list[str], kind: Kind, options: ReadOptions
     best, *rivals = (dialect for dialect in candidates if scores[dialect] == top)
     if options.delimiter:
         return best
-    if not top:
+    if not top:  # Nothing fits. Pick what will make the best message about the first row.
+        if kind is not Kind.TABLE and not candidates[0].spaced:
+            return candidates[0]
         return _variants(usual, lines, kind, options)[0]
     for rival in rivals:
         if _reads_two_ways(best, rival, samples[best], kind):
             raise InputError(
-                f"{name}: its fields may be separated by {best.delimiter!r} or by "
+                f"its fields may be separated by {best.delimiter!r} or by "
                 f"{rival.delimiter!r}.\nSay which with --delimiter."
             )
     return best
@@ -48,16 +52,26 @@ def choose_dialect(name: str, lines: list[str], kind: Kind, options: ReadOptions
 def _variants(mark: str, lines: list[str], kind: Kind, options: ReadOptions) -> list[Dialect]:
     if kind is not Kind.WORDS or mark not in "\t ":
         return [Dialect(mark, quoted=mark != " " or any('"' in line for line in lines))]
-    field = '"(?:[^"]|"")*"'
-    all_quoted = re.compile(f"{field}(?:[ \t]+{field})+")
-    # A majority, so that a damaged line or a title does not change how the others are read.
-    if 2 * sum(bool(all_quoted.fullmatch(line.strip(WHITESPACE))) for line in lines) > len(lines):
+    if _words_are_quoted([line.strip(WHITESPACE) for line in lines]):
         return [Dialect(mark, quoted=True)]
     plain = Dialect(mark, quoted=False)
     if mark == "\t" or len(options.columns) > 2:
         return [plain]
-    ends = [options.columns.index("count")] if options.columns else [1, 0]
+    # Where both ends are numbers the word is first, unless the counts are padded as by `uniq -c`.
+    padded = all(_UNIQ_COUNT.match(line) for line in lines) and "\n " in "\n" + "".join(lines)
+    ends = [options.columns.index("count")] if options.columns else [0, 1] if padded else [1, 0]
     return [replace(plain, count_at=end) for end in ends]
+
+
+def _words_are_quoted(lines: list[str]) -> bool:
+    """Every field is, or every word but no count, as R writes them. Else a quote is a letter."""
+    field = '"(?:[^"]|"")*"'
+    wholly = sum(bool(re.fullmatch(f"{field}(?:[ \t]+{field})+", line)) for line in lines)
+    words_only = sum(bool(re.fullmatch(f"{field}[ \t]+[0-9]+", line)) for line in lines)
+    # A majority will do, so that a damaged line or a title does not change how the rest is read.
+    if 2 * wholly > len(lines):
+        return True
+    return wholly + words_only == len(lines) and (wholly > 0 or words_only >= _QUOTED_BY_CHANCE)
 
 
 def _rows(lines: list[str], dialect: Dialect) -> Rows:

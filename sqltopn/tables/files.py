@@ -54,6 +54,8 @@ class InputFile:
 
 def find_files(engine: Engine, paths: Sequence[str]) -> list[InputFile]:
     """Each file once, in the order of the paths and then by name."""
+    if not paths:
+        raise InputError("no paths were given")
     found: dict[tuple[int, int], InputFile] = {}
     for path in paths:
         names = _expand(path)

@@ -1,31 +1,18 @@
 """Find a file's header, or decide that it has none, and name its columns."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.options import Kind, ReadOptions
+from sqltopn.tables.names import NUMBER, ORDER_COLUMNS, SPELLINGS, WORD_COLUMNS, known_names, loose
 from sqltopn.tables.numbers import is_number
-from sqltopn.tables.records import extent, fits
-from sqltopn.templates import unique_names
+from sqltopn.tables.records import Dialect, extent, fits
 
-ORDER_COLUMNS = ("orderid", "userid", "payment", "productid")
-WORD_COLUMNS = ("word", "count")
-COLUMNS = {Kind.ORDERS: ORDER_COLUMNS, Kind.WORDS: WORD_COLUMNS}
-# A row without this column is a bad row.
-KEY = {Kind.ORDERS: "productid", Kind.WORDS: "word"}
-NUMBER = {Kind.ORDERS: "payment", Kind.WORDS: "count"}
-SPELLINGS = {
-    Kind.ORDERS: dict(
-        zip((*ORDER_COLUMNS, "订单id", "用户id", "金额", "商品id"), ORDER_COLUMNS * 2, strict=True)
-    ),
-    Kind.WORDS: {name: name for name in WORD_COLUMNS},
-    Kind.TABLE: {},
-}
-_NO_VALUE = re.compile(r"(?i)|n/?a|nan|null|none|-+|#.*")
+_NO_VALUE = re.compile(r"(?i)|n/?a|nan|null|none|-+|#[^ ]*")
+_DIGIT = re.compile(r"\d")
 
 Rows = Sequence[list[str]]
 
@@ -38,117 +25,149 @@ class Heading(NamedTuple):
     guessed: bool = False
 
 
-def loose(name: str) -> str:
-    """A column name without its case, spaces and underscores."""
-    return re.sub(r"[\s_]", "", unicodedata.normalize("NFC", name)).lower()
-
-
-def known_names(cells: Sequence[str], kind: Kind) -> list[str] | None:
-    """If the cells name every column of the kind: those columns, with "" for any others."""
-    if kind is Kind.TABLE or len(cells) < len(COLUMNS[kind]) or any(map(str.isdigit, cells)):
-        return None
-    names = [SPELLINGS[kind].get(loose(cell), "") for cell in cells[: extent(cells)]]
-    return names if sorted(filter(None, names)) == sorted(COLUMNS[kind]) else None
-
-
-def tidy_names(cells: Sequence[str]) -> list[str]:
-    """Distinct names that SQL and terminals can show. A column with none is called by position."""
-    visible = ("".join(c if c.isprintable() else " " for c in cell) for cell in cells)
-    names = (" ".join(unicodedata.normalize("NFC", name).split()) for name in visible)
-    return unique_names(name or f"c{position}" for position, name in enumerate(names, 1))
-
-
-def find_heading(name: str, rows: Rows, kind: Kind, options: ReadOptions) -> Heading:
-    """`rows` are the file's first rows that are not blank; there is at least one."""
+def find_heading(
+    rows: Rows, after_blank: Collection[int], dialect: Dialect, kind: Kind, options: ReadOptions
+) -> Heading:
+    """`rows` are a file's first rows that are not blank. Some come `after_blank` ones."""
     if kind is Kind.TABLE:
-        return _table_heading(name, rows, options)
-    columns = options.columns or (_word_order(rows) if kind is Kind.WORDS else ORDER_COLUMNS)
+        return _table_heading(rows, after_blank, options)
+    columns = options.columns or (
+        _word_order(rows, dialect) if kind is Kind.WORDS else ORDER_COLUMNS
+    )
     if options.header is False:
         return Heading(None, columns)
 
-    at = columns.index(NUMBER[kind]) if NUMBER[kind] in columns else None
-    above_data = []
-    for index, row in enumerate(rows):
-        if names := known_names(row, kind):
-            return Heading(index, options.columns or names, guessed=kind is Kind.WORDS)
-        if fits(row, len(columns)) and at is not None and is_number(row[at]):
-            break
-        above_data.append(row)
-    if kind is Kind.WORDS:
-        header = _word_header(above_data, len(rows), len(columns), at or 0)
-    else:
-        header = _order_header(above_data, len(columns), at)
+    width, at = len(columns), columns.index(NUMBER[kind]) if NUMBER[kind] in columns else None
+    header = (_word_header if kind is Kind.WORDS else _order_header)(rows, width, at)
     if header is None and options.header:
         header = 0
-    if header is not None and kind is Kind.ORDERS and not options.columns:
+    if header is None:
+        return Heading(None, columns)
+    if names := known_names(rows[header], kind):
+        _check_agreement(
+            names, [c if c in SPELLINGS[kind] else "" for c in options.columns], options
+        )
+        return Heading(header, options.columns or names, guessed=kind is Kind.WORDS)
+    if kind is Kind.ORDERS and not options.columns:
         raise InputError(
-            f"{name}: the header ({', '.join(rows[header])[:200]}) does not name the columns "
+            f"the header ({', '.join(rows[header])[:200]}) does not name the columns "
             f"{', '.join(ORDER_COLUMNS)}.\nName the file's columns in order with --columns, or "
             "rank it as a `table`. If that line is an order, add --no-header."
         )
     return Heading(header, columns, guessed=not options.header)
 
 
-def _word_order(rows: Rows) -> tuple[str, ...]:
+def _check_agreement(named: list[str], given: list[str], options: ReadOptions) -> None:
+    if named != given and sorted(named) == sorted(given) and not options.header:
+        raise InputError(
+            "its header has the names in --columns, but in another order.\n"
+            "Leave --columns out, or add --header to rename the columns anyway."
+        )
+
+
+def _word_order(rows: Rows, dialect: Dialect) -> tuple[str, ...]:
     lead = sum(is_number(row[0]) - is_number(row[1]) for row in rows if fits(row, 2))
-    return WORD_COLUMNS[::-1] if lead > 0 else WORD_COLUMNS
+    count_first = lead > 0 if dialect.count_at is None else dialect.count_at == 0
+    return WORD_COLUMNS[::-1] if count_first else WORD_COLUMNS
 
 
-def _word_header(above_data: Rows, rows: int, width: int, count_at: int) -> int | None:
-    for index, row in enumerate(above_data[:10]):
-        if extent(row) > 1:
-            is_header = fits(row, width) and row[count_at] and not re.search(r"\d", row[count_at])
-            return index if is_header and (index == 0 or len(above_data) < rows) else None
-    return None
+def _word_header(rows: Rows, width: int, count_at: int | None) -> int | None:
+    """The row that names the columns, or else a first full row whose count has no digit."""
+    at, first_full = count_at or 0, None
+    for index, row in enumerate(rows):
+        if known_names(row, Kind.WORDS):
+            return index
+        # "Word counts 2024", just above the names, is a title.
+        above_names = (
+            " " in row[0] and index + 1 < len(rows) and known_names(rows[index + 1], Kind.WORDS)
+        )
+        if fits(row, width) and is_number(row[at]) and not above_names:
+            break
+        if first_full is None and extent(row) > 1:
+            first_full = index
+    else:  # With no data below, only the very first row can be a header.
+        first_full = None if first_full else first_full
+    if first_full is None or not fits(row := rows[first_full], width):
+        return None
+    return first_full if row[at] and not _DIGIT.search(row[at]) else None
 
 
-def _order_header(above_data: Rows, width: int, payment_at: int | None) -> int | None:
-    """A first full row that reads as names. An order with a bad payment does not."""
-    for index, row in enumerate(above_data):
+def _order_header(rows: Rows, width: int, payment_at: int | None) -> int | None:
+    """The row that names the columns, unless an order comes first; or one that reads as names."""
+    for index, row in enumerate(rows):
+        if known_names(row, Kind.ORDERS):
+            return index
         if extent(row) < min(width, 3):
             continue
-        stems = {re.sub(r"[\d\s]", "", cell).lower() for cell in row if cell}
-        numbered = len(stems) == 1 and len(set(row)) == len(row) > 2  # col1, col2, ...
-        wordy = not any(re.search(r"\d", cell) for cell in row)
-        if wordy and payment_at is not None and fits(row, width):
-            wordy = not _NO_VALUE.fullmatch(row[payment_at])
-        named = sum(loose(cell) in SPELLINGS[Kind.ORDERS] for cell in row) > 1
-        return index if (numbered and stems != {""}) or wordy or named else None
+        named_below = any(known_names(later, Kind.ORDERS) for later in rows[index + 1 : index + 10])
+        unknown = _reads_as_names(row, rows[index + 1 :], payment_at)
+        if not named_below or (fits(row, width) and row[width - 1] and not unknown):
+            return index if unknown else None
     return None
 
 
-def _table_heading(name: str, rows: Rows, options: ReadOptions) -> Heading:
-    usual = max(Counter(map(extent, rows)).items(), key=lambda seen: (seen[1] > 1, seen[::-1]))[0]
+def _reads_as_names(row: list[str], below: Rows, payment_at: int | None) -> bool:
+    """An order with a bad payment does not."""
+    if row == [str(number) for number in range(len(row))]:  # What pandas calls nameless columns.
+        return True
+    payment = row[payment_at] if payment_at is not None and payment_at < len(row) else "payment"
+    if is_number(payment):
+        return False
+    stems = {re.sub(r"[\d\s]", "", cell).lower() for cell in row if cell}
+    if len(stems) == 1 and len(set(row)) == len(row) > 2:  # col1, col2, ...
+        return True
+    if sum(loose(cell) in SPELLINGS[Kind.ORDERS] for cell in row) > 1:
+        return True
+    wordy = [at for at, cell in enumerate(row) if not _DIGIT.search(cell)]
+    below = [other for other in below if len(other) == len(row)]
+    unlike = [
+        at
+        for at in wordy
+        if at != payment_at
+        and row[at]
+        and below
+        and all(_DIGIT.search(other[at]) for other in below)
+    ]
+    return len(unlike) > 1 or (len(wordy) == len(row) and not _NO_VALUE.fullmatch(payment))
+
+
+def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOptions) -> Heading:
     if options.header is False:
         width = Counter(map(len, rows)).most_common(1)[0][0]
-        width = min(width, max(map(extent, rows)))
-        return Heading(None, options.columns or [""] * width)
+        return Heading(None, options.columns or [""] * min(width, max(map(extent, rows))))
 
-    index = _below_titles(rows, usual)
+    index = 0 if options.header else _below_titles(rows, after_blank)
     header = rows[index]
-    if options.columns:
-        named = list(map(loose, header[: extent(header)])) == list(map(loose, options.columns))
-        if options.header or named:
-            return Heading(index, options.columns)
-        if any(map(is_number, header)):
-            return Heading(None, options.columns)
-        if any(is_number(cell) for row in rows[index + 1 :] for cell in row):
-            return Heading(index, options.columns, guessed=True)
-        raise InputError(
-            f"{name}: with --columns, its first row may be a header or data.\n"
-            "Say which with --header or --no-header."
-        )
-    # A nameless last column is only a closing separator, unless rows have something there.
-    filled = max(extent(row) for row in rows[index:] if len(row) == len(header))
-    return Heading(index, header[:filled])
+    if not options.columns:
+        # A nameless last column is only a closing separator, unless rows have something there.
+        filled = max(extent(row) for row in rows[index:] if len(row) == len(header))
+        return Heading(index, header[:filled])
+
+    named, given = list(map(loose, header[: extent(header)])), list(map(loose, options.columns))
+    _check_agreement(named, given, options)
+    if options.header or named == given:
+        return Heading(index, options.columns)
+    if _has_numbers([header]):
+        return Heading(None, options.columns)
+    if _has_numbers(rows[index + 1 :]):
+        return Heading(index, options.columns, guessed=True)
+    raise InputError(
+        "with --columns, its first row may be a header or data.\n"
+        "Say which with --header or --no-header."
+    )
 
 
-def _below_titles(rows: Rows, usual: int) -> int:
+def _has_numbers(rows: Rows) -> bool:
+    return any(is_number(cell) for row in rows for cell in row)
+
+
+def _below_titles(rows: Rows, after_blank: Collection[int]) -> int:
     """Titles are short lines above a row of names."""
+    usual = max(Counter(map(extent, rows)).items(), key=lambda seen: (seen[1] > 1, seen[::-1]))[0]
     narrow = min(usual - 1, max(2, usual // 2))
-    index = next((i for i, row in enumerate(rows) if extent(row) > narrow), 0)
-    if any(
-        map(is_number, rows[index][:2])
-    ):  # That is data, so one of the short lines is the header.
-        return next((i for i, row in enumerate(rows[:index]) if extent(row) > 1), index)
-    return index
+    index = next(i for i, row in enumerate(rows) if len(row) >= usual and extent(row) > narrow)
+    # A short line of several cells may be the header itself, so the other needs to stand out.
+    rival = next((i for i, row in enumerate(rows[:index]) if extent(row) > 1), index)
+    names_above_numbers = not _has_numbers([rows[index]]) and _has_numbers(rows[index + 1 :])
+    set_apart = index in after_blank and index - 1 > 0 and not is_number(rows[index][0])
+    return index if names_above_numbers or set_apart else rival

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from sqltopn.options import Kind
 from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset
-from sqltopn.tables.headers import KEY, SPELLINGS, loose
 from sqltopn.tables.layout import Layout
+from sqltopn.tables.names import KEY, SPELLINGS, loose
 from sqltopn.tables.numbers import MOST_DIGITS, TWO_WAYS, Notation
 from sqltopn.tables.pieces import Cleaning, Piece
 from sqltopn.tables.records import SQL_WHITESPACE

@@ -11,10 +11,10 @@ from sqltopn.options import Kind
 from sqltopn.results import Account
 from sqltopn.tables.audit import FAN_OUT, REFUSALS, Audit, Auditor, batches
 from sqltopn.tables.careful import Tally
+from sqltopn.tables.column_starts import unclear_number
 from sqltopn.tables.column_types import Types, merge_types
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.files import is_packed, unpack
-from sqltopn.tables.layout import unclear_number
 from sqltopn.tables.numbers import MOST_DIGITS
 from sqltopn.tables.pieces import Piece, cut_evenly, opened
 from sqltopn.tables.scan import Field, Form, select
@@ -137,7 +137,8 @@ def with_types(dataset: Dataset, *found: Types) -> Dataset:
         if not types[column].numeric:
             raise BadValueError(
                 f"{column} needs {types[column].digits} digits before the decimal mark and "
-                f"{types[column].scale} after it; exact numbers are limited to {MOST_DIGITS} in all"
+                f"{types[column].scale} after it; the limit is {MOST_DIGITS} in all.\n"
+                "Noise such as 5.551115123125783e-17 can cause this. If so, round the column."
             )
     return replace(dataset, types=types, measured=True)
 
@@ -145,4 +146,4 @@ def with_types(dataset: Dataset, *found: Types) -> Dataset:
 def unclear_columns(dataset: Dataset) -> dict[str, str]:
     """Why each column that would be a number with --decimal cannot be used."""
     unclear = (column for column in dataset.inferred if dataset.types[column].unclear)
-    return {column: unclear_number(column, "1,234 or 1.234") for column in unclear}
+    return {column: unclear_number(column, "1,234, 1.234 or 12,50") for column in unclear}
