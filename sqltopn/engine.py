@@ -107,6 +107,16 @@ class Engine:
                 self._connection = host._cursor() if host else self._connect()
             return self._connection
 
+    def warm_up(self) -> None:
+        """Connect in the background, while the caller loads modules and reads files' starts."""
+
+        def connect() -> None:
+            with suppress(duckdb.Error):  # The first query will meet it again, and report it.
+                self.connection  # noqa: B018
+
+        self.new_path()  # So that no folder is made after remove_files().
+        threading.Thread(target=connect, daemon=True).start()
+
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         with self._lock:
             return self.connection.cursor()

@@ -37,14 +37,16 @@ def chain(**steps: str) -> str:
 
 def literal(text: str) -> str:
     """Text as an SQL constant. Invisible characters are spelled out, so it is safe to print."""
+    if text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
     parts = []
     for visible, run in itertools.groupby(text, str.isprintable):
         if visible:
-            parts.append("'" + "".join(run).replace("'", "''") + "'")
+            parts.append(literal("".join(run)))
         else:
             # A surrogate stands for a byte of a file name that is not UTF-8.
             parts += [f"chr({0xFFFD if 0xD800 <= ord(c) < 0xE000 else ord(c)})" for c in run]
-    return f"({' || '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
+    return f"({' || '.join(parts)})" if len(parts) > 1 else parts[0]
 
 
 def literals(texts: Iterable[str]) -> str:

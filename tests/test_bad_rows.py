@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Limits, ReadOptions
+from sqltopn.ranking import pruning
 from sqltopn.tables import table
 from sqltopn.tables.quotes import in_quotes
 
@@ -190,3 +191,14 @@ def test_blank_lines_at_the_edge_of_a_small_buffer_change_no_key(end, shift):
     )
     rows = sqltopn.top("words", "w", limits=Limits(memory=100_000_000)).rows
     assert [count for _, _, count in rows] == [65, 1]
+
+
+@pytest.mark.parametrize("where", [None, "userid = 'u'"])
+@pytest.mark.parametrize(
+    ("odd", "bad_rows"), [("o,x,1, ", 1), (",,,", 0), ("Order ID,userid,payment,Product ID", 0)]
+)
+def test_rows_are_checked_when_keys_are_cleaned_after_grouping(odd, bad_rows, where, monkeypatch):
+    monkeypatch.setattr(pruning, "look_ahead", lambda *_: pruning.Outlook(few_keys=True))
+    write("o", "o,u,1,A\n" * 200 + f"{odd}\no,u,1, A\n")
+    result = sqltopn.top("orders", "o", sqltopn.Question(where=where), reading=SKIPPING)
+    assert (result.rows, result.rows_read, result.bad_rows) == ([(1, "A", 201)], 201, bad_rows)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from sqltopn.cli import groups
-from sqltopn.cli.running import find_source, print_sql, run
+from sqltopn.cli.running import run
+from sqltopn.cli.sources import find_source, print_sql
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import JobError
 from sqltopn.mapreduce.compare import compare as run_comparison

@@ -2,7 +2,8 @@
 
 from sqltopn.adhoc.views import clean_rows
 from sqltopn.cli import groups
-from sqltopn.cli.running import find_source, run
+from sqltopn.cli.running import run
+from sqltopn.cli.sources import find_source
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
 from sqltopn.options import Kind, ReadOptions

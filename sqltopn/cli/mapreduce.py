@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from sqltopn.cli import groups
-from sqltopn.cli.running import find_source, print_sql, run
+from sqltopn.cli.running import run
+from sqltopn.cli.sources import find_source, print_sql
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
 from sqltopn.mapreduce.strategies import map_reduce

@@ -1,14 +1,12 @@
 """sqltopn top"""
 
 from sqltopn.cli import groups
-from sqltopn.cli.running import find_source, print_sql, run
+from sqltopn.cli.running import run
 from sqltopn.engine import Engine, Limits
 from sqltopn.options import ReadOptions
 from sqltopn.output.destination import Destination, send_rejects
-from sqltopn.output.rankings import send_ranking
 from sqltopn.output.status import status
 from sqltopn.question import Question
-from sqltopn.ranking.top import top as rank
 
 
 @groups.with_groups(
@@ -40,6 +38,11 @@ def top(
     """
 
     def work(engine: Engine) -> None:
+        # Loaded only now, while DuckDB is starting on another core.
+        from sqltopn.cli.sources import find_source, print_sql
+        from sqltopn.output.rankings import send_ranking
+        from sqltopn.ranking.top import top as rank
+
         source = find_source(engine, kind, paths, reading, output)
         if show_sql:
             return print_sql(engine, source, question)

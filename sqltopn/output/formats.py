@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from operator import itemgetter
+from typing import NamedTuple
 
 from sqltopn.output.grid import Grid
 from sqltopn.output.text import DIM, Screen
@@ -13,6 +14,7 @@ from sqltopn.results import Relation, Row, plural
 from sqltopn.templates import identifier, literal, render
 
 _BATCH = 2**13
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
 _NUMERIC = re.compile(
     r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)"
 )
@@ -50,6 +52,13 @@ def batches(relation: Relation, columns: str) -> Iterator[list[Row]]:
         rows.abort()
 
 
+class _Cell(NamedTuple):
+    """SQL for some text, and whether that is sure to need no escaping, as a number is."""
+
+    text: str
+    plain: bool
+
+
 @dataclass
 class TextWriter:
     """`raw` leaves formulas in CSV alone; `defused` counts those that were not.
@@ -68,31 +77,37 @@ class TextWriter:
         if form is Format.JSON:
             yield from self._json(types)
             return
-        names = [(literal(name), False) for name in types]
-        cells = [(as_text(name, kind), is_numeric(kind)) for name, kind in types.items()]
+        cells = [_Cell(as_text(name, kind), is_numeric(kind)) for name, kind in types.items()]
         heading = ""
         if form is not Format.HADOOP:
-            heading, formulas = self.relation.engine.row(f"SELECT {self._line(form, names)}")
+            # A name made only of letters and digits needs no escaping in any format.
+            names = [_Cell(literal(name), bool(_PLAIN_NAME.fullmatch(name))) for name in types]
+            lines, columns = self._lines(form, names, "(SELECT 1)")
+            heading, formulas = self.relation.engine.row(f"SELECT {columns} FROM ({lines})")
             self.defused += formulas
         if form is Format.MARKDOWN:
             heading += f"| {' | '.join('---:' if numeric else '---' for _, numeric in cells)} |\n"
-        for batch in batches(self.relation, self._line(form, cells)):
+        lines, columns = self._lines(form, cells, f"(\n{self.relation.sql}\n)")
+        for batch in batches(replace(self.relation, sql=lines), columns):
             self.defused += sum(map(itemgetter(1), batch))
             yield heading + "".join(map(itemgetter(0), batch))
             heading = ""
         yield heading
 
-    def _line(self, form: Format, cells: list[tuple[str, bool]]) -> str:
-        """SQL for a row's line, and for the number of formulas in it."""
-        fields, formulas = [], ["0"]
-        for text, numeric in cells:
-            if not numeric and form is Format.CSV and not self.raw:
-                is_formula = render("write/is_formula", text=text)
-                formulas.append(f"CASE WHEN {is_formula} THEN 1 ELSE 0 END")
-                text = f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
-            if not numeric and form is Format.MARKDOWN:
+    def _lines(self, form: Format, cells: list[_Cell], source: str) -> tuple[str, str]:
+        """A query of the cells' texts, and its columns for a row's line and number of formulas."""
+        texts, fields, formulas = [], [], ["0"]
+        for at, (cell, plain) in enumerate(cells):
+            text = f"text_{at}"
+            texts.append(f"{cell} AS {text}")
+            if not plain and form is Format.CSV and not self.raw:
+                # Tested only here, since its pattern is slow to compile.
+                texts.append(f"{render('write/is_formula', text=cell)} AS formula_{at}")
+                formulas.append(f"CASE WHEN formula_{at} THEN 1 ELSE 0 END")
+                text = f"CASE WHEN formula_{at} THEN '''' || {text} ELSE {text} END"
+            if not plain and form is Format.MARKDOWN:
                 text = render("write/markdown_cell", text=text)
-            elif not numeric and form is not Format.HADOOP:
+            elif not plain and form is not Format.HADOOP:
                 tsv = r"[\t\r\n]" if self.plain_quotes else r'[\t\r\n]|^"'
                 special = literal(r'[,"\r\n]' if form is Format.CSV else tsv)
                 text = render("write/csv_cell", text=text, special=special)
@@ -104,9 +119,10 @@ class TextWriter:
             Format.MARKDOWN: ("| ", " | ", " |\n"),
         }.get(form, ("", "\t", "\n"))
         line = f", {literal(between)}, ".join(fields)
-        return (
+        columns = (
             f"concat({literal(start)}, {line}, {literal(end)}), list_sum([{', '.join(formulas)}])"
         )
+        return f"SELECT {', '.join(texts)} FROM {source}", columns
 
     def _json(self, types: dict[str, str]) -> Iterator[str]:
         members: list[str] = []

@@ -57,7 +57,7 @@ def look_ahead(table: Table, query: Query, prune: bool = True) -> Outlook:
 def prove_leaders(table: Table, query: Query, hot: Collection[int]) -> bool:
     """Fill the table `buckets`, and say whether its hot keys provably include the whole answer."""
     with table.scan(query.fields()) as source:
-        table.engine.store("buckets", _buckets(source, query, hot, only_hot=False))
+        table.engine.store("buckets", _buckets(source, query, set(hot), only_hot=False))
     find_contenders = render("rank/contenders", kept=query.kept, n=query.question.n)
     contenders = {bucket for (bucket,) in table.engine.rows(find_contenders)}
     if not contenders or len(contenders) > BUCKETS // 4:
@@ -74,7 +74,7 @@ def prove_leaders(table: Table, query: Query, hot: Collection[int]) -> bool:
     return not table.engine.rows(find_contenders)
 
 
-def _buckets(source: str, query: Query, hot: Collection[int], only_hot: bool) -> str:
+def _buckets(source: str, query: Query, hot: set[int], only_hot: bool) -> str:
     ceiling, floor = "count(*)", "1"
     if query.measure is Measure.SUM:
         # The key with the largest value has at least that, less all the bucket's negatives.

@@ -76,8 +76,10 @@ class Query:
     def fields(self, raw: bool = False) -> dict[str, Field]:
         """What to read. `raw` keys are cleaned after grouping, which is free when they are few."""
         question = self.question
+        # Rows that a filter drops lose their keys, so those must be checked before grouping.
+        form = Form.TEXT if not raw else Form.GROUPED if question.where is None else Form.RAW
         texts = zip(self.groups, (*question.keys, question.of or ""), strict=False)
-        own = {name: Field(column, Form.RAW if raw else Form.TEXT) for name, column in texts}
+        own = {name: Field(column, form) for name, column in texts}
         if question.of and self.measure is not Measure.DISTINCT:
             own["value"] = Field(question.of, Form.TYPED)
         theirs = {identifier(column): Field(column, Form.TYPED) for column in self.filtered}

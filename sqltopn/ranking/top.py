@@ -51,8 +51,10 @@ def find_leaders(table: Table, query: Query) -> Summary:
 
 def store_partials(table: Table, query: Query, few_keys: bool) -> None:
     """Fill the temporary table `combined` with a partial result for every key."""
-    with table.scan(query.fields(raw=few_keys)) as source:
+    fields = query.fields(raw=few_keys)
+    with table.scan(fields) as source:
         table.engine.store("combined", chain(**query.partials(source, raw=few_keys)))
+    table.check_groups("combined", fields)
 
 
 def rank_leaders(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqltopn.engine import Engine
-from sqltopn.tables.pieces import Piece, count_lines, cut
+from sqltopn.tables.pieces import Cleaning, Piece, count_lines, cut
 
 _BLOCKS, _ROWS = 16, 2**15
 
@@ -12,7 +12,7 @@ _BLOCKS, _ROWS = 16, 2**15
 def sample_blocks(engine: Engine, pieces: Sequence[Piece]) -> list[Piece]:
     """Each block has its number as its file's name.
 
-    They are cut in haste, so a scan of them may fail where one of the table would not.
+    They are cut and cleaned in haste, so their keys may be a little off, and a scan may fail.
     """
     if parquet := [piece for piece in pieces if piece.file.parquet]:
         return [parquet[0].part(parquet[0].start, parquet[0].start + _ROWS)]
@@ -35,4 +35,4 @@ def _block(engine: Engine, piece: Piece, start: int, name: str) -> Piece:
     path = engine.new_path()
     path.write_bytes(b"".join(rows.chunks()))
     layout, file = replace(piece.layout, start=0, skip=0), replace(piece.file, name=name)
-    return replace(piece, file=file, layout=layout, path=str(path), start=0, end=None)
+    return Piece(file, layout, str(path), 0, cleaning=Cleaning.SPACES, checked=True)

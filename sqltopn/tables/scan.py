@@ -11,15 +11,14 @@ from typing import NamedTuple
 from sqltopn.options import Kind
 from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset
+from sqltopn.tables.guard import LOOK_CLOSER, PADDING, guard
 from sqltopn.tables.layout import Layout
-from sqltopn.tables.names import KEY, SPELLINGS, loose
+from sqltopn.tables.names import KEY
 from sqltopn.tables.numbers import MOST_DIGITS, TWO_WAYS, Notation
 from sqltopn.tables.pieces import Cleaning, Piece
 from sqltopn.tables.records import SQL_WHITESPACE
 from sqltopn.templates import file_pattern, identifier, literal, literals, render
 
-LOOK_CLOSER = "error('a row needs a closer look')"
-_PADDING = f"[{SQL_WHITESPACE}]*"
 _EXACT_STORED = re.compile(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT|DECIMAL\(.*\)")
 # Past this many changes of layout, files are grouped by layout and lose their order.
 _MOST_RUNS = 64
@@ -27,6 +26,7 @@ _MOST_RUNS = 64
 
 class Form(Enum):
     RAW = auto()  # The text in the file.
+    GROUPED = auto()  # The same, from a caller who will pass its groups to Table.check_groups.
     TEXT = auto()  # Trimmed, in NFC, and NULL if empty.
     TYPED = auto()  # As the dataset's type for the column, else as TEXT.
     DIGITS = auto()  # A number, spelled as SQL spells it.
@@ -184,7 +184,7 @@ class _Scan:
         cleaning = max(piece.cleaning for piece in self.pieces)
         text = clean_text(cell, cleaning, never_empty=column == KEY.get(self.dataset.kind))
         found = self.dataset.types.get(column, ColumnType(Seen.TEXT))
-        if form is Form.RAW:
+        if form in (Form.RAW, Form.GROUPED):
             return cell
         if form is Form.DIGITS:
             return self._number(column, None)
@@ -219,7 +219,7 @@ class _Scan:
                     render("read/whole_number", plain=test, whole=whole, type=target) + "\n"
                 )
         if notation is Notation.UNDECIDED:
-            two_ways = literal(_PADDING + TWO_WAYS + _PADDING)
+            two_ways = literal(PADDING + TWO_WAYS + PADDING)
             shortcuts += f"    WHEN regexp_full_match({cell}, {two_ways}) THEN {bad}\n"
         return render(
             "read/number",
@@ -228,9 +228,9 @@ class _Scan:
             shortcuts=shortcuts,
             simple=literal(notation.pattern(found.scale if found else MOST_DIGITS, grouped=False)),
             with_point=cell if notation.mark == "." else f"replace({cell}, ',', '.')",
-            pattern=literal(_PADDING + notation.pattern(scale) + _PADDING),
+            pattern=literal(PADDING + notation.pattern(scale) + PADDING),
             mark=notation.mark,
-            blank=literal(_PADDING),
+            blank=literal(PADDING),
             when_blank=bad if self.dataset.kind is Kind.WORDS else "NULL",
             when_bad=bad,
         )
@@ -239,7 +239,7 @@ class _Scan:
         notation = self.layout.notation(column)
         unclear = "false"
         if notation is Notation.UNDECIDED:
-            comma = literal(_PADDING + Notation.COMMA.pattern() + _PADDING)
+            comma = literal(PADDING + Notation.COMMA.pattern() + PADDING)
             unclear = f"regexp_full_match({self._text(column)}, {comma})"
         return render(
             "read/classify",
@@ -248,7 +248,7 @@ class _Scan:
             cleaned=clean_text(self._text(column), max(piece.cleaning for piece in self.pieces)),
             digits=self._number(column, None),
             unclear=unclear,
-            padding=_PADDING,
+            padding=PADDING,
             **{sort.name.lower(): sort.value for sort in Seen if sort.name},
         )
 
@@ -268,29 +268,14 @@ class _Scan:
             # A blank row or a repeated header shows in every cell, so those in use will do.
             used = {self.layout.columns[0], *(field.column for field in fields)}
             watched = [column for column in self.layout.columns if column in used]
-            names = [name for name in self.layout.header if name]
-            patterns = list(map(_escape, names))
         else:
-            watched, names = [KEY[kind]], []
-            if kind is Kind.ORDERS and not piece.file.parquet:
-                names = [*SPELLINGS[kind], *filter(None, self.layout.header)]
-            patterns = [r"[\s\pZ_]*".join(["", *map(_escape, loose(name)), ""]) for name in names]
-        no_data = literal(f"(?i){_PADDING}(?:{'|'.join(dict.fromkeys(patterns))})?{_PADDING}")
-        has_data = [f"NOT regexp_full_match({self._text(c)}, {no_data})" for c in watched]
-        # Comparing is far cheaper than matching, and most ids sort before every column name.
-        cell, below = self._text(watched[0]), min([name[0].upper()[0] for name in names] + ["~"])
-        usual = [f"{cell} >= '{pad}0' AND {cell} < {literal(pad + below)}" for pad in (" ", "")]
-        if all(piece.cleaning is Cleaning.NONE for piece in self.pieces):
-            usual = [f"{cell} < {literal(below)}" if names else f"{cell} IS NOT NULL"]
-        tests = " THEN true\n    WHEN ".join(usual + has_data)
-        conditions.append(render("read/guard", has_data=tests, fail=fail))
+            watched = (
+                [] if Field(KEY[kind], Form.GROUPED) in fields and not self.checked else [KEY[kind]]
+            )
+        if watched:
+            conditions.append(guard(kind, self.pieces, list(map(self._text, watched)), fail))
         counted = Field("count", Form.TYPED) in fields or Field("count", Form.DIGITS) in fields
         if kind is Kind.WORDS and (piece.file.parquet or not counted):
             count = self._number("count", None)
             conditions.append(f"CASE WHEN {count} IS NULL THEN {fail} ELSE true END")
         return conditions
-
-
-def _escape(text: str) -> str:
-    """A pattern for DuckDB that matches just this text."""
-    return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)

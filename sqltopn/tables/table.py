@@ -15,6 +15,8 @@ from sqltopn.tables.column_starts import unclear_number
 from sqltopn.tables.column_types import Types, merge_types
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.files import is_packed, unpack
+from sqltopn.tables.guard import LOOK_CLOSER, guard
+from sqltopn.tables.names import KEY
 from sqltopn.tables.numbers import MOST_DIGITS
 from sqltopn.tables.pieces import Piece, cut_evenly, opened
 from sqltopn.tables.scan import Field, Form, select
@@ -111,6 +113,14 @@ class Table:
             pieces = self.pieces
         with opened(pieces) as paths:
             yield select(self.dataset, pieces, paths, fields)
+
+    def check_groups(self, groups: str, fields: dict[str, Field]) -> None:
+        """Finish a scan with GROUPED fields, which the table `groups` has under the same names."""
+        key = Field(KEY.get(self.dataset.kind, ""), Form.GROUPED)
+        cells = [name for name, field in fields.items() if field == key]
+        if cells and not self._settled:
+            has_data = guard(self.dataset.kind, self.pieces, cells, LOOK_CLOSER)
+            self.engine.rows(f"SELECT count(*) FROM {groups} WHERE {has_data}")
 
     @property
     def size(self) -> int:
