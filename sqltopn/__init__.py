@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from sqltopn.api import Result, compare, export, generate, map_reduce, sql, top, top_sql
     from sqltopn.engine import Limits
     from sqltopn.generator import Recipe
+    from sqltopn.job_results import Comparison
     from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
     from sqltopn.question import Measure, Question
-    from sqltopn.results import Comparison
 
 __all__ = [
     "Comparison",

@@ -13,6 +13,7 @@ from sqltopn.adhoc.views import clean_rows
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
+from sqltopn.job_results import Bounds, Comparison, Counters
 from sqltopn.mapreduce import strategies as jobs
 from sqltopn.mapreduce.compare import compare as run_comparison
 from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
@@ -20,7 +21,7 @@ from sqltopn.output.destination import Destination, check_targets, send, send_re
 from sqltopn.question import Question
 from sqltopn.ranking.show_sql import show_sql
 from sqltopn.ranking.top import top as rank
-from sqltopn.results import Bounds, Comparison, Counters, Ranking, Relation, Row
+from sqltopn.results import Ranking, Relation, Row
 from sqltopn.tables.dataset import Source
 
 Outcome = TypeVar("Outcome")

@@ -48,9 +48,10 @@ def new_app(add_completion: bool = False) -> typer.Typer:
 
 def build_app(arguments: list[str]) -> typer.Typer:
     """Loading commands takes time, so if the arguments name one, the app has only that one."""
-    app = new_app(add_completion=True)
+    named = [name for name in COMMANDS if [name] == arguments[:1]]
+    app = new_app(add_completion=not named)
     app.callback()(_program)
-    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
+    for name in named or COMMANDS:
         app.command(name)(getattr(importlib.import_module(f"sqltopn.cli.{name}"), name))
     return app
 

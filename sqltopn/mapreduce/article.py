@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqltopn.engine import Engine
 from sqltopn.errors import InputError
+from sqltopn.job_results import Counters, JobResult
 from sqltopn.mapreduce.parcels import Parcel, pack, receive, unpack
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.splits import split_dataset
@@ -15,7 +16,7 @@ from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
 from sqltopn.question import Measure, Question
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, rank_leaders
-from sqltopn.results import Account, Counters, JobResult, plural
+from sqltopn.results import Account, plural
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.files import CHUNK
 from sqltopn.tables.layout import Layout

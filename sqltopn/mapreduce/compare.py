@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqltopn.engine import Engine
 from sqltopn.errors import InputError
+from sqltopn.job_results import Comparison
 from sqltopn.mapreduce.article import article
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.job import Job, Outcome
@@ -17,7 +18,6 @@ from sqltopn.question import Question
 from sqltopn.ranking.prepare import prepare
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import find_leaders
-from sqltopn.results import Comparison
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.table import Table
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sqltopn.job_results import Difference, JobResult, Verdict
 from sqltopn.mapreduce.standings import Standing
 from sqltopn.options import Kind, Strategy
 from sqltopn.question import Question
-from sqltopn.results import Difference, JobResult, Number, Row, Verdict, plain_number, plural
+from sqltopn.results import Number, Row, plain_number, plural
 from sqltopn.tables.records import WHITESPACE
 
 

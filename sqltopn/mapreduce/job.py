@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from sqltopn.engine import Engine
+from sqltopn.job_results import Bounds, Counters, JobResult
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.parcels import Parcel, Traffic, receive, unpack
 from sqltopn.mapreduce.runner import Handle, Runner
@@ -13,7 +14,7 @@ from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.options import JobOptions, Strategy
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, rank_leaders
-from sqltopn.results import EXACT, Account, Bounds, Counters, JobResult, Number, Relation
+from sqltopn.results import EXACT, Account, Number, Relation
 from sqltopn.tables.careful import Tally
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.table import with_types

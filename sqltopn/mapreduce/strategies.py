@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
+from sqltopn.job_results import JobResult
 from sqltopn.mapreduce.article import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.local_top import local_top
@@ -14,7 +15,6 @@ from sqltopn.options import JobOptions, Strategy
 from sqltopn.question import Question
 from sqltopn.ranking.prepare import prepare
 from sqltopn.ranking.query import Query
-from sqltopn.results import JobResult
 from sqltopn.tables.dataset import Source
 
 _AFTER_THE_MAP: dict[Strategy, Callable[[Job], Outcome]] = {

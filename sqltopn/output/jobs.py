@@ -2,11 +2,12 @@
 
 from dataclasses import asdict, replace
 
+from sqltopn.job_results import Bounds, JobResult
 from sqltopn.output.destination import Destination
 from sqltopn.output.formats import Format
 from sqltopn.output.rankings import send_ranking
 from sqltopn.output.status import status
-from sqltopn.results import Bounds, JobResult, Relation, plain_number
+from sqltopn.results import Relation, plain_number
 from sqltopn.templates import identifier, unique_names
 
 

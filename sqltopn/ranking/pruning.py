@@ -15,7 +15,8 @@ from sqltopn.tables.scan import Field, Form
 from sqltopn.tables.table import Table
 from sqltopn.templates import chain, literal, render
 
-BUCKETS = 2**14  # Small enough to stay in the processor's cache.
+# Fewer buckets stay in a faster cache, but their bounds can prove only keys that stand far out.
+_FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14
 _WORTH_SAMPLING = 2**24
 _MANY_KEYS = 60_000
 LARGEST_N = 500
@@ -27,6 +28,7 @@ class Outlook:
 
     few_keys: bool = False
     hot: Collection[int] | None = None
+    buckets: int = _MANY_BUCKETS
 
 
 def look_ahead(table: Table, query: Query, prune: bool = True) -> Outlook:
@@ -48,19 +50,22 @@ def look_ahead(table: Table, query: Query, prune: bool = True) -> Outlook:
         return Outlook(few_keys=True)
     if not prune or not query.boundable or n > LARGEST_N:
         return Outlook()
-    promising, hot = table.engine.row(
-        render("rank/hot_buckets", n=n, buckets=BUCKETS, hot=max(4 * n, 128), few=min(n, 10))
+    promising, nth_share, heaviest = table.engine.row(
+        render("rank/heavy_keys", n=n, few=min(n, 10), most=max(4 * n, 64))
     )
-    return Outlook(hot=hot if promising else None)
+    if not promising:
+        return Outlook()
+    buckets = _FEW_BUCKETS if (nth_share or 0) > 8 / _FEW_BUCKETS else _MANY_BUCKETS
+    return Outlook(hot={key_hash % buckets for key_hash in heaviest}, buckets=buckets)
 
 
-def prove_leaders(table: Table, query: Query, hot: Collection[int]) -> bool:
+def prove_leaders(table: Table, query: Query, hot: Collection[int], buckets: int) -> bool:
     """Fill the table `buckets`, and say whether its hot keys provably include the whole answer."""
     with table.scan(query.fields()) as source:
-        table.engine.store("buckets", _buckets(source, query, set(hot), only_hot=False))
+        table.engine.store("buckets", _buckets(source, query, set(hot), buckets, only_hot=False))
     find_contenders = render("rank/contenders", kept=query.kept, n=query.question.n)
     contenders = {bucket for (bucket,) in table.engine.rows(find_contenders)}
-    if not contenders or len(contenders) > BUCKETS // 4:
+    if not contenders or len(contenders) > buckets // 4:
         return not contenders
 
     # The first scan passed every row, so the second need not check them again.
@@ -69,12 +74,12 @@ def prove_leaders(table: Table, query: Query, hot: Collection[int]) -> bool:
             f"DELETE FROM buckets WHERE bucket IN ({', '.join(map(str, contenders))})"
         )
         table.engine.rows(
-            f"INSERT INTO buckets {_buckets(source, query, contenders, only_hot=True)}"
+            f"INSERT INTO buckets {_buckets(source, query, contenders, buckets, only_hot=True)}"
         )
     return not table.engine.rows(find_contenders)
 
 
-def _buckets(source: str, query: Query, hot: set[int], only_hot: bool) -> str:
+def _buckets(source: str, query: Query, hot: set[int], count: int, only_hot: bool) -> str:
     ceiling, floor = "count(*)", "1"
     if query.measure is Measure.SUM:
         # The key with the largest value has at least that, less all the bucket's negatives.
@@ -86,9 +91,9 @@ def _buckets(source: str, query: Query, hot: set[int], only_hot: bool) -> str:
         partial=query.partial,
         ceiling=ceiling,
         floor=floor,
-        hot=literal("".join("1" if bucket in hot else "0" for bucket in range(BUCKETS))),
+        hot=literal("".join("1" if bucket in hot else "0" for bucket in range(count))),
         keys=query.key_list,
-        mask=BUCKETS - 1,
+        mask=count - 1,
         wanted="hot" if only_hot else "true",
     )
     return chain(input=source, records=query.records(), lines=buckets)

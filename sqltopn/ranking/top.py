@@ -35,7 +35,8 @@ def find_leaders(table: Table, query: Query) -> Summary:
         engine.begin("Ranking")
         with checked_filter(table.dataset, query):
             outlook = pruning.look_ahead(table, query)
-            if outlook.hot is not None and pruning.prove_leaders(table, query, outlook.hot):
+            hot = outlook.hot
+            if hot is not None and pruning.prove_leaders(table, query, hot, outlook.buckets):
                 return "buckets"
             store_partials(table, query, outlook.few_keys)
             return "combined"

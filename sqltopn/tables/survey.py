@@ -24,7 +24,9 @@ def survey(engine: Engine, piece: Piece, for_keys: bool = False) -> Piece:
     if piece.file.parquet:
         return piece
     dialect = piece.layout.dialect
-    padding = [bytes([c]) for c in b"\t\v\f" if chr(c) != dialect.delimiter]
+    # Searching for a byte's number is several times as fast as for a string of one byte.
+    quote, space = b'" '
+    padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
     cleaning, suspect, quotes_end = Cleaning.NONE if for_keys else Cleaning.UNICODE, False, 0
     position, stop = piece.start, piece.stop
     with open(piece.path, "rb", buffering=0) as stream:
@@ -37,12 +39,12 @@ def survey(engine: Engine, piece: Piece, for_keys: bool = False) -> Piece:
                     codecs.utf_8_decode(chunk[:size], "strict", True)
                 except UnicodeDecodeError as error:
                     raise not_text(place(piece, position + error.start), "utf-8", b"") from None
-            if dialect.quoted and b'"' in chunk:
+            if dialect.quoted and quote in chunk:
                 cleaning, quotes_end = Cleaning.UNICODE, position + size
                 suspect = suspect or has_odd_quotes(chunk[:size], dialect.delimiter, position == 0)
             if cleaning < Cleaning.UNICODE and any(map(chunk.__contains__, padding)):
                 cleaning = Cleaning.UNICODE
-            if cleaning < Cleaning.SPACES and b" " in chunk:
+            if cleaning < Cleaning.SPACES and space in chunk:
                 cleaning = Cleaning.SPACES
             position += size
         suspect = suspect or may_end_in_quotes(stream, piece.start, quotes_end, dialect.delimiter)
