@@ -8,6 +8,7 @@ import compileall
 import json
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from measuring import race, run_once
@@ -169,7 +170,7 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite is called {unknown.pop()}")
-    compileall.compile_dir(HERE.parents[1] / "sqltopn", quiet=1)
+    compileall.compile_dir(Path(find_spec("sqltopn").origin).parent, quiet=1)
     for name in arguments.suites:
         SUITES[name](Workloads(arguments.data.resolve()), arguments.repeat)
 
