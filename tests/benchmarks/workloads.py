@@ -8,7 +8,7 @@ from pathlib import Path
 
 SQLTOPN = str(Path(sys.executable).with_name("sqltopn"))
 ROWS = 10_000_000
-# Arguments of `sqltopn generate`. The wide and words workloads have about 3 and 4.3 million keys.
+# Arguments of `sqltopn generate`. The wide and words workloads have 2.8 and 4.3 million keys.
 RECIPES = {
     "orders": ("orders", ROWS, 10_000, 1),
     "wide": ("orders", ROWS, 50_000_000, 1),
