@@ -1,5 +1,6 @@
 """A DuckDB connection with a private scratch folder, and the means to watch and stop its work."""
 
+import errno
 import os
 import re
 import shutil
@@ -282,4 +283,9 @@ def explained_errors() -> Iterator[None]:
         raise
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        raise SqltopnError(f"{place}{error.strerror or error}") from error
+        hint = (
+            "\nFor temporary files, TMPDIR names another place."
+            if error.errno == errno.ENOSPC
+            else ""
+        )
+        raise SqltopnError(f"{place}{error.strerror or error}{hint}") from error

@@ -20,6 +20,10 @@ from sqltopn.mapreduce import cluster as dask_runner
 SLOW_FILTER = "payment > (select count(*) from range(1000000000000) where hash(range) = 7)"
 
 
+def endless_job(*options):
+    return ["mapreduce", "orders", write("o", ORDERS), "--where", SLOW_FILTER, *options]
+
+
 def after_stage(monkeypatch, name, action):
     """Do something in the middle of the next job."""
     gather = dask_runner.ClusterRunner.gather
@@ -115,15 +119,7 @@ def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
 
 
 def test_ctrl_c_cancels_the_tasks(cluster):
-    command = [
-        "mapreduce",
-        "orders",
-        write("o", ORDERS),
-        "--where",
-        SLOW_FILTER,
-        "--scheduler",
-        cluster.address,
-    ]
+    command = endless_job("--scheduler", cluster.address)
     with cluster.client() as client, subprocess.Popen([*COMMAND, *command]) as process:
 
         def busy():
@@ -136,7 +132,7 @@ def test_ctrl_c_cancels_the_tasks(cluster):
 
 
 def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace):
-    command = ["mapreduce", "orders", write("o", ORDERS), "--where", SLOW_FILTER, "--workers", "2"]
+    command = endless_job("--workers", "2")
     with subprocess.Popen(
         [*COMMAND, *command], stderr=subprocess.PIPE, start_new_session=True
     ) as process:
@@ -198,15 +194,7 @@ def test_tasks_use_the_clients_time_zone(cluster):
 
 def test_losing_the_scheduler_is_one_line_of_error():
     with running_cluster(1) as cluster:
-        command = [
-            "mapreduce",
-            "orders",
-            write("o", ORDERS),
-            "--where",
-            SLOW_FILTER,
-            "--scheduler",
-            cluster.address,
-        ]
+        command = endless_job("--scheduler", cluster.address)
         with subprocess.Popen([*COMMAND, *command], stderr=subprocess.PIPE, text=True) as process:
             wait_until(lambda: list(cluster.folder.glob("**/sqltopn-*")))
             cluster.processes[0].kill()

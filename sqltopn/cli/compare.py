@@ -26,13 +26,7 @@ Strategies = Annotated[
 ]
 
 
-@groups.with_groups(
-    question=groups.question_options,
-    job=groups.job_options,
-    reading=groups.reading_options,
-    output=groups.output_options,
-    limits=groups.engine_options,
-)
+@groups.with_groups
 def compare(
     kind: groups.KindArgument,
     paths: groups.PathsArgument,

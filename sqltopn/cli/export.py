@@ -13,9 +13,7 @@ from sqltopn.output.status import status
 from sqltopn.results import Relation
 
 
-@groups.with_groups(
-    reading=groups.reading_options, output=groups.output_options, limits=groups.engine_options
-)
+@groups.with_groups
 def export(
     kind: groups.KindArgument,
     paths: groups.PathsArgument,

@@ -14,7 +14,7 @@ from sqltopn.output.status import status
 from sqltopn.results import plural
 
 
-@groups.with_groups(limits=groups.engine_options)
+@groups.with_groups
 def generate(
     kind: Annotated[Kind, Argument(metavar="KIND", help="orders or words.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the files.")],

@@ -42,32 +42,6 @@ ShowSql = Annotated[
 ]
 
 
-def with_groups(**groups: Command) -> Callable[[Command], Command]:
-    """Show Typer each group's options in place of the command's parameter of that name."""
-
-    def expand(command: Command) -> Command:
-        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-        @wraps(command)
-        def expanded(**values: Any) -> Any:
-            built = {
-                name: group(**{option: values.pop(option) for option in members[name]})
-                for name, group in groups.items()
-            }
-            return command(**values, **built)
-
-        parameters = [
-            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for name, own in inspect.signature(command).parameters.items()
-            for member in (members[name].values() if name in groups else [own])
-        ]
-        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        expanded.__annotations__ = {member.name: member.annotation for member in parameters}
-        return expanded
-
-    return expand
-
-
 def parse_size(option: str, text: str) -> int:
     found = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", text)
     if not found or not float(found[1]):
@@ -234,3 +208,41 @@ def table_options(
             raise UsageError(f"--table {name} clashes with --{name}; choose another name")
         paths.append(path)
     return tables
+
+
+_GROUP_FOR: dict[object, Command] = {
+    Question: question_options,
+    ReadOptions: reading_options,
+    Destination: output_options,
+    Limits: engine_options,
+    JobOptions: job_options,
+    Tables: table_options,
+}
+
+
+def with_groups(command: Command) -> Command:
+    """Show Typer a group's options in place of each parameter whose type that group makes."""
+    own = inspect.signature(command).parameters.values()
+    groups = {
+        p.name: group for p in own for made, group in _GROUP_FOR.items() if p.annotation == made
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def expanded(**values: Any) -> Any:
+        built = {
+            name: group(**{option: values.pop(option) for option in members[name]})
+            for name, group in groups.items()
+        }
+        return command(**values, **built)
+
+    parameters = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for parameter in own
+        for member in (
+            members[parameter.name].values() if parameter.name in groups else [parameter]
+        )
+    ]
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {member.name: member.annotation for member in parameters}
+    return expanded

@@ -21,13 +21,7 @@ from sqltopn.output.status import status
 from sqltopn.question import Question
 
 
-@groups.with_groups(
-    question=groups.question_options,
-    job=groups.job_options,
-    reading=groups.reading_options,
-    output=groups.output_options,
-    limits=groups.engine_options,
-)
+@groups.with_groups
 def mapreduce(
     kind: groups.KindArgument,
     paths: groups.PathsArgument,

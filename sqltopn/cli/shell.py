@@ -24,7 +24,7 @@ from sqltopn.shell.state import Shell
 TableName = Annotated[str, typer.Argument(metavar="TABLE", help="An attached table.")]
 
 
-@groups.with_groups(question=groups.question_options, output=groups.output_options)
+@groups.with_groups
 def _top(
     table: TableName, question: Question, output: Destination, show_sql: groups.ShowSql = False
 ) -> dict[str, Any]:
@@ -32,9 +32,7 @@ def _top(
     return locals()
 
 
-@groups.with_groups(
-    question=groups.question_options, job=groups.job_options, output=groups.output_options
-)
+@groups.with_groups
 def _compare(
     table: TableName,
     *,
@@ -47,7 +45,7 @@ def _compare(
     return locals()
 
 
-@groups.with_groups(reading=groups.reading_options)
+@groups.with_groups
 def _attach(
     kind: groups.KindArgument,
     paths: Annotated[
@@ -72,9 +70,7 @@ def parse_options(name: str, arguments: list[str]) -> dict[str, Any] | None:
     return values if isinstance(values, dict) else None
 
 
-@groups.with_groups(
-    tables=groups.table_options, reading=groups.reading_options, limits=groups.engine_options
-)
+@groups.with_groups
 def shell(
     tables: groups.Tables,
     reading: ReadOptions,

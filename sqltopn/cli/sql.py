@@ -43,12 +43,7 @@ def refuse_piped_tables(tables: groups.Tables) -> None:
         raise UsageError("standard input cannot hold both the SQL and a table")
 
 
-@groups.with_groups(
-    tables=groups.table_options,
-    reading=groups.reading_options,
-    output=groups.output_options,
-    limits=groups.engine_options,
-)
+@groups.with_groups
 def sql(
     query: Annotated[
         str | None,

@@ -9,12 +9,7 @@ from sqltopn.output.status import status
 from sqltopn.question import Question
 
 
-@groups.with_groups(
-    question=groups.question_options,
-    reading=groups.reading_options,
-    output=groups.output_options,
-    limits=groups.engine_options,
-)
+@groups.with_groups
 def top(
     kind: groups.KindArgument,
     paths: groups.PathsArgument,
