@@ -22,6 +22,7 @@ from sqltopn.question import Question
 from sqltopn.ranking.show_sql import show_sql
 from sqltopn.ranking.top import top as rank
 from sqltopn.results import Ranking, Relation, Row
+from sqltopn.sources import find_source
 from sqltopn.tables.dataset import Source
 
 Outcome = TypeVar("Outcome")
@@ -221,10 +222,7 @@ def _find(
     reading: ReadOptions,
     output: Destination | None = None,
 ) -> Source:
-    source = Source.find(engine, one_of(Kind, kind), _names(paths), reading)
-    output = output or Destination()
-    check_targets([output.path, reading.rejects], source.paths, output.force)
-    return source
+    return find_source(engine, one_of(Kind, kind), _names(paths), reading, output or Destination())
 
 
 def _result(ranking: Ranking, reading: ReadOptions) -> Result:

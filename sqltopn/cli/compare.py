@@ -6,7 +6,7 @@ import typer
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.cli.sources import find_source, print_sql
+from sqltopn.cli.show_sql import print_sql
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import JobError
 from sqltopn.mapreduce.compare import compare as run_comparison
@@ -15,6 +15,7 @@ from sqltopn.output.comparisons import send_comparison
 from sqltopn.output.destination import Destination, send_rejects
 from sqltopn.output.status import status
 from sqltopn.question import Question
+from sqltopn.sources import find_source
 
 DIFFERENCE_FOUND = 3
 Strategies = Annotated[

@@ -3,7 +3,6 @@
 from sqltopn.adhoc.views import clean_rows
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.cli.sources import find_source
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
 from sqltopn.options import Kind, ReadOptions
@@ -11,6 +10,7 @@ from sqltopn.output.destination import Destination, send, send_rejects
 from sqltopn.output.formats import Format
 from sqltopn.output.status import status
 from sqltopn.results import Relation
+from sqltopn.sources import find_source
 
 
 @groups.with_groups

@@ -9,7 +9,7 @@ from typer import Option
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.cli.sources import find_source, print_sql
+from sqltopn.cli.show_sql import print_sql
 from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
 from sqltopn.mapreduce.strategies import map_reduce
@@ -19,6 +19,7 @@ from sqltopn.output.formats import Format
 from sqltopn.output.jobs import send_job
 from sqltopn.output.status import status
 from sqltopn.question import Question
+from sqltopn.sources import find_source
 
 
 @groups.with_groups

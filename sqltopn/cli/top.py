@@ -34,9 +34,10 @@ def top(
 
     def work(engine: Engine) -> None:
         # Loaded only now, while DuckDB is starting on another core.
-        from sqltopn.cli.sources import find_source, print_sql
+        from sqltopn.cli.show_sql import print_sql
         from sqltopn.output.rankings import send_ranking
         from sqltopn.ranking.top import top as rank
+        from sqltopn.sources import find_source
 
         source = find_source(engine, kind, paths, reading, output)
         if show_sql:

@@ -29,9 +29,8 @@ class Judge:
     def verdict(self, result: JobResult) -> Verdict:
         size = len(self.question.keys)
         rows = result.ranking.relation.rows()
-        if (
-            result.strategy is Strategy.ARTICLE
-        ):  # Its ids keep their leading space; that is no fault.
+        # Its ids keep their leading space; that is no fault.
+        if result.strategy is Strategy.ARTICLE:
             rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
         differences = list(self._differences(result, rows))
         missing = sum(difference.fault == "missing" for difference in differences)

@@ -58,11 +58,14 @@ def read_column_starts(
         for index, column in enumerate(layout.columns)
         if kind is Kind.TABLE or column in wanted
     }
+    fallback = Notation.UNDECIDED
+    if kind is Kind.TABLE and not given:
+        fallback = _notation_of_neighbours(list(values.values()), layout.dialect.delimiter)
     starts = {}
     for column in wanted:
         notation = given or choose_notation(values[column])
-        if notation is Notation.UNDECIDED and kind is Kind.TABLE:
-            notation = _notation_of_neighbours(list(values.values()), layout.dialect.delimiter)
+        if notation is Notation.UNDECIDED:
+            notation = fallback
         unclear = sorted(v for v in values[column] if re.fullmatch(TWO_WAYS, v))
         if notation is Notation.UNDECIDED and unclear and column in numbers:
             raise BadValueError(f"{file.name}: {unclear_number(column, unclear[0])}")
@@ -79,7 +82,7 @@ def unclear_number(column: str, example: str) -> str:
 
 
 def _notation_of_neighbours(columns: list[set[str]], delimiter: str) -> Notation:
-    """Other columns of numbers speak for this one, but only if the separator agrees with them.
+    """Other columns of numbers speak for an undecided one, if the separator agrees with them.
 
     On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
     """

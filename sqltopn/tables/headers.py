@@ -86,7 +86,7 @@ def _word_header(rows: Rows, width: int, count_at: int | None) -> int | None:
         if first_full is None and extent(row) > 1:
             first_full = index
     else:  # With no data below, only the very first row can be a header.
-        first_full = None if first_full else first_full
+        first_full = 0 if first_full == 0 else None
     if first_full is None or not fits(row := rows[first_full], width):
         return None
     return first_full if row[at] and not _DIGIT.search(row[at]) else None
@@ -169,5 +169,5 @@ def _below_titles(rows: Rows, after_blank: Collection[int]) -> int:
     # A short line of several cells may be the header itself, so the other needs to stand out.
     rival = next((i for i, row in enumerate(rows[:index]) if extent(row) > 1), index)
     names_above_numbers = not _has_numbers([rows[index]]) and _has_numbers(rows[index + 1 :])
-    set_apart = index in after_blank and index - 1 > 0 and not is_number(rows[index][0])
+    set_apart = index in after_blank and index > 1 and not is_number(rows[index][0])
     return index if names_above_numbers or set_apart else rival

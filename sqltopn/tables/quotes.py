@@ -69,7 +69,6 @@ def has_odd_quotes(chunk: bytes, delimiter: str, at_file_start: bool) -> bool:
     ):
         return False
     edge = b"[%b\r\n]" % re.escape(delimiter.encode())
-    chunk = re.sub(
-        rb'"(?<=%b") +"(?=%b)' % (edge, edge), b"", b"\n" + chunk + b"\n"
-    )  # A field of spaces.
+    field_of_spaces = rb'"(?<=%b") +"(?=%b)' % (edge, edge)
+    chunk = re.sub(field_of_spaces, b"", b"\n" + chunk + b"\n")
     return bool(re.search(rb'%b  +"|" +"|%b +"' % (edge, _BOM), chunk))

@@ -20,7 +20,7 @@ _TOTAL = re.compile(r"(?i)[\[(<*_ ]*((grand )?totals?|合计|总计|合計|總�
 
 
 def survey(engine: Engine, piece: Piece, for_keys: bool = False) -> Piece:
-    """Refuse what cannot be read, and note if the piece is suspect. `for_keys` doubles the cost."""
+    """Refuse what cannot be read, and note if the piece is suspect. `for_keys` costs a bit more."""
     if piece.file.parquet:
         return piece
     dialect = piece.layout.dialect
