@@ -1,7 +1,9 @@
 """Random questions about random tables, and their answers in plain Python."""
 
 import csv
+import re
 from collections import defaultdict
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -10,11 +12,18 @@ import pytest
 
 from sqltopn import Measure, Question
 
-COLUMNS = ["shop", "item", "buyer", "amount"]
+KINDS = ["table", "orders", "words"]
+# What each kind calls the columns of a random row. A kind lacks those that it does not name.
+NAMES = {
+    "table": {"shop": "shop", "item": "item", "buyer": "buyer", "amount": "amount"},
+    "orders": {"shop": "orderid", "buyer": "userid", "amount": "payment", "item": "productid"},
+    "words": {"item": "word", "amount": "count"},
+}
 FILTERS = {
     "amount > 1": lambda row: row["amount"] is not None and row["amount"] > 1,
+    "item <> 'z'": lambda row: row["item"] not in (None, "z"),
     "shop <> 'north' -- not there": lambda row: row["shop"] not in (None, "north"),
-    "amount IS NULL OR buyer = 'ann'": lambda row: row["amount"] is None or row["buyer"] == "ann",
+    "amount IS NULL OR buyer = 'cy'": lambda row: row["amount"] is None or row["buyer"] == "cy",
 }
 
 
@@ -25,7 +34,7 @@ class Rounded(Fraction):
         return other is not None and abs(self - other) <= Fraction(1, 2 * 10**17)
 
 
-def random_rows(chance, negatives=None):
+def random_rows(chance, kind="table"):
     """Few different values, so that ties, zeros and missing cells are common."""
     items = ["a", "A", "é", "z", "007", "7", "null", "苹果", "x,y", 'q"', "two\nlines", None]
     items = chance.sample(items, chance.randint(1, len(items))) + [
@@ -40,7 +49,7 @@ def random_rows(chance, negatives=None):
             [Decimal("0.1"), Decimal("0.25"), 2, 10**20],
         ]
     )
-    if chance.random() < 0.3 if negatives is None else negatives:
+    if chance.random() < 0.3:
         amounts = [*amounts, -1, -5]
     rows = [
         {
@@ -51,38 +60,70 @@ def random_rows(chance, negatives=None):
         }
         for _ in range(chance.choice([0, 3, 40, 150]))
     ]
+    required = {"table": [], "orders": ["item"], "words": ["item", "amount"]}[kind]
+    rows = [row for row in rows if all(row[column] is not None for column in required)]
     return [*rows, {"shop": "north", "item": "a", "buyer": "bo", "amount": 1}]
 
 
-def write_files(chance, rows, folder="data"):
+def write_files(chance, rows, folder="data", kind="table"):
     """Deal the rows over a few files, some of which may be empty."""
     Path(folder).mkdir()
     cuts = sorted(chance.randint(0, len(rows)) for _ in range(chance.randint(0, 4)))
     for number, (start, end) in enumerate(zip([0, *cuts], [*cuts, len(rows)], strict=True)):
         with open(f"{folder}/part{number}", "w", newline="", encoding="utf-8") as stream:
-            writer = csv.DictWriter(stream, COLUMNS)
-            writer.writeheader()
+            writer = csv.DictWriter(stream, NAMES[kind], extrasaction="ignore")
+            if kind != "orders" or chance.random() < 0.5:
+                writer.writerow(NAMES[kind])
             writer.writerows(rows[start:end])
     return folder
 
 
-def random_question(chance, boundable=False):
+def random_question(chance, boundable=False, kind="table"):
+    """In the names of a random row; `asked` puts it in those of the kind."""
     measure = chance.choice(
         [Measure.COUNT, Measure.SUM, Measure.SUM] if boundable else list(Measure)
     )
-    by = chance.choice([("item",), ("item",), ("item", "buyer")])
+    wide = kind != "words"
+    filters = [where for where in FILTERS if wide or not re.search("shop|buyer", where)]
+    different = "buyer" if wide else "item"
     return Question(
         n=chance.choice([1, 2, 3, 5, 50]),
-        by=by,
+        by=("item", "buyer") if wide and chance.random() < 0.3 else ("item",),
         measure=measure,
-        of={Measure.COUNT: None, Measure.DISTINCT: "buyer"}.get(measure, "amount"),
-        per=() if boundable else chance.choice([(), (), ("shop",)]),
-        where=chance.choice([None, None, None, *FILTERS]),
+        of={Measure.COUNT: None, Measure.DISTINCT: different}.get(measure, "amount"),
+        per=("shop",) if wide and not boundable and chance.random() < 0.3 else (),
+        where=chance.choice(filters) if chance.random() < 0.5 else None,
         bottom=not boundable and chance.random() < 0.3,
         ties=chance.random() < 0.3,
         ignore_case=chance.random() < 0.3,
-        share=measure.additive and chance.random() < 0.3,
+        share=measure in (Measure.COUNT, Measure.SUM) and chance.random() < 0.3,
     )
+
+
+def asked(question, kind):
+    def renamed(text):
+        return text and re.sub(r"\w+", lambda word: NAMES[kind].get(word[0], word[0]), text)
+
+    return replace(
+        question,
+        by=list(map(renamed, question.by)),
+        per=list(map(renamed, question.per)),
+        of=renamed(question.of),
+        where=renamed(question.where),
+    )
+
+
+class Case:
+    """Files of a random kind, a random question about them, and its answer."""
+
+    def __init__(self, chance, boundable=False, folder="data", **fixed):
+        self.kind = chance.choice(KINDS)
+        self.rows = random_rows(chance, self.kind)
+        self.folder = write_files(chance, self.rows, folder, self.kind)
+        question = replace(random_question(chance, boundable, self.kind), **fixed)
+        self.question = asked(question, self.kind)
+        self.totals, self.answer = totals(self.rows, question), answer(self.rows, question)
+        self.arguments = self.kind, self.folder, self.question
 
 
 def totals(rows, question):

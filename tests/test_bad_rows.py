@@ -2,7 +2,6 @@
 
 import csv
 import io
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -129,57 +128,6 @@ def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
     with open(write("quoted", data), "rb") as stream:
         for end in (at + 1 for at, byte in enumerate(data) if byte == ord("\n")):
             assert in_quotes(stream, 0, end, ",") == (end not in row_ends)
-
-
-@pytest.mark.seeds(12)
-def test_duckdb_and_the_careful_reader_agree_on_any_bytes(chance, monkeypatch):
-    """Otherwise a row's meaning would depend on whether a line near it is bad."""
-
-    def read(kind, careful):
-        with monkeypatch.context() as patch:
-            if careful:
-                patch.setattr(table, "survey", lambda _, piece, __: replace(piece, suspect=True))
-            return sqltopn.sql(
-                "from t" if kind == "table" else "from words",
-                **{"table": {"tables": {"t": "f"}}, "words": {"words": "f"}}[kind],
-                reading=ReadOptions(delimiter=mark, skip_bad=True),
-            )
-
-    for _ in range(8):
-        kind, mark = chance.choice(["table", "words"]), chance.choice(",,\t ")
-        end = chance.choice(["\n", "\r\n", "\r"])
-        scraps = [
-            "a",
-            "1",
-            "1",
-            '"',
-            '"a"',
-            '""',
-            " ",
-            "\t",
-            "\ufeff",
-            "\0",
-            "\\",
-            mark,
-            end,
-            "\r",
-            "\n",
-        ]
-        cells = [
-            "".join(chance.choices(scraps, k=chance.choice([0, 1, 1, 2, 4]))) for _ in range(4)
-        ]
-        lines = [
-            ["word", "count"],
-            *[["w" * 20, "1"]] * 110,
-            cells[:2],
-            [cells[2], "2"],
-            ["z", cells[3]],
-        ]
-        write(
-            "f",
-            end.join(map(mark.join, lines[: chance.randint(112, 114)])) + chance.choice(["", end]),
-        )
-        assert read(kind, careful=False) == read(kind, careful=True), Path("f").read_bytes()[-50:]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

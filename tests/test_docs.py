@@ -46,20 +46,35 @@ def test_python_example_runs(monkeypatch):
     assert not outcome.failed
 
 
+def undocumented(names, manual=MANUAL):
+    """The names that no code span starts with, as a whole name."""
+    return [name for name in names if not re.search(rf"`{re.escape(name)}(?![\w-])", manual)]
+
+
+def test_a_longer_name_does_not_document_a_shorter_one():
+    assert undocumented(["--file", "--files", "--no"], "`--files N`, `--no-header`") == [
+        "--file",
+        "--no",
+    ]
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_command_has_examples_and_documented_options(name):
     command = typer.main.get_command(build_app([])).commands[name]
     assert f"  sqltopn {name} " in command.help
     options = [
-        option for parameter in command.params for option in parameter.opts if option[0] == "-"
+        option
+        for parameter in command.params
+        for option in parameter.opts + parameter.secondary_opts
+        if option[0] == "-"
     ]
-    assert [option for option in options if f"`{option}" not in MANUAL] == []
+    assert undocumented(options) == []
 
 
 def test_dot_commands_reports_and_api_are_documented():
     names = [f".{name}" for name in REGISTRY] + [report.name for report in list_reports()]
     names += [name for name in sqltopn.__all__ if getattr(sqltopn, name) and name != "__version__"]
-    assert [name for name in names if f"`{name}" not in MANUAL] == []
+    assert undocumented(names) == []
 
 
 def test_version_and_shell_completion():

@@ -24,25 +24,20 @@ def random_job(chance, runner):
 
 @pytest.mark.seeds(14)
 def test_plain_and_combine_answer_every_question_exactly(chance, runner):
-    rows, question = oracle.random_rows(chance), oracle.random_question(chance)
-    folder, job = oracle.write_files(chance, rows), random_job(chance, runner)
+    case, job = oracle.Case(chance), random_job(chance, runner)
     for strategy in ("plain", "combine"):
-        result = sqltopn.map_reduce("table", folder, question, strategy=strategy, job=job)
-        assert oracle.exactly(result.rows) == oracle.answer(rows, question)
-        assert result.counters.map_input_records == len(rows)
+        result = sqltopn.map_reduce(*case.arguments, strategy=strategy, job=job)
+        assert oracle.exactly(result.rows) == case.answer
+        assert result.counters.map_input_records == len(case.rows)
 
 
 @pytest.mark.seeds(24)
 def test_tput_is_exact_and_local_top_stays_within_its_bounds(chance, runner):
-    rows, question = oracle.random_rows(chance), oracle.random_question(chance, boundable=True)
-    question = replace(question, share=False)
-    folder, job = oracle.write_files(chance, rows), random_job(chance, runner)
-    truth, answer = oracle.totals(rows, question), oracle.answer(rows, question)
+    case, job = oracle.Case(chance, boundable=True, share=False), random_job(chance, runner)
+    question, truth, answer = case.question, case.totals, case.answer
 
     def compare(keep, *strategies):
-        return sqltopn.compare(
-            "table", folder, question, strategies=strategies, job=replace(job, keep=keep)
-        )
+        return sqltopn.compare(*case.arguments, strategies=strategies, job=replace(job, keep=keep))
 
     comparison = compare(chance.choice([1, 3, 10]), "tput", "local-top")
     tput, local = comparison.verdicts

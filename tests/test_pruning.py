@@ -1,7 +1,6 @@
 """The top N without a total for every key."""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import oracle
@@ -27,15 +26,14 @@ def proofs(monkeypatch):
 @pytest.mark.seeds(12)
 def test_any_choice_of_hot_buckets_gives_the_plain_answer(chance, monkeypatch, proofs):
     for attempt in range(10):
-        rows = oracle.random_rows(chance)
-        question = replace(oracle.random_question(chance, boundable=True), n=chance.randint(1, 3))
+        case = oracle.Case(chance, boundable=True, folder=f"in{attempt}", n=chance.randint(1, 3))
         buckets = chance.choice([4, 16, 256])
         hot = chance.sample(range(buckets), chance.randint(0, buckets))
         outlook = pruning.Outlook(hot=hot, buckets=buckets)
         monkeypatch.setattr(pruning, "look_ahead", lambda *_, outlook=outlook: outlook)
-        result = sqltopn.top("table", oracle.write_files(chance, rows, f"in{attempt}"), question)
-        assert oracle.exactly(result.rows) == oracle.answer(rows, question)
-        assert result.rows_read == len(rows)
+        result = sqltopn.top(*case.arguments)
+        assert oracle.exactly(result.rows) == case.answer
+        assert result.rows_read == len(case.rows)
     assert True in proofs
 
 

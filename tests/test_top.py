@@ -13,26 +13,34 @@ from sqltopn import Measure, Question
 from sqltopn.ranking import pruning
 
 
-@pytest.mark.seeds(80)
+@pytest.mark.seeds(10)
 def test_every_question_agrees_with_plain_python(chance, monkeypatch):
-    rows, question = oracle.random_rows(chance), oracle.random_question(chance)
-    folder = oracle.write_files(chance, rows)
-    outlook = pruning.Outlook(few_keys=chance.random() < 0.5)
-    monkeypatch.setattr(pruning, "look_ahead", lambda *_: outlook)
-    result = sqltopn.top("table", folder, question)
-    assert oracle.exactly(result.rows) == oracle.answer(rows, question)
-    assert result.rows_read == len(rows)
+    """The planner is the real one, with its thresholds lowered to the size of these files."""
+    outlooks, look_ahead = [], pruning.look_ahead
+
+    def recorded(*arguments):
+        outlooks.append(look_ahead(*arguments))
+        return outlooks[-1]
+
+    monkeypatch.setattr(pruning, "look_ahead", recorded)
+    for attempt in range(12):
+        monkeypatch.setattr(pruning, "_WORTH_SAMPLING", 0 if attempt % 4 else 2**24)
+        monkeypatch.setattr(pruning, "_MANY_KEYS", 0 if attempt % 2 else 60_000)
+        case = oracle.Case(chance, folder=f"in{attempt}")
+        result = sqltopn.top(*case.arguments)
+        assert oracle.exactly(result.rows) == case.answer, case.arguments
+        assert result.rows_read == len(case.rows)
+    assert {outlook.few_keys for outlook in outlooks} == {True, False}
 
 
 @pytest.mark.seeds(30)
 def test_shown_sql_gives_the_same_rows_in_plain_duckdb(chance):
-    rows, question = oracle.random_rows(chance), oracle.random_question(chance)
-    folder = oracle.write_files(chance, rows)
+    case = oracle.Case(chance)
     if chance.random() < 0.3:  # A line that plain DuckDB cannot take.
-        with open(f"{folder}/part0", "a") as stream:
+        with open(f"{case.folder}/part0", "a") as stream:
             stream.write("  \n")
-    shown = duckdb.connect().execute(sqltopn.top_sql("table", folder, question)).fetchall()
-    assert oracle.exactly(shown) == oracle.answer(rows, question)
+    shown = duckdb.connect().execute(sqltopn.top_sql(*case.arguments)).fetchall()
+    assert oracle.exactly(shown) == case.answer
 
 
 def test_article_totals_print_the_article_table():

@@ -1,0 +1,86 @@
+"""DuckDB's scan and the careful reader must give any bytes one meaning.
+
+Otherwise a row's meaning would depend on whether a line near it is bad.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+import sqltopn
+from sqltopn import ReadOptions
+from sqltopn.tables import audit, table
+
+FILES_FOR_EACH_SEED = 15
+HEADERS = {
+    "orders": ["orderid", "userid", "payment", "productid"],
+    "words": ["word", "count"],
+    "table": ["k", "n", "note"],
+}
+
+
+class RandomFile:
+    """Awkward rows that are all acceptable or, if `damaged`, random scraps among them."""
+
+    def __init__(self, chance, kind, damaged):
+        self.chance, self.header = chance, HEADERS[kind]
+        self.mark = chance.choice(",;\t " if kind == "words" else ",,;\t|")
+        self.end = chance.choice(["\n", "\r\n", "\r"])
+        self.quoting = kind != "words" or self.mark in ",;"
+        plain = [["1" if name in ("payment", "count", "n") else "w" * 20 for name in self.header]]
+        rows = [list(map(self.cell, self.header)) for _ in range(6)]
+        for _ in range(chance.randint(1, 3) if damaged else 0):
+            chance.choice(rows)[chance.randrange(len(self.header))] = self.scraps()
+        lines = map(self.mark.join, [self.header, *plain * 110, *rows])
+        self.text = self.end.join(lines) + chance.choice(["", self.end, self.end * 2])
+
+    def cell(self, column):
+        chance = self.chance
+        if column in ("payment", "count", "n"):
+            return chance.choice(["1", "20", "-3", "0.5"])
+        letters = ["a", "é", "苹", "1", "\\", "'", "#", "\0", " "]
+        if self.quoting and chance.random() < 0.5:
+            inside = [*letters, '""', self.mark, self.mark, "\n", self.end]
+            text = "".join(chance.choices(inside, k=chance.randint(0, 3)))
+            return f'"x{text}"'
+        padding = chance.choice(["", "", " ", "\xa0", "\ufeff"])
+        return padding + "x" + "".join(chance.choices([*letters, '"'], k=chance.randint(0, 2)))
+
+    def scraps(self):
+        scraps = ["a", "1", '"', '"', '"a"', '""', " ", "\t", "\ufeff", "\\", "\r", "\n"]
+        size = self.chance.choice([0, 1, 1, 2, 4])
+        return "".join(self.chance.choices([*scraps, self.mark, self.end], k=size))
+
+
+def read(kind, mark):
+    given = {"tables": {"table": "f"}} if kind == "table" else {kind: "f"}
+    try:
+        reading = ReadOptions(delimiter=mark, skip_bad=True)
+        return sqltopn.sql(f'from "{kind}"', **given, reading=reading)
+    except sqltopn.InputError as refusal:
+        return str(refusal)
+
+
+@pytest.mark.seeds(6)
+@pytest.mark.parametrize("kind", HEADERS)
+def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
+    in_python, careful_reader = [], audit.CarefulReader
+    monkeypatch.setattr(
+        audit, "CarefulReader", lambda *given: in_python.append(1) or careful_reader(*given)
+    )
+    fast = 0
+    for number in range(FILES_FOR_EACH_SEED):
+        file = RandomFile(chance, kind, damaged=number % 3 == 0)
+        write("f", file.text)
+        in_python.clear()
+        usual = read(kind, file.mark)
+        fast += not in_python
+
+        in_python.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(table, "survey", lambda _, piece, __: replace(piece, suspect=True))
+            assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
+        assert in_python
+    assert fast >= FILES_FOR_EACH_SEED * 0.3
