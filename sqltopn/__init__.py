@@ -11,11 +11,11 @@ from sqltopn.version import __version__
 
 if TYPE_CHECKING:
     from sqltopn.api import Result, compare, export, generate, map_reduce, sql, top, top_sql
-    from sqltopn.engine import Limits
     from sqltopn.generator import Recipe
-    from sqltopn.job_results import Comparison
-    from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
-    from sqltopn.question import Measure, Question
+    from sqltopn.model.jobs import Comparison
+    from sqltopn.model.options import JobOptions, Kind, ReadOptions, Strategy
+    from sqltopn.model.question import Measure, Question
+    from sqltopn.runtime.engine import Limits
 
 __all__ = [
     "Comparison",
@@ -49,6 +49,7 @@ def __getattr__(name: str) -> Any:
     """Load the API on first use, so that a command loads only what it needs."""
     if name not in __all__:
         raise AttributeError(f"module 'sqltopn' has no attribute {name!r}")
-    from sqltopn import api, question
+    from sqltopn import api
+    from sqltopn.model import question
 
     return getattr(api if hasattr(api, name) else question, name)

@@ -10,18 +10,18 @@ from sqltopn import generator
 from sqltopn.adhoc.session import Session
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.adhoc.views import clean_rows
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
-from sqltopn.job_results import Bounds, Comparison, Counters
 from sqltopn.mapreduce import strategies as jobs
 from sqltopn.mapreduce.compare import compare as run_comparison
-from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
+from sqltopn.model.jobs import Bounds, Comparison, Counters
+from sqltopn.model.options import JobOptions, Kind, ReadOptions, Strategy
+from sqltopn.model.question import Question
+from sqltopn.model.results import Ranking, Relation, Row
 from sqltopn.output.destination import Destination, check_targets, send, send_rejects
-from sqltopn.question import Question
 from sqltopn.ranking.show_sql import show_sql
 from sqltopn.ranking.top import top as rank
-from sqltopn.results import Ranking, Relation, Row
+from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.sources import find_source
 from sqltopn.tables.dataset import Source
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
 from sqltopn.output.destination import check_targets, replacing
-from sqltopn.templates import literal, literals, render
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import literal, literals, render
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
 _MOST = {"files": 10**5, "rows": 10**12, "keys": 10**9}

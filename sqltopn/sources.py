@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sqltopn.engine import Engine
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
 from sqltopn.output.destination import Destination, check_targets
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.dataset import Source
 
 

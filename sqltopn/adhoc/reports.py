@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sqltopn.errors import UsageError
-from sqltopn.templates import QUERIES
+from sqltopn.runtime.sql import QUERIES
 
 
 @dataclass(frozen=True)

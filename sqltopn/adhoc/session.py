@@ -9,12 +9,12 @@ import duckdb
 from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension
 from sqltopn.adhoc.views import View, build_view
-from sqltopn.engine import NO_EXTENSIONS, Engine
 from sqltopn.errors import InputError, QueryError, UsageError
-from sqltopn.options import Kind, ReadOptions
-from sqltopn.results import Account, Relation
+from sqltopn.model.options import Kind, ReadOptions
+from sqltopn.model.results import Account, Relation
+from sqltopn.runtime.engine import NO_EXTENSIONS, Engine
+from sqltopn.runtime.sql import file_pattern, identifier, literal, literals, render, unique_names
 from sqltopn.tables.dataset import Source
-from sqltopn.templates import file_pattern, identifier, literal, literals, render, unique_names
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqltopn.engine import Engine
 from sqltopn.errors import BadValueError
-from sqltopn.options import Kind
-from sqltopn.results import Account, plural
+from sqltopn.model.options import Kind
+from sqltopn.model.results import Account, plural
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import identifier, literal, unique_names
 from sqltopn.tables.dataset import Dataset, Source, open_dataset
 from sqltopn.tables.scan import Field, Form
 from sqltopn.tables.table import Table, unclear_columns
-from sqltopn.templates import identifier, literal, unique_names
 
 
 @dataclass(frozen=True)

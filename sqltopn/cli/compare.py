@@ -7,14 +7,14 @@ import typer
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.cli.show_sql import print_sql
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import JobError
 from sqltopn.mapreduce.compare import compare as run_comparison
-from sqltopn.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.question import Question
 from sqltopn.output.comparisons import send_comparison
 from sqltopn.output.destination import Destination, send_rejects
 from sqltopn.output.status import status
-from sqltopn.question import Question
+from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.sources import find_source
 
 DIFFERENCE_FOUND = 3

@@ -3,13 +3,13 @@
 from sqltopn.adhoc.views import clean_rows
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
+from sqltopn.model.results import Relation
 from sqltopn.output.destination import Destination, send, send_rejects
 from sqltopn.output.formats import Format
 from sqltopn.output.status import status
-from sqltopn.results import Relation
+from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.sources import find_source
 
 

@@ -8,10 +8,10 @@ from typer import Argument, Option
 from sqltopn import generator
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.engine import Limits
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.model.results import plural
 from sqltopn.output.status import status
-from sqltopn.results import plural
+from sqltopn.runtime.engine import Limits
 
 
 @groups.with_groups

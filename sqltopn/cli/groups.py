@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sqltopn.engine import Limits
 from sqltopn.errors import UsageError
-from sqltopn.options import JobOptions, Kind, ReadOptions
+from sqltopn.model.options import JobOptions, Kind, ReadOptions
+from sqltopn.model.question import Measure, Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.formats import Format
-from sqltopn.question import Measure, Question
+from sqltopn.runtime.engine import Limits
 
 Command = Callable[..., Any]
 

@@ -10,15 +10,15 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.cli.show_sql import print_sql
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
 from sqltopn.mapreduce.strategies import map_reduce
-from sqltopn.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination, send_rejects, send_text
 from sqltopn.output.formats import Format
 from sqltopn.output.jobs import send_job
 from sqltopn.output.status import status
-from sqltopn.question import Question
+from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.sources import find_source
 
 

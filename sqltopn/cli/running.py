@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import typer
 
-from sqltopn.engine import Engine, Limits, explained_errors
 from sqltopn.output.status import status
+from sqltopn.runtime.engine import Engine, Limits, explained_errors
 
 Outcome = TypeVar("Outcome")
 

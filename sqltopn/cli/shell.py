@@ -12,12 +12,12 @@ from sqltopn.cli.app import new_app
 from sqltopn.cli.compare import Strategies
 from sqltopn.cli.running import open_engine
 from sqltopn.cli.sql import open_session, refuse_piped_tables
-from sqltopn.engine import Limits
 from sqltopn.errors import UsageError
-from sqltopn.options import JobOptions, ReadOptions
+from sqltopn.model.options import JobOptions, ReadOptions
+from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
-from sqltopn.question import Question
+from sqltopn.runtime.engine import Limits
 from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
 

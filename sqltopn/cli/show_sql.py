@@ -1,10 +1,10 @@
 """--show-sql, which three commands take."""
 
-from sqltopn.engine import Engine
+from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination, send_text
 from sqltopn.output.formats import Format
-from sqltopn.question import Question
 from sqltopn.ranking.show_sql import show_sql
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.dataset import Source
 
 

@@ -12,11 +12,11 @@ from sqltopn.adhoc.session import Session
 from sqltopn.adhoc.statements import all_statements, script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import UsageError
-from sqltopn.options import ReadOptions
+from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination, check_targets, send, send_rejects
 from sqltopn.output.status import status
+from sqltopn.runtime.engine import Engine, Limits
 
 
 def open_session(

@@ -2,11 +2,11 @@
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.engine import Engine, Limits
-from sqltopn.options import ReadOptions
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination, send_rejects
 from sqltopn.output.status import status
-from sqltopn.question import Question
+from sqltopn.runtime.engine import Engine, Limits
 
 
 @groups.with_groups

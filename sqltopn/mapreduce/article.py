@@ -5,18 +5,19 @@ import time
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError
-from sqltopn.job_results import Counters, JobResult
 from sqltopn.mapreduce.parcels import Parcel, pack, receive, unpack
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.splits import split_dataset
 from sqltopn.mapreduce.stages import Reduced
-from sqltopn.options import JobOptions, Kind, ReadOptions, Strategy
-from sqltopn.question import Measure, Question
+from sqltopn.model.jobs import Counters, JobResult
+from sqltopn.model.options import JobOptions, Kind, ReadOptions, Strategy
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.results import Account, plural
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, rank_leaders
-from sqltopn.results import Account, plural
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, file_pattern, literal, render
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.files import CHUNK
 from sqltopn.tables.layout import Layout
@@ -24,7 +25,6 @@ from sqltopn.tables.names import KEY, loose
 from sqltopn.tables.pieces import Piece, count_lines, opened
 from sqltopn.tables.records import Dialect
 from sqltopn.tables.table import Table
-from sqltopn.templates import chain, file_pattern, literal, render
 
 _RAW_LINES = Layout(("line",), Dialect("\x1f", quoted=False))
 

@@ -16,11 +16,11 @@ import duckdb
 from distributed import Client, Future, KilledWorker, LocalCluster, Security, get_worker
 from distributed.client import FutureCancelledError
 
-from sqltopn.engine import Engine, Limits
 from sqltopn.errors import Cancelled, JobError
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.options import JobOptions
-from sqltopn.templates import literal
+from sqltopn.model.options import JobOptions
+from sqltopn.runtime.engine import Engine, Limits
+from sqltopn.runtime.sql import literal
 from sqltopn.version import __version__
 
 Outcome = TypeVar("Outcome")

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError
-from sqltopn.job_results import Comparison
 from sqltopn.mapreduce.article import article
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.job import Job, Outcome
@@ -13,11 +11,13 @@ from sqltopn.mapreduce.parcels import Parcel, Traffic, pack
 from sqltopn.mapreduce.runner import open_runner
 from sqltopn.mapreduce.standings import find_standings
 from sqltopn.mapreduce.strategies import obstacle, require, run_strategy
-from sqltopn.options import JobOptions, Strategy
-from sqltopn.question import Question
+from sqltopn.model.jobs import Comparison
+from sqltopn.model.options import JobOptions, Strategy
+from sqltopn.model.question import Question
 from sqltopn.ranking.prepare import prepare
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import find_leaders
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.table import Table
 

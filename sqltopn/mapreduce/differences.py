@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqltopn.job_results import Difference, JobResult, Verdict
 from sqltopn.mapreduce.standings import Standing
-from sqltopn.options import Kind, Strategy
-from sqltopn.question import Question
-from sqltopn.results import Number, Row, plain_number, plural
+from sqltopn.model.jobs import Difference, JobResult, Verdict
+from sqltopn.model.options import Kind, Strategy
+from sqltopn.model.question import Question
+from sqltopn.model.results import Number, Row, plain_number, plural
 from sqltopn.tables.records import WHITESPACE
 
 

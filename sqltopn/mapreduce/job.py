@@ -4,17 +4,17 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from sqltopn.engine import Engine
-from sqltopn.job_results import Bounds, Counters, JobResult
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.parcels import Parcel, Traffic, receive, unpack
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.splits import split_dataset
 from sqltopn.mapreduce.stages import Mapped, SplitReport
-from sqltopn.options import JobOptions, Strategy
+from sqltopn.model.jobs import Bounds, Counters, JobResult
+from sqltopn.model.options import JobOptions, Strategy
+from sqltopn.model.results import EXACT, Account, Number, Relation
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, rank_leaders
-from sqltopn.results import EXACT, Account, Number, Relation
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.careful import Tally
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.table import with_types

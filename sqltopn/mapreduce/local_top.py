@@ -2,14 +2,14 @@
 
 from functools import reduce
 
-from sqltopn.engine import Engine
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.parcels import pack, receive
 from sqltopn.mapreduce.stages import Offer, sql_number
+from sqltopn.model.results import EXACT, Number
 from sqltopn.ranking.query import Query
-from sqltopn.results import EXACT, Number
-from sqltopn.templates import chain, render
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 
 
 def keep_of(job: Job) -> int:

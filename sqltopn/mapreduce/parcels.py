@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqltopn.engine import Engine
-from sqltopn.results import Relation
-from sqltopn.templates import file_pattern, literals, render
+from sqltopn.model.results import Relation
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_pattern, literals, render
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from sqltopn.engine import Engine, explained_errors
 from sqltopn.errors import JobError
-from sqltopn.options import JobOptions
+from sqltopn.model.options import JobOptions
+from sqltopn.runtime.engine import Engine, explained_errors
 
 Outcome = TypeVar("Outcome")
 Outcome_co = TypeVar("Outcome_co", covariant=True)

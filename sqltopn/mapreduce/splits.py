@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_pattern, literal, render
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.files import is_packed
 from sqltopn.tables.pieces import Piece, cut
 from sqltopn.tables.table import can_cut
-from sqltopn.templates import file_pattern, literal, render
 
 MOST_SPLITS = 100_000
 

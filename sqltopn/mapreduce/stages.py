@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqltopn.engine import Engine
 from sqltopn.mapreduce.parcels import Parcel, Traffic, pack, receive, unpack
+from sqltopn.model.results import Number, plain_number
 from sqltopn.ranking.prepare import checked_filter
 from sqltopn.ranking.pruning import look_ahead
 from sqltopn.ranking.query import Query
 from sqltopn.ranking.top import Summary, store_partials
-from sqltopn.results import Number, plain_number
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 from sqltopn.tables.careful import Tally
 from sqltopn.tables.column_types import Types, decimal_type
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.table import Table
-from sqltopn.templates import chain, render
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqltopn.engine import Engine
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_top import keep_of
 from sqltopn.mapreduce.parcels import Parcel, pack, unpack
 from sqltopn.mapreduce.stages import Mapped, same_key
+from sqltopn.model.results import Row
 from sqltopn.ranking.query import Query
-from sqltopn.results import Row
-from sqltopn.templates import chain, render
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 
 
 class Standing(NamedTuple):

@@ -3,18 +3,18 @@
 import time
 from collections.abc import Callable, Sequence
 
-from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
-from sqltopn.job_results import JobResult
 from sqltopn.mapreduce.article import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.local_top import local_top
 from sqltopn.mapreduce.runner import open_runner
 from sqltopn.mapreduce.tput import tput
-from sqltopn.options import JobOptions, Strategy
-from sqltopn.question import Question
+from sqltopn.model.jobs import JobResult
+from sqltopn.model.options import JobOptions, Strategy
+from sqltopn.model.question import Question
 from sqltopn.ranking.prepare import prepare
 from sqltopn.ranking.query import Query
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.dataset import Source
 
 _AFTER_THE_MAP: dict[Strategy, Callable[[Job], Outcome]] = {

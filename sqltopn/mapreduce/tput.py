@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.engine import Engine
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.parcels import Parcel, Traffic, pack, receive, unpack
 from sqltopn.mapreduce.stages import Mapped, Offer, Reduced, same_key, sql_number
+from sqltopn.model.results import EXACT, Number
 from sqltopn.ranking.query import Query
-from sqltopn.results import EXACT, Number
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 from sqltopn.tables.column_types import Types
-from sqltopn.templates import chain, render
 
 
 class Threshold(NamedTuple):

@@ -7,16 +7,16 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from sqltopn.engine import Engine
-from sqltopn.job_results import Comparison, Verdict
+from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.model.results import Relation, Row, plain_number
 from sqltopn.output.destination import Destination, send, send_text
 from sqltopn.output.formats import Format
 from sqltopn.output.grid import NULL, Grid
 from sqltopn.output.jobs import describe_bounds, upper_bound_name
 from sqltopn.output.rankings import show_value
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
-from sqltopn.results import Relation, Row, plain_number
-from sqltopn.templates import unique_names
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import unique_names
 
 MARKS = {
     "missing": "-",

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import duckdb
 
-from sqltopn.engine import Engine
 from sqltopn.errors import OutputError, UsageError
+from sqltopn.model.results import Account, Relation, plural
 from sqltopn.output.formats import Format, TextWriter, table_chunks
 from sqltopn.output.status import status
 from sqltopn.output.text import Screen, safe_lines
-from sqltopn.results import Account, Relation, plural
+from sqltopn.runtime.engine import Engine
 
 _SUFFIXES = {f".{form}": form for form in (Format.CSV, Format.TSV, Format.JSON, Format.PARQUET)}
 _SUFFIXES |= {".md": Format.MARKDOWN, ".txt": Format.TABLE}

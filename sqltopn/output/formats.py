@@ -8,10 +8,10 @@ from enum import StrEnum
 from operator import itemgetter
 from typing import NamedTuple
 
+from sqltopn.model.results import Relation, Row, plural
 from sqltopn.output.grid import Grid
 from sqltopn.output.text import DIM, Screen
-from sqltopn.results import Relation, Row, plural
-from sqltopn.templates import identifier, literal, render
+from sqltopn.runtime.sql import identifier, literal, render
 
 _BATCH = 2**13
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")

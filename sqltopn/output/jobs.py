@@ -2,13 +2,13 @@
 
 from dataclasses import asdict, replace
 
-from sqltopn.job_results import Bounds, JobResult
+from sqltopn.model.jobs import Bounds, JobResult
+from sqltopn.model.results import Relation, plain_number
 from sqltopn.output.destination import Destination
 from sqltopn.output.formats import Format
 from sqltopn.output.rankings import send_ranking
 from sqltopn.output.status import status
-from sqltopn.results import Relation, plain_number
-from sqltopn.templates import identifier, unique_names
+from sqltopn.runtime.sql import identifier, unique_names
 
 
 def describe_bounds(bounds: Bounds) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain
 
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.results import EXACT, Number, Ranking, Relation, Row, plain_number, plural
 from sqltopn.output.destination import Destination, send, send_text
 from sqltopn.output.formats import Format, TextWriter, batches
 from sqltopn.output.grid import GAP, Grid
 from sqltopn.output.text import CYAN, DIM, Screen
-from sqltopn.question import Measure, Question
-from sqltopn.results import EXACT, Number, Ranking, Relation, Row, plain_number, plural
-from sqltopn.templates import identifier
+from sqltopn.runtime.sql import identifier
 
 _LONGEST_BAR, _SHORTEST_BAR = 30, 8
 _EIGHTHS = " ▏▎▍▌▋▊▉"

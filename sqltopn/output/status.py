@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from sqltopn.engine import Engine
 from sqltopn.output.text import safe_lines
+from sqltopn.runtime.engine import Engine
 
 Outcome = TypeVar("Outcome")
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import duckdb
 
-from sqltopn.engine import Engine
 from sqltopn.errors import BadValueError, UsageError
-from sqltopn.options import Kind
-from sqltopn.question import Measure, Question
+from sqltopn.model.options import Kind
+from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.query import Query
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import literal
 from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset, Source, open_dataset
 from sqltopn.tables.names import KEY
 from sqltopn.tables.table import unclear_columns
-from sqltopn.templates import literal
 
 
 def prepare(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Query]:

@@ -7,13 +7,13 @@ buckets get totals of their own. A sample picks those buckets, but the bounds pr
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from sqltopn.question import Measure
+from sqltopn.model.question import Measure
 from sqltopn.ranking.query import Query
+from sqltopn.runtime.sql import chain, literal, render
 from sqltopn.tables.audit import REFUSALS
 from sqltopn.tables.sample import sample_blocks
 from sqltopn.tables.scan import Field, Form
 from sqltopn.tables.table import Table
-from sqltopn.templates import chain, literal, render
 
 # Fewer buckets stay in a faster cache, but their bounds can prove only keys that stand far out.
 _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14

@@ -5,11 +5,11 @@ input -> records -> partials -> totals -> leaders -> placed -> result
 
 from dataclasses import dataclass
 
-from sqltopn.question import Measure, Question
+from sqltopn.model.question import Measure, Question
+from sqltopn.runtime.sql import identifier, render
 from sqltopn.tables.column_types import BIGINT_DIGITS, ColumnType, Types
 from sqltopn.tables.numbers import MOST_DIGITS
 from sqltopn.tables.scan import Field, Form, clean_text
-from sqltopn.templates import identifier, render
 
 AVERAGE_PLACES = 18
 

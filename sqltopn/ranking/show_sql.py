@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError
-from sqltopn.question import Question
+from sqltopn.model.question import Question
 from sqltopn.ranking.prepare import checked_filter, prepare
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, literal
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.pieces import Piece
 from sqltopn.tables.scan import Field, select
 from sqltopn.tables.table import Table
-from sqltopn.templates import chain, literal
 
 _MOST_SPELLED_OUT = 2**20
 

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from sqltopn.engine import Engine
-from sqltopn.question import Question
+from sqltopn.model.question import Question
+from sqltopn.model.results import Account, Number, Ranking, Relation
 from sqltopn.ranking import pruning
 from sqltopn.ranking.prepare import checked_filter, prepare
 from sqltopn.ranking.query import Query
-from sqltopn.results import Account, Number, Ranking, Relation
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 from sqltopn.tables.dataset import Dataset, Source
 from sqltopn.tables.table import Table
-from sqltopn.templates import chain, render
 
 
 @dataclass(frozen=True)

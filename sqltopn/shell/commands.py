@@ -8,10 +8,10 @@ from typing import Any
 
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
-from sqltopn.engine import Engine
 from sqltopn.errors import UsageError
 from sqltopn.mapreduce.compare import compare
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
+from sqltopn.model.results import Relation, plural
 from sqltopn.output.comparisons import as_relation, send_comparison
 from sqltopn.output.destination import Destination, check_targets, send, send_rejects
 from sqltopn.output.formats import Format
@@ -20,10 +20,10 @@ from sqltopn.output.status import status
 from sqltopn.output.text import safe_lines
 from sqltopn.ranking.show_sql import show_sql
 from sqltopn.ranking.top import top
-from sqltopn.results import Relation, plural
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
 from sqltopn.tables.dataset import Source
-from sqltopn.templates import identifier, render
 
 Action = Callable[[Shell, list[str]], None]
 MODES = [str(form) for form in Format if form is not Format.PARQUET]

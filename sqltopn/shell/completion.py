@@ -7,10 +7,10 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from sqltopn.adhoc.reports import list_reports
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.commands import MODES, REGISTRY, columns_by_table
 from sqltopn.shell.state import Shell
-from sqltopn.templates import identifier, render
 
 _WORD = re.compile(r'(?:"[^"]*|\w*)$')
 _BEFORE_A_TABLE = re.compile(r"(?i)\b(from|join|describe|summarize|with_file\s*\.)\s*$")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqltopn.adhoc.session import Session
-from sqltopn.options import ReadOptions
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.results import Relation, plural
 from sqltopn.output.destination import Destination, send, send_text
 from sqltopn.output.status import status
-from sqltopn.results import Relation, plural
 
 # Turns a dot command's arguments into values, by the options of the command of that name.
 OptionParser = Callable[[str, list[str]], dict[str, Any] | None]

@@ -9,8 +9,9 @@ from typing import BinaryIO
 
 import duckdb
 
-from sqltopn.engine import Engine
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import chain, render
 from sqltopn.tables.careful import CarefulReader, Tally
 from sqltopn.tables.column_types import ColumnType, Types, merge_types
 from sqltopn.tables.dataset import Dataset
@@ -20,7 +21,6 @@ from sqltopn.tables.pieces import Piece, cut_evenly, opened
 from sqltopn.tables.records import WHITESPACE, Dialect, Record
 from sqltopn.tables.scan import Field, Form, select
 from sqltopn.tables.survey import survey, total_row_start
-from sqltopn.templates import chain, render
 
 # How DuckDB says that it cannot take a row: by its own rules, or by those in the scan.
 REFUSALS = (duckdb.InvalidInputException, duckdb.ConversionException)

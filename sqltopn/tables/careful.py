@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from sqltopn.engine import Engine
 from sqltopn.errors import BadValueError, InputError
-from sqltopn.options import Kind
-from sqltopn.results import Account, Relation, plural
+from sqltopn.model.options import Kind
+from sqltopn.model.results import Account, Relation, plural
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_pattern, literals, render
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.layout import SEPARATOR_LINE
 from sqltopn.tables.names import COLUMNS, KEY, known_names
 from sqltopn.tables.numbers import is_number
 from sqltopn.tables.pieces import Piece, count_lines
 from sqltopn.tables.records import Record, extent, fits, lines_of, split_records
-from sqltopn.templates import file_pattern, literals, render
 
 
 @dataclass

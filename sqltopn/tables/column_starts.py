@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqltopn.errors import BadValueError
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
 from sqltopn.tables.files import InputFile
 from sqltopn.tables.layout import Layout, read_start
 from sqltopn.tables.numbers import TWO_WAYS, Notation, choose_notation, is_number, places

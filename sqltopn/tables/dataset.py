@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError, UsageError
-from sqltopn.options import Kind, ReadOptions
-from sqltopn.results import plural
+from sqltopn.model.options import Kind, ReadOptions
+from sqltopn.model.results import plural
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.column_starts import read_column_starts
 from sqltopn.tables.column_types import ColumnType, Seen, Types
 from sqltopn.tables.files import InputFile, find_files

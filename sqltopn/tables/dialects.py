@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from sqltopn.errors import InputError
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
 from sqltopn.tables.names import ORDER_COLUMNS, known_names
 from sqltopn.tables.numbers import is_number
 from sqltopn.tables.records import WHITESPACE, Dialect, extent, fits, split_records

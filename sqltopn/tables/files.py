@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError
-from sqltopn.options import ReadOptions
+from sqltopn.model.options import ReadOptions
+from sqltopn.runtime.engine import Engine
 
 CHUNK = 2**18
 # Each name is also that of the module that reads the format.

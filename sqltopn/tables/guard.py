@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.runtime.sql import literal, render
 from sqltopn.tables.names import SPELLINGS, loose
 from sqltopn.tables.pieces import Cleaning, Piece
 from sqltopn.tables.records import SQL_WHITESPACE
-from sqltopn.templates import literal, render
 
 LOOK_CLOSER = "error('a row needs a closer look')"
 PADDING = f"[{SQL_WHITESPACE}]*"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
 from sqltopn.tables.names import NUMBER, ORDER_COLUMNS, SPELLINGS, WORD_COLUMNS, known_names, loose
 from sqltopn.tables.numbers import is_number
 from sqltopn.tables.records import Dialect, extent, fits

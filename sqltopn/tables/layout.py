@@ -6,9 +6,10 @@ from itertools import islice
 
 import duckdb
 
-from sqltopn.engine import Engine
 from sqltopn.errors import InputError
-from sqltopn.options import Kind, ReadOptions
+from sqltopn.model.options import Kind, ReadOptions
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_pattern, literal
 from sqltopn.tables.dialects import SAMPLE_RECORDS, choose_dialect
 from sqltopn.tables.files import InputFile, not_text, open_text
 from sqltopn.tables.headers import find_heading
@@ -22,7 +23,6 @@ from sqltopn.tables.records import (
     lines_of,
     split_records,
 )
-from sqltopn.templates import file_pattern, literal
 
 START_SIZE = 2**16
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=(.)"?\1*\s*')

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.runtime.sql import unique_names
 from sqltopn.tables.records import extent
-from sqltopn.templates import unique_names
 
 ORDER_COLUMNS = ("orderid", "userid", "payment", "productid")
 WORD_COLUMNS = ("word", "count")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqltopn.engine import Engine
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.pieces import Cleaning, Piece, count_lines, cut
 
 _BLOCKS, _ROWS = 16, 2**15

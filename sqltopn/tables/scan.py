@@ -8,7 +8,8 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
 
-from sqltopn.options import Kind
+from sqltopn.model.options import Kind
+from sqltopn.runtime.sql import file_pattern, identifier, literal, literals, render
 from sqltopn.tables.column_types import ColumnType, Seen
 from sqltopn.tables.dataset import Dataset
 from sqltopn.tables.guard import LOOK_CLOSER, PADDING, guard
@@ -17,7 +18,6 @@ from sqltopn.tables.names import KEY
 from sqltopn.tables.numbers import MOST_DIGITS, TWO_WAYS, Notation
 from sqltopn.tables.pieces import Cleaning, Piece
 from sqltopn.tables.records import SQL_WHITESPACE
-from sqltopn.templates import file_pattern, identifier, literal, literals, render
 
 _EXACT_STORED = re.compile(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT|DECIMAL\(.*\)")
 # Past this many changes of layout, files are grouped by layout and lose their order.

@@ -9,7 +9,7 @@ import os
 import re
 from dataclasses import replace
 
-from sqltopn.engine import Engine
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.files import CHUNK, not_text
 from sqltopn.tables.layout import too_long
 from sqltopn.tables.pieces import Cleaning, Piece, place

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from sqltopn.engine import Engine
 from sqltopn.errors import BadValueError
-from sqltopn.options import Kind
-from sqltopn.results import Account
+from sqltopn.model.options import Kind
+from sqltopn.model.results import Account
+from sqltopn.runtime.engine import Engine
 from sqltopn.tables.audit import FAN_OUT, REFUSALS, Audit, Auditor, batches
 from sqltopn.tables.careful import Tally
 from sqltopn.tables.column_starts import unclear_number

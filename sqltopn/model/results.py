@@ -6,10 +6,10 @@ from decimal import Context, Decimal
 from pathlib import Path
 from typing import Any
 
-from sqltopn.engine import Engine
-from sqltopn.options import Kind
-from sqltopn.question import Question
-from sqltopn.templates import identifier, literal, render
+from sqltopn.model.options import Kind
+from sqltopn.model.question import Question
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import identifier, literal, render
 
 Number = int | Decimal
 Row = tuple[Any, ...]

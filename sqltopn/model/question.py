@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from sqltopn.errors import UsageError, one_of
-from sqltopn.templates import unique_names
+from sqltopn.runtime.sql import unique_names
 
 MOST_ROWS = 10**9
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from sqltopn.options import Strategy
-from sqltopn.question import Question
-from sqltopn.results import Account, Number, Ranking, Row
+from sqltopn.model.options import Strategy
+from sqltopn.model.question import Question
+from sqltopn.model.results import Account, Number, Ranking, Row
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""Plain types: what users ask for, and what they get back."""

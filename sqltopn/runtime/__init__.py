@@ -1,0 +1,1 @@
+"""DuckDB, threads and temporary files: what any work needs, whatever the question."""
