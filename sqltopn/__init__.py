@@ -1,8 +1,4 @@
-"""The top N of anything in your files.
-
->>> import sqltopn
->>> sqltopn.top("orders", "fixtures/orders", sqltopn.Question(n=3)).rows  # doctest: +SKIP
-"""
+"""The top N of anything in your files. docs/python.md describes these names."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +9,9 @@ if TYPE_CHECKING:
     from sqltopn.api import Result, compare, export, generate, map_reduce, sql, top, top_sql
     from sqltopn.generator import Recipe
     from sqltopn.model.jobs import Comparison
-    from sqltopn.model.options import JobOptions, Kind, ReadOptions, Strategy
+    from sqltopn.model.options import JobOptions, ReadOptions, Strategy
     from sqltopn.model.question import Measure, Question
+    from sqltopn.model.schema import Kind
     from sqltopn.runtime.engine import Limits
 
 __all__ = [

@@ -7,35 +7,27 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sqltopn import generator
-from sqltopn.adhoc.session import Session
 from sqltopn.adhoc.statements import all_statements
-from sqltopn.adhoc.views import clean_rows
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
-from sqltopn.mapreduce import strategies as jobs
-from sqltopn.mapreduce.compare import compare as run_comparison
 from sqltopn.model.jobs import Bounds, Comparison, Counters
-from sqltopn.model.options import JobOptions, Kind, ReadOptions, Strategy
+from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy, add_table
 from sqltopn.model.question import Question
-from sqltopn.model.results import Ranking, Relation, Row
-from sqltopn.output.destination import Destination, check_targets, send, send_rejects
-from sqltopn.ranking.show_sql import show_sql
-from sqltopn.ranking.top import top as rank
-from sqltopn.runtime.engine import Engine, Limits
-from sqltopn.sources import find_source
-from sqltopn.tables.dataset import Source
+from sqltopn.model.results import Ranking
+from sqltopn.model.schema import TABLE, Kind
+from sqltopn.output.destination import Destination
+from sqltopn.output.writers import choose_format
+from sqltopn.runtime.engine import Engine, Limits, Row
+from sqltopn.runtime.tasks import supervise
+from sqltopn.workspace import Workspace
 
 Outcome = TypeVar("Outcome")
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 
-_QUESTION, _READING, _JOB, _LIMITS, _RECIPE = (
-    Question(),
-    ReadOptions(),
-    JobOptions(),
-    Limits(),
-    Recipe(),
-)
+_QUESTION, _READING, _JOB = Question(), ReadOptions(), JobOptions()
+_LIMITS, _RECIPE = Limits(), Recipe()
+_USE_FORCE = "pass force=True to replace it"
 
 
 @dataclass(frozen=True)
@@ -64,12 +56,9 @@ def top(
     limits: Limits = _LIMITS,
 ) -> Result:
     """The exact ranking."""
-    return _run(
-        limits,
-        lambda engine: _result(
-            rank(engine, _find(engine, kind, paths, reading), question), reading
-        ),
-    )
+    files = _files(kind, paths, reading)
+    result, notices = _run(limits, lambda workspace: _result(workspace.top(files, question)))
+    return replace(result, notices=notices)
 
 
 def top_sql(
@@ -80,9 +69,8 @@ def top_sql(
     reading: ReadOptions = _READING,
 ) -> str:
     """SQL that gives the same ranking in plain DuckDB."""
-    return _run(
-        _LIMITS, lambda engine: show_sql(engine, _find(engine, kind, paths, reading), question)
-    )
+    files = _files(kind, paths, reading)
+    return _run(_LIMITS, lambda workspace: workspace.top_sql(files, question))[0]
 
 
 def map_reduce(
@@ -96,19 +84,14 @@ def map_reduce(
     limits: Limits = _LIMITS,
 ) -> Result:
     """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
-    chosen = None if strategy is None else one_of(Strategy, strategy)
+    files, chosen = _files(kind, paths, reading), strategy and one_of(Strategy, strategy)
 
-    def work(engine: Engine) -> Result:
-        found = jobs.map_reduce(engine, _find(engine, kind, paths, reading), question, job, chosen)
-        result = _result(found.ranking, reading)
-        return replace(
-            result,
-            notices=result.notices + found.notes,
-            counters=found.counters,
-            bounds=found.bounds,
-        )
+    def work(workspace: Workspace) -> Result:
+        found = workspace.map_reduce(files, question, job, chosen or None)
+        return replace(_result(found.ranking), counters=found.counters, bounds=found.bounds)
 
-    return _run(limits, work)
+    result, notices = _run(limits, work)
+    return replace(result, notices=notices)
 
 
 def compare(
@@ -122,19 +105,9 @@ def compare(
     limits: Limits = _LIMITS,
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
-    chosen = [
-        one_of(Strategy, strategy)
-        for strategy in ([strategies] if isinstance(strategies, str) else strategies)
-    ]
-
-    def work(engine: Engine) -> Comparison:
-        comparison = run_comparison(
-            engine, _find(engine, kind, paths, reading), question, job, chosen
-        )
-        send_rejects(comparison.account, reading.rejects, Destination())
-        return replace(comparison, account=replace(comparison.account, rejects=None))
-
-    return _run(limits, work)
+    names = [strategies] if isinstance(strategies, str) else strategies
+    files, chosen = _files(kind, paths, reading), [one_of(Strategy, name) for name in names]
+    return _run(limits, lambda workspace: workspace.compare(files, question, job, chosen))[0]
 
 
 def export(
@@ -148,92 +121,61 @@ def export(
     limits: Limits = _LIMITS,
 ) -> tuple[str, ...]:
     """Write every row in the format of the target's suffix. Returns notices."""
-    output = Destination.choose(None, Path(target), force, raw)
-
-    def work(engine: Engine) -> tuple[str, ...]:
-        source = _find(engine, kind, paths, reading, output)
-        view = clean_rows(engine, source)
-        send_rejects(view.account, reading.rejects, output)
-        written = send(Relation(engine, view.sql), output, plain_quotes=source.kind is Kind.WORDS)
-        return (*view.account.notices, *written)
-
-    return _run(limits, work)
+    files, path = _files(kind, paths, reading), Path(target)
+    output = Destination(choose_format(None, path), path, force, raw, way_out=_USE_FORCE)
+    return _run(limits, lambda workspace: workspace.export(files), output)[1]
 
 
 def sql(
     statements: str,
     *,
-    orders: Paths = (),
-    words: Paths = (),
     tables: Mapping[str, Paths] | None = None,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    **by_kind: Paths,
 ) -> Result:
-    """The rows of the last statement."""
-    given = [("orders", Kind.ORDERS, orders), ("words", Kind.WORDS, words)]
-    given += [(name, Kind.TABLE, paths) for name, paths in (tables or {}).items()]
+    """The rows of the last statement. Paths under a kind's name are the table of that name."""
+    attached = {kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths}
+    for name, paths in (tables or {}).items():
+        add_table(attached, name, _files(TABLE.kind, paths, reading))
 
-    def work(engine: Engine) -> Result:
-        session, notices, result = Session(engine), list[str](), Result([], [])
-        for name, kind, paths in given:
-            notices += session.attach(name, kind, _names(paths), reading) if paths else ()
-        check_targets([reading.rejects], session.input_paths, force=False)
-        send_rejects(session.account, reading.rejects, Destination())
-        for statement in all_statements(statements):
-            found = session.run(statement)
-            result = Result(list(found.types()), found.rows()) if found else Result([], [])
-        account = session.account
-        return replace(
-            result, notices=tuple(notices), bad_rows=account.bad_rows, bad_values=account.bad_values
-        )
+    def work(workspace: Workspace) -> Result:
+        session = workspace.open_session(attached, reading)
+        last = workspace.sql(session, all_statements(statements))
+        columns, rows = (list(last.relation.types()), last.relation.rows()) if last else ([], [])
+        return Result(columns, rows, (), session.account.bad_rows, session.account.bad_values)
 
-    return _run(limits, work)
+    result, notices = _run(limits, work)
+    return replace(result, notices=notices)
 
 
 def generate(
     kind: Kind | str, folder: PathLike, recipe: Recipe = _RECIPE, *, force: bool = False
 ) -> list[Path]:
-    """Write seeded orders or words, and return the files."""
-    return list(
-        _run(
-            _LIMITS,
-            lambda engine: generator.generate(
-                engine, one_of(Kind, kind), Path(folder), recipe, force
-            ),
-        )
-    )
+    """Write seeded sample data, and return the files."""
+    chosen, output = one_of(Kind, kind), Destination(force=force, way_out=_USE_FORCE)
+
+    def work(workspace: Workspace) -> list[Path]:
+        return list(generator.generate(workspace.engine, chosen, Path(folder), recipe, output))
+
+    return _run(_LIMITS, work)[0]
 
 
-def _run(limits: Limits, work: Callable[[Engine], Outcome]) -> Outcome:
+def _run(
+    limits: Limits, work: Callable[[Workspace], Outcome], output: Destination | None = None
+) -> tuple[Outcome, tuple[str, ...]]:
+    notices: list[str] = []
     with Engine(limits) as engine:
-        return engine.supervise(lambda: work(engine))
+        outcome = supervise(engine, lambda: work(Workspace(engine, notices.extend, output)))
+    return outcome, tuple(notices)
 
 
-def _names(paths: Paths) -> list[str]:
-    return [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+def _files(kind: Kind | str, paths: Paths, reading: ReadOptions) -> Files:
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return Files(one_of(Kind, kind), [os.fspath(path) for path in several], reading)
 
 
-def _find(
-    engine: Engine,
-    kind: Kind | str,
-    paths: Paths,
-    reading: ReadOptions,
-    output: Destination | None = None,
-) -> Source:
-    return find_source(engine, one_of(Kind, kind), _names(paths), reading, output or Destination())
-
-
-def _result(ranking: Ranking, reading: ReadOptions) -> Result:
-    account = ranking.account
-    send_rejects(account, reading.rejects, Destination())
-    rows = ranking.relation.rows()
-    return Result(
-        ranking.question.columns,
-        rows,
-        ranking.notices,
-        account.bad_rows,
-        account.bad_values,
-        ranking.rows_read,
-    )
+def _result(ranking: Ranking) -> Result:
+    account, rows = ranking.account, ranking.relation.rows()
+    columns = ranking.question.columns
+    return Result(columns, rows, (), account.bad_rows, account.bad_values, ranking.whole.rows)

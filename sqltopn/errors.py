@@ -23,7 +23,11 @@ class InputError(SqltopnError):
 
 
 class BadValueError(InputError):
-    """A column that is needed as a number holds something else."""
+    """A column cannot be read as the type that it is needed in."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
 
 
 class OutputError(SqltopnError):

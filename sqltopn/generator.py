@@ -1,15 +1,16 @@
 """Seeded orders and word lists, for trying things out and for benchmarks."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 from sqltopn.errors import UsageError
-from sqltopn.model.options import Kind
-from sqltopn.output.destination import check_targets, replacing
+from sqltopn.model.schema import Kind
+from sqltopn.output.destination import Destination, Sink
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literal, literals, render
+from sqltopn.runtime.tasks import each
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
 _MOST = {"files": 10**5, "rows": 10**12, "keys": 10**9}
@@ -35,7 +36,7 @@ class Recipe:
 
 
 def generate(
-    engine: Engine, kind: Kind, folder: Path, recipe: Recipe, force: bool
+    engine: Engine, kind: Kind, folder: Path, recipe: Recipe, output: Destination
 ) -> dict[Path, int]:
     """Write the files, and return each one's number of rows."""
     if kind is Kind.TABLE:
@@ -43,7 +44,7 @@ def generate(
     name = "order.data{}" if kind is Kind.ORDERS else "words{}.tsv"
     paths = [folder / name.format(number) for number in range(1, recipe.files + 1)]
     folder.mkdir(parents=True, exist_ok=True)
-    check_targets(paths, (), force)
+    output.check(paths)
 
     chance = random.Random(recipe.seed)
     salt, offset = chance.getrandbits(63), chance.getrandbits(30)
@@ -67,11 +68,13 @@ def generate(
             end=end,
         )
         lines = render(f"generate/{kind}", rows=rows, **extra)
-        with replacing(helper, path, force) as draft:
-            return int(helper.row(render("write/lines", lines=lines, path=literal(str(draft))))[0])
+        with Sink(helper, replace(output, path=path)).file() as draft:
+            return int(
+                helper.row(render("generate/write", lines=lines, path=literal(str(draft))))[0]
+            )
 
     jobs = list(zip(paths, pairwise(edges), strict=True))
-    return dict(zip(paths, engine.each("Generating", write, jobs), strict=True))
+    return dict(zip(paths, each(engine, "Generating", write, jobs), strict=True))
 
 
 def _popularity(keys: int, skew: float) -> str:

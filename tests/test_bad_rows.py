@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Limits, ReadOptions
+from sqltopn.input import parts
+from sqltopn.input.formats.delimited import mending
+from sqltopn.input.formats.delimited.quotes import in_quotes
 from sqltopn.ranking import pruning
-from sqltopn.tables import table
-from sqltopn.tables.quotes import in_quotes
 
 SKIPPING = ReadOptions(skip_bad=True)
 LINE = "c13a009e-a950-42f6-8eab-8e28d1406fe0,U101020001390,1008, 2101018\n"
@@ -59,7 +60,7 @@ def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, monk
     rows, bad = before + after, int(odd != "\n")
 
     for threads in (1, 2):
-        monkeypatch.setattr(table, "_PART_SIZE", boundary // 2)
+        monkeypatch.setattr(parts, "_SHARE_SIZE", boundary // 2)
         result = sqltopn.top("orders", "o", reading=SKIPPING, limits=Limits(threads))
         assert (result.rows_read, result.bad_rows) == (rows, bad)
     result = sqltopn.map_reduce("orders", "o", job=JobOptions(boundary), reading=SKIPPING)
@@ -79,14 +80,41 @@ def test_quote_left_open_long_before_the_end_loses_one_row(last):
     assert (result.rows_read, result.bad_rows) == (50_001, 1)
 
 
-def test_clean_files_never_reach_python(monkeypatch):
-    monkeypatch.setattr("sqltopn.tables.audit.CarefulReader", None)
+def test_clean_files_need_no_mending(monkeypatch):
+    monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
     write(
         "in/a", '\ufeffTitle\r\nOrder ID;userid;payment;productid\r\no;u;1.234,5;"x\r\ny"\r\n\r\n'
     )
     write("in/b", "o,u,1,P1\no,u,,苹果\no,u,2,zebra,\n" * 5000 + "o,u,0.125,P1\n")
     assert len(ranked("orders", "in", summed("payment"))) == 4
     assert ranked("words", write("w", '  12 new york\n\n 3 "a\n')) == [("new york", 12), ('"a', 3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("last quote after a comma", "k,n,note\n" + 'a,1,"x,y,"\n' * 3000),
+        ("bare separators", "k,n,note\n" + "a,1,x\n,,\n" * 3000),
+        ("repeated headers", "k,n,note\na,1,x\n" * 3000),
+        ("LF header", "k,n,note\n" + '"a","1","x"\r\n' * 3000),
+        ("late places", "k,n,note\n" + "a,1,x\n" * 2999 + "a,1.000,x\n"),
+    ],
+)
+def test_ordinary_untidiness_stays_in_duckdb(name, text, monkeypatch):
+    monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
+    monkeypatch.setattr(mending.Mender, "_kept", None)
+    write("t", text)
+    assert ranked("table", "t", summed("n", by="k"), decimal=".") == [("a", 3000)]
+    reading = ReadOptions(decimal=".")
+    assert sqltopn.sql("select sum(n) from t", tables={"t": "t"}, reading=reading).rows == [(3000,)]
+
+
+def test_python_reads_only_the_odd_lines_of_a_file_that_needs_mending(monkeypatch):
+    odd, records = [], mending.records
+    monkeypatch.setattr(mending, "records", lambda *given: odd.append(1) or records(*given))
+    rows = ('o,"u,1",1,A\r\n' + 'o,  "u",1,A\n') * 20_000
+    result = sqltopn.top("orders", write("o", rows + "junk\n \n" + rows), reading=SKIPPING)
+    assert (result.rows, result.bad_rows, len(odd)) == ([(1, "A", 80_000)], 1, 2)
 
 
 @pytest.mark.parametrize("label", ["Total", "[TOTAL]", "合计"])

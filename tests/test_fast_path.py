@@ -3,7 +3,6 @@
 Otherwise a row's meaning would depend on whether a line near it is bad.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from helpers import write
 
 import sqltopn
 from sqltopn import ReadOptions
-from sqltopn.tables import audit, table
+from sqltopn.input.formats.delimited import part, tidy
 
 FILES_FOR_EACH_SEED = 15
 HEADERS = {
@@ -58,29 +57,38 @@ def read(kind, mark):
     given = {"tables": {"table": "f"}} if kind == "table" else {kind: "f"}
     try:
         reading = ReadOptions(delimiter=mark, skip_bad=True)
-        return sqltopn.sql(f'from "{kind}"', **given, reading=reading)
+        return [
+            sqltopn.sql(f'from "{name}"', **given, reading=reading) for name in (kind, "rejects")
+        ]
     except sqltopn.InputError as refusal:
-        return str(refusal)
+        return [str(refusal)]
 
 
 @pytest.mark.seeds(6)
 @pytest.mark.parametrize("kind", HEADERS)
 def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
-    in_python, careful_reader = [], audit.CarefulReader
-    monkeypatch.setattr(
-        audit, "CarefulReader", lambda *given: in_python.append(1) or careful_reader(*given)
-    )
+    mended, mend, survey = [], part.Delimited.mended, part.survey
+
+    def recorded(self, engine, log):
+        outcome = mend(self, engine, log)
+        if log.file:  # A sample's log has none.
+            mended.append(outcome.span != self.span)
+        return outcome
+
+    monkeypatch.setattr(part.Delimited, "mended", recorded)
     fast = 0
     for number in range(FILES_FOR_EACH_SEED):
         file = RandomFile(chance, kind, damaged=number % 3 == 0)
         write("f", file.text)
-        in_python.clear()
+        mended.clear()
         usual = read(kind, file.mark)
-        fast += not in_python
+        fast += not mended
 
-        in_python.clear()
-        with monkeypatch.context() as patch:
-            patch.setattr(table, "survey", lambda _, piece, __: replace(piece, suspect=True))
+        mended.clear()
+        with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
+            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(suspect=True))
+            patch.setattr(tidy.TidyRows, "all_of", lambda *_: False)
+            patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
-        assert in_python
-    assert fast >= FILES_FOR_EACH_SEED * 0.3
+        assert True in mended or isinstance(usual[0], str)
+    assert fast >= FILES_FOR_EACH_SEED * 0.5

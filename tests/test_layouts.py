@@ -10,7 +10,7 @@ from helpers import ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, Question, ReadOptions
-from sqltopn.tables import audit
+from sqltopn.input.formats.delimited import mending
 
 HEADERS = {
     "orders": [
@@ -92,7 +92,7 @@ class Saver:
 
 @pytest.mark.seeds(90)
 def test_random_layouts_give_the_plain_count_and_account_for_every_row(chance, monkeypatch):
-    monkeypatch.setattr(audit, "_PYTHON_BLOCK", chance.choice([200, 2**17]))
+    monkeypatch.setattr(mending, "_BLOCK", chance.choice([200, 2**16]))
     kind, damage = chance.choice(list(HEADERS)), chance.choice([0, 0.05])
     sums, written, bad_lines = Counter(), 0, []
     for name in ("in/a", "in/b"):

@@ -196,3 +196,61 @@ def test_past_the_memory_limit_work_spills_to_a_private_folder(workplace):
         assert spilled.parents[1].stat().st_mode & 0o777 == 0o700
         assert process.stdout.read().split()[-1] == b"3000000"
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("query", ["from words", "select word as w, count + 0 as n from words"])
+def test_word_list_written_from_sql_reads_back(query):
+    words = ["--words", write("w", '"open\t5\nb"\t2\n')]
+    cli("sql", query, *words, "-o", "sql.tsv")
+    cli("shell", *words, stdin=f"{query};\n.export shell.tsv\n.top words\n.export top.tsv\n")
+    for name in ("sql.tsv", "shell.tsv", "top.tsv"):
+        assert ranked("words", name) == [('"open', 5), ('b"', 2)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["sql", "select word, count from words", "--words"], ["top", "-n", "20001", "words"]],
+)
+def test_table_stays_aligned_when_a_late_row_is_the_widest(command):
+    write(
+        "w",
+        "".join(f"w{number}\t{90_000 - number}\n" for number in range(20_000))
+        + "x" * 30
+        + "\t10000\n",
+    )
+    lines = cli(*command, "w").stdout.splitlines()[:20_003]
+    assert len({len(line.partition("█")[0].rstrip()) for line in lines}) == 1
+
+
+def test_hadoop_layout_has_the_title_only_for_product_sales_and_takes_bounds():
+    def lines(*arguments):
+        return cli(*arguments, "orders", write("o", ORDERS), "-n", "1", "-f", "hadoop").stdout
+
+    assert lines("top", "--by", "Product ID") == "热销商品排行Top1\t\n商品ID\t销售数量\nA\t3\n"
+    assert lines("top", "--by", "userid") == "U2\t3\n"
+    assert lines("top", "--sum", "payment") == "B\t101\n"
+    bounded = lines("mapreduce", "--strategy", "local-top", "--bounds")
+    assert bounded.endswith("销售数量\tupper_bound\nA\t3\t3\n")
+
+
+def test_advice_for_an_existing_file_fits_the_interface():
+    reading = sqltopn.ReadOptions(rejects=write("bad.csv", "old"))
+    with pytest.raises(sqltopn.OutputError, match="exists already; remove it"):
+        sqltopn.top("orders", write("o", ORDERS), reading=reading)
+    with pytest.raises(sqltopn.OutputError, match="force=True"):
+        sqltopn.export("orders", "o", "bad.csv")
+    assert "remove it" in cli("shell", stdin=".attach orders o --rejects bad.csv", status=1).stderr
+
+
+def test_closed_standard_streams_give_no_traceback():
+    command = ["top", "orders", write("o", ORDERS)]
+    assert "output is closed" in cli(*command, status=1, preexec_fn=lambda: os.close(1)).stderr
+    cli(*command, "-n", "1", "-o", "top.csv", preexec_fn=lambda: os.closerange(0, 3))
+    assert Path("top.csv").read_text() == "rank,productid,count\n1,A,3\n"
+
+
+def test_temporary_folder_that_is_not_utf8_is_named_as_the_cause():
+    os.mkdir(b"caf\xe9")
+    environment = os.environ | {"TMPDIR": os.path.abspath(os.fsdecode(b"caf\xe9"))}
+    done = cli("top", "orders", write("o", ORDERS), status=1, env=environment)
+    assert "Name another folder in TMPDIR" in done.stderr

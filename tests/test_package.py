@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 from helpers import ORDERS, ROOT, write
+from packaging.requirements import Requirement
 
 
 def python(*arguments, **options):
@@ -55,3 +57,9 @@ def test_installed_package_has_its_sql(source):
     assert "U2" in python(
         "site/bin/sqltopn", "sql", "--report", "top-spenders", "--orders", orders, env=installed
     )
+
+
+def test_typer_must_have_the_exception_that_the_shell_catches():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (typer,) = (found for found in map(Requirement, declared) if found.name == "typer")
+    assert list(typer.specifier.filter(["0.27.0", "0.27.1", "0.27.2"])) == ["0.27.2"]

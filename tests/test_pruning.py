@@ -13,13 +13,15 @@ from sqltopn.ranking import pruning
 @pytest.fixture
 def proofs(monkeypatch):
     """Whether each attempt at pruning succeeded."""
-    outcomes, prove = [], pruning.prove_leaders
+    outcomes, prove = [], pruning.proven_buckets
 
-    def recorded(*arguments):
-        outcomes.append(prove(*arguments))
-        return outcomes[-1]
+    def recorded(scan, plan, outlook):
+        buckets = prove(scan, plan, outlook)
+        if outlook.hot is not None:
+            outcomes.append(buckets is not None)
+        return buckets
 
-    monkeypatch.setattr(pruning, "prove_leaders", recorded)
+    monkeypatch.setattr(pruning, "proven_buckets", recorded)
     return outcomes
 
 

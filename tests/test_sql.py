@@ -173,3 +173,35 @@ def test_query_runs_once():
 def test_columns_with_different_decimal_places_mix_without_rounding():
     write("t", "a,b\n0.5,0.125\n,0.125\n")
     assert sqltopn.sql("select sum(coalesce(a, b)) from t", tables={"t": "t"}).rows == [(0.625,)]
+
+
+LATE_SURPRISES = "k,n,code\n" + "a,1,7\n" * 30_000 + "b,0.25,C7\n" + "a,1,7\n" * 99
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.parametrize(
+    ("statements", "rows"),
+    [
+        ("select sum(n) from t", [(30_099.25,)]),
+        ("select k from t limit 1; select max(code) from t", [("C7",)]),
+        ("select count(*) from t where code like 'C%'", [(1,)]),
+        ("select typeof(code) from t limit 1", [("VARCHAR",)]),
+        ("select max(t).code from t", [("C7",)]),
+        ("select count(*) from t natural join (select 'C7' as code)", [(1,)]),
+        ("create view v as from t; select min(n) from v", [(0.25,)]),
+        ("begin; select count(n) from t; rollback; select min(n) from t", [(0.25,)]),
+        ("prepare p as select min(n) from t; execute p", [(0.25,)]),
+        ("select b from (pivot t on k using sum(n)) where b > 0", [(0.25,)]),
+        ("show tables", [("rejects",), ("t",)]),
+    ],
+)
+def test_statement_sees_the_types_of_all_rows(statements, rows, in_place, monkeypatch):
+    if in_place:
+        monkeypatch.setattr("sqltopn.adhoc.tables._MOST_LOADED", 0)
+    assert sqltopn.sql(statements, tables={"t": write("t", LATE_SURPRISES)}).rows == rows
+
+
+@pytest.mark.parametrize("query", ["select 1", "from orders limit 1"])
+def test_bad_row_stops_even_a_query_that_would_not_reach_it(query):
+    with pytest.raises(sqltopn.InputError, match="o:30001: expected 4 fields"):
+        sqltopn.sql(query, orders=write("o", ORDERS * 5000 + "junk\n"))

@@ -10,7 +10,10 @@ from helpers import ORDERS, WORDS, cli, cli_json, ranked, summed, write
 
 import sqltopn
 from sqltopn import Measure, Question
+from sqltopn.model.options import Files
 from sqltopn.ranking import pruning
+from sqltopn.runtime.engine import Engine
+from sqltopn.workspace import Workspace
 
 
 @pytest.mark.seeds(10)
@@ -99,6 +102,23 @@ def test_file_and_column_names_are_never_read_as_sql():
     assert ranked("table", name, Question(by=('x"); drop $y',))) == [("a", 1)]
 
 
+def test_filter_may_read_other_files_and_tables_of_its_own():
+    write("wanted.csv", "id\nU2\n")
+    own = "(with input as (select 1 as value) select max(value) from input)"
+    question = Question(where=f"userid in (from 'wanted.csv') and payment > {own}")
+    assert ranked("orders", write("o", ORDERS), question) == [("A", 1), ("B", 1)]
+    assert sqltopn.map_reduce("orders", "o", question).rows == [(1, "A", 1), (1, "B", 1)]
+
+
+def test_second_ranking_leaves_the_first_as_it_was():
+    files = Files(sqltopn.Kind.ORDERS, [write("o", ORDERS)])
+    with Engine() as engine:
+        workspace = Workspace(engine, list)
+        first = workspace.top(files, Question(n=1))
+        second = workspace.top(files, summed("payment", n=1))
+        assert (first.relation.rows(), second.relation.rows()) == ([(1, "A", 3)], [(1, "B", 101)])
+
+
 def test_a_filter_cannot_hide_a_bad_row():
     write("o", ORDERS + "o7,U9,1,\n")
     with pytest.raises(sqltopn.InputError, match="o:7: productid is empty"):
@@ -119,6 +139,14 @@ def test_filter_sees_numbers_and_dates_while_the_key_stays_text():
         (["--where", "nope > 1"], "nope"),
         (["--where", "true); select (1"], "one SQL condition"),
         (["--where", "row_number() over () < 3"], "window"),
+        (["--sum", "payment", "--where", "value > 30"], "value"),
+        (["--where", "key_1 = 'A'"], "key_1"),
+        (["--where", "payment > (select avg(payment) from input)"], "input"),
+        (["--where", "unnest([1, 2]) > 0"], "UNNEST"),
+        (["--where", "sum(payment) > 0"], "aggregate"),
+        (["--where", "columns(*) is not null"], "COLUMNS"),
+        (["--where", "#1 = 'A'"], "name its columns"),
+        (["--skip-lines", "9" * 20], "--skip-lines"),
         (["--avg", "payment", "--share"], "--share"),
         (["--by", "userid", "--per", "userid"], "only once"),
         (["-n", "0"], "-n"),

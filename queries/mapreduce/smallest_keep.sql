@@ -11,9 +11,9 @@ spans AS (
 ),
 judged AS (
     SELECT mine.*, theirs.position IS NOT NULL AS ranked, theirs.value AS truth
-    FROM spans AS mine LEFT JOIN exact AS theirs ON $same_key
+    FROM spans AS mine LEFT JOIN $exact AS theirs ON $same_key
 ),
-last AS (SELECT * FROM exact ORDER BY position DESC LIMIT 1),
+last AS (SELECT * FROM $exact ORDER BY position DESC LIMIT 1),
 spoiled AS (
     SELECT 0 AS since, 1 AS until
     UNION ALL SELECT 0, since FROM judged WHERE ranked AND first_sent

@@ -2,4 +2,4 @@
 SELECT *,
     rank() OVER ($partition ORDER BY $value_order) AS rank,
     row_number() OVER ($partition ORDER BY $order) AS position
-FROM leaders
+FROM $leaders

@@ -1,5 +1,5 @@
 -- The ranking, under the names that the user sees.
 SELECT $columns
-FROM placed
+FROM $placed AS placed
 WHERE $shown
 ORDER BY $order

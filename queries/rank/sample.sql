@@ -1,12 +1,26 @@
--- The keys in a sample of blocks. The figures only steer, so DOUBLE will do.
--- spread: a key's weight outside its heaviest block, which is low when the files are sorted by key.
-SELECT id, sum(rows) AS rows, sum(total) AS total, sum(mass) AS mass,
-    sum(total) - max(total) AS spread, max(largest) AS largest
-FROM (
+-- What a sample says of the keys. The figures only steer, so DOUBLE will do.
+-- It gives the least number of keys in the whole (Chao's estimator); whether the Nth key stands far
+-- enough above a typical row for bounds to prove it, by recurring or because a `few` values are so
+-- heavy that the whole must have many more; that key's share; and the `most` heaviest keys' hashes.
+WITH blocks AS (
     SELECT hash($keys) AS id, block, count(*) AS rows, sum($weight) AS total,
         sum(abs($weight)) AS mass, max($weight) AS largest
-    FROM records
+    FROM (SELECT *, row_number() OVER () // $block_rows AS block FROM records)
     WHERE $kept
     GROUP BY ALL
+),
+-- spread: a key's weight outside its heaviest block, which is low when files are sorted by key.
+keys AS (
+    SELECT id, sum(rows) AS rows, sum(total) AS total, sum(mass) AS mass,
+        sum(total) - max(total) AS spread, max(largest) AS largest
+    FROM blocks
+    GROUP BY id
 )
-GROUP BY id
+SELECT
+    count(*) + count(*) FILTER (rows = 1) ** 2 / (2 * count(*) FILTER (rows = 2) + 2),
+    sum(total) > 0.6 * sum(mass) AND (
+        max(spread, $n)[$n] >= 10 * sum(mass) / sum(rows)
+        OR max(largest, $few)[$few] >= 50 * sum(mass) / sum(rows)),
+    max(spread, $n)[$n] / sum(mass),
+    arg_max(id, total, $most)
+FROM keys

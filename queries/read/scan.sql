@@ -1,5 +1,7 @@
--- The rows of files that share a layout.
--- source: csv.sql, spaced.sql or parquet.sql. conditions: guard.sql and any range of rows.
+-- The checked values of files that share a layout.
+-- cells: what their format reads. guard: true for a row that counts; it may also fail the scan.
 SELECT $columns
-FROM $source
-WHERE $conditions
+FROM (
+$cells
+)
+WHERE $guard

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sqltopn.errors import UsageError
+from sqltopn.model.schema import SCHEMAS
 from sqltopn.runtime.sql import QUERIES
 
 
@@ -22,7 +23,7 @@ def list_reports() -> list[Report]:
     for file in sorted((QUERIES / "reports").iterdir(), key=lambda file: file.name):
         sql = file.read_text(encoding="utf-8")
         description = sql.splitlines()[0].removeprefix("-- ")
-        table = re.findall(r"FROM (orders|words)\b", sql)[0]
+        table = re.findall(rf"FROM ({'|'.join(SCHEMAS)})\b", sql)[0]
         reports.append(Report(file.name.removesuffix(".sql"), description, table, sql))
     return reports
 

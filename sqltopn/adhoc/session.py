@@ -1,153 +1,161 @@
 """A database in which files are attached as views, and users' statements run."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import duckdb
 
 from sqltopn.adhoc.reports import find_report
-from sqltopn.adhoc.statements import fetches_extension
-from sqltopn.adhoc.views import View, build_view
+from sqltopn.adhoc.statements import fetches_extension, needs_every_column
+from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.errors import InputError, QueryError, UsageError
-from sqltopn.model.options import Kind, ReadOptions
-from sqltopn.model.results import Account, Relation
-from sqltopn.runtime.engine import NO_EXTENSIONS, Engine
-from sqltopn.runtime.sql import file_pattern, identifier, literal, literals, render, unique_names
-from sqltopn.tables.dataset import Source
-
-
-@dataclass(frozen=True)
-class Attachment:
-    name: str
-    paths: tuple[str, ...]
-    source: Source
-    view: View
+from sqltopn.input.dataset import Source
+from sqltopn.input.stores import find_files
+from sqltopn.model.account import Account
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.results import Rows
+from sqltopn.model.schema import Schema
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.explain import NO_EXTENSIONS
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import OWN_PREFIX, identifier, literal, literals, render, unique_names
 
 
 class Session:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self._attachments: dict[str, Attachment] = {}
+    def __init__(self, engine: Engine, notify: Callable[[Iterable[str]], None]) -> None:
+        self.engine, self._notify = engine, notify
+        self._tables: dict[str, AttachedTable] = {}
         settings = engine.rows(
             "SELECT name FROM duckdb_settings() WHERE name NOT ILIKE '%extension%'"
         )
         free = {name for (name,) in settings} - {"lock_configuration", "allowed_configs"}
-        engine.rows(render("read/lock_extensions", free=literals(sorted(free))))
+        engine.rows(render("shell/lock_extensions", free=literals(sorted(free))))
         engine.rows("CREATE SCHEMA with_file")
-        self._update_rejects()
+        self._publish_rejects()
 
     @property
-    def attachments(self) -> list[Attachment]:
-        return list(self._attachments.values())
-
-    @property
-    def input_paths(self) -> list[str]:
-        return [path for attachment in self.attachments for path in attachment.source.paths]
-
-    def attachment(self, name: str) -> Attachment:
-        if name.lower() not in self._attachments:
-            names = ", ".join(attachment.name for attachment in self.attachments) or "none"
-            raise UsageError(f"no files are attached as {name}; attached: {names}")
-        return self._attachments[name.lower()]
-
-    def attach(
-        self, name: str, kind: Kind, paths: Sequence[str], options: ReadOptions
-    ) -> Sequence[str]:
-        """Make the files a table, or add them to the table of that name. Returns notices."""
-        if not name or name.lower() == "rejects":
-            raise UsageError(f"{name!r} cannot be the name of a table")
-        if earlier := self._attachments.get(name.lower()):
-            if earlier.source.kind is not kind:
-                raise UsageError(f"{name} is already attached as {earlier.source.kind}")
-            paths = [*earlier.paths, *paths]
-        return self._attach(name, tuple(paths), Source.find(self.engine, kind, paths, options))
-
-    def _attach(self, name: str, paths: tuple[str, ...], source: Source) -> Sequence[str]:
-        view = build_view(self.engine, source)
-        self.engine.rows(f"CREATE OR REPLACE VIEW {identifier(name)} AS\n{view.sql}")
-        self.engine.rows(
-            f"CREATE OR REPLACE VIEW with_file.{identifier(name)} AS\n{view.with_file}"
-        )
-        self._attachments[name.lower()] = Attachment(name, paths, source, view)
-        self._update_rejects()
-        return view.account.notices
-
-    def _update_rejects(self) -> None:
-        lists = [a.view.account.rejects.sql for a in self.attachments if a.view.account.rejects]
-        union = "\nUNION ALL\n".join(lists or [render("read/no_rejects")])
-        self.engine.rows(f"CREATE OR REPLACE VIEW rejects AS\n{union}")
+    def tables(self) -> list[AttachedTable]:
+        return list(self._tables.values())
 
     @property
     def account(self) -> Account:
-        accounts = [attachment.view.account for attachment in self.attachments]
-        return Account(
-            sum(account.bad_rows for account in accounts),
-            sum(account.bad_values for account in accounts),
-            rejects=Relation(self.engine, "FROM rejects"),
+        return sum((table.contents.account for table in self.tables), Account())
+
+    def table(self, name: str) -> AttachedTable:
+        if name.lower() not in self._tables:
+            names = ", ".join(table.name for table in self.tables) or "none"
+            raise UsageError(f"no files are attached as {name}; attached: {names}")
+        return self._tables[name.lower()]
+
+    def attach(self, name: str, schema: Schema, paths: Sequence[str], options: ReadOptions) -> None:
+        """Make the files a table, or add them to the table of that name."""
+        if not name or name.lower() == "rejects":
+            raise UsageError(f"{name!r} cannot be the name of a table")
+        if earlier := self._tables.get(name.lower()):
+            if earlier.source.schema is not schema:
+                raise UsageError(f"{name} is already attached as {earlier.source.schema.kind}")
+            paths = [*earlier.paths, *paths]
+        # Whoever attaches the files writes their --rejects, once.
+        options = replace(options, skip_bad=options.skipping, rejects=None)
+        source = Source(schema, find_files(self.engine, paths), options)
+        table = AttachedTable(self.engine, name, tuple(paths), source)
+        if options.skipping:  # The table `rejects` must be whole.
+            self._check(table, table.unchecked)
+        if earlier:
+            earlier.release()
+        self._tables[name.lower()] = table
+        self._publish(table)
+
+    def _check(self, table: AttachedTable, columns: set[str]) -> None:
+        said = table.contents.account.notices
+        table.check(columns)
+        self._notify(notice for notice in table.contents.account.notices if notice not in said)
+
+    def _publish(self, table: AttachedTable) -> None:
+        name, create = identifier(table.name), "CREATE OR REPLACE VIEW memory"
+        own = f"SELECT * EXCLUDE ({table.file_column}) FROM (\n{table.sql}\n)"
+        self.engine.rows(
+            f"{create}.with_file.{name} AS\n{table.sql};\n{create}.main.{name} AS {own}"
         )
+        self._publish_rejects()
 
-    def refresh(self) -> list[str]:
+    def _publish_rejects(self) -> None:
+        rejects = self.account.rejects(self.engine).sql
+        self.engine.rows(f"CREATE OR REPLACE VIEW memory.main.rejects AS\n{rejects}")
+
+    def _detach(self, table: AttachedTable) -> None:
+        del self._tables[table.name.lower()]
+        table.release()
+        for schema in ("main", "with_file"):
+            self.engine.rows(f"DROP VIEW IF EXISTS memory.{schema}.{identifier(table.name)}")
+        self._publish_rejects()
+
+    def refresh(self) -> None:
         """Attach again the tables whose files have changed; a view trusts its last check."""
-        notices = []
-        for old in self.attachments:
+        for table in self.tables:
             try:
-                old.view.dataset.check_unchanged()
+                for file in table.source.files:
+                    file.check_unchanged()
             except InputError:
-                notices += self._reattach(old)
-        return notices
+                self._reattach(table)
 
-    def _reattach(self, old: Attachment) -> list[str]:
+    def _reattach(self, old: AttachedTable) -> None:
         try:
-            notices = self.attach(old.name, old.source.kind, [], old.source.options)
+            self.attach(old.name, old.source.schema, [], old.source.options)
         except InputError as failure:
-            del self._attachments[old.name.lower()]
-            for schema in ("main", "with_file"):
-                self.engine.rows(f"DROP VIEW IF EXISTS {schema}.{identifier(old.name)}")
-            self._update_rejects()
-            return [f"{old.name} is no longer attached: {failure}"]
-        return [f"the files of {old.name} have changed, and were read again", *notices]
+            self._detach(old)
+            self._notify([f"{old.name} is no longer attached: {failure}"])
+        else:
+            self._notify([f"the files of {old.name} have changed, and were read again"])
+
+    def prepare_for(self, statement: str | None) -> None:
+        """Check what the statement will read; with none, everything. It then runs only once."""
+        waiting = [table for table in self.tables if table.unchecked]
+        plan = self._plan(statement) if waiting and statement else None
+        for table in waiting:
+            columns = table.unchecked if plan is None else table.columns_in(plan)
+            if not columns and table.contents.checked is not None:
+                continue
+            try:
+                self._check(table, columns)
+            except InputError:
+                self._detach(table)
+                raise
+            self._publish(table)
+
+    def _plan(self, statement: str) -> str | None:
+        if needs_every_column(statement):
+            return None
+        self.engine.connection.extract_statements(statement)  # A typing slip need not wait.
+        (plan,) = self.engine.row(
+            f"SELECT json_serialize_plan({literal(statement)}, optimize := true)"
+        )
+        return str(plan) if plan.startswith('{"error":false') else None
 
     def report(self, name: str) -> str:
         report = find_report(name)
-        if report.table not in self._attachments:
+        if report.table not in self._tables:
             raise UsageError(
                 f"the report {name} reads {report.table}; give it files with --{report.table}, "
                 f"or in the shell with .attach {report.table}"
             )
         return report.sql
 
-    def run(self, statement: str) -> Relation | None:
+    def run(self, statement: str) -> Rows | None:
         """A query runs only when its result is read. Any other statement runs now."""
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
-        engine = self.engine
-        engine.begin("Running")
-        if self._is_query(statement):
-            return Relation(engine, statement)
-        outcome = engine.execute(statement)
-        names = [column[0] for column in outcome.description]
-        types = [str(column[1]) for column in outcome.description]
-        rows = outcome.fetchall()
-        asked_for_rows = re.search(r"(?i)\b(execute|returning)\b", statement)
-        if not names or (names in (["Count"], ["Success"]) and not asked_for_rows):
-            return None
-        if names[-1] == "explain_value":
-            lines = [(line,) for row in rows for line in row[-1].splitlines()]
-            return Relation.of_rows(engine, "sqltopn_reply", {"plan": "VARCHAR"}, lines)
-        return Relation.of_rows(
-            engine, "sqltopn_reply", dict(zip(unique_names(names), types, strict=True)), rows
+        self.prepare_for(statement)
+        self.engine.begin("Running")
+        if re.fullmatch(r"(?i)\s*show\s+(all\s+)?tables\s*", statement):
+            statement = f"FROM ({statement}) WHERE NOT starts_with(name, '{OWN_PREFIX}')"
+        result = (
+            Relation(self.engine, statement)
+            if self._is_query(statement)
+            else self._reply(statement)
         )
-
-    def keep(self, result: Relation) -> tuple[Relation, int]:
-        """Run a query to its end, on this engine or another, and keep and count its rows."""
-        # Temporary tables belong to one connection; a file does not.
-        if result.engine is not self.engine:
-            path = self.engine.new_path()
-            result.write_parquet(path)
-            result = Relation(self.engine, f"FROM read_parquet({literal(file_pattern(str(path)))})")
-        count = self.engine.store("sqltopn_result", f"FROM (\n{result.sql}\n)")
-        return Relation(self.engine, "FROM sqltopn_result"), count
+        return Rows(result, self._is_list(result)) if result else None
 
     def _is_query(self, statement: str) -> bool:
         parser = self.engine.connection
@@ -157,3 +165,24 @@ class Session:
         except duckdb.ParserException:
             return False
         return True
+
+    def _reply(self, statement: str) -> Relation | None:
+        outcome = self.engine.execute(statement)
+        names = [column[0] for column in outcome.description]
+        types = [str(column[1]) for column in outcome.description]
+        rows = outcome.fetchall()
+        asked_for_rows = re.search(r"(?i)\b(execute|returning)\b", statement)
+        if not names or (names in (["Count"], ["Success"]) and not asked_for_rows):
+            return None
+        if names[-1] == "explain_value":
+            lines = [(line,) for row in rows for line in row[-1].splitlines()]
+            return Relation.of_rows(self.engine, {"plan": "VARCHAR"}, lines)
+        return Relation.of_rows(
+            self.engine, dict(zip(unique_names(names), types, strict=True)), rows
+        )
+
+    def _is_list(self, result: Relation) -> bool:
+        """Whether it looks like a list of the sort that is attached: by its key, or as pairs."""
+        keys = {table.source.schema.key for table in self.tables if table.source.schema.is_list}
+        names = list(result.types()) if keys else []
+        return len(names) == 2 or not keys.isdisjoint(names)

@@ -60,3 +60,9 @@ def fetches_extension(statement: str) -> bool:
             rb"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))", opening
         )
     )
+
+
+def needs_every_column(statement: str) -> bool:
+    """Whether it can see types without reading values, or starts what cannot be tried twice."""
+    words = r"describe|show|pragma|create|begin|start|typeof|information_schema|duckdb_\w+|pg_\w+"
+    return bool(re.search(rf"(?i)\b({words})\b", statement))

@@ -8,8 +8,9 @@ from typer import Argument, Option
 from sqltopn import generator
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.model.options import Kind
-from sqltopn.model.results import plural
+from sqltopn.model.numbers import plural
+from sqltopn.model.schema import Kind
+from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Limits
 
@@ -43,7 +44,10 @@ def generate(
       sqltopn generate words data/words --rows 100000 --seed 7
     """
     recipe = generator.Recipe(files, rows, keys, skew, seed)
-    written = run(limits, lambda engine: generator.generate(engine, kind, folder, recipe, force))
+    output = Destination(force=force)
+    written = run(
+        limits, output, lambda work: generator.generate(work.engine, kind, folder, recipe, output)
+    )
     amount = f"{plural(sum(written.values()), 'row')} in {plural(len(written), 'file')}"
     status.say(f"Wrote {amount} to {folder}")
     if others := sum(path not in written and path.name[0] not in "._" for path in folder.iterdir()):

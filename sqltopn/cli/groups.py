@@ -10,28 +10,31 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sqltopn.errors import UsageError
-from sqltopn.model.options import JobOptions, Kind, ReadOptions
+from sqltopn.model.options import Files, JobOptions, ReadOptions, add_table
 from sqltopn.model.question import Measure, Question
+from sqltopn.model.schema import SCHEMAS, TABLE, Kind
 from sqltopn.output.destination import Destination
-from sqltopn.output.formats import Format
+from sqltopn.output.writers import WRITERS, choose_format
+from sqltopn.ranking.aggregates import AGGREGATES
 from sqltopn.runtime.engine import Limits
 
 Command = Callable[..., Any]
 
 KindArgument = Annotated[
-    Kind, Argument(metavar="KIND", help="What the files hold: orders, words or table.")
+    Kind, Argument(metavar="KIND", help=f"What the files hold: {', '.join(Kind)}.")
 ]
 PathsArgument = Annotated[
     list[str], Argument(metavar="PATH...", help="Files, folders, globs, or - for standard input.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
 FormatOption = Annotated[
-    Format | None,
+    str | None,
     Option(
         "-f",
         "--format",
         metavar="FORMAT",
-        help="table, csv, tsv, json, markdown, hadoop or parquet.",
+        help=f"One of {', '.join(WRITERS)}.",
+        autocompletion=lambda: list(WRITERS),
     ),
 ]
 Raw = Annotated[
@@ -50,24 +53,32 @@ def parse_size(option: str, text: str) -> int:
     return max(1, int(float(found[1]) * unit))
 
 
+def _with_options(before: str, options: dict[str, object]) -> Callable[[Command], Command]:
+    """Show Typer these options, which come from a registry, in place of a group's **keywords."""
+
+    def add(group: Command) -> Command:
+        *own, _ = inspect.signature(group).parameters.values()
+        at = [parameter.name for parameter in own].index(before)
+        own[at:at] = [own[at].replace(name=name, annotation=hint) for name, hint in options.items()]
+        group.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        return group
+
+    return add
+
+
+@_with_options(
+    before="per",
+    options={
+        str(measure): Annotated[str | None, Option(metavar="COL", help=aggregate.help)]
+        for measure, aggregate in AGGREGATES.items()
+        if measure is not Measure.COUNT
+    },
+)
 def question_options(
     n: Annotated[int, Option("-n", metavar="N", help="How many keys to show.")] = 10,
     by: Annotated[
         list[str] | None,
         Option(metavar="COL", help="Rank the values of this column; repeat for several."),
-    ] = None,
-    total: Annotated[
-        str | None, Option("--sum", metavar="COL", help="Rank by this column's sum.")
-    ] = None,
-    average: Annotated[
-        str | None, Option("--avg", metavar="COL", help="Rank by its average.")
-    ] = None,
-    least: Annotated[
-        str | None, Option("--min", metavar="COL", help="Rank by its minimum.")
-    ] = None,
-    most: Annotated[str | None, Option("--max", metavar="COL", help="Rank by its maximum.")] = None,
-    distinct: Annotated[
-        str | None, Option(metavar="COL", help="Rank by its number of different values.")
     ] = None,
     per: Annotated[
         list[str] | None,
@@ -82,12 +93,11 @@ def question_options(
     share: Annotated[
         bool, Option("--share", help="Add the share of the total, and the running share.")
     ] = False,
+    **measures: str | None,
 ) -> Question:
-    measures = (Measure.SUM, Measure.AVG, Measure.MIN, Measure.MAX, Measure.DISTINCT)
-    columns = (total, average, least, most, distinct)
-    given = [(m, column) for m, column in zip(measures, columns, strict=True) if column is not None]
+    given = [(Measure(name), column) for name, column in measures.items() if column is not None]
     if len(given) > 1:
-        raise UsageError("give only one of --sum, --avg, --min, --max and --distinct")
+        raise UsageError(f"give only one of {', '.join(f'--{name}' for name in measures)}")
     measure, of = given[0] if given else (None, None)
     return Question(
         n, tuple(by or ()), measure, of, tuple(per or ()), where, bottom, ties, ignore_case, share
@@ -143,7 +153,7 @@ def output_options(
     force: Force = False,
     raw: Raw = False,
 ) -> Destination:
-    return Destination.choose(form, output, force, raw)
+    return Destination(choose_format(form, output), output, force, raw)
 
 
 def engine_options(
@@ -184,29 +194,31 @@ def job_options(
     return JobOptions(parse_size("--split-size", split_size), reducers, keep, scheduler, workers)
 
 
-Tables = dict[str, tuple[Kind, list[str]]]
+Tables = dict[str, Files]
 
 
+@_with_options(
+    before="table",
+    options={
+        str(kind): Annotated[
+            list[str] | None, Option(metavar="PATH", help=f"Attach files as `{kind}`; repeatable.")
+        ]
+        for kind, schema in SCHEMAS.items()
+        if schema.columns
+    },
+)
 def table_options(
-    orders: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Attach order files as `orders`; repeatable.")
-    ] = None,
-    words: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Attach word lists as `words`; repeatable.")
-    ] = None,
     table: Annotated[
         list[str] | None, Option(metavar="NAME=PATH", help="Attach any table as NAME; repeatable.")
     ] = None,
+    **by_kind: list[str] | None,
 ) -> Tables:
-    tables: Tables = {str(k): (k, p) for k, p in ((Kind.ORDERS, orders), (Kind.WORDS, words)) if p}
+    tables = {kind: Files(Kind(kind), paths) for kind, paths in by_kind.items() if paths}
     for setting in table or ():
         name, _, path = setting.partition("=")
         if not name or not path:
             raise UsageError(f"--table takes NAME=PATH, not {setting!r}")
-        kind, paths = tables.setdefault(name, (Kind.TABLE, []))
-        if kind is not Kind.TABLE:
-            raise UsageError(f"--table {name} clashes with --{name}; choose another name")
-        paths.append(path)
+        add_table(tables, name, Files(TABLE.kind, [path]))
     return tables
 
 

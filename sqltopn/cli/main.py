@@ -9,7 +9,7 @@ from typing import NoReturn
 
 
 def main() -> NoReturn:
-    gc.disable()  # Loading libraries makes no garbage, and looking for some slows the start.
+    gc.disable()  # Loading makes no garbage, so looking for some waits until that is done.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
@@ -17,12 +17,10 @@ def main() -> NoReturn:
         from sqltopn.cli.app import build_app, run_app
 
         app = build_app(sys.argv[1:])
-        gc.freeze()
-        gc.enable()
         exit_status = run_app(app, sys.argv[1:])
     except KeyboardInterrupt:
         exit_status = 130
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):
             stream.flush()
     # Our files are gone by now. Python's own shutdown is slow, and waits for interrupted work.

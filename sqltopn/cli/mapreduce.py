@@ -1,6 +1,5 @@
 """sqltopn mapreduce"""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,17 +8,13 @@ from typer import Option
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.cli.show_sql import print_sql
 from sqltopn.errors import UsageError
-from sqltopn.mapreduce.strategies import map_reduce
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.output.destination import Destination, send_rejects, send_text
-from sqltopn.output.formats import Format
-from sqltopn.output.jobs import send_job
+from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
-from sqltopn.runtime.engine import Engine, Limits
-from sqltopn.sources import find_source
+from sqltopn.output.writers import WRITERS
+from sqltopn.runtime.engine import Limits
 
 
 @groups.with_groups
@@ -62,17 +57,15 @@ def mapreduce(
         raise UsageError(
             f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
         )
-
-    def work(engine: Engine) -> None:
-        source = find_source(engine, kind, paths, reading, output, counters)
-        if show_sql:
-            return print_sql(engine, source, question)
-        result = map_reduce(engine, source, question, job, strategy)
-        notices = send_rejects(result.ranking.account, reading.rejects, output)
-        if counters:
-            document = json.dumps(asdict(result.counters), indent=2) + "\n"
-            send_text(engine, [document], Destination(Format.JSON, counters, output.force))
-        notices += send_job(result, output, bounds)
-        return status.note([*result.ranking.notices, *notices])
-
-    run(limits, work)
+    files = Files(kind, paths, reading)
+    if show_sql:
+        run(limits, output, lambda workspace: workspace.top_sql(files, question))
+        return
+    result = run(
+        limits,
+        output,
+        lambda work: work.map_reduce(files, question, job, strategy, bounds, counters),
+    )
+    if WRITERS[output.format].for_people:
+        lines = (f"  {name:<24}{count:>14,}" for name, count in asdict(result.counters).items())
+        status.say("\n".join([f"\nCounters of {result.strategy}:", *lines]))

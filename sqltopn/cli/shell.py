@@ -1,6 +1,6 @@
 """sqltopn shell"""
 
-import sys
+import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -10,13 +10,14 @@ from sqltopn.adhoc.statements import script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.app import new_app
 from sqltopn.cli.compare import Strategies
-from sqltopn.cli.running import open_engine
-from sqltopn.cli.sql import open_session, refuse_piped_tables
+from sqltopn.cli.running import open_workspace
+from sqltopn.cli.sql import read_as, refuse_piped_tables
 from sqltopn.errors import UsageError
 from sqltopn.model.options import JobOptions, ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
+from sqltopn.output.writers import choose_format
 from sqltopn.runtime.engine import Limits
 from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
@@ -89,11 +90,12 @@ def shell(
       sqltopn shell --words lists/ < script.sql
     """
     refuse_piped_tables(tables)
-    output = Destination.choose(form, None, force, raw)
-    with open_engine(limits) as engine:
-        session = status.watch(engine, lambda: open_session(engine, tables, reading, output))
+    output = Destination(choose_format(form, None), None, force, raw)
+    with open_workspace(limits, output) as workspace:
+        engine, attached = workspace.engine, read_as(reading, tables)
+        session = status.watch(engine, lambda: workspace.open_session(attached, reading))
         state = Shell(session, reading, output, parse_options)
-        if sys.stdin.isatty():
+        if os.isatty(0):
             from sqltopn.shell.prompt import converse
 
             converse(state)

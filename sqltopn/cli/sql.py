@@ -1,45 +1,32 @@
 """sqltopn sql"""
 
 import inspect
-import sys
+import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from sqltopn.adhoc.reports import find_report, list_reports
-from sqltopn.adhoc.session import Session
 from sqltopn.adhoc.statements import all_statements, script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import ReadOptions
-from sqltopn.output.destination import Destination, check_targets, send, send_rejects
-from sqltopn.output.status import status
-from sqltopn.runtime.engine import Engine, Limits
+from sqltopn.model.options import Files, ReadOptions
+from sqltopn.output.destination import Destination
+from sqltopn.runtime.engine import Limits
+
+if TYPE_CHECKING:
+    from sqltopn.workspace import Workspace
 
 
-def open_session(
-    engine: Engine,
-    tables: groups.Tables,
-    reading: ReadOptions,
-    output: Destination,
-    *inputs: Path | None,
-) -> Session:
-    """Attach the tables and write --rejects. `inputs` must not be overwritten either."""
-    targets = [output.path, reading.rejects]
-    session = Session(engine)
-    for name, (kind, paths) in tables.items():
-        status.note(session.attach(name, kind, paths, reading))
-    check_targets(
-        targets, [*session.input_paths, *(str(path) for path in inputs if path)], output.force
-    )
-    status.note(send_rejects(session.account, reading.rejects, output))
-    return session
+def read_as(reading: ReadOptions, tables: groups.Tables) -> dict[str, Files]:
+    return {name: replace(files, reading=reading) for name, files in tables.items()}
 
 
 def refuse_piped_tables(tables: groups.Tables) -> None:
-    if any("-" in paths for _, paths in tables.values()):
+    if any("-" in files.paths for files in tables.values()):
         raise UsageError("standard input cannot hold both the SQL and a table")
 
 
@@ -80,32 +67,22 @@ def sql(
     if report:
         find_report(report)
     elif query in (None, "-") and not file:
-        if sys.stdin.isatty() and query is None:
+        if os.isatty(0) and query is None:
             raise UsageError("give a query, --file or --report; `sqltopn shell` is for typing SQL")
         refuse_piped_tables(tables)
 
-    def work(engine: Engine) -> None:
-        script = (
-            ""
-            if report
-            else query
-            if query is not None and query != "-"
-            else "".join(script_lines(file))
-        )
-        session = open_session(engine, tables, reading, output, file)
-        statements = all_statements(session.report(report) if report else script)
+    def work(workspace: "Workspace") -> None:
+        workspace = replace(workspace, protected=[str(file)] if file else [])
+        script = query if query != "-" else None
+        if script is None and not report:
+            script = "".join(script_lines(file))
+        session = workspace.open_session(read_as(reading, tables), reading)
+        statements = all_statements(session.report(report) if report else script or "")
         if not statements:
             raise UsageError("there is no SQL to run")
-        for index, statement in enumerate(statements, 1):
-            result = session.run(statement)
-            if result and (not output.path or index == len(statements)):
-                status.note(send(result, output))
-            elif result:
-                session.keep(result)
-            elif output.path and index == len(statements):
-                raise UsageError("-o needs the last statement to be a query")
+        workspace.sql(session, statements)
 
-    run(limits, work)
+    run(limits, output, work)
 
 
 sql.__doc__ = inspect.cleandoc(sql.__doc__ or "") + "".join(

@@ -21,6 +21,7 @@ from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.model.options import JobOptions
 from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.runtime.sql import literal
+from sqltopn.runtime.tasks import supervise
 from sqltopn.version import __version__
 
 Outcome = TypeVar("Outcome")
@@ -57,9 +58,9 @@ def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) ->
         if state is None or state.state == "cancelled":
             raise Cancelled("interrupted")
 
-    with Engine(Limits(1, memory), folder=worker.local_directory) as engine:
+    with Engine(Limits(1, memory), worker_folder=worker.local_directory) as engine:
         engine.rows(f"SET GLOBAL TimeZone = {literal(setting.time_zone)}")
-        return engine.supervise(lambda: task(engine, *arguments), stop_if_cancelled)
+        return supervise(engine, lambda: task(engine, *arguments), stop_if_cancelled)
 
 
 def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -> None:
@@ -186,7 +187,7 @@ def _local_cluster(engine: Engine, workers: int) -> LocalCluster:
     resource_tracker.ensure_running()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        with dask.config.set({"temporary-directory": str(engine.new_path().parent)}):
+        with dask.config.set({"temporary-directory": str(engine.scratch.folder)}):
             return LocalCluster(
                 n_workers=workers,
                 threads_per_worker=engine.limits.threads or 1,

@@ -3,29 +3,25 @@
 from collections.abc import Sequence
 
 from sqltopn.errors import InputError
-from sqltopn.mapreduce.article import article
+from sqltopn.input.dataset import Dataset, Source, open_dataset
+from sqltopn.mapreduce.article.job import article
 from sqltopn.mapreduce.differences import Judge
-from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.local_top import keep_of
-from sqltopn.mapreduce.parcels import Parcel, Traffic, pack
-from sqltopn.mapreduce.runner import open_runner
+from sqltopn.mapreduce.job import Outcome, start_job
 from sqltopn.mapreduce.standings import find_standings
-from sqltopn.mapreduce.strategies import obstacle, require, run_strategy
+from sqltopn.mapreduce.strategies import obstacle, open_runner, require, run_strategy
+from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.prepare import prepare
-from sqltopn.ranking.query import Query
+from sqltopn.ranking.bind import Request, resolve
 from sqltopn.ranking.top import find_leaders
 from sqltopn.runtime.engine import Engine
-from sqltopn.tables.dataset import Dataset, Source
-from sqltopn.tables.table import Table
+from sqltopn.runtime.parcels import Parcel, pack
 
 
-def exact_leaders(engine: Engine, dataset: Dataset, query: Query) -> Parcel:
+def exact_leaders(engine: Engine, dataset: Dataset, request: Request) -> Parcel:
     """What `top` computes, as one task, so that a cluster's client does not read the input."""
-    find_leaders(Table(engine, dataset, spread=True), query)
-    return pack(engine, "FROM leaders")
+    return pack(engine, f"FROM {find_leaders(engine, dataset, request).outcome.keys}")
 
 
 def compare(
@@ -40,18 +36,18 @@ def compare(
         s for s in Strategy if not obstacle(s, source, question)
     ]
     require(strategies, source, question, options)
-    dataset, query = prepare(engine, source, question)
+    dataset = open_dataset(engine, source)
+    request = resolve(engine, dataset, question)
     with open_runner(engine, options) as runner:
-        job = Job(engine, runner, options, dataset, query)
-        job.map(keep_records=Strategy.PLAIN in strategies)
-        (leaders,) = runner.gather(
-            "Ranking exactly", [runner.submit(exact_leaders, job.dataset, query)]
-        )
+        keep_records = Strategy.PLAIN in strategies
+        job = start_job(engine, runner, options, source, dataset, request, keep_records)
+        ranker = runner.submit(exact_leaders, job.dataset, request)
+        (leaders,) = runner.gather("Ranking exactly", [ranker])
         exact = job.finish(Strategy.COMBINE, Outcome([leaders], Traffic()), 0).ranking
         types, rows = exact.relation.types(), exact.relation.rows()
-        standings = find_standings(job, leaders) if query.boundable else None
+        standings = find_standings(job, leaders) if job.plan.boundable else None
         judge = Judge(
-            source.kind, query.question, rows, standings.of if standings else {}, keep_of(job)
+            source.schema, exact.question, rows, standings.of if standings else {}, job.keep
         )
 
         verdicts = []
@@ -66,5 +62,12 @@ def compare(
                 verdicts.append(judge.failed(strategy, str(failure)))
     smallest_keep = standings.smallest_keep if standings else None
     return Comparison(
-        query.question, types, rows, verdicts, smallest_keep, exact.account, exact.notices
+        exact.question,
+        types,
+        rows,
+        verdicts,
+        smallest_keep,
+        exact.account,
+        exact.notices,
+        exact.is_rounded,
     )

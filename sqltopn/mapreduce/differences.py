@@ -3,24 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sqltopn.input.values.text import WHITESPACE
 from sqltopn.mapreduce.standings import Standing
 from sqltopn.model.jobs import Difference, JobResult, Verdict
-from sqltopn.model.options import Kind, Strategy
+from sqltopn.model.numbers import Number, ordinal, plain_number, plural
+from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
-from sqltopn.model.results import Number, Row, plain_number, plural
-from sqltopn.tables.records import WHITESPACE
-
-
-def ordinal(number: int) -> str:
-    suffix = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number:,}{suffix}"
+from sqltopn.model.schema import Schema
+from sqltopn.runtime.engine import Row
 
 
 @dataclass
 class Judge:
     """`keep` is what each split of local-top sends."""
 
-    kind: Kind
+    schema: Schema
     question: Question
     exact: list[Row]
     standings: dict[Row, Standing]
@@ -88,7 +85,7 @@ class Judge:
 
     @property
     def _unsummed(self) -> str:
-        if self.kind is Kind.WORDS:
+        if self.schema.is_list:
             return "the job never adds up a word's lines"
         return "the job adds only the partial counts that happen to arrive together"
 
@@ -97,7 +94,7 @@ class Judge:
         strategy, standing = result.strategy, self.standings.get(key)
         if strategy.exact or standing is None:
             return "this strategy should be exact, so please report it"
-        if strategy is Strategy.ARTICLE and self.kind is Kind.WORDS:
+        if strategy is Strategy.ARTICLE and self.schema.is_list:
             skipped = ", and skips those that are not word<TAB>count" if result.notes else ""
             return self._unsummed + skipped
         if f'"{key[0]}"' in result.sent:

@@ -1,31 +1,33 @@
 """The tasks that every strategy is built from: map, combine, partition and reduce."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqltopn.mapreduce.parcels import Parcel, Traffic, pack, receive, unpack
-from sqltopn.model.results import Number, plain_number
-from sqltopn.ranking.prepare import checked_filter
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.reader import Reader
+from sqltopn.input.scan import Scan
+from sqltopn.input.values.census import Findings
+from sqltopn.input.values.numbers import decimal_type
+from sqltopn.mapreduce.traffic import Traffic, receive
+from sqltopn.model.account import Account
+from sqltopn.model.numbers import Number, plain_number
+from sqltopn.model.results import Coverage
+from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.pruning import look_ahead
-from sqltopn.ranking.query import Query
-from sqltopn.ranking.top import Summary, store_partials
-from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import chain, render
-from sqltopn.tables.careful import Tally
-from sqltopn.tables.column_types import Types, decimal_type
-from sqltopn.tables.dataset import Dataset
-from sqltopn.tables.table import Table
+from sqltopn.ranking.top import store_partials
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.sql import chain
 
 
 @dataclass(frozen=True)
 class SplitReport:
     """What a map task tells the client. `keys` is the number of partial results that it made."""
 
-    summary: Summary
+    whole: Coverage
     keys: int
-    types: Types
-    tally: Tally
-    rejects: Parcel | None
+    account: Account
 
 
 class Mapped(NamedTuple):
@@ -51,96 +53,72 @@ class Reduced(NamedTuple):
     received: Traffic
 
 
-def measure_split(engine: Engine, split: Dataset) -> Types:
-    table = Table(engine, split)
-    table.settle()
-    return table.dataset.types
+def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Findings:
+    return Reader(engine, split, spread=False).census(columns)
 
 
-def map_split(engine: Engine, split: Dataset, query: Query, keep_records: bool) -> Mapped:
+def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) -> Mapped:
     """Read the split once. Rows that --where keeps go on as partials, and perhaps as records."""
-    table = Table(engine, split)
 
-    def scan() -> None:
-        with checked_filter(table.dataset, query):
-            if not keep_records:
-                store_partials(table, query, look_ahead(table, query, prune=False).few_keys)
-                return
-            with table.scan(query.fields()) as source:
-                engine.store("records", chain(input=source, records=query.records()))
-            engine.store("combined", query.combine())
+    def combine(scan: Scan) -> tuple[Stored, Stored | None]:
+        if not keep_records:
+            return store_partials(scan, plan, look_ahead(scan, plan).few_keys), None
+        with scan.rows(plan.fields) as rows:
+            records = engine.store(chain(input=rows, records=plan.records("input")))
+        return engine.store(plan.combine(records.name)), records
 
-    def passed_on(name: str) -> Parcel:
-        filtered = query.question.where is not None
-        return pack(
-            engine,
-            f"SELECT * EXCLUDE (kept) FROM {name} WHERE kept" if filtered else f"FROM {name}",
-        )
+    def passed_on(table: Stored) -> Parcel:
+        if plan.question.where is None:
+            return pack(engine, f"FROM {table}")
+        return pack(engine, f"SELECT * EXCLUDE (kept) FROM {table} WHERE kept")
 
-    table.run(scan)
-    rejects = table.account().rejects
+    reading = Reader(engine, split, spread=False).run_on_split(combine)
+    partials, records = reading.outcome
     report = SplitReport(
-        Summary(*engine.row(query.summary("combined"))),
-        engine.row(f"SELECT count(*) FROM combined WHERE {query.kept}")[0],
-        table.dataset.types,
-        replace(table.tally, rejects=()),
-        pack(engine, rejects.sql)
-        if rejects and split.options.rejects and table.tally.rejects
-        else None,
+        Coverage(*engine.row(plan.summary(partials.name))),
+        engine.row(f"SELECT count(*) FROM {partials} WHERE {plan.kept}")[0],
+        reading.account if split.options.rejects else replace(reading.account, rejected=()),
     )
-    return Mapped(report, passed_on("combined"), passed_on("records") if keep_records else None)
+    return Mapped(report, passed_on(partials), passed_on(records) if records else None)
 
 
 def partition(
-    engine: Engine, query: Query, mapped: Mapped, combined: bool, reducers: int
+    engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int
 ) -> list[Parcel]:
     """One parcel for each reducer. A --per group stays together, so one reducer can rank it."""
     parcel = mapped.partials if combined or not mapped.records else mapped.records
     if reducers == 1:
         return [parcel]
-    keys = ", ".join(query.per or query.keys)
-    engine.store(
-        "outgoing",
-        render(
-            "mapreduce/partition", keys=keys, reducers=reducers, parcel=unpack(engine, [parcel])
-        ),
-    )
+    reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
+    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [parcel])}")
     return [
-        pack(engine, f"SELECT * EXCLUDE (reducer) FROM outgoing WHERE reducer = {reducer}")
-        for reducer in range(reducers)
+        pack(engine, f"SELECT * EXCLUDE (reducer) FROM {outgoing} WHERE reducer = {number}")
+        for number in range(reducers)
     ]
 
 
-def reduce(
-    engine: Engine, query: Query, types: Types, parcels: list[Parcel], combined: bool
-) -> Reduced:
+def reduce(engine: Engine, plan: Plan, parcels: list[Parcel], combined: bool) -> Reduced:
     """Finish the keys that were sent here, and keep those that can be in the answer."""
     received, traffic = receive(engine, parcels)
-    steps = {
-        "records": f"FROM {received}",
-        "partials": query.merge("records") if combined else query.combine(),
-    }
-    return Reduced(
-        pack(engine, chain(**steps, totals=query.totals(types), leaders=query.leaders())), traffic
-    )
+    partials = plan.merge(received) if combined else plan.combine(received)
+    return Reduced(pack(engine, plan.leaders_of(f"({partials})")), traffic)
 
 
-def offer(engine: Engine, query: Query, mapped: Mapped, keep: int) -> Offer:
+def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:
     partials, keys = unpack(engine, [mapped.partials]), mapped.report.keys
-    held = max(keys - keep, 0)
-    engine.store(
-        "offered", render("mapreduce/offer", partials=partials, order=query.order, keep=keep)
-    )
-    (last,) = engine.row("SELECT min(coalesce(value, 0)) FROM offered")
+    offered = engine.store(f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
+    (last,) = engine.row(f"SELECT min(coalesce(value, 0)) FROM {offered}")
+    held = keys - offered.count
+    below = f"{held / 4 / (keys or 1):.9f}"
     lowest, quartile = engine.row(
-        render("mapreduce/held_back", partials=partials, below=f"{held / 4 / (keys or 1):.9f}")
+        f"SELECT min(value), quantile_disc(coalesce(value, 0), {below}) FROM {partials}"
     )
-    return Offer(pack(engine, "FROM offered"), held, last or 0, quartile or 0, (lowest or 0) < 0)
+    return Offer(pack(engine, f"FROM {offered}"), held, last or 0, quartile or 0, (lowest or 0) < 0)
 
 
-def same_key(query: Query) -> str:
+def same_key(plan: Plan) -> str:
     """A join of `mine` and `theirs` in which the missing key is a key too."""
-    return " AND ".join(f"mine.{key} IS NOT DISTINCT FROM theirs.{key}" for key in query.keys)
+    return " AND ".join(f"mine.{key} IS NOT DISTINCT FROM theirs.{key}" for key in plan.keys)
 
 
 def sql_number(number: Number) -> str:

@@ -1,21 +1,23 @@
-"""Choose a strategy and run it."""
+"""Choose a strategy and a runner, and run the job."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from sqltopn.errors import UsageError
-from sqltopn.mapreduce.article import article, article_obstacle
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.errors import JobError, UsageError
+from sqltopn.input.dataset import Source, open_dataset
+from sqltopn.mapreduce.article.job import article, article_obstacle
+from sqltopn.mapreduce.job import Job, Outcome, start_job
 from sqltopn.mapreduce.local_top import local_top
-from sqltopn.mapreduce.runner import open_runner
+from sqltopn.mapreduce.runner import LocalRunner, Runner
 from sqltopn.mapreduce.tput import tput
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.prepare import prepare
-from sqltopn.ranking.query import Query
+from sqltopn.ranking.bind import resolve
+from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.tables.dataset import Source
+from sqltopn.runtime.tasks import Pool
 
 _AFTER_THE_MAP: dict[Strategy, Callable[[Job], Outcome]] = {
     Strategy.PLAIN: lambda job: job.shuffle(combined=False),
@@ -29,7 +31,7 @@ def obstacle(strategy: Strategy, source: Source, question: Question) -> str | No
     """Why the strategy cannot answer the question, if it cannot."""
     if strategy is Strategy.ARTICLE:
         return article_obstacle(source, question)
-    if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not Query(question).boundable:
+    if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not Plan(question).boundable:
         return "it finds only the largest counts and sums, without --per or --bottom"
     return None
 
@@ -64,8 +66,26 @@ def map_reduce(
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
             return article(engine, runner, source, question.n, options)
-    dataset, query = prepare(engine, source, question)
+    dataset = open_dataset(engine, source)
+    request = resolve(engine, dataset, question)
     with open_runner(engine, options) as runner:
-        job = Job(engine, runner, options, dataset, query)
-        job.map(keep_records=strategy is Strategy.PLAIN)
+        keep_records = strategy is Strategy.PLAIN
+        job = start_job(engine, runner, options, source, dataset, request, keep_records)
         return run_strategy(job, strategy)
+
+
+@contextmanager
+def open_runner(engine: Engine, options: JobOptions) -> Iterator[Runner]:
+    if not options.scheduler and not options.workers:
+        with Pool(engine) as pool:
+            yield LocalRunner(pool)
+        return
+    try:
+        from sqltopn.mapreduce.cluster import open_cluster
+    except ImportError as error:
+        raise JobError(
+            f"--scheduler and --workers need Dask ({error}).\nIt comes with the extra "
+            "sqltopn[cluster]: in the sqltopn folder, run pip install '.[cluster]'"
+        ) from None
+    with open_cluster(engine, options) as runner:
+        yield runner

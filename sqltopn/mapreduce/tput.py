@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.parcels import Parcel, Traffic, pack, receive, unpack
 from sqltopn.mapreduce.stages import Mapped, Offer, Reduced, same_key, sql_number
-from sqltopn.model.results import EXACT, Number
-from sqltopn.ranking.query import Query
+from sqltopn.mapreduce.traffic import Traffic, receive
+from sqltopn.model.numbers import EXACT, Number
+from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import chain, render
-from sqltopn.tables.column_types import Types
+from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.sql import render
 
 
 class Threshold(NamedTuple):
@@ -34,9 +34,9 @@ class Reply(NamedTuple):
 
 
 def tput(job: Job) -> Outcome:
-    runner, query, splits = job.runner, job.query, len(job.mapped)
-    offers = [runner.submit(stages.offer, query, mapped, query.question.n) for mapped in job.mapped]
-    (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, query, offers)])
+    runner, plan, splits = job.runner, job.plan, len(job.mapped)
+    offers = [runner.submit(stages.offer, plan, mapped, plan.question.n) for mapped in job.mapped]
+    (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, plan, offers)])
     if threshold.obstacle:
         outcome = job.shuffle(combined=True)
         note = f"tput finished as combine, as {threshold.obstacle}"
@@ -45,22 +45,22 @@ def tput(job: Job) -> Outcome:
         )
 
     above = [
-        runner.submit(send_above, query, mapped, threshold.value, splits) for mapped in job.mapped
+        runner.submit(send_above, plan, mapped, threshold.value, splits) for mapped in job.mapped
     ]
-    candidates = runner.submit(find_candidates, query, offers, above, threshold.value)
+    candidates = runner.submit(find_candidates, plan, offers, above, threshold.value)
     replies = [
-        runner.submit(send_missing, query, mapped, candidates, split)
+        runner.submit(send_missing, plan, mapped, candidates, split)
         for split, mapped in enumerate(job.mapped)
     ]
-    last = runner.submit(rank_candidates, query, job.dataset.types, candidates, replies)
+    last = runner.submit(rank_candidates, plan, candidates, replies)
     (reduced,) = runner.gather("Rounds 2 and 3", [last])
     return Outcome([reduced.leaders], reduced.received, rounds=3)
 
 
-def find_threshold(engine: Engine, query: Query, offers: list[Offer]) -> Threshold:
+def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold:
     offered, traffic = receive(engine, [offer.parcel for offer in offers])
     (value,) = engine.row(
-        render("mapreduce/tput_threshold", offers=offered, keys=query.key_list, n=query.question.n)
+        render("mapreduce/tput_threshold", offers=offered, keys=plan.key_list, n=plan.question.n)
     )
     flat = sum(o.held for o in offers if EXACT.multiply(o.quartile, len(offers)) >= value)
     obstacle = None
@@ -72,42 +72,41 @@ def find_threshold(engine: Engine, query: Query, offers: list[Offer]) -> Thresho
 
 
 def send_above(
-    engine: Engine, query: Query, mapped: Mapped, threshold: Number, splits: int
+    engine: Engine, plan: Plan, mapped: Mapped, threshold: Number, splits: int
 ) -> Parcel:
     above = render(
         "mapreduce/tput_above",
         partials=unpack(engine, [mapped.partials]),
         splits=splits,
         threshold=sql_number(threshold),
-        order=query.order,
-        n=query.question.n,
+        order=plan.order,
+        n=plan.question.n,
     )
     return pack(engine, above)
 
 
 def find_candidates(
-    engine: Engine, query: Query, offers: list[Offer], above: list[Parcel], threshold: Number
+    engine: Engine, plan: Plan, offers: list[Offer], above: list[Parcel], threshold: Number
 ) -> Candidates:
     reports, traffic = receive(engine, [offer.parcel for offer in offers] + above)
-    candidates = render(
+    survivors = render(
         "mapreduce/tput_candidates",
         reports=reports,
-        keys=query.key_list,
+        keys=plan.key_list,
         splits=len(offers),
         threshold=sql_number(threshold),
-        n=query.question.n,
+        n=plan.question.n,
     )
-    engine.store("candidates", candidates)
-    request = (
-        f"SELECT {query.key_list}, reporters FROM candidates WHERE len(reporters) < {len(offers)}"
-    )
+    candidates = engine.store(survivors)
+    incomplete = f"FROM {candidates} WHERE len(reporters) < {len(offers)}"
+    known = pack(engine, f"SELECT * EXCLUDE (reporters) FROM {candidates}")
     return Candidates(
-        pack(engine, "SELECT * EXCLUDE (reporters) FROM candidates"), pack(engine, request), traffic
+        known, pack(engine, f"SELECT {plan.key_list}, reporters {incomplete}"), traffic
     )
 
 
 def send_missing(
-    engine: Engine, query: Query, mapped: Mapped, candidates: Candidates, split: int
+    engine: Engine, plan: Plan, mapped: Mapped, candidates: Candidates, split: int
 ) -> Reply:
     request, traffic = receive(engine, [candidates.request])
     missing = render(
@@ -115,20 +114,16 @@ def send_missing(
         partials=unpack(engine, [mapped.partials]),
         request=request,
         split=split,
-        same_key=same_key(query),
+        same_key=same_key(plan),
     )
     return Reply(pack(engine, missing), traffic)
 
 
 def rank_candidates(
-    engine: Engine, query: Query, types: Types, candidates: Candidates, replies: list[Reply]
+    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Reply]
 ) -> Reduced:
     fetched, traffic = receive(engine, [reply.parcel for reply in replies])
-    leaders = chain(
-        reports=f"FROM {unpack(engine, [candidates.known])} UNION ALL FROM {fetched}",
-        partials=query.merge("reports"),
-        totals=query.totals(types),
-        leaders=query.leaders(),
-    )
+    reports = f"(FROM {unpack(engine, [candidates.known])} UNION ALL FROM {fetched})"
+    leaders = plan.leaders_of(f"({plan.merge(reports)})")
     requests = sum((reply.received for reply in replies), Traffic())
     return Reduced(pack(engine, leaders), candidates.received + requests + traffic)

@@ -1,10 +1,15 @@
 """What a map-reduce job and a comparison hand back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from sqltopn.model.account import Account
+from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
-from sqltopn.model.results import Account, Number, Ranking, Row
+from sqltopn.model.results import Coverage, Ranking
+from sqltopn.runtime.engine import Engine, Row
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier, unique_names
 
 
 @dataclass
@@ -29,6 +34,17 @@ class Bounds:
     error_bound: Number | None
     proven: bool
 
+    def __str__(self) -> str:
+        if self.error_bound is None:
+            return "with negative values there are no bounds on its error"
+        if self.proven:
+            return "its bounds prove this result exact"
+        return f"a key that no split sent may have up to {plain_number(self.error_bound, ',')}"
+
+    @staticmethod
+    def column_beside(columns: list[str]) -> str:
+        return unique_names([*columns, "upper_bound"])[-1]
+
 
 @dataclass(frozen=True)
 class JobResult:
@@ -40,6 +56,34 @@ class JobResult:
     bounds: Bounds | None = None
     # For the original order job: the partial counts that reached its reducer, by product.
     sent: dict[str, list[int]] = field(default_factory=dict)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if self.strategy.exact:
+            return ()
+        detail = self.bounds or "it has the original Hadoop job's faults"
+        return (f"{self.strategy} is not exact in general; {detail}",)
+
+    def labelled(self, with_bounds: bool) -> Ranking:
+        """The ranking with its caveat, and perhaps one more column."""
+        ranking, bounds = self.ranking, self.bounds
+        if not self.strategy.exact and not (bounds and bounds.proven):
+            # Wrong values cannot say how much of the input they cover.
+            whole, caveat = (
+                replace(ranking.whole, total=None),
+                f"Not exact: computed by {self.strategy}.",
+            )
+            ranking = replace(ranking, whole=whole, shown=Coverage(), caveat=caveat)
+        if not bounds or not with_bounds:
+            return ranking
+        rows, columns = ranking.relation, ranking.question.columns
+        kind = rows.types()[columns[len(ranking.question.keys) + 1]]
+        numbers = ", ".join("NULL" if n is None else f"'{plain_number(n)}'" for n in bounds.upper)
+        upper = (
+            f"CAST(unnest([{numbers}]) AS {kind}) AS {identifier(bounds.column_beside(columns))}"
+        )
+        joined = f"FROM ({rows.sql}) POSITIONAL JOIN (SELECT {upper})"
+        return replace(ranking, relation=replace(rows, sql=joined))
 
 
 @dataclass(frozen=True)
@@ -78,7 +122,24 @@ class Comparison:
     smallest_keep: int | None
     account: Account
     notices: tuple[str, ...]
+    is_rounded: bool = False
 
     @property
     def matches(self) -> bool:
         return all(verdict.matches for verdict in self.verdicts)
+
+    def as_relation(self, engine: Engine) -> Relation:
+        """Every strategy's rows in one table. A missing key gets a row with no rank or value."""
+        *names, strategy, fault, reason = unique_names([*self.types, "strategy", "fault", "reason"])
+        rows = [("exact", *row, None, None) for row in self.exact]
+        for verdict in self.verdicts:
+            faults = {d.row: (d.fault, d.reason) for d in verdict.differences}
+            name = str(verdict.strategy)
+            for at, row in enumerate(verdict.rows):
+                rows.append((name, *row, *faults.get(at, (None, None))))
+            for d in verdict.differences:
+                if d.row is None:
+                    empty = [None] * (len(names) - len(d.key) - 1)
+                    rows.append((name, None, *d.key, *empty, d.fault, d.reason))
+        types = {strategy: "VARCHAR", **self.types, fault: "VARCHAR", reason: "VARCHAR"}
+        return Relation.of_rows(engine, types, rows)

@@ -1,19 +1,15 @@
-"""Plain settings: what the files are, how to read them, and how to run a job."""
+"""Plain settings: how to read files, and how to run a job."""
 
-import codecs
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from sqltopn.errors import UsageError
+from sqltopn.model.schema import Kind
 
-
-class Kind(StrEnum):
-    ORDERS = "orders"
-    WORDS = "words"
-    TABLE = "table"
+_MOST_SKIPPED_LINES = 10**9
 
 
 @dataclass(frozen=True)
@@ -40,8 +36,8 @@ class ReadOptions:
             raise UsageError(f"--delimiter takes one ASCII character, tab or space, not {mark!r}")
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"--decimal takes . or , but not {self.decimal!r}")
-        if self.skip_lines < 0:
-            raise UsageError("--skip-lines cannot be negative")
+        if not 0 <= self.skip_lines <= _MOST_SKIPPED_LINES:
+            raise UsageError(f"--skip-lines must be between 0 and {_MOST_SKIPPED_LINES:,}")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
@@ -51,9 +47,21 @@ class ReadOptions:
     def skipping(self) -> bool:
         return self.skip_bad or self.rejects is not None
 
-    @property
-    def utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name == "utf-8"
+
+@dataclass(frozen=True)
+class Files:
+    """Paths as the user gave them."""
+
+    kind: Kind
+    paths: Sequence[str]
+    reading: ReadOptions = ReadOptions()
+
+
+def add_table(tables: dict[str, Files], name: str, files: Files) -> None:
+    """More paths for a name add to its files."""
+    if (earlier := tables.get(name)) and earlier.kind is not files.kind:
+        raise UsageError(f"the table {name} clashes with the kind of that name; choose another")
+    tables[name] = replace(files, paths=[*earlier.paths, *files.paths]) if earlier else files
 
 
 class Strategy(StrEnum):

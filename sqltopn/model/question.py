@@ -1,10 +1,11 @@
 """What to rank, by what, and how many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sqltopn.errors import UsageError, one_of
+from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
 
 MOST_ROWS = 10**9
@@ -17,11 +18,6 @@ class Measure(StrEnum):
     MIN = "min"
     MAX = "max"
     DISTINCT = "distinct"
-
-    @property
-    def additive(self) -> bool:
-        """Whether the values of the parts add up to the value of the whole."""
-        return self in (Measure.COUNT, Measure.SUM)
 
 
 @dataclass(frozen=True)
@@ -54,8 +50,20 @@ class Question:
             raise UsageError(f"-n must be between 1 and {MOST_ROWS:,}")
         if (self.of is None) != (self.measure in (None, Measure.COUNT)):
             raise UsageError("sum, avg, min, max and distinct each need a column; count takes none")
-        if self.share and self.measure and not self.measure.additive:
-            raise UsageError(f"--share needs a count or a sum; --{self.measure} has no total")
+
+    def with_defaults(self, schema: Schema) -> "Question":
+        by = self.by or ([schema.key] if schema.key else [])
+        if self.measure is None and schema.is_list:
+            label = self.label or schema.number
+            return replace(self, by=by, measure=Measure.SUM, of=schema.number, label=label)
+        return replace(self, by=by, measure=self.measure or Measure.COUNT)
+
+    def is_default_of(self, schema: Schema) -> bool:
+        """Whether it differs from what the kind asks by itself in nothing but `n`."""
+        full = self.with_defaults(schema)
+        of = full.of and schema.column_called(full.of)
+        named = replace(full, by=list(map(schema.column_called, full.by)), of=of, label=None)
+        return named == replace(Question(self.n).with_defaults(schema), label=None)
 
     @property
     def keys(self) -> tuple[str, ...]:

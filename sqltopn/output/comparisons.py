@@ -1,22 +1,13 @@
-"""A comparison, or one job's cost, for people and for programs."""
+"""A comparison for people: the rankings side by side, the reasons, and the costs."""
 
-import json
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict
-from decimal import Decimal
-from typing import Any
 
 from sqltopn.model.jobs import Comparison, Verdict
-from sqltopn.model.results import Relation, Row, plain_number
-from sqltopn.output.destination import Destination, send, send_text
-from sqltopn.output.formats import Format
 from sqltopn.output.grid import NULL, Grid
-from sqltopn.output.jobs import describe_bounds, upper_bound_name
 from sqltopn.output.rankings import show_value
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
-from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import unique_names
+from sqltopn.runtime.engine import Row
 
 MARKS = {
     "missing": "-",
@@ -30,93 +21,11 @@ _SIDE_BY_SIDE = 2
 _MOST_REASONS = 25
 
 
-def send_comparison(engine: Engine, comparison: Comparison, destination: Destination) -> list[str]:
-    if destination.format is Format.JSON:
-        lines = [to_json(as_document(comparison))]
-    elif destination.format is Format.TABLE:
-        lines = list(_report(comparison, destination.screen))
-    else:
-        notes = [f"{v.strategy}: {note}" for v in comparison.verdicts for note in v.notes]
-        return notes + send(as_relation(engine, comparison), destination)
-    send_text(engine, ["\n".join(lines) + "\n"], destination)
-    return []
-
-
-def to_json(value: Any, indent: str = "") -> str:
-    """Like json.dumps, which cannot write a Decimal as a number. Flat values stay on one line."""
-    if isinstance(value, Decimal):
-        return plain_number(value)
-    if not isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    named = value.items() if isinstance(value, dict) else [(None, item) for item in value]
-    inner = indent + "  "
-    parts = [("" if k is None else f"{to_json(k)}: ") + to_json(item, inner) for k, item in named]
-    opening, closing = "{}" if isinstance(value, dict) else "[]"
-    if not any(isinstance(item, dict | list) for _, item in named):
-        return opening + ", ".join(parts) + closing
-    return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closing}"
-
-
-def as_document(comparison: Comparison) -> dict[str, Any]:
-    names = list(comparison.types)
-
-    def key(cells: Row) -> Any:
-        return cells[0] if len(cells) == 1 else list(cells)
-
-    def strategy(verdict: Verdict) -> dict[str, Any]:
-        rows = [dict(zip(names, row, strict=True)) for row in verdict.rows]
-        bounds = {}
-        if verdict.bounds:
-            bounds = {"error_bound": verdict.bounds.error_bound, "proven": verdict.bounds.proven}
-            upper = upper_bound_name(names)
-            rows = [
-                row | {upper: bound} for row, bound in zip(rows, verdict.bounds.upper, strict=True)
-            ]
-        differences = [(key(d.key), d.fault, d.reason) for d in verdict.differences]
-        return {
-            "rows": rows,
-            "matches": verdict.matches,
-            "recall": verdict.recall,
-            "missing": [key for key, fault, _ in differences if fault == "missing"],
-            **bounds,
-            "differences": [
-                {"key": k, "fault": fault, "reason": why} for k, fault, why in differences
-            ],
-            "notes": list(verdict.notes),
-            "seconds": round(verdict.seconds, 3),
-            "counters": asdict(verdict.counters),
-        }
-
-    return {
-        "exact": [dict(zip(names, row, strict=True)) for row in comparison.exact],
-        "strategies": {str(verdict.strategy): strategy(verdict) for verdict in comparison.verdicts},
-        "smallest_keep": comparison.smallest_keep,
-    }
-
-
-def as_relation(engine: Engine, comparison: Comparison) -> Relation:
-    """Every strategy's rows in one table. A missing key gets a row with no rank or value."""
-    *names, strategy, fault, reason = unique_names(
-        [*comparison.types, "strategy", "fault", "reason"]
-    )
-    rows = [("exact", *row, None, None) for row in comparison.exact]
-    for verdict in comparison.verdicts:
-        faults = {d.row: (d.fault, d.reason) for d in verdict.differences}
-        name = str(verdict.strategy)
-        rows += [(name, *row, *faults.get(at, (None, None))) for at, row in enumerate(verdict.rows)]
-        for d in verdict.differences:
-            if d.row is None:
-                empty = [None] * (len(names) - len(d.key) - 1)
-                rows.append((name, None, *d.key, *empty, d.fault, d.reason))
-    types = {strategy: "VARCHAR", **comparison.types, fault: "VARCHAR", reason: "VARCHAR"}
-    return Relation.of_rows(engine, "compared", types, rows)
-
-
 def _label(key: Row) -> str:
     return " / ".join(NULL if cell is None else cell for cell in key)
 
 
-def _report(comparison: Comparison, screen: Screen) -> Iterator[str]:
+def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
     def wrapped(text: str, indent: str = "") -> list[str]:
         if not screen.width and len(max(text.split(), key=len)) > 60:
             return [indent + safe_cell(text)]
@@ -143,7 +52,7 @@ def _report(comparison: Comparison, screen: Screen) -> Iterator[str]:
         yield f"Same as the exact ranking: {', '.join(same)}."
 
     for verdict in verdicts:
-        notes = [*verdict.notes, *([describe_bounds(verdict.bounds)] if verdict.bounds else [])]
+        notes = [*verdict.notes, *([str(verdict.bounds)] if verdict.bounds else [])]
         keys: dict[tuple[str, str], list[str]] = {}
         for difference in verdict.differences:
             keys.setdefault((difference.fault, difference.reason), []).append(
@@ -172,7 +81,8 @@ def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -
     value_at = len(question.keys) + 1
 
     def entry(row: Row, mark: str) -> list[str]:
-        return [f"{mark}{_label(row[1:value_at])}", show_value(question, row[value_at]) or NULL]
+        value = show_value(row[value_at], comparison.is_rounded)
+        return [f"{mark}{_label(row[1:value_at])}", value or NULL]
 
     columns = [[[str(row[0]), *entry(row, "")] for row in comparison.exact]]
     names = ["rank", "exact", question.columns[value_at]]

@@ -1,12 +1,16 @@
 """Lay out rows of text in aligned columns that fit the screen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell
+from sqltopn.runtime.engine import Row
+from sqltopn.runtime.relation import BATCH
 
 GAP = "  "
 NULL = "NULL"
 _NARROWEST = 10
+_CELLS_ON_A_PAGE = 2**22
 
 Cells = Sequence[str | None]
 
@@ -58,6 +62,30 @@ class Grid:
     def hidden(self) -> list[str]:
         """The last columns, if the screen has no room for them."""
         return self.names[len(self.widths) :]
+
+    def chunks(
+        self,
+        batches: Iterator[list[Row]],
+        cells: Callable[[Row], Cells] = lambda row: row,
+        after: Callable[[Row], str] = lambda _: "",
+        reserve: int = 0,
+    ) -> Iterator[str]:
+        """The heading and the rows, which are all measured before any is shown.
+
+        So that an endless result still streams, that holds for a page of millions of cells. One
+        that needs other widths than the page before starts with the heading again.
+        """
+        page_size, shape = _CELLS_ON_A_PAGE // (BATCH * len(self.names)) + 1, None
+        while (page := list(islice(batches, page_size))) or shape is None:
+            texts = [list(map(cells, batch)) for batch in page]
+            for batch_texts in texts:
+                self.measure(batch_texts, reserve)
+            if shape != (self.widths, self._fractions):
+                yield ("\n" if shape else "") + "\n".join(self.heading()) + "\n"
+                shape = list(self.widths), list(self._fractions)
+            for batch, batch_texts in zip(page, texts, strict=True):
+                pairs = zip(batch, batch_texts, strict=True)
+                yield "".join((self.line(text) + after(row)).rstrip() + "\n" for row, text in pairs)
 
     def heading(self) -> Iterator[str]:
         names = map(fit, self.names, self.widths, self.numeric)

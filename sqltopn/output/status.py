@@ -1,5 +1,6 @@
 """Standard error: notices, errors, and a progress line for work that takes over a second."""
 
+import os
 import sys
 import threading
 import time
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 from sqltopn.output.text import safe_lines
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.tasks import supervise
 
 Outcome = TypeVar("Outcome")
 
@@ -25,14 +27,14 @@ class Status:
         """Do the work under the engine's supervision, with progress if a person is looking."""
         started = self._quiet_since = time.monotonic()
         try:
-            return engine.supervise(work, lambda: self._draw(engine, started))
+            return supervise(engine, work, lambda: self._draw(engine, started))
         finally:
             self.hide()
 
     def _draw(self, engine: Engine, started: float) -> None:
         with self._lock:
             now = time.monotonic()
-            if now - self._quiet_since < _QUIET_SECONDS or not sys.stderr.isatty():
+            if now - self._quiet_since < _QUIET_SECONDS or not os.isatty(2):
                 return
             stage, fraction = engine.state()
             if fraction is None:
@@ -62,8 +64,9 @@ class Status:
         self.say(f"error: {failure}")
 
     def _write(self, text: str) -> None:
-        sys.stderr.write(text)
-        sys.stderr.flush()
+        if sys.stderr:  # It is None if it was closed.
+            sys.stderr.write(text)
+            sys.stderr.flush()
 
 
 status = Status()

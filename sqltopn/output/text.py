@@ -53,7 +53,7 @@ class Screen:
 
     @classmethod
     def of_stdout(cls) -> "Screen":
-        if not sys.stdout.isatty():
+        if not sys.stdout or not sys.stdout.isatty():
             return cls()
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         return cls(os.get_terminal_size(sys.stdout.fileno()).columns or 80, not plain)

@@ -1,12 +1,14 @@
 """Load the SQL in queries/ and fill it in. All text enters SQL through this module's quoting."""
 
 import itertools
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 from string import Template
 
 QUERIES = resources.files("sqltopn") / "queries"
+OWN_PREFIX = "sqltopn_"
 
 
 @cache
@@ -57,9 +59,14 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def file_pattern(path: str) -> str:
-    """DuckDB takes every path for a glob; this one matches only the file."""
-    return path.translate({ord(c): f"[{c}]" for c in "[*?"})
+def file_list(paths: Iterable[str]) -> str:
+    """DuckDB takes every path for a glob; these match only their files."""
+    return literals(path.translate({ord(c): f"[{c}]" for c in "[*?"}) for path in paths)
+
+
+def new_name() -> str:
+    """A name that no table or column has, and that no user's SQL can know."""
+    return OWN_PREFIX + os.urandom(8).hex()
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -70,3 +77,9 @@ def unique_names(names: Iterable[str]) -> list[str]:
         free = next(n for n in itertools.chain([name], numbered) if n.lower() not in taken)
         taken[free.lower()] = free
     return list(taken.values())
+
+
+def case(branches: dict[str, str], otherwise: str = "NULL") -> str:
+    """The value of the first condition that holds. Later conditions are not evaluated."""
+    whens = "".join(f"\n    WHEN {test} THEN {value}" for test, value in branches.items())
+    return f"CASE{whens}\n    ELSE {otherwise} END" if branches else otherwise

@@ -1,7 +1,8 @@
 """The dot commands. One registry runs them, completes them and writes .help."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,24 +10,21 @@ from typing import Any
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError
-from sqltopn.mapreduce.compare import compare
-from sqltopn.model.options import Kind, ReadOptions
-from sqltopn.model.results import Relation, plural
-from sqltopn.output.comparisons import as_relation, send_comparison
-from sqltopn.output.destination import Destination, check_targets, send, send_rejects
-from sqltopn.output.formats import Format
-from sqltopn.output.rankings import send_ranking
-from sqltopn.output.status import status
-from sqltopn.output.text import safe_lines
-from sqltopn.ranking.show_sql import show_sql
-from sqltopn.ranking.top import top
+from sqltopn.input.dataset import Source
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.results import Rows
+from sqltopn.model.schema import SCHEMAS
+from sqltopn.output.destination import Destination
+from sqltopn.output.writers import WRITERS, choose_format
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
-from sqltopn.tables.dataset import Source
+from sqltopn.workspace import Workspace
 
 Action = Callable[[Shell, list[str]], None]
-MODES = [str(form) for form in Format if form is not Format.PARQUET]
+MODES = [name for name, writer in WRITERS.items() if not writer.needs_file]
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def command(
 
 def columns_by_table(shell: Shell) -> dict[str, dict[str, str]]:
     tables: dict[str, dict[str, str]] = {}
-    for table, column, kind in shell.session.engine.rows(render("read/catalog")):
+    for table, column, kind in shell.session.engine.rows(render("shell/catalog")):
         tables.setdefault(table, {})[column] = kind
     return tables
 
@@ -67,7 +65,7 @@ def columns_by_table(shell: Shell) -> dict[str, dict[str, str]]:
 @command("tables")
 def list_tables(shell: Shell, _: list[str]) -> None:
     """List the tables."""
-    files = {a.name: plural(len(a.source.files), "file") for a in shell.session.attachments}
+    files = {a.name: plural(len(a.source.files), "file") for a in shell.session.tables}
     rows = [
         (name, files.get(name, ""), ", ".join(columns))
         for name, columns in columns_by_table(shell).items()
@@ -78,6 +76,7 @@ def list_tables(shell: Shell, _: list[str]) -> None:
 @command("schema", "[TABLE]", (0, 1))
 def _schema(shell: Shell, arguments: list[str]) -> None:
     """List the columns and their types."""
+    shell.session.prepare_for(None)
     tables = columns_by_table(shell)
     chosen = [name for name in tables if not arguments or name.lower() == arguments[0].lower()]
     if not chosen:
@@ -87,31 +86,26 @@ def _schema(shell: Shell, arguments: list[str]) -> None:
 
 
 def _print_rows(shell: Shell, names: list[str], rows: list[tuple[str, str, str]]) -> None:
-    listing = Relation.of_rows(
-        shell.session.engine, "sqltopn_reply", dict.fromkeys(names, "VARCHAR"), rows
-    )
-    send(listing, shell.output)
+    listing = Relation.of_rows(shell.session.engine, dict.fromkeys(names, "VARCHAR"), rows)
+    shell.workspace(shell.output).write(Rows(listing))
 
 
 @command("attach", "KIND [NAME=]PATH...", None)
 def _attach(shell: Shell, arguments: list[str]) -> None:
-    """Attach orders, words or a table."""
+    """Attach more files."""
     if not (given := shell.parse_options("attach", arguments)):
         return
     kind, (first, *others), reading = given["kind"], given["paths"], given["reading"]
     name, _, path = first.partition("=")
     if not path or Path(first).exists():
         stem = re.sub(r"\W+", "_", Path(first).name.partition(".")[0])
-        name, path = stem if kind is Kind.TABLE else str(kind), first
+        name, path = str(kind) if SCHEMAS[kind].columns else stem, first
     if "-" in (path, *others):
         raise UsageError("standard input is the shell's own")
-    check_targets([reading.rejects], (), force=False)
-    inherited = shell.reading if reading == ReadOptions() else reading
-    status.note(shell.session.attach(name, kind, [path, *others], inherited))
-    attached = shell.session.attachment(name)
-    status.note(send_rejects(attached.view.account, reading.rejects, Destination()))
-    if shell.row_limit is not None:
-        status.say(f"Attached {identifier(name)}: {plural(len(attached.source.files), 'file')}")
+    files = Files(kind, [path, *others], shell.reading if reading == ReadOptions() else reading)
+    shell.workspace(None).attach(shell.session, {name: files}, reading)
+    count = len(shell.session.table(name).source.files)
+    shell.say(f"Attached {identifier(name)}: {plural(count, 'file')}")
 
 
 @command("top", "TABLE [OPTIONS]", None)
@@ -119,18 +113,13 @@ def _top(shell: Shell, arguments: list[str]) -> None:
     """Rank a table; see .top --help."""
     if not (given := shell.parse_options("top", _in_mode(shell, arguments))):
         return
-    source, output = _source_and_output(shell, given)
-    with _unaffected_engine(shell) as engine:
+    with _apart(shell, given) as (workspace, source):
         if given["show_sql"]:
-            shell.print(safe_lines(show_sql(engine, source, given["question"])))
+            workspace.top_sql(source, given["question"])
             return
-        ranking = top(engine, source, given["question"])
-        shell.last, count = shell.session.keep(ranking.relation)
-        shown = (
-            ranking if output.path else replace(ranking, relation=shell.limited(ranking.relation))
-        )
-        status.note([*send_ranking(shown, output), *ranking.notices])
-    shell.say_count(0 if output.path else count, always=False)
+        _, count = shell.keep(workspace.top(source, given["question"]).rows)
+    if not given["output"].path and (cut_off := shell.cut_off(count)):
+        shell.say(cut_off)
 
 
 @command("compare", "TABLE [OPTIONS]", None)
@@ -138,31 +127,26 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
     """Compare strategies; see .compare --help."""
     if not (given := shell.parse_options("compare", _in_mode(shell, arguments))):
         return
-    source, output = _source_and_output(shell, given)
-    with _unaffected_engine(shell) as engine:
-        comparison = compare(
-            engine, source, given["question"], given["job"], given["strategy"] or ()
-        )
-        status.note([*send_comparison(engine, comparison, output), *comparison.notices])
-        shell.last, _ = shell.session.keep(as_relation(engine, comparison))
+    with _apart(shell, given) as (workspace, source):
+        strategies = given["strategy"] or ()
+        comparison = workspace.compare(source, given["question"], given["job"], strategies)
+        shell.keep(Rows(comparison.as_relation(workspace.engine)))
 
 
-def _unaffected_engine(shell: Shell) -> Engine:
-    """The user's own settings and macros must not change a ranking."""
-    return Engine(parent=shell.session.engine, separate=True)
+@contextmanager
+def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Source]]:
+    """A database of its own, since the user's settings and macros must not change a ranking."""
+    shell.session.refresh()
+    source, asked = shell.session.table(given["table"]).source, given["output"]
+    output = replace(asked, raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
+    with Engine(parent=shell.session.engine, separate=True) as engine:
+        yield shell.workspace(output, engine), source
 
 
 def _in_mode(shell: Shell, arguments: list[str]) -> list[str]:
     """The shell's format applies unless the arguments name another, or a file."""
     to_file = any(argument.startswith(("-o", "--output")) for argument in arguments)
     return arguments if to_file else ["--format", shell.output.format, *arguments]
-
-
-def _source_and_output(shell: Shell, given: dict[str, Any]) -> tuple[Source, Destination]:
-    status.note(shell.session.refresh())
-    source, output = shell.session.attachment(given["table"]).source, given["output"]
-    check_targets([output.path], shell.session.input_paths, output.force)
-    return source, replace(output, raw=output.raw or shell.output.raw)
 
 
 @command("report", "[NAME]", (0, 1))
@@ -190,12 +174,9 @@ def _export(shell: Shell, arguments: list[str]) -> None:
     if not shell.last:
         raise UsageError("there is no result to export yet")
     raw = shell.output.raw or "--raw" in arguments
-    output = Destination.choose(None, paths[0], "--force" in arguments, raw)
-    check_targets(paths, shell.session.input_paths, output.force)
-    status.note(send(shell.last, output))
-    if shell.row_limit is not None:
-        (count,) = shell.session.engine.row(f"SELECT count(*) FROM ({shell.last.sql})")
-        status.say(f"Wrote {plural(count, 'row')} to {paths[0]}")
+    output = Destination(choose_format(None, paths[0]), paths[0], "--force" in arguments, raw)
+    shell.workspace(output).write(shell.last)
+    shell.say(f"Wrote {plural(shell.last.relation.count(), 'row')} to {paths[0]}")
 
 
 @command("mode", "[FORMAT]", (0, 1))
@@ -204,7 +185,7 @@ def _mode(shell: Shell, arguments: list[str]) -> None:
     if not arguments:
         shell.print(shell.output.format)
     elif arguments[0] in MODES:
-        shell.output = replace(shell.output, format=Format(arguments[0]))
+        shell.output = replace(shell.output, format=arguments[0])
     else:
         raise UsageError(f"the modes are {', '.join(MODES)}")
 
@@ -214,7 +195,7 @@ def _rows(shell: Shell, arguments: list[str]) -> None:
     """Show at most N rows of a result."""
     if not re.fullmatch(r"[0-9]{1,15}", arguments[0]):
         raise UsageError("usage: .rows N")
-    shell.row_limit = int(arguments[0])
+    shell.output = replace(shell.output, row_limit=int(arguments[0]))
 
 
 @command("timer", "on|off", (0, 1))

@@ -7,7 +7,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from sqltopn.adhoc.reports import list_reports
-from sqltopn.model.options import Kind
+from sqltopn.model.schema import Kind
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.commands import MODES, REGISTRY, columns_by_table
 from sqltopn.shell.state import Shell
@@ -19,7 +19,7 @@ _BEFORE_A_TABLE = re.compile(r"(?i)\b(from|join|describe|summarize|with_file\s*\
 class ShellCompleter(Completer):
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        words = shell.session.engine.rows(render("read/vocabulary"))
+        words = shell.session.engine.rows(render("shell/vocabulary"))
         self._vocabulary = [(word, sort) for word, sort, _ in words]
         self._reserved = {word for word, _, reserved in words if reserved}
         self._tables: dict[str, dict[str, str]] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqltopn.adhoc.statements import all_statements, script_lines, split_statements
 from sqltopn.errors import Cancelled, SqltopnError, UsageError
 from sqltopn.output.status import status
-from sqltopn.runtime.engine import explained_errors
+from sqltopn.runtime.explain import explained_errors
 from sqltopn.shell.commands import REGISTRY, command
 from sqltopn.shell.state import Shell
 

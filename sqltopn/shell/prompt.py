@@ -3,6 +3,7 @@
 import io
 import os
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +29,7 @@ ROW_LIMIT = 40
 
 def converse(shell: Shell) -> None:
     engine, completer = shell.session.engine, ShellCompleter(shell)
-    shell.row_limit = ROW_LIMIT
+    shell.output = replace(shell.output, row_limit=ROW_LIMIT)
     editor: PromptSession[str] = PromptSession(
         "sqltopn> ",
         multiline=True,

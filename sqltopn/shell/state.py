@@ -5,10 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqltopn.adhoc.session import Session
+from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.results import Relation, plural
-from sqltopn.output.destination import Destination, send, send_text
+from sqltopn.model.results import Rows
+from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.status import status
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.parcels import pack, unpack
+from sqltopn.runtime.relation import Relation
+from sqltopn.workspace import Workspace
 
 # Turns a dot command's arguments into values, by the options of the command of that name.
 OptionParser = Callable[[str, list[str]], dict[str, Any] | None]
@@ -16,39 +21,50 @@ OptionParser = Callable[[str, list[str]], dict[str, Any] | None]
 
 @dataclass
 class Shell:
-    """`reading` is for .attach without options. A script has no `row_limit`."""
+    """`reading` is for .attach without options. A script's `output` has no row limit."""
 
     session: Session
     reading: ReadOptions
     output: Destination
     parse_options: OptionParser
-    row_limit: int | None = None
     timer: bool = False
     finished: bool = False
-    last: Relation | None = None
+    last: Rows | None = None
     scripts: list[str] = field(default_factory=list)
+    _kept: Stored | None = None
+
+    def workspace(self, output: Destination | None, engine: Engine | None = None) -> Workspace:
+        inputs = [file.address for table in self.session.tables for file in table.source.files]
+        return Workspace(engine or self.session.engine, status.note, output, inputs)
 
     def print(self, text: str) -> None:
-        send_text(self.session.engine, [text + "\n"], Destination())
+        Sink(self.session.engine, Destination()).text([text + "\n"])
+
+    def say(self, text: str) -> None:
+        """For people only."""
+        if self.output.row_limit is not None:
+            status.say(text)
 
     def run_statement(self, statement: str) -> None:
-        status.note(self.session.refresh())
-        if not (result := self.session.run(statement)):
-            return
-        # The whole result is kept for .export, so that the query never runs twice.
-        self.last, count = self.session.keep(result)
-        status.note(send(self.limited(self.last), self.output))
-        self.say_count(count)
+        self.session.refresh()
+        if result := self.session.run(statement):
+            kept, count = self.keep(result)
+            self.workspace(self.output).write(kept)
+            self.say(self.cut_off(count) or plural(count, "row"))
 
-    def limited(self, rows: Relation) -> Relation:
-        if self.row_limit is None:
-            return rows
-        return replace(rows, sql=f"FROM (\n{rows.sql}\n) LIMIT {self.row_limit}")
+    def keep(self, result: Rows) -> tuple[Rows, int]:
+        """Run a query to its end and keep its rows for .export, so that it never runs twice."""
+        engine, rows = self.session.engine, result.relation.select("*")
+        if rows.engine is not engine:
+            rows = Relation(engine, f"FROM {unpack(engine, [pack(rows.engine, rows.sql)])}")
+        earlier, self._kept = self._kept, engine.store(rows.sql)
+        if earlier:
+            engine.drop(earlier)
+        self.last = replace(result, relation=Relation(engine, f"FROM {self._kept}"))
+        return self.last, self._kept.count
 
-    def say_count(self, count: int, always: bool = True) -> None:
-        if self.row_limit is not None and count > self.row_limit:
-            status.say(
-                f"{self.row_limit:,} of {count:,} rows; .rows N shows more, .export FILE all."
-            )
-        elif self.row_limit is not None and always:
-            status.say(plural(count, "row"))
+    def cut_off(self, count: int) -> str | None:
+        limit = self.output.row_limit
+        if limit is None or count <= limit:
+            return None
+        return f"{limit:,} of {count:,} rows; .rows N shows more, .export FILE all."

@@ -1,6 +1,6 @@
 """The same top 10 in other tools, with no trimming and no checks: peers.py TOOL QUESTION GLOB
 
-Each prints `key,value` lines. QUESTION is count or payment (of orders), or words.
+Each prints `key,value` lines. QUESTION is count or payment (of orders), words, or shop.
 """
 
 import sys
@@ -12,6 +12,7 @@ QUERIES = {
         ("count", "productid", "count(*)"),
         ("payment", "productid", "sum(payment)"),
         ("words", "word", "sum(n)"),
+        ("shop", "StockCode", "sum(Quantity)"),
     ]
 }
 
@@ -25,6 +26,10 @@ def baseline(question, files):
         types = {name: "BIGINT" if name == "payment" else "VARCHAR" for name in ORDERS}
         layout = f"delim=',', columns={types}"
     scan = f"read_csv('{files}', {layout}, header=false, auto_detect=false, quote='', escape='')"
+    if question == "shop":
+        from shop import COLUMNS
+
+        scan = f"read_csv('{files}', columns={COLUMNS}, header=true, auto_detect=false)"
     connection = duckdb.connect(config={"preserve_insertion_order": False})
     return connection.execute(QUERIES[question].format(scan)).fetchall()
 

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from measuring import race, run_once
-from peers import PIPELINES
+from peers import PIPELINES, QUERIES
 from workloads import SQLTOPN, Workloads
 
 HERE = Path(__file__).parent
@@ -60,6 +60,18 @@ def top(data, repeat, tools=("polars", "chdb", "pipeline")):
 def quick(data, repeat):
     """The same, beside hand-tuned DuckDB alone."""
     top(data, repeat, tools=())
+
+
+def shop(data, repeat):
+    """A real table's shape, through `top` and `sql`."""
+    folder = data["shop"]
+    ranking = ["top", "table", folder, "--by", "StockCode", "--sum", "Quantity"]
+    commands = {
+        "baseline": peer("baseline", "shop", folder),
+        "top": [SQLTOPN, *ranking, "-f", "csv"],
+        "sql": [SQLTOPN, "sql", QUERIES["shop"].format("t"), "--table", f"t={folder}", "-f", "csv"],
+    }
+    race("shop", commands, repeat)
 
 
 def unprunable(data, repeat):
@@ -153,7 +165,8 @@ def cluster(data, repeat):
 
 
 SUITES = {
-    suite.__name__: suite for suite in (top, quick, unprunable, dirty, mapreduce, scale, cluster)
+    suite.__name__: suite
+    for suite in (top, quick, shop, unprunable, dirty, mapreduce, scale, cluster)
 }
 
 

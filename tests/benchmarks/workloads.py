@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from shop import write_shop
+
 SQLTOPN = str(Path(sys.executable).with_name("sqltopn"))
 ROWS = 10_000_000
 # Arguments of `sqltopn generate`. The wide and words workloads have 2.8 and 4.3 million keys.
@@ -46,7 +48,7 @@ class Workloads:
         return folder
 
     def _source(self, name):
-        if name in RECIPES or name.startswith("files-"):
+        if name in RECIPES or name == "shop" or name.startswith("files-"):
             return None
         return self[RESHAPED[name][0] if name in RESHAPED else "orders"]
 
@@ -62,6 +64,8 @@ class Workloads:
             whole = folder / "whole"
             sqltopn("sql", RESHAPED[name][1], f"--{kind}", source, "-f", "hadoop", "-o", whole)
             _deal(whole, folder, "\t" if kind == "words" else ",")
+        elif name == "shop":
+            write_shop(folder)
         elif name == "parquet":
             sqltopn("export", "orders", source, "-o", folder / "orders.parquet")
         elif name == "one-file":

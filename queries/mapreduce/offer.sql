@@ -1,2 +1,0 @@
--- A split's own top keys.
-SELECT * FROM $partials ORDER BY $order LIMIT $keep

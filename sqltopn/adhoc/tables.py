@@ -1,0 +1,130 @@
+"""A source as a table of clean, typed columns, which are checked when they are first needed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from sqltopn.errors import BadValueError
+from sqltopn.input.dataset import FILE, Dataset, Field, Form, Source, TypesInDoubt, open_dataset
+from sqltopn.input.reader import Reader, Reading
+from sqltopn.input.scan import Fields, Scan
+from sqltopn.model.account import Account
+from sqltopn.model.numbers import plural
+from sqltopn.model.results import Rows
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
+
+# Up to this size, the columns that a statement reads are loaded in the scan that checks them.
+# Larger files are checked in one scan, and then read in place.
+_MOST_LOADED = 2**31
+
+
+def typed_fields(dataset: Dataset) -> dict[str, Field]:
+    return {identifier(column): Field(column, Form.TYPED) for column in dataset.columns or ("c1",)}
+
+
+def clean_rows(engine: Engine, source: Source) -> Reading[Rows]:
+    """Every column of every row."""
+    dataset = open_dataset(engine, source)
+    fields = typed_fields(dataset)
+    view = Reader(engine, dataset, spread=False).view(fields)
+    rows = Rows(Relation(engine, view.outcome.rows(fields)), source.schema.is_list)
+    return Reading(rows, view.account + _gaps(dataset))
+
+
+def _gaps(dataset: Dataset) -> Account:
+    """Where a file's columns are not those of the table."""
+    gaps: dict[str, str] = {}
+    for part in dataset.parts:
+        own, name = set(part.columns), part.file.name
+        if own and (lacks := [column for column in dataset.columns if column not in own]):
+            gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
+        if extra := len(own.difference(dataset.columns)):
+            gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
+    return Account(remarks=tuple(f"{name} {gap}" for gap, name in gaps.items()))
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The `rows` of the `checked` columns. A column that has a bad value is `unusable` instead."""
+
+    rows: str = "FROM range(1000)"
+    checked: frozenset[str] | None = None
+    unusable: tuple[tuple[str, str], ...] = ()
+    account: Account = Account()  # noqa: RUF009
+    stored: Stored | None = None
+
+
+class AttachedTable:
+    """Its SQL has a marker for each unchecked column, which shows in the plan of a statement."""
+
+    def __init__(self, engine: Engine, name: str, paths: tuple[str, ...], source: Source) -> None:
+        self.name, self.paths, self.source = name, paths, source
+        self.contents = Contents()
+        self._engine, self._marker = engine, new_name()
+        dataset = open_dataset(engine, source)
+        self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
+        self._fields = typed_fields(dataset) | {self.file_column: FILE}
+        self._gaps = _gaps(dataset)
+        most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
+        self._loads = sum(file.size for file in source.files) <= most
+        self._reader = Reader(engine, dataset, spread=self._loads)
+        self._guessed = self._reader.guess(self._fields.values())
+
+    @property
+    def unchecked(self) -> set[str]:
+        return (
+            set(self._fields) - (self.contents.checked or set()) - set(dict(self.contents.unusable))
+        )
+
+    def columns_in(self, plan: str) -> set[str]:
+        return {name for at, name in enumerate(self._fields) if f"{self._marker} {at} " in plan}
+
+    @property
+    def sql(self) -> str:
+        """With the `file_column`."""
+        checked, unusable, columns = self.contents.checked or (), dict(self.contents.unusable), []
+        for at, (name, wanted) in enumerate(self._fields.items()):
+            reason = unusable.get(name, f"{self._marker} {at} was not read; please report this")
+            failing = f"CAST(error({literal(reason)}) AS {self._likely_type(wanted)}) AS {name}"
+            columns.append(name if name in checked else failing)
+        return f"SELECT {', '.join(columns)} FROM (\n{self.contents.rows}\n)"
+
+    def _likely_type(self, wanted: Field) -> str:
+        try:
+            return self._guessed.type_of(wanted).sql
+        except TypesInDoubt:
+            return '"NULL"'
+
+    def check(self, columns: Collection[str]) -> None:
+        """Check every row, and these columns too."""
+        earlier = self.contents
+        wanted, unusable = {*columns, *(earlier.checked or ())}, dict(earlier.unusable)
+        while True:
+            fields = {n: f for n, f in self._fields.items() if n in wanted and n not in unusable}
+            try:
+                contents = self._read(fields or {self.file_column: FILE})
+                break
+            except BadValueError as fault:
+                if identifier(fault.column) not in fields:
+                    raise
+                unusable[identifier(fault.column)] = str(fault)
+        self.release()
+        account = contents.account + self._gaps
+        self.contents = replace(contents, unusable=tuple(unusable.items()), account=account)
+
+    def _read(self, fields: Fields) -> Contents:
+        def load(scan: Scan) -> Stored:
+            with scan.rows(fields) as rows:
+                return self._engine.store(rows)
+
+        if not self._loads:
+            view = self._reader.view(fields)
+            return Contents(view.outcome.rows(fields), frozenset(fields), account=view.account)
+        loaded = self._reader.run(fields.values(), load)
+        stored = loaded.outcome
+        return Contents(f"FROM {stored}", frozenset(fields), account=loaded.account, stored=stored)
+
+    def release(self) -> None:
+        if self.contents.stored:
+            self._engine.drop(self.contents.stored)

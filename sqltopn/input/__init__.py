@@ -1,0 +1,1 @@
+"""Paths become checked rows: files -> parts -> cells -> values."""

@@ -1,0 +1,105 @@
+"""Learn what columns hold: from a sample of the rows, or from a census of them all."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.formats.base import Part
+from sqltopn.input.scans.checks import LENIENT, UNCHECKED, Checks
+from sqltopn.input.scans.select import opened
+from sqltopn.input.values import numbers
+from sqltopn.input.values.base import Evidence, Notation
+from sqltopn.input.values.census import Findings, merged, take_census
+from sqltopn.runtime.engine import Engine
+
+LARGE_INPUT = 2**24
+BLOCK_ROWS, _BLOCKS = 2048, 16
+
+
+def sample_of(engine: Engine, parts: Sequence[Part]) -> tuple[Part, ...]:
+    """Small blocks of rows from all over the parts."""
+    size = sum(part.size for part in parts)
+    rows = BLOCK_ROWS if size >= LARGE_INPUT else BLOCK_ROWS // 8
+    step = size // _BLOCKS + 1
+    position, blocks = step // 2, []
+    for part in parts:
+        if positions := range(position, part.size, step):
+            blocks += part.sample(engine, positions, rows)
+        position += len(positions) * step - part.size
+    return tuple(blocks)
+
+
+def with_guesses(
+    engine: Engine, dataset: Dataset, fields: Iterable[Field], sample: Callable[[], Sequence[Part]]
+) -> Dataset:
+    """The dataset, ready to give the fields their types."""
+    columns = [column for column in dataset.unsettled(fields) if column not in dataset.evidence]
+    if not columns:
+        return dataset
+    # A repeated header can mislead only where values choose the type.
+    checks = UNCHECKED if dataset.schema.columns else LENIENT
+    findings = census_of(engine, dataset.only(sample()), columns, checks)
+    return _with_findings(dataset, columns, findings, {})
+
+
+def census_of(engine: Engine, dataset: Dataset, columns: Sequence[str], checks: Checks) -> Findings:
+    with opened(engine, dataset, checks) as select:
+        return take_census(engine, select.texts(columns), columns)
+
+
+def settled(
+    engine: Engine, dataset: Dataset, columns: Sequence[str], several: Sequence[Findings]
+) -> Dataset:
+    """The dataset with the findings of a census, which may have been taken split by split."""
+    keys = dict.fromkeys(key for findings in several for key in findings)
+    findings = {key: merged(found[key] for found in several if key in found) for key in keys}
+    unclear = {
+        file
+        for (file, _), evidence in findings.items()
+        if "unclear" in numbers.read_in(_own_notation(dataset, evidence) or Notation(), evidence)
+    }
+    neighbours = {
+        part.file.name: _notation_of_neighbours(engine, dataset, part)
+        for part in dataset.parts
+        if part.file.name in unclear and not dataset.schema.columns
+    }
+    dataset = _with_findings(dataset, columns, findings, neighbours)
+    return replace(dataset, settled=dataset.settled | set(columns))
+
+
+def _with_findings(
+    dataset: Dataset,
+    columns: Sequence[str],
+    findings: Findings,
+    neighbours: dict[str, Notation | None],
+) -> Dataset:
+    """Each file gets its own decimal mark; after that, the evidence of all can be added up."""
+    files = [file.name for file in dataset.files]
+    notations = {file: dict(dataset.notations.get(file, {})) for file in files}
+    evidence = dict(dataset.evidence)
+    for column in columns:
+        own = {file: findings.get((file, column), {}) for file in files}
+        # A file that shows no mark probably has that of the others, which a scan can then verify.
+        likely = (_own_notation(dataset, merged(own.values())) or Notation())._replace(sure=False)
+        for file, found in own.items():
+            notation = _own_notation(dataset, found) or neighbours.get(file) or likely
+            notations[file][column], own[file] = notation, numbers.read_in(notation, found)
+        evidence[column] = merged(own.values())
+    return replace(dataset, notations=notations, evidence=evidence)
+
+
+def _own_notation(dataset: Dataset, evidence: Evidence) -> Notation | None:
+    given = dataset.options.decimal
+    return Notation(given, sure=True) if given else numbers.notation_shown(evidence)
+
+
+def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Notation | None:
+    """Other columns of numbers speak for an undecided one, if the separator agrees with them.
+
+    On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
+    """
+    start = dataset.only(part.sample(engine, [0], BLOCK_ROWS))
+    columns = census_of(engine, start, part.columns, LENIENT).values()
+    shown = {numbers.notation_shown(found) for found in columns if "word" not in found}
+    usual = Notation(part.usual_mark, sure=True)
+    return usual if shown - {None} == {usual} else None

@@ -1,0 +1,141 @@
+"""What the reader needs of a format. A format knows nothing of questions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Self
+
+from sqltopn.input.faults import FaultLog
+from sqltopn.input.stores.base import File
+from sqltopn.input.values.text import Cleaning
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema
+from sqltopn.runtime.engine import Engine
+
+# From a row's number in its part, and its cells: its line in the file, and its text.
+Locator = Callable[[int, str], tuple[int, str]]
+# SQL with which a scan fails, as DuckDB's own does, on a row that is not well formed.
+REFUSE_ROW = "error('a row is not well formed')"
+
+
+def cell_name(position: int) -> str:
+    return f"cell_{position + 1}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(ABC):
+    """Whole rows of one file. It is plain data, which can be sent to a worker.
+
+    Each format is a subclass. The methods that are not abstract suit a format whose files are
+    always well formed; delimited text overrides them all.
+    """
+
+    file: File
+    columns: tuple[str, ...]
+    # The SQL type of each column, if the format stores types.
+    stored_types: Mapping[str, str] = field(default_factory=dict)
+    cleaning: Cleaning = Cleaning.UNICODE
+    # Rows, by number, that look like data but are not.
+    left_out: tuple[int, ...] = ()
+
+    @staticmethod
+    @abstractmethod
+    def recognises(start: bytes) -> bool:
+        """Whether a file that starts with these bytes has this format."""
+
+    @classmethod
+    @abstractmethod
+    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+        """The whole file, with its columns."""
+
+    @classmethod
+    @abstractmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
+        """A SELECT of `file_index` and each column's `cell_name`, for parts of one `scan_key`."""
+
+    @abstractmethod
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
+        """About so many well-formed rows for each position below `size`, best from near it."""
+
+    @property
+    def size(self) -> int:
+        return self.file.size
+
+    @property
+    def scan_key(self) -> Hashable:
+        """Parts of one format and columns can share a scan if they also have this in common."""
+        return None
+
+    @property
+    def header(self) -> tuple[str, ...] | None:
+        """The header's cells, if any. None if no row can be a blank line or a repeated header."""
+        return None
+
+    @property
+    def has_titles_among_rows(self) -> bool:
+        """Whether a repeated header may have titles above it, which only `mended` can find."""
+        return False
+
+    @property
+    def skipped_at_top(self) -> dict[str, str]:
+        """For the notices: each sort of line that was skipped, and what it was."""
+        return {}
+
+    @property
+    def usual_mark(self) -> str:
+        """The decimal mark that files like this one mostly have."""
+        return "."
+
+    def last_row(self) -> Sequence[str]:
+        """The cells of the file's last row, if this part has it and it could be a total."""
+        return ()
+
+    def splits(self, engine: Engine, size: int) -> list[Self]:
+        """Parts of about `size` bytes, for the tasks of a job."""
+        return [self]
+
+    def shares(self, count: int) -> list[Self]:
+        """Parts for several threads, if DuckDB does not share out this format by itself."""
+        return [self]
+
+    @property
+    def packed(self) -> bool:
+        """Whether the rows must be `unpacked` before they can be read by range."""
+        return False
+
+    def unpacked(self, engine: Engine) -> Self:
+        return self
+
+    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
+        """The same rows, once it is certain that a scan either reads them right or fails.
+
+        With `for_keys`, also find out how little `cleaning` they need.
+        """
+        return self
+
+    def mended(self, engine: Engine, log: FaultLog) -> Self:
+        """After a scan failed: the rows that are well formed. The others go to the log."""
+        return self
+
+    def lasting(self, engine: Engine) -> Self:
+        """The same rows, such that the path from `opened` can be read again and again."""
+        return self
+
+    def in_users_file(self) -> Self | None:
+        """The same rows as plain DuckDB can read them after the run, if it can."""
+        return None if self.file.temporary else self
+
+    @property
+    def path(self) -> str | None:
+        """Where DuckDB finds the rows, unless they must be fed to it."""
+        return self.file.local_path
+
+    @contextmanager
+    def opened(self) -> Iterator[str]:
+        """A path that is good for one query."""
+        yield self.path or ""
+
+    def locator(self, engine: Engine) -> Locator:
+        """It is called with rising numbers."""
+        return lambda row, cells: (row, cells)

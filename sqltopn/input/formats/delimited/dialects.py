@@ -1,0 +1,126 @@
+"""Tell from the first lines of a file how its fields are separated and quoted."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+from sqltopn.errors import InputError
+from sqltopn.input.formats.delimited.records import LINE, Dialect, extent, fits, records
+from sqltopn.input.values.numbers import is_number
+from sqltopn.input.values.text import WHITESPACE
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema
+
+# Among equals the earlier wins: commas and spaces also occur inside fields.
+_DELIMITERS = "\t;|, "
+SAMPLE_RECORDS = 100
+_QUOTED_BY_CHANCE = 10
+_UNIQ_COUNT = re.compile(r"(?=[ 0-9]{3}[0-9] |[ 0-9]{6}[0-9]+ ) *[0-9]+ ")
+
+Rows = list[list[str]]
+
+
+def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect:
+    every_line = (line[0].decode() for line in LINE.finditer(start))
+    lines = list(islice((x for x in every_line if x.strip(WHITESPACE)), 2 * SAMPLE_RECORDS))
+    text = "".join(lines)
+    usual = "\t" if schema.is_list else ","
+    fixed_width = bool(schema.columns) and not schema.is_list
+    possible = _DELIMITERS.rstrip() if fixed_width else _DELIMITERS
+    delimiters = options.delimiter or [mark for mark in possible if mark in text] or usual
+    candidates = [d for mark in delimiters for d in _variants(mark, lines, schema, options)]
+    if len(candidates) == 1 and fixed_width:
+        return candidates[0]
+
+    samples = {dialect: _rows(text, dialect) for dialect in candidates}
+    scores = {d: _score(rows, d, schema, options) for d, rows in samples.items()}
+    top = max(scores.values())
+    best, *rivals = (dialect for dialect in candidates if scores[dialect] == top)
+    if options.delimiter:
+        return best
+    if not top:  # Nothing fits. Pick what will make the best message about the first row.
+        if schema.columns and not candidates[0].spaced:
+            return candidates[0]
+        return _variants(usual, lines, schema, options)[0]
+    for rival in rivals:
+        if _reads_two_ways(best, rival, samples[best], schema):
+            raise InputError(
+                f"its fields may be separated by {best.delimiter!r} or by "
+                f"{rival.delimiter!r}.\nSay which with --delimiter."
+            )
+    return best
+
+
+def _variants(mark: str, lines: list[str], schema: Schema, options: ReadOptions) -> list[Dialect]:
+    if not schema.is_list or mark not in "\t ":
+        return [Dialect(mark, quoted=mark != " " or any('"' in line for line in lines))]
+    if _words_are_quoted([line.strip(WHITESPACE) for line in lines]):
+        return [Dialect(mark, quoted=True)]
+    plain = Dialect(mark, quoted=False)
+    if mark == "\t" or len(options.columns) > 2:
+        return [plain]
+    # Where both ends are numbers the word is first, unless the counts are padded as by `uniq -c`.
+    padded = all(_UNIQ_COUNT.match(line) for line in lines) and "\n " in "\n" + "".join(lines)
+    ends = (
+        [options.columns.index(schema.number)] if options.columns else [0, 1] if padded else [1, 0]
+    )
+    return [replace(plain, count_at=end) for end in ends]
+
+
+def _words_are_quoted(lines: list[str]) -> bool:
+    """Every field is, or every word but no count, as R writes them. Else a quote is a letter."""
+    field = '"(?:[^"]|"")*"'
+    wholly = sum(bool(re.fullmatch(f"{field}(?:[ \t]+{field})+", line)) for line in lines)
+    words_only = sum(bool(re.fullmatch(f"{field}[ \t]+[0-9]+", line)) for line in lines)
+    # A majority will do, so that a damaged line or a title does not change how the rest is read.
+    if 2 * wholly > len(lines):
+        return True
+    return wholly + words_only == len(lines) and (wholly > 0 or words_only >= _QUOTED_BY_CHANCE)
+
+
+def _rows(text: str, dialect: Dialect) -> Rows:
+    filled = (record for record in records(text.encode(), dialect) if not record.blank)
+    return [record.cells or [] for record in islice(filled, SAMPLE_RECORDS)]
+
+
+def _score(rows: Rows, dialect: Dialect, schema: Schema, options: ReadOptions) -> float:
+    """The share of the rows that make sense when split this way."""
+    if not rows:
+        return 0
+    if options.columns and (not schema.is_list or len(options.columns) > 2):
+        return sum(fits(row, len(options.columns)) for row in rows) / len(rows)
+    if not schema.columns:
+        return _table_score(rows, dialect)
+    named = next((row for row in rows[:10] if schema.named_by(row)), None)
+    if named and extent(named) > 2:
+        return sum(fits(row, extent(named)) for row in rows) / len(rows)
+    if not schema.is_list:
+        return sum(fits(row, len(schema.columns)) for row in rows) / len(rows)
+    ends = (0, 1) if dialect.count_at is None else (dialect.count_at,)
+    pairs = [row for row in rows if fits(row, 2)]
+    counted = sum(any(is_number(row[end]) for end in ends) for row in pairs)
+    # A file with only a header has no counts to go by.
+    return counted / len(rows) or len(pairs) / len(rows) / (2 * SAMPLE_RECORDS)
+
+
+def _table_score(rows: Rows, dialect: Dialect) -> float:
+    widths = [len(row) for row in rows]
+    width, count = (Counter(w for w in widths if w > 1).most_common(1) or [(0, 0)])[0]
+    if not count:
+        return 0
+    if dialect.spaced:
+        # Spaces are common in the values of a single column, so ask for more.
+        return count / len(rows) / 2 if widths[0] == width and count > 0.6 * len(rows) else 0
+    first = widths.index(width)
+    if widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first):
+        return 0
+    return count / len(rows)
+
+
+def _reads_two_ways(best: Dialect, rival: Dialect, rows: Rows, schema: Schema) -> bool:
+    if best.delimiter in ("\t", rival.delimiter):
+        return False
+    if schema.is_list:  # "the 1,234" is not the word "the 1", but "route 66,100" may be a word.
+        return best.delimiter == "," and any(re.search(r" \d+$", row[0]) for row in rows if row)
+    return not schema.columns and not rival.spaced

@@ -1,0 +1,171 @@
+"""Find a file's header, or decide that it has none, and name its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqltopn.errors import InputError
+from sqltopn.input.formats.delimited.records import Dialect, extent, fits
+from sqltopn.input.values.numbers import is_number
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema, loose
+
+_NO_VALUE = re.compile(r"(?i)|n/?a|nan|null|none|-+|#[^ ]*")
+_DIGIT = re.compile(r"\d")
+
+Rows = Sequence[list[str]]
+
+
+class Heading(NamedTuple):
+    """`row` is the header's index; the rows above it are titles. `guessed` deserves a notice."""
+
+    row: int | None
+    columns: Sequence[str]
+    guessed: bool = False
+
+
+def find_heading(
+    rows: Rows, after_blank: Collection[int], dialect: Dialect, schema: Schema, options: ReadOptions
+) -> Heading:
+    """`rows` are a file's first rows that are not blank. Some come `after_blank` ones."""
+    if not schema.columns:
+        return _table_heading(rows, after_blank, options)
+    columns = options.columns or schema.columns
+    if schema.is_list and not options.columns and _counts_come_first(rows, dialect):
+        columns = columns[::-1]
+    if options.header is False:
+        return Heading(None, columns)
+
+    number_at = columns.index(schema.number) if schema.number in columns else None
+    find = _list_header if schema.is_list else _optional_header
+    header = find(rows, schema, len(columns), number_at)
+    if header is None and options.header:
+        header = 0
+    if header is None:
+        return Heading(None, columns)
+    if names := schema.named_by(rows[header][: extent(rows[header])]):
+        _check_agreement(
+            names, [c if c in schema.columns else "" for c in options.columns], options
+        )
+        return Heading(header, options.columns or names, guessed=schema.is_list)
+    if not schema.is_list and not options.columns:
+        raise InputError(
+            f"the header ({', '.join(rows[header])[:200]}) does not name the columns "
+            f"{', '.join(schema.columns)}.\nName the file's columns in order with --columns, or "
+            "rank it as a `table`. If that line is data, add --no-header."
+        )
+    return Heading(header, columns, guessed=not options.header)
+
+
+def _check_agreement(named: list[str], given: list[str], options: ReadOptions) -> None:
+    if named != given and sorted(named) == sorted(given) and not options.header:
+        raise InputError(
+            "its header has the names in --columns, but in another order.\n"
+            "Leave --columns out, or add --header to rename the columns anyway."
+        )
+
+
+def _counts_come_first(rows: Rows, dialect: Dialect) -> bool:
+    lead = sum(is_number(row[0]) - is_number(row[1]) for row in rows if fits(row, 2))
+    return lead > 0 if dialect.count_at is None else dialect.count_at == 0
+
+
+def _list_header(rows: Rows, schema: Schema, width: int, count_at: int | None) -> int | None:
+    """The row that names the columns, or else a first full row whose count has no digit."""
+    at, first_full = count_at or 0, None
+    for index, row in enumerate(rows):
+        if schema.named_by(row):
+            return index
+        # "Word counts 2024", just above the names, is a title.
+        above_names = " " in row[0] and index + 1 < len(rows) and schema.named_by(rows[index + 1])
+        if fits(row, width) and is_number(row[at]) and not above_names:
+            break
+        if first_full is None and extent(row) > 1:
+            first_full = index
+    else:  # With no data below, only the very first row can be a header.
+        first_full = 0 if first_full == 0 else None
+    if first_full is None or not fits(row := rows[first_full], width):
+        return None
+    return first_full if row[at] and not _DIGIT.search(row[at]) else None
+
+
+def _optional_header(rows: Rows, schema: Schema, width: int, number_at: int | None) -> int | None:
+    """The row that names the columns, unless data comes first; or one that reads as names."""
+    for index, row in enumerate(rows):
+        if schema.named_by(row):
+            return index
+        if extent(row) < min(width, 3):
+            continue
+        named_below = any(schema.named_by(later) for later in rows[index + 1 : index + 10])
+        unknown = _reads_as_names(row, rows[index + 1 :], schema, number_at)
+        if not named_below or (fits(row, width) and row[width - 1] and not unknown):
+            return index if unknown else None
+    return None
+
+
+def _reads_as_names(row: list[str], below: Rows, schema: Schema, number_at: int | None) -> bool:
+    """A row of data whose number is bad does not."""
+    if row == [str(number) for number in range(len(row))]:  # What pandas calls nameless columns.
+        return True
+    number = row[number_at] if number_at is not None and number_at < len(row) else "unknown"
+    if is_number(number):
+        return False
+    stems = {re.sub(r"[\d\s]", "", cell).lower() for cell in row if cell}
+    if len(stems) == 1 and len(set(row)) == len(row) > 2:  # col1, col2, ...
+        return True
+    if sum(loose(cell) in schema.spellings for cell in row) > 1:
+        return True
+    wordy = [at for at, cell in enumerate(row) if not _DIGIT.search(cell)]
+    below = [other for other in below if len(other) == len(row)]
+    unlike = [
+        at
+        for at in wordy
+        if at != number_at
+        and row[at]
+        and below
+        and all(_DIGIT.search(other[at]) for other in below)
+    ]
+    return len(unlike) > 1 or (len(wordy) == len(row) and not _NO_VALUE.fullmatch(number))
+
+
+def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOptions) -> Heading:
+    if options.header is False:
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        return Heading(None, options.columns or [""] * min(width, max(map(extent, rows))))
+
+    index = 0 if options.header else _below_titles(rows, after_blank)
+    header = rows[index]
+    if not options.columns:
+        # A nameless last column is only a closing separator, unless rows have something there.
+        filled = max(extent(row) for row in rows[index:] if len(row) == len(header))
+        return Heading(index, header[:filled])
+
+    named, given = list(map(loose, header[: extent(header)])), list(map(loose, options.columns))
+    _check_agreement(named, given, options)
+    if options.header or named == given:
+        return Heading(index, options.columns)
+    if _has_numbers([header]):
+        return Heading(None, options.columns)
+    if _has_numbers(rows[index + 1 :]):
+        return Heading(index, options.columns, guessed=True)
+    raise InputError(
+        "with --columns, its first row may be a header or data.\n"
+        "Say which with --header or --no-header."
+    )
+
+
+def _has_numbers(rows: Rows) -> bool:
+    return any(is_number(cell) for row in rows for cell in row)
+
+
+def _below_titles(rows: Rows, after_blank: Collection[int]) -> int:
+    """Titles are short lines above a row of names."""
+    usual = max(Counter(map(extent, rows)).items(), key=lambda seen: (seen[1] > 1, seen[::-1]))[0]
+    narrow = min(usual - 1, max(2, usual // 2))
+    index = next(i for i, row in enumerate(rows) if len(row) >= usual and extent(row) > narrow)
+    # A short line of several cells may be the header itself, so the other needs to stand out.
+    rival = next((i for i, row in enumerate(rows[:index]) if extent(row) > 1), index)
+    names_above_numbers = not _has_numbers([rows[index]]) and _has_numbers(rows[index + 1 :])
+    set_apart = index in after_blank and index > 1 and not is_number(rows[index][0])
+    return index if names_above_numbers or set_apart else rival

@@ -1,0 +1,197 @@
+"""Delimited text as a format."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Self
+
+from sqltopn.input.faults import FaultLog
+from sqltopn.input.formats.base import Locator, Part
+from sqltopn.input.formats.delimited.layout import Layout, read_layout, read_start
+from sqltopn.input.formats.delimited.mending import Mender
+from sqltopn.input.formats.delimited.records import fits, records
+from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.statements import select_cells
+from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.stores.base import File
+from sqltopn.input.stores.disk import private_copy
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema
+from sqltopn.runtime.engine import Engine
+
+_GLIMPSE = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delimited(Part):
+    """The rows are the `span`, which is in the file or in a private copy."""
+
+    text: TextFile
+    layout: Layout
+    span: Span
+    has_quotes: bool = True
+    # Once the part is mended: the part before that, whose lines are those of the file.
+    original: "Delimited | None" = None
+
+    @staticmethod
+    def recognises(start: bytes) -> bool:
+        return True
+
+    @classmethod
+    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+        text = TextFile.of(file, options.encoding)
+        return cls.laid_out(text, *read_layout(text, schema, options))
+
+    @classmethod
+    def laid_out(cls, text: TextFile, columns: tuple[str, ...], layout: Layout) -> Self:
+        span = Span(text.file, 0 if text.packed else layout.start, text.file.size)
+        return cls(file=text.file, columns=columns, text=text, layout=layout, span=span)
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
+        has_quotes = any(part.has_quotes for part in parts)
+        # We read unpacked copies. Only the SQL for plain DuckDB names an archive.
+        return select_cells(engine, parts[0]._as_read, paths, has_quotes, parts[0]._compression)
+
+    @property
+    def _as_read(self) -> Layout:
+        """A pipe starts at the first row."""
+        return self.layout if self.path else replace(self.layout, skip=0)
+
+    @property
+    def packed(self) -> bool:
+        """Whether the span is still a whole archive, or in another encoding."""
+        return self.text.packed and self.span.file == self.file
+
+    @property
+    def _compression(self) -> str | None:
+        return self.text.compression if self.packed else None
+
+    @property
+    def size(self) -> int:
+        return self.span.size
+
+    @property
+    def scan_key(self) -> Hashable:
+        return self._as_read, self._compression
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self.layout.header
+
+    @property
+    def has_titles_among_rows(self) -> bool:
+        return bool(self.layout.titles) and not self.original
+
+    @property
+    def skipped_at_top(self) -> dict[str, str]:
+        titles, skipped = self.layout.titles, {}
+        if titles:
+            lines = plural(len(titles), "title line")
+            skipped["titles"] = f"{lines} ({titles[0][0][:60]}) above the header"
+        if self.layout.guessed_header:
+            skipped["header"] = f"the header ({', '.join(self.header)[:60]})"
+        return skipped
+
+    @property
+    def usual_mark(self) -> str:
+        return "," if self.layout.dialect.delimiter == ";" else "."
+
+    @property
+    def _is_whole(self) -> bool:
+        span = self.span
+        return self.packed or (span.start, span.end) == (self.layout.start, span.file.size)
+
+    def last_row(self) -> Sequence[str]:
+        span = self.span
+        if self.packed or not self._is_whole:
+            return ()
+        tail = span.file.read(max(span.start, span.end - _GLIMPSE), span.end)
+        for line in reversed(tail.splitlines()[span.size > _GLIMPSE :]):
+            for record in records(line, self.layout.dialect):
+                if not record.blank:
+                    cells = record.cells or []
+                    return cells if fits(cells, self.layout.width) else ()
+        return ()
+
+    def splits(self, engine: Engine, size: int) -> list[Self]:
+        """By Hadoop's rule, a file is cut while more than 1.1 splits remain."""
+        length = self.file.size
+        offsets = [at for at in range(size, length, size) if 10 * (length - at) > size]
+        return [self] if self.packed else self._cut(offsets)
+
+    def shares(self, count: int) -> list[Self]:
+        offsets = [self.span.start + self.size * index // count for index in range(1, count)]
+        return [part for part in self._cut(offsets) if part.size] or [self]
+
+    def _cut(self, offsets: Sequence[int]) -> list[Self]:
+        return [replace(self, span=span) for span in self.span.cut(offsets, self.layout.dialect)]
+
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
+        span, log = self.span, FaultLog("", skipping=True, path=engine.scratch.new_path())
+        if self.packed:
+            size = self.layout.start + 64 * rows * len(positions)
+            blocks = [read_start(self.text, 0, size)[1][self.layout.start :]]
+        else:
+            blocks = span.blocks(positions, rows, self.layout.dialect)
+        # The survey has not seen these bytes. It will report any that do not decode.
+        copies = (
+            self._copy(engine, [b.decode(errors="replace").encode()], self.layout) for b in blocks
+        )
+        return [copy.mended(engine, log) for copy in copies]
+
+    def unpacked(self, engine: Engine) -> Self:
+        if not self.packed:
+            return self
+        copy = self.text.unpacked(engine)
+        return replace(self, span=Span(copy, self.layout.start, copy.size))
+
+    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
+        cleaning, has_quotes, suspect = survey(engine, self.span, self.layout, for_keys)
+        part = replace(self, cleaning=cleaning, has_quotes=has_quotes)
+        return part.mended(engine, log) if suspect else part
+
+    def mended(self, engine: Engine, log: FaultLog) -> Self:
+        if self.original or not self.columns:
+            return self
+        mender = Mender(engine, self.span, self.layout)
+        if (rows := mender.good_rows_if_changed(log)) is None:
+            return replace(self, original=self)
+        copy = self._copy(engine, rows, mender.mended_layout)
+        return replace(copy, has_quotes=True, original=self)
+
+    def lasting(self, engine: Engine) -> Self:
+        if self.path:
+            return self
+        copy = self._copy(engine, self.span.chunks(), self.layout)
+        return replace(copy, original=self.original or self)
+
+    def _copy(self, engine: Engine, rows: Iterable[bytes], layout: Layout) -> Self:
+        copy = private_copy(engine, self.file.name, rows)
+        layout = replace(layout, start=0, skip=0)
+        return replace(self, layout=layout, span=Span(copy, 0, copy.size))
+
+    def in_users_file(self) -> Self | None:
+        unchanged = not self.original or self.original.span == self.span
+        if self.file.temporary or not self.path or not unchanged:
+            return None
+        if self.text.is_utf8 and self.text.compression in (None, "gzip"):
+            return replace(self, span=self.span._replace(file=self.file))
+        return None
+
+    @property
+    def path(self) -> str | None:
+        in_place = self._is_whole and self.layout.skip is not None
+        return self.span.file.local_path if in_place else None
+
+    @contextmanager
+    def opened(self) -> Iterator[str]:
+        with nullcontext(self.path) if self.path else self.span.piped() as path:
+            yield path
+
+    def locator(self, engine: Engine) -> Locator:
+        part = self.original or self
+        locate = Mender(engine, part.span, part.layout).locator()
+        return lambda row, _: locate(row)

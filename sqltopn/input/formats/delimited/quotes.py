@@ -1,0 +1,77 @@
+"""What DuckDB will make of the quotes in some bytes, worked out without parsing every field."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from sqltopn.input.formats.delimited.records import BOM
+from sqltopn.input.stores.base import CHUNK
+
+# DuckDB takes quotes with only spaces between them as it takes adjacent ones.
+_RUN = re.compile(rb'"(?: *")*+ *')
+
+
+def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
+    """Whether a quoted field is open at `end`, given that none is at `start`."""
+    flipped = False
+    for opens, closes in _telling_runs(stream, start, end, delimiter):
+        if opens != closes:
+            return opens != flipped
+        flipped = not flipped
+    return flipped
+
+
+def _telling_runs(
+    stream: BinaryIO, start: int, end: int, delimiter: str
+) -> Iterator[tuple[bool, bool]]:
+    """From `end` backwards, since the nearest run of quotes usually settles the matter."""
+    edges, size = b"\r\n" + delimiter.encode(), 1024
+    while end > start:
+        begin = max(start, end - size)
+        stream.seek(begin)
+        window = stream.read(end - begin)
+        if begin > start:  # Leave a run at the window's edge for the next one.
+            window = window.lstrip(b'" ')
+            end -= max(len(window) - 1, 0)
+            size *= 2 if size < CHUNK or len(window) < 2 else 1
+        else:
+            window, end = b"\n" + window.removeprefix(BOM), start
+        if b'"' in window:
+            yield from filter(any, _runs_backwards(window + b"\n", edges))
+
+
+def _runs_backwards(window: bytes, edges: bytes) -> Iterator[tuple[bool, bool]]:
+    """For each run: whether it would open a field from outside, and close one from inside."""
+    for edge in edges:  # A pair that ends a field changes nothing, and some files have millions.
+        window = window.replace(b'""%c' % edge, b"%c" % edge)
+    for run in reversed(list(_RUN.finditer(window))):
+        at, odd = run.start(), run[0].count(b'"') % 2 == 1
+        starts_field = (
+            window[at - 1] in edges or window[max(at - 64, 0) : at].rstrip(b" ")[-1:] in edges
+        )
+        ends_field = window[run.end()] in edges
+        # A quote with text behind it closes nothing: it is an inch mark, or damage.
+        yield starts_field and (odd or not ends_field), odd and ends_field
+
+
+def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
+    """DuckDB keeps quotes that follow a BOM or two spaces, and joins "two" "quoted" parts."""
+    if BOM[0] in lines and BOM + b'"' in lines:
+        return True
+    if not _has_padded_quote(lines):
+        return False
+    edge = b"[%b\r\n]" % re.escape(delimiter.encode())
+    field_of_spaces = rb'"(?<=%b") +"(?=%b)' % (edge, edge)
+    lines = re.sub(field_of_spaces, b"", b"\n" + lines + b"\n")
+    return bool(re.search(rb'%b  +"|" +"|%b +"' % (edge, BOM), lines))
+
+
+def _has_padded_quote(lines: bytes) -> bool:
+    """Hopping from quote to quote is several times as fast as a pattern, unless they are dense."""
+    position = 0
+    for _ in range(len(lines) // 1024):
+        if not (position := lines.find(b'"', position) + 1):
+            return False
+        if lines.endswith((b'  "', b'" "', b'\xbf "'), 0, position):
+            return True
+    return re.compile(rb'"(?<=[ "\xbf] ")').search(lines, position) is not None

@@ -1,0 +1,89 @@
+"""One quick pass over the bytes, for the faults that DuckDB's strict scan keeps quiet about.
+
+That scan checks UTF-8 only in the columns that a query reads, drops everything after a quote
+that is never closed, and can drop a last line that is too long.
+"""
+
+import codecs
+import re
+from typing import BinaryIO, NamedTuple
+
+from sqltopn.input.formats.delimited.layout import Layout, too_long
+from sqltopn.input.formats.delimited.quotes import has_odd_quotes, in_quotes
+from sqltopn.input.formats.delimited.records import BOM, LONGEST_LINE
+from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.tidy import tidy_rows
+from sqltopn.input.formats.text_file import not_text
+from sqltopn.input.stores.base import CHUNK
+from sqltopn.input.values.text import Cleaning
+from sqltopn.runtime.engine import Engine
+
+
+class Survey(NamedTuple):
+    """A `suspect` span has something that DuckDB may misread without a word."""
+
+    cleaning: Cleaning
+    has_quotes: bool
+    suspect: bool
+
+
+def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey:
+    """Refuse what cannot be read at all. Finding the cleaning, `for_keys`, costs a bit more."""
+    dialect = layout.dialect
+    # Searching for a byte's number is several times as fast as for a string of one byte.
+    quote, space = b'" '
+    padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
+    cleaning = Cleaning.NONE if for_keys else Cleaning.UNICODE
+    suspect, quotes_end, position = dialect.spaced and dialect.quoted, 0, span.start
+    with span.file.open() as stream:
+        while position < span.end:
+            engine.check()
+            chunk, size = _whole_lines(stream, span, position)
+            if not chunk.isascii():
+                cleaning = Cleaning.UNICODE
+                try:
+                    codecs.utf_8_decode(chunk[:size], "strict", True)
+                except UnicodeDecodeError as error:
+                    raise not_text(span.place(position + error.start), "utf-8", b"") from None
+            if dialect.quoted and (last_quote := chunk.rfind(quote, 0, size)) >= 0:
+                cleaning, quotes_end = Cleaning.UNICODE, position + last_quote + 1
+                lines = chunk if position else chunk.removeprefix(BOM)
+                suspect = suspect or has_odd_quotes(lines, dialect.delimiter)
+            if cleaning < Cleaning.UNICODE and any(map(chunk.__contains__, padding)):
+                cleaning = Cleaning.UNICODE
+            if cleaning < Cleaning.SPACES and space in chunk:
+                cleaning = Cleaning.SPACES
+            position += size
+        if quotes_end and not suspect:
+            suspect = not _last_quote_closes(stream, span, layout, quotes_end)
+    return Survey(cleaning, quotes_end > 0, suspect)
+
+
+def _whole_lines(stream: BinaryIO, span: Span, position: int) -> tuple[bytes, int]:
+    """Some bytes from `position`, and how many of them make whole lines."""
+    stream.seek(position)
+    chunk = stream.read(min(CHUNK, span.end - position))
+    if len(chunk) < CHUNK:
+        return chunk, span.end - position
+    if size := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1:
+        return chunk, size
+    chunk = span.file.read(position, min(position + LONGEST_LINE + 1, span.end))
+    line_end = re.search(rb"[\r\n]", chunk)
+    if not line_end and len(chunk) > LONGEST_LINE:
+        raise too_long(span.place(position))
+    return chunk, line_end.end() if line_end else len(chunk)
+
+
+def _last_quote_closes(stream: BinaryIO, span: Span, layout: Layout, quotes_end: int) -> bool:
+    """Whether no field can be open after the last quote, which is just before `quotes_end`."""
+    begin = max(span.start, quotes_end - 4096)
+    nearby = span.file.read(begin, min(quotes_end + 4096, span.end)) + b"\n"
+    before, after = nearby[: quotes_end - begin], nearby[quotes_end - begin :]
+    mark = layout.dialect.delimiter.encode()
+    if after[:1] in mark + b"\r\n" and before[-2:-1] not in mark + b'\r\n "' + BOM:
+        return True  # Text is on its left and a separator on its right, so it opens nothing.
+    # Else its line must make sense as a row, and leave no field open that began above it.
+    line = re.split(rb"[\r\n]", before)[-1] + re.split(rb"[\r\n]", after)[0] + b"\n"
+    is_row = tidy_rows(layout.dialect, layout.width).end_of_run(line, 0, len(line)) == len(line)
+    line_end = min(quotes_end + len(re.split(rb"[\r\n]", after)[0]), span.end)
+    return is_row and not in_quotes(stream, span.start, line_end, layout.dialect.delimiter)

@@ -1,0 +1,90 @@
+"""Patterns for tidy rows: those that DuckDB reads just as the careful reader does.
+
+They let `mending` pass over such rows at the speed of C, and stop only at the odd ones.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from sqltopn.input.formats.delimited.quotes import has_odd_quotes
+from sqltopn.input.formats.delimited.records import BOM, Dialect
+
+# A CR in a field is not tidy, so that every CR in tidy rows can become an LF.
+_QUOTED_REST = rb'[^"\r]*+(?:""[^"\r]*+)*+"'
+# Between spaces: a word that starts with no byte that white space can start with.
+_WORD = rb"[!-~\xc3-\xe0\xe4-\xee\xf0-\xf4][^ \t\r\n]*+"
+
+
+class TidyRows:
+    def __init__(self, dialect: Dialect, width: int) -> None:
+        self._dialect, mark = dialect, dialect.delimiter.encode()
+        edge = re.escape(mark) + rb"\r\n"
+        row = _spaced_row(dialect, width) if dialect.spaced else _separated_row(dialect, width)
+        self._row = re.compile(rb"(?![\r\n])%b(?=[\r\n])" % row)
+        self._run = re.compile(rb"[\r\n]*+(?:%b[\r\n]++)*+" % row)
+        self._quoted = re.compile(rb'"(?<![^%b]")%b(?![^%b])' % (edge, _QUOTED_REST, edge))
+        self._padded = re.compile(rb'(?<![^%b]) *("%b) *' % (edge, _QUOTED_REST))
+        self._commas = mark * (width - 1)
+        kept = mark + (b'\r\n"' if dialect.quoted else b"\r\n")
+        self._content = bytes(byte for byte in range(256) if byte not in kept)
+
+    def all_of(self, lines: bytes) -> bool:
+        """A quick test, which some tidy lines fail: only the right separators are left of them."""
+        if self._dialect.spaced:
+            return False
+        if self._dialect.quoted and b'"' in lines:
+            lines = self._quoted.sub(b"q", lines)
+        bones = lines.translate(None, self._content)
+        row = self._commas + (b"\r\n" if bones.endswith(b"\r\n") else bones[-1:])
+        # A lone CR in a line would leave bones that look just like a CRLF.
+        paired = not row.endswith(b"\r\n") or lines.count(b"\r\n") == len(bones) // len(row)
+        return bool(bones) and bones == row * (len(bones) // len(row)) and paired
+
+    def end_of_run(self, data: bytes, start: int, end: int) -> int:
+        """Where the tidy rows from `start` end."""
+        run = self._run.match(data, start, end)
+        return run.end() if run else start
+
+    def rows(self, run: bytes) -> Iterator[re.Match[bytes]]:
+        return self._row.finditer(run)
+
+    def count(self, run: bytes) -> int:
+        if self._dialect.quoted and b'"' in run:
+            run = self._padded.sub(b"q", run)
+        lines = run.splitlines()
+        return len(lines) - lines.count(b"")
+
+    def is_ready(self, run: bytes, newline: str) -> bool:
+        """Whether DuckDB, expecting these line ends, can read the run as it is."""
+        ends = self._quoted.sub(b"", run) if self._dialect.quoted and newline != "\n" else run
+        others = ends.replace(b"\r\n", b"") if newline == "\r\n" else ends
+        foreign = any(end.encode() in others for end in "\r\n" if end != newline)
+        return not foreign and not self._is_padded(run)
+
+    def for_duckdb(self, run: bytes) -> bytes:
+        """With LF for line ends, and no padding that DuckDB would take for text."""
+        return (self._padded.sub(rb"\1", run) if self._is_padded(run) else run).replace(
+            b"\r", b"\n"
+        )
+
+    def _is_padded(self, run: bytes) -> bool:
+        return self._dialect.quoted and has_odd_quotes(run, self._dialect.delimiter)
+
+
+tidy_rows = cache(TidyRows)
+
+
+def _separated_row(dialect: Dialect, width: int) -> bytes:
+    mark = re.escape(dialect.delimiter.encode())
+    field = rb"[^%b\r\n]*+" % mark
+    if dialect.quoted:
+        field = rb'(?: *+"%b *+|(?!(?: |%b)*+")%b)' % (_QUOTED_REST, BOM, field)
+    return rb"%b(?:%b%b){%d}%b*+" % (field, mark, field, width - 1, mark)
+
+
+def _spaced_row(dialect: Dialect, width: int) -> bytes:
+    if dialect.quoted:
+        return rb"(?!)"  # DuckDB cannot split these, so each must be written anew.
+    more = b"{%d}" % (width - 1) if dialect.count_at is None else b"++"
+    return rb" *+%b(?: ++%b)%b *+" % (_WORD, _WORD, more)

@@ -1,0 +1,123 @@
+"""The parts that a reader scans, taken through only the stages that they turn out to need."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from sqltopn.errors import InputError
+from sqltopn.input import totals
+from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.evidence import sample_of
+from sqltopn.input.faults import Damage, FaultLog, account_of
+from sqltopn.input.formats.base import Part
+from sqltopn.input.scans.checks import LENIENT
+from sqltopn.input.scans.select import opened
+from sqltopn.model.account import Account
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.tasks import each
+
+_SHARE_SIZE, _MOST_SHARES = 30_000_000, 100
+
+
+class Parts:
+    """Unpacked at once, surveyed before the first scan, and mended if a scan refuses them.
+
+    Copies go to the scratch folder of `engine`, since a helper's is gone when its task ends.
+    """
+
+    def __init__(self, engine: Engine, dataset: Dataset, spread: bool) -> None:
+        self._engine, self._dataset = engine, dataset
+        parts = list(dataset.parts)
+        if any(part.packed for part in parts):
+            parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
+        self.current = self._spread(parts) if spread else parts
+        self._surveyed = self._mended = False
+        self._row_logs: list[FaultLog] = []
+        self._cell_logs: list[FaultLog] = []
+        self._listed: frozenset[Field] | None = None
+
+    def _spread(self, parts: list[Part]) -> list[Part]:
+        total, shares = sum(part.size for part in parts), []
+        # DuckDB keeps what it has read from a pipe until that ends, so the shares are small.
+        size = max(_SHARE_SIZE, total // _MOST_SHARES)
+        for part in parts:
+            crowds = part.size > size and part.size > 1.2 * total / self._engine.threads
+            if (crowds or not part.path) and not totals.may_hold_total(self._dataset, part):
+                shares += part.shares(part.size // size + 1)
+            else:
+                shares.append(part)
+        return shares
+
+    @cached_property
+    def sample(self) -> tuple[Part, ...]:
+        return sample_of(self._engine, self.current)
+
+    def _log(self, part: Part) -> FaultLog:
+        path = self._engine.scratch.new_path()
+        return FaultLog(part.file.name, self._dataset.options.skipping, path)
+
+    def survey(self, for_keys: bool) -> None:
+        def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
+            whole, log = self.current[at], self._log(self.current[at])
+            try:
+                part = whole.surveyed(self._engine, log, for_keys)
+                if totals.may_hold_total(self._dataset, whole):
+                    part = totals.without_total(
+                        helper, self._dataset, part.mended(self._engine, log), log
+                    )
+            except InputError:
+                for earlier in self.current[:at]:  # The first bad row is the one to report.
+                    earlier.mended(self._engine, self._log(earlier))
+                raise
+            return part, log
+
+        if not self._surveyed:
+            self._advance(each(self._engine, "Reading", look, range(len(self.current))))
+            self._surveyed = True
+
+    def mend(self) -> bool:
+        """Whether there was anything left to try."""
+
+        def mend(_: Engine, part: Part) -> tuple[Part, FaultLog]:
+            log = self._log(part)
+            return part.mended(self._engine, log), log
+
+        if self._mended:
+            return False
+        self._advance(each(self._engine, "Checking rows", mend, self.current))
+        self._mended = True
+        return True
+
+    def _advance(self, outcomes: list[tuple[Part, FaultLog]]) -> None:
+        self.current = [part for part, _ in outcomes]
+        self._row_logs += [log for _, log in outcomes]
+
+    def knows_faults_of(self, fields: Collection[Field]) -> bool:
+        return self._listed is not None and self._listed.issuperset(fields)
+
+    def list_faults(self, dataset: Dataset, fields: Collection[Field]) -> None:
+        """Find the cells that do not fit the dataset's types, and the rows that lack a key."""
+        listed = frozenset(fields) | (self._listed or frozenset())
+        by_position = sorted(listed, key=lambda f: (dataset.columns.index(f.column), f.form.value))
+
+        def list_in(helper: Engine, part: Part) -> FaultLog:
+            log, locate = self._log(part), part.locator(helper)
+            with opened(helper, dataset.only([part]), LENIENT) as select:
+                sql, tests = next(select.batches()).faults(by_position)
+                for batch in Relation(helper, sql).batches():
+                    for row, text, cells in batch:
+                        found = zip(tests, cells, strict=True)
+                        faults = [test.describe(cell) for test, cell in found if cell is not None]
+                        place = locate(row, text)
+                        # A row that is left out has no values to be bad.
+                        for fault in faults if faults[0].damage is Damage.VALUE else faults[:1]:
+                            log.add(fault, *place)
+            return log
+
+        filled = [part for part in self.current if part.columns]
+        self._cell_logs = each(self._engine, "Checking values", list_in, filled)
+        self._listed = listed
+
+    def account(self) -> Account:
+        files = [file.name for file in self._dataset.files]
+        return account_of(self._engine, files, self._row_logs + self._cell_logs)

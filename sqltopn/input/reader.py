@@ -1,0 +1,118 @@
+"""Run a query over checked rows, and account for every line.
+
+The reader is hopeful. It takes types from a sample, and has DuckDB read the files in place with
+checks that fail on anything unexpected. Only then does it look closer, and run the work again.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Generic, TypeVar
+
+import duckdb
+
+from sqltopn.input import evidence
+from sqltopn.input.dataset import FILE, Dataset, Field, TypesInDoubt
+from sqltopn.input.parts import Parts
+from sqltopn.input.scan import Fields, OddCell, Scan
+from sqltopn.input.scans.checks import ODD_ROW, Checks
+from sqltopn.input.scans.select import Select
+from sqltopn.input.values.census import Findings
+from sqltopn.model.account import Account
+from sqltopn.runtime.engine import Engine
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Reading(Generic[Outcome]):
+    outcome: Outcome
+    account: Account
+
+
+class Reader:
+    """With `spread`, a large file is cut so that every thread has a part.
+
+    DuckDB's own parallel scan loses rows near a bad or blank line, so each part gets a serial one.
+    """
+
+    def __init__(self, engine: Engine, dataset: Dataset, spread: bool = True) -> None:
+        dataset.check_unchanged()
+        self._engine, self._dataset = engine, dataset
+        self._parts, self._thorough = Parts(engine, dataset, spread), False
+
+    def guess(self, fields: Iterable[Field]) -> Dataset:
+        """The dataset with the types that a sample suggests."""
+        engine, parts = self._engine, self._parts
+        self._dataset = evidence.with_guesses(engine, self._dataset, fields, lambda: parts.sample)
+        return self._dataset
+
+    def run(self, fields: Iterable[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+        """The work may be started several times, so it must have no effect until it ends.
+
+        `fields` are those whose types it is likely to ask for.
+        """
+        engine = self._engine
+        self.guess(fields)
+        while True:
+            try:
+                reading = self.run_on_split(work)
+            except TypesInDoubt as doubt:
+                findings = [self.census(doubt.columns)]
+                self._dataset = evidence.settled(engine, self._dataset, doubt.columns, findings)
+            else:
+                return replace(reading, account=self._dataset.account + reading.account)
+
+    def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+        """The same for some of the rows. They cannot settle a type, so it raises TypesInDoubt."""
+
+        def attempt() -> Reading[Outcome]:
+            scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
+            outcome = work(scan)
+            self._dataset.check_unchanged()
+            return Reading(outcome, self._parts.account() + scan.account)
+
+        while True:
+            try:
+                return self._on_well_formed_rows(attempt)
+            except OddCell as odd:
+                if guessed := self._dataset.unsettled(odd.fields):
+                    raise TypesInDoubt(guessed) from None
+                self._thorough = True
+                list_faults = partial(self._parts.list_faults, self._dataset, odd.fields)
+                self._on_well_formed_rows(list_faults)
+
+    def census(self, columns: Sequence[str]) -> Findings:
+        def count() -> Findings:
+            self._parts.survey(for_keys=True)
+            self._engine.begin("Checking values")
+            checks = Checks(self._thorough, faults_known=True)
+            dataset = self._dataset.only(self._parts.current)
+            return evidence.census_of(self._engine, dataset, columns, checks)
+
+        return self._on_well_formed_rows(count)
+
+    def _on_well_formed_rows(self, action: Callable[[], Outcome]) -> Outcome:
+        while True:
+            try:
+                return action()
+            except duckdb.InvalidInputException as refusal:
+                if ODD_ROW in str(refusal) and not self._thorough:
+                    self._thorough = True
+                elif not self._parts.mend():
+                    raise
+
+    def view(self, fields: Fields) -> Reading[Select]:
+        """Check every row, and give SQL for the fields that can then be read again and again."""
+
+        def read_all(scan: Scan) -> None:
+            fallible = {name: f for name, f in fields.items() if scan.dataset.type_of(f).can_fail}
+            self._engine.begin("Checking rows")
+            with scan.rows(fallible or {"file": FILE}) as rows:
+                self._engine.rows(f"SELECT count(COLUMNS(*)) FROM (\n{rows}\n)")
+
+        account = self.run(fields.values(), read_all).account
+        parts = [part.lasting(self._engine) for part in self._parts.current]
+        checks = Checks(self._thorough, faults_known=True, passed=True)
+        paths = [part.path or "" for part in parts]
+        return Reading(Select(self._engine, self._dataset.only(parts), paths, checks), account)

@@ -1,0 +1,90 @@
+"""What the reader gives to a piece of work: SQL for checked rows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import duckdb
+
+from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.parts import Parts
+from sqltopn.input.scans.checks import HEADERS, ODD_CELL, UNCHECKED, Checks
+from sqltopn.input.scans.select import Select, opened
+from sqltopn.model.account import Account
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import new_name
+
+# Each field under the name, quoted for SQL, that its column is to have.
+Fields = Mapping[str, Field]
+
+
+class OddCell(Exception):
+    """A scan of these fields met a cell that does not fit its type, or an empty key."""
+
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.fields = fields
+
+
+class Scan:
+    """The SQL from `rows` or `groups` is for one query, which must read all of it."""
+
+    def __init__(self, engine: Engine, dataset: Dataset, parts: Parts, thorough: bool) -> None:
+        self.engine, self.dataset, self.account = engine, dataset, Account()
+        self._parts, self._thorough = parts, thorough
+        self._passed: Fields | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self._parts.current)
+
+    @contextmanager
+    def rows(self, fields: Fields) -> Iterator[str]:
+        with self._select(fields, as_written=()) as select:
+            yield select.rows(fields)
+
+    @contextmanager
+    def groups(
+        self, fields: Fields, keys: Sequence[str], group: Callable[[str], str]
+    ) -> Iterator[str]:
+        """Like `group` of the rows, but the text of `keys` is cleaned only after that.
+
+        This is faster where keys are few. `group` must keep every row's keys, and its outcome may
+        have several groups for one key.
+        """
+        with self._select(fields, as_written=keys) as select:
+            yield select.groups(fields, keys, group)
+
+    @contextmanager
+    def sample(self, fields: Fields) -> Iterator[str]:
+        """Blocks of rows from all over the files, which are not checked."""
+        with opened(self.engine, self.dataset.only(self._parts.sample), UNCHECKED) as select:
+            yield select.rows(fields)
+
+    @contextmanager
+    def _select(self, fields: Fields, as_written: Sequence[str]) -> Iterator[Select]:
+        types = {name: self.dataset.type_of(wanted) for name, wanted in fields.items()}
+        texts = {name for name, kind in types.items() if kind.sql == "VARCHAR"}
+        self._parts.survey(for_keys=not texts.issubset(as_written))
+        fallible = [fields[name] for name, kind in types.items() if kind.can_fail]
+        checks = self._checks(fields, fallible)
+        try:
+            with opened(self.engine, self.dataset.only(self._parts.current), checks) as select:
+                yield select
+        except duckdb.InvalidInputException as failure:
+            if ODD_CELL in str(failure) and not checks.faults_known:
+                raise OddCell(fallible) from None
+            raise
+        if not checks.passed:
+            counts = {
+                event: self.engine.row(f"SELECT nextval('{counter}') - 1")[0]
+                for event, counter in checks.counters.items()
+            }
+            self.account, self._passed = Account(repeated_headers=counts.get(HEADERS, 0)), fields
+
+    def _checks(self, fields: Fields, fallible: Sequence[Field]) -> Checks:
+        if fields == self._passed:
+            return Checks(self._thorough, faults_known=True, passed=True)
+        # A query cannot return its rows and count the odd ones too, but it can advance a sequence.
+        counters = {event: new_name() for event in ([HEADERS] if self._thorough else [])}
+        for counter in counters.values():
+            self.engine.rows(f"CREATE TEMP SEQUENCE {counter}")
+        return Checks(self._thorough, self._parts.knows_faults_of(fallible), counters=counters)

@@ -1,0 +1,1 @@
+"""The SQL that reads parts in place, and checks what it reads."""

@@ -1,0 +1,201 @@
+"""The SELECT for parts that one call of a DuckDB reader can read."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqltopn.input.dataset import Dataset, Field, Form
+from sqltopn.input.faults import Damage, Fault
+from sqltopn.input.formats.base import REFUSE_ROW, cell_name
+from sqltopn.input.scans import guards
+from sqltopn.input.scans.checks import HEADERS, Checks
+from sqltopn.input.values.base import Cell, Notation
+from sqltopn.input.values.text import Cleaning, is_blank
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import case, literals, render
+
+_MOST_WITNESSES = 4
+_REORDERED = Fault(
+    Damage.FILE,
+    "a header here puts the columns in another order",
+    "This looks like several files joined; pass them separately.",
+)
+
+
+class Test(NamedTuple):
+    """A condition for a fault, and how to describe that from the text of a cell."""
+
+    condition: str
+    cell: str
+    describe: Callable[[str], Fault]
+
+
+class Batch:
+    def __init__(
+        self, engine: Engine, dataset: Dataset, paths: Sequence[str], checks: Checks
+    ) -> None:
+        self._dataset, self._schema, self._checks = dataset, dataset.schema, checks
+        self._part = part = dataset.parts[0]
+        self._source = type(part).cells(engine, dataset.parts, paths)
+        self._cleaning = max(part.cleaning for part in dataset.parts)
+        notations = dataset.notations.get(part.file.name, {})
+        self._cells = {
+            column: Cell(
+                cell_name(position),
+                part.stored_types.get(column, "VARCHAR"),
+                notations.get(column, Notation()),
+                self._cleaning,
+                never_empty=column == self._schema.key,
+            )
+            for position, column in enumerate(part.columns)
+        }
+        # DuckDB shares no work inside CASE, so a subquery makes these once.
+        self._quick_casts: dict[str, str] = {}
+
+    def rows(self, fields: Mapping[str, Field], as_written: Collection[str], guarded: bool) -> str:
+        when_bad = self._checks.on_fault("NULL")
+        columns = {
+            name: self._text(wanted.column) if name in as_written else self._value(wanted, when_bad)
+            for name, wanted in fields.items()
+        }
+        # A count that is read fails the scan by itself, unless its row is to be left out.
+        count = Field(self._schema.number or "", Form.NUMBER)
+        count_tested = self._checks.thorough or count not in fields.values()
+        guard = self._guard([wanted.column for wanted in fields.values()], count_tested)
+        return self._select(columns, guard if guarded else "true")
+
+    def texts(self, columns: Mapping[str, str]) -> str:
+        texts = {name: self._text(column) for name, column in columns.items()}
+        guard = self._guard(columns.values(), count_tested=False)
+        return self._select({"file": self._file_name, **texts}, guard)
+
+    def faults(self, fields: Iterable[Field]) -> tuple[str, list[Test]]:
+        """The tests, and a SELECT of the rows that fail any: number, text, and each test's cell."""
+        reordered = self._by_sort_of_row((), data="false", header="false", reordered="true")
+        tests = [Test(reordered, "''", lambda _: _REORDERED), *self._bad_row_tests(True)]
+        tests += [self._bad_value_test(wanted) for wanted in fields if self._can_be_bad(wanted)]
+        failed = (
+            f"CASE WHEN {test.condition} THEN coalesce({test.cell}, '') END" for test in tests
+        )
+        texts = (f"coalesce({cell.text}, '')" for cell in self._cells.values())
+        columns = {
+            "row": "row",
+            "text": f"concat_ws(',', {', '.join(texts)})",
+            "failed": f"[{', '.join(failed)}]",
+        }
+        is_data = self._by_sort_of_row((), data="true", header="false", reordered="true")
+        rows = self._select(columns, is_data)
+        return f"FROM ({rows}) WHERE list_count(failed) > 0", tests
+
+    def _select(self, columns: Mapping[str, str], guard: str) -> str:
+        source = self._source
+        if "row" in columns.values() or self._part.left_out:
+            source = f"SELECT row_number() OVER () AS row, * FROM (\n{source}\n)"
+        if self._part.left_out:
+            source = f"FROM ({source}) WHERE row NOT IN {list(self._part.left_out)}"
+        if self._quick_casts:
+            casts = ", ".join(f"{cast} AS {name}" for cast, name in self._quick_casts.items())
+            source = f"SELECT *, {casts} FROM (\n{source}\n)"
+        named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
+        return render("read/scan", columns=named, cells=source, guard=guard)
+
+    @property
+    def _file_name(self) -> str:
+        names = literals(part.file.name for part in self._dataset.parts)
+        return f"{names}[CAST(file_index AS BIGINT) + 1]"
+
+    def _text(self, column: str) -> str:
+        return self._cells[column].text if column in self._cells else "CAST(NULL AS VARCHAR)"
+
+    def _value(self, wanted: Field, when_bad: str) -> str:
+        if wanted.form in (Form.FILE, Form.ROW):
+            return self._file_name if wanted.form is Form.FILE else "row"
+        kind = self._dataset.type_of(wanted)
+        if wanted.column not in self._cells:
+            return f"CAST(NULL AS {kind.sql})"
+        cell = self._cells[wanted.column]
+        if cast := kind.quick_cast(cell):
+            name = self._quick_casts.setdefault(cast, f"quick_{len(self._quick_casts) + 1}")
+            cell = replace(cell, quick=name)
+        return kind.convert(cell, when_bad)
+
+    def _guard(self, used: Iterable[str], count_tested: bool) -> str:
+        """True for the rows that count."""
+        checks, schema = self._checks, self._schema
+        bad_rows = [test.condition for test in self._bad_row_tests(count_tested)]
+        if checks.thorough:
+            header = checks.counted(HEADERS, "false")
+            is_data = self._by_sort_of_row(
+                used,
+                data="true",
+                header=REFUSE_ROW if self._part.has_titles_among_rows else header,
+                reordered=checks.on_fault("false"),
+            )
+        elif checks.passed or (self._part.header is None and not schema.key):
+            return "true"
+        else:
+            is_data = guards.data_or_fail(self._signs_of_data(used))
+            bad_rows = bad_rows if schema.is_list else []  # An empty key shows no sign of data.
+        is_good = case(dict.fromkeys(bad_rows, checks.on_fault("false")), "true")
+        return case({is_data: is_good}, "false") if bad_rows else is_data
+
+    def _signs_of_data(self, used: Iterable[str]) -> list[str]:
+        """A blank row or a repeated header shows in every cell, so a few of them will do."""
+        witnesses = self._schema.required[-1:] or [self._part.columns[0], *used]
+        cells = [self._cells[name] for name in dict.fromkeys(witnesses) if name in self._cells]
+        names, plain = guards.header_names(self._dataset), self._cleaning is Cleaning.NONE
+        signs = []
+        for cell in cells[:_MOST_WITNESSES]:
+            if cell.stored_type == "VARCHAR":
+                signs += guards.signs_of_data(cell.name, names, plain)
+            else:
+                signs.append(f"{cell.name} IS NOT NULL")
+        return signs
+
+    def _by_sort_of_row(self, used: Iterable[str], data: str, header: str, reordered: str) -> str:
+        """One of the given values, or false for a blank row."""
+        if self._part.header is None:
+            return data
+        cells = [cell.name for cell in self._cells.values()]
+        blank = is_blank(f"concat({', '.join(cells)})")
+        if len(cells) == 1:  # "" is how a missing value differs from a blank line.
+            blank += f" AND {cells[0]} <> ''"
+        in_order, in_any_order = guards.header_tests(
+            cells, self._part.columns, self._part.header, self._schema
+        )
+        branches = dict.fromkeys(self._signs_of_data([*used, *self._part.columns]), data)
+        return case(branches | {blank: "false", in_order: header, in_any_order: reordered}, data)
+
+    def _bad_row_tests(self, with_count: bool) -> list[Test]:
+        key, count, tests = self._schema.key, self._schema.number, []
+        if key:
+            empty = Fault(Damage.ROW, f"{key} is empty")
+            tests.append(Test(self._cells[key].blank, "''", lambda _: empty))
+        if count and self._schema.is_list and with_count:
+            wanted = Field(count, Form.NUMBER)
+            kind = self._dataset.type_of(wanted)
+
+            def describe(text: str) -> Fault:
+                return Fault(
+                    Damage.ROW, kind.complaint(count, text) if text else f"{count} is empty"
+                )
+
+            tests.append(
+                Test(f"{self._value(wanted, 'NULL')} IS NULL", self._cells[count].clean, describe)
+            )
+        return tests
+
+    def _can_be_bad(self, wanted: Field) -> bool:
+        return wanted.column in self._cells and self._dataset.type_of(wanted).can_fail
+
+    def _bad_value_test(self, wanted: Field) -> Test:
+        column, cell, kind = (
+            wanted.column,
+            self._cells[wanted.column],
+            self._dataset.type_of(wanted),
+        )
+        return Test(
+            case({f"{self._value(wanted, 'NULL')} IS NULL": f"NOT {cell.blank}"}, "false"),
+            cell.clean,
+            lambda text: Fault(Damage.VALUE, kind.complaint(column, text), column=column),
+        )

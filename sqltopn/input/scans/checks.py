@@ -1,0 +1,37 @@
+"""How closely a scan looks.
+
+Its checks need only be cautious: one that fails makes the reader look closer, and try again.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# What a scan says when it fails on a row that may be no data, and on a cell that may be bad.
+ODD_ROW, ODD_CELL = "a row needs a closer look", "a cell needs a closer look"
+HEADERS = "headers"
+
+
+@dataclass(frozen=True)
+class Checks:
+    """A `thorough` scan leaves out blank rows and repeated headers, which takes every column.
+
+    Any other fails on a row that may be one. With `faults_known`, bad rows are left out and bad
+    values are missing; else they fail the scan. Rows that have `passed` a scan cannot fail another.
+    `counters` name the sequences that count events.
+    """
+
+    thorough: bool = False
+    faults_known: bool = False
+    passed: bool = False
+    counters: Mapping[str, str] = field(default_factory=dict)
+
+    def counted(self, event: str, value: str) -> str:
+        counter = self.counters.get(event)
+        return f"CASE WHEN nextval('{counter}') > 0 THEN {value} END" if counter else value
+
+    def on_fault(self, value: str) -> str:
+        return value if self.faults_known else f"error('{ODD_CELL}')"
+
+
+LENIENT = Checks(thorough=True, faults_known=True)
+UNCHECKED = Checks(faults_known=True, passed=True)

@@ -1,0 +1,93 @@
+"""A store lists files, fingerprints them and reads their bytes. Nothing else opens input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import BinaryIO, NamedTuple
+
+from sqltopn.errors import InputError
+from sqltopn.runtime.engine import Engine
+
+CHUNK = 2**18
+
+
+class Fingerprint(NamedTuple):
+    """What changes when a file does."""
+
+    size: int
+    version: Hashable
+
+
+class Store(ABC):
+    @abstractmethod
+    def holds(self, path: str) -> bool:
+        """Whether the path, as a user gave it, is in this store."""
+
+    @abstractmethod
+    def find(self, engine: Engine, path: str, found: set[Hashable]) -> Iterator["File"]:
+        """The files that the path stands for and whose identity is not yet in `found`."""
+
+    @abstractmethod
+    def fingerprint(self, address: str) -> Fingerprint: ...
+
+    @abstractmethod
+    def open(self, address: str) -> BinaryIO:
+        """A stream that can seek."""
+
+    def local_path(self, address: str) -> str | None:
+        """Where DuckDB can read the file by itself, if it can."""
+        return None
+
+
+@dataclass(frozen=True)
+class File:
+    """A file as it was when it was found. `name` is what the user calls it.
+
+    The address of a `temporary` one is gone after the run.
+    """
+
+    name: str
+    store: Store
+    address: str
+    fingerprint: Fingerprint
+    temporary: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.fingerprint.size
+
+    @property
+    def local_path(self) -> str | None:
+        return self.store.local_path(self.address)
+
+    @cached_property
+    def start(self) -> bytes:
+        """Enough bytes to tell the format."""
+        return self.read(0, 64)
+
+    def open(self) -> BinaryIO:
+        return self.store.open(self.address)
+
+    def read(self, start: int, end: int) -> bytes:
+        return b"".join(self.chunks(start, min(end, self.size)))
+
+    def chunks(self, start: int, end: int) -> Iterator[bytes]:
+        with self.open() as stream:
+            position = stream.seek(start)
+            while position < end:
+                if not (chunk := stream.read(min(CHUNK, end - position))):
+                    raise self._changed()
+                position += len(chunk)
+                yield chunk
+
+    def check_unchanged(self) -> None:
+        try:
+            now = self.store.fingerprint(self.address)
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot see {self.address}: {error.strerror}") from None
+        if now != self.fingerprint:
+            raise self._changed()
+
+    def _changed(self) -> InputError:
+        return InputError(f"{self.name}: changed during the run; try again when it is complete")

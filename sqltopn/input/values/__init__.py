@@ -1,0 +1,1 @@
+"""What cells can hold: one definition each of text, number and date."""

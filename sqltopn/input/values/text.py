@@ -1,0 +1,53 @@
+"""Text as a key: trimmed, in NFC, and NULL if nothing is left."""
+
+from enum import IntEnum
+
+# The same characters twice: for str.strip, and as the inside of a class in DuckDB's patterns.
+WHITESPACE = " \t\n\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200C))
+)
+SQL_WHITESPACE = r"\s\v\pZ\x85\x{200b}\x{feff}"
+PADDING = f"[{SQL_WHITESPACE}]*"
+
+
+class Cleaning(IntEnum):
+    """The most that any text in some rows needs to become a key."""
+
+    NONE = 0
+    SPACES = 1
+    UNICODE = 2
+
+    @property
+    def padding(self) -> str:
+        """A pattern for what may be around a value. A large class is slow to compile."""
+        return ("", " *", PADDING)[self]
+
+
+def clean_text(cell: str, cleaning: Cleaning = Cleaning.UNICODE, never_empty: bool = False) -> str:
+    if cleaning is Cleaning.NONE:
+        return cell
+    if cleaning is Cleaning.SPACES:
+        return f"trim({cell})" if never_empty else f"nullif(trim({cell}), '')"
+    # The cheapest test comes first. trim() leaves tabs, and nfc_normalize() stops at a NUL.
+    edge = rf"[^\x00{SQL_WHITESPACE}]"
+    trimmed = f"regexp_replace({cell}, '^[{SQL_WHITESPACE}]+|[{SQL_WHITESPACE}]+$', '', 'g')"
+    return rf"""CASE
+        WHEN strlen({cell}) = length({cell}) AND {cell} >= '!' AND {cell}[-1] >= '!' THEN {cell}
+        WHEN regexp_full_match(trim({cell}), '{edge}([^\x00]*{edge})?')
+            THEN nfc_normalize(trim({cell}))
+        WHEN contains({cell}, chr(0)) THEN {trimmed}
+        ELSE nullif(nfc_normalize({trimmed}), '') END"""
+
+
+def is_blank(cell: str, cleaning: Cleaning = Cleaning.UNICODE) -> str:
+    if cleaning is Cleaning.NONE:
+        return f"({cell} IS NULL)"
+    # Comparing is far cheaper than matching.
+    visible = f"{cell} >= '!' AND {cell} < '~'"
+    padding = f"coalesce(regexp_full_match({cell}, '{cleaning.padding}'), true)"
+    return f"CASE WHEN {visible} THEN false ELSE {padding} END"
+
+
+def pattern_of(text: str) -> str:
+    """A pattern for DuckDB that matches just this text."""
+    return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)

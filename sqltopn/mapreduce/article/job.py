@@ -1,0 +1,64 @@
+"""Run an original job."""
+
+import time
+from dataclasses import replace
+
+from sqltopn.input.dataset import Source
+from sqltopn.input.formats import format_of
+from sqltopn.input.formats.delimited.part import Delimited
+from sqltopn.mapreduce.article import tasks
+from sqltopn.mapreduce.runner import Runner
+from sqltopn.mapreduce.splits import split_parts
+from sqltopn.model.account import Account
+from sqltopn.model.jobs import Counters, JobResult
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.results import Coverage
+from sqltopn.model.schema import Kind
+from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.top import Leaders, rank
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.parcels import unpack
+
+_MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
+
+
+def article_obstacle(source: Source, question: Question) -> str | None:
+    """Why the original jobs cannot answer this, if they cannot."""
+    if source.schema.kind not in _MAPPERS:
+        return "the original jobs read only orders and words"
+    if not question.is_default_of(source.schema):
+        return "the original jobs answer only the default question, with -n"
+    if any(format_of(file) is not Delimited for file in source.files):
+        return "the original jobs read only text"
+    if replace(source.options, skip_bad=False, rejects=None) != ReadOptions():
+        return "the original jobs have no options for reading"
+    return None
+
+
+def article(
+    engine: Engine, runner: Runner, source: Source, n: int, options: JobOptions
+) -> JobResult:
+    started, kind = time.perf_counter(), source.schema.kind
+    splits = split_parts(engine, list(map(tasks.raw_lines, source.files)), options.split_size)
+    mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
+    counts = runner.gather("Mapping splits", [runner.part(handle, 0) for handle in mapped])
+    parcels = [runner.part(handle, 1) for handle in mapped]
+    reducer = runner.submit(tasks.reduce_article, kind, parcels, n)
+    ((reduced, sent),) = runner.gather("Reducing", [reducer])
+    for file in source.files:
+        file.check_unchanged()
+
+    lines, records, combined = map(sum, zip(*counts, strict=True))
+    printed = engine.store(f"FROM {unpack(engine, [reduced.leaders])}")
+    plan = Plan(Question(n, [source.schema.key or ""], Measure.COUNT))
+    ranking = rank(engine, source, Leaders(plan, printed, Coverage(lines, records)), Account())
+    traffic = reduced.received
+    counters = Counters(
+        len(splits), 1, lines, records, combined, traffic.records, traffic.bytes, printed.count
+    )
+    skipped = f"the job skipped {plural(lines - records, 'line')} for the number of fields"
+    notes = (skipped,) if lines > records else ()
+    seconds = time.perf_counter() - started
+    return JobResult(Strategy.ARTICLE, ranking, counters, seconds, notes, sent=sent)

@@ -1,0 +1,76 @@
+"""The original jobs' mappers and reducers."""
+
+import io
+from typing import NamedTuple
+
+from sqltopn.errors import InputError
+from sqltopn.input.formats.delimited.layout import Layout
+from sqltopn.input.formats.delimited.part import Delimited
+from sqltopn.input.formats.delimited.records import Dialect
+from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.stores.base import CHUNK, File
+from sqltopn.input.stores.disk import private_copy
+from sqltopn.mapreduce.stages import Reduced
+from sqltopn.mapreduce.traffic import receive
+from sqltopn.model.schema import Kind
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.parcels import Parcel, pack
+from sqltopn.runtime.sql import file_list, literal, render
+
+
+class MapCounts(NamedTuple):
+    lines: int
+    records: int
+    combined: int
+
+
+def raw_lines(file: File) -> Delimited:
+    layout = Layout(1, Dialect("\n", quoted=False))
+    return Delimited.laid_out(TextFile.of(file, "utf-8"), ("line",), layout)
+
+
+def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
+    split.file.check_unchanged()
+    span = split.unpacked(engine).span
+    survey(engine, span, split.layout, for_keys=False)
+    with span.piped() as path, open(path, "rb") as stream:
+        # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.
+        text = io.TextIOWrapper(stream, "utf-8" if span.start else "utf-8-sig")
+        blocks = iter(lambda: text.read(CHUNK) + text.readline(), "")
+        marked = (">" + block.removesuffix("\n").replace("\n", "\n>") + "\n" for block in blocks)
+        copy = private_copy(engine, split.file.name, map(str.encode, marked))
+    lines = render("article/lines", paths=file_list([copy.address]), separator=literal(separator))
+    return engine.store(render(mapper, lines=lines)), span
+
+
+def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Parcel]:
+    mapped, _ = _map(engine, split, ",", "article/orders_map")
+    lines, records = engine.row(
+        f"SELECT sum(value), sum(value) FILTER (key_1 IS NOT NULL) FROM {mapped}"
+    )
+    combined = engine.store(render("article/orders_combine", mapped=mapped, n=n))
+    return MapCounts(lines or 0, records or 0, combined.count), pack(engine, f"FROM {combined}")
+
+
+def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Parcel]:
+    mapped, span = _map(engine, split, "\t", "article/words_map")
+    records = f"FROM {mapped} WHERE key_1 IS NOT NULL"
+    first_failure = f"SELECT line, count {records} AND value IS NULL ORDER BY line LIMIT 1"
+    for line, count in engine.rows(first_failure):
+        raise InputError(
+            f"{split.file.name}:{span.line_at(span.start) + line - 1}: the original job fails "
+            f"here, since {count[:60]!r} is not a 32-bit integer"
+        )
+    counts = MapCounts(*engine.row(f"SELECT count(*), count(key_1), 0 FROM {mapped}"))
+    return counts, pack(engine, f"SELECT key_1, value {records}")
+
+
+def reduce_article(
+    engine: Engine, kind: Kind, parcels: list[Parcel], n: int
+) -> tuple[Reduced, dict[str, list[int]]]:
+    received, traffic = receive(engine, parcels)
+    leaders = pack(engine, render(f"article/{kind}_reduce", parcels=received, n=n))
+    sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
+    return Reduced(leaders, traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}

@@ -1,0 +1,28 @@
+"""Count what passes between the stages of a job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.parcels import Parcel, unpack
+from sqltopn.runtime.relation import Relation
+
+# Text counts with its length in UTF-8, and each number with 8 bytes.
+_SIZES = {"VARCHAR": "coalesce(strlen({}), 0)", "INTEGER[]": "8 * len({})"}
+
+
+@dataclass(frozen=True)
+class Traffic:
+    records: int = 0
+    bytes: int = 0
+
+    def __add__(self, other: "Traffic") -> "Traffic":
+        return Traffic(self.records + other.records, self.bytes + other.bytes)
+
+
+def receive(engine: Engine, parcels: Sequence[Parcel]) -> tuple[str, Traffic]:
+    """Unpack parcels that came from another stage, and count what is in them."""
+    table = unpack(engine, parcels)
+    types = Relation(engine, f"FROM {table}").types()
+    size = " + ".join(_SIZES.get(kind, "8").format(name) for name, kind in types.items())
+    return table, Traffic(*engine.row(f"SELECT count(*), coalesce(sum({size}), 0) FROM {table}"))

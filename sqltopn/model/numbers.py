@@ -1,0 +1,22 @@
+"""Exact numbers, and how messages and tables spell them."""
+
+from decimal import Context, Decimal
+
+Number = int | Decimal
+# Python rounds decimal arithmetic to 28 digits unless told otherwise; DuckDB holds 38.
+EXACT = Context(prec=80)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def ordinal(number: int) -> str:
+    suffix = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{suffix}"
+
+
+def plain_number(number: Number, grouping: str = "") -> str:
+    """Every digit, with no exponent and no padding zeros."""
+    text = format(Decimal(number), f"{grouping}f")
+    return text.rstrip("0").rstrip(".") if "." in text else text

@@ -1,0 +1,56 @@
+"""The output formats."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqltopn.errors import UsageError
+from sqltopn.model.results import Ranking, Rows
+from sqltopn.output.destination import Destination, Sink
+from sqltopn.output.writers.base import Writer
+from sqltopn.output.writers.delimited import Csv, Tsv
+from sqltopn.output.writers.hadoop import Hadoop
+from sqltopn.output.writers.json import Json
+from sqltopn.output.writers.markdown import Markdown
+from sqltopn.output.writers.parquet import Parquet
+from sqltopn.output.writers.table import Table
+from sqltopn.runtime.engine import Engine
+
+if TYPE_CHECKING:
+    from sqltopn.model.jobs import Comparison
+
+WRITERS: dict[str, Writer] = {
+    writer.name: writer
+    for writer in (Table(), Csv(), Tsv(), Json(), Markdown(), Hadoop(), Parquet())
+}
+BY_SUFFIX = {suffix: writer for writer in WRITERS.values() for suffix in writer.suffixes}
+
+
+def choose_format(name: str | None, path: Path | None) -> str:
+    """The one asked for, or else the one that the path's suffix names."""
+    if name is not None and name not in WRITERS:
+        raise UsageError(f"--format takes {', '.join(WRITERS)}, but not {name!r}")
+    by_suffix = BY_SUFFIX.get(path.suffix.lower()) if path else WRITERS[Table.name]
+    writer = WRITERS[name] if name else by_suffix
+    if writer is None:
+        raise UsageError(f"{path}: end the name in {', '.join(BY_SUFFIX)}, or give --format")
+    if by_suffix and by_suffix.needs_file and writer is not by_suffix:
+        raise UsageError(f"{path} is named as {by_suffix.name}, but the format is {writer.name}")
+    if writer.needs_file and not path:
+        raise UsageError(f"{writer.name} needs a file: -o NAME{writer.suffixes[0]}")
+    return writer.name
+
+
+def send(engine: Engine, result: "Rows | Ranking | Comparison", to: Destination) -> list[str]:
+    """Write the result, and return what the user should be told about that."""
+    writer, sink = WRITERS[to.format], Sink(engine, to)
+    engine.begin("Writing")
+    if isinstance(result, Rows | Ranking) and to.row_limit is not None and not to.path:
+        result = replace(result, relation=result.relation.first(to.row_limit))
+    if isinstance(result, Rows):
+        writer.rows(result, sink)
+    elif isinstance(result, Ranking):
+        writer.ranking(result, sink)
+    else:
+        writer.comparison(result, sink)
+    return sink.notices

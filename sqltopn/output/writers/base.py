@@ -1,0 +1,31 @@
+"""What an output format provides."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from sqltopn.model.results import Ranking, Rows
+from sqltopn.output.destination import Sink
+
+if TYPE_CHECKING:
+    from sqltopn.model.jobs import Comparison
+
+
+class Writer(ABC):
+    """Only `rows` is needed. A format that can show more of a result overrides the others."""
+
+    name: str
+    suffixes: tuple[str, ...] = ()
+    needs_file = False
+    # If so, a job's bounds and counters are shown without being asked for.
+    for_people = False
+
+    @abstractmethod
+    def rows(self, rows: Rows, sink: Sink) -> None: ...
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        self.rows(ranking.rows, sink)
+
+    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+        for verdict in comparison.verdicts:
+            sink.notices.extend(f"{verdict.strategy}: {note}" for note in verdict.notes)
+        self.rows(Rows(comparison.as_relation(sink.engine)), sink)

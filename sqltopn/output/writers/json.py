@@ -1,0 +1,102 @@
+"""JSON, with exact numbers."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from decimal import Decimal
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from sqltopn.model.numbers import plain_number
+from sqltopn.model.results import Rows
+from sqltopn.output.destination import Sink
+from sqltopn.output.writers.base import Writer
+from sqltopn.output.writers.lines import as_text, is_numeric
+from sqltopn.runtime.engine import Row
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier, literal
+
+if TYPE_CHECKING:
+    from sqltopn.model.jobs import Comparison, Verdict
+
+
+class Json(Writer):
+    name, suffixes = "json", (".json",)
+
+    def rows(self, rows: Rows, sink: Sink) -> None:
+        sink.text(_array(rows.relation))
+
+    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+        sink.text([to_json(_document(comparison)) + "\n"])
+
+
+def _array(rows: Relation) -> Iterator[str]:
+    members = (
+        f"{literal(to_json(name) + ': ')}, coalesce({_value(name, kind)}, 'null')"
+        for name, kind in rows.types().items()
+    )
+    between, opening = ", ', ', ", "[\n"
+    for batch in rows.select(f"concat('  {{', {between.join(members)}, '}}')").batches():
+        yield opening + ",\n".join(map(itemgetter(0), batch))
+        opening = ",\n"
+    yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def _value(name: str, kind: str) -> str:
+    column = identifier(name)
+    value = f"CAST(to_json({column}) AS VARCHAR)"
+    if kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN or infinity.
+        return f"""CASE WHEN isfinite({column}) THEN {value} ELSE '"' || {column} || '"' END"""
+    return as_text(name, kind) if is_numeric(kind) else value
+
+
+def to_json(value: Any, indent: str = "") -> str:
+    """Like json.dumps, which cannot write a Decimal as a number. Flat values stay on one line."""
+    if isinstance(value, Decimal):
+        return plain_number(value)
+    if not isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    named = value.items() if isinstance(value, dict) else [(None, item) for item in value]
+    inner = indent + "  "
+    parts = [("" if k is None else f"{to_json(k)}: ") + to_json(item, inner) for k, item in named]
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    if not any(isinstance(item, dict | list) for _, item in named):
+        return opening + ", ".join(parts) + closing
+    return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closing}"
+
+
+def _document(comparison: "Comparison") -> dict[str, Any]:
+    names = list(comparison.types)
+
+    def key(cells: Row) -> Any:
+        return cells[0] if len(cells) == 1 else list(cells)
+
+    def strategy(verdict: "Verdict") -> dict[str, Any]:
+        rows = [dict(zip(names, row, strict=True)) for row in verdict.rows]
+        bounds = {}
+        if verdict.bounds:
+            bounds = {"error_bound": verdict.bounds.error_bound, "proven": verdict.bounds.proven}
+            upper = verdict.bounds.column_beside(names)
+            rows = [
+                row | {upper: bound} for row, bound in zip(rows, verdict.bounds.upper, strict=True)
+            ]
+        differences = [(key(d.key), d.fault, d.reason) for d in verdict.differences]
+        return {
+            "rows": rows,
+            "matches": verdict.matches,
+            "recall": verdict.recall,
+            "missing": [key for key, fault, _ in differences if fault == "missing"],
+            **bounds,
+            "differences": [
+                {"key": k, "fault": fault, "reason": why} for k, fault, why in differences
+            ],
+            "notes": list(verdict.notes),
+            "seconds": round(verdict.seconds, 3),
+            "counters": asdict(verdict.counters),
+        }
+
+    return {
+        "exact": [dict(zip(names, row, strict=True)) for row in comparison.exact],
+        "strategies": {str(verdict.strategy): strategy(verdict) for verdict in comparison.verdicts},
+        "smallest_keep": comparison.smallest_keep,
+    }

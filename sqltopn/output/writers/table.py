@@ -1,0 +1,41 @@
+"""Aligned columns for people."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from sqltopn.model.numbers import plural
+from sqltopn.model.results import Ranking, Rows
+from sqltopn.output.destination import Sink
+from sqltopn.output.grid import Grid
+from sqltopn.output.rankings import ranking_chunks
+from sqltopn.output.text import DIM, Screen
+from sqltopn.output.writers.base import Writer
+from sqltopn.output.writers.lines import as_text, is_numeric
+from sqltopn.runtime.relation import Relation
+
+if TYPE_CHECKING:
+    from sqltopn.model.jobs import Comparison
+
+
+class Table(Writer):
+    name, suffixes, for_people = "table", (".txt",), True
+
+    def rows(self, rows: Rows, sink: Sink) -> None:
+        sink.text(_chunks(rows.relation, sink.screen), escaped=True)
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        sink.text(ranking_chunks(ranking, sink.screen), escaped=True)
+
+    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+        from sqltopn.output.comparisons import report_lines  # Most runs need not load it.
+
+        sink.text(["\n".join(report_lines(comparison, sink.screen)) + "\n"], escaped=True)
+
+
+def _chunks(rows: Relation, screen: Screen) -> Iterator[str]:
+    types = rows.types()
+    grid = Grid(list(types), list(map(is_numeric, types.values())), screen)
+    yield from grid.chunks(rows.select(", ".join(map(as_text, types, types.values()))).batches())
+    if grid.hidden:
+        note = f"no room for {plural(len(grid.hidden), 'more column')}: {', '.join(grid.hidden)}"
+        yield screen.paint(note, DIM) + "\n"

@@ -1,0 +1,89 @@
+"""One definition of each measure."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sqltopn.model.question import Measure
+
+_AVERAGE_PLACES = 18
+
+
+class State(NamedTuple):
+    """A column of a partial result: how records make it, and how partial results merge it."""
+
+    name: str
+    of_records: str
+    of_partials: str
+
+
+class Precision(NamedTuple):
+    """The measured numbers: their decimal places, and the most that a result has room for."""
+
+    scale: int = 0
+    room: int = 0
+
+
+class Bounds(NamedTuple):
+    """Over the records of several keys: the most that any has, and the least that some key has."""
+
+    ceiling: str
+    floor: str
+    weight: str
+
+
+class Aggregate(NamedTuple):
+    """Records have the measured cell as `value` or, if the measure is `of_text`, as `item`.
+
+    A key then has a partial result for each item, and `finish` aggregates those.
+    Only a measure whose parts add up to its whole has `bounds`.
+    """
+
+    help: str
+    states: tuple[State, ...]
+    finish: Callable[[Precision], str] = lambda _: "value"
+    of_text: bool = False
+    bounds: Bounds | None = None
+    is_rounded: bool = False
+
+
+def _average(numbers: Precision) -> str:
+    """value / known, rounded half away from zero, in integers because DuckDB divides as DOUBLE."""
+    places = max(numbers.scale, min(_AVERAGE_PLACES, numbers.room))
+    units = "CAST(replace(CAST(abs(value) AS VARCHAR), '.', '') AS HUGEINT)"
+    shift, known = f"{10 ** (places - numbers.scale)}::HUGEINT", "nullif(known, 0)"
+    whole = f"{units} // {known} * {shift}"
+    rest = f"({units} % {known} * {shift} * 2 + known) // (2 * {known})"
+    last_place = f"CAST('1e-{places}' AS DECIMAL(38, {places}))"
+    return f"CAST(sign(value) * ({whole} + {rest}) AS DECIMAL(38, 0)) * {last_place}"
+
+
+_SUM = State("value", "sum(value)", "sum(value)")
+_NEGATIVES = "sum(least(value, 0))"
+
+AGGREGATES = {
+    Measure.COUNT: Aggregate(
+        "Rank by the number of rows.",
+        (State("value", "count(*)", "CAST(sum(value) AS BIGINT)"),),
+        bounds=Bounds(ceiling="count(*)", floor="1", weight="1"),
+    ),
+    Measure.SUM: Aggregate(
+        "Rank by this column's sum.",
+        (_SUM,),
+        # The key with the largest value has at least that, less all the negatives.
+        bounds=Bounds(f"sum(value) - {_NEGATIVES}", f"max(value) + {_NEGATIVES}", "value"),
+    ),
+    Measure.AVG: Aggregate(
+        "Rank by its average.",
+        (_SUM, State("known", "count(value)", "CAST(sum(known) AS BIGINT)")),
+        finish=_average,
+        is_rounded=True,
+    ),
+    Measure.MIN: Aggregate("Rank by its minimum.", (State("value", "min(value)", "min(value)"),)),
+    Measure.MAX: Aggregate("Rank by its maximum.", (State("value", "max(value)", "max(value)"),)),
+    Measure.DISTINCT: Aggregate(
+        "Rank by its number of different values.",
+        (State("value", "0", "0"),),
+        finish=lambda _: "count(item)",
+        of_text=True,
+    ),
+}

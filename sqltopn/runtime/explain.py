@@ -1,0 +1,44 @@
+"""Turn what DuckDB and the system raise into messages for the user."""
+
+import errno
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from sqltopn.errors import Cancelled, QueryError, SqltopnError
+
+NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise Cancelled("interrupted") from None
+    except duckdb.OutOfMemoryException as error:
+        cause = str(error).splitlines()[0]
+        raise QueryError(f"{cause}\nRaise --memory-limit or lower --threads.") from error
+    except duckdb.Error as error:
+        raise QueryError(_reworded(str(error))) from error
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        full = error.errno == errno.ENOSPC
+        hint = "\nFor temporary files, TMPDIR names another place." if full else ""
+        raise SqltopnError(f"{place}{error.strerror or error}{hint}") from error
+
+
+def _reworded(message: str) -> str:
+    message = message.removeprefix("Invalid Input Error: ").strip()
+    if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
+        return f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
+    if re.search(r"Table with name .*\.xlsx does not exist", message):
+        return f"that needs the excel extension; {NO_EXTENSIONS}. Save the sheet as CSV."
+    if re.search(r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message):
+        message += "\nExact numbers are limited to 38 digits, decimal places included."
+    # The line's number counts our SQL around the user's. Its text is what helps.
+    return re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)

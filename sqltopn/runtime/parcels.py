@@ -1,0 +1,51 @@
+"""Rows on their way from one engine to another, as Parquet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import file_list, identifier, literal, render
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A file in the client's scratch folder or, from a cluster's worker, that file's bytes."""
+
+    content: Path | bytes
+
+    def __sizeof__(self) -> int:  # Dask places and spills data by its size.
+        return len(self.content) if isinstance(self.content, bytes) else 0
+
+    def path(self, engine: Engine) -> Path:
+        if isinstance(self.content, Path):
+            return self.content
+        path = engine.scratch.new_path()
+        path.write_bytes(self.content)
+        return path
+
+
+def pack(engine: Engine, sql: str) -> Parcel:
+    owner = engine.database_owner
+    path = owner.scratch.new_path()
+    write_parquet(Relation(engine, sql), path)
+    return Parcel(path.read_bytes() if owner.worker_folder else path)
+
+
+def unpack(engine: Engine, parcels: Sequence[Parcel]) -> str:
+    """SQL for the parcels as one table. Its file_index tells which parcel a row came in."""
+    paths = file_list(str(parcel.path(engine)) for parcel in parcels)
+    return f"read_parquet({paths}, hive_partitioning = false)"
+
+
+def write_parquet(rows: Relation, path: Path) -> None:
+    columns = []
+    for name, kind in rows.types().items():
+        # DuckDB would store its 128-bit sums as DOUBLE.
+        exact = re.sub(r'(?<!")\b(U?HUGEINT|BIGNUM)\b(?!")', "DECIMAL(38, 0)", kind)
+        column = identifier(name)
+        columns.append(column if exact == kind else f"CAST({column} AS {exact}) AS {column}")
+    exact_rows = rows.select(", ".join(columns))
+    rows.engine.rows(render("write/parquet", rows=exact_rows.sql, path=literal(str(path))))

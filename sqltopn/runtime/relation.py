@@ -1,0 +1,53 @@
+"""Rows that are still inside DuckDB."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqltopn.runtime.engine import Engine, Row
+from sqltopn.runtime.sql import identifier
+
+BATCH = 2**13
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A query that can be read, in order, for as long as its engine is open."""
+
+    engine: Engine
+    sql: str
+
+    @classmethod
+    def of_rows(cls, engine: Engine, types: dict[str, str], rows: list[Row]) -> "Relation":
+        columns = (f"CAST(NULL AS {kind}) AS {identifier(name)}" for name, kind in types.items())
+        stored = engine.store(f"SELECT {', '.join(columns)} LIMIT 0")
+        if rows:
+            marks = ", ".join("?" * len(types))
+            engine.connection.executemany(f"INSERT INTO {stored} VALUES ({marks})", rows).fetchall()
+        return cls(engine, f"FROM {stored}")
+
+    def select(self, columns: str) -> "Relation":
+        return Relation(self.engine, f"SELECT {columns} FROM (\n{self.sql}\n)")
+
+    def first(self, count: int) -> "Relation":
+        return Relation(self.engine, f"FROM (\n{self.sql}\n) LIMIT {count}")
+
+    def types(self) -> dict[str, str]:
+        """Each column's name and SQL type."""
+        described = self.engine.rows(f"DESCRIBE {self.select('*').sql}")
+        return {name: kind for name, kind, *_ in described}
+
+    def rows(self) -> list[Row]:
+        return self.engine.rows(self.sql)
+
+    def count(self) -> int:
+        return int(self.select("count(*)").rows()[0][0])
+
+    def batches(self) -> Iterator[list[Row]]:
+        """The rows as they arrive. The engine can run nothing else meanwhile."""
+        rows = self.engine.execute(self.sql)
+        try:
+            while batch := rows.fetchmany(BATCH):
+                yield batch
+                self.engine.check()
+        finally:
+            rows.abort()

@@ -1,1 +1,0 @@
-"""Paths and file layouts become SQL over checked rows."""

@@ -1,0 +1,160 @@
+"""The one orchestrator. The command line, the API and the shell each call it once for a request.
+
+It finds the input, refuses outputs that must not be written, does the work, writes what was asked
+for, and passes on the notices. Each method loads what it needs, so that a command starts quickly.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqltopn.errors import UsageError
+from sqltopn.input.dataset import Source
+from sqltopn.input.stores import find_files
+from sqltopn.model.account import Account
+from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
+from sqltopn.model.question import Question
+from sqltopn.model.results import Ranking, Rows
+from sqltopn.model.schema import SCHEMAS
+from sqltopn.output.destination import NO_OUTPUT, Destination, Sink
+from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
+from sqltopn.output.writers.json import to_json
+from sqltopn.ranking import top as exact
+from sqltopn.runtime.engine import Engine
+
+if TYPE_CHECKING:
+    from sqltopn.adhoc.session import Session
+    from sqltopn.model.jobs import Comparison, JobResult
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """With no `output`, results are only returned. `protected` paths are never overwritten."""
+
+    engine: Engine
+    notify: Callable[[Iterable[str]], None]
+    output: Destination | None = None
+    protected: Sequence[str] = ()
+
+    def top(self, files: Files | Source, question: Question) -> Ranking:
+        source = self._find(files)
+        ranking = exact.top(self.engine, source, question)
+        self._deliver(ranking, ranking.account, source.options, ranking.notices)
+        return ranking
+
+    def top_sql(self, files: Files | Source, question: Question) -> str:
+        sql = exact.top_sql(self.engine, self._find(files), question)
+        if self.output:
+            Sink(self.engine, Destination()).text([sql + "\n"])
+        return sql
+
+    def map_reduce(
+        self,
+        files: Files | Source,
+        question: Question,
+        job: JobOptions,
+        strategy: Strategy | None,
+        with_bounds: bool = False,
+        counters: Path | None = None,
+    ) -> "JobResult":
+        from sqltopn.mapreduce.strategies import map_reduce
+
+        source = self._find(files, counters)
+        result = map_reduce(self.engine, source, question, job, strategy)
+        if counters:
+            document = to_json(asdict(result.counters)) + "\n"
+            Sink(self.engine, replace(self._target, path=counters)).text([document])
+        ranking = result.labelled(with_bounds or WRITERS[self._target.format].for_people)
+        notices = (*ranking.notices, *result.notes, *(result.warnings if self.output else ()))
+        self._deliver(ranking, ranking.account, source.options, notices)
+        return result
+
+    def compare(
+        self,
+        files: Files | Source,
+        question: Question,
+        job: JobOptions,
+        strategies: Sequence[Strategy],
+    ) -> "Comparison":
+        from sqltopn.mapreduce.compare import compare
+
+        source = self._find(files)
+        comparison = compare(self.engine, source, question, job, strategies)
+        self._deliver(comparison, comparison.account, source.options, comparison.notices)
+        return replace(comparison, account=replace(comparison.account, rejected=()))
+
+    def export(self, files: Files) -> None:
+        from sqltopn.adhoc.tables import clean_rows
+
+        source = self._find(files)
+        reading = clean_rows(self.engine, source)
+        self._deliver(reading.outcome, reading.account, source.options, reading.account.notices)
+
+    def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
+        from sqltopn.adhoc.session import Session
+
+        session = Session(self.engine, self.notify)
+        self.attach(session, tables, reading)
+        return session
+
+    def attach(self, session: "Session", tables: Mapping[str, Files], reading: ReadOptions) -> None:
+        """`reading` is only for its --rejects, which gets those of all these tables."""
+        for name, files in tables.items():
+            session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
+        self._check_targets([table.source for table in session.tables], reading.rejects)
+        accounts = (session.table(name).contents.account for name in tables)
+        self._write_rejects(sum(accounts, Account()), reading.rejects)
+
+    def sql(self, session: "Session", statements: Sequence[str]) -> Rows | None:
+        """Standard output gets every result, and a file the last, which is also returned."""
+        result = None
+        for number, statement in enumerate(statements, 1):
+            result, is_last = session.run(statement), number == len(statements)
+            if result and self.output and (is_last or not self.output.path):
+                self.write(result)
+            elif result and not is_last:  # It may have effects.
+                self.engine.drop(self.engine.store(result.relation.select("*").sql))
+        if self._target.path and not result:
+            raise UsageError("-o needs the last statement to be a query")
+        return result
+
+    def write(self, result: "Rows | Ranking | Comparison") -> None:
+        self._check_targets([])
+        if self.output:
+            self.notify(send(self.engine, result, self.output))
+
+    @property
+    def _target(self) -> Destination:
+        return self.output or NO_OUTPUT
+
+    def _find(self, files: Files | Source, *other_outputs: Path | None) -> Source:
+        if isinstance(files, Files):
+            found = find_files(self.engine, files.paths)
+            files = Source(SCHEMAS[files.kind], found, files.reading)
+        self._check_targets([files], files.options.rejects, *other_outputs)
+        return files
+
+    def _check_targets(self, sources: Sequence[Source], *other_outputs: Path | None) -> None:
+        inputs = (file.address for source in sources for file in source.files)
+        self._target.check(other_outputs, [*inputs, *self.protected])
+
+    def _deliver(
+        self,
+        result: "Rows | Ranking | Comparison",
+        account: Account,
+        reading: ReadOptions,
+        notices: Sequence[str],
+    ) -> None:
+        self._write_rejects(account, reading.rejects)
+        self.write(result)
+        self.notify(notices)
+
+    def _write_rejects(self, account: Account, path: Path | None) -> None:
+        """As CSV unless the suffix names another format, with the output's --force and --raw."""
+        if path:
+            writer = BY_SUFFIX.get(path.suffix.lower())
+            form = writer.name if writer and not writer.for_people else "csv"
+            target = replace(self._target, format=form, path=path)
+            notices = send(self.engine, Rows(account.rejects(self.engine)), target)
+            self.notify(f"{path}: {notice}" for notice in notices)

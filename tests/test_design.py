@@ -1,0 +1,105 @@
+"""A new measure, input format or output format is one definition and one line in a registry."""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from helpers import ORDERS, ROOT, ranked, summed, write
+
+import sqltopn
+from sqltopn.input.formats import FORMATS
+from sqltopn.input.formats.base import Part
+from sqltopn.output import writers
+from sqltopn.output.writers.lines import LineWriter
+from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, State
+from sqltopn.runtime.sql import file_list
+
+
+def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
+    states = (State("value", "max(value)", "max(value)"), State("low", "min(value)", "min(low)"))
+    spread = Aggregate("Rank by its range.", states, finish=lambda _: "value - low")
+    monkeypatch.setitem(AGGREGATES, sqltopn.Measure.MAX, spread)
+    question = sqltopn.Question(measure="max", of="payment")
+    job = sqltopn.JobOptions(split_size=20)
+    comparison = sqltopn.compare("orders", write("o", ORDERS), question, job=job)
+    assert comparison.exact == [(1, "B", 99), (2, "A", 15), (3, "C", 0)]
+    assert [verdict.matches for verdict in comparison.verdicts] == [True, True]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairs(Part):
+    """Lines of {"k": ..., "n": ...}."""
+
+    @staticmethod
+    def recognises(start):
+        return start.startswith(b'{"k"')
+
+    @classmethod
+    def open(cls, engine, file, schema, options):
+        return cls(file=file, columns=("k", "n"))
+
+    @classmethod
+    def cells(cls, engine, parts, paths):
+        source = f"read_json({file_list(paths)}, columns = {{k: 'VARCHAR', n: 'VARCHAR'}})"
+        return f"SELECT file_index, k AS cell_1, n AS cell_2 FROM {source}"
+
+    def sample(self, engine, positions, rows):
+        return [self]
+
+
+def test_format_that_is_defined_once_is_checked_and_mixes_with_others(monkeypatch):
+    monkeypatch.setattr("sqltopn.input.formats.FORMATS", [Pairs, *FORMATS])
+    write("in/a", '{"k": " x", "n": 1.5}\n{"k": "y", "n": "many"}\n')
+    write("in/b", "k,n\nx,2\n")
+    question = summed("n", by="k")
+    with pytest.raises(sqltopn.InputError, match="in/a:2: n is not a number: many"):
+        ranked("table", "in", question)
+    reading = sqltopn.ReadOptions(skip_bad=True)
+    rows = sqltopn.map_reduce("table", "in", question, reading=reading).rows
+    assert rows == [(1, "x", 3.5), (2, "y", None)]
+
+
+def test_writer_that_is_defined_once_is_chosen_by_its_suffix(monkeypatch):
+    class Bars(LineWriter):
+        name, suffixes, between = "bars", (".psv",), "|"
+
+    monkeypatch.setitem(writers.WRITERS, "bars", Bars())
+    monkeypatch.setitem(writers.BY_SUFFIX, ".psv", Bars())
+    sqltopn.export("words", write("w", "a\t1\n"), "out.psv")
+    assert Path("out.psv").read_text() == "word|count\na|1\n"
+
+
+def files_whose_code_matches(pattern):
+    """Docstrings and comments do not count."""
+    found = set()
+    for path in (ROOT / "sqltopn").rglob("*.py"):
+        tree = ast.parse(path.read_text())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                node.value.value = ""
+        if re.search(pattern, ast.unparse(tree)):
+            found.add(path.relative_to(ROOT / "sqltopn").as_posix())
+    return found
+
+
+def test_parquet_is_known_only_to_its_format_its_writer_and_the_parcels():
+    assert files_whose_code_matches("(?i)parquet") == {
+        "input/formats/__init__.py",
+        "input/formats/parquet.py",
+        "output/writers/__init__.py",
+        "output/writers/parquet.py",
+        "runtime/parcels.py",
+    }
+
+
+def test_kinds_are_known_only_to_their_schemas_the_original_jobs_and_the_generator():
+    assert files_whose_code_matches(
+        r"Kind\.[A-Z]|\b(ORDERS|WORDS)\b|'(orders|words|productid)'"
+    ) == {
+        "generator.py",
+        "mapreduce/article/job.py",
+        "mapreduce/article/tasks.py",
+        "model/schema.py",
+    }
