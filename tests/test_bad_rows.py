@@ -80,6 +80,11 @@ def test_quote_left_open_long_before_the_end_loses_one_row(last):
     assert (result.rows_read, result.bad_rows) == (50_001, 1)
 
 
+def test_last_quote_that_looks_like_a_closing_one_may_open_a_field():
+    result = sqltopn.top("words", write("w", 'a,1\nb,5,"\nc,1\n"d,",\ne,1\n'), reading=SKIPPING)
+    assert ([word for _, word, _ in result.rows], result.bad_rows) == (["a", "c", "e"], 2)
+
+
 def test_clean_files_need_no_mending(monkeypatch):
     monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
     write(

@@ -82,7 +82,7 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
         write("f", file.text)
         mended.clear()
         usual = read(kind, file.mark)
-        fast += not mended
+        fast += True not in mended
 
         mended.clear()
         with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
@@ -91,4 +91,4 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
         assert True in mended or isinstance(usual[0], str)
-    assert fast >= FILES_FOR_EACH_SEED * 0.5
+    assert fast >= FILES_FOR_EACH_SEED * 0.6

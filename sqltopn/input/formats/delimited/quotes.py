@@ -54,6 +54,29 @@ def _runs_backwards(window: bytes, edges: bytes) -> Iterator[tuple[bool, bool]]:
         yield starts_field and (odd or not ends_field), odd and ends_field
 
 
+def quoted_field(delimiter: str, inside: bytes = rb'[^"]') -> re.Pattern[bytes]:
+    """It starts with its quote, which lets a search skip ahead."""
+    edge = re.escape(delimiter.encode()) + rb"\r\n"
+    rest = rb'%b*+(?:""%b*+)*+"' % (inside, inside)
+    return re.compile(rb'"(?<![^%b]")%b(?![^%b])' % (edge, rest, edge))
+
+
+def all_closed(tail: bytes, delimiter: str, from_start: bool) -> bool | None:
+    """Whether no quoted field can be open after these bytes; None if they do not tell.
+
+    Whatever damage came before, a quote between text and a separator leaves none open. So only
+    whole quoted fields may follow the last such quote.
+    """
+    edges, position = b"\r\n" + delimiter.encode(), len(tail)
+    while (position := tail.rfind(b'"', 0, position)) > 0:
+        if (
+            tail[position - 1] not in edges + b' "\xbf'
+            and tail[position + 1 : position + 2] in edges
+        ):
+            return b'"' not in quoted_field(delimiter).sub(b"", tail[position + 1 :])
+    return b'"' not in quoted_field(delimiter).sub(b"", tail) if from_start else None
+
+
 def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
     """DuckDB keeps quotes that follow a BOM or two spaces, and joins "two" "quoted" parts."""
     if BOM[0] in lines and BOM + b'"' in lines:

@@ -9,10 +9,9 @@ import re
 from typing import BinaryIO, NamedTuple
 
 from sqltopn.input.formats.delimited.layout import Layout, too_long
-from sqltopn.input.formats.delimited.quotes import has_odd_quotes, in_quotes
-from sqltopn.input.formats.delimited.records import BOM, LONGEST_LINE
+from sqltopn.input.formats.delimited.quotes import all_closed, has_odd_quotes
+from sqltopn.input.formats.delimited.records import BOM, LONGEST_LINE, Dialect
 from sqltopn.input.formats.delimited.span import Span
-from sqltopn.input.formats.delimited.tidy import tidy_rows
 from sqltopn.input.formats.text_file import not_text
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.text import Cleaning
@@ -54,8 +53,8 @@ def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey
             if cleaning < Cleaning.SPACES and space in chunk:
                 cleaning = Cleaning.SPACES
             position += size
-        if quotes_end and not suspect:
-            suspect = not _last_quote_closes(stream, span, layout, quotes_end)
+    if quotes_end and not suspect:
+        suspect = not _last_quote_closes(span, dialect, quotes_end)
     return Survey(cleaning, quotes_end > 0, suspect)
 
 
@@ -74,16 +73,11 @@ def _whole_lines(stream: BinaryIO, span: Span, position: int) -> tuple[bytes, in
     return chunk, line_end.end() if line_end else len(chunk)
 
 
-def _last_quote_closes(stream: BinaryIO, span: Span, layout: Layout, quotes_end: int) -> bool:
-    """Whether no field can be open after the last quote, which is just before `quotes_end`."""
-    begin = max(span.start, quotes_end - 4096)
-    nearby = span.file.read(begin, min(quotes_end + 4096, span.end)) + b"\n"
-    before, after = nearby[: quotes_end - begin], nearby[quotes_end - begin :]
-    mark = layout.dialect.delimiter.encode()
-    if after[:1] in mark + b"\r\n" and before[-2:-1] not in mark + b'\r\n "' + BOM:
-        return True  # Text is on its left and a separator on its right, so it opens nothing.
-    # Else its line must make sense as a row, and leave no field open that began above it.
-    line = re.split(rb"[\r\n]", before)[-1] + re.split(rb"[\r\n]", after)[0] + b"\n"
-    is_row = tidy_rows(layout.dialect, layout.width).end_of_run(line, 0, len(line)) == len(line)
-    line_end = min(quotes_end + len(re.split(rb"[\r\n]", after)[0]), span.end)
-    return is_row and not in_quotes(stream, span.start, line_end, layout.dialect.delimiter)
+def _last_quote_closes(span: Span, dialect: Dialect, quotes_end: int) -> bool:
+    """Whether it is certain that no field is open after the quote just before `quotes_end`."""
+    for reach in (2**12, 2**20):
+        begin = max(span.start, quotes_end - reach)
+        tail = span.file.read(begin, min(quotes_end + 1, span.end))
+        if (closed := all_closed(tail, dialect.delimiter, begin == span.start)) is not None:
+            return closed
+    return False

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from sqltopn.input.formats.delimited.quotes import has_odd_quotes
+from sqltopn.input.formats.delimited.quotes import has_odd_quotes, quoted_field
 from sqltopn.input.formats.delimited.records import BOM, Dialect
 
 # A CR in a field is not tidy, so that every CR in tidy rows can become an LF.
@@ -23,7 +23,7 @@ class TidyRows:
         row = _spaced_row(dialect, width) if dialect.spaced else _separated_row(dialect, width)
         self._row = re.compile(rb"(?![\r\n])%b(?=[\r\n])" % row)
         self._run = re.compile(rb"[\r\n]*+(?:%b[\r\n]++)*+" % row)
-        self._quoted = re.compile(rb'"(?<![^%b]")%b(?![^%b])' % (edge, _QUOTED_REST, edge))
+        self._quoted = quoted_field(dialect.delimiter, inside=rb'[^"\r]')
         self._padded = re.compile(rb'(?<![^%b]) *("%b) *' % (edge, _QUOTED_REST))
         self._commas = mark * (width - 1)
         kept = mark + (b'\r\n"' if dialect.quoted else b"\r\n")
