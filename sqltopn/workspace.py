@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqltopn import safeguards
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Source
-from sqltopn.input.stores import find_files
+from sqltopn.input.dataset import Source, find_source, require_typed_columns
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
@@ -30,21 +30,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Workspace:
-    """With no `output`, results are only returned. `protected` paths are never overwritten."""
+    """With no `output`, results are only returned.
+
+    No output may replace or join the `protected` sources, or a file that `protected_sql` names.
+    """
 
     engine: Engine
     notify: Callable[[Iterable[str]], None]
     output: Destination | None = None
-    protected: Sequence[str] = ()
+    protected: Sequence[Source] = ()
+    protected_sql: Sequence[str] = ()
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
-        source = self._find(files)
+        source = self._find(files, question)
         ranking = exact.top(self.engine, source, question)
         self._deliver(ranking, ranking.account, source.options, ranking.notices)
         return ranking
 
     def top_sql(self, files: Files | Source, question: Question) -> str:
-        sql = exact.top_sql(self.engine, self._find(files), question)
+        sql = exact.top_sql(self.engine, self._find(files, question), question)
         if self.output:
             Sink(self.engine, Destination()).text([sql + "\n"])
         return sql
@@ -60,7 +64,7 @@ class Workspace:
     ) -> "JobResult":
         from sqltopn.mapreduce.strategies import map_reduce
 
-        source = self._find(files, counters)
+        source = self._find(files, question, counters)
         result = map_reduce(self.engine, source, question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
@@ -79,7 +83,7 @@ class Workspace:
     ) -> "Comparison":
         from sqltopn.mapreduce.compare import compare
 
-        source = self._find(files)
+        source = self._find(files, question)
         comparison = compare(self.engine, source, question, job, strategies)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
         return replace(comparison, account=replace(comparison.account, rejected=()))
@@ -87,8 +91,8 @@ class Workspace:
     def export(self, files: Files) -> None:
         from sqltopn.adhoc.tables import clean_rows
 
-        source = self._find(files)
-        reading = clean_rows(self.engine, source)
+        source = self._find(files, Question())
+        reading = clean_rows(self.engine, source, WRITERS[self._target.format].keeps_spelling)
         self._deliver(reading.outcome, reading.account, source.options, reading.account.notices)
 
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
@@ -102,17 +106,19 @@ class Workspace:
         """`reading` is only for its --rejects, which gets those of all these tables."""
         for name, files in tables.items():
             session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
-        self._check_targets([table.source for table in session.tables], reading.rejects)
+        require_typed_columns([session.table(name).dataset for name in tables], reading)
+        self._check_targets([table.source for table in session.tables], (), reading.rejects)
         accounts = (session.table(name).contents.account for name in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)
 
     def sql(self, session: "Session", statements: Sequence[str]) -> Rows | None:
         """Standard output gets every result, and a file the last, which is also returned."""
+        self._check_targets([], statements)
         result = None
         for number, statement in enumerate(statements, 1):
             result, is_last = session.run(statement), number == len(statements)
             if result and self.output and (is_last or not self.output.path):
-                self.write(result)
+                self._send(result)
             elif result and not is_last:  # It may have effects.
                 self.engine.drop(self.engine.store(result.relation.select("*").sql))
         if self._target.path and not result:
@@ -120,7 +126,10 @@ class Workspace:
         return result
 
     def write(self, result: "Rows | Ranking | Comparison") -> None:
-        self._check_targets([])
+        self._check_targets([], ())
+        self._send(result)
+
+    def _send(self, result: "Rows | Ranking | Comparison") -> None:
         if self.output:
             self.notify(send(self.engine, result, self.output))
 
@@ -128,16 +137,21 @@ class Workspace:
     def _target(self) -> Destination:
         return self.output or NO_OUTPUT
 
-    def _find(self, files: Files | Source, *other_outputs: Path | None) -> Source:
+    def _find(self, files: Files | Source, question: Question, *others: Path | None) -> Source:
         if isinstance(files, Files):
-            found = find_files(self.engine, files.paths)
-            files = Source(SCHEMAS[files.kind], found, files.reading)
-        self._check_targets([files], files.options.rejects, *other_outputs)
+            files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
+        self._check_targets([files], [question.where or ""], files.options.rejects, *others)
         return files
 
-    def _check_targets(self, sources: Sequence[Source], *other_outputs: Path | None) -> None:
-        inputs = (file.address for source in sources for file in source.files)
-        self._target.check(other_outputs, [*inputs, *self.protected])
+    def _check_targets(
+        self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None
+    ) -> None:
+        for path in filter(None, [self._target.path, *other_outputs]):
+            named = safeguards.files_named_in([*sql, *self.protected_sql])
+            safeguards.refuse_output(path, [*sources, *self.protected], named)
+        if self.output and not self.output.path:
+            safeguards.refuse_redirection(sources)
+        self._target.check(other_outputs)
 
     def _deliver(
         self,
@@ -147,7 +161,7 @@ class Workspace:
         notices: Sequence[str],
     ) -> None:
         self._write_rejects(account, reading.rejects)
-        self.write(result)
+        self._send(result)
         self.notify(notices)
 
     def _write_rejects(self, account: Account, path: Path | None) -> None:

@@ -123,26 +123,25 @@ def test_python_reads_only_the_odd_lines_of_a_file_that_needs_mending(monkeypatc
 
 
 @pytest.mark.parametrize("label", ["Total", "[TOTAL]", "合计"])
-def test_total_row_is_bad_only_if_it_covers_the_rest(label):
+def test_total_row_is_judged_against_its_whole_file(label):
     rest = "a\t1\n" * 40_000
+    write("w", f"{rest}{label}\t40000\n\n")
+    assert sqltopn.map_reduce("words", "w", job=JobOptions(1000)).rows == [(1, "a", 40_000)]
     with pytest.raises(InputError, match=r"w:40001: .*total"):
-        ranked("words", write("w", f"{rest}{label}\t40000\n\n"))
-    assert sqltopn.map_reduce("words", "w", job=JobOptions(1000), reading=SKIPPING).rows == [
-        (1, "a", 40_000)
-    ]
-    assert ranked("words", write("w", f"{rest}{label}\t39999\n"))[1] == (label, 39_999)
+        ranked("words", write("w", f"{rest}{label}\t39999\n"))
+    assert ranked("words", write("w", f"{rest}{label}\t30000\n"))[1] == (label, 30_000)
 
 
 @pytest.mark.parametrize("command", [["top"], ["mapreduce", "--split-size", "20"]])
 def test_rejects_lists_rows_and_values_by_the_lines_an_editor_shows(command):
-    write("o", 'o1,"two\r\nlines",1,A\r\n\r\n=junk\r\no2,u,n/a,A\ro3,u,2,A\n')
+    write("o", 'o1,"two\r\nlines",1,A\r\n\r\n=junk\r\no2,u,TBD,A\ro3,u,2,A\n')
     done = cli(*command, "orders", "o", "--sum", "payment", "--rejects", "bad.csv", "-f", "csv")
     assert done.stdout == "rank,productid,sum_payment\n1,A,3\n"
     assert "skipped 1 bad row; treated 1 bad value as missing" in done.stderr
     assert list(csv.reader(io.StringIO(Path("bad.csv").read_text()))) == [
         ["file", "line", "reason", "text"],
         ["o", "4", "expected 4 fields, found 1", "'=junk"],
-        ["o", "5", "payment is not a number: n/a", "o2,u,n/a,A"],
+        ["o", "5", "payment is not a number: TBD", "o2,u,TBD,A"],
     ]
 
 

@@ -122,7 +122,7 @@ def test_counters_count_what_passed(runner):
 
 
 def test_bad_row_in_a_late_split_has_its_line_in_the_whole_file(runner):
-    write("o", ORDERS * 50 + "broken\n" + ORDERS + "o,u,x,A\n")
+    write("o", ORDERS * 50 + "broken\n" + ORDERS + "o9,u,x,A\n")
     job = replace(runner, split_size=500)
     with pytest.raises(InputError, match=r"^o:301: expected 4 fields"):
         sqltopn.map_reduce("orders", "o", job=job)

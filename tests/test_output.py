@@ -25,6 +25,8 @@ KEYS = [
     "@user",
     "-ing",
     "+1 2",
+    "＝1",
+    "a;b",
     "a|b*",
     'q"',
     "x,y",
@@ -45,8 +47,11 @@ def awkward():
 def test_csv_defuses_formulas_and_counts_them(awkward):
     done = cli(*awkward, "-f", "csv")
     keys = [row["k"] for row in csv.DictReader(io.StringIO(done.stdout))]
-    assert keys == [f"'{key}" if key in ("=1+1", "@SUM(A1)", "+1 2") else key for key in KEYS]
-    assert "3 cells" in done.stderr
+    assert keys == [
+        f"'{key}" if key in ("=1+1", "@SUM(A1)", "+1 2", "＝1") else key for key in KEYS
+    ]
+    assert "4 cells" in done.stderr
+    assert ',"a;b",' in done.stdout
 
 
 def test_formats_for_programs_hold_the_exact_text(awkward):
@@ -123,7 +128,7 @@ def test_export_stops_at_a_bad_value_and_writes_nothing():
     assert (
         "o:7: payment"
         in cli(
-            "export", "orders", write("o", ORDERS + "o7,U,n/a,A\n"), "-o", "x.csv", status=1
+            "export", "orders", write("o", ORDERS + "o7,U,TBD,A\n"), "-o", "x.csv", status=1
         ).stderr
     )
     assert os.listdir() == ["o"]
@@ -254,3 +259,16 @@ def test_temporary_folder_that_is_not_utf8_is_named_as_the_cause():
     environment = os.environ | {"TMPDIR": os.path.abspath(os.fsdecode(b"caf\xe9"))}
     done = cli("top", "orders", write("o", ORDERS), status=1, env=environment)
     assert "Name another folder in TMPDIR" in done.stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+@pytest.mark.parametrize("keys", [["a,b", "c,d"], ["a|b", "c|d"], ["a;b", None], ["a 1", "b 2"]])
+def test_one_column_reads_back(keys, suffix):
+    values = ", ".join("NULL" if key is None else repr(key) for key in keys)
+    cli("sql", f"select unnest([{values}]) as k", "-o", f"out.{suffix}")
+    assert [key for key, _ in ranked("table", f"out.{suffix}", sqltopn.Question(by="k"))] == keys
+
+
+def test_leading_tab_is_defused_and_a_number_is_not():
+    done = cli("sql", "select chr(9) || '=1' a, '-1.5e+3' b", "-f", "csv")
+    assert done.stdout == 'a,b\n"\'\t=1",-1.5e+3\n'

@@ -132,4 +132,5 @@ def test_parquet_follows_the_same_rules_and_mixes_with_text():
         "orders", paths, summed("payment"), reading=sqltopn.ReadOptions(skip_bad=True)
     )
     assert [(key, str(value)) for _, key, value in result.rows] == [("A", "0.3"), ("B", "None")]
-    assert (result.rows_read, result.bad_rows, result.bad_values) == (4, 1, 1)
+    assert (result.rows_read, result.bad_rows, result.bad_values) == (4, 1, 0)
+    assert "1 cell such as NA" in result.notices[0]

@@ -40,7 +40,9 @@ def test_csv_spectrum():
     paths = list((REAL / "csv-spectrum" / "csvs").iterdir())
     assert paths
     for path in paths:
-        rows = sqltopn.sql("select * from t", tables={"t": path}).dicts()
+        # One file has a line of a story among its numbers.
+        reading = sqltopn.ReadOptions(types={"a": "text"} if "newlines" in path.name else {})
+        rows = sqltopn.sql("select * from t", tables={"t": path}, reading=reading).dicts()
         texts = [
             {name: "" if cell is None else str(cell) for name, cell in row.items()} for row in rows
         ]

@@ -41,7 +41,7 @@ def test_statements_come_from_an_argument_a_file_or_standard_input():
     script = "create table t as select ';' as mark; -- a; b\nselect * from t;\nselect 2 as two"
     write("q.sql", "\ufeff" + script.replace("\n", "\r\n"))
     for arguments, stdin in (([script], ""), (["--file", "q.sql"], ""), ([], script)):
-        assert cli("sql", *arguments, "-f", "csv", stdin=stdin).stdout == "mark\n;\ntwo\n2\n"
+        assert cli("sql", *arguments, "-f", "csv", stdin=stdin).stdout == 'mark\n";"\ntwo\n2\n'
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_each_rows_file_can_be_queried_even_from_a_private_copy():
 
 
 def test_bad_payment_stops_only_the_queries_that_read_it():
-    orders = ["--orders", write("o", ORDERS + "o7,U1,n/a,A\n")]
+    orders = ["--orders", write("o", ORDERS + "o7,U1,TBD,A\n")]
     assert cli_json("sql", "select count(*) n from orders", *orders) == [{"n": 7}]
     assert (
         "o:7: payment is not a number"

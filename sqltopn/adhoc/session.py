@@ -7,11 +7,10 @@ from dataclasses import replace
 import duckdb
 
 from sqltopn.adhoc.reports import find_report
-from sqltopn.adhoc.statements import fetches_extension, needs_every_column
+from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.errors import InputError, QueryError, UsageError
-from sqltopn.input.dataset import Source
-from sqltopn.input.stores import find_files
+from sqltopn.input.dataset import find_source
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.results import Rows
@@ -26,6 +25,9 @@ class Session:
     def __init__(self, engine: Engine, notify: Callable[[Iterable[str]], None]) -> None:
         self.engine, self._notify = engine, notify
         self._tables: dict[str, AttachedTable] = {}
+        self._headed: set[str] = set()
+        # All that was run, since it may have read files that must then not be overwritten.
+        self.statements: list[str] = []
         settings = engine.rows(
             "SELECT name FROM duckdb_settings() WHERE name NOT ILIKE '%extension%'"
         )
@@ -55,16 +57,16 @@ class Session:
         if earlier := self._tables.get(name.lower()):
             if earlier.source.schema is not schema:
                 raise UsageError(f"{name} is already attached as {earlier.source.schema.kind}")
-            paths = [*earlier.paths, *paths]
+            paths = [*earlier.source.paths, *paths]
         # Whoever attaches the files writes their --rejects, once.
         options = replace(options, skip_bad=options.skipping, rejects=None)
-        source = Source(schema, find_files(self.engine, paths), options)
-        table = AttachedTable(self.engine, name, tuple(paths), source)
+        table = AttachedTable(self.engine, name, find_source(self.engine, schema, paths, options))
         if options.skipping:  # The table `rejects` must be whole.
             self._check(table, table.unchecked)
         if earlier:
             earlier.release()
         self._tables[name.lower()] = table
+        self._headed.discard(name)
         self._publish(table)
 
     def _check(self, table: AttachedTable, columns: set[str]) -> None:
@@ -111,6 +113,7 @@ class Session:
 
     def prepare_for(self, statement: str | None) -> None:
         """Check what the statement will read; with none, everything. It then runs only once."""
+        self._require_headers(statement)
         waiting = [table for table in self.tables if table.unchecked]
         plan = self._plan(statement) if waiting and statement else None
         for table in waiting:
@@ -123,6 +126,13 @@ class Session:
                 self._detach(table)
                 raise
             self._publish(table)
+
+    def _require_headers(self, statement: str | None) -> None:
+        """A first row that looks like data is a header once a statement names a cell of it."""
+        for table in self.tables:
+            if statement and table.name not in self._headed and names_in(statement, [table.name]):
+                table.dataset.require_headers(names_in(statement, table.dataset.columns))
+                self._headed.add(table.name)
 
     def _plan(self, statement: str) -> str | None:
         if needs_every_column(statement):
@@ -146,6 +156,7 @@ class Session:
         """A query runs only when its result is read. Any other statement runs now."""
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
+        self.statements.append(statement)
         self.prepare_for(statement)
         self.engine.begin("Running")
         if re.fullmatch(r"(?i)\s*show\s+(all\s+)?tables\s*", statement):

@@ -1,7 +1,7 @@
 """Cut SQL text into statements, by DuckDB's own idea of strings and comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import duckdb
@@ -66,3 +66,10 @@ def needs_every_column(statement: str) -> bool:
     """Whether it can see types without reading values, or starts what cannot be tried twice."""
     words = r"describe|show|pragma|create|begin|start|typeof|information_schema|duckdb_\w+|pg_\w+"
     return bool(re.search(rf"(?i)\b({words})\b", statement))
+
+
+def names_in(statement: str, names: Iterable[str]) -> list[str]:
+    """Those of the names that the statement uses as such, and not as a text or a number."""
+    tokens = re.findall(r"""'[^']*'|"((?:[^"]|"")*)"|([^\W\d]\w*)""", statement.lower())
+    used = {quoted.replace('""', '"') or bare for quoted, bare in tokens}
+    return [name for name in names if name.lower() in used]

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
-from sqltopn.input.dataset import FILE, Dataset, Field, Form, Source, TypesInDoubt, open_dataset
+from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
+from sqltopn.input.dataset import Dataset, Source, open_dataset, require_typed_columns
 from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Fields, Scan
 from sqltopn.model.account import Account
@@ -19,15 +20,19 @@ from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 _MOST_LOADED = 2**31
 
 
-def typed_fields(dataset: Dataset) -> dict[str, Field]:
-    return {identifier(column): Field(column, Form.TYPED) for column in dataset.columns or ("c1",)}
+def typed_fields(dataset: Dataset, use: Use = Use.QUERY) -> dict[str, Field]:
+    return {
+        identifier(column): Field(column, Form.TYPED, use) for column in dataset.columns or ("c1",)
+    }
 
 
-def clean_rows(engine: Engine, source: Source) -> Reading[Rows]:
-    """Every column of every row."""
+def clean_rows(engine: Engine, source: Source, as_text: bool) -> Reading[Rows]:
+    """Every column of every row. `as_text`, numbers and dates keep a spelling that is plain."""
     dataset = open_dataset(engine, source)
-    fields = typed_fields(dataset)
-    view = Reader(engine, dataset, spread=False).view(fields)
+    dataset.require_headers(named=())
+    require_typed_columns([dataset], source.options)
+    fields = typed_fields(dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
+    view = Reader(engine, dataset, spread=False).view(fields.values(), lambda _: fields)
     rows = Rows(Relation(engine, view.outcome.rows(fields)), source.schema.is_list)
     return Reading(rows, view.account + _gaps(dataset))
 
@@ -58,8 +63,8 @@ class Contents:
 class AttachedTable:
     """Its SQL has a marker for each unchecked column, which shows in the plan of a statement."""
 
-    def __init__(self, engine: Engine, name: str, paths: tuple[str, ...], source: Source) -> None:
-        self.name, self.paths, self.source = name, paths, source
+    def __init__(self, engine: Engine, name: str, source: Source) -> None:
+        self.name, self.source = name, source
         self.contents = Contents()
         self._engine, self._marker = engine, new_name()
         dataset = open_dataset(engine, source)
@@ -69,7 +74,7 @@ class AttachedTable:
         most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
         self._loads = sum(file.size for file in source.files) <= most
         self._reader = Reader(engine, dataset, spread=self._loads)
-        self._guessed = self._reader.guess(self._fields.values())
+        self.dataset = self._reader.guess(self._fields.values())
 
     @property
     def unchecked(self) -> set[str]:
@@ -92,8 +97,8 @@ class AttachedTable:
 
     def _likely_type(self, wanted: Field) -> str:
         try:
-            return self._guessed.type_of(wanted).sql
-        except TypesInDoubt:
+            return self.dataset.type_of(wanted).sql
+        except (TypesInDoubt, BadValueError):
             return '"NULL"'
 
     def check(self, columns: Collection[str]) -> None:
@@ -119,10 +124,11 @@ class AttachedTable:
                 return self._engine.store(rows)
 
         if not self._loads:
-            view = self._reader.view(fields)
+            view = self._reader.view(fields.values(), lambda _: fields)
             return Contents(view.outcome.rows(fields), frozenset(fields), account=view.account)
         loaded = self._reader.run(fields.values(), load)
         stored = loaded.outcome
+        loaded.account.require_rows(stored.count)
         return Contents(f"FROM {stored}", frozenset(fields), account=loaded.account, stored=stored)
 
     def release(self) -> None:

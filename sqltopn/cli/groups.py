@@ -127,6 +127,25 @@ def reading_options(
     encoding: Annotated[
         str, Option(metavar="NAME", help="The files' encoding, such as gbk, cp1252 or utf-16.")
     ] = "utf-8",
+    quotes: Annotated[
+        bool | None,
+        Option("--quotes/--no-quotes", help="Whether quotes enclose fields.", show_default=False),
+    ] = None,
+    escape: Annotated[
+        str | None, Option(metavar="C", help="A backslash, if that is what stands before a quote.")
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        Option(
+            "--type", metavar="COL=TYPE", help="Read a column as text, number or date; repeatable."
+        ),
+    ] = None,
+    dates: Annotated[
+        str | None, Option(metavar="ORDER", help="dmy or mdy: whether 3/5/2024 is in May or March.")
+    ] = None,
+    keep_totals: Annotated[
+        bool, Option("--keep-totals", help="Count rows that are labelled as totals like any other.")
+    ] = False,
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Leave out bad rows, and treat bad values as missing.")
     ] = False,
@@ -134,8 +153,23 @@ def reading_options(
         Path | None, Option(metavar="FILE", help="The same, and list them in this file.")
     ] = None,
 ) -> ReadOptions:
+    named = [setting.rpartition("=") for setting in types or ()]
+    if slip := next((kind for column, _, kind in named if not column), None):
+        raise UsageError(f"--type takes COL=text, COL=number or COL=date, not {slip!r}")
     return ReadOptions(
-        delimiter, header, columns or (), skip_lines, decimal, encoding, skip_bad, rejects
+        delimiter=delimiter,
+        header=header,
+        columns=columns or (),
+        skip_lines=skip_lines,
+        decimal=decimal,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        rejects=rejects,
+        types={column: kind for column, _, kind in named},
+        dates=dates,
+        quotes=quotes,
+        escape=escape,
+        keep_totals=keep_totals,
     )
 
 

@@ -16,6 +16,7 @@ from sqltopn.errors import UsageError
 from sqltopn.model.options import Files, ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
+from sqltopn.runtime.sql import literal
 
 if TYPE_CHECKING:
     from sqltopn.workspace import Workspace
@@ -72,10 +73,11 @@ def sql(
         refuse_piped_tables(tables)
 
     def work(workspace: "Workspace") -> None:
-        workspace = replace(workspace, protected=[str(file)] if file else [])
         script = query if query != "-" else None
         if script is None and not report:
             script = "".join(script_lines(file))
+        protected = [script or "", *([literal(str(file))] if file else [])]
+        workspace = replace(workspace, protected_sql=protected)
         session = workspace.open_session(read_as(reading, tables), reading)
         statements = all_statements(session.report(report) if report else script or "")
         if not statements:

@@ -1,71 +1,43 @@
 """Opened files with their columns, and what is known of their values. Plain data, cheap to send."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from typing import NamedTuple
 
-from sqltopn.errors import BadValueError, InputError, UsageError
+from sqltopn.errors import InputError, UsageError
+from sqltopn.input.columns import FORMS_BY_NAME, Column, Field, Form
 from sqltopn.input.formats import open_part
 from sqltopn.input.formats.base import Part
+from sqltopn.input.stores import find_files
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.base import Evidence, Notation, StoredType, ValueType
-from sqltopn.input.values.census import infer_type
-from sqltopn.input.values.numbers import NumberType
+from sqltopn.input.values.base import Notation, TextType, ValueType
 from sqltopn.model.account import Account
-from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, loose, tidy_names
 from sqltopn.runtime.engine import Engine
-
-
-class Form(Enum):
-    TEXT = auto()  # As a key.
-    TYPED = auto()  # In the column's own type.
-    NUMBER = auto()  # Anything else is a bad value.
-    FILE = auto()  # Not a column: the name of the row's file.
-    ROW = auto()  # Not a column: the row's number in its part.
-
-
-class Field(NamedTuple):
-    column: str
-    form: Form
-
-
-FILE = Field("", Form.FILE)
-
-
-class TypesInDoubt(Exception):
-    """A sample is not enough to give these columns their types."""
-
-    def __init__(self, columns: Sequence[str]) -> None:
-        super().__init__(columns)
-        self.columns = columns
+from sqltopn.runtime.sql import is_numeric
 
 
 @dataclass(frozen=True)
 class Source:
-    """Files of one kind, and how the user wants them read."""
+    """Files of one kind, as found at `paths`, and how the user wants them read."""
 
     schema: Schema
+    paths: tuple[str, ...]
     files: tuple[File, ...]
     options: ReadOptions
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The `evidence` for a column is from a sample, unless the column is `settled`."""
-
     schema: Schema
     options: ReadOptions
     parts: tuple[Part, ...]
-    columns: tuple[str, ...]
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
-    settled: frozenset[str] = frozenset()
+    columns: Mapping[str, Column]
+    # What was passed over in folders, and at the top of files.
+    account: Account
     # For each file's name, how it writes the numbers of each column.
     notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
-    # For the columns that all files store in one type.
-    stored_types: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def files(self) -> list[File]:
@@ -73,29 +45,31 @@ class Dataset:
 
     def only(self, parts: Sequence[Part]) -> "Dataset":
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
-        return replace(self, parts=tuple(parts), notations=notations)
+        return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
     def check_unchanged(self) -> None:
         for file in self.files:
             file.check_unchanged()
 
-    def column(self, name: str) -> str:
-        """The column that the user means by `name`."""
+    def find(self, name: str) -> str | None:
+        """The column that the user means by `name`, if there is one."""
         if not self.columns:  # Only empty files: no rows, under any name.
             return tidy_names([name])[0]
-        wanted = self.schema.column_called(name)
-        for form in (str.lower, loose):
-            matches = [column for column in self.columns if form(column) == form(wanted)]
-            if len(matches) == 1:
-                return matches[0]
+        return _find(self.schema, self.columns, name)
+
+    def column(self, name: str) -> str:
+        if found := self.find(name):
+            return found
+        self.require_headers(named=())
         hint = "\nIf that is not the header, see --skip-lines, --delimiter and --no-header."
         raise UsageError(
             f"no column is called {name}; the columns are {', '.join(self.columns)}"
             + ("" if self.schema.columns else hint)
         )
 
-    def require(self, columns: Iterable[str]) -> None:
+    def require(self, columns: Collection[str]) -> None:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
+        self.require_headers(named=columns)
         for column in columns:
             for part in self.parts:
                 if part.columns and column not in part.columns:
@@ -105,54 +79,35 @@ class Dataset:
                         "Leave the file out, or name every file's columns with --columns."
                     )
 
-    def type_of(self, wanted: Field) -> ValueType:
-        if known := self._type_without_evidence(wanted):
-            return known
-        column, guessed = wanted.column, wanted.column not in self.settled
-        if column not in self.evidence:
-            raise TypesInDoubt([column])
-        if wanted.form is Form.NUMBER or column == self.schema.number:
-            found: ValueType = NumberType.of(
-                column, self.evidence[column], guessed=guessed, mostly_one_digit=self.schema.is_list
-            )
-        else:
-            found = infer_type(column, self.evidence[column], guessed)
-        if found.problem:
-            raise TypesInDoubt([column]) if guessed else BadValueError(found.problem, column)
-        return found
+    def require_headers(self, named: Collection[str]) -> None:
+        """A first row that looks like data is a header only if the user `named` a cell of it."""
+        for part in self.parts:
+            if part.header_may_be_data and set(part.columns).isdisjoint(named):
+                raise InputError(
+                    f"{part.file.name}: its first row ({', '.join(part.columns)[:200]}) looks like "
+                    "the data below it.\nSay whether it is a header, with --header or --no-header."
+                )
 
-    def _type_without_evidence(self, wanted: Field) -> ValueType | None:
-        column, form = wanted
-        stored = self.stored_types.get(column)
-        if form is Form.NUMBER or (form is Form.TYPED and column == self.schema.number):
-            return NumberType.stored_as(stored or "")
-        if form is not Form.TYPED or self.schema.columns:
-            return ValueType()
-        return StoredType(name=stored) if stored else None
+    def __getitem__(self, column: str) -> Column:
+        return self.columns.get(column) or Column(column, evidence={}, settled=True)
+
+    def type_of(self, wanted: Field) -> ValueType:
+        if wanted.form in (Form.FILE, Form.ROW):
+            return TextType()
+        return self[wanted.column].type_for(wanted.form, wanted.use)
 
     def unsettled(self, fields: Iterable[Field]) -> list[str]:
         """The columns whose values decide how the fields are read, unless a census has been."""
         counts = [Field(self.schema.number or "", Form.NUMBER)] if self.schema.is_list else []
-        unknown = (f.column for f in (*fields, *counts) if not self._type_without_evidence(f))
-        return [column for column in dict.fromkeys(unknown) if column not in self.settled]
-
-    @property
-    def account(self) -> Account:
-        """What was skipped at the top of the files."""
-        skipped: dict[str, list[Part]] = {}
-        for part in self.parts:
-            for sort in part.skipped_at_top:
-                skipped.setdefault(sort, []).append(part)
-        remarks = (
-            f"{_some(parts)}: skipped {parts[0].skipped_at_top[sort]}"
-            for sort, parts in skipped.items()
-        )
-        return Account(remarks=tuple(remarks))
+        unknown = (f.column for f in (*fields, *counts) if self[f.column].needs_evidence(f.form))
+        return list(dict.fromkeys(unknown))
 
 
-def _some(parts: list[Part]) -> str:
-    others = len({part.file for part in parts}) - 1
-    return parts[0].file.name + (f" and {plural(others, 'other file')}" if others else "")
+def find_source(
+    engine: Engine, schema: Schema, paths: Sequence[str], options: ReadOptions
+) -> Source:
+    files, remarks = find_files(engine, paths)
+    return Source(schema, tuple(paths), files, options, remarks)
 
 
 def open_dataset(engine: Engine, source: Source) -> Dataset:
@@ -166,8 +121,20 @@ def open_dataset(engine: Engine, source: Source) -> Dataset:
         part = open_part(engine, file, schema, options)
         parts.append(part if schema.columns else _with_shared_names(part, spellings))
         engine.progress.done += 1
-    columns = tuple(spellings.values())
-    return Dataset(schema, options, tuple(parts), columns, stored_types=_agreed_types(parts))
+    account = Account(
+        remarks=source.remarks, skips=tuple(s for p in parts for s in p.skipped_at_top)
+    )
+    columns = _describe_columns(schema, options, list(spellings.values()), parts)
+    return Dataset(schema, options, tuple(parts), columns, account)
+
+
+def _find(schema: Schema, columns: Collection[str], name: str) -> str | None:
+    wanted = schema.column_called(name)
+    for form in (str.lower, loose):
+        matches = [column for column in columns if form(column) == form(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+    return None
 
 
 def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
@@ -176,19 +143,39 @@ def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
     if names and spellings and spellings.keys().isdisjoint(names):
         raise InputError(
             f"{part.file.name}: its header ({', '.join(part.columns)[:200]}) shares no column "
-            "with the files before it.\nLeave it out, or use --columns or --no-header."
+            "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
         )
-    stored = {spellings.get(name.lower(), name): kind for name, kind in part.stored_types.items()}
-    columns = tuple(map(spellings.setdefault, names, part.columns))
-    return replace(part, columns=columns, stored_types=stored)
+    return replace(part, columns=tuple(map(spellings.setdefault, names, part.columns)))
 
 
-def _agreed_types(parts: Sequence[Part]) -> dict[str, str]:
-    found: dict[str, set[str]] = {}
+def _describe_columns(
+    schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
+) -> dict[str, Column]:
+    declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
+    by_user = {
+        _find(schema, names, name): FORMS_BY_NAME[kind] for name, kind in options.types.items()
+    }
+    holders: dict[str, list[tuple[Part, int]]] = {name: [] for name in names}
     for part in parts:
-        for column in part.columns:
-            found.setdefault(column, set()).add(part.stored_types.get(column, ""))
-    return {column: min(kinds) for column, kinds in found.items() if len(kinds) == 1 and min(kinds)}
+        for position, name in enumerate(part.columns):
+            holders.get(name, []).append((part, position))
+    columns = {}
+    for name, found in holders.items():
+        types = frozenset(part.stored_type(position) for part, position in found)
+        hints = [hint for part, position in found if (hint := part.float_hint(position))]
+        may_mix = len(hints) > 1 and len(frozenset().union(*hints)) > 1
+        reasons = (part.unreadable.get(position, "") for part, position in found)
+        columns[name] = Column(
+            name,
+            declared=by_user.get(name) or declared.get(name),
+            declared_by_user=name in by_user,
+            is_count=schema.is_list and name == schema.number,
+            stored_types=types,
+            may_mix_floats=may_mix and not all(map(is_numeric, types)),
+            unreadable=max(reasons, default=""),
+            date_order=options.dates,
+        )
+    return columns
 
 
 def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
@@ -199,3 +186,11 @@ def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
                 f"--columns must name {name} once; {schema.kind} has {', '.join(schema.columns)}"
             )
     return columns
+
+
+def require_typed_columns(datasets: Sequence[Dataset], options: ReadOptions) -> None:
+    """--type may name a column of any of the tables, but a slip in the name must not pass."""
+    for name in options.types if datasets else ():
+        if not any(dataset.find(name) for dataset in datasets):
+            columns = ", ".join(column for dataset in datasets for column in dataset.columns)
+            raise UsageError(f"--type: no column is called {name}; the columns are {columns}")

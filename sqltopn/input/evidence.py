@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.columns import Field
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT, UNCHECKED, Checks
 from sqltopn.input.scans.select import opened
 from sqltopn.input.values import numbers
-from sqltopn.input.values.base import Evidence, Notation
+from sqltopn.input.values.base import Evidence, Notation, Seen, cells_of, filled_cells
 from sqltopn.input.values.census import Findings, merged, take_census
 from sqltopn.runtime.engine import Engine
 
@@ -33,13 +34,19 @@ def with_guesses(
     engine: Engine, dataset: Dataset, fields: Iterable[Field], sample: Callable[[], Sequence[Part]]
 ) -> Dataset:
     """The dataset, ready to give the fields their types."""
-    columns = [column for column in dataset.unsettled(fields) if column not in dataset.evidence]
+    columns = [column for column in dataset.unsettled(fields) if dataset[column].evidence is None]
     if not columns:
         return dataset
     # A repeated header can mislead only where values choose the type.
     checks = UNCHECKED if dataset.schema.columns else LENIENT
     findings = census_of(engine, dataset.only(sample()), columns, checks)
-    return _with_findings(dataset, columns, findings, {})
+    if any(part.packed for part in dataset.parts):
+        # Only their starts were seen. A scan verifies every guess but text, so rule that one out.
+        findings = {
+            key: {sort: seen for sort, seen in found.items() if sort != "word"}
+            for key, found in findings.items()
+        }
+    return _with_findings(dataset, columns, findings, {}, is_census=False)
 
 
 def census_of(engine: Engine, dataset: Dataset, columns: Sequence[str], checks: Checks) -> Findings:
@@ -51,20 +58,22 @@ def settled(
     engine: Engine, dataset: Dataset, columns: Sequence[str], several: Sequence[Findings]
 ) -> Dataset:
     """The dataset with the findings of a census, which may have been taken split by split."""
-    keys = dict.fromkeys(key for findings in several for key in findings)
-    findings = {key: merged(found[key] for found in several if key in found) for key in keys}
+    pieces: dict[tuple[str, str], list[Evidence]] = {}
+    for found in several:
+        for key, evidence in found.items():
+            pieces.setdefault(key, []).append(evidence)
+    findings = {key: merged(found) for key, found in pieces.items()}
     unclear = {
         file
         for (file, _), evidence in findings.items()
-        if "unclear" in numbers.read_in(_own_notation(dataset, evidence) or Notation(), evidence)
+        if not _own_notation(dataset, evidence) and cells_of(evidence, "number two ways")
     }
     neighbours = {
         part.file.name: _notation_of_neighbours(engine, dataset, part)
         for part in dataset.parts
         if part.file.name in unclear and not dataset.schema.columns
     }
-    dataset = _with_findings(dataset, columns, findings, neighbours)
-    return replace(dataset, settled=dataset.settled | set(columns))
+    return _with_findings(dataset, columns, findings, neighbours, is_census=True)
 
 
 def _with_findings(
@@ -72,11 +81,12 @@ def _with_findings(
     columns: Sequence[str],
     findings: Findings,
     neighbours: dict[str, Notation | None],
+    is_census: bool,
 ) -> Dataset:
     """Each file gets its own decimal mark; after that, the evidence of all can be added up."""
     files = [file.name for file in dataset.files]
     notations = {file: dict(dataset.notations.get(file, {})) for file in files}
-    evidence = dict(dataset.evidence)
+    known = dict(dataset.columns)
     for column in columns:
         own = {file: findings.get((file, column), {}) for file in files}
         # A file that shows no mark probably has that of the others, which a scan can then verify.
@@ -84,8 +94,10 @@ def _with_findings(
         for file, found in own.items():
             notation = _own_notation(dataset, found) or neighbours.get(file) or likely
             notations[file][column], own[file] = notation, numbers.read_in(notation, found)
-        evidence[column] = merged(own.values())
-    return replace(dataset, notations=notations, evidence=evidence)
+        floats = {"+floats": Seen(1)} if numbers.mix_of_floats(list(own.values())) else {}
+        evidence = merged([*own.values(), floats])
+        known[column] = replace(dataset[column], evidence=evidence, settled=is_census)
+    return replace(dataset, notations=notations, columns=known)
 
 
 def _own_notation(dataset: Dataset, evidence: Evidence) -> Notation | None:
@@ -100,6 +112,10 @@ def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Not
     """
     start = dataset.only(part.sample(engine, [0], BLOCK_ROWS))
     columns = census_of(engine, start, part.columns, LENIENT).values()
-    shown = {numbers.notation_shown(found) for found in columns if "word" not in found}
+    shown = {
+        numbers.notation_shown(found)
+        for found in columns
+        if cells_of(found, "number") == filled_cells(found)
+    }
     usual = Notation(part.usual_mark, sure=True)
     return usual if shown - {None} == {usual} else None

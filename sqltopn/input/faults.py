@@ -1,14 +1,14 @@
 """Bad rows and bad values: stop at the first, or list them all."""
 
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError, InputError
-from sqltopn.model.account import Account
+from sqltopn.model.account import Account, Loss, Skip
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import pack
 from sqltopn.runtime.sql import file_list, render
@@ -23,12 +23,16 @@ class Damage(Enum):
 
 
 class Fault(NamedTuple):
-    """`advice` adds to what the message says of --skip-bad. A bad value has a `column`."""
+    """`advice` adds to what the message says of --skip-bad. A bad value has a `column`.
+
+    Where most of the input is bad, skipping is no remedy, and a `diagnosis` is given in its place.
+    """
 
     damage: Damage
     reason: str
     advice: str = ""
     column: str = ""
+    diagnosis: str = ""
 
 
 @dataclass
@@ -38,16 +42,24 @@ class FaultLog:
     file: str
     skipping: bool
     path: Path
+    diagnosis: str = ""
     bad_rows: int = 0
     bad_values: int = 0
     repeated_headers: int = 0
+    skips: list[Skip] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._pending: list[tuple[str, int, str, str]] = []
 
+    @property
+    def has_faults(self) -> bool:
+        return bool(self.bad_rows or self.bad_values)
+
     def add(self, fault: Fault, line: int, text: str) -> None:
         text = text.rstrip("\r\n")
         if not self.skipping or fault.damage is Damage.FILE:
+            if fault.damage is Damage.ROW:
+                fault = fault._replace(diagnosis=self.diagnosis)
             raise _error(fault, f"{self.file}:{line}", text)
         self.bad_rows += fault.damage is Damage.ROW
         self.bad_values += fault.damage is Damage.VALUE
@@ -63,29 +75,32 @@ class FaultLog:
 
 def _error(fault: Fault, place: str, text: str) -> InputError:
     shown = text[:200].replace("\n", "\\n") + ("…" if len(text) > 200 else "")
-    skip = "Fix it, or add --skip-bad to {} (--rejects FILE lists them). "
+    skip = "Fix it, or add --skip-bad to {} (--rejects FILE lists them)."
     remedy = {
         Damage.VALUE: skip.format("treat such values as missing"),
         Damage.ROW: skip.format("leave such rows out"),
         Damage.FILE: "",
     }[fault.damage]
-    message = f"{place}: {fault.reason}\n  {shown}\n{remedy}{fault.advice}".rstrip()
+    lines = [f"{place}: {fault.reason}", f"  {shown}", fault.diagnosis or remedy, fault.advice]
+    message = "\n".join(filter(None, lines))
     return BadValueError(message, fault.column) if fault.column else InputError(message)
 
 
-def account_of(engine: Engine, files: Sequence[str], logs: Sequence[FaultLog]) -> Account:
-    """The rejects come in the order of `files`, and then by line."""
+def account_of(engine: Engine, lines: Mapping[str, int], logs: Sequence[FaultLog]) -> Account:
+    """`lines` has the size of each file, in the order that their rejects are to have."""
+    losses = [Loss(file, count, 0, 0) for file, count in lines.items() if count]
+    losses += [Loss(log.file, 0, log.bad_rows, log.bad_values) for log in logs if log.has_faults]
     account = Account(
-        sum(log.bad_rows for log in logs),
-        sum(log.bad_values for log in logs),
-        sum(log.repeated_headers for log in logs),
+        repeated_headers=sum(log.repeated_headers for log in logs),
+        skips=tuple(skip for log in logs for skip in log.skips),
+        losses=tuple(losses),
     )
-    filled = [log for log in logs if log.bad_rows or log.bad_values]
+    filled = [log for log in logs if log.has_faults]
     if not filled:
         return account
     for log in filled:
         log.flush()
-    positions = {name: position for position, name in enumerate(files)}
+    positions = {name: position for position, name in enumerate(lines)}
     rejects = render(
         "read/rejects",
         paths=file_list(str(log.path) for log in filled),

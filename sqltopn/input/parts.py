@@ -5,7 +5,8 @@ from functools import cached_property
 
 from sqltopn.errors import InputError
 from sqltopn.input import totals
-from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.columns import Field
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.evidence import sample_of
 from sqltopn.input.faults import Damage, FaultLog, account_of
 from sqltopn.input.formats.base import Part
@@ -26,7 +27,7 @@ class Parts:
     """
 
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool) -> None:
-        self._engine, self._dataset = engine, dataset
+        self._engine, self._dataset, self._is_spread = engine, dataset, spread
         parts = list(dataset.parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
@@ -34,6 +35,7 @@ class Parts:
         self._surveyed = self._mended = False
         self._row_logs: list[FaultLog] = []
         self._cell_logs: list[FaultLog] = []
+        self._lines: dict[str, int] = {}
         self._listed: frozenset[Field] | None = None
 
     def _spread(self, parts: list[Part]) -> list[Part]:
@@ -42,7 +44,7 @@ class Parts:
         size = max(_SHARE_SIZE, total // _MOST_SHARES)
         for part in parts:
             crowds = part.size > size and part.size > 1.2 * total / self._engine.threads
-            if (crowds or not part.path) and not totals.may_hold_total(self._dataset, part):
+            if (crowds or not part.path) and not totals.may_hold_totals(self._dataset, part):
                 shares += part.shares(part.size // size + 1)
             else:
                 shares.append(part)
@@ -54,15 +56,15 @@ class Parts:
 
     def _log(self, part: Part) -> FaultLog:
         path = self._engine.scratch.new_path()
-        return FaultLog(part.file.name, self._dataset.options.skipping, path)
+        return FaultLog(part.file.name, self._dataset.options.skipping, path, part.diagnosis)
 
     def survey(self, for_keys: bool) -> None:
         def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
             whole, log = self.current[at], self._log(self.current[at])
             try:
                 part = whole.surveyed(self._engine, log, for_keys)
-                if totals.may_hold_total(self._dataset, whole):
-                    part = totals.without_total(
+                if totals.may_hold_totals(self._dataset, whole):
+                    part = totals.without_totals(
                         helper, self._dataset, part.mended(self._engine, log), log
                     )
             except InputError:
@@ -98,7 +100,11 @@ class Parts:
     def list_faults(self, dataset: Dataset, fields: Collection[Field]) -> None:
         """Find the cells that do not fit the dataset's types, and the rows that lack a key."""
         listed = frozenset(fields) | (self._listed or frozenset())
-        by_position = sorted(listed, key=lambda f: (dataset.columns.index(f.column), f.form.value))
+        # A column that is read in several forms has each of its bad values listed once.
+        by_column = {wanted.column: wanted for wanted in sorted(listed, key=str)}
+        by_position = [by_column[column] for column in dataset.columns if column in by_column]
+        if any(part.has_titles_among_rows for part in self.current):
+            self.mend()
 
         def list_in(helper: Engine, part: Part) -> FaultLog:
             log, locate = self._log(part), part.locator(helper)
@@ -119,5 +125,13 @@ class Parts:
         self._listed = listed
 
     def account(self) -> Account:
-        files = [file.name for file in self._dataset.files]
-        return account_of(self._engine, files, self._row_logs + self._cell_logs)
+        logs, files = self._row_logs + self._cell_logs, self._dataset.files
+        faulty = {log.file for log in logs if log.has_faults}
+        # A job's split counts its lines in any case, since another of the file's may have faults.
+        is_split = self._dataset.options.skipping and not self._is_spread and len(files) == 1
+        for name in ({files[0].name} if is_split else faulty) - self._lines.keys():
+            own = (part for part in self.current if part.file.name == name and part.columns)
+            self._lines[name] = sum(part.count_lines(self._engine) for part in own)
+        lines = {file.name: self._lines.get(file.name, 0) for file in files}
+        footers = tuple(skip for part in self.current for skip in part.skipped_at_end)
+        return Account(skips=footers) + account_of(self._engine, lines, logs)

@@ -12,7 +12,8 @@ from typing import Generic, TypeVar
 import duckdb
 
 from sqltopn.input import evidence
-from sqltopn.input.dataset import FILE, Dataset, Field, TypesInDoubt
+from sqltopn.input.columns import FILE, Field, TypesInDoubt
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.parts import Parts
 from sqltopn.input.scan import Fields, OddCell, Scan
 from sqltopn.input.scans.checks import ODD_ROW, Checks
@@ -76,11 +77,11 @@ class Reader:
             try:
                 return self._on_well_formed_rows(attempt)
             except OddCell as odd:
-                if guessed := self._dataset.unsettled(odd.fields):
-                    raise TypesInDoubt(guessed) from None
-                self._thorough = True
-                list_faults = partial(self._parts.list_faults, self._dataset, odd.fields)
-                self._on_well_formed_rows(list_faults)
+                fields = odd.fields
+            if guessed := self._dataset.unsettled(fields):
+                raise TypesInDoubt(guessed)
+            self._thorough = True
+            self._on_well_formed_rows(partial(self._parts.list_faults, self._dataset, fields))
 
     def census(self, columns: Sequence[str]) -> Findings:
         def count() -> Findings:
@@ -102,16 +103,21 @@ class Reader:
                 elif not self._parts.mend():
                     raise
 
-    def view(self, fields: Fields) -> Reading[Select]:
+    def view(
+        self, likely: Iterable[Field], fields_of: Callable[[Dataset], Fields]
+    ) -> Reading[Select]:
         """Check every row, and give SQL for the fields that can then be read again and again."""
 
-        def read_all(scan: Scan) -> None:
+        def read_all(scan: Scan) -> int:
+            fields = fields_of(scan.dataset)
             fallible = {name: f for name, f in fields.items() if scan.dataset.type_of(f).can_fail}
             self._engine.begin("Checking rows")
             with scan.rows(fallible or {"file": FILE}) as rows:
-                self._engine.rows(f"SELECT count(COLUMNS(*)) FROM (\n{rows}\n)")
+                return int(self._engine.row(f"SELECT count(*), count(COLUMNS(*)) FROM ({rows})")[0])
 
-        account = self.run(fields.values(), read_all).account
+        checked = self.run(likely, read_all)
+        account = checked.account
+        account.require_rows(checked.outcome)
         parts = [part.lasting(self._engine) for part in self._parts.current]
         checks = Checks(self._thorough, faults_known=True, passed=True)
         paths = [part.path or "" for part in parts]

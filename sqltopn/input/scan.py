@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import duckdb
 
-from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.columns import Field
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.parts import Parts
-from sqltopn.input.scans.checks import HEADERS, ODD_CELL, UNCHECKED, Checks
+from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
 from sqltopn.input.scans.select import Select, opened
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
@@ -78,13 +79,17 @@ class Scan:
                 event: self.engine.row(f"SELECT nextval('{counter}') - 1")[0]
                 for event, counter in checks.counters.items()
             }
-            self.account, self._passed = Account(repeated_headers=counts.get(HEADERS, 0)), fields
+            remarks = tuple(dict.fromkeys(kind.remark for kind in types.values() if kind.remark))
+            self.account = Account(counts.get(HEADERS, 0), counts.get(MISSING, 0), remarks)
+            self._passed = fields
 
     def _checks(self, fields: Fields, fallible: Sequence[Field]) -> Checks:
         if fields == self._passed:
             return Checks(self._thorough, faults_known=True, passed=True)
         # A query cannot return its rows and count the odd ones too, but it can advance a sequence.
-        counters = {event: new_name() for event in ([HEADERS] if self._thorough else [])}
+        counters = {
+            event: new_name() for event in [HEADERS] * self._thorough + [MISSING] * bool(fallible)
+        }
         for counter in counters.values():
             self.engine.rows(f"CREATE TEMP SEQUENCE {counter}")
         return Checks(self._thorough, self._parts.knows_faults_of(fallible), counters=counters)

@@ -1,36 +1,164 @@
-"""A word list's last row may be the total of the rows above it."""
+"""A report's rows of totals are no data. Total is also a brand and a word, so they must add up."""
 
-import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import isclose
+from typing import NamedTuple
 
-from sqltopn.input.dataset import Dataset, Field, Form
-from sqltopn.input.evidence import census_of, settled
+from sqltopn.input.columns import Field, Form
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.evidence import census_of, sample_of
 from sqltopn.input.faults import Damage, Fault, FaultLog
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
+from sqltopn.input.values import amounts, numbers
+from sqltopn.input.values.base import TOTAL_LABEL, Cell, Notation, is_total_label
+from sqltopn.input.values.census import merged
+from sqltopn.model.account import Skip
+from sqltopn.model.numbers import plural
+from sqltopn.model.schema import TABLE
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import render
+from sqltopn.runtime.sql import literal, render
 
-_LABEL = re.compile(r"(?i)[\[(<*_ ]*((grand )?totals?|合计|总计|合計|總計)[\])>*_:： ]*")
+# A number this close to the sum, or above it, may be a total that was rounded or is out of date.
+_ABOUT = 0.95
+_MAY_BE_TOTAL = Fault(
+    Damage.ROW,
+    "this may be the total of the other rows, though it is not their sum",
+    "If it is data, add --keep-totals.",
+)
 
 
-def may_hold_total(dataset: Dataset, part: Part) -> bool:
-    """If so, it can be judged only against the whole of its file, which must not be cut."""
-    last = dict(zip(part.columns, part.last_row(), strict=False)) if dataset.schema.is_list else {}
-    return bool(_LABEL.fullmatch(last.get(dataset.schema.key or "", "")))
+class _Labelled(NamedTuple):
+    """A row with a label, and the sum and number of the unlabelled values above it."""
+
+    row: int
+    value: float | None
+    sum_above: float
+    values_above: int
 
 
-def without_total(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
+@dataclass
+class _Verdict:
+    totals: set[int] = field(default_factory=set)
+    doubtful: set[int] = field(default_factory=set)
+
+
+def may_hold_totals(dataset: Dataset, part: Part) -> bool:
+    """If so, they can be judged only against the whole of their file, which must not be cut."""
+    return bool(_summed_columns(dataset, part))
+
+
+def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
+    """Those that have a number in a first or last row that is labelled as a total."""
+    schema, columns = dataset.schema, []
+    for row in () if dataset.options.keep_totals else part.edge_rows:
+        if any(map(is_total_label, row)):
+            cells = zip(part.columns, row, strict=False)
+            columns += [name for name, cell in cells if amounts.is_amount(cell) and "%" not in cell]
+    return [name for name in dict.fromkeys(columns) if name == (schema.number or name)]
+
+
+def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
     """The part must be well formed."""
-    count, alone = dataset.schema.number or "", dataset.only([part])
-    alone = settled(engine, alone, [count], [census_of(engine, alone, [count], LENIENT)])
-    fields = {"count": Field(count, Form.NUMBER), "row": Field("", Form.ROW)}
-    with opened(engine, alone, LENIENT) as select:
-        row, covers_the_rest = engine.row(render("read/total", rows=select.rows(fields)))
-    if not covers_the_rest:
-        return part
-    log.add(
-        Fault(Damage.ROW, "this is the total of the rows above it"), *part.locator(engine)(row, "")
+    verdict = _Verdict()
+    for first, end, labelled in _tallies(engine, dataset, part, _summed_columns(dataset, part)):
+        _judge(verdict, first, end, labelled)
+    if verdict.totals:
+        _, text = part.locator(engine)(max(verdict.totals), "")
+        what = f"{plural(len(verdict.totals), 'row')} of totals ({text.strip()[:60]})"
+        log.skips.append(Skip(part.file.name, "totals", f"{what}; --keep-totals counts them"))
+        return replace(part, left_out=tuple(sorted(verdict.totals)))
+    locate = part.locator(engine)
+    for row in sorted(verdict.doubtful):
+        log.add(_MAY_BE_TOTAL, *locate(row, ""))
+    return replace(part, left_out=tuple(sorted(verdict.doubtful)))
+
+
+def _tallies(
+    engine: Engine, dataset: Dataset, part: Part, columns: Sequence[str]
+) -> list[tuple[int, _Labelled, list[_Labelled]]]:
+    """For each column: the first row's number, the sums after the last, and the labelled rows."""
+    sample = census_of(engine, dataset.only(sample_of(engine, [part])), columns, LENIENT)
+    mark = (
+        dataset.options.decimal
+        or (numbers.notation_shown(merged(sample.values())) or Notation(part.usual_mark)).mark
     )
-    return replace(part, left_out=(row,))
+    names = [f"cell_{position}" for position in range(len(part.columns))]
+    fields = {
+        name: Field(column, Form.TEXT) for name, column in zip(names, part.columns, strict=True)
+    }
+    cells = (Cell.that_is_clean(names[part.columns.index(column)]) for column in columns)
+    labels = (f"regexp_full_match({name}, {literal(TOTAL_LABEL)})" for name in names)
+    # Keys that are empty, as in most rows of totals, must not make them bad rows here.
+    any_rows = replace(dataset.only([part]), schema=TABLE)
+    with opened(engine, any_rows, LENIENT) as select:
+        found = engine.rows(
+            render(
+                "read/totals",
+                rows=select.rows(fields | {"row": Field("", Form.ROW)}),
+                is_labelled=" OR ".join(labels),
+                count=len(columns),
+                values=", ".join(numbers.roughly(cell, mark) for cell in cells),
+            )
+        )
+    tallies = []
+    for first, last, total, count, low, high, labelled in found:
+        rows = [_Labelled(*row) for row in labelled or ()]
+        # Ids and ranks add up by chance: 1, 2, 3.
+        values = [low, high, *(row.value for row in rows)]
+        known = [value for value in values if value is not None]
+        is_serial = (
+            known and min(known) in (0, 1) and max(known) - min(known) + 1 == count + len(rows)
+        )
+        if not is_serial or len(columns) == 1:
+            tallies.append((first, _Labelled(last, None, total or 0, count), rows))
+    return tallies
+
+
+def _judge(verdict: _Verdict, first: int, end: _Labelled, labelled: list[_Labelled]) -> None:
+    """A file's totals count only if its first or last row is one of them."""
+    edges = [row for row in labelled if row.row in (first, end.row) and row.value]
+    # Labelled rows that are data add to the sum of the others.
+    for left_out in [edges, *([edge] for edge in edges)]:
+        others = [row for row in labelled if row not in left_out]
+        subtotals, _ = _subtotals(others)
+        for dropped in ([], subtotals):
+            data = [row.value for row in others if row not in dropped and row.value is not None]
+            total, count = end.sum_above + sum(data), end.values_above + len(data)
+            if left_out and count > 1 and all(_equal(row.value, total) for row in left_out):
+                verdict.totals.update(row.row for row in left_out + dropped)
+                return
+            if dropped == subtotals and total:
+                shares = {row.row: (row.value or 0) / total for row in left_out}
+                close = (row for row, share in shares.items() if share >= _ABOUT)
+                verdict.doubtful.update(row for row in close if count > 1 or _equal(shares[row], 1))
+    # With no grand total, the last row may end the last of several groups.
+    subtotals, last_group = _subtotals(labelled)
+    if subtotals and subtotals[-1].row == end.row and (len(subtotals) > 1 or last_group > 1):
+        verdict.totals.update(row.row for row in subtotals)
+
+
+def _subtotals(labelled: list[_Labelled]) -> tuple[list[_Labelled], int]:
+    """The rows that equal the sum since the start or an earlier one, and the last one's size."""
+    starts, subtotals = [(0.0, 0)], []
+    extra_sum, extra_values, size = 0.0, 0, 0
+    for row in labelled:
+        here = row.sum_above + extra_sum, row.values_above + extra_values
+        groups = (
+            here[1] - count
+            for total, count in reversed(starts)
+            if _equal(row.value, here[0] - total)
+        )
+        if group := next(filter(None, groups), 0):
+            starts.append(here)
+            subtotals.append(row)
+            size = group
+        elif row.value is not None:
+            extra_sum, extra_values = extra_sum + row.value, extra_values + 1
+    return subtotals, size
+
+
+def _equal(value: float | None, total: float) -> bool:
+    return value is not None and isclose(value, total, rel_tol=1e-11, abs_tol=1e-6)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from sqltopn.input import evidence, totals
-from sqltopn.input.dataset import Dataset, Source, TypesInDoubt
+from sqltopn.input.columns import TypesInDoubt
+from sqltopn.input.dataset import Dataset, Source
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.splits import split_parts
@@ -113,8 +114,8 @@ def start_job(
     """All splits must read a column in one type, so one that doubts it makes them all count."""
     started = time.perf_counter()
     sample = partial(evidence.sample_of, engine, dataset.parts)
-    dataset = evidence.with_guesses(engine, dataset, request.fields.values(), sample)
-    stays_whole = partial(totals.may_hold_total, dataset)
+    dataset = evidence.with_guesses(engine, dataset, request.likely_fields, sample)
+    stays_whole = partial(totals.may_hold_totals, dataset)
     parts = split_parts(engine, dataset.parts, options.split_size, stays_whole)
     while True:
         splits = [dataset.only([part]) for part in parts]

@@ -1,45 +1,109 @@
 """What became of the lines that were not counted."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sqltopn.model.numbers import plural
+from sqltopn.errors import InputError
+from sqltopn.model.numbers import percent, plural
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, unpack
 from sqltopn.runtime.relation import Relation
 
 _NO_REJECTS = "SELECT '' AS file, 0::BIGINT AS line, '' AS reason, '' AS text WHERE false"
+_MOST_FILES_NAMED = 5
+
+
+class Skip(NamedTuple):
+    """Lines that are no data. One notice speaks for all the files that have one `sort` of them."""
+
+    file: str
+    sort: str
+    what: str
+
+
+class Loss(NamedTuple):
+    """Of some lines of a file, how many rows and values were bad."""
+
+    file: str
+    lines: int
+    bad_rows: int
+    bad_values: int
 
 
 @dataclass(frozen=True)
 class Account:
     """The accounts of parts add up to the account of the whole."""
 
-    bad_rows: int = 0
-    bad_values: int = 0
     repeated_headers: int = 0
+    missing: int = 0
     remarks: tuple[str, ...] = ()
+    skips: tuple[Skip, ...] = ()
+    losses: tuple[Loss, ...] = ()
     rejected: tuple[Parcel, ...] = ()
 
     def __add__(self, later: "Account") -> "Account":
         return Account(
-            self.bad_rows + later.bad_rows,
-            self.bad_values + later.bad_values,
             self.repeated_headers + later.repeated_headers,
+            self.missing + later.missing,
             tuple(dict.fromkeys(self.remarks + later.remarks)),
+            self.skips + later.skips,
+            self.losses + later.losses,
             self.rejected + later.rejected,
         )
 
     @property
+    def bad_rows(self) -> int:
+        return sum(loss.bad_rows for loss in self.losses)
+
+    @property
+    def bad_values(self) -> int:
+        return sum(loss.bad_values for loss in self.losses)
+
+    @property
     def notices(self) -> tuple[str, ...]:
-        notices = list(self.remarks)
+        by_sort: dict[str, list[Skip]] = {}
+        for skip in self.skips:
+            by_sort.setdefault(skip.sort, []).append(skip)
+        notices = [f"{_some(skips)}: skipped {skips[0].what}" for skips in by_sort.values()]
         if self.repeated_headers:
             notices.append(f"skipped {plural(self.repeated_headers, 'repeated header line')}")
+        if self.missing:
+            notices.append(f"read {plural(self.missing, 'cell')} such as NA or - as missing")
         if self.bad_rows or self.bad_values:
             rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
-            notices.append(f"skipped {rows}; treated {values} as missing")
-        return tuple(notices)
+            notices.append(f"skipped {rows}; treated {values} as missing: {self._shares}")
+        return (*notices, *self.remarks)
+
+    @property
+    def _shares(self) -> str:
+        """The files that lost the largest share come first."""
+        lines, bad = Counter[str](), Counter[str]()
+        for loss in self.losses:
+            lines[loss.file] += loss.lines
+            bad[loss.file] += loss.bad_rows + loss.bad_values
+        shares = {file: min(count / max(lines[file], 1), 1) for file, count in bad.items() if count}
+        worst = sorted(shares, key=shares.__getitem__, reverse=True)
+        named = (
+            f"{bad[file]:,} in {plural(lines[file], 'line')} of {file} ({percent(shares[file])})"
+            for file in worst[:_MOST_FILES_NAMED]
+        )
+        others = len(worst) - _MOST_FILES_NAMED
+        return ", ".join(named) + (f", and more in {plural(others, 'file')}" if others > 0 else "")
+
+    def require_rows(self, good_rows: int) -> None:
+        if self.bad_rows and not good_rows:
+            raise InputError(
+                f"no row is left, since all are bad: {self._shares}.\n"
+                "Without --skip-bad, the error says what is wrong with the first."
+            )
 
     def rejects(self, engine: Engine) -> Relation:
         """The file, line, reason and text of each bad row and value."""
         sql = f"FROM {unpack(engine, self.rejected)}" if self.rejected else _NO_REJECTS
         return Relation(engine, sql)
+
+
+def _some(skips: list[Skip]) -> str:
+    others = len({skip.file for skip in skips}) - 1
+    return skips[0].file + (f" and {plural(others, 'other file')}" if others else "")

@@ -20,3 +20,9 @@ def plain_number(number: Number, grouping: str = "") -> str:
     """Every digit, with no exponent and no padding zeros."""
     text = format(Decimal(number), f"{grouping}f")
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(fraction: float) -> str:
+    text = f"{fraction:.1%}"
+    # Rounding must not make a part look like nothing, or like everything.
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < fraction < 1 else text

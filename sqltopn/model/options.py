@@ -1,8 +1,8 @@
 """Plain settings: how to read files, and how to run a job."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from sqltopn.errors import UsageError
 from sqltopn.model.schema import Kind
 
 _MOST_SKIPPED_LINES = 10**9
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,30 @@ class ReadOptions:
     encoding: str = "utf-8"
     skip_bad: bool = False
     rejects: Path | None = None
+    types: Mapping[str, str] = field(default_factory=dict, hash=False)
+    dates: str | None = None
+    quotes: bool | None = None
+    escape: str | None = None
+    keep_totals: bool = False
 
     def __post_init__(self) -> None:
         if self.rejects is not None:
             object.__setattr__(self, "rejects", Path(self.rejects))
         if isinstance(self.columns, str):
             object.__setattr__(self, "columns", tuple(map(str.strip, self.columns.split(","))))
-        mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
+        mark = _DELIMITERS.get(self.delimiter or "", self.delimiter)
         object.__setattr__(self, "delimiter", mark)
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise UsageError(f"--delimiter takes one ASCII character, tab or space, not {mark!r}")
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"--decimal takes . or , but not {self.decimal!r}")
+        for column, kind in self.types.items():
+            if kind not in ("text", "number", "date"):
+                raise UsageError(f"--type {column}= takes text, number or date, but not {kind!r}")
+        if self.dates not in (None, "dmy", "mdy"):
+            raise UsageError(f"--dates takes dmy or mdy, but not {self.dates!r}")
+        if self.escape not in (None, "\\", '"'):
+            raise UsageError(f"--escape takes a backslash or a quote, but not {self.escape!r}")
         if not 0 <= self.skip_lines <= _MOST_SKIPPED_LINES:
             raise UsageError(f"--skip-lines must be between 0 and {_MOST_SKIPPED_LINES:,}")
         try:

@@ -30,12 +30,11 @@ class Destination:
     row_limit: int | None = None
     way_out: str = "add --force to replace it"
 
-    def check(self, others: Iterable[Path | None] = (), inputs: Iterable[str] = ()) -> None:
+    def check(self, others: Iterable[Path | None] = ()) -> None:
         """Refuse, before any work is done, the files that must not be written."""
         paths = [path for path in (self.path, *others) if path]
         if len(set(map(os.path.realpath, paths))) < len(paths):
             raise UsageError("two outputs have the same file name")
-        inputs = list(inputs)
         for path in paths:
             if not path.parent.is_dir():
                 raise OutputError(f"{path}: there is no folder {path.parent}")
@@ -43,8 +42,6 @@ class Destination:
                 continue
             if not path.is_file():
                 raise OutputError(f"{path}: is not a regular file")
-            if any(os.path.exists(name) and path.samefile(name) for name in inputs):
-                raise OutputError(f"{path}: is one of the inputs, which are never overwritten")
             if not self.force:
                 raise OutputError(f"{path}: exists already; {self.way_out}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from sqltopn.model.numbers import EXACT, Number, plain_number, plural
+from sqltopn.model.numbers import EXACT, Number, percent, plain_number, plural
 from sqltopn.model.results import Ranking
 from sqltopn.output.grid import GAP, Grid
 from sqltopn.output.text import CYAN, DIM, Screen
@@ -15,20 +15,16 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 _AVERAGE_PLACES = 4
 
 
-def show_value(value: Number | None, is_rounded: bool) -> str | None:
+def show_value(value: Number | float | None, is_rounded: bool) -> str | None:
     if value is None:
         return None
+    if isinstance(value, float):
+        return f"{value:,}"
     if is_rounded and value:
         # Keep four significant digits of a small average, and four places of any other.
         places = max(_AVERAGE_PLACES, _AVERAGE_PLACES - 1 - Decimal(value).adjusted())
         value = Decimal(format(value, f".{places}f"))
     return plain_number(value, ",")
-
-
-def _percent(fraction: float) -> str:
-    text = f"{fraction:.1%}"
-    # Rounding must not make a part look like nothing, or like everything.
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < fraction < 1 else text
 
 
 def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
@@ -37,10 +33,14 @@ def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
     grid = Grid(names, [not 0 < at < value_at for at in range(len(names))], screen)
     ((largest,),) = relation.select(f"max(abs({identifier(names[value_at])}))").rows()
 
+    shares = (1, 2) if ranking.question.share else ()
+
     def cells(row: Row) -> Sequence[str | None]:
         measures = (
-            _percent(cell) if isinstance(cell, float) else show_value(cell, ranking.is_rounded)
-            for cell in row[value_at:]
+            percent(cell)
+            if at in shares and cell is not None
+            else show_value(cell, ranking.is_rounded)
+            for at, cell in enumerate(row[value_at:])
         )
         return [str(row[0]), *row[1:value_at], *measures]
 
@@ -68,13 +68,13 @@ def _footer(ranking: Ranking) -> Iterator[str]:
     if (total := whole.total) is not None:
         outside = EXACT.subtract(total, shown.total or 0)
         is_part = 0 <= outside <= total != 0
-        share = f" ({_percent(float(outside) / float(total))})" if is_part else ""
+        share = f" ({percent(float(outside) / float(total))})" if is_part else ""
         part = f"{plain_number(outside, ',')} of {plain_number(total, ',')}"
         yield f"Outside {leaders}: {part}{share}."
     elif shown.rows:
         outside_rows = whole.matched - shown.rows
         part = f"{outside_rows:,} of {plural(whole.matched, 'row')}"
-        yield f"Outside {leaders}: {part} ({_percent(outside_rows / whole.matched)})."
+        yield f"Outside {leaders}: {part} ({percent(outside_rows / whole.matched)})."
     if ranking.is_rounded and shown.rows:
         yield "Averages are rounded here; other formats give more places."
     if ranking.caveat:

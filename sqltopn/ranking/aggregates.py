@@ -35,6 +35,7 @@ class Aggregate(NamedTuple):
     """Records have the measured cell as `value` or, if the measure is `of_text`, as `item`.
 
     A key then has a partial result for each item, and `finish` aggregates those.
+    One that `adds` numbers needs them exact, with room for their sum.
     Only a measure whose parts add up to its whole has `bounds`.
     """
 
@@ -42,6 +43,7 @@ class Aggregate(NamedTuple):
     states: tuple[State, ...]
     finish: Callable[[Precision], str] = lambda _: "value"
     of_text: bool = False
+    adds: bool = False
     bounds: Bounds | None = None
     is_rounded: bool = False
 
@@ -69,6 +71,7 @@ AGGREGATES = {
     Measure.SUM: Aggregate(
         "Rank by this column's sum.",
         (_SUM,),
+        adds=True,
         # The key with the largest value has at least that, less all the negatives.
         bounds=Bounds(f"sum(value) - {_NEGATIVES}", f"max(value) + {_NEGATIVES}", "value"),
     ),
@@ -76,6 +79,7 @@ AGGREGATES = {
         "Rank by its average.",
         (_SUM, State("known", "count(value)", "CAST(sum(known) AS BIGINT)")),
         finish=_average,
+        adds=True,
         is_rounded=True,
     ),
     Measure.MIN: Aggregate("Rank by its minimum.", (State("value", "min(value)", "min(value)"),)),

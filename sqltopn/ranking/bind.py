@@ -4,33 +4,46 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Dataset, Field, Form
+from sqltopn.input.columns import Field, Form
+from sqltopn.input.dataset import Dataset, require_typed_columns
 from sqltopn.model.question import Measure, Question
+from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import AGGREGATES
-from sqltopn.ranking.expressions import check_alone, columns_in
 from sqltopn.ranking.plan import Plan, own_name
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import identifier
 
 
 class Request(NamedTuple):
-    """A question in the dataset's own names, with what must be read for it."""
+    """A question in the dataset's own names, with the `fields` for its keys and its measure.
+
+    Its filter is parsed as `condition`, and mentions the columns in `filtered`.
+    """
 
     question: Question
     fields: dict[str, Field]
-    filtered: tuple[str, ...]
+    condition: expressions.Node | None
+    filtered: dict[str, Field]
+
+    @property
+    def likely_fields(self) -> list[Field]:
+        return [*self.fields.values(), *self.filtered.values()]
 
     def plan(self, engine: Engine, dataset: Dataset) -> Plan:
         """The reader may find that types were guessed wrong, so this can be needed twice."""
         types = {name: dataset.type_of(wanted) for name, wanted in self.fields.items()}
-        if (where := self.question.where) is not None:
-            seen = {column: types[identifier(column)].sql for column in self.filtered}
-            check_alone(engine, "--where", where, seen, dataset.columns)
-        return Plan(self.question, self.fields, types.get(own_name("value")))
+        plan = Plan(self.question, self.fields, types.get(own_name("value")))
+        if not self.condition:
+            return plan
+        from sqltopn.ranking.comparisons import Binder  # Most questions need not load it.
+
+        binder = Binder(engine, dataset, self.filtered)
+        sql, fields = binder.bind("--where", self.question.where or "", self.condition)
+        return replace(plan, fields=self.fields | fields, condition=sql)
 
 
 def resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
     question = _in_own_names(dataset, question.with_defaults(dataset.schema))
+    require_typed_columns([dataset], dataset.options)
     aggregate = AGGREGATES[question.measure or Measure.COUNT]
     if question.share and not aggregate.bounds:
         raise UsageError(f"--share needs a count or a sum; --{question.measure} has no total")
@@ -42,19 +55,26 @@ def resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
     if question.of and aggregate.of_text:
         fields[own_name("item")] = Field(question.of, Form.TEXT)
     elif question.of:
-        fields[own_name("value")] = Field(question.of, Form.NUMBER)
+        form = Form.SUMMABLE if aggregate.adds else Form.NUMBER
+        fields[own_name("value")] = Field(question.of, form)
+        if (
+            dataset[question.of].declared_by_user
+            and dataset[question.of].declared is not Form.NUMBER
+        ):
+            raise UsageError(
+                f"--{question.measure} needs numbers, but --type says that {question.of} has none"
+            )
 
-    filtered = []
-    if question.where is not None and not dataset.columns:  # Empty files: nothing to filter.
-        question = replace(question, where="true")
-    elif question.where is not None:
-        filtered = columns_in(engine, "--where", question.where, dataset.columns)
-    for column in filtered:
-        measured = Field(column, Form.NUMBER)
-        is_number = measured in fields.values() or column == dataset.schema.number
-        fields[identifier(column)] = measured if is_number else Field(column, Form.TYPED)
-    dataset.require(wanted.column for wanted in fields.values())
-    return Request(question, fields, tuple(filtered))
+    condition, filtered = None, {}
+    if question.where is not None and dataset.columns:  # Empty files have nothing to filter.
+        condition = expressions.parse(engine, "--where", question.where)
+        names = expressions.names_in(condition)
+        for column in (column for column in dataset.columns if column.lower() in names):
+            is_measured = column == question.of and not aggregate.of_text
+            filtered[column] = Field(column, Form.NUMBER if is_measured else Form.TYPED)
+    request = Request(question, fields, condition, filtered)
+    dataset.require([wanted.column for wanted in request.likely_fields])
+    return request
 
 
 def _in_own_names(dataset: Dataset, question: Question) -> Question:

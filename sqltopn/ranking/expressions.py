@@ -8,8 +8,9 @@ import duckdb
 
 from sqltopn.errors import UsageError
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.runtime.sql import literal
 
+# An expression as DuckDB's parser gives it.
 Node = dict[str, Any]
 
 _NOT_ONE_ROW = {
@@ -19,53 +20,72 @@ _NOT_ONE_ROW = {
 }
 
 
-def columns_in(engine: Engine, option: str, text: str, columns: Sequence[str]) -> list[str]:
-    """Which of the columns the expression mentions."""
+def _statement(engine: Engine, sql: str) -> Node:
+    parsed: Node = json.loads(engine.row(f"SELECT json_serialize_sql({literal(sql)})")[0])
+    return parsed
+
+
+def parse(engine: Engine, option: str, text: str) -> Node:
     # Parsing it bare as well shows that it does not close the brackets that it is put in.
     for query in (f"SELECT 1 WHERE {text}", f"SELECT (\n{text}\n)"):
-        parsed = json.loads(engine.row(f"SELECT json_serialize_sql({literal(query)})")[0])
+        parsed = _statement(engine, query)
         if parsed["error"] or len(parsed["statements"]) != 1:
             cause = parsed.get("error_message", "it has several statements")
             raise UsageError(f"{option} takes one SQL condition: {cause}")
-    tree = parsed["statements"][0]["node"]["select_list"]
-    for node in _nodes(tree, into_subqueries=False):
+    tree: Node = parsed["statements"][0]["node"]["select_list"][0]
+    for node in nodes(tree, into_subqueries=False):
         if reason := _NOT_ONE_ROW.get(node.get("class", "")):
             raise UsageError(f"{option} {reason}")
-    nodes = _nodes(tree, into_subqueries=True)
-    names = {name.lower() for node in nodes for name in node.get("column_names", ())}
-    return [column for column in columns if column.lower() in names]
+    return tree
 
 
-def _nodes(tree: Any, into_subqueries: bool) -> Iterator[Node]:
+def snippet(engine: Engine, sql: str) -> Node:
+    """The same for SQL of our own."""
+    tree: Node = _statement(engine, f"SELECT {sql}")["statements"][0]["node"]["select_list"][0]
+    return tree
+
+
+def as_sql(engine: Engine, tree: Node) -> str:
+    statement = _statement(engine, "SELECT 1")
+    statement["statements"][0]["node"]["select_list"] = [tree]
+    (sql,) = engine.rows("SELECT json_deserialize_sql(?::JSON)", [json.dumps(statement)])[0]
+    return str(sql).removeprefix("SELECT ")
+
+
+def nodes(tree: Any, into_subqueries: bool = True) -> Iterator[Node]:
+    """The innermost first."""
     if isinstance(tree, dict):
+        for name, branch in list(tree.items()):
+            if into_subqueries or name != "subquery":
+                yield from nodes(branch, into_subqueries)
         yield tree
-        tree = [branch for name, branch in tree.items() if into_subqueries or name != "subquery"]
     for branch in tree if isinstance(tree, list) else ():
-        yield from _nodes(branch, into_subqueries)
+        yield from nodes(branch, into_subqueries)
 
 
-def check_alone(
-    engine: Engine, option: str, text: str, types: Mapping[str, str], columns: Sequence[str]
-) -> None:
-    """Bind the condition where only its columns exist, so that no name in it can mean one of ours.
+def names_in(tree: Node) -> set[str]:
+    """In lower case: the names that may be those of columns."""
+    return {name.lower() for node in nodes(tree) for name in node.get("column_names", ())}
+
+
+def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = "true") -> str:
+    """The expression's type where only these columns exist, so that no name can mean one of ours.
 
     In a WHERE clause, DuckDB also refuses whatever would merge or multiply rows.
     """
-    cells = ", ".join(f"CAST(NULL AS {kind}) AS {identifier(c)}" for c, kind in types.items())
+    cells = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
     source = f"FROM (SELECT {cells})" if cells else ""
-    try:
-        engine.rows(f"DESCRIBE SELECT 1 {source} WHERE (\n{text}\n)")
-    except (duckdb.BinderException, duckdb.CatalogException) as error:
-        cause = str(error).splitlines()[0].partition("Error: ")[2]
-        if "extension" in cause:
-            raise
-        hint = ""
-        if "VARCHAR" in cause and types:
-            hint = (
-                f"\nHere {', '.join(f'{column} is {kind}' for column, kind in types.items())}; one "
-                "odd value or non-ISO date makes a column text.\n"
-                "TRY_CAST(column AS DOUBLE) gives its numbers, and NULL for the rest."
-            )
-        raise UsageError(
-            f"{option}: {cause}\nThe columns are {', '.join(columns)}.{hint}"
-        ) from None
+    return str(engine.row(f"DESCRIBE SELECT (\n{sql}\n) {source} WHERE (\n{where}\n)")[1])
+
+
+def refusal(
+    option: str, error: duckdb.Error, types: Mapping[str, str], columns: Sequence[str]
+) -> Exception:
+    cause = str(error).splitlines()[0].partition("Error: ")[2]
+    if "extension" in cause:
+        return error
+    hint = ""
+    if "VARCHAR" in cause and types:
+        known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
+        hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
+    return UsageError(f"{option}: {cause}\nThe columns are {', '.join(columns)[:1000]}.{hint}")

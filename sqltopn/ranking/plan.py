@@ -8,7 +8,7 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.dataset import Field
+from sqltopn.input.columns import Field
 from sqltopn.input.values.base import ValueType
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.model.question import Measure, Question
@@ -28,6 +28,7 @@ class Plan:
     question: Question
     fields: Mapping[str, Field] = field(default_factory=dict)
     measured: ValueType | None = None
+    condition: str = "true"
 
     @property
     def aggregate(self) -> Aggregate:
@@ -81,8 +82,8 @@ class Plan:
         columns = list(map(own_name, self.groups)) if as_written else self._named_keys
         if self.measured:
             columns.append(f"{own_name('value')} AS value")
-        if (where := self.question.where) is not None:
-            columns.append(f"coalesce(CAST((\n{where}\n) AS BOOLEAN), false) AS kept")
+        if self.question.where is not None:
+            columns.append(f"coalesce(CAST((\n{self.condition}\n) AS BOOLEAN), false) AS kept")
         return f"SELECT {', '.join(columns)} FROM {rows}"
 
     @property
@@ -164,7 +165,12 @@ class Plan:
     def shown_value(self, value: str) -> str:
         """Whole numbers have one type in every mode, though a parcel turns them into decimals."""
         numbers, aggregate = self.measured, self.aggregate
-        if not isinstance(numbers, NumberType) or numbers.scale or aggregate.is_rounded:
+        if (
+            not isinstance(numbers, NumberType)
+            or numbers.scale
+            or numbers.is_floating
+            or aggregate.is_rounded
+        ):
             return value
         return f"CAST({value} AS HUGEINT)" if aggregate.bounds or numbers.sql != "BIGINT" else value
 

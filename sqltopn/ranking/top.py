@@ -33,7 +33,7 @@ def top(engine: Engine, source: Source, question: Question) -> Ranking:
 
 def find_leaders(engine: Engine, dataset: Dataset, request: Request) -> Reading[Leaders]:
     return Reader(engine, dataset).run(
-        request.fields.values(), lambda scan: _leaders(scan, request.plan(engine, scan.dataset))
+        request.likely_fields, lambda scan: _leaders(scan, request.plan(engine, scan.dataset))
     )
 
 
@@ -68,6 +68,7 @@ def store_partials(scan: Scan, plan: Plan, few_keys: bool) -> Stored:
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
     plan, whole = leaders.plan, leaders.whole
+    account.require_rows(whole.rows)
     placed = engine.store(plan.placed(leaders.keys.name))
     coverage = render(
         "rank/coverage",
@@ -94,7 +95,10 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
     """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
     dataset = open_dataset(engine, source)
     request = resolve(engine, dataset, question)
-    view = Reader(engine, dataset, spread=False).view(request.fields).outcome
+    reader = Reader(engine, dataset, spread=False)
+    view = reader.view(
+        request.likely_fields, lambda typed: request.plan(engine, typed).fields
+    ).outcome
     plan = request.plan(engine, view.dataset)
     return chain(
         input=standalone_rows(view, plan.fields),

@@ -1,12 +1,16 @@
 """A private folder for temporary files."""
 
+import fcntl
 import os
 import shutil
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from sqltopn.errors import SqltopnError
+
+_PREFIX, _IN_USE = "sqltopn-", "in-use"
 
 
 class Scratch:
@@ -15,6 +19,7 @@ class Scratch:
     def __init__(self, parent: "Scratch | None" = None, inside: str | None = None) -> None:
         self._parent, self._inside = parent, inside
         self._folder: Path | None = None
+        self._claim: int | None = None
         self._lock = threading.Lock()
         # Unfinished files elsewhere, which must go when the outermost folder does.
         self.drafts: set[Path] = parent.drafts if parent else set()
@@ -24,7 +29,9 @@ class Scratch:
         with self._lock:
             if not self._folder:
                 inside = self._parent.folder if self._parent else self._outermost_place()
-                self._folder = Path(tempfile.mkdtemp(prefix="sqltopn-", dir=inside))
+                self._folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=inside))
+                if not self._parent:
+                    self._claim = _claim(self._folder)
             return self._folder
 
     def _outermost_place(self) -> str:
@@ -34,6 +41,7 @@ class Scratch:
                 f"{place}: the temporary folder's name is not printable UTF-8.\n"
                 "Name another folder in TMPDIR."
             )
+        _remove_abandoned(place)
         return place
 
     def new_path(self) -> Path:
@@ -42,6 +50,29 @@ class Scratch:
     def remove(self) -> None:
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
+        if self._claim is not None:
+            os.close(self._claim)
+            self._claim = None
         if not self._parent:
             for path in list(self.drafts):
                 path.unlink(missing_ok=True)
+
+
+def _claim(folder: Path) -> int:
+    """Lock a file in the folder. The system lifts the lock when this process ends in any way."""
+    descriptor = os.open(folder / "new", os.O_CREAT | os.O_WRONLY, 0o600)
+    with suppress(OSError):  # Without locks, the file never gets the name that others look for.
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        os.rename(folder / "new", folder / _IN_USE)
+    return descriptor
+
+
+def _remove_abandoned(place: str) -> None:
+    """A killed run leaves its folder, which may hold copies of input."""
+    with suppress(OSError), os.scandir(place) as entries:
+        for entry in (entry for entry in entries if entry.name.startswith(_PREFIX)):
+            with suppress(OSError):
+                if entry.stat(follow_symlinks=False).st_uid == os.getuid():
+                    with open(os.path.join(entry.path, _IN_USE), "r+b") as claim:
+                        fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        shutil.rmtree(entry.path)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
@@ -9,6 +10,7 @@ from string import Template
 
 QUERIES = resources.files("sqltopn") / "queries"
 OWN_PREFIX = "sqltopn_"
+_NUMERIC = r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)"
 
 
 @cache
@@ -62,6 +64,10 @@ def identifier(name: str) -> str:
 def file_list(paths: Iterable[str]) -> str:
     """DuckDB takes every path for a glob; these match only their files."""
     return literals(path.translate({ord(c): f"[{c}]" for c in "[*?"}) for path in paths)
+
+
+def is_numeric(sql_type: str) -> bool:
+    return re.fullmatch(_NUMERIC, sql_type) is not None
 
 
 def new_name() -> str:

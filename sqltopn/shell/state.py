@@ -34,8 +34,9 @@ class Shell:
     _kept: Stored | None = None
 
     def workspace(self, output: Destination | None, engine: Engine | None = None) -> Workspace:
-        inputs = [file.address for table in self.session.tables for file in table.source.files]
-        return Workspace(engine or self.session.engine, status.note, output, inputs)
+        session = self.session
+        sources = [table.source for table in session.tables]
+        return Workspace(engine or session.engine, status.note, output, sources, session.statements)
 
     def print(self, text: str) -> None:
         Sink(self.session.engine, Destination()).text([text + "\n"])

@@ -8,7 +8,9 @@ from typing import Self
 
 from sqltopn.input.faults import FaultLog
 from sqltopn.input.stores.base import File
+from sqltopn.input.values import stored
 from sqltopn.input.values.text import Cleaning
+from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
@@ -34,7 +36,16 @@ class Part(ABC):
     file: File
     columns: tuple[str, ...]
     # The SQL type of each column, if the format stores types.
-    stored_types: Mapping[str, str] = field(default_factory=dict)
+    stored_types: tuple[str, ...] = ()
+    # Why the columns at some positions cannot be read right.
+    unreadable: Mapping[int, str] = field(default_factory=dict)
+    # The cells of the file's first and last row, if this part has all rows and may be a report.
+    edge_rows: tuple[Sequence[str], ...] = ()
+    skipped_at_top: tuple[Skip, ...] = ()
+    skipped_at_end: tuple[Skip, ...] = ()
+    header_may_be_data: bool = False
+    # What the file looks like, if most of its first rows are bad.
+    diagnosis: str = ""
     cleaning: Cleaning = Cleaning.UNICODE
     # Rows, by number, that look like data but are not.
     left_out: tuple[int, ...] = ()
@@ -78,18 +89,26 @@ class Part(ABC):
         return False
 
     @property
-    def skipped_at_top(self) -> dict[str, str]:
-        """For the notices: each sort of line that was skipped, and what it was."""
-        return {}
+    def value_positions(self) -> tuple[int, ...]:
+        """Columns in which a word may start a second table, which only `mended` can tell."""
+        return ()
+
+    def stored_type(self, position: int) -> str:
+        return self.stored_types[position] if self.stored_types else ""
+
+    def float_hint(self, position: int) -> frozenset[bool]:
+        """Whether the column is written as 7.0 throughout: the answers that are possible."""
+        return frozenset([stored.has_places(self.stored_type(position))])
 
     @property
     def usual_mark(self) -> str:
         """The decimal mark that files like this one mostly have."""
         return "."
 
-    def last_row(self) -> Sequence[str]:
-        """The cells of the file's last row, if this part has it and it could be a total."""
-        return ()
+    def count_lines(self, engine: Engine) -> int:
+        """The lines or rows below the header, good and bad."""
+        cells = self.cells(engine, [self], [self.path or ""])
+        return int(engine.row(f"SELECT count(*) FROM ({cells})")[0])
 
     def splits(self, engine: Engine, size: int) -> list[Self]:
         """Parts of about `size` bytes, for the tasks of a job."""

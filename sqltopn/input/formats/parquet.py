@@ -9,6 +9,7 @@ import duckdb
 from sqltopn.errors import InputError
 from sqltopn.input.formats.base import Locator, Part, cell_name
 from sqltopn.input.stores.base import File
+from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
@@ -43,7 +44,13 @@ class Parquet(Part):
                 f"{file.name}: no column is called {missing[0]}; it has {', '.join(names)}.\n"
                 "Name the file's columns in order with --columns, or rank it as a `table`."
             )
-        return cls(file=file, columns=columns, stored_types=dict(zip(columns, types, strict=True)))
+        unreadable = {
+            names.index(name): f"{file.name}: {name} is a decimal of {digits} digits, which DuckDB "
+            f"would round. The limit is {MOST_DIGITS}; save it as text, or with fewer."
+            for name, digits in (_wide_decimals(engine, file) if "DOUBLE" in types else ())
+            if name in names
+        }
+        return cls(file=file, columns=columns, stored_types=types, unreadable=unreadable)
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
@@ -74,6 +81,11 @@ class Parquet(Part):
         return lambda row, cells: (before + row, cells)
 
 
+def _wide_decimals(engine: Engine, file: File) -> list[tuple[str, int]]:
+    schema = f"parquet_schema({file_list([file.address])})"
+    return engine.rows(f"SELECT name, precision FROM {schema} WHERE precision > {MOST_DIGITS}")
+
+
 def _read(paths: Sequence[str]) -> str:
-    """Without the last option, a folder called count=9 would become a column."""
-    return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
+    """By default, a folder called count=9 would be a column, and filters would overlook NaN."""
+    return f"read_parquet({file_list(paths)}, hive_partitioning = false, can_have_nan = true)"

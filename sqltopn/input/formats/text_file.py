@@ -1,25 +1,18 @@
 """A file's text, whatever its compression and encoding."""
 
 import codecs
-import importlib
 import io
-import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import NamedTuple, TextIO
 
 from sqltopn.errors import InputError
+from sqltopn.input.formats.compression import compression_of, decompressed
 from sqltopn.input.stores.base import CHUNK, File
 from sqltopn.input.stores.disk import private_copy
 from sqltopn.runtime.engine import Engine
 
-# Each name is also that of the module that reads the format.
-_COMPRESSIONS = {
-    "gzip": rb"\x1f\x8b",
-    "lzma": rb"\xfd7zXZ\x00",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
-}
+LONGEST_LINE = 2_000_000
 
 
 class TextFile(NamedTuple):
@@ -29,8 +22,7 @@ class TextFile(NamedTuple):
 
     @classmethod
     def of(cls, file: File, encoding: str) -> "TextFile":
-        found = (name for name, magic in _COMPRESSIONS.items() if re.match(magic, file.start))
-        return cls(file, next(found, None), encoding)
+        return cls(file, compression_of(file.start), encoding)
 
     @property
     def is_utf8(self) -> bool:
@@ -44,15 +36,13 @@ class TextFile(NamedTuple):
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """The text, with its line ends and any BOM as they are."""
-        module = importlib.import_module(self.compression) if self.compression else None
-        damage = (EOFError, zlib.error, getattr(module, "LZMAError", EOFError), OSError)
         try:
-            with self.file.open() as raw, module.open(raw) if module else nullcontext(raw) as data:
+            with self.file.open() as raw, decompressed(raw, self.compression) as data:
                 yield io.TextIOWrapper(data, self.encoding, newline="")
         except UnicodeError as error:
             sample = getattr(error, "object", b"") if self.is_utf8 else b""
             raise not_text(self.file.name, self.encoding, sample) from None
-        except damage as error:
+        except (EOFError, OSError) as error:
             if getattr(error, "errno", None):  # The system's fault, not the archive's.
                 raise
             raise InputError(
@@ -62,8 +52,21 @@ class TextFile(NamedTuple):
     def unpacked(self, engine: Engine) -> File:
         """A private UTF-8 copy. DuckDB's own decompression lets some corrupt archives pass."""
         with self.open() as text:
-            chunks = iter(lambda: text.read(CHUNK).encode(), b"")
-            return private_copy(engine, self.file.name, chunks)
+            return private_copy(engine, self.file.name, self._chunks(text))
+
+    def _chunks(self, text: TextIO) -> Iterator[bytes]:
+        """A small archive can hold one endless line, so that is refused on the way."""
+        open_line = 0
+        while chunk := text.read(CHUNK).encode():
+            line_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+            open_line = len(chunk) - line_end - 1 + (open_line if line_end < 0 else 0)
+            if open_line > LONGEST_LINE:
+                raise too_long(self.file.name)
+            yield chunk
+
+
+def too_long(place: str) -> InputError:
+    return InputError(f"{place}: a line is over 2 MB, which is the limit. Is this a table of text?")
 
 
 def not_text(place: str, encoding: str, sample: bytes) -> InputError:

@@ -1,14 +1,16 @@
 """The SELECT for parts that one call of a DuckDB reader can read."""
 
+import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.input.dataset import Dataset, Field, Form
+from sqltopn.input.columns import Field, Form
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.faults import Damage, Fault
 from sqltopn.input.formats.base import REFUSE_ROW, cell_name
 from sqltopn.input.scans import guards
-from sqltopn.input.scans.checks import HEADERS, Checks
+from sqltopn.input.scans.checks import HEADERS, MISSING, Checks
+from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.text import Cleaning, is_blank
 from sqltopn.runtime.engine import Engine
@@ -19,6 +21,11 @@ _REORDERED = Fault(
     Damage.FILE,
     "a header here puts the columns in another order",
     "This looks like several files joined; pass them separately.",
+)
+_NO_DIGIT = Fault(
+    Damage.FILE,
+    "this row has no digit, so it looks like the header of another table",
+    "Pass the tables separately, or rank the file as a `table`.",
 )
 
 
@@ -39,28 +46,33 @@ class Batch:
         self._source = type(part).cells(engine, dataset.parts, paths)
         self._cleaning = max(part.cleaning for part in dataset.parts)
         notations = dataset.notations.get(part.file.name, {})
-        self._cells = {
-            column: Cell(
-                cell_name(position),
-                part.stored_types.get(column, "VARCHAR"),
+        self._cells: dict[str, Cell] = {}
+        for position, column in enumerate(part.columns):
+            name, own_type = cell_name(position), part.stored_type(position) or "VARCHAR"
+            self._cells[column] = Cell(
+                name,
+                stored.as_text(name, own_type, dataset[column].stored_types),
+                own_type,
                 notations.get(column, Notation()),
                 self._cleaning,
                 never_empty=column == self._schema.key,
             )
-            for position, column in enumerate(part.columns)
-        }
         # DuckDB shares no work inside CASE, so a subquery makes these once.
         self._quick_casts: dict[str, str] = {}
 
     def rows(self, fields: Mapping[str, Field], as_written: Collection[str], guarded: bool) -> str:
-        when_bad = self._checks.on_fault("NULL")
-        columns = {
-            name: self._text(wanted.column) if name in as_written else self._value(wanted, when_bad)
-            for name, wanted in fields.items()
-        }
+        columns, uncounted = {}, {wanted.column for wanted in fields.values()}
+        for name, wanted in fields.items():
+            when_missing = "NULL"
+            if wanted.column in uncounted and self._can_be_bad(wanted):
+                uncounted.remove(wanted.column)
+                when_missing = self._checks.counted(MISSING, "NULL")
+            value = self._value(wanted, self._checks.on_fault("NULL"), when_missing)
+            is_late = name in as_written and wanted.form is Form.TEXT
+            columns[name] = self._text(wanted.column) if is_late else value
         # A count that is read fails the scan by itself, unless its row is to be left out.
-        count = Field(self._schema.number or "", Form.NUMBER)
-        count_tested = self._checks.thorough or count not in fields.values()
+        numbers = {f.column for f in fields.values() if f.form in (Form.NUMBER, Form.SUMMABLE)}
+        count_tested = self._checks.thorough or self._schema.number not in numbers
         guard = self._guard([wanted.column for wanted in fields.values()], count_tested)
         return self._select(columns, guard if guarded else "true")
 
@@ -107,7 +119,7 @@ class Batch:
     def _text(self, column: str) -> str:
         return self._cells[column].text if column in self._cells else "CAST(NULL AS VARCHAR)"
 
-    def _value(self, wanted: Field, when_bad: str) -> str:
+    def _value(self, wanted: Field, when_bad: str = "NULL", when_missing: str = "NULL") -> str:
         if wanted.form in (Form.FILE, Form.ROW):
             return self._file_name if wanted.form is Form.FILE else "row"
         kind = self._dataset.type_of(wanted)
@@ -116,10 +128,10 @@ class Batch:
         cell = self._cells[wanted.column]
         if cast := kind.quick_cast(cell):
             name = self._quick_casts.setdefault(cast, f"quick_{len(self._quick_casts) + 1}")
-            cell = replace(cell, quick=name)
-        return kind.convert(cell, when_bad)
+            cell = cell._replace(quick=name)
+        return kind.convert(cell, when_bad, when_missing)
 
-    def _guard(self, used: Iterable[str], count_tested: bool) -> str:
+    def _guard(self, used: Collection[str], count_tested: bool) -> str:
         """True for the rows that count."""
         checks, schema = self._checks, self._schema
         bad_rows = [test.condition for test in self._bad_row_tests(count_tested)]
@@ -133,15 +145,27 @@ class Batch:
             )
         elif checks.passed or (self._part.header is None and not schema.key):
             return "true"
+        elif schema.key and not schema.is_list:  # A bad row's key shows no sign of data.
+            return guards.data_or_fail(
+                guards.signs_of_key(self._cells[schema.key].text, self._dataset)
+            )
         else:
             is_data = guards.data_or_fail(self._signs_of_data(used))
-            bad_rows = bad_rows if schema.is_list else []  # An empty key shows no sign of data.
-        is_good = case(dict.fromkeys(bad_rows, checks.on_fault("false")), "true")
-        return case({is_data: is_good}, "false") if bad_rows else is_data
+        outcomes = dict.fromkeys(bad_rows, checks.on_fault("false"))
+        if not checks.passed and (values := self._value_column(used)):
+            outcomes = {guards.is_word(self._cells[values].name): REFUSE_ROW} | outcomes
+        return case({is_data: case(outcomes, "true")}, "false") if outcomes else is_data
 
-    def _signs_of_data(self, used: Iterable[str]) -> list[str]:
+    def _value_column(self, used: Collection[str]) -> str | None:
+        """A column of numbers or dates; if possible, one that is read anyway."""
+        columns = [self._part.columns[position] for position in self._part.value_positions]
+        return next((name for name in columns if name in used), next(iter(columns), None))
+
+    def _signs_of_data(self, used: Collection[str]) -> list[str]:
         """A blank row or a repeated header shows in every cell, so a few of them will do."""
-        witnesses = self._schema.required[-1:] or [self._part.columns[0], *used]
+        # Each further column slows the scan, but if all of them are empty it has to start again.
+        first = self._value_column(used) or self._part.columns[0]
+        witnesses = self._schema.required[-1:] or [first, *used]
         cells = [self._cells[name] for name in dict.fromkeys(witnesses) if name in self._cells]
         names, plain = guards.header_names(self._dataset), self._cleaning is Cleaning.NONE
         signs = []
@@ -152,12 +176,12 @@ class Batch:
                 signs.append(f"{cell.name} IS NOT NULL")
         return signs
 
-    def _by_sort_of_row(self, used: Iterable[str], data: str, header: str, reordered: str) -> str:
+    def _by_sort_of_row(self, used: Collection[str], data: str, header: str, reordered: str) -> str:
         """One of the given values, or false for a blank row."""
         if self._part.header is None:
             return data
         cells = [cell.name for cell in self._cells.values()]
-        blank = is_blank(f"concat({', '.join(cells)})")
+        blank = is_blank(self._whole_row)
         if len(cells) == 1:  # "" is how a missing value differs from a blank line.
             blank += f" AND {cells[0]} <> ''"
         in_order, in_any_order = guards.header_tests(
@@ -166,11 +190,21 @@ class Batch:
         branches = dict.fromkeys(self._signs_of_data([*used, *self._part.columns]), data)
         return case(branches | {blank: "false", in_order: header, in_any_order: reordered}, data)
 
+    @property
+    def _whole_row(self) -> str:
+        return f"concat({', '.join(cell.name for cell in self._cells.values())})"
+
     def _bad_row_tests(self, with_count: bool) -> list[Test]:
         key, count, tests = self._schema.key, self._schema.number, []
         if key:
             empty = Fault(Damage.ROW, f"{key} is empty")
             tests.append(Test(self._cells[key].blank, "''", lambda _: empty))
+        if key and not self._schema.is_list and self._part.header is not None:
+            no_digit = f"NOT regexp_matches({self._whole_row}, '[0-9]')"
+            if count in self._cells:  # A header has a name there, and not a gap.
+                number = self._cells[count]
+                no_digit = case({no_digit: f"NOT ({number.is_missing})"}, "false")
+            tests.append(Test(no_digit, "''", lambda _: _NO_DIGIT))
         if count and self._schema.is_list and with_count:
             wanted = Field(count, Form.NUMBER)
             kind = self._dataset.type_of(wanted)
@@ -180,22 +214,21 @@ class Batch:
                     Damage.ROW, kind.complaint(count, text) if text else f"{count} is empty"
                 )
 
-            tests.append(
-                Test(f"{self._value(wanted, 'NULL')} IS NULL", self._cells[count].clean, describe)
-            )
+            tests.append(Test(f"{self._value(wanted)} IS NULL", self._cells[count].clean, describe))
         return tests
 
     def _can_be_bad(self, wanted: Field) -> bool:
         return wanted.column in self._cells and self._dataset.type_of(wanted).can_fail
 
     def _bad_value_test(self, wanted: Field) -> Test:
-        column, cell, kind = (
-            wanted.column,
-            self._cells[wanted.column],
-            self._dataset.type_of(wanted),
-        )
+        column, kind = self._dataset[wanted.column], self._dataset.type_of(wanted)
+        name, cell = column.name, self._cells[column.name]
+        advice = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+        diagnosis = ""
+        if not column.is_mostly("number") and not column.is_mostly("date"):
+            diagnosis = f"Most cells of {name} are neither numbers nor dates."
         return Test(
-            case({f"{self._value(wanted, 'NULL')} IS NULL": f"NOT {cell.blank}"}, "false"),
+            case({f"{self._value(wanted)} IS NULL": f"NOT ({cell.is_missing})"}, "false"),
             cell.clean,
-            lambda text: Fault(Damage.VALUE, kind.complaint(column, text), column=column),
+            lambda text: Fault(Damage.VALUE, kind.complaint(name, text), advice, name, diagnosis),
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 # What a scan says when it fails on a row that may be no data, and on a cell that may be bad.
 ODD_ROW, ODD_CELL = "a row needs a closer look", "a cell needs a closer look"
-HEADERS = "headers"
+HEADERS, MISSING = "headers", "missing"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.scans.checks import ODD_ROW
+from sqltopn.input.values.base import MISSING
 from sqltopn.input.values.text import PADDING, pattern_of
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import case, literal, literals
@@ -34,6 +35,22 @@ def signs_of_data(cell: str, names: Sequence[str], plain: bool = False) -> list[
     if plain:
         tests = [f"{cell} < {literal(below)}"]
     return [*tests, f"NOT regexp_full_match({cell}, {no_data})"]
+
+
+def signs_of_key(key: str, dataset: Dataset) -> list[str]:
+    """The same for the key of a kind whose every row has a digit, in which it must show too."""
+    names = header_names(dataset)
+    first_is_digit = [f"{key} >= '{pad}0' AND {key} < '{pad}:'" for pad in (" ", "")]
+    if min(names) < ":":
+        first_is_digit = []
+    return [*first_is_digit, f"regexp_matches({key}, '[0-9]') AND {signs_of_data(key, names)[-1]}"]
+
+
+def is_word(cell: str) -> str:
+    """Whether a cell among numbers or dates could be the name of a column."""
+    no_name = literal(rf" *(?:{MISSING}|\S*[0-9]\S*) *")
+    could_be = f"trim({cell}) >= 'A' AND NOT regexp_full_match({cell}, {no_name})"
+    return case({f"{cell} >= '!' AND {cell} < ':'": "false"}, could_be)
 
 
 def data_or_fail(signs: Sequence[str]) -> str:

@@ -5,11 +5,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 
-from sqltopn.input.dataset import Dataset, Field
+from sqltopn.input.columns import Field
+from sqltopn.input.dataset import Dataset
 from sqltopn.input.scans import guards
 from sqltopn.input.scans.batch import Batch
 from sqltopn.input.scans.checks import Checks
-from sqltopn.input.values.text import clean_text
+from sqltopn.input.values.base import Cell
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier
 
@@ -40,10 +41,13 @@ class Select:
         # Where the key alone shows whether a row is data, the groups can be checked in its place.
         for key in () if self.checks.thorough or schema.is_list else keys:
             if fields[key].column == schema.key:
-                signs = guards.signs_of_data(key, guards.header_names(self.dataset))
+                signs = guards.signs_of_key(key, self.dataset)
                 guard = guards.data_or_fail(signs)
         groups = group(self._rows(fields, as_written=keys, guarded=guard == "true"))
-        cleaned = ", ".join(f"{clean_text(key)} AS {key}" for key in keys)
+        texts = {key: self.dataset.type_of(fields[key]) for key in keys}
+        cleaned = ", ".join(
+            f"{kind.convert(Cell(key, key), '', '')} AS {key}" for key, kind in texts.items()
+        )
         return f"SELECT * REPLACE ({cleaned})\nFROM (\n{groups}\n)\nWHERE {guard}"
 
     def texts(self, columns: Sequence[str]) -> str:
@@ -63,8 +67,14 @@ class Select:
         def key(at: int) -> Hashable:
             part = parts[at]
             notations = self.dataset.notations.get(part.file.name, {})
-            shape = type(part), part.columns, *part.stored_types.values(), *notations.items()
-            return shape, part.scan_key, part.has_titles_among_rows, part.left_out and at
+            shape = type(part), part.columns, part.stored_types, *notations.items()
+            return (
+                shape,
+                part.scan_key,
+                part.has_titles_among_rows,
+                bool(part.value_positions),
+                part.left_out and at,
+            )
 
         filled = (at for at, part in enumerate(parts) if part.columns)
         groups = [list(group) for _, group in groupby(filled, key)]

@@ -25,8 +25,17 @@ class Store(ABC):
         """Whether the path, as a user gave it, is in this store."""
 
     @abstractmethod
-    def find(self, engine: Engine, path: str, found: set[Hashable]) -> Iterator["File"]:
-        """The files that the path stands for and whose identity is not yet in `found`."""
+    def find(
+        self, engine: Engine, path: str, found: set[Hashable], skipped: list[str]
+    ) -> Iterator["File"]:
+        """The files that the path stands for and whose identity is not yet in `found`.
+
+        Names that it passes over, though they could be data, go to `skipped`.
+        """
+
+    def would_find(self, path: str, output: str) -> bool:
+        """Whether the path will stand for this local file, once that is written."""
+        return False
 
     @abstractmethod
     def fingerprint(self, address: str) -> Fingerprint: ...

@@ -1,6 +1,5 @@
 """This machine's files, folders, globs and pipes."""
 
-import glob
 import os
 import stat
 from collections.abc import Hashable, Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import BinaryIO
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Store
+from sqltopn.input.stores.folders import Listing, refuse_copies, refuse_managed_tables
 from sqltopn.runtime.engine import Engine
 
 STDIN = "-"
@@ -20,17 +20,27 @@ class Disk(Store):
     def holds(self, path: str) -> bool:
         return True
 
-    def find(self, engine: Engine, path: str, found: set[Hashable]) -> Iterator[File]:
-        names = _expand(path)
-        if not names:
-            raise InputError(f"{path}: no files found")
-        for name in names:
+    def find(
+        self, engine: Engine, path: str, found: set[Hashable], skipped: list[str]
+    ) -> Iterator[File]:
+        listing = Listing([path]) if path == STDIN else Listing.of(path)
+        if not listing.files:
+            but = f"; {listing.skipped[0]} is skipped for its name" if listing.skipped else ""
+            raise InputError(f"{path}: no files found{but}")
+        if found or listing.files != [path]:  # One file alone is just what was asked for.
+            refuse_managed_tables(listing.files)
+        refuse_copies(listing.files)
+        skipped += listing.skipped
+        for name in listing.files:
             engine.check()
             status = os.stat(0 if name == STDIN else name)
             if (identity := (status.st_dev, status.st_ino)) not in found:
                 found.add(identity)
                 in_place = name != STDIN and stat.S_ISREG(status.st_mode)
                 yield _in_place(engine, name) if in_place else _spooled(engine, name)
+
+    def would_find(self, path: str, output: str) -> bool:
+        return path != STDIN and Listing.of(path).would_take(output)
 
     def fingerprint(self, address: str) -> Fingerprint:
         status = os.stat(address)
@@ -74,32 +84,3 @@ def _spooled(engine: Engine, name: str) -> File:
     with open(0 if name == STDIN else name, "rb", buffering=0, closefd=name != STDIN) as pipe:
         chunks = iter(lambda: pipe.read(CHUNK), b"")
         return private_copy(engine, "stdin" if name == STDIN else name, chunks)
-
-
-def _expand(path: str) -> list[str]:
-    if path == STDIN:
-        return [path]
-    if os.path.lexists(path):
-        return list(_walk(path, set())) if os.path.isdir(path) else [path]
-    pattern = os.path.expanduser(path)
-    names = []
-    matches = sorted(glob.glob(pattern, recursive=True), key=len, reverse=True)
-    # A link that loops makes ** find a file many times; keep its shortest name.
-    for match in sorted({os.path.realpath(match): match for match in matches}.values()):
-        # As in a folder, Hadoop's markers count only where the pattern spells them out.
-        if f"/{match}".count("/_") <= f"/{pattern}".count("/_"):
-            names += _expand(match)
-    return names
-
-
-def _walk(folder: str, above: set[str]) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(("_", ".")):
-            continue
-        if entry.is_dir():
-            yield from _walk(entry.path, above | {real})
-        elif stat.S_ISREG(entry.stat().st_mode):
-            yield entry.path

@@ -1,11 +1,30 @@
 """What the reader needs of a type of value."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqltopn.input.values.text import Cleaning, clean_text, is_blank
-from sqltopn.runtime.sql import literal
+from sqltopn.runtime.sql import case, literal
+
+# How R, pandas, MySQL and spreadsheets write a missing number or date. The dash may have a
+# currency sign, as in an accounting format.
+MISSING = r"(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--|[$€£¥]? *- *€?)"
+_TOTAL = "(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)"
+# Total, [TOTAL], north Total, Total: all campaigns, and the same in Chinese.
+TOTAL_LABEL = rf"(?i)(?:.* )?[\[(<*_]*{_TOTAL}[\])>*_.]*(?:[ :：].*)?|.*(?:[合总總小][计計]|汇总).*"
+
+
+def is_total_label(text: str) -> bool:
+    # Most cells show at once that they are none, which saves compiling the pattern.
+    signs = ("tot", "sum", "gesamt", "计", "計", "总")
+    may_be = len(text) < 100 and any(sign in text.lower() for sign in signs)
+    return may_be and re.fullmatch(TOTAL_LABEL, text) is not None
+
+
+def is_missing(text: str) -> bool:
+    return not text or re.fullmatch(MISSING, text) is not None
 
 
 class Notation(NamedTuple):
@@ -16,11 +35,16 @@ class Notation(NamedTuple):
 
 
 class Seen(NamedTuple):
-    """Some cells of one sort. Numbers have `digits` before their mark, and `scale` after it."""
+    """Some cells of one sort.
+
+    Numbers have `digits` before their mark and `scale` after it, and no sum of them is above
+    `magnitude`.
+    """
 
     cells: int = 0
     digits: int = 0
     scale: int = 0
+    magnitude: float = 0.0
     example: str = ""
     file: str = ""
 
@@ -30,27 +54,37 @@ class Seen(NamedTuple):
             cells=self.cells + other.cells,
             digits=max(self.digits, other.digits),
             scale=max(self.scale, other.scale),
+            magnitude=self.magnitude + other.magnitude,
         )
 
 
-# What was seen of a column's filled cells, by sort. Each type of value names its own sorts.
+# What was seen of a column's filled cells. Each counts under one sort, and under any number of
+# traits, which start with "+". Each type of value names its own sorts and traits.
 Evidence = Mapping[str, Seen]
 
 
-@dataclass(frozen=True)
-class Cell:
-    """A column inside a scan. `quick` names the outcome of its type's `quick_cast`."""
+def cells_of(evidence: Evidence, *prefixes: str) -> int:
+    return sum(seen.cells for name, seen in evidence.items() if name.startswith(prefixes))
+
+
+def filled_cells(evidence: Evidence) -> int:
+    return cells_of(evidence, "") - cells_of(evidence, "+", "missing")
+
+
+class Cell(NamedTuple):
+    """A column inside a scan, as stored and as `text`. `quick` names its type's `quick_cast`."""
 
     name: str
+    text: str
     stored_type: str = "VARCHAR"
-    notation: Notation = Notation()  # noqa: RUF009
+    notation: Notation = Notation()
     cleaning: Cleaning = Cleaning.UNICODE
     never_empty: bool = False
     quick: str = ""
 
-    @property
-    def text(self) -> str:
-        return self.name if self.stored_type == "VARCHAR" else f"CAST({self.name} AS VARCHAR)"
+    @classmethod
+    def that_is_clean(cls, text: str) -> "Cell":
+        return cls(text, text, cleaning=Cleaning.NONE)
 
     @property
     def clean(self) -> str:
@@ -60,6 +94,10 @@ class Cell:
     def blank(self) -> str:
         return is_blank(self.text, self.cleaning)
 
+    @property
+    def is_missing(self) -> str:
+        return f"{self.blank} OR {self.matches(MISSING)}"
+
     def matches(self, pattern: str) -> str:
         padding = self.cleaning.padding
         return f"regexp_full_match({self.text}, {literal(f'{padding}(?:{pattern}){padding}')})"
@@ -67,13 +105,56 @@ class Cell:
 
 @dataclass(frozen=True, kw_only=True)
 class ValueType:
-    """Text, and the base of the other types. A type with a `problem` cannot be read.
+    """A type with a `problem` cannot be read; one with a `remark` can, but users should know.
 
     One that is `guessed` from a sample takes any cell that would change it for a bad one.
+    A `plain` one gives its values as text in plain notation. A `lenient` one is for tests of
+    equality: it gives a cell that it cannot read a value that equals nothing.
     """
 
     guessed: bool = False
     problem: str = ""
+    remark: str = ""
+    plain: bool = False
+    lenient: bool = False
+
+    @property
+    def sql(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def can_fail(self) -> bool:
+        return not self.lenient
+
+    def quick_cast(self, cell: Cell) -> str | None:
+        """Something that `readings` needs more than once, which the scan then makes only once."""
+        return None
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        """SQL for the value, under each condition that shows how the cell is written."""
+        return {}
+
+    def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        if self.lenient:
+            when_bad = when_missing = self.unequal
+        others = {cell.blank: "NULL", cell.matches(MISSING): when_missing}
+        return case(self.readings(cell, when_bad) | others, when_bad)
+
+    @property
+    def unequal(self) -> str:
+        return "NULL"
+
+    def complaint(self, column: str, text: str) -> str:
+        """Why the text is a bad value."""
+        return f"{column} cannot hold {text[:60]}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextType(ValueType):
+    """A key's no-break spaces are spaces, unless it is `verbatim`."""
+
+    verbatim: bool = False
+    drops_point_zero: bool = False
 
     @property
     def sql(self) -> str:
@@ -83,21 +164,17 @@ class ValueType:
     def can_fail(self) -> bool:
         return False
 
-    def quick_cast(self, cell: Cell) -> str | None:
-        """DuckDB's own cast, which `convert` may trust wherever it reads back as the cell."""
-        return None
+    def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
+        text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
+        return without_point_zero(text) if self.drops_point_zero else text
 
-    def convert(self, cell: Cell, when_bad: str) -> str:
-        """SQL for the cell's value, which is NULL if it is missing."""
-        return cell.clean
 
-    def complaint(self, column: str, text: str) -> str:
-        """Why the text is a bad value."""
-        return f"{column} cannot hold {text[:60]}"
+def without_point_zero(text: str) -> str:
+    return rf"regexp_replace({text}, '^(-?[0-9]+)[.]0+$', '\1')"
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredType(ValueType):
+class StoredType(TextType):
     """The type that every file stores the column in."""
 
     name: str
@@ -106,7 +183,7 @@ class StoredType(ValueType):
     def sql(self) -> str:
         return self.name
 
-    def convert(self, cell: Cell, when_bad: str) -> str:
+    def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
         return cell.name
 
 
@@ -118,9 +195,5 @@ class EmptyType(ValueType):
     def sql(self) -> str:
         return '"NULL"'
 
-    @property
-    def can_fail(self) -> bool:
-        return True
-
-    def convert(self, cell: Cell, when_bad: str) -> str:
-        return f"CAST(CASE WHEN {cell.blank} THEN NULL ELSE {when_bad} END AS {self.sql})"
+    def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        return f"CAST({case({cell.blank: 'NULL'}, when_bad)} AS {self.sql})"

@@ -1,52 +1,67 @@
-"""Count the sorts of value in columns, and choose each column's type from that."""
+"""Count the sorts of value in columns."""
 
 from collections.abc import Iterable, Sequence
 
-from sqltopn.input.values import dates, numbers
-from sqltopn.input.values.base import Cell, EmptyType, Evidence, Seen, ValueType
-from sqltopn.input.values.text import Cleaning, clean_text
+from sqltopn.input.values import amounts, dates, numbers
+from sqltopn.input.values.base import MISSING, Cell, Evidence, Seen
+from sqltopn.input.values.text import clean_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, literal, render
 
 # The evidence for each file and column.
 Findings = dict[tuple[str, str], Evidence]
 
+# Digits with letters, a version or an address, and a telephone number. 1.5k is no code.
+_CODE = (
+    r"(?:\pL[-_/.\pL]*[0-9]|[0-9][-_/0-9]*\pL)[-_/.\pL0-9]*"
+    r"|[0-9]+(?:\.[0-9]+){2,}[-+.\pL0-9]*"
+    r"|\+?(?:\(?[0-9]\)?[-. ]?){7,}"
+)
+_CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
+
 
 def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
-    """`cells` is a SELECT of `file`, and of each column's text under its position as a name."""
-    cell = Cell("cell", cleaning=Cleaning.NONE)
-    sorts = numbers.sorts(cell) | dates.sorts(cell)
+    """`cells` is a SELECT of `file`, and of each column's text under its position as a name.
+
+    It goes in steps, since the patterns for amounts and dates are slow to compile.
+    """
+    texts = engine.store(render("read/census_texts", cells=cells, clean=clean_text("text")))
+    is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
+    (all_bare,) = engine.row(f"SELECT coalesce(bool_and({is_bare}), true) FROM {texts}")
+    core, other_sort, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
+    if not all_bare:
+        is_amount = f"{amounts.amount(amounts.CORE)}|{amounts.percentage(amounts.CORE)}"
+        core[_CELL.matches(is_amount)] = numbers.core_of("cell")
+        word = case({_CELL.matches(MISSING): "'missing'", _CELL.matches(_CODE): "'code'"}, "'word'")
+        other_sort = f"coalesce({dates.sort(_CELL)}, {word})"
     census = render(
         "read/census",
-        cells=cells,
-        clean=clean_text("text"),
-        sort=case({test: literal(sort) for sort, test in sorts.items()}, "'word'"),
-        is_code=numbers.is_code(cell),
-        with_point=numbers.plain_digits("cell", "."),
-        with_comma=numbers.plain_digits("cell", ","),
+        texts=texts,
+        core=case(core),
+        number_sort=case({test: literal(sort) for sort, test in numbers.sorts(_CORE).items()}),
+        other_sort=other_sort,
+        unit="''" if all_bare else f"regexp_extract(cell, {literal(amounts.UNIT)})",
+        number_traits=_names_that_hold(traits),
+        date_traits=_names_that_hold({} if all_bare else dates.traits(_CELL)),
+        with_point=numbers.plain_digits("core", "."),
+        with_comma=numbers.plain_digits("core", ","),
     )
     findings: dict[tuple[str, str], dict[str, Seen]] = {}
-    for file, position, sort, codes, *facts in engine.rows(census):
+    for file, position, names, *facts in engine.rows(census):
         evidence = findings.setdefault((file, columns[int(position)]), {})
-        evidence[sort] = Seen(*facts)._replace(file=file)
-        if codes:
-            evidence["code"] = Seen(codes)
+        for name in filter(None, names):
+            evidence[name] = evidence.get(name, Seen()) | Seen(*facts)._replace(file=file)
+    engine.drop(texts)
     return dict(findings)
+
+
+def _names_that_hold(tests: dict[str, str]) -> str:
+    return f"[{', '.join(f'if({test}, {literal(name)}, NULL)' for name, test in tests.items())}]"
 
 
 def merged(several: Iterable[Evidence]) -> Evidence:
     total: dict[str, Seen] = {}
     for evidence in several:
-        for sort, seen in evidence.items():
-            total[sort] = total.get(sort, Seen()) | seen
+        for name, seen in evidence.items():
+            total[name] = total.get(name, Seen()) | seen
     return total
-
-
-def infer_type(column: str, evidence: Evidence, guessed: bool) -> ValueType:
-    """A number or a date if all filled cells are; else text."""
-    if not evidence:
-        return EmptyType(guessed=guessed)
-    if set(evidence) <= {"number", "unclear"}:
-        number = numbers.NumberType.of(column, evidence, guessed=guessed, inferred=True)
-        return number if number.digits + number.scale <= numbers.MOST_DIGITS else ValueType()
-    return dates.DateType.of(evidence, guessed) or ValueType()

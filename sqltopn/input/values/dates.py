@@ -1,44 +1,209 @@
-"""Dates and times, as ISO 8601 writes them."""
+"""Dates and times: how files write them, and the SQL that reads them."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
 
-from sqltopn.input.values.base import Cell, Evidence, ValueType
-from sqltopn.runtime.sql import case
+from sqltopn.input.values.base import Cell, Evidence, ValueType, cells_of
+from sqltopn.runtime.sql import case, literal, literals
 
-_DAY = r"\d{4}-\d\d-\d\d"
-_PATTERNS = {
-    "DATE": _DAY,
-    "TIMESTAMP": rf"{_DAY}[T ]\d\d:\d\d(:\d\d(\.\d{{1,6}}0*)?)?",
-    "TIMESTAMPTZ": rf"{_DAY}[T ]\d\d:\d\d:\d\d(\.\d{{1,6}}0*)?(Z|[-+]\d\d(:?\d\d)?)",
+_SPACE = "[ \xa0\u202f]"
+_MONTH = (
+    "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+)
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? )?"
+_TWO, _DAY = "([0-9][0-9]?)", "([0-9][0-9]?)(?:st|nd|rd|th)?"
+_YEAR = "((?:1[5-9]|2[0-9]|99)?[0-9][0-9])"
+_CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:\.[0-9]+)?)?"
+_TIME = rf"(?:T|,?{_SPACE}+(?:at )?){_CLOCK}(?:{_SPACE}?[AP]\.?M\.?)?"
+_OFFSET = "[-+][0-9][0-9](?::?[0-9][0-9])?"
+_ZONE = f" ?(?:Z|UTC|GMT|{_OFFSET})"
+ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
+# As users write a date in SQL.
+LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
+_TRAITS = {
+    "+time": ".*[0-9]:[0-9].*",
+    "+zone": f"(?i).*{_TIME}{_ZONE}",
+    # A version looks like this too, so it does not show that a column holds dates.
+    "+short": "[0-9][0-9]?[-.][0-9][0-9]?[-.][0-9][0-9]",
+    "+short but padded": r"[0-9][0-9]\.[0-9][0-9]\.[0-9][0-9]|[0-9][0-9]?-[0-9][0-9]?-[0-9][0-9]",
 }
 
 
-def sorts(cell: Cell) -> dict[str, str]:
-    return {
-        sort: f"{cell.matches(pattern)} AND TRY_CAST({cell.clean} AS {sort}) IS NOT NULL"
-        for sort, pattern in _PATTERNS.items()
-    }
+class Shape(NamedTuple):
+    """A pattern that captures three parts of a date, and their order if that is certain."""
+
+    pattern: str
+    order: str | None = None
+
+    def whole(self, time: str = f"(?:{_TIME}(?:{_ZONE})?)?") -> str:
+        return f"(?i:{_WEEKDAY}{self.pattern}{time})"
+
+    def day(self, text: str, order: str) -> str:
+        """SQL for the day of a cell that has this shape, or NULL if there is no such day."""
+        start = literal(f"(?is)^[^0-9]*?{self.pattern}(?:[^0-9].*)?$")
+        codes = " ".join(f"%{part}" for part in self.order or order)
+        # Two-digit years first, since %Y would take 19 for the year 19.
+        formats = literals([codes, codes.replace("%y", "%Y")])
+        return (
+            rf"CAST(try_strptime(regexp_replace({text}, {start}, '\1 \2 \3'), {formats}) AS DATE)"
+        )
+
+
+_SHAPES = {
+    "year first": Shape(f"([0-9]{{4}})[-/.年] ?{_TWO}[-/.月] ?{_TWO}日?", "ymd"),
+    "slashes": Shape(f"{_TWO}[-/]{_TWO}[-/]{_YEAR}"),
+    "dots": Shape(rf"{_TWO}\. ?{_TWO}\. ?{_YEAR}"),
+    "day, name": Shape(rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}", "dby"),
+    "name, day": Shape(f"{_MONTH}[-/ ] ?{_DAY}(?:, ?|[-/ ]){_YEAR}", "bdy"),
+}
+# It is a number, unless a date is asked for.
+_COMPACT = Shape("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
+
+
+@cache
+def _any_shape() -> re.Pattern[str]:
+    return re.compile("|".join(shape.whole() for shape in _SHAPES.values()))
+
+
+def is_date(text: str) -> bool:
+    """By its shape alone."""
+    may_be = 5 < len(text) < 60 and re.search("[0-9][-/.年,A-Za-z ]+[0-9]", text)
+    if not may_be or re.fullmatch(_TRAITS["+short"], text):
+        return False
+    return bool(re.fullmatch(ISO, text) or _any_shape().fullmatch(text))
+
+
+def sort(cell: Cell) -> str:
+    """For a census: SQL for "date SHAPE:ORDER", with the orders that give a real day; else NULL."""
+    sorts = {}
+    for name, shape in _SHAPES.items():
+        dmy, mdy = (shape.day(cell.text, order) for order in ("dmy", "mdy"))
+        orders = {f"{dmy} IS NOT NULL": "'any'"}
+        if not shape.order:
+            orders = {f"{dmy} = {mdy}": "'any'", f"{dmy} <> {mdy}": "'either'"}
+            orders |= {f"{dmy} IS NOT NULL": "'dmy'", f"{mdy} IS NOT NULL": "'mdy'"}
+        sorts[cell.matches(shape.whole())] = f"'date {name}:' || {case(orders)}"
+    return case(sorts)
+
+
+def traits(cell: Cell) -> dict[str, str]:
+    return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class DateType(ValueType):
-    sorts: tuple[str, ...]
+    """`shapes` come with the order to read them in. With `clock_time`, zones are left aside."""
+
+    shapes: tuple[tuple[Shape, str], ...] = ()
+    has_time: bool = False
+    has_zone: bool = False
+    clock_time: bool = False
 
     @classmethod
-    def of(cls, evidence: Evidence, guessed: bool) -> "DateType | None":
-        """If every cell is a date, and either all or none have a zone."""
-        fits = set(evidence) <= {"DATE", "TIMESTAMP"} or set(evidence) == {"TIMESTAMPTZ"}
-        return cls(sorts=tuple(sorted(evidence)), guessed=guessed) if fits else None
+    def of(
+        cls, column: str, evidence: Evidence, guessed: bool, given: str | None, asked: bool
+    ) -> "DateType":
+        """`given` is the order that the user named. A date may be `asked` for, or only inferred."""
+        shapes, problem = [(_COMPACT, "")] if asked and "+whole" in evidence else [], ""
+        for name, shape in _SHAPES.items():
+            if cells_of(evidence, f"date {name}:"):
+                order, doubt = _order(name, evidence, guessed, given)
+                shapes.append((shape, order))
+                problem = problem or (doubt and f"{column} {doubt}\n{_NAME_THE_ORDER}")
+        has_time, has_zone = "+time" in evidence, "+zone" in evidence
+        return cls(
+            guessed=guessed,
+            problem=problem,
+            shapes=tuple(shapes),
+            has_time=has_time,
+            has_zone=has_zone,
+        )
+
+    def as_moments(self, column: str, evidence: Evidence) -> "DateType":
+        """To be compared, either all times have a zone or none does."""
+        if self.problem or cells_of(evidence, "+zone") in (0, cells_of(evidence, "date")):
+            return self
+        zoned = evidence["+zone"]
+        return replace(
+            self,
+            problem=f"{zoned.file}: {column} has times with a zone, such as {zoned.example}, and "
+            f"times without one.\nGive them all a zone, or add --type {column}=text.",
+        )
 
     @property
     def sql(self) -> str:
-        return self.sorts[-1]
+        if self.plain:
+            return "VARCHAR"
+        zoned = self.has_zone and not self.clock_time
+        return "TIMESTAMPTZ" if zoned else "TIMESTAMP" if self.has_time else "DATE"
 
     @property
-    def can_fail(self) -> bool:
-        return True
+    def unequal(self) -> str:
+        return f"CAST('infinity' AS {self.sql})"
 
-    def convert(self, cell: Cell, when_bad: str) -> str:
-        value = f"coalesce(TRY_CAST({cell.clean} AS {self.sql}), {when_bad})"
-        branches = {cell.matches(_PATTERNS[sort]): value for sort in self.sorts}
-        return case(branches | {cell.blank: "NULL"}, when_bad)
+    def quick_cast(self, cell: Cell) -> str | None:
+        is_iso = any(shape == _SHAPES["year first"] for shape, _ in self.shapes)
+        if not is_iso or self.has_zone:
+            return None
+        return f"TRY_CAST({cell.text} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        readings = {}
+        if cell.quick:  # A cell that DuckDB's own cast gives back as it was needs no pattern.
+            same = f"CAST({cell.quick} AS VARCHAR) = {cell.text} AND {cell.text} < ':'"
+            readings[f"{same} AND {cell.text} >= '0'"] = cell.text if self.plain else cell.quick
+        time = f"(?:{_TIME})?" if self.has_time else ""
+        if self.has_zone:
+            mixed = self.clock_time or self.plain
+            time = f"(?:{_TIME}(?:{_ZONE})?)?" if mixed else _TIME + _ZONE
+        for shape, order in self.shapes:
+            value = self._value(cell, shape.day(cell.text, order))
+            readings[cell.matches(shape.whole(time))] = f"coalesce({value}, {when_bad})"
+        return readings
+
+    def _value(self, cell: Cell, day: str) -> str:
+        text, value = cell.text, day
+        if self.has_time:
+            clock = f"if(contains({text}, ':'), regexp_extract({text}, '{_CLOCK}'), '0:00')"
+            rest = f":[0-9:.]+{_SPACE}?"
+            shift = {
+                f"regexp_matches({text}, {literal(f'(?i)[^0-9:](0?[1-9]|1[01]){rest}P')})": "12",
+                f"regexp_matches({text}, {literal(f'(?i)[^0-9:]12{rest}A')})": "-12",
+            }
+            value = f"{day} + TRY_CAST({clock} AS TIME) + to_hours({case(shift, '0')})"
+        offset = f"regexp_extract({text}, ':[0-9][0-9][^-+]*({_OFFSET})', 1)"
+        zone = f"coalesce(nullif({offset}, ''), '+00')"
+        if self.plain:
+            written = f"CAST({value} AS VARCHAR)"
+            if self.has_zone:
+                written += f" || if({cell.matches(_TRAITS['+zone'])}, {zone}, '')"
+            return case({f"{cell.matches(ISO)} AND {value} IS NOT NULL": cell.clean}, written)
+        if self.sql == "TIMESTAMPTZ":
+            return f"TRY_CAST(CAST({value} AS VARCHAR) || {zone} AS TIMESTAMPTZ)"
+        return value
+
+    def complaint(self, column: str, text: str) -> str:
+        return f"{column} is not a date: {text[:60]}"
+
+
+_NAME_THE_ORDER = "Say which comes first, the day or the month: --dates dmy or --dates mdy"
+
+
+def _order(shape: str, evidence: Evidence, guessed: bool, given: str | None) -> tuple[str, str]:
+    """Whether the day or the month comes first, and why that is in doubt, if it is."""
+    dmy, mdy, either = (evidence.get(f"date {shape}:{order}") for order in ("dmy", "mdy", "either"))
+    if _SHAPES[shape].order or (shape == "dots" and not mdy):
+        return "dmy", ""
+    if given:
+        return given, ""
+    if mdy and (dmy or shape == "dots"):
+        day_first = f"{dmy.example} in {dmy.file}" if dmy else "dots, which mean day first"
+        return "", f"has {mdy.example} in {mdy.file}, but also {day_first}."
+    if dmy or mdy:
+        return ("dmy" if dmy else "mdy"), ""
+    if either:
+        return "", f"has dates such as {either.example} in {either.file}, all with two readings."
+    return "dmy", "may have dates with two readings." if guessed else ""

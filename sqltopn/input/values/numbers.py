@@ -1,48 +1,43 @@
-"""Numbers: how files write them, and the SQL that reads them exactly.
+"""Numbers as a type: the sorts that a census finds, and the SQL that reads them exactly.
 
 DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
 """
 
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from sqltopn.input.values.base import Cell, Evidence, Notation, Seen, ValueType
-from sqltopn.runtime.sql import case, literal
+from sqltopn.input.values import amounts
+from sqltopn.input.values.amounts import CORE, OTHER_MARK, PERCENT
+from sqltopn.input.values.base import (
+    Cell,
+    Evidence,
+    Notation,
+    Seen,
+    ValueType,
+    cells_of,
+    filled_cells,
+    without_point_zero,
+)
+from sqltopn.runtime.sql import literal
 
 MOST_DIGITS = 38
 BIGINT_DIGITS = 19
-OTHER_MARK = {".": ",", ",": "."}
-_OTHER_GROUPING = " '\xa0\u202f\u2019"
-_TWO_WAYS = "[-+]?[1-9][0-9]{0,2}[%s][0-9]{3}"
-# A leading zero marks an id, and a plus before many digits a telephone number.
-_CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8}.*"
-
-
-def pattern(mark: str, scale: int | None = None) -> str:
-    """Any number or, given `scale`, one that surely fits a type with that many places."""
-    digits, groups = ("+", "+") if scale is None else ("{1,18}", "{1,5}")
-    group = f"[{OTHER_MARK[mark]}{_OTHER_GROUPING}][0-9]{{3}}"
-    whole = f"(?:[0-9]{digits}|[1-9][0-9]{{0,2}}(?:{group}){groups})"
-    if scale is not None:
-        return f"[-+]?{whole}{_places(mark, scale)}"
-    fraction = f"[{mark}][0-9]+"
-    return f"[-+]?(?:{whole}(?:{fraction}|[.])?|{fraction})(?:[eE][-+]?[0-9]{{1,3}})?"
-
-
-def _places(mark: str, scale: int) -> str:
-    return f"(?:[{mark}][0-9]{{1,{scale}}}0*)?" if scale else f"(?:[{mark}]0+)?"
-
-
-@cache
-def _in_any_notation() -> re.Pattern[str]:
-    return re.compile(f"{pattern('.')}|{pattern(',')}")
-
-
-def is_number(text: str) -> bool:
-    if text.isascii() and text.isdigit():
-        return True
-    return text[:1] in "+-.,0123456789" and _in_any_notation().fullmatch(text) is not None
+# A job multiplies sums by the number of its splits.
+_DIGITS_FOR_JOBS = 6
+_MOST_GUESSED = 35
+# Codes that would read as numbers: with a leading zero, a telephone number's plus, or an E.
+_CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}|[0-9]+[eE][0-9]+"
+# An IP address and a telephone number, unless other numbers beside them are grouped too.
+_OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5])"
+_LOOKALIKE = rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
+_TRAITS = {
+    "+code": _CODE,
+    "+lookalike": _LOOKALIKE,
+    "+point zero": r"-?[0-9]+\.0+",
+    "+whole": "-?[0-9]+",
+    "+exponent": ".*[0-9.][eE][-+]?[0-9].*",
+}
 
 
 def decimal_type(digits: int, scale: int) -> str:
@@ -50,75 +45,141 @@ def decimal_type(digits: int, scale: int) -> str:
     return f"DECIMAL({min(max(digits, BIGINT_DIGITS) + scale, MOST_DIGITS)}, {scale})"
 
 
-def plain_digits(text: str, mark: str) -> str:
-    """SQL that spells a number as SQL does."""
-    return f"replace(regexp_replace({text}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
+def core_of(text: str) -> str:
+    return f"regexp_extract({text}, {literal(CORE)})"
 
 
-def sorts(cell: Cell) -> dict[str, str]:
-    """SQL that tells each sort of number, for a census. The first that holds is the cell's sort."""
-    point, comma = cell.matches(pattern(".")), cell.matches(pattern(","))
+def plain_digits(core: str, mark: str) -> str:
+    """SQL that spells an amount's core as SQL does."""
+    return f"replace(regexp_replace({core}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
+
+
+def _signed_digits(amount: str, mark: str) -> str:
+    sign = f"if(regexp_matches({amount}, {literal(amounts.NEGATIVE)}), '-', '')"
+    return f"{sign} || {plain_digits(core_of(amount), mark)}"
+
+
+def roughly(cell: Cell, mark: str) -> str:
+    """Any amount as a DOUBLE, and NULL for anything else."""
+    is_amount = cell.matches(amounts.amount(amounts.unsigned(mark)))
+    return f"if({is_amount}, TRY_CAST({_signed_digits(cell.text, mark)} AS DOUBLE), NULL)"
+
+
+def sorts(core: Cell) -> dict[str, str]:
+    """For a census: the first of these that holds for an amount's core is its sort."""
+    point, comma = (core.matches(amounts.unsigned(mark)) for mark in ".,")
     return {
-        "two ways .": cell.matches(_TWO_WAYS % "."),
-        "two ways ,": cell.matches(_TWO_WAYS % ","),
+        "number two ways .": core.matches(amounts.two_ways(".")),
+        "number two ways ,": core.matches(amounts.two_ways(",")),
         "number": f"{point} AND {comma}",
-        "number .": point,
-        "number ,": comma,
+        "number with .": point,
+        "number with ,": comma,
     }
 
 
-def is_code(cell: Cell) -> str:
-    return cell.matches(_CODE)
+def traits(cell: Cell) -> dict[str, str]:
+    return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
+
+
+def has_codes(evidence: Evidence) -> bool:
+    return "+code" in evidence or ("+lookalike" in evidence and not _has_marks(evidence))
+
+
+def _has_marks(evidence: Evidence) -> bool:
+    return cells_of(evidence, "number") > cells_of(evidence, "+whole", "+lookalike")
+
+
+def units_in(evidence: Evidence) -> tuple[str, ...]:
+    return tuple(name.removeprefix("+unit ") for name in evidence if name.startswith("+unit "))
 
 
 def notation_shown(evidence: Evidence) -> Notation | None:
     """The mark that most of the telling values have: those that only one mark can read."""
-    points, commas = (evidence.get(f"number {mark}", Seen()).cells for mark in ".,")
+    points, commas = (evidence.get(f"number with {mark}", Seen()).cells for mark in ".,")
     return None if points == commas else Notation("." if points > commas else ",", sure=True)
 
 
+def mix_of_floats(files: Sequence[Evidence]) -> bool:
+    """Whether one file writes a column's whole numbers as 7.0 throughout, and another as 7."""
+    floats = (0 < cells_of(found, "+point zero") == filled_cells(found) for found in files)
+    wholes = (0 < cells_of(found, "+whole") == cells_of(found, "number") for found in files)
+    return any(floats) and any(wholes)
+
+
 def read_in(notation: Notation, evidence: Evidence) -> Evidence:
-    """One file's evidence, with its numbers sorted into number, unclear and other notation."""
-    found = dict(evidence)
-
-    def move(sort: str, to: str, **changes: int) -> None:
+    """One file's evidence, now that its decimal mark is known or known to be unclear."""
+    found, mark, other = dict(evidence), notation.mark, OTHER_MARK[notation.mark]
+    two_ways = "number" if notation.sure else "number unclear"
+    for sort, to in {
+        f"number with {mark}": "number",
+        f"number with {other}": "number in other notation",
+        f"number two ways {mark}": two_ways,
+        f"number two ways {other}": two_ways,
+    }.items():
         if seen := found.pop(sort, None):
-            found[to] = found.get(to, Seen()) | seen._replace(**changes)  # type: ignore[arg-type]
-
-    mark, other = notation.mark, OTHER_MARK[notation.mark]
-    two_ways = "number" if notation.sure else "unclear"
-    move(f"number {mark}", "number")
-    move(f"number {other}", "other notation")
-    move(f"two ways {mark}", two_ways)
-    move(f"two ways {other}", two_ways, scale=0)
+            has_thousands = sort == f"number two ways {other}"
+            scale = 2 * ("+unit %" in found) if has_thousands else seen.scale
+            found[to] = found.get(to, Seen()) | seen._replace(scale=scale)
     return found
 
 
 @dataclass(frozen=True, kw_only=True)
 class NumberType(ValueType):
-    """`digits` come before the decimal mark and `scale` after it. If `inferred`, a code is none."""
+    """`digits` come before the decimal mark and `scale` after it. A guess must refuse `codes`."""
 
     digits: int = 0
     scale: int = 0
-    inferred: bool = False
-    mostly_one_digit: bool = False
+    units: tuple[str, ...] = ()
+    codes: str = ""
+    is_count: bool = False
+    drops_point_zero: bool = False
 
     @classmethod
-    def of(cls, column: str, evidence: Evidence, **facts: bool) -> "NumberType":
-        seen, problem = evidence.get("number", Seen()), ""
-        if unclear := evidence.get("unclear"):
-            problem = (
-                f"{unclear.file}: {column} holds numbers such as {unclear.example}, and nothing in "
-                "the file shows how it marks decimals.\n"
-                "Say which mark it uses: --decimal . or --decimal ,"
+    def of(cls, column: str, evidence: Evidence, guessed: bool, inferred: bool) -> "NumberType":
+        seen, units = evidence.get("number", Seen()), units_in(evidence)
+        codes = _CODE if _has_marks(evidence) else f"{_CODE}|{_LOOKALIKE}"
+        found = cls(
+            guessed=guessed,
+            digits=seen.digits,
+            scale=seen.scale,
+            units=units,
+            codes=codes if inferred and guessed and not units else "",
+            remark=f"{column} has percentages, so 12.5% is read as 0.125" * (PERCENT in units),
+        )
+        if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
+            examples = (evidence[f"+unit {unit}"] for unit in units[:3])
+            return replace(
+                found,
+                problem=f"{column} mixes units, which cannot be added or compared: "
+                f"{', '.join(f'{seen.example} in {seen.file}' for seen in examples)}.\n"
+                f"Convert them to one, or read the column as text with --type {column}=text.",
             )
-        elif max(seen.digits, 1) + seen.scale > MOST_DIGITS:
-            problem = (
-                f"{column} needs {seen.digits} digits before the decimal mark and {seen.scale} "
-                f"after it; the limit is {MOST_DIGITS} in all.\n"
-                "Noise such as 5.551115123125783e-17 can cause this. If so, round the column."
+        if unclear := evidence.get("number unclear"):
+            return replace(
+                found,
+                problem=f"{unclear.file}: {column} holds numbers such as {unclear.example}, and "
+                "nothing in the file shows how it marks decimals.\n"
+                "Say which mark it uses: --decimal . or --decimal ,",
             )
-        return cls(digits=seen.digits, scale=seen.scale, problem=problem, **facts)
+        # No pattern can verify the places of a number with an exponent, or that many places fit.
+        if guessed and (
+            "+exponent" in evidence or max(seen.digits, 18) + seen.scale > _MOST_GUESSED
+        ):
+            return replace(found, problem="not yet counted")
+        return found
+
+    def for_sums(self, column: str, magnitude: float) -> "NumberType":
+        """With only as many places as leave room for a sum of this size."""
+        if self.digits > MOST_DIGITS:
+            return replace(
+                self, problem=f"{column} has numbers of over 38 digits, too large to add"
+            )
+        whole = len(f"{magnitude:.0f}")
+        if whole + self.scale <= MOST_DIGITS or not self.scale:
+            return self
+        scale = max(0, MOST_DIGITS - whole - _DIGITS_FOR_JOBS)
+        remark = f"{column} needs more than 38 digits, so its sums keep {scale} decimal places"
+        return replace(self, digits=MOST_DIGITS - scale, scale=scale, remark=remark)
 
     @classmethod
     def stored_as(cls, stored_type: str) -> "NumberType | None":
@@ -131,49 +192,75 @@ class NumberType(ValueType):
         return None
 
     @property
-    def sql(self) -> str:
-        small = not self.scale and self.digits < BIGINT_DIGITS
-        return "BIGINT" if small else decimal_type(self.digits, self.scale)
+    def is_floating(self) -> bool:
+        return max(self.digits, 1) + self.scale > MOST_DIGITS
 
     @property
-    def can_fail(self) -> bool:
-        return True
+    def sql(self) -> str:
+        return "VARCHAR" if self.plain else self._number_sql
+
+    @property
+    def _number_sql(self) -> str:
+        if self.is_floating:
+            return "DOUBLE"
+        small = not self.scale and self.digits < BIGINT_DIGITS and not self.lenient
+        return "BIGINT" if small else decimal_type(self.digits + self.lenient, self.scale)
+
+    @property
+    def unequal(self) -> str:
+        whole = min(max(self.digits + 1, BIGINT_DIGITS), MOST_DIGITS - self.scale)
+        return f"CAST('{'nan' if self.is_floating else '-' + '9' * whole}' AS {self.sql})"
 
     def quick_cast(self, cell: Cell) -> str | None:
+        if self.units or self.is_floating:
+            return None
         if not self.scale:
             return f"TRY_CAST({cell.text} AS BIGINT)"
         plain = cell.notation == Notation(".", sure=True) and self.scale < 10
         return f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))" if plain else None
 
-    def convert(self, cell: Cell, when_bad: str) -> str:
+    def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
         stored = self.stored_as(cell.stored_type)
         if stored and stored.scale <= self.scale and stored.digits <= max(self.digits, 18):
             return f"CAST({cell.name} AS {self.sql})"
+        value = super().convert(cell, when_bad, when_bad if self.is_count else when_missing)
+        return without_point_zero(value) if self.drops_point_zero else value
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
         text, (mark, sure) = cell.text, cell.notation
-        branches = {}
-        if cell.quick:
-            quick = f"CAST({cell.quick} AS {self.sql})"
-            if self.mostly_one_digit:  # A single digit needs no further check.
-                branches[f"strlen({text}) = 1 AND {cell.quick} > 0"] = quick
-            # With decimal places, 2.5 reads back as 2.50.
-            read_back = f"CAST({cell.quick} AS VARCHAR)"
-            branches[
-                f"starts_with({read_back}, {text})" if self.scale else f"{read_back} = {text}"
-            ] = quick
+        currencies = [unit for unit in self.units if unit != PERCENT]
+        scale = self.scale if self.guessed else None
+        readings = self._read_back(cell) if cell.quick else {}
         if not sure:
-            branches[cell.matches(_TWO_WAYS % ".,")] = when_bad
-        simple = literal(f"-?(?:0|[1-9][0-9]{{0,17}}){_places(mark, self.scale)}")
+            readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
+        simple = literal(f"-?(?:0|[1-9][0-9]{{0,17}}){amounts.places(mark, self.scale)}")
         with_point = text if mark == "." else f"replace({text}, ',', '.')"
-        branches[f"regexp_full_match({text}, {simple})"] = f"CAST({with_point} AS {self.sql})"
-        if self.inferred and self.guessed:
-            branches[is_code(cell)] = when_bad
-        fitting = pattern(mark, self.scale if self.guessed else None)
-        branches[cell.matches(fitting)] = f"CAST({plain_digits(text, mark)} AS {self.sql})"
-        branches[cell.blank] = "NULL"
-        return case(branches, when_bad)
+        readings[f"regexp_full_match({text}, {simple})"] = f"CAST({with_point} AS {self.sql})"
+        if self.codes:
+            readings[cell.matches(self.codes)] = when_bad
+        digits = _signed_digits(text, mark)
+        number = amounts.amount(amounts.unsigned(mark, scale), currencies)
+        readings[cell.matches(number)] = f"coalesce(TRY_CAST({digits} AS {self.sql}), {when_bad})"
+        if PERCENT in self.units and (scale is None or scale >= 2):
+            number = amounts.percentage(amounts.unsigned(mark, scale and scale - 2))
+            hundredths = f"TRY_CAST({digits} || 'e-2' AS {self._number_sql})"
+            readings[cell.matches(number)] = (
+                f"coalesce(CAST({hundredths} AS {self.sql}), {when_bad})"
+            )
+        return readings
+
+    def _read_back(self, cell: Cell) -> dict[str, str]:
+        """A cell that DuckDB's own cast gives back as it was needs no pattern."""
+        value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
+        again = f"CAST({cell.quick} AS VARCHAR)"
+        # With decimal places, 2.5 comes back as 2.50.
+        tests = [f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"]
+        if self.is_count:  # Most counts are one digit, which needs no further check.
+            tests.insert(0, f"strlen({cell.text}) = 1 AND {cell.quick} > 0")
+        return dict.fromkeys(tests, value)
 
     def complaint(self, column: str, text: str) -> str:
-        if is_number(text):
+        if amounts.is_amount(text):
             return (
                 f"{column} {text} is not written like the file's other numbers "
                 "(--decimal names the decimal mark)"

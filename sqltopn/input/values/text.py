@@ -23,18 +23,25 @@ class Cleaning(IntEnum):
         return ("", " *", PADDING)[self]
 
 
-def clean_text(cell: str, cleaning: Cleaning = Cleaning.UNICODE, never_empty: bool = False) -> str:
+def clean_text(
+    cell: str,
+    cleaning: Cleaning = Cleaning.UNICODE,
+    never_empty: bool = False,
+    verbatim: bool = False,
+) -> str:
+    """No-break spaces inside become spaces, unless it is `verbatim`."""
     if cleaning is Cleaning.NONE:
         return cell
     if cleaning is Cleaning.SPACES:
         return f"trim({cell})" if never_empty else f"nullif(trim({cell}), '')"
     # The cheapest test comes first. trim() leaves tabs, and nfc_normalize() stops at a NUL.
     edge = rf"[^\x00{SQL_WHITESPACE}]"
-    trimmed = f"regexp_replace({cell}, '^[{SQL_WHITESPACE}]+|[{SQL_WHITESPACE}]+$', '', 'g')"
+    spaced = cell if verbatim else f"replace(replace({cell}, chr(160), ' '), chr(8239), ' ')"
+    trimmed = f"regexp_replace({spaced}, '^[{SQL_WHITESPACE}]+|[{SQL_WHITESPACE}]+$', '', 'g')"
     return rf"""CASE
         WHEN strlen({cell}) = length({cell}) AND {cell} >= '!' AND {cell}[-1] >= '!' THEN {cell}
         WHEN regexp_full_match(trim({cell}), '{edge}([^\x00]*{edge})?')
-            THEN nfc_normalize(trim({cell}))
+            THEN nfc_normalize(trim({spaced}))
         WHEN contains({cell}, chr(0)) THEN {trimmed}
         ELSE nullif(nfc_normalize({trimmed}), '') END"""
 

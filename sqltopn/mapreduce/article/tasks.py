@@ -33,7 +33,10 @@ def raw_lines(file: File) -> Delimited:
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
     split.file.check_unchanged()
-    span = split.unpacked(engine).span
+    span = split.span
+    if split.packed:
+        copy = split.text.unpacked(engine)
+        span = Span(copy, 0, copy.size)
     survey(engine, span, split.layout, for_keys=False)
     with span.piped() as path, open(path, "rb") as stream:
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.

@@ -18,6 +18,8 @@ class Writer(ABC):
     needs_file = False
     # If so, a job's bounds and counters are shown without being asked for.
     for_people = False
+    # If so, an export's numbers and dates come as text, so that 1.10 can stay 1.10.
+    keeps_spelling = False
 
     @abstractmethod
     def rows(self, rows: Rows, sink: Sink) -> None: ...

@@ -4,33 +4,51 @@ from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.lines import LineWriter
 
+# What a reader could take for the separator, in a file whose one column shows no other.
+_ANY_SEPARATOR = r'[,;|\x01\t\r\n"]'
+# What starts a formula, by OWASP's list. Numbers, and words such as -ing and @user, start none.
+_STARTS = "=+-@\t\r\n＝＋－＠"
+_FORMULA = r"(?s)^([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-])"
+_NUMBER = r"[-+][0-9.]+[eE]\+[0-9]+"
 
-def _quoted_if(special: str, text: str) -> str:
-    quoted = f"""'"' || replace({text}, '"', '""') || '"'"""
-    return f"CASE WHEN regexp_matches({text}, '{special}') THEN {quoted} ELSE {text} END"
 
+class _Delimited(LineWriter):
+    keeps_spelling = True
 
-class Csv(LineWriter):
-    name, suffixes, between = "csv", (".csv",), ","
+    def special(self, rows: Rows) -> str:
+        """A pattern for the text that needs quotes."""
+        raise NotImplementedError
 
-    def escaped(self, text: str, rows: Rows) -> str:
-        return _quoted_if(r'[,"\r\n]', text)
-
-    def is_dangerous(self, text: str, sink: Sink) -> str | None:
-        """A spreadsheet would run it. Words such as -ing and @user are left alone."""
-        if sink.destination.raw:
-            return None
-        formula = r"(?s)^(=.|[-+@].*[^\pL\pM\pN_.-])"
-        return f"(left({text}, 1) IN ('=', '+', '-', '@') AND regexp_matches({text}, '{formula}'))"
+    def escaped(self, text: str, rows: Rows, alone: bool) -> str:
+        special = _ANY_SEPARATOR if alone else self.special(rows)
+        quoted = f"""'"' || replace({text}, '"', '""') || '"'"""
+        return f"CASE WHEN regexp_matches({text}, '{special}') THEN {quoted} ELSE {text} END"
 
     def missing(self, width: int) -> str:
         """A row of one missing value would otherwise be a blank line, which readers skip."""
         return '""' if width == 1 else ""
 
 
-class Tsv(LineWriter):
+class Csv(_Delimited):
+    name, suffixes, between = "csv", (".csv",), ","
+
+    def special(self, rows: Rows) -> str:
+        """A spreadsheet may split at a semicolon or a tab too."""
+        return r'[,;\t"\r\n]'
+
+    def is_dangerous(self, text: str, sink: Sink) -> str | None:
+        if sink.destination.raw:
+            return None
+        starts = f"unicode({text}) IN {tuple(map(ord, _STARTS))}"
+        runs = (
+            f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
+        )
+        return f"CASE WHEN {starts} THEN {runs} ELSE false END"
+
+
+class Tsv(_Delimited):
     name, suffixes = "tsv", (".tsv",)
 
-    def escaped(self, text: str, rows: Rows) -> str:
+    def special(self, rows: Rows) -> str:
         """In a list of words, a quote is an ordinary character."""
-        return _quoted_if(r"[\t\r\n]" if rows.is_list else r'[\t\r\n]|^"', text)
+        return r"[\t\r\n]" if rows.is_list else r'[\t\r\n]|^ *"'

@@ -11,10 +11,10 @@ from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
-from sqltopn.output.writers.lines import as_text, is_numeric
+from sqltopn.output.writers.lines import as_text
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.runtime.sql import identifier, is_numeric, literal
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison, Verdict

@@ -9,17 +9,10 @@ from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.runtime.sql import identifier, is_numeric, literal
 
-_NUMERIC = re.compile(
-    r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)"
-)
 # Such a name needs no escaping in any format, which saves compiling the patterns for it.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
-
-
-def is_numeric(sql_type: str) -> bool:
-    return _NUMERIC.fullmatch(sql_type) is not None
 
 
 def as_text(name: str, sql_type: str) -> str:
@@ -33,8 +26,8 @@ def as_text(name: str, sql_type: str) -> str:
 class LineWriter(Writer):
     start, between, end = "", "\t", "\n"
 
-    def escaped(self, text: str, rows: Rows) -> str:
-        """SQL that makes any text a field."""
+    def escaped(self, text: str, rows: Rows, alone: bool) -> str:
+        """SQL that makes any text a field, which may be `alone` in its line."""
         return text
 
     def is_dangerous(self, text: str, sink: Sink) -> str | None:
@@ -82,7 +75,7 @@ class LineWriter(Writer):
                 texts.append(f"{dangerous} AS danger_{at}")
                 dangers.append(f"if(danger_{at}, 1, 0)")
                 text = f"if(danger_{at}, '''' || {text}, {text})"
-            field = text if plain else self.escaped(text, rows)
+            field = text if plain else self.escaped(text, rows, len(cells) == 1)
             fields.append(f"coalesce({field}, {literal(self.missing(len(cells)))})")
         between = f", {literal(self.between)}, "
         line = f"concat({literal(self.start)}, {between.join(fields)}, {literal(self.end)})"

@@ -15,7 +15,7 @@ class Markdown(LineWriter):
     name, suffixes = "markdown", (".md",)
     start, between, end = "| ", " | ", " |\n"
 
-    def escaped(self, text: str, rows: Rows) -> str:
+    def escaped(self, text: str, rows: Rows, alone: bool) -> str:
         for pattern, replacement in _ESCAPES.items():
             text = f"regexp_replace({text}, '{pattern}', '{replacement}', 'g')"
         return text

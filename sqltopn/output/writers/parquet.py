@@ -1,14 +1,31 @@
 """Parquet, with exact types."""
 
+from itertools import compress
+
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.parcels import write_parquet
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier
 
 
 class Parquet(Writer):
     name, suffixes, needs_file = "parquet", (".parquet",), True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
+        relation = rows.relation
+        sums = [identifier(name) for name, kind in relation.types().items() if kind == "HUGEINT"]
+        if sums:
+            relation = _narrowed(relation, sums)
         with sink.file() as draft:
-            write_parquet(rows.relation, draft)
+            write_parquet(relation, draft)
+
+
+def _narrowed(rows: Relation, sums: list[str]) -> Relation:
+    """pandas takes a decimal for an object, so whole sums are BIGINT where they all fit."""
+    stored = Relation(rows.engine, f"FROM {rows.engine.store(rows.select('*').sql)}")
+    tests = (f"count({name}) = count(TRY_CAST({name} AS BIGINT))" for name in sums)
+    (fit,) = stored.select(", ".join(tests)).rows()
+    casts = [f"CAST({name} AS BIGINT) AS {name}" for name in compress(sums, fit)]
+    return stored.select(f"* REPLACE ({', '.join(casts)})") if casts else stored

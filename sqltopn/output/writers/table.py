@@ -10,8 +10,9 @@ from sqltopn.output.grid import Grid
 from sqltopn.output.rankings import ranking_chunks
 from sqltopn.output.text import DIM, Screen
 from sqltopn.output.writers.base import Writer
-from sqltopn.output.writers.lines import as_text, is_numeric
+from sqltopn.output.writers.lines import as_text
 from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison

@@ -6,16 +6,20 @@ from dataclasses import replace
 from itertools import islice
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.delimited.records import LINE, Dialect, extent, fits, records
-from sqltopn.input.values.numbers import is_number
+from sqltopn.input.formats.delimited import lists
+from sqltopn.input.formats.delimited.records import LINE, RULE, Dialect, extent, fits, records
+from sqltopn.input.values.amounts import is_amount, is_number
 from sqltopn.input.values.text import WHITESPACE
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 
 # Among equals the earlier wins: commas and spaces also occur inside fields.
-_DELIMITERS = "\t;|, "
+_DELIMITERS = "\x01\t;|, "
 SAMPLE_RECORDS = 100
+_RULE = re.compile(rf"{RULE}\s*")
 _QUOTED_BY_CHANCE = 10
+# Of two ways to split a list, the one that gives only keys and counts is the likelier.
+_WIDER_LIST = 0.9
 _UNIQ_COUNT = re.compile(r"(?=[ 0-9]{3}[0-9] |[ 0-9]{6}[0-9]+ ) *[0-9]+ ")
 
 Rows = list[list[str]]
@@ -23,11 +27,16 @@ Rows = list[list[str]]
 
 def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect:
     every_line = (line[0].decode() for line in LINE.finditer(start))
-    lines = list(islice((x for x in every_line if x.strip(WHITESPACE)), 2 * SAMPLE_RECORDS))
+    filled = (
+        x for x in every_line if x.strip(WHITESPACE) and not ("--" in x and _RULE.fullmatch(x))
+    )
+    lines = list(islice(filled, 2 * SAMPLE_RECORDS))
     text = "".join(lines)
     usual = "\t" if schema.is_list else ","
     fixed_width = bool(schema.columns) and not schema.is_list
     possible = _DELIMITERS.rstrip() if fixed_width else _DELIMITERS
+    if _tabs_are_padding(text):
+        possible = possible.replace("\t", "")
     delimiters = options.delimiter or [mark for mark in possible if mark in text] or usual
     candidates = [d for mark in delimiters for d in _variants(mark, lines, schema, options)]
     if len(candidates) == 1 and fixed_width:
@@ -52,20 +61,37 @@ def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialec
     return best
 
 
+def _tabs_are_padding(text: str) -> bool:
+    """Whether each tab borders a comma or semicolon, as most must, or else a line's end."""
+    if "\t" not in text or re.search(r"[^,;\s] *\t[ \t]*[^,;\s]", text):
+        return False
+    return 2 * len(re.findall(r"\t *[,;]|[,;] *\t", text)) >= len(re.findall(r"\t+", text))
+
+
 def _variants(mark: str, lines: list[str], schema: Schema, options: ReadOptions) -> list[Dialect]:
-    if not schema.is_list or mark not in "\t ":
-        return [Dialect(mark, quoted=mark != " " or any('"' in line for line in lines))]
-    if _words_are_quoted([line.strip(WHITESPACE) for line in lines]):
-        return [Dialect(mark, quoted=True)]
+    quoted = Dialect(mark, quoted=True, backslashes=options.escape == "\\")
+    if options.quotes or (options.quotes is None and _is_quoted(mark, lines, schema)):
+        return [quoted]
+    if not schema.is_list or mark != " ":
+        return [Dialect(mark, quoted=False)]
     plain = Dialect(mark, quoted=False)
-    if mark == "\t" or len(options.columns) > 2:
+    if len(options.columns) > 2:
         return [plain]
     # Where both ends are numbers the word is first, unless the counts are padded as by `uniq -c`.
     padded = all(_UNIQ_COUNT.match(line) for line in lines) and "\n " in "\n" + "".join(lines)
+    in_doubt = not padded and not options.columns
+    if in_doubt and lists.has_spaced_columns(_rows("".join(lines), plain)):
+        return [plain]
     ends = (
         [options.columns.index(schema.number)] if options.columns else [0, 1] if padded else [1, 0]
     )
     return [replace(plain, count_at=end) for end in ends]
+
+
+def _is_quoted(mark: str, lines: list[str], schema: Schema) -> bool:
+    if schema.is_list and mark in "\t ":
+        return _words_are_quoted([line.strip(WHITESPACE) for line in lines])
+    return mark != " " or any('"' in line for line in lines)
 
 
 def _words_are_quoted(lines: list[str]) -> bool:
@@ -100,6 +126,9 @@ def _score(rows: Rows, dialect: Dialect, schema: Schema, options: ReadOptions) -
     ends = (0, 1) if dialect.count_at is None else (dialect.count_at,)
     pairs = [row for row in rows if fits(row, 2)]
     counted = sum(any(is_number(row[end]) for end in ends) for row in pairs)
+    usual = lists.usual_rows(rows)
+    if dialect.count_at is None and len(usual[0]) > 2 and lists.number_positions(usual):
+        return max(counted, _WIDER_LIST * len(usual)) / len(rows)
     # A file with only a header has no counts to go by.
     return counted / len(rows) or len(pairs) / len(rows) / (2 * SAMPLE_RECORDS)
 
@@ -111,7 +140,10 @@ def _table_score(rows: Rows, dialect: Dialect) -> float:
         return 0
     if dialect.spaced:
         # Spaces are common in the values of a single column, so ask for more.
-        return count / len(rows) / 2 if widths[0] == width and count > 0.6 * len(rows) else 0
+        columns = zip(*(row for row in rows[1:] if len(row) == width), strict=True)
+        has_numbers = any(2 * sum(map(is_amount, cells)) > len(cells) for cells in columns)
+        is_table = widths[0] == width and count > 0.6 * len(rows) and has_numbers
+        return count / len(rows) / 2 if is_table else 0
     first = widths.index(width)
     if widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first):
         return 0

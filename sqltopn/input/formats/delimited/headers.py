@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
+from sqltopn.input.formats.delimited import lists
 from sqltopn.input.formats.delimited.records import Dialect, extent, fits
-from sqltopn.input.values.numbers import is_number
+from sqltopn.input.values.amounts import is_amount, is_number
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, loose
 
@@ -32,8 +33,8 @@ def find_heading(
     if not schema.columns:
         return _table_heading(rows, after_blank, options)
     columns = options.columns or schema.columns
-    if schema.is_list and not options.columns and _counts_come_first(rows, dialect):
-        columns = columns[::-1]
+    if schema.is_list and not options.columns:
+        columns = _list_columns(rows, dialect, schema)
     if options.header is False:
         return Heading(None, columns)
 
@@ -66,9 +67,14 @@ def _check_agreement(named: list[str], given: list[str], options: ReadOptions) -
         )
 
 
-def _counts_come_first(rows: Rows, dialect: Dialect) -> bool:
+def _list_columns(rows: Rows, dialect: Dialect, schema: Schema) -> Sequence[str]:
+    usual = lists.usual_rows(rows)
+    is_wide = len(usual[0]) > 2 and 2 * len(usual) > len(rows) and lists.number_positions(usual)
+    if is_wide and not any(map(schema.named_by, rows[:10])):
+        return lists.name_columns(usual, schema)
     lead = sum(is_number(row[0]) - is_number(row[1]) for row in rows if fits(row, 2))
-    return lead > 0 if dialect.count_at is None else dialect.count_at == 0
+    counts_come_first = lead > 0 if dialect.count_at is None else dialect.count_at == 0
+    return schema.columns[::-1] if counts_come_first else schema.columns
 
 
 def _list_header(rows: Rows, schema: Schema, width: int, count_at: int | None) -> int | None:
@@ -109,7 +115,7 @@ def _reads_as_names(row: list[str], below: Rows, schema: Schema, number_at: int 
     if row == [str(number) for number in range(len(row))]:  # What pandas calls nameless columns.
         return True
     number = row[number_at] if number_at is not None and number_at < len(row) else "unknown"
-    if is_number(number):
+    if is_amount(number):
         return False
     stems = {re.sub(r"[\d\s]", "", cell).lower() for cell in row if cell}
     if len(stems) == 1 and len(set(row)) == len(row) > 2:  # col1, col2, ...
@@ -156,16 +162,26 @@ def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOption
 
 
 def _has_numbers(rows: Rows) -> bool:
-    return any(is_number(cell) for row in rows for cell in row)
+    return any(is_amount(cell) for row in rows for cell in row)
 
 
 def _below_titles(rows: Rows, after_blank: Collection[int]) -> int:
     """Titles are short lines above a row of names."""
     usual = max(Counter(map(extent, rows)).items(), key=lambda seen: (seen[1] > 1, seen[::-1]))[0]
+    # However many titles there are, the table is the rows at the end, under a row of names.
+    widest = max(range(len(rows)), key=lambda at: extent(rows[at]))
+    below = [row for row in rows[widest + 1 :] if extent(row) > 1]
+    if (
+        below
+        and all(fits(row, extent(rows[widest])) for row in below)
+        and not _has_numbers([rows[widest]])
+    ):
+        usual = max(usual, extent(rows[widest]))
     narrow = min(usual - 1, max(2, usual // 2))
     index = next(i for i, row in enumerate(rows) if len(row) >= usual and extent(row) > narrow)
     # A short line of several cells may be the header itself, so the other needs to stand out.
     rival = next((i for i, row in enumerate(rows[:index]) if extent(row) > 1), index)
     names_above_numbers = not _has_numbers([rows[index]]) and _has_numbers(rows[index + 1 :])
     set_apart = index in after_blank and index > 1 and not is_number(rows[index][0])
-    return index if names_above_numbers or set_apart else rival
+    too_narrow = index - rival > 1 and len(rows[rival]) < usual and not _has_numbers([rows[index]])
+    return index if names_above_numbers or set_apart or too_narrow else rival

@@ -1,29 +1,42 @@
 """Work out a file's layout from its first 64 KB."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from enum import Enum, auto
+from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS, choose_dialect
-from sqltopn.input.formats.delimited.headers import find_heading
+from sqltopn.input.formats.delimited.headers import Heading, find_heading
 from sqltopn.input.formats.delimited.records import (
     BOM,
     LINE,
-    LONGEST_LINE,
     Dialect,
     Record,
     count_lines,
-    extent,
+    fits,
     records,
 )
-from sqltopn.input.formats.text_file import TextFile, not_text
+from sqltopn.input.formats.delimited.start import Start, read_start
+from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.values.amounts import is_amount, is_number
+from sqltopn.input.values.base import is_missing, is_total_label
+from sqltopn.input.values.dates import is_date
 from sqltopn.input.values.text import WHITESPACE
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 
-START_SIZE = 2**16
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=(.)"?\1*\s*')
+_TELLING_ROWS = 12
+_YEAR = re.compile("(19|20)[0-9][0-9]")
+
+
+class Style(Enum):
+    VALUES = auto()  # Numbers, dates or codes.
+    SINGLE_WORDS = auto()
+    PHRASES = auto()
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,7 @@ class Layout:
     """How to read one file. The rows begin `start` bytes in.
 
     DuckDB gets there by skipping `skip` lines; if it is None, DuckDB would miscount them.
+    Files can share a scan if they agree on these first fields.
     """
 
     width: int
@@ -40,88 +54,172 @@ class Layout:
     header: tuple[str, ...] = ()
     start: int = field(default=0, compare=False)
     header_line: bytes = field(default=b"", compare=False)
+    # The lines above the header, with a `sep=;` line.
     titles: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
-    guessed_header: bool = field(default=False, compare=False)
+    # Whether a line of dashes borders the header.
+    ruled: bool = field(default=False, compare=False)
+    double_spaced: bool = field(default=False, compare=False)
+    quotes_in_doubt: bool = field(default=False, compare=False)
+    # The columns of numbers or dates, the surest first.
+    value_positions: tuple[int, ...] = field(default=(), compare=False)
+    first_column: Style = field(default=Style.PHRASES, compare=False)
 
 
-def too_long(place: str) -> InputError:
-    return InputError(f"{place}: a line is over 2 MB, which is the limit. Is this a table of text?")
+class Opening(NamedTuple):
+    """All that a file's start shows. `rows` are the first that have the right number of cells."""
+
+    columns: tuple[str, ...]
+    layout: Layout
+    rows: Sequence[list[str]] = ()
+    heading: Heading = Heading(None, ())
+    titles: Sequence[Sequence[str]] = ()
+    header_may_be_data: bool = False
+    diagnosis: str = ""
 
 
-def read_layout(
-    text: TextFile, schema: Schema, options: ReadOptions
-) -> tuple[tuple[str, ...], Layout]:
-    """The file's columns, and its layout."""
-    above, data = read_start(text, options.skip_lines)
-    first = LINE.match(data)
+def is_value(text: str) -> bool:
+    return is_amount(text) or is_date(text)
+
+
+def read_opening(text: TextFile, schema: Schema, options: ReadOptions) -> Opening:
+    start = read_start(text, options.skip_lines)
+    data, first, declaration = start.data, LINE.match(start.data), []
     if first and (declared := SEPARATOR_LINE.fullmatch(first[0].decode())):
-        above, data = above + first[0], data[first.end() :]
+        start, data, declaration = start.past(first[0]), data[first.end() :], [("sep=",)]
         options = replace(options, delimiter=options.delimiter or declared[1])
     try:
-        columns, layout = _heading(data, schema, options)
+        opening = _opening(data, schema, options)
     except InputError as error:
         raise InputError(f"{text.file.name}: {error}") from None
-    above, data = above + data[: layout.start], data[layout.start :]
+    layout = opening.layout
+    start, data = start.past(data[: layout.start]), data[layout.start :]
 
-    first_row = next(records(data or above, layout.dialect), Record([], "", 0)).text
+    first_row = next(records(data or start.above, layout.dialect), Record([], "", 0)).text
     newline = first_row[len(first_row.rstrip("\r\n")) :] or "\n"
-    # DuckDB skips rows, not lines, so it may skip only lines that are each plainly one row.
-    simple = all(
+    layout = replace(
+        layout,
+        newline=newline,
+        skip=_lines_to_skip(start, layout.dialect, newline),
+        start=start.offset,
+        titles=(*declaration, *layout.titles) if layout.header else (),
+        quotes_in_doubt=options.quotes is None and not layout.dialect.spaced,
+    )
+    return opening._replace(layout=layout)
+
+
+def _lines_to_skip(start: Start, dialect: Dialect, newline: str) -> int | None:
+    """DuckDB skips rows, not lines, so it may skip only lines that are each plainly one row."""
+    simple = len(start.above) == start.offset and all(
         record.cells is not None
         and record.text.rstrip("\r\n") + newline == record.text
         and count_lines(record.text.encode()) == 1
-        for record in records(above, layout.dialect)
+        for record in records(start.above, dialect)
     )
-    skip = count_lines(above) if simple else None
-    return columns, replace(layout, newline=newline, skip=skip, start=len(above))
+    return start.lines if simple else None
 
 
-def _heading(data: bytes, schema: Schema, options: ReadOptions) -> tuple[tuple[str, ...], Layout]:
+def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
     dialect = choose_dialect(data, schema, options)
     filled: list[Record] = []
-    after_blank = set()
+    after_blank, after_rule = set[int](), set[int]()
     for record in records(data, dialect):
-        if record.blank:
-            after_blank.add(len(filled))
+        if record.blank or record.is_rule:
+            (after_blank if record.blank else after_rule).add(len(filled))
             continue
         filled.append(record)
         if len(filled) == SAMPLE_RECORDS:
             break
     if not filled:
         columns = tuple(options.columns) or schema.columns
-        return columns, Layout(len(columns), dialect)
+        return Opening(columns, Layout(len(columns), dialect))
 
     rows = [record.cells or [record.text.strip(WHITESPACE)] for record in filled]
-    at, names, guessed = find_heading(rows, after_blank, dialect, schema, options)
-    if at is None:
-        return tidy_names(names), Layout(len(names), dialect)
-    header, *titles = (tuple(row[: extent(row)]) for row in (rows[at], *rows[:at]))
-    return tidy_names(names), Layout(
-        len(names),
-        dialect,
-        header=header,
-        start=filled[at].end,
-        header_line=filled[at].text.encode().removeprefix(BOM).rstrip(b"\r\n"),
-        titles=tuple(titles),
-        guessed_header=guessed,
+    heading = find_heading(rows, after_blank | after_rule, dialect, schema, options)
+    columns, first = tidy_names(heading.columns), 0 if heading.row is None else heading.row + 1
+    layout = Layout(len(columns), dialect, double_spaced=2 * len(after_blank) > len(rows) > 8)
+    titles = [tuple(record.filled) for record in filled[: heading.row or 0]]
+    if first:
+        header = filled[first - 1]
+        layout = replace(
+            layout,
+            header=tuple(header.filled or rows[first - 1]),
+            start=header.end,
+            header_line=header.text.encode().removeprefix(BOM).rstrip(b"\r\n"),
+            titles=tuple(titles),
+            ruled=not after_rule.isdisjoint([first - 1, first]),
+        )
+    good = [row for row in rows[first:] if fits(row, layout.width)]
+    # A blank line may end the first of several tables.
+    gap = min((at - first for at in after_blank if at > first), default=len(rows))
+    telling = good[: _TELLING_ROWS if layout.double_spaced else min(gap, _TELLING_ROWS)]
+    layout = replace(
+        layout,
+        value_positions=_value_positions(telling, columns, schema),
+        first_column=_style([row[0] for row in good if any(row[1:])]),
+    )
+    in_doubt = options.header is None and not options.columns and not schema.columns
+    return Opening(
+        columns,
+        layout,
+        good,
+        heading,
+        titles,
+        header_may_be_data=in_doubt and _looks_like_data(layout, telling),
+        diagnosis=_diagnosis(rows[first:], good, columns, schema, data),
     )
 
 
-def read_start(text: TextFile, skip_lines: int, size: int = START_SIZE) -> tuple[bytes, bytes]:
-    """The lines that are to be skipped, and at least `size` bytes of whole lines after them."""
-    name = text.file.name
-    with text.open() as stream:
-        skipped = list(islice(iter(lambda: stream.readline(LONGEST_LINE + 2), ""), skip_lines))
-        parts = []
-        while part := stream.read(size) + stream.readline(LONGEST_LINE + 2):
-            parts.append(part)
-            if part.strip(WHITESPACE + ",;|"):
-                break
-    above, data = "".join(skipped).encode(), "".join(parts).encode()
-    if b"\0" in data[:1024]:
-        raise not_text(name, text.encoding, b"\0")
-    if len(above + data) > LONGEST_LINE:
-        for number, line in enumerate((above + data).splitlines(), 1):
-            if len(line) > LONGEST_LINE:
-                raise too_long(f"{name}:{number}")
-    return above, data
+def _value_positions(
+    rows: Sequence[list[str]], columns: Sequence[str], schema: Schema
+) -> tuple[int, ...]:
+    if schema.columns:
+        return tuple(at for at, name in enumerate(columns) if name == schema.number)
+    found = {}
+    for at in range(len(columns)):
+        cells = [row[at] for row in rows if not is_missing(row[at])]
+        if cells and 2 * sum(map(is_value, cells)) > len(cells):
+            # A column of ids may hold a word further down, and ids mostly stand to the left.
+            found[at] = not cells[0][0].isalpha(), len(cells), not all(map(str.isdigit, cells)), at
+    return tuple(sorted(found, key=found.__getitem__, reverse=True))
+
+
+def _style(column: Sequence[str]) -> Style:
+    cells = [cell for cell in column if not is_missing(cell) and not is_total_label(cell)]
+    if not cells or any(" " in cell and not is_value(cell) for cell in cells):
+        return Style.PHRASES
+    return Style.VALUES if all(re.search("[0-9]", cell) for cell in cells) else Style.SINGLE_WORDS
+
+
+def _looks_like_data(layout: Layout, rows: Sequence[list[str]]) -> bool:
+    """Whether the header has a number that is no year above numbers, or a date above dates."""
+    for at in layout.value_positions:
+        name = layout.header[at] if at < len(layout.header) else ""
+        has_dates = any(is_date(row[at]) for row in rows)
+        if is_date(name) if has_dates else is_amount(name) and not _YEAR.fullmatch(name):
+            return True
+    return False
+
+
+def _diagnosis(
+    rows: Sequence[list[str]],
+    good: Sequence[list[str]],
+    columns: Sequence[str],
+    schema: Schema,
+    data: bytes,
+) -> str:
+    if schema.is_list:
+        good = [row for row in good if is_number(row[columns.index(schema.number or "")])]
+    if 2 * len(good) >= len(rows):
+        return ""
+    lines = data[:4096].decode(errors="replace").lstrip(WHITESPACE).splitlines()
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    if lines[0].startswith(("{", "[", "<")):
+        what = "HTML or XML" if lines[0].startswith("<") else "JSON"
+    elif 2 * sum(len(re.findall(r"[^\W\d_] [^\W\d_]", line)) > 1 for line in lines) > len(lines):
+        what = "prose"
+    elif width != len(columns):
+        what = f"a table of {width} columns" if width > 1 else "lines with no separator"
+        what += ", which --delimiter, --skip-lines or the kind `table` may read"
+    else:
+        what = f"a table with no {schema.number}s, which the kind `table` reads"
+    return f"Most of the file's first lines are like that. It looks like {what}."

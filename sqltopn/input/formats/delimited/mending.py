@@ -10,7 +10,6 @@ from sqltopn.input.faults import Damage, Fault, FaultLog
 from sqltopn.input.formats.delimited.layout import SEPARATOR_LINE, Layout
 from sqltopn.input.formats.delimited.records import (
     LINE,
-    LONGEST_LINE,
     Dialect,
     Record,
     count_lines,
@@ -19,12 +18,13 @@ from sqltopn.input.formats.delimited.records import (
 )
 from sqltopn.input.formats.delimited.span import Span
 from sqltopn.input.formats.delimited.tidy import TidyRows, tidy_rows
+from sqltopn.input.formats.text_file import LONGEST_LINE
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
 
 _BLOCK = 2**16
 _WINDOW = 4 * LONGEST_LINE
-_ROOM_FOR_TITLES = 2048
+ROOM_FOR_TITLES = 2048
 
 
 class Stretch(NamedTuple):
@@ -44,7 +44,7 @@ class Mender:
 
     @cached_property
     def _tidy(self) -> TidyRows:
-        return tidy_rows(self.layout.dialect, self.layout.width)
+        return tidy_rows(self.layout.dialect, self.layout.width, self.layout.ruled)
 
     @cached_property
     def _first_line(self) -> int:
@@ -52,7 +52,7 @@ class Mender:
 
     @property
     def mended_layout(self) -> Layout:
-        dialect = self.layout.dialect
+        dialect = replace(self.layout.dialect, backslashes=False)
         if dialect.spaced and dialect.quoted:
             dialect = Dialect(",", quoted=True)
         return replace(self.layout, dialect=dialect, newline="\n", start=0, skip=0)
@@ -110,22 +110,34 @@ class Mender:
             if not (fault := self._fault(record)):
                 return _written((record.cells or [])[: self.layout.width], self.mended_layout)
             line = self._first_line + stretch.lines_above
-            advice = "If it is a title, use --skip-lines." if line == 1 else ""
-            log.add(fault._replace(advice=advice), line, record.text)
+            title = "If it is a title, use --skip-lines." if line == 1 else ""
+            log.add(fault._replace(advice=fault.advice or title), line, record.text)
         return b""
 
     def _is_row(self, record: Record) -> bool:
         # In a table of one column, "" is how a missing value differs from a blank line.
         blank = record.blank and not (self.layout.width == 1 and '"' in record.text)
-        return not blank and not SEPARATOR_LINE.fullmatch(record.text)
+        is_rule = record.is_rule and (self.layout.ruled or self._fault(record) is not None)
+        return not blank and not is_rule
 
     def _fault(self, record: Record) -> Fault | None:
-        if record.cells is None:
-            return Fault(Damage.ROW, "a quote is not closed where its field ends")
-        if not fits(record.cells, self.layout.width):
-            fields = plural(self.layout.width, "field")
-            return Fault(Damage.ROW, f"expected {fields}, found {len(record.cells)}")
-        return None
+        width, dialect = self.layout.width, self.layout.dialect
+        if record.cells is not None and fits(record.cells, width):
+            return None
+        reason = "a quote is not closed where its field ends"
+        if record.cells is not None:
+            reason = f"expected {plural(width, 'field')}, found {len(record.cells)}"
+        if not dialect.quoted or '"' not in record.text:
+            return Fault(Damage.ROW, reason)
+
+        def fits_as(other: Dialect) -> bool:
+            line = record.text.encode(errors="surrogateescape")
+            return fits(next(records(line, other)).cells or [], width)
+
+        if '\\"' in record.text and fits_as(replace(dialect, backslashes=True)):
+            return Fault(Damage.FILE, reason, "If quotes are written as \\\", add --escape '\\'.")
+        advice = "If the file's quotes are ordinary characters, add --no-quotes."
+        return Fault(Damage.ROW, reason, advice if fits_as(replace(dialect, quoted=False)) else "")
 
     def _stretches(self) -> Iterator[Stretch]:
         """The whole span, through a window that always has room for the longest row ahead."""
@@ -161,7 +173,7 @@ class Mender:
                 continue
             ahead = records(window, self.layout.dialect, self.layout.width, position)
             record = next(ahead)
-            is_title = position >= titles_from and self._is_title(record, ahead)
+            is_title = self._is_title(record, ahead, near_header=position >= titles_from)
             yield Stretch(0, window[position : record.end], record, is_title)
             position = record.end
             if position > titles_from:
@@ -170,13 +182,16 @@ class Mender:
     def _titles_from(self, window: bytes, start: int, end: int) -> int:
         """Where lines begin that may be titles, since the header comes again soon after them."""
         header = self.layout.header_line if self.layout.titles else b""
-        found = window.find(header, start, end + _ROOM_FOR_TITLES + len(header)) if header else -1
-        return len(window) if found < 0 else found - _ROOM_FOR_TITLES
+        found = window.find(header, start, end + ROOM_FOR_TITLES + len(header)) if header else -1
+        return len(window) if found < 0 else found - ROOM_FOR_TITLES
 
-    def _is_title(self, record: Record, below: Iterator[Record]) -> bool:
+    def _is_title(self, record: Record, below: Iterator[Record], near_header: bool) -> bool:
         """Whether the lines from here are shaped like the file's last titles, above its header."""
         shapes = [len(title) for title in self.layout.titles]
-        if len(record.filled) not in shapes:
+        if SEPARATOR_LINE.fullmatch(record.text):
+            nearby = (tuple(line.filled) for line in islice(below, 3 * len(shapes) + 1))
+            return bool(self.layout.header) and self.layout.header in nearby
+        if not near_header or len(record.filled) not in shapes:
             return False
         lines = [record.filled, *(r.filled for r in islice(below, 3 * len(shapes)) if not r.blank)]
         return any(

@@ -1,5 +1,6 @@
 """Delimited text as a format."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -7,21 +8,24 @@ from typing import Self
 
 from sqltopn.input.faults import FaultLog
 from sqltopn.input.formats.base import Locator, Part
-from sqltopn.input.formats.delimited.layout import Layout, read_layout, read_start
-from sqltopn.input.formats.delimited.mending import Mender
-from sqltopn.input.formats.delimited.records import fits, records
+from sqltopn.input.formats.delimited.ambiguities import refuse_second_table
+from sqltopn.input.formats.delimited.ending import read_ending
+from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
+from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.span import Span
 from sqltopn.input.formats.delimited.statements import select_cells
 from sqltopn.input.formats.delimited.survey import survey
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import private_copy
+from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
-_GLIMPSE = 4096
+_POINT_ZERO = re.compile(r"-?[0-9]+\.0+")
+_MOST_SAMPLED = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,7 @@ class Delimited(Part):
     layout: Layout
     span: Span
     has_quotes: bool = True
+    float_hints: tuple[frozenset[bool], ...] = ()
     # Once the part is mended: the part before that, whose lines are those of the file.
     original: "Delimited | None" = None
 
@@ -42,12 +47,32 @@ class Delimited(Part):
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
         text = TextFile.of(file, options.encoding)
-        return cls.laid_out(text, *read_layout(text, schema, options))
+        opening = read_opening(text, schema, options)
+        cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
+        part = replace(
+            cls.laid_out(text, opening.columns, opening.layout),
+            edge_rows=tuple(opening.rows[:1]),
+            skipped_at_top=_skipped_at_top(file.name, opening),
+            header_may_be_data=opening.header_may_be_data,
+            diagnosis=opening.diagnosis,
+            float_hints=tuple(map(_float_hint, cells)),
+        )
+        return part if text.packed else part._without_ending()
 
     @classmethod
     def laid_out(cls, text: TextFile, columns: tuple[str, ...], layout: Layout) -> Self:
         span = Span(text.file, 0 if text.packed else layout.start, text.file.size)
         return cls(file=text.file, columns=columns, text=text, layout=layout, span=span)
+
+    def _without_ending(self) -> Self:
+        end, footers, last_row = read_ending(self.span, self.layout)
+        what = footers and f"{plural(len(footers), 'footer line')} ({footers[0][:60]})"
+        return replace(
+            self,
+            span=self.span.between(self.span.start, end),
+            edge_rows=(*self.edge_rows, last_row),
+            skipped_at_end=(Skip(self.file.name, "footers", what),) if what else (),
+        )
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
@@ -86,14 +111,11 @@ class Delimited(Part):
         return bool(self.layout.titles) and not self.original
 
     @property
-    def skipped_at_top(self) -> dict[str, str]:
-        titles, skipped = self.layout.titles, {}
-        if titles:
-            lines = plural(len(titles), "title line")
-            skipped["titles"] = f"{lines} ({titles[0][0][:60]}) above the header"
-        if self.layout.guessed_header:
-            skipped["header"] = f"the header ({', '.join(self.header)[:60]})"
-        return skipped
+    def value_positions(self) -> tuple[int, ...]:
+        return () if self.original else self.layout.value_positions
+
+    def float_hint(self, position: int) -> frozenset[bool]:
+        return self.float_hints[position]
 
     @property
     def usual_mark(self) -> str:
@@ -104,17 +126,10 @@ class Delimited(Part):
         span = self.span
         return self.packed or (span.start, span.end) == (self.layout.start, span.file.size)
 
-    def last_row(self) -> Sequence[str]:
-        span = self.span
-        if self.packed or not self._is_whole:
-            return ()
-        tail = span.file.read(max(span.start, span.end - _GLIMPSE), span.end)
-        for line in reversed(tail.splitlines()[span.size > _GLIMPSE :]):
-            for record in records(line, self.layout.dialect):
-                if not record.blank:
-                    cells = record.cells or []
-                    return cells if fits(cells, self.layout.width) else ()
-        return ()
+    def count_lines(self, engine: Engine) -> int:
+        span = (self.original or self).span
+        is_open = span.size > 0 and span.file.read(span.end - 1, span.end) not in b"\r\n"
+        return span.count_lines() + is_open
 
     def splits(self, engine: Engine, size: int) -> list[Self]:
         """By Hadoop's rule, a file is cut while more than 1.1 splits remain."""
@@ -124,29 +139,46 @@ class Delimited(Part):
 
     def shares(self, count: int) -> list[Self]:
         offsets = [self.span.start + self.size * index // count for index in range(1, count)]
-        return [part for part in self._cut(offsets) if part.size] or [self]
+        return [part for part in self._cut(offsets) if part.size or part.skipped_at_end] or [self]
 
     def _cut(self, offsets: Sequence[int]) -> list[Self]:
-        return [replace(self, span=span) for span in self.span.cut(offsets, self.layout.dialect)]
+        # With backslashes, the quotes near a line's end do not show whether it ends a row.
+        if not offsets or self.layout.dialect.backslashes:
+            return [self]
+        *spans, last = self.span.cut(list(map(self._below_titles, offsets)), self.layout.dialect)
+        inner = replace(self, edge_rows=(), skipped_at_end=())
+        return [
+            *(replace(inner, span=span) for span in spans),
+            replace(self, span=last, edge_rows=()),
+        ]
+
+    def _below_titles(self, offset: int) -> int:
+        """A repeated title is known only by the header below it, so they must stay together."""
+        header = self.layout.header_line if self.layout.titles else b""
+        ahead = (
+            self.span.file.read(offset, offset + ROOM_FOR_TITLES + len(header)) if header else b""
+        )
+        return min(offset + max(ahead.find(header), 0), self.span.end)
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
         span, log = self.span, FaultLog("", skipping=True, path=engine.scratch.new_path())
         if self.packed:
-            size = self.layout.start + 64 * rows * len(positions)
-            blocks = [read_start(self.text, 0, size)[1][self.layout.start :]]
+            with self.text.open() as text:
+                size = min(self.layout.start + 64 * rows * len(positions), _MOST_SAMPLED)
+                blocks = [(text.read(size) + text.readline(size)).encode()[self.layout.start :]]
         else:
             blocks = span.blocks(positions, rows, self.layout.dialect)
         # The survey has not seen these bytes. It will report any that do not decode.
         copies = (
             self._copy(engine, [b.decode(errors="replace").encode()], self.layout) for b in blocks
         )
-        return [copy.mended(engine, log) for copy in copies]
+        return [copy._well_formed(engine, log) for copy in copies]
 
     def unpacked(self, engine: Engine) -> Self:
         if not self.packed:
             return self
         copy = self.text.unpacked(engine)
-        return replace(self, span=Span(copy, self.layout.start, copy.size))
+        return replace(self, span=Span(copy, self.layout.start, copy.size))._without_ending()
 
     def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
         cleaning, has_quotes, suspect = survey(engine, self.span, self.layout, for_keys)
@@ -156,6 +188,10 @@ class Delimited(Part):
     def mended(self, engine: Engine, log: FaultLog) -> Self:
         if self.original or not self.columns:
             return self
+        refuse_second_table(engine, self.span, self.layout)
+        return self._well_formed(engine, log)
+
+    def _well_formed(self, engine: Engine, log: FaultLog) -> Self:
         mender = Mender(engine, self.span, self.layout)
         if (rows := mender.good_rows_if_changed(log)) is None:
             return replace(self, original=self)
@@ -195,3 +231,19 @@ class Delimited(Part):
         part = self.original or self
         locate = Mender(engine, part.span, part.layout).locator()
         return lambda row, _: locate(row)
+
+
+def _skipped_at_top(name: str, opening: Opening) -> tuple[Skip, ...]:
+    skips = []
+    if titles := opening.titles:
+        lines = plural(len(titles), "title line")
+        skips.append(Skip(name, "titles", f"{lines} ({titles[0][0][:60]}) above the header"))
+    if opening.heading.guessed:
+        skips.append(Skip(name, "header", f"the header ({', '.join(opening.layout.header)[:60]})"))
+    return tuple(skips)
+
+
+def _float_hint(cells: list[str]) -> frozenset[bool]:
+    if not any(cells):
+        return frozenset([True, False] if cells else [])
+    return frozenset([all(map(_POINT_ZERO.fullmatch, filter(None, cells)))])

@@ -26,6 +26,7 @@ def _telling_runs(
 ) -> Iterator[tuple[bool, bool]]:
     """From `end` backwards, since the nearest run of quotes usually settles the matter."""
     edges, size = b"\r\n" + delimiter.encode(), 1024
+    padding = b"" if delimiter == "\t" else b"\t"
     while end > start:
         begin = max(start, end - size)
         stream.seek(begin)
@@ -37,7 +38,7 @@ def _telling_runs(
         else:
             window, end = b"\n" + window.removeprefix(BOM), start
         if b'"' in window:
-            yield from filter(any, _runs_backwards(window + b"\n", edges))
+            yield from filter(any, _runs_backwards(window.translate(None, padding) + b"\n", edges))
 
 
 def _runs_backwards(window: bytes, edges: bytes) -> Iterator[tuple[bool, bool]]:
@@ -70,7 +71,7 @@ def all_closed(tail: bytes, delimiter: str, from_start: bool) -> bool | None:
     edges, position = b"\r\n" + delimiter.encode(), len(tail)
     while (position := tail.rfind(b'"', 0, position)) > 0:
         if (
-            tail[position - 1] not in edges + b' "\xbf'
+            tail[position - 1] not in edges + b' \t"\xbf'
             and tail[position + 1 : position + 2] in edges
         ):
             return b'"' not in quoted_field(delimiter).sub(b"", tail[position + 1 :])
@@ -78,8 +79,10 @@ def all_closed(tail: bytes, delimiter: str, from_start: bool) -> bool | None:
 
 
 def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
-    """DuckDB keeps quotes that follow a BOM or two spaces, and joins "two" "quoted" parts."""
+    """DuckDB keeps quotes after a BOM, a tab or two spaces, and joins "two" "quoted" parts."""
     if BOM[0] in lines and BOM + b'"' in lines:
+        return True
+    if delimiter != "\t" and b"\t" in lines and re.search(rb'"(?:(?<=\t")|(?<=\t ")| *\t)', lines):
         return True
     if not _has_padded_quote(lines):
         return False

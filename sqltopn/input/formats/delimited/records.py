@@ -1,18 +1,16 @@
 """The careful reader: split text into records of trimmed cells, as DuckDB does where it can."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from sqltopn.input.values.text import WHITESPACE
 
-LONGEST_LINE = 2_000_000
-csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-
 BOM = "\ufeff".encode()
 LINE = re.compile(rb"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+RULE = r"[-+=|:, \t]*(?:---|===)[-+=|:, \t]*"
 
 
 @dataclass(frozen=True)
@@ -22,10 +20,17 @@ class Dialect:
     delimiter: str
     quoted: bool
     count_at: int | None = None
+    # Whether a quote inside a field is written \", and not only "".
+    backslashes: bool = False
 
     @property
     def spaced(self) -> bool:
         return self.delimiter == " "
+
+    @property
+    def padding(self) -> bytes:
+        """A pattern for what may stand around a quoted field."""
+        return b" *+" if self.delimiter == "\t" else b"[ \t]*+"
 
 
 class Record(NamedTuple):
@@ -38,6 +43,13 @@ class Record(NamedTuple):
     @property
     def blank(self) -> bool:
         return self.cells is not None and not any(self.cells)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is a line that only rules a table."""
+        return ("---" in self.text or "===" in self.text) and bool(
+            re.fullmatch(rf"{RULE}\s*", self.text)
+        )
 
     @property
     def filled(self) -> list[str]:
@@ -71,9 +83,8 @@ def records(data: bytes, dialect: Dialect, width: int = 0, start: int = 0) -> It
         text, end = line[0].decode(errors="surrogateescape"), line.end()
         cells: list[str] | None
         if dialect.quoted and '"' in text:
-            cells, lines = _quoted_cells(data, start, dialect, width)
-            text = "".join(lines)
-            end = start + len(text.encode(errors="surrogateescape"))
+            cells, end = _quoted_record(data, start, dialect, width) or (None, end)
+            text = data[start:end].decode(errors="surrogateescape")
         else:
             cells = _plain_cells(text, dialect)
         yield Record(cells and [cell.strip(WHITESPACE) for cell in cells], text, end)
@@ -91,28 +102,36 @@ def _plain_cells(line: str, dialect: Dialect) -> list[str]:
     return line.rsplit(" ", 1) if dialect.count_at else line.split(" ", 1)
 
 
-def _quoted_cells(
+def _quoted_record(
     data: bytes, start: int, dialect: Dialect, width: int
-) -> tuple[list[str] | None, list[str]]:
-    """The cells, and the lines that they take."""
-    delimiter = dialect.delimiter
-    padding = re.compile(f'" +(?=[{re.escape(delimiter)}\r\n]|$)')
-    lines: list[str] = []
+) -> tuple[list[str], int] | None:
+    """The cells and where their last line ends, unless a quote is not closed."""
+    mark, cells = dialect.delimiter.encode(), []
+    position = start + len(BOM) * data.startswith(BOM, start)
+    while field := _field_pattern(dialect).match(data, position):
+        quoted, bare = field.groups()
+        if quoted is not None:
+            escapes = rb'\\(["\\])|"(")' if dialect.backslashes else rb'()"(")'
+            bare = re.sub(escapes, rb"\1\2", quoted)
+        if quoted is not None or bare or not dialect.spaced:
+            cells.append(bare.decode(errors="surrogateescape"))
+        position = field.end() + 1
+        if not data.startswith(mark, field.end()):
+            break
+    else:
+        return None
+    end = min(position + data.startswith(b"\r\n", position - 1), len(data))
+    if width and not fits([cell.strip(WHITESPACE) for cell in cells], width):
+        swallowed = data[start:end].splitlines()[1:]
+        if any(line.count(mark) == width - 1 for line in swallowed):
+            return None  # Two stray quotes, with whole rows between them.
+    return cells, end
 
-    def unpadded_lines() -> Iterator[str]:
-        for line in LINE.finditer(data, start):
-            lines.append(line[0].decode(errors="surrogateescape"))
-            yield padding.sub('"', lines[-1] if len(lines) > 1 else lines[0].lstrip("\ufeff"))
 
-    # Only the strict parser notices a lost quote, but it also refuses spaces after a closing one.
-    try:
-        next(csv.reader(unpadded_lines(), delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return None, lines[:1]
-    first, *swallowed = lines
-    whole = [first.lstrip("\ufeff"), *swallowed]
-    cells = next(csv.reader(whole, delimiter=delimiter, skipinitialspace=True))
-    misfit = width and not fits(cells, width)
-    if misfit and any(line.count(delimiter) == width - 1 for line in swallowed):
-        return None, [first]  # Two stray quotes, with whole rows between them.
-    return cells, lines
+@cache
+def _field_pattern(dialect: Dialect) -> re.Pattern[bytes]:
+    edge = re.escape(dialect.delimiter.encode()) + rb"\r\n"
+    padding = b"" if dialect.spaced else dialect.padding
+    inside = rb'(?:[^"\\]++|\\.|"")*+' if dialect.backslashes else rb'(?:[^"]++|"")*+'
+    quoted = rb'%b"(%b)"%b(?![^%b])' % (padding, inside, padding, edge)
+    return re.compile(rb'%b|(?!%b")([^%b]*+)' % (quoted, padding, edge), re.DOTALL)

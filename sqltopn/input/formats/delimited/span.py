@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
 from sqltopn.input.formats.delimited.quotes import in_quotes
-from sqltopn.input.formats.delimited.records import LONGEST_LINE, Dialect, count_lines
+from sqltopn.input.formats.delimited.records import Dialect, count_lines
+from sqltopn.input.formats.text_file import LONGEST_LINE
 from sqltopn.input.stores.base import CHUNK, File
 
 _LINE_END = rb"\r\n?|\n"
@@ -29,13 +30,16 @@ class Span(NamedTuple):
     def chunks(self) -> Iterator[bytes]:
         return self.file.chunks(self.start, self.end)
 
+    def count_lines(self) -> int:
+        count, previous = 0, b""
+        for chunk in self.chunks():
+            count += count_lines(chunk) - (previous.endswith(b"\r") and chunk.startswith(b"\n"))
+            previous = chunk
+        return count
+
     def line_at(self, offset: int) -> int:
         """The number of the file's line that holds the byte, as an editor shows it."""
-        line, previous = 1, b""
-        for chunk in self.file.chunks(0, offset):
-            line += count_lines(chunk) - (previous.endswith(b"\r") and chunk.startswith(b"\n"))
-            previous = chunk
-        return line
+        return self.between(0, offset).count_lines() + 1
 
     def place(self, offset: int) -> str:
         return f"{self.file.name}:{self.line_at(offset)}"

@@ -8,11 +8,12 @@ import codecs
 import re
 from typing import BinaryIO, NamedTuple
 
-from sqltopn.input.formats.delimited.layout import Layout, too_long
+from sqltopn.input.formats.delimited.ambiguities import refuse_stray_quotes
+from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import all_closed, has_odd_quotes
-from sqltopn.input.formats.delimited.records import BOM, LONGEST_LINE, Dialect
+from sqltopn.input.formats.delimited.records import BOM, Dialect
 from sqltopn.input.formats.delimited.span import Span
-from sqltopn.input.formats.text_file import not_text
+from sqltopn.input.formats.text_file import LONGEST_LINE, not_text, too_long
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.text import Cleaning
 from sqltopn.runtime.engine import Engine
@@ -33,7 +34,8 @@ def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey
     quote, space = b'" '
     padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
     cleaning = Cleaning.NONE if for_keys else Cleaning.UNICODE
-    suspect, quotes_end, position = dialect.spaced and dialect.quoted, 0, span.start
+    suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
+    quotes_end, position = 0, span.start
     with span.file.open() as stream:
         while position < span.end:
             engine.check()
@@ -45,6 +47,8 @@ def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey
                 except UnicodeDecodeError as error:
                     raise not_text(span.place(position + error.start), "utf-8", b"") from None
             if dialect.quoted and (last_quote := chunk.rfind(quote, 0, size)) >= 0:
+                if layout.quotes_in_doubt and not quotes_end:
+                    refuse_stray_quotes(span, layout, position + chunk.index(quote))
                 cleaning, quotes_end = Cleaning.UNICODE, position + last_quote + 1
                 lines = chunk if position else chunk.removeprefix(BOM)
                 suspect = suspect or has_odd_quotes(lines, dialect.delimiter)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from sqltopn.input.formats.delimited.quotes import has_odd_quotes, quoted_field
-from sqltopn.input.formats.delimited.records import BOM, Dialect
+from sqltopn.input.formats.delimited.records import BOM, RULE, Dialect
 
 # A CR in a field is not tidy, so that every CR in tidy rows can become an LF.
 _QUOTED_REST = rb'[^"\r]*+(?:""[^"\r]*+)*+"'
@@ -17,21 +17,24 @@ _WORD = rb"[!-~\xc3-\xe0\xe4-\xee\xf0-\xf4][^ \t\r\n]*+"
 
 
 class TidyRows:
-    def __init__(self, dialect: Dialect, width: int) -> None:
+    def __init__(self, dialect: Dialect, width: int, ruled: bool) -> None:
         self._dialect, mark = dialect, dialect.delimiter.encode()
-        edge = re.escape(mark) + rb"\r\n"
+        self._has_quick_test = not (dialect.spaced or dialect.backslashes or ruled)
+        edge, padding = re.escape(mark) + rb"\r\n", dialect.padding
         row = _spaced_row(dialect, width) if dialect.spaced else _separated_row(dialect, width)
+        if ruled:
+            row = rb"(?!%b[\r\n])%b" % (RULE.encode(), row)
         self._row = re.compile(rb"(?![\r\n])%b(?=[\r\n])" % row)
         self._run = re.compile(rb"[\r\n]*+(?:%b[\r\n]++)*+" % row)
         self._quoted = quoted_field(dialect.delimiter, inside=rb'[^"\r]')
-        self._padded = re.compile(rb'(?<![^%b]) *("%b) *' % (edge, _QUOTED_REST))
+        self._padded = re.compile(rb'(?<![^%b])%b("%b)%b' % (edge, padding, _QUOTED_REST, padding))
         self._commas = mark * (width - 1)
         kept = mark + (b'\r\n"' if dialect.quoted else b"\r\n")
         self._content = bytes(byte for byte in range(256) if byte not in kept)
 
     def all_of(self, lines: bytes) -> bool:
         """A quick test, which some tidy lines fail: only the right separators are left of them."""
-        if self._dialect.spaced:
+        if not self._has_quick_test:
             return False
         if self._dialect.quoted and b'"' in lines:
             lines = self._quoted.sub(b"q", lines)
@@ -79,7 +82,9 @@ def _separated_row(dialect: Dialect, width: int) -> bytes:
     mark = re.escape(dialect.delimiter.encode())
     field = rb"[^%b\r\n]*+" % mark
     if dialect.quoted:
-        field = rb'(?: *+"%b *+|(?!(?: |%b)*+")%b)' % (_QUOTED_REST, BOM, field)
+        pad = dialect.padding
+        rest = rb'[^"\r\\]*+"' if dialect.backslashes else _QUOTED_REST
+        field = rb'(?:%b"%b%b|(?!%b(?:%b%b)*+")%b)' % (pad, rest, pad, pad, BOM, pad, field)
     return rb"%b(?:%b%b){%d}%b*+" % (field, mark, field, width - 1, mark)
 
 

@@ -1,0 +1,91 @@
+"""What follows a file's last row: footers, and the marks that old programs leave."""
+
+import re
+from itertools import takewhile
+from typing import NamedTuple
+
+from sqltopn.input.formats.delimited.layout import Layout, Style
+from sqltopn.input.formats.delimited.quotes import in_quotes
+from sqltopn.input.formats.delimited.records import LINE, Record, fits, records
+from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.stores.base import CHUNK
+from sqltopn.input.values.dates import is_date
+
+END_MARKS = b"\0\x1a"
+_TAIL, _MOST_FOOTERS = 2**13, 20
+_SURE_FOOTER = re.compile(
+    r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|page \d+ of \d+"
+)
+_PHRASE = re.compile(r"(?s)(?=.*[^\W\d_]{3})(.*[\s：，。]|[#*(]).*")
+
+
+class Ending(NamedTuple):
+    """The rows stop at the byte `end`."""
+
+    end: int
+    footers: list[str]
+    last_row: list[str]
+
+
+def read_ending(span: Span, layout: Layout) -> Ending:
+    content_end, end = _content_end(span)
+    begin = max(span.start, content_end - _TAIL)
+    lines = list(LINE.finditer(span.file.read(begin, content_end)))[begin > span.start :]
+    filled: list[tuple[int, Record]] = []
+    for line in reversed(lines):
+        record = next(records(line[0], layout.dialect))
+        if not record.blank and not record.is_rule:
+            filled.insert(0, (begin + line.start(), record))
+        if len(record.filled) > 1 and not _is_footer(record, layout) and not record.is_rule:
+            break
+    footers = list(takewhile(lambda line: _is_footer(line[1], layout), reversed(filled)))[::-1]
+    texts = [_text_of(record) for _, record in footers]
+    # With no row above them, phrases are bad rows.
+    is_alone = len(footers) == len(filled) and not all(map(_SURE_FOOTER.fullmatch, texts))
+    if footers and (
+        is_alone or len(footers) > _MOST_FOOTERS or _inside_a_field(span, layout, footers[0][0])
+    ):
+        footers, texts = [], []
+    # A total may stand above a note that could be a sparse row.
+    last_row = filled[0][1].cells or [] if filled else []
+    return Ending(
+        footers[0][0] if footers else end, texts, last_row if fits(last_row, layout.width) else []
+    )
+
+
+def _text_of(record: Record) -> str:
+    return record.filled[0] if len(record.filled) == 1 else record.text.strip()
+
+
+def _content_end(span: Span) -> tuple[int, int]:
+    """Where the last line ends, and where reading should. A few line ends do no harm."""
+    position, has_marks, size = span.end, False, 256
+    while position > span.start:
+        chunk = span.file.read(max(span.start, position - size), position)
+        content = chunk.rstrip(END_MARKS + b"\r\n")
+        has_marks = has_marks or any(mark in chunk[len(content) :] for mark in END_MARKS)
+        position, size = position - len(chunk) + len(content), CHUNK
+        if content:
+            break
+    return position, position if has_marks or span.end - position > CHUNK else span.end
+
+
+def _is_footer(record: Record, layout: Layout) -> bool:
+    """A line with only a phrase, unless the first column has such values itself."""
+    alone, text = len(record.filled) == 1, _text_of(record)
+    if _SURE_FOOTER.fullmatch(text):
+        return True
+    if not alone or layout.width == 1 or not _PHRASE.fullmatch(text) or is_date(text):
+        return False
+    could_be_row, has_label = fits(record.cells or [], layout.width), bool(re.search(": |：", text))
+    if layout.first_column is Style.SINGLE_WORDS:
+        return not could_be_row or has_label or len(text.split()) > 3
+    return layout.first_column is Style.VALUES or (has_label and not could_be_row)
+
+
+def _inside_a_field(span: Span, layout: Layout, offset: int) -> bool:
+    with span.file.open() as stream:
+        earliest = max(span.start, offset - 2**16)
+        return layout.dialect.quoted and in_quotes(
+            stream, earliest, offset, layout.dialect.delimiter
+        )

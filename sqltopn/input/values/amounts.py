@@ -1,0 +1,94 @@
+"""How files write numbers, with their signs and units. Python and DuckDB share these patterns."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from sqltopn.input.values.text import pattern_of
+
+OTHER_MARK = {".": ",", ",": "."}
+PERCENT = "%"
+_SPACE, _SIGN = "[ \xa0\u202f]", "[-+\u2212]"
+_OTHER_GROUPING = " '\xa0\u202f\u2019"
+_CURRENCY_SIGN = "(?:[A-Z]{0,3}[$¥]|[¢£¤฿₠-₿＄￡￥元円])"
+# Codes that are also words, such as ALL and TOP, are left out: "TOP 10" is no amount.
+_CURRENCY_CODE = (
+    "(?:AED|ARS|AUD|BDT|BGN|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY"
+    "|KES|KRW|KWD|KZT|LKR|MXN|MYR|NGN|NOK|NZD|PHP|PKR|PLN|QAR|RMB|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD"
+    "|UAH|USD|VND|ZAR|kr|zł|Kč)"
+)
+UNIT = f"{_CURRENCY_SIGN}|{_CURRENCY_CODE}|{PERCENT}"
+SAME_CURRENCY = {"€": "EUR", "£": "GBP", "￡": "GBP", "US$": "USD", "￥": "¥", "＄": "$"}
+# The digits of any amount, with their marks and exponent.
+CORE = f"[.,]?[0-9](?:[0-9.,{_OTHER_GROUPING}]*[0-9.])?(?:[eE][-+]?[0-9]+)?"
+_NOTHING = r"[^\s\S]"
+NEGATIVE = "^[^0-9]*[-\u2212(]"
+
+
+def two_ways(marks: str) -> str:
+    """1,234 and 1.422 may have thousands or decimals."""
+    return f"[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}}"
+
+
+def unsigned(mark: str, scale: int | None = None) -> str:
+    """Any number or, given `scale`, one that surely fits a type with that many places."""
+    digits, groups = ("+", "+") if scale is None else ("{1,18}", "{1,5}")
+    group = f"[{OTHER_MARK[mark]}{_OTHER_GROUPING}][0-9]{{3}}"
+    whole = f"(?:[0-9]{digits}|[1-9][0-9]{{0,2}}(?:{group}){groups})"
+    if scale is not None:
+        return whole + places(mark, scale)
+    fraction = f"[{mark}][0-9]+"
+    return f"(?:{whole}(?:{fraction}|[.])?|{fraction})(?:[eE][-+]?[0-9]{{1,3}})?"
+
+
+def places(mark: str, scale: int) -> str:
+    return f"(?:[{mark}][0-9]{{1,{scale}}}0*)?" if scale > 0 else f"(?:[{mark}]0+)?"
+
+
+def amount(number: str, currencies: Iterable[str] | None = None) -> str:
+    """The number with its sign or brackets, and one of the currencies; by default, any."""
+    signs, codes = _CURRENCY_SIGN, _CURRENCY_CODE
+    if currencies is not None:
+        named = {unit: bool(re.fullmatch(_CURRENCY_CODE, unit)) for unit in currencies}
+        if not named:
+            return rf"{_SIGN}?{number}|\({number}\)"
+        signs = _any_of(unit for unit, is_code in named.items() if not is_code)
+        codes = _any_of(unit for unit, is_code in named.items() if is_code)
+    before, after = (
+        f"(?:{signs}{_SPACE}*|{codes}{_SPACE}+)",
+        f"(?:{_SPACE}*{signs}|{_SPACE}+{codes})",
+    )
+    lead = f"(?:{_SIGN}?{before}?|{before}{_SIGN})"
+    opening = rf"(?:{before}\(|\({before}?)"
+    brackets = rf"{opening}{number}\)|\({number}(?:{after}\)|\){after})"
+    return f"{lead}{number}|{_SIGN}?{number}{after}|{brackets}"
+
+
+def percentage(number: str) -> str:
+    return rf"{_SIGN}?{number}{_SPACE}?%|\({number}(?:%\)|\)%)"
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(pattern_of, texts)) or _NOTHING})"
+
+
+@cache
+def _compiled(with_units: bool) -> re.Pattern[str]:
+    number = f"(?:{unsigned('.')}|{unsigned(',')})"
+    return re.compile(f"{amount(number)}|{percentage(number)}" if with_units else f"[-+]?{number}")
+
+
+def is_number(text: str) -> bool:
+    """In any notation, but with no unit."""
+    if text.isascii() and text.isdigit():
+        return True
+    return text[:1] in "+-.,0123456789" and _compiled(False).fullmatch(text) is not None
+
+
+def is_amount(text: str) -> bool:
+    """A number, a sum of money or a percentage."""
+    if is_number(text):
+        return True
+    # The whole pattern is slow to compile, and most texts show at once that they are none.
+    may_be = re.search("[0-9]", text) and re.search("[^-+.:/_0-9A-Za-z]", text) and len(text) < 50
+    return bool(may_be and re.search(f"{UNIT}|[(\u2212]", text) and _compiled(True).fullmatch(text))
