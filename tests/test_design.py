@@ -46,7 +46,7 @@ class Pairs(Part):
         return f"SELECT file_index, k AS cell_1, n AS cell_2 FROM {source}"
 
     def sample(self, engine, positions, rows):
-        return [self]
+        return self
 
 
 def test_format_that_is_defined_once_is_checked_and_mixes_with_others(monkeypatch):

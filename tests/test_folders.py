@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from dask_cluster import wait_until
-from helpers import COMMAND, ENDLESS, WORDS, cli, ranked, write
+from helpers import COMMAND, ENDLESS, WORDS, cli, ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, OutputError
@@ -149,3 +149,9 @@ def test_next_run_removes_the_scratch_folder_of_a_killed_one_but_not_of_a_live_o
     assert len(left) == 1
     ranked("words", "w")
     assert os.listdir(workplace) == ["sqltopn_notes"]
+
+
+@pytest.mark.parametrize("rows", ["{}k,n\na,1\nb,2\n", "k,n\na,1\n{}b,2\n", "k,n\na,1\nb,2\n{}"])
+def test_millions_of_blank_lines_change_nothing(rows):
+    write("t", gzip.compress(rows.format("\n" * 5_000_000).encode()))
+    assert ranked("table", "t", summed("n", by="k")) == [("b", 2), ("a", 1)]

@@ -25,7 +25,7 @@ def sample_of(engine: Engine, parts: Sequence[Part]) -> tuple[Part, ...]:
     position, blocks = step // 2, []
     for part in parts:
         if positions := range(position, part.size, step):
-            blocks += part.sample(engine, positions, rows)
+            blocks.append(part.sample(engine, positions, rows))
         position += len(positions) * step - part.size
     return tuple(blocks)
 
@@ -110,7 +110,7 @@ def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Not
 
     On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
     """
-    start = dataset.only(part.sample(engine, [0], BLOCK_ROWS))
+    start = dataset.only([part.sample(engine, [0], BLOCK_ROWS)])
     columns = census_of(engine, start, part.columns, LENIENT).values()
     shown = {
         numbers.notation_shown(found)

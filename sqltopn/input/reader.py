@@ -39,8 +39,8 @@ class Reader:
 
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool = True) -> None:
         dataset.check_unchanged()
-        self._engine, self._dataset = engine, dataset
-        self._parts, self._thorough = Parts(engine, dataset, spread), False
+        self._engine, self._parts, self._thorough = engine, Parts(engine, dataset, spread), False
+        self._dataset = replace(dataset, parts=tuple(self._parts.current))
 
     def guess(self, fields: Iterable[Field]) -> Dataset:
         """The dataset with the types that a sample suggests."""

@@ -66,7 +66,7 @@ class Part(ABC):
         """A SELECT of `file_index` and each column's `cell_name`, for parts of one `scan_key`."""
 
     @abstractmethod
-    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         """About so many well-formed rows for each position below `size`, best from near it."""
 
     @property

@@ -62,9 +62,9 @@ class Parquet(Part):
     def scan_key(self) -> Hashable:
         return self.rows
 
-    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         """In one block, since each would cost a reading of the file's index."""
-        return [replace(self, rows=(self.rows or range(2**62))[: rows * len(positions)])]
+        return replace(self, rows=(self.rows or range(2**62))[: rows * len(positions)])
 
     def splits(self, engine: Engine, size: int) -> list[Self]:
         parts, start, end, filled = [], 0, 0, 0

@@ -11,7 +11,7 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import case, literal, literals
 
 _SPACING = r"[\s\xa0_]"
-# Only the first columns of a row are ever compared with them.
+# In a wider table, the first columns are enough to tell a header.
 _MOST_NAMES = 64
 
 
@@ -68,6 +68,7 @@ def header_tests(
             name = f"replace({name}, {literal(other)}, {literal(own)})"
         return f"list_transform({texts}, lambda text: {name})"
 
+    cells, columns = cells[:_MOST_NAMES], columns[:_MOST_NAMES]
     padded = [*header, *[""] * len(columns)][: len(columns)]
     possible = [
         names for names in (header and padded, schema.columns and columns) if len(names) > 1

@@ -3,6 +3,7 @@
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.lines import LineWriter
+from sqltopn.runtime.sql import literal
 
 # What a reader could take for the separator, in a file whose one column shows no other.
 _ANY_SEPARATOR = r'[,;|\x01\t\r\n"]'
@@ -39,7 +40,7 @@ class Csv(_Delimited):
     def is_dangerous(self, text: str, sink: Sink) -> str | None:
         if sink.destination.raw:
             return None
-        starts = f"unicode({text}) IN {tuple(map(ord, _STARTS))}"
+        starts = f"contains({literal(_STARTS)}, {text}[1])"
         runs = (
             f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
         )

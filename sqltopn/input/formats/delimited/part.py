@@ -160,7 +160,7 @@ class Delimited(Part):
         )
         return min(offset + max(ahead.find(header), 0), self.span.end)
 
-    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> list[Self]:
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         span, log = self.span, FaultLog("", skipping=True, path=engine.scratch.new_path())
         if self.packed:
             with self.text.open() as text:
@@ -169,10 +169,8 @@ class Delimited(Part):
         else:
             blocks = span.blocks(positions, rows, self.layout.dialect)
         # The survey has not seen these bytes. It will report any that do not decode.
-        copies = (
-            self._copy(engine, [b.decode(errors="replace").encode()], self.layout) for b in blocks
-        )
-        return [copy._well_formed(engine, log) for copy in copies]
+        rows_of_text = (block.decode(errors="replace").encode() for block in blocks)
+        return self._copy(engine, rows_of_text, self.layout)._well_formed(engine, log)
 
     def unpacked(self, engine: Engine) -> Self:
         if not self.packed:

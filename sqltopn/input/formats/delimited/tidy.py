@@ -63,10 +63,12 @@ class TidyRows:
         ends = self._quoted.sub(b"", run) if self._dialect.quoted and newline != "\n" else run
         others = ends.replace(b"\r\n", b"") if newline == "\r\n" else ends
         foreign = any(end.encode() in others for end in "\r\n" if end != newline)
-        return not foreign and not self._is_padded(run)
+        return not foreign and not _is_long_gap(run) and not self._is_padded(run)
 
     def for_duckdb(self, run: bytes) -> bytes:
         """With LF for line ends, and no padding that DuckDB would take for text."""
+        if _is_long_gap(run):
+            return b""
         return (self._padded.sub(rb"\1", run) if self._is_padded(run) else run).replace(
             b"\r", b"\n"
         )
@@ -76,6 +78,11 @@ class TidyRows:
 
 
 tidy_rows = cache(TidyRows)
+
+
+def _is_long_gap(run: bytes) -> bool:
+    """DuckDB counts blank lines toward the length of the next row, and refuses it."""
+    return len(run) > 4096 and not run.strip(b"\r\n")
 
 
 def _separated_row(dialect: Dialect, width: int) -> bytes:
