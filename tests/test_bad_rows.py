@@ -102,6 +102,7 @@ def test_clean_files_need_no_mending(monkeypatch):
         ("bare separators", "k,n,note\n" + "a,1,x\n,,\n" * 3000),
         ("repeated headers", "k,n,note\na,1,x\n" * 3000),
         ("LF header", "k,n,note\n" + '"a","1","x"\r\n' * 3000),
+        ("word among ids", "k,n,id\n" + "a,1.0,7\n" * 2999 + "a,1.0,POST\n"),
         ("late places", "k,n,note\n" + "a,1,x\n" * 2999 + "a,1.000,x\n"),
     ],
 )
@@ -109,7 +110,8 @@ def test_ordinary_untidiness_stays_in_duckdb(name, text, monkeypatch):
     monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
     monkeypatch.setattr(mending.Mender, "_kept", None)
     write("t", text)
-    assert ranked("table", "t", summed("n", by="k"), decimal=".") == [("a", 3000)]
+    keys = ("k", "id") if "id" in name else "k"
+    assert sum(row[-1] for row in ranked("table", "t", summed("n", by=keys), decimal=".")) == 3000
     reading = ReadOptions(decimal=".")
     assert sqltopn.sql("select sum(n) from t", tables={"t": "t"}, reading=reading).rows == [(3000,)]
 

@@ -74,6 +74,7 @@ class Engine:
         self.cancelled = False
         self._host = None if separate else parent
         self._children: set[Engine] = set()
+        self._cores = 1
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -132,13 +133,14 @@ class Engine:
             config.setdefault("threads", min(affordable, os.cpu_count() or 1))
         connection = duckdb.connect(config=config)
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        ((self._cores,),) = connection.execute("SELECT current_setting('threads')").fetchall()
         return connection
 
-    @cached_property
+    @property
     def threads(self) -> int:
-        if self._host:
-            return self._host.threads
-        return self.limits.threads or int(self.row("SELECT current_setting('threads')")[0])
+        owner = self.database_owner
+        owner.connection  # noqa: B018 - it counts them when it connects
+        return owner._cores
 
     def execute(
         self, sql: str, values: Sequence[object] | None = None

@@ -59,6 +59,7 @@ class Batch:
             )
         # DuckDB shares no work inside CASE, so a subquery makes these once.
         self._quick_casts: dict[str, str] = {}
+        self._typed: set[str] = set()
 
     def rows(self, fields: Mapping[str, Field], as_written: Collection[str], guarded: bool) -> str:
         columns, uncounted = {}, {wanted.column for wanted in fields.values()}
@@ -66,6 +67,7 @@ class Batch:
             when_missing = "NULL"
             if wanted.column in uncounted and self._can_be_bad(wanted):
                 uncounted.remove(wanted.column)
+                self._typed.add(wanted.column)
                 when_missing = self._checks.counted(MISSING, "NULL")
             value = self._value(wanted, self._checks.on_fault("NULL"), when_missing)
             is_late = name in as_written and wanted.form is Form.TEXT
@@ -77,6 +79,7 @@ class Batch:
         return self._select(columns, guard if guarded else "true")
 
     def texts(self, columns: Mapping[str, str]) -> str:
+        self._typed.update(columns.values())
         texts = {name: self._text(column) for name, column in columns.items()}
         guard = self._guard(columns.values(), count_tested=False)
         return self._select({"file": self._file_name, **texts}, guard)
@@ -152,19 +155,20 @@ class Batch:
         else:
             is_data = guards.data_or_fail(self._signs_of_data(used))
         outcomes = dict.fromkeys(bad_rows, checks.on_fault("false"))
-        if not checks.passed and (values := self._value_column(used)):
+        if not checks.passed and (values := self._value_column):
             outcomes = {guards.is_word(self._cells[values].name): REFUSE_ROW} | outcomes
         return case({is_data: case(outcomes, "true")}, "false") if outcomes else is_data
 
-    def _value_column(self, used: Collection[str]) -> str | None:
-        """A column of numbers or dates; if possible, one that is read anyway."""
+    @property
+    def _value_column(self) -> str | None:
+        """A column of numbers or dates; if possible, one that is read as such anyway."""
         columns = [self._part.columns[position] for position in self._part.value_positions]
-        return next((name for name in columns if name in used), next(iter(columns), None))
+        return next((name for name in columns if name in self._typed), next(iter(columns), None))
 
     def _signs_of_data(self, used: Collection[str]) -> list[str]:
         """A blank row or a repeated header shows in every cell, so a few of them will do."""
         # Each further column slows the scan, but if all of them are empty it has to start again.
-        first = self._value_column(used) or self._part.columns[0]
+        first = self._value_column or self._part.columns[0]
         witnesses = self._schema.required[-1:] or [first, *used]
         cells = [self._cells[name] for name in dict.fromkeys(witnesses) if name in self._cells]
         names, plain = guards.header_names(self._dataset), self._cleaning is Cleaning.NONE
