@@ -48,34 +48,34 @@ class Result:
 
 
 def top(
-    kind: Kind | str,
-    paths: Paths,
+    kind: Kind | Paths,
+    paths: Paths | Question | None = None,
     question: Question = _QUESTION,
     *,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
 ) -> Result:
     """The exact ranking."""
-    files = _files(kind, paths, reading)
+    files, question = _request(kind, paths, question, reading)
     result, notices = _run(limits, lambda workspace: _result(workspace.top(files, question)))
     return replace(result, notices=notices)
 
 
 def top_sql(
-    kind: Kind | str,
-    paths: Paths,
+    kind: Kind | Paths,
+    paths: Paths | Question | None = None,
     question: Question = _QUESTION,
     *,
     reading: ReadOptions = _READING,
 ) -> str:
     """SQL that gives the same ranking in plain DuckDB."""
-    files = _files(kind, paths, reading)
+    files, question = _request(kind, paths, question, reading)
     return _run(_LIMITS, lambda workspace: workspace.top_sql(files, question))[0]
 
 
 def map_reduce(
-    kind: Kind | str,
-    paths: Paths,
+    kind: Kind | Paths,
+    paths: Paths | Question | None = None,
     question: Question = _QUESTION,
     *,
     strategy: Strategy | str | None = None,
@@ -84,10 +84,11 @@ def map_reduce(
     limits: Limits = _LIMITS,
 ) -> Result:
     """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
-    files, chosen = _files(kind, paths, reading), strategy and one_of(Strategy, strategy)
+    files, question = _request(kind, paths, question, reading)
+    chosen = None if strategy is None else one_of(Strategy, strategy)
 
     def work(workspace: Workspace) -> Result:
-        found = workspace.map_reduce(files, question, job, chosen or None)
+        found = workspace.map_reduce(files, question, job, chosen)
         return replace(_result(found.ranking), counters=found.counters, bounds=found.bounds)
 
     result, notices = _run(limits, work)
@@ -95,8 +96,8 @@ def map_reduce(
 
 
 def compare(
-    kind: Kind | str,
-    paths: Paths,
+    kind: Kind | Paths,
+    paths: Paths | Question | None = None,
     question: Question = _QUESTION,
     *,
     strategies: Sequence[Strategy | str] = (),
@@ -106,14 +107,15 @@ def compare(
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
     names = [strategies] if isinstance(strategies, str) else strategies
-    files, chosen = _files(kind, paths, reading), [one_of(Strategy, name) for name in names]
+    files, question = _request(kind, paths, question, reading)
+    chosen = [one_of(Strategy, name) for name in names]
     return _run(limits, lambda workspace: workspace.compare(files, question, job, chosen))[0]
 
 
 def export(
-    kind: Kind | str,
+    kind: Kind | Paths,
     paths: Paths,
-    target: PathLike,
+    target: PathLike | None = None,
     *,
     force: bool = False,
     raw: bool = False,
@@ -121,7 +123,9 @@ def export(
     limits: Limits = _LIMITS,
 ) -> tuple[str, ...]:
     """Write every row in the format of the target's suffix. Returns notices."""
-    files, path = _files(kind, paths, reading), Path(target)
+    if target is None:  # The kind is left out.
+        kind, paths, target = TABLE.kind, kind, str(paths)
+    files, path = _files(str(kind), paths, reading), Path(target)
     output = Destination(choose_format(None, path), path, force, raw, way_out=_USE_FORCE)
     return _run(limits, lambda workspace: workspace.export(files), output)[1]
 
@@ -168,6 +172,15 @@ def _run(
     with Engine(limits) as engine:
         outcome = supervise(engine, lambda: work(Workspace(engine, notices.extend, output)))
     return outcome, tuple(notices)
+
+
+def _request(
+    kind: Kind | Paths, paths: Paths | Question | None, question: Question, reading: ReadOptions
+) -> tuple[Files, Question]:
+    """With the kind left out, each argument stands one place earlier."""
+    if paths is None or isinstance(paths, Question):
+        return _files(TABLE.kind, kind, reading), paths or question
+    return _files(str(kind), paths, reading), question
 
 
 def _files(kind: Kind | str, paths: Paths, reading: ReadOptions) -> Files:

@@ -140,7 +140,10 @@ class Workspace:
     def _find(self, files: Files | Source, question: Question, *others: Path | None) -> Source:
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
-        self._check_targets([files], [question.where or ""], files.options.rejects, *others)
+        if question.against:
+            earlier = find_source(self.engine, files.schema, question.against, files.options)
+            files = files.beside(earlier)
+        self._check_targets([files], question.conditions, files.options.rejects, *others)
         return files
 
     def _check_targets(

@@ -1,7 +1,7 @@
 -- After round 2: the keys that can still be in the top N, and the splits that have reported each.
 -- A silent split has under threshold / splits. Equal bounds survive: the key breaks the tie.
 WITH seen AS (
-    SELECT $keys, CAST(sum(rows) AS BIGINT) AS rows, sum(value) AS value,
+    SELECT $keys, CAST(sum(rows) AS BIGINT) AS rows, sum(value) AS value$extras,
         list(CAST(file_index % $splits AS INTEGER)) AS reporters
     FROM $reports
     GROUP BY ALL

@@ -1,5 +1,5 @@
 -- The same for each --per group, or with every key that ties with the Nth.
--- whole: the group's total, if shares need it. most: the last position to keep.
-SELECT *$whole FROM $totals
+-- most: the last position to keep.
+SELECT * FROM $totals
 QUALIFY rank() OVER ($partition ORDER BY $value_order) <= $n
     AND row_number() OVER ($partition ORDER BY $order) <= $most

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from sqltopn.cli.command import Command
 from sqltopn.errors import SqltopnError
 from sqltopn.output.status import status
 from sqltopn.version import __version__
@@ -30,8 +31,8 @@ def _program(
 
     \b
     Examples:
+      sqltopn top sales/ --by product --sum 'qty*price as revenue' --with name
       sqltopn top orders exports/
-      sqltopn top table sales.csv --by country --sum amount
       sqltopn compare orders exports/
     """
 
@@ -52,7 +53,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app = new_app(add_completion=not named)
     app.callback()(_program)
     for name in named or COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"sqltopn.cli.{name}"), name))
+        app.command(name, cls=Command)(
+            getattr(importlib.import_module(f"sqltopn.cli.{name}"), name)
+        )
     return app
 
 

@@ -7,7 +7,7 @@ import typer
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import JobError
-from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -24,8 +24,7 @@ Strategies = Annotated[
 
 @groups.with_groups
 def compare(
-    kind: groups.KindArgument,
-    paths: groups.PathsArgument,
+    inputs: groups.Inputs,
     *,
     strategy: Strategies = None,
     check: Annotated[
@@ -46,7 +45,7 @@ def compare(
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
       sqltopn compare words lists/ -o comparison.json
     """
-    files = Files(kind, paths, reading)
+    files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return

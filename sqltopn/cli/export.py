@@ -3,7 +3,7 @@
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Limits
@@ -11,8 +11,7 @@ from sqltopn.runtime.engine import Limits
 
 @groups.with_groups
 def export(
-    kind: groups.KindArgument,
-    paths: groups.PathsArgument,
+    inputs: groups.Inputs,
     output: Destination,
     reading: ReadOptions,
     limits: Limits,
@@ -26,4 +25,4 @@ def export(
     """
     if not output.path and WRITERS[output.format].for_people:
         raise UsageError("export needs -o FILE, or a --format for standard output")
-    run(limits, output, lambda workspace: workspace.export(Files(kind, paths, reading)))
+    run(limits, output, lambda workspace: workspace.export(groups.files_of(inputs, reading)))

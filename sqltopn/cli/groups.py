@@ -1,30 +1,29 @@
 """Options that several commands share. Each group is a function from its options to one value."""
 
-import inspect
 import re
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from sqltopn.cli.expansion import group, with_groups, with_options
+from sqltopn.cli.question import question_options
 from sqltopn.errors import UsageError
 from sqltopn.model.options import Files, JobOptions, ReadOptions, add_table
-from sqltopn.model.question import Measure, Question
 from sqltopn.model.schema import SCHEMAS, TABLE, Kind
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS, choose_format
-from sqltopn.ranking.aggregates import AGGREGATES
 from sqltopn.runtime.engine import Limits
 
-Command = Callable[..., Any]
+__all__ = ["question_options", "with_groups"]
 
-KindArgument = Annotated[
-    Kind, Argument(metavar="KIND", help=f"What the files hold: {', '.join(Kind)}.")
-]
-PathsArgument = Annotated[
-    list[str], Argument(metavar="PATH...", help="Files, folders, globs, or - for standard input.")
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="[KIND] PATH...",
+        help=f"Files, folders, globs, or - for standard input. KIND is one of {', '.join(Kind)}, "
+        f"and {TABLE.kind} if it is left out.",
+    ),
 ]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
 FormatOption = Annotated[
@@ -45,6 +44,17 @@ ShowSql = Annotated[
 ]
 
 
+def files_of(arguments: list[str], reading: ReadOptions) -> Files:
+    first, *paths = arguments
+    if first not in list(Kind):
+        return Files(TABLE.kind, arguments, reading)
+    if not paths:
+        raise UsageError(
+            f"{first} is a kind, and needs a PATH after it. For a path, write ./{first}"
+        )
+    return Files(Kind(first), paths, reading)
+
+
 def parse_size(option: str, text: str) -> int:
     found = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", text)
     if not found or not float(found[1]):
@@ -53,57 +63,7 @@ def parse_size(option: str, text: str) -> int:
     return max(1, int(float(found[1]) * unit))
 
 
-def _with_options(before: str, options: dict[str, object]) -> Callable[[Command], Command]:
-    """Show Typer these options, which come from a registry, in place of a group's **keywords."""
-
-    def add(group: Command) -> Command:
-        *own, _ = inspect.signature(group).parameters.values()
-        at = [parameter.name for parameter in own].index(before)
-        own[at:at] = [own[at].replace(name=name, annotation=hint) for name, hint in options.items()]
-        group.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
-        return group
-
-    return add
-
-
-@_with_options(
-    before="per",
-    options={
-        str(measure): Annotated[str | None, Option(metavar="COL", help=aggregate.help)]
-        for measure, aggregate in AGGREGATES.items()
-        if measure is not Measure.COUNT
-    },
-)
-def question_options(
-    n: Annotated[int, Option("-n", metavar="N", help="How many keys to show.")] = 10,
-    by: Annotated[
-        list[str] | None,
-        Option(metavar="COL", help="Rank the values of this column; repeat for several."),
-    ] = None,
-    per: Annotated[
-        list[str] | None,
-        Option(metavar="COL", help="Give the top N within each value of this column."),
-    ] = None,
-    where: Annotated[
-        str | None, Option(metavar="SQL", help="Count only the rows that meet this condition.")
-    ] = None,
-    bottom: Annotated[bool, Option("--bottom", help="Smallest values first.")] = False,
-    ties: Annotated[bool, Option("--ties", help="Keep every key that ties with the Nth.")] = False,
-    ignore_case: Annotated[bool, Option("--ignore-case", help="Treat keys as lower case.")] = False,
-    share: Annotated[
-        bool, Option("--share", help="Add the share of the total, and the running share.")
-    ] = False,
-    **measures: str | None,
-) -> Question:
-    given = [(Measure(name), column) for name, column in measures.items() if column is not None]
-    if len(given) > 1:
-        raise UsageError(f"give only one of {', '.join(f'--{name}' for name in measures)}")
-    measure, of = given[0] if given else (None, None)
-    return Question(
-        n, tuple(by or ()), measure, of, tuple(per or ()), where, bottom, ties, ignore_case, share
-    )
-
-
+@group("How to read the files", types="How to read their values", keep_totals="Totals and bad rows")
 def reading_options(
     delimiter: Annotated[
         str | None, Option(metavar="C", help="The field separator: a character, tab or space.")
@@ -123,7 +83,6 @@ def reading_options(
             metavar="N", help="Skip this many lines at the top of each file.", show_default=False
         ),
     ] = 0,
-    decimal: Annotated[str | None, Option(metavar="C", help="The decimal mark: . or ,")] = None,
     encoding: Annotated[
         str, Option(metavar="NAME", help="The files' encoding, such as gbk, cp1252 or utf-16.")
     ] = "utf-8",
@@ -140,6 +99,7 @@ def reading_options(
             "--type", metavar="COL=TYPE", help="Read a column as text, number or date; repeatable."
         ),
     ] = None,
+    decimal: Annotated[str | None, Option(metavar="C", help="The decimal mark: . or ,")] = None,
     dates: Annotated[
         str | None, Option(metavar="ORDER", help="dmy or mdy: whether 3/5/2024 is in May or March.")
     ] = None,
@@ -173,6 +133,7 @@ def reading_options(
     )
 
 
+@group("Output")
 def output_options(
     form: FormatOption = None,
     output: Annotated[
@@ -190,6 +151,7 @@ def output_options(
     return Destination(choose_format(form, output), output, force, raw)
 
 
+@group("Engine")
 def engine_options(
     threads: Annotated[
         int | None, Option(metavar="N", help="Threads to use; all cores by default.")
@@ -204,6 +166,7 @@ def engine_options(
     )
 
 
+@group("Job")
 def job_options(
     split_size: Annotated[
         str, Option(metavar="SIZE", help="The size of an input split.")
@@ -231,7 +194,8 @@ def job_options(
 Tables = dict[str, Files]
 
 
-@_with_options(
+@group("Tables")
+@with_options(
     before="table",
     options={
         str(kind): Annotated[
@@ -254,41 +218,3 @@ def table_options(
             raise UsageError(f"--table takes NAME=PATH, not {setting!r}")
         add_table(tables, name, Files(TABLE.kind, [path]))
     return tables
-
-
-_GROUP_FOR: dict[object, Command] = {
-    Question: question_options,
-    ReadOptions: reading_options,
-    Destination: output_options,
-    Limits: engine_options,
-    JobOptions: job_options,
-    Tables: table_options,
-}
-
-
-def with_groups(command: Command) -> Command:
-    """Show Typer a group's options in place of each parameter whose type that group makes."""
-    own = inspect.signature(command).parameters.values()
-    groups = {
-        p.name: group for p in own for made, group in _GROUP_FOR.items() if p.annotation == made
-    }
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @wraps(command)
-    def expanded(**values: Any) -> Any:
-        built = {
-            name: group(**{option: values.pop(option) for option in members[name]})
-            for name, group in groups.items()
-        }
-        return command(**values, **built)
-
-    parameters = [
-        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in own
-        for member in (
-            members[parameter.name].values() if parameter.name in groups else [parameter]
-        )
-    ]
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {member.name: member.annotation for member in parameters}
-    return expanded

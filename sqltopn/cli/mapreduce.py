@@ -9,7 +9,7 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -19,8 +19,7 @@ from sqltopn.runtime.engine import Limits
 
 @groups.with_groups
 def mapreduce(
-    kind: groups.KindArgument,
-    paths: groups.PathsArgument,
+    inputs: groups.Inputs,
     *,
     strategy: Annotated[
         Strategy | None,
@@ -57,7 +56,7 @@ def mapreduce(
         raise UsageError(
             f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
         )
-    files = Files(kind, paths, reading)
+    files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return

@@ -9,6 +9,7 @@ import typer
 from sqltopn.adhoc.statements import script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.app import new_app
+from sqltopn.cli.command import Command
 from sqltopn.cli.compare import Strategies
 from sqltopn.cli.running import open_workspace
 from sqltopn.cli.sql import read_as, refuse_piped_tables
@@ -22,14 +23,14 @@ from sqltopn.runtime.engine import Limits
 from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
 
-TableName = Annotated[str, typer.Argument(metavar="TABLE", help="An attached table.")]
+TableName = Annotated[str, typer.Argument(metavar="TABLE", help="Any table or view.")]
 
 
 @groups.with_groups
 def _top(
     table: TableName, question: Question, output: Destination, show_sql: groups.ShowSql = False
 ) -> dict[str, Any]:
-    """Rank an attached table, as `sqltopn top` does."""
+    """Rank a table, as `sqltopn top` does."""
     return locals()
 
 
@@ -42,29 +43,31 @@ def _compare(
     question: Question,
     output: Destination,
 ) -> dict[str, Any]:
-    """Compare strategies on an attached table, as `sqltopn compare` does."""
+    """Compare strategies on a table, as `sqltopn compare` does."""
     return locals()
 
 
 @groups.with_groups
 def _attach(
-    kind: groups.KindArgument,
-    paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="For a table, NAME=PATH names it.")
-    ],
+    inputs: groups.Inputs,
     reading: ReadOptions,
 ) -> dict[str, Any]:
-    """Attach more files."""
-    return locals()
+    """Attach more files. NAME=PATH names the table."""
+    return {"files": groups.files_of(inputs, reading)}
 
 
-def parse_options(name: str, arguments: list[str]) -> dict[str, Any] | None:
-    """A dot command's arguments, read with the commands' own options. None after --help."""
+def parse_options(name: str, arguments: list[str], mode: str) -> dict[str, Any] | None:
+    """A dot command's arguments, read with the commands' own options. None after --help.
+
+    The shell's `mode` is the format, unless they name another or a file.
+    """
     parsers: dict[str, Callable[..., Any]] = {"top": _top, "compare": _compare, "attach": _attach}
     app = new_app()
-    app.command()(parsers[name])
+    app.command(cls=Command)(parsers[name])
+    to_file = any(argument.startswith(("-o", "--output")) for argument in arguments)
+    defaults = {} if to_file else {"form": mode}
     try:
-        values = app(arguments, prog_name=f".{name}", standalone_mode=False)
+        values = app(arguments, prog_name=f".{name}", standalone_mode=False, default_map=defaults)
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
         raise UsageError(f"{message}\nSee .{name} --help.") from None

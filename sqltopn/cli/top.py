@@ -2,7 +2,7 @@
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.options import ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -10,8 +10,7 @@ from sqltopn.runtime.engine import Limits
 
 @groups.with_groups
 def top(
-    kind: groups.KindArgument,
-    paths: groups.PathsArgument,
+    inputs: groups.Inputs,
     question: Question,
     reading: ReadOptions,
     output: Destination,
@@ -20,15 +19,16 @@ def top(
 ) -> None:
     """Print the exact top N.
 
-    Orders rank products by their number of orders, and words by the sum of their counts.
-    A table needs --by.
+    A table needs --by. Orders rank products by their number of orders, and words by the sum of
+    their counts.
 
     \b
     Examples:
-      sqltopn top orders exports/
+      sqltopn top sales/ --by product --sum 'qty*price as revenue' --with name
+      sqltopn top sales/ --by product --per 'Order Date:month' -n 3
+      sqltopn top december/ --by product --against november/ --movers
       sqltopn top orders exports/ --by userid --sum payment -n 5
       sqltopn top words 'lists/*.tsv' --ignore-case -o top.csv
-      sqltopn top table sales.csv --by product --per country -n 3
     """
-    files = Files(kind, paths, reading)
+    files = groups.files_of(inputs, reading)
     run(limits, output, lambda work: (work.top_sql if show_sql else work.top)(files, question))

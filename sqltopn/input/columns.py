@@ -29,8 +29,10 @@ class Form(Enum):
     NUMBER = auto()  # Anything else is a bad value.
     SUMMABLE = auto()  # The same, but never floating.
     DATE = auto()
+    ORDERED = auto()  # A date if that is the column's type, and else a number.
     CLOCK = auto()  # A date with its time as written, whatever its zone.
     FILE = auto()  # Not a column: the name of the row's file.
+    GROUP = auto()  # Not a column: the group of the row's file, as text.
     ROW = auto()  # Not a column: the row's number in its part.
 
 
@@ -80,6 +82,7 @@ class Column:
     def type_for(self, form: Form, use: Use = Use.QUERY) -> ValueType:
         if self.unreadable:
             raise BadValueError(self.unreadable, self.name)
+        form = self._ordered if form is Form.ORDERED else form
         found = self._known(form) or self._from_evidence(form, use)
         if found.problem or (use is Use.EQUALITY and found.guessed):
             raise BadValueError(found.problem, self.name) if self.settled else self._doubt
@@ -98,12 +101,23 @@ class Column:
         return found
 
     def needs_evidence(self, form: Form) -> bool:
+        form = self._ordered if form is Form.ORDERED else form
         return not self.settled and not self.unreadable and not self._known(form)
 
     @property
     def stored_type(self) -> str:
         """The one that all files agree on, if they do."""
         return min(self.stored_types) if len(self.stored_types) == 1 else ""
+
+    @property
+    def holds_dates(self) -> bool:
+        if self.declared:
+            return self.declared is Form.DATE
+        return stored.is_temporal(self.stored_type) or self.is_mostly("date")
+
+    @property
+    def _ordered(self) -> Form:
+        return Form.DATE if self.holds_dates else Form.NUMBER
 
     def is_mostly(self, sort: str) -> bool:
         evidence = self.evidence or {}
@@ -120,9 +134,10 @@ class Column:
             return NumberType.stored_as(self.stored_type)
         if form is Form.TEXT:
             return TextType()
-        is_date = form is Form.DATE or (form is Form.CLOCK and "ZONE" not in self.stored_type)
-        as_stored = form is Form.TYPED or (is_date and stored.is_temporal(self.stored_type))
-        return StoredType(name=self.stored_type) if as_stored and self.stored_type else None
+        is_date = form in (Form.DATE, Form.CLOCK) and stored.is_temporal(self.stored_type)
+        if self.stored_type and (is_date or form is Form.TYPED):
+            return StoredType(name=self.stored_type, in_utc=form is Form.CLOCK)
+        return None
 
     def _from_evidence(self, form: Form, use: Use) -> ValueType:
         if (evidence := self.evidence) is None:

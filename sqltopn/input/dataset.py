@@ -27,6 +27,14 @@ class Source:
     options: ReadOptions
     remarks: tuple[str, ...] = ()
 
+    def beside(self, other: "Source") -> "Source":
+        """Both are read together, so that they agree on types. The other's files are group 1."""
+        files = (replace(file, group=1) for file in other.files)
+        remarks = self.remarks + other.remarks
+        return replace(
+            self, paths=self.paths + other.paths, files=(*self.files, *files), remarks=remarks
+        )
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -57,15 +65,23 @@ class Dataset:
             return tidy_names([name])[0]
         return _find(self.schema, self.columns, name)
 
-    def column(self, name: str) -> str:
-        if found := self.find(name):
-            return found
+    def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
         hint = "\nIf that is not the header, see --skip-lines, --delimiter and --no-header."
-        raise UsageError(
-            f"no column is called {name}; the columns are {', '.join(self.columns)}"
-            + ("" if self.schema.columns else hint)
-        )
+        if nearest := self.nearest(name):
+            hint = f"\nDid you mean {nearest}?"
+        elif self.schema.columns:
+            hint = ""
+        columns = ", ".join(self.columns)[:1000]
+        return UsageError(f"no column is called {name}; the columns are {columns}{hint}")
+
+    def nearest(self, name: str) -> str | None:
+        from difflib import get_close_matches  # Only errors need it.
+
+        spelled = {loose(column): column for column in self.columns}
+        holding = (spelling for spelling in spelled if len(name) > 2 and loose(name) in spelling)
+        found = next(iter(get_close_matches(loose(name), spelled, 1, 0.7)), next(holding, ""))
+        return spelled.get(found)
 
     def require(self, columns: Collection[str]) -> None:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
@@ -92,7 +108,7 @@ class Dataset:
         return self.columns.get(column) or Column(column, evidence={}, settled=True)
 
     def type_of(self, wanted: Field) -> ValueType:
-        if wanted.form in (Form.FILE, Form.ROW):
+        if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
             return TextType()
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
@@ -104,7 +120,10 @@ class Dataset:
 
 
 def find_source(
-    engine: Engine, schema: Schema, paths: Sequence[str], options: ReadOptions
+    engine: Engine,
+    schema: Schema,
+    paths: Sequence[str],
+    options: ReadOptions,
 ) -> Source:
     files, remarks = find_files(engine, paths)
     return Source(schema, tuple(paths), files, options, remarks)

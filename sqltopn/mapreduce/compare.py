@@ -1,6 +1,7 @@
 """Run several strategies and the exact query, and compare their answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqltopn.errors import InputError
 from sqltopn.input.dataset import Dataset, Source, open_dataset
@@ -14,6 +15,7 @@ from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.ranking.bind import Request, resolve
+from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.ranking.top import find_leaders
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, pack
@@ -37,7 +39,7 @@ def compare(
     ]
     require(strategies, source, question, options)
     dataset = open_dataset(engine, source)
-    request = resolve(engine, dataset, question)
+    request = resolve(engine, dataset, replace(question, round=None))  # It could hide a difference.
     with open_runner(engine, options) as runner:
         keep_records = Strategy.PLAIN in strategies
         job = start_job(engine, runner, options, source, dataset, request, keep_records)
@@ -45,7 +47,7 @@ def compare(
         (leaders,) = runner.gather("Ranking exactly", [ranker])
         exact = job.finish(Strategy.COMBINE, Outcome([leaders], Traffic()), 0).ranking
         types, rows = exact.relation.types(), exact.relation.rows()
-        standings = find_standings(job, leaders) if job.plan.boundable else None
+        standings = find_standings(job, leaders) if can_be_bounded(question) else None
         judge = Judge(
             source.schema, exact.question, rows, standings.of if standings else {}, job.keep
         )
@@ -56,12 +58,14 @@ def compare(
                 verdicts.append(judge.verdict(run_strategy(job, strategy)))
                 continue
             try:
-                verdicts.append(judge.verdict(article(engine, runner, source, question.n, options)))
+                verdicts.append(
+                    judge.verdict(article(engine, runner, source, question.limit, options))
+                )
             except InputError as failure:  # Failing on a header is one of the job's faults.
                 dataset.check_unchanged()
                 verdicts.append(judge.failed(strategy, str(failure)))
     smallest_keep = standings.smallest_keep if standings else None
-    return Comparison(
+    comparison = Comparison(
         exact.question,
         types,
         rows,
@@ -69,5 +73,6 @@ def compare(
         smallest_keep,
         exact.account,
         exact.notices,
-        exact.is_rounded,
+        exact.roles,
     )
+    return comparison.rounded(question.round)

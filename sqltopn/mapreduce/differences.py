@@ -24,7 +24,8 @@ class Judge:
     keep: int
 
     def verdict(self, result: JobResult) -> Verdict:
-        size = len(self.question.keys)
+        # Shares are floating, so they are left out.
+        end = len(self.question.keys) + 2 + len(self.question.with_) * result.strategy.exact
         rows = result.ranking.relation.rows()
         # Its ids keep their leading space; that is no fault.
         if result.strategy is Strategy.ARTICLE:
@@ -34,7 +35,7 @@ class Judge:
         return Verdict(
             result.strategy,
             rows,
-            [row[1 : size + 2] for row in rows] == [row[1 : size + 2] for row in self.exact],
+            [row[1:end] for row in rows] == [row[1:end] for row in self.exact],
             (len(self.exact) - missing) / len(self.exact) if self.exact else 1.0,
             differences,
             result.counters,
@@ -102,7 +103,7 @@ class Judge:
         senders, keep = standing.senders, self.keep
         if strategy is Strategy.ARTICLE:
             sent = result.sent.get(key[0], [])
-            senders, keep = len(sent), self.question.n
+            senders, keep = len(sent), self.question.limit
             if len(sent) > 1 and sum(sent) > shown:
                 return f"the merge did not add its {len(sent):,} partial counts"
         if not senders and standing.best > keep:

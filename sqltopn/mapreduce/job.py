@@ -58,7 +58,7 @@ class Job:
 
     @property
     def keep(self) -> int:
-        return self.options.keep or self.plan.question.n
+        return self.options.keep or self.plan.question.limit
 
     def shuffle(self, combined: bool) -> Outcome:
         """`combine` or, if not `combined`, `plain`."""
@@ -86,7 +86,7 @@ class Job:
             len(self.reports),
             outcome.rounds,
             whole.rows,
-            whole.matched,
+            whole.records,
             0 if strategy is Strategy.PLAIN else sum(report.keys for report in self.reports),
             outcome.traffic.records,
             outcome.traffic.bytes,

@@ -26,6 +26,7 @@ def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
     sums = render(
         "mapreduce/local_top",
         offers=offered,
+        extras=plan.extra_states,
         keys=plan.key_list,
         hidden=f"[{', '.join(map(sql_number, hidden))}]",
         error_bound=sql_number(error_bound) if bounded else "CAST(NULL AS INTEGER)",
@@ -35,7 +36,7 @@ def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
     if bounded and any(offer.held for offer in offers):
         proof = render(
             "mapreduce/proven",
-            n=plan.question.n,
+            n=plan.question.limit,
             shown=plan.shown,
             error_bound=sql_number(error_bound),
         )

@@ -15,7 +15,7 @@ from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.pruning import look_ahead
-from sqltopn.ranking.top import store_partials
+from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, unpack
 from sqltopn.runtime.sql import chain
@@ -67,19 +67,23 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records
 
-    def passed_on(table: Stored) -> Parcel:
-        if plan.question.where is None:
+    def passed_on(table: str) -> Parcel:
+        if not plan.question.conditions:
             return pack(engine, f"FROM {table}")
         return pack(engine, f"SELECT * EXCLUDE (kept) FROM {table} WHERE kept")
 
     reading = Reader(engine, split, spread=False).run_on_split(combine)
-    partials, records = reading.outcome
+    counted, records = reading.outcome
+    partials = split_keys(engine, plan, counted)
+    items = records and (
+        records.name if plan.question.split is None else f"({plan.split(records.name)})"
+    )
     report = SplitReport(
-        Coverage(*engine.row(plan.summary(partials.name))),
+        summarize(engine, plan, counted, partials),
         engine.row(f"SELECT count(*) FROM {partials} WHERE {plan.kept}")[0],
         reading.account if split.options.rejects else replace(reading.account, rejected=()),
     )
-    return Mapped(report, passed_on(partials), passed_on(records) if records else None)
+    return Mapped(report, passed_on(partials.name), passed_on(items) if items else None)
 
 
 def partition(

@@ -15,7 +15,7 @@ from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.ranking.bind import resolve
-from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 
@@ -31,14 +31,16 @@ def obstacle(strategy: Strategy, source: Source, question: Question) -> str | No
     """Why the strategy cannot answer the question, if it cannot."""
     if strategy is Strategy.ARTICLE:
         return article_obstacle(source, question)
-    if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not Plan(question).boundable:
-        return "it finds only the largest counts and sums, without --per or --bottom"
+    if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not can_be_bounded(question):
+        return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
     return None
 
 
 def require(
     strategies: Sequence[Strategy], source: Source, question: Question, options: JobOptions
 ) -> None:
+    if question.against:
+        raise UsageError("--against is for top; a job ranks one set of files")
     for strategy in strategies:
         if reason := obstacle(strategy, source, question):
             raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
@@ -61,11 +63,13 @@ def map_reduce(
 ) -> JobResult:
     """With no strategy, the answer is exact."""
     if strategy is None:
-        strategy = Strategy.COMBINE if obstacle(Strategy.TPUT, source, question) else Strategy.TPUT
+        strategy = (
+            Strategy.TPUT if can_be_bounded(question) and question.n != "all" else Strategy.COMBINE
+        )
     require([strategy], source, question, options)
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
-            return article(engine, runner, source, question.n, options)
+            return article(engine, runner, source, question.limit, options)
     dataset = open_dataset(engine, source)
     request = resolve(engine, dataset, question)
     with open_runner(engine, options) as runner:

@@ -35,7 +35,9 @@ class Reply(NamedTuple):
 
 def tput(job: Job) -> Outcome:
     runner, plan, splits = job.runner, job.plan, len(job.mapped)
-    offers = [runner.submit(stages.offer, plan, mapped, plan.question.n) for mapped in job.mapped]
+    offers = [
+        runner.submit(stages.offer, plan, mapped, plan.question.limit) for mapped in job.mapped
+    ]
     (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, plan, offers)])
     if threshold.obstacle:
         outcome = job.shuffle(combined=True)
@@ -60,7 +62,9 @@ def tput(job: Job) -> Outcome:
 def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold:
     offered, traffic = receive(engine, [offer.parcel for offer in offers])
     (value,) = engine.row(
-        render("mapreduce/tput_threshold", offers=offered, keys=plan.key_list, n=plan.question.n)
+        render(
+            "mapreduce/tput_threshold", offers=offered, keys=plan.key_list, n=plan.question.limit
+        )
     )
     flat = sum(o.held for o in offers if EXACT.multiply(o.quartile, len(offers)) >= value)
     obstacle = None
@@ -80,7 +84,7 @@ def send_above(
         splits=splits,
         threshold=sql_number(threshold),
         order=plan.order,
-        n=plan.question.n,
+        n=plan.question.limit,
     )
     return pack(engine, above)
 
@@ -92,10 +96,11 @@ def find_candidates(
     survivors = render(
         "mapreduce/tput_candidates",
         reports=reports,
+        extras=plan.extra_states,
         keys=plan.key_list,
         splits=len(offers),
         threshold=sql_number(threshold),
-        n=plan.question.n,
+        n=plan.question.limit,
     )
     candidates = engine.store(survivors)
     incomplete = f"FROM {candidates} WHERE len(reporters) < {len(offers)}"

@@ -7,9 +7,6 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, unpack
 from sqltopn.runtime.relation import Relation
 
-# Text counts with its length in UTF-8, and each number with 8 bytes.
-_SIZES = {"VARCHAR": "coalesce(strlen({}), 0)", "INTEGER[]": "8 * len({})"}
-
 
 @dataclass(frozen=True)
 class Traffic:
@@ -24,5 +21,12 @@ def receive(engine: Engine, parcels: Sequence[Parcel]) -> tuple[str, Traffic]:
     """Unpack parcels that came from another stage, and count what is in them."""
     table = unpack(engine, parcels)
     types = Relation(engine, f"FROM {table}").types()
-    size = " + ".join(_SIZES.get(kind, "8").format(name) for name, kind in types.items())
+    size = " + ".join(_size(name, kind) for name, kind in types.items())
     return table, Traffic(*engine.row(f"SELECT count(*), coalesce(sum({size}), 0) FROM {table}"))
+
+
+def _size(name: str, kind: str) -> str:
+    """Text counts with its length in UTF-8, also in a list, and each number with 8 bytes."""
+    if "VARCHAR" in kind:
+        return f"coalesce(strlen(CAST({name} AS VARCHAR)), 0)"
+    return f"8 * len({name})" if kind.endswith("[]") else "8"

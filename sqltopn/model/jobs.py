@@ -1,12 +1,14 @@
 """What a map-reduce job and a comparison hand back."""
 
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
 
 from sqltopn.model.account import Account
-from sqltopn.model.numbers import Number, plain_number
+from sqltopn.model.numbers import Number, plain_number, rounded
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
-from sqltopn.model.results import Coverage, Ranking
+from sqltopn.model.results import Coverage, Ranking, Role
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, unique_names
@@ -70,7 +72,7 @@ class JobResult:
         if not self.strategy.exact and not (bounds and bounds.proven):
             # Wrong values cannot say how much of the input they cover.
             whole, caveat = (
-                replace(ranking.whole, total=None),
+                replace(ranking.whole, total=None, records=0),
                 f"Not exact: computed by {self.strategy}.",
             )
             ranking = replace(ranking, whole=whole, shown=Coverage(), caveat=caveat)
@@ -122,11 +124,28 @@ class Comparison:
     smallest_keep: int | None
     account: Account
     notices: tuple[str, ...]
-    is_rounded: bool = False
+    roles: tuple[Role, ...] = ()
 
     @property
     def matches(self) -> bool:
         return all(verdict.matches for verdict in self.verdicts)
+
+    def rounded(self, places: int | None) -> "Comparison":
+        def round_all(rows: list[Row]) -> list[Row]:
+            return [tuple(map(round_cell, self.roles, row)) for row in rows]
+
+        def round_cell(role: Role, cell: Any) -> Any:
+            is_value = role in (Role.NUMBER, Role.AVERAGE) and isinstance(cell, Decimal | float)
+            return type(cell)(rounded(cell, places)) if is_value else cell
+
+        if places is None:
+            return self
+        return replace(
+            self,
+            question=replace(self.question, round=places),
+            exact=round_all(self.exact),
+            verdicts=[replace(verdict, rows=round_all(verdict.rows)) for verdict in self.verdicts],
+        )
 
     def as_relation(self, engine: Engine) -> Relation:
         """Every strategy's rows in one table. A missing key gets a row with no rank or value."""

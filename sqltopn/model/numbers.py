@@ -1,6 +1,6 @@
 """Exact numbers, and how messages and tables spell them."""
 
-from decimal import Context, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 Number = int | Decimal
 # Python rounds decimal arithmetic to 28 digits unless told otherwise; DuckDB holds 38.
@@ -20,6 +20,14 @@ def plain_number(number: Number, grouping: str = "") -> str:
     """Every digit, with no exponent and no padding zeros."""
     text = format(Decimal(number), f"{grouping}f")
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def rounded(number: Number | float, places: int | None) -> Number:
+    """Half away from zero. Whole numbers stay whole."""
+    exact = Decimal(repr(number)) if isinstance(number, float) else number
+    if places is None or isinstance(exact, int):
+        return exact
+    return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
 
 
 def percent(fraction: float) -> str:

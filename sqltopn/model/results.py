@@ -1,6 +1,7 @@
 """Results: rows that are still inside DuckDB, and the facts about them."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import EXACT, Number, plural
@@ -15,20 +16,43 @@ class Rows:
 
     relation: Relation
     is_list: bool = False
+    # If so, its decimals show all their places.
+    is_rounded: bool = False
+
+
+class Role(Enum):
+    """What a column of a ranking is, for showing it to people."""
+
+    RANK = auto()
+    TEXT = auto()
+    NUMBER = auto()
+    AVERAGE = auto()
+    SHARE = auto()
+    CHANGE = auto()
+    EARLIER_RANK = auto()
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Some rows, those of them that --where kept, and their total if the measure has one."""
+    """Some rows, those of them that --where kept, and their total if the measure has one.
+
+    Each kept row is one of the `records`, or under --split one for each item.
+    """
 
     rows: int = 0
     matched: int = 0
     total: Number | None = None
+    records: int = 0
 
     def __add__(self, other: "Coverage") -> "Coverage":
         known = self.total is not None or other.total is not None
         total = EXACT.add(self.total or 0, other.total or 0) if known else None
-        return Coverage(self.rows + other.rows, self.matched + other.matched, total)
+        return Coverage(
+            self.rows + other.rows,
+            self.matched + other.matched,
+            total,
+            self.records + other.records,
+        )
 
 
 @dataclass(frozen=True)
@@ -43,12 +67,14 @@ class Ranking:
     shown: Coverage
     cut_ties: int
     account: Account
-    is_rounded: bool = False
+    roles: tuple[Role, ...]
+    # What the files of --against add up to.
+    earlier: Coverage | None = None
     caveat: str = ""
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.relation, self.schema.is_list)
+        return Rows(self.relation, self.schema.is_list, self.question.round is not None)
 
     @property
     def notices(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqltopn.model.jobs import Comparison, Verdict
 from sqltopn.output.grid import NULL, Grid
-from sqltopn.output.rankings import show_value
+from sqltopn.output.rankings import show_cell
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
 from sqltopn.runtime.engine import Row
 
@@ -81,7 +81,7 @@ def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -
     value_at = len(question.keys) + 1
 
     def entry(row: Row, mark: str) -> list[str]:
-        value = show_value(row[value_at], comparison.is_rounded)
+        value = show_cell(row[value_at], comparison.roles[value_at], question.round)
         return [f"{mark}{_label(row[1:value_at])}", value or NULL]
 
     columns = [[[str(row[0]), *entry(row, "")] for row in comparison.exact]]

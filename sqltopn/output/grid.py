@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+from sqltopn.model.numbers import plural
 from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import BATCH
 
 GAP = "  "
 NULL = "NULL"
-_NARROWEST = 10
+_NARROWEST, _NARROWEST_NAME = 10, 6
+# Text is cut to this width to make room for what is only nice to have, such as bars.
+_ROOMY = 36
 _CELLS_ON_A_PAGE = 2**22
 
 Cells = Sequence[str | None]
@@ -46,17 +49,24 @@ class Grid:
             self._shrink(self.screen.width, reserve)
 
     def _shrink(self, room: int, reserve: int) -> None:
-        self.widths = [min(width, room) for width in self.widths]
-        while True:
-            texts = [at for at in range(len(self.widths)) if not self.numeric[at]]
-            while texts and self.width > room - reserve:
-                widest = max(texts, key=self.widths.__getitem__)
-                if self.widths[widest] <= _NARROWEST:
-                    break
-                self.widths[widest] -= 1
-            if self.width <= room or len(self.widths) == 1 or reserve:
+        """The widest text gives way first, then the names above numbers, and then last columns."""
+        for count in range(len(self.widths), 0, -1):
+            self.widths = [min(width, room) for width in self._needed[:count]]
+            texts = {at: _NARROWEST for at in range(count) if not self.numeric[at]}
+            numbers = {
+                at: max(self._wholes[at] + self._fractions[at], _NARROWEST_NAME)
+                for at in range(count)
+                if self.numeric[at]
+            }
+            self._narrow(dict.fromkeys(texts, _ROOMY), room - reserve)
+            self._narrow(texts, room)
+            self._narrow(numbers, room)
+            if self.width <= room:
                 return
-            self.widths = [min(width, room) for width in self._needed[: len(self.widths) - 1]]
+
+    def _narrow(self, least: dict[int, int], room: int) -> None:
+        while self.width > room and (wide := [at for at in least if self.widths[at] > least[at]]):
+            self.widths[max(wide, key=self.widths.__getitem__)] -= 1
 
     @property
     def hidden(self) -> list[str]:
@@ -86,6 +96,12 @@ class Grid:
             for batch, batch_texts in zip(page, texts, strict=True):
                 pairs = zip(batch, batch_texts, strict=True)
                 yield "".join((self.line(text) + after(row)).rstrip() + "\n" for row, text in pairs)
+
+        if self.hidden:
+            note = (
+                f"no room for {plural(len(self.hidden), 'more column')}: {', '.join(self.hidden)}"
+            )
+            yield self.screen.paint(note, DIM) + "\n"
 
     def heading(self) -> Iterator[str]:
         names = map(fit, self.names, self.widths, self.numeric)

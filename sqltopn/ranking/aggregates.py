@@ -1,5 +1,6 @@
 """One definition of each measure."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Bounds(NamedTuple):
 class Aggregate(NamedTuple):
     """Records have the measured cell as `value` or, if the measure is `of_text`, as `item`.
 
-    A key then has a partial result for each item, and `finish` aggregates those.
+    Then the records of each item are counted first, as `rows`, and make the states.
     One that `adds` numbers needs them exact, with room for their sum.
     Only a measure whose parts add up to its whole has `bounds`.
     """
@@ -69,7 +70,7 @@ AGGREGATES = {
         bounds=Bounds(ceiling="count(*)", floor="1", weight="1"),
     ),
     Measure.SUM: Aggregate(
-        "Rank by this column's sum.",
+        "Rank by the sum of a column or an expression, such as 'qty*price as revenue'.",
         (_SUM,),
         adds=True,
         # The key with the largest value has at least that, less all the negatives.
@@ -82,12 +83,52 @@ AGGREGATES = {
         adds=True,
         is_rounded=True,
     ),
-    Measure.MIN: Aggregate("Rank by its minimum.", (State("value", "min(value)", "min(value)"),)),
+    Measure.MIN: Aggregate(
+        "Rank by its minimum, which may be a date.", (State("value", "min(value)", "min(value)"),)
+    ),
     Measure.MAX: Aggregate("Rank by its maximum.", (State("value", "max(value)", "max(value)"),)),
     Measure.DISTINCT: Aggregate(
         "Rank by its number of different values.",
-        (State("value", "0", "0"),),
-        finish=lambda _: "count(item)",
+        (State("value", "list(item)", "list_distinct(flatten(list(value)))"),),
+        finish=lambda _: "list_unique(value)",
         of_text=True,
     ),
 }
+# It is only shown, and never ranked by.
+COMMONEST = Aggregate(
+    "The commonest value; of equals, the smallest.",
+    (State("value", "list({'text': item, 'times': rows})", "flatten(list(value))"),),
+    finish=lambda _: (
+        "(SELECT seen.text FROM unnest(value) AS counts(seen) WHERE seen.text IS NOT NULL "
+        "GROUP BY ALL ORDER BY sum(seen.times) DESC, seen.text LIMIT 1)"
+    ),
+    of_text=True,
+)
+
+
+class Value(NamedTuple):
+    """A measure in a plan. The one at `position` 0 is ranked by, and the others are from --with.
+
+    It measures `sql`, of the type `kind`, over the fields.
+    """
+
+    aggregate: Aggregate
+    position: int = 0
+    sql: str = ""
+    kind: str = "BIGINT"
+    precision: Precision = Precision()
+
+    def own(self, sql: str) -> str:
+        """The aggregate's SQL, with names that no other value of the plan has."""
+        names = "|".join(["value", "item", *(state.name for state in self.aggregate.states)])
+        return re.sub(rf"\b({names})\b", rf"\1_{self.position}", sql) if self.position else sql
+
+    def states(self, merging: bool) -> list[str]:
+        return [
+            self.own(f"{state.of_partials if merging else state.of_records} AS {state.name}")
+            for state in self.aggregate.states
+        ]
+
+    @property
+    def finished(self) -> str:
+        return self.own(self.aggregate.finish(self.precision))

@@ -1,88 +1,197 @@
 """Hold a question against a dataset: fill in its defaults, find its columns, and type them."""
 
+import re
+import unicodedata
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.columns import Field, Form
+from sqltopn.input.columns import FILE, Field, Form
 from sqltopn.input.dataset import Dataset, require_typed_columns
+from sqltopn.input.values import stored
+from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
+from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
-from sqltopn.ranking import expressions
-from sqltopn.ranking.aggregates import AGGREGATES
+from sqltopn.ranking import expressions, terms
+from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Precision, Value
 from sqltopn.ranking.plan import Plan, own_name
+from sqltopn.ranking.terms import Measured, Term
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import as_text, is_numeric
+
+if TYPE_CHECKING:
+    from sqltopn.ranking.binder import Bound
+
+# A floating value is summed with this many places, so that the order of the rows cannot matter.
+_FLOATING_PLACES = 12
 
 
 class Request(NamedTuple):
-    """A question in the dataset's own names, with the `fields` for its keys and its measure.
-
-    Its filter is parsed as `condition`, and mentions the columns in `filtered`.
-    """
+    """A question whose columns have their names in the result, and its terms as they were read."""
 
     question: Question
-    fields: dict[str, Field]
-    condition: expressions.Node | None
-    filtered: dict[str, Field]
+    keys: list[Term]
+    measures: list[Measured]
+    conditions: list[Term]
+    # The columns that expressions mention, by name.
+    mentioned: dict[str, Field]
 
     @property
     def likely_fields(self) -> list[Field]:
-        return [*self.fields.values(), *self.filtered.values()]
+        keys = (
+            Field(t.column, Form.CLOCK if t.period else Form.TEXT) for t in self.keys if t.column
+        )
+        measured = (
+            Field(term.column, _form_for(_aggregate(measure)))
+            for measure, term, _ in self.measures
+            if term and term.column
+        )
+        return [*keys, *measured, *self.mentioned.values()]
 
     def plan(self, engine: Engine, dataset: Dataset) -> Plan:
         """The reader may find that types were guessed wrong, so this can be needed twice."""
-        types = {name: dataset.type_of(wanted) for name, wanted in self.fields.items()}
-        plan = Plan(self.question, self.fields, types.get(own_name("value")))
-        if not self.condition:
-            return plan
-        from sqltopn.ranking.comparisons import Binder  # Most questions need not load it.
-
-        binder = Binder(engine, dataset, self.filtered)
-        sql, fields = binder.bind("--where", self.question.where or "", self.condition)
-        return replace(plan, fields=self.fields | fields, condition=sql)
+        planner = _Planner(engine, dataset, self)
+        keys = [planner.text(term, f"key_{at}") for at, term in enumerate(self.keys, 1)]
+        values = [planner.value(measured, at) for at, measured in enumerate(self.measures)]
+        conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
+        if self.question.against:
+            planner.fields[own_name("earlier")] = Field("", Form.GROUP)
+        return Plan(self.question, planner.fields, keys, values, " AND ".join(conditions) or "true")
 
 
 def resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
-    question = _in_own_names(dataset, question.with_defaults(dataset.schema))
+    question = question.with_defaults(dataset.schema)
     require_typed_columns([dataset], dataset.options)
-    aggregate = AGGREGATES[question.measure or Measure.COUNT]
-    if question.share and not aggregate.bounds:
-        raise UsageError(f"--share needs a count or a sum; --{question.measure} has no total")
+    if not question.by:
+        raise UsageError(f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)}")
+    if (question.share or question.against) and not _aggregate(question.measure).bounds:
+        option = "--share" if question.share else "--against"
+        raise UsageError(f"{option} needs a count or a sum; --{question.measure} has no total")
 
-    fields = {
-        own_name(f"key_{number}"): Field(column, Form.TEXT)
-        for number, column in enumerate(question.keys, 1)
-    }
-    if question.of and aggregate.of_text:
-        fields[own_name("item")] = Field(question.of, Form.TEXT)
-    elif question.of:
-        form = Form.SUMMABLE if aggregate.adds else Form.NUMBER
-        fields[own_name("value")] = Field(question.of, form)
-        if (
-            dataset[question.of].declared_by_user
-            and dataset[question.of].declared is not Form.NUMBER
-        ):
-            raise UsageError(
-                f"--{question.measure} needs numbers, but --type says that {question.of} has none"
-            )
+    per = [terms.read_term(engine, dataset, "--per", text) for text in question.per]
+    by = [terms.read_term(engine, dataset, "--by", text) for text in question.by]
+    if len({(term.column or term.text, term.period) for term in per + by}) < len(per + by):
+        names = ", ".join(term.name for term in per + by)
+        raise UsageError(f"each column can be a key only once, but these are {names}")
+    of = None
+    if question.of is not None:
+        of = terms.read_term(engine, dataset, f"--{question.measure}", question.of)
+    measures = [Measured(question.measure, of, question.label)]
+    measures += [terms.read_extra(engine, dataset, text) for text in question.with_]
+    conditions = [
+        Term(
+            "--where", text, tree=expressions.parse(engine, "--where", text, list(dataset.columns))
+        )
+        for text in (unicodedata.normalize("NFC", given) for given in question.conditions)
+        if dataset.columns  # Empty files have nothing to filter.
+    ]
 
-    condition, filtered = None, {}
-    if question.where is not None and dataset.columns:  # Empty files have nothing to filter.
-        condition = expressions.parse(engine, "--where", question.where)
-        names = expressions.names_in(condition)
-        for column in (column for column in dataset.columns if column.lower() in names):
-            is_measured = column == question.of and not aggregate.of_text
-            filtered[column] = Field(column, Form.NUMBER if is_measured else Form.TYPED)
-    request = Request(question, fields, condition, filtered)
-    dataset.require([wanted.column for wanted in request.likely_fields])
+    named = replace(
+        question,
+        by=[term.name for term in by],
+        per=[term.name for term in per],
+        label=measures[0].name,
+        with_=[measured.name for measured in measures[1:]],
+    )
+    mentioned = _mentioned(dataset, [*per, *by, *conditions], measures)
+    request = Request(named, per + by, measures, conditions, mentioned)
+    dataset.require([wanted.column for wanted in request.likely_fields if wanted != FILE])
     return request
 
 
-def _in_own_names(dataset: Dataset, question: Question) -> Question:
-    if not question.by:
-        raise UsageError(f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)}")
-    by, per = tuple(map(dataset.column, question.by)), tuple(map(dataset.column, question.per))
-    if len({*by, *per}) < len(by + per):
-        raise UsageError(f"each column can be a key only once, but these are {', '.join(per + by)}")
-    of = None if question.of is None else dataset.column(question.of)
-    label = question.label or (f"{question.measure}_{of}" if of else question.measure)
-    return replace(question, by=by, per=per, of=of, label=str(label))
+def _mentioned(dataset: Dataset, others: list[Term], measures: list[Measured]) -> dict[str, Field]:
+    trees = [term.tree for term in [*others, *(m.term for m in measures)] if term and term.tree]
+    names = {name for tree in trees for name in expressions.names_in(tree)}
+    # A column that is added up is a number to the other terms too, whatever codes it has.
+    summed = {m.term.column for m in measures if m.term and _aggregate(m.measure).adds}
+    fields = {
+        column: Field(column, Form.NUMBER if column in summed else Form.TYPED)
+        for column in dataset.columns
+        if column.lower() in names
+    }
+    is_free = terms.FILE_NAME not in map(str.lower, dataset.columns)
+    return fields | ({terms.FILE_NAME: FILE} if is_free and terms.FILE_NAME in names else {})
+
+
+def _aggregate(measure: Measure | None) -> Aggregate:
+    return AGGREGATES[measure] if measure else COMMONEST
+
+
+def _form_for(aggregate: Aggregate) -> Form:
+    return Form.TEXT if aggregate.of_text else Form.SUMMABLE if aggregate.adds else Form.ORDERED
+
+
+class _Planner:
+    """Gives each term its SQL, and collects the `fields` that this reads."""
+
+    def __init__(self, engine: Engine, dataset: Dataset, request: Request) -> None:
+        self._engine, self._dataset, self._request = engine, dataset, request
+        self.fields: dict[str, Field] = {}
+
+    def _read(self, name: str, wanted: Field) -> str:
+        self._dataset.type_of(wanted)  # Any doubt about its type shows now, before any scan.
+        self.fields[own_name(name)] = wanted
+        return own_name(name)
+
+    def bound(self, term: Term, exact: bool = False) -> "Bound":
+        from sqltopn.ranking.binder import Binder  # Most questions need not load it.
+
+        request = self._request
+        folds = request.question.ignore_case and term.option == "--where"
+        caseless = {key.column for key in request.keys if folds and key.column and not key.period}
+        found = Binder(self._engine, self._dataset, request.mentioned, caseless).bind(term, exact)
+        self.fields |= found.fields
+        return found
+
+    def text(self, term: Term, name: str) -> str:
+        if term.period:
+            return terms.PERIODS[term.period].format(self._moment(term, name))
+        if not term.tree:
+            return self._read(name, Field(term.column, Form.TEXT) if term.column else FILE)
+        sql, kind, _ = self.bound(term)
+        return clean_text(f"({sql})") if kind == "VARCHAR" else as_text(f"({sql})", kind)
+
+    def _moment(self, term: Term, name: str) -> str:
+        if term.column:
+            return self._read(name, Field(term.column, Form.CLOCK))
+        if not term.tree or not stored.is_temporal((found := self.bound(term)).type):
+            raise UsageError(f"{term.option}: {term.text} is no date, so it has no {term.period}")
+        return f"({found.sql})"
+
+    def value(self, measured: Measured, position: int) -> Value:
+        aggregate, term, name = _aggregate(measured.measure), measured.term, f"value_{position}"
+        if not term:
+            return Value(aggregate, position)
+        if aggregate.of_text:
+            return Value(aggregate, position, self.text(term, name), "VARCHAR")
+        if term.period or not (term.column or term.tree):
+            raise UsageError(f"{term.option} needs numbers, but {term.name} is text")
+        if not term.column:
+            return self._computed(aggregate, position, term)
+        column, wanted = self._dataset[term.column], Field(term.column, _form_for(aggregate))
+        if column.declared_by_user and column.declared is Form.TEXT:
+            raise UsageError(f"{term.option} needs numbers, but --type makes {term.column} text")
+        if aggregate.adds and column.holds_dates:
+            raise UsageError(f"{term.option} needs numbers. To rank dates, use --min or --max.")
+        kind = self._dataset.type_of(wanted)
+        numbers = kind if isinstance(kind, NumberType) else NumberType()
+        precision = Precision(numbers.scale, MOST_DIGITS - max(numbers.digits, BIGINT_DIGITS))
+        return Value(aggregate, position, self._read(name, wanted), kind.sql, precision)
+
+    def _computed(self, aggregate: Aggregate, position: int, term: Term) -> Value:
+        sql, kind, _ = self.bound(term, exact=True)
+        sql = f"(\n{sql}\n)"
+        if kind in ("FLOAT", "DOUBLE"):  # A division by zero is infinite, and counts as missing.
+            number = sql
+            kind = f"DECIMAL({MOST_DIGITS},{_FLOATING_PLACES})" if aggregate.adds else "DOUBLE"
+            # By way of its text, which has no binary noise to be rounded.
+            sql = f"if(isfinite({number}), CAST(CAST({number} AS VARCHAR) AS {kind}), NULL)"
+        elif kind in ("BOOLEAN", '"NULL"') or (is_numeric(kind) and not kind.startswith("DECIMAL")):
+            kind = "DECIMAL(38,0)" if "HUGE" in kind or kind == "UBIGINT" else "BIGINT"
+            sql = f"CAST({sql} AS {kind})"
+        elif not is_numeric(kind) and (aggregate.adds or not stored.is_temporal(kind)):
+            dates = " To rank dates, use --min or --max." * stored.is_temporal(kind)
+            raise UsageError(f"{term.option} needs numbers, but {term.text} is {kind}.{dates}")
+        scale = re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", kind)
+        precision = Precision(int(scale[1]) if scale else 0, MOST_DIGITS - BIGINT_DIGITS - 1)
+        return Value(aggregate, position, sql, kind, precision)

@@ -1,18 +1,18 @@
 """SQL that users write about one row. It sees their columns, and nothing of ours."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import duckdb
-
 from sqltopn.errors import UsageError
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import literal
+from sqltopn.runtime.sql import identifier, literal
 
 # An expression as DuckDB's parser gives it.
 Node = dict[str, Any]
 
+QUOTES = """Text goes in single quotes, 'UK', and a column's name in double ones, "Order Date"."""
 _NOT_ONE_ROW = {
     "WINDOW": "looks at one row at a time, so it cannot use a window function",
     "STAR": "must name its columns; it cannot use * or COLUMNS",
@@ -25,13 +25,16 @@ def _statement(engine: Engine, sql: str) -> Node:
     return parsed
 
 
-def parse(engine: Engine, option: str, text: str) -> Node:
+def parse(engine: Engine, option: str, text: str, columns: Sequence[str]) -> Node:
     # Parsing it bare as well shows that it does not close the brackets that it is put in.
     for query in (f"SELECT 1 WHERE {text}", f"SELECT (\n{text}\n)"):
         parsed = _statement(engine, query)
         if parsed["error"] or len(parsed["statements"]) != 1:
             cause = parsed.get("error_message", "it has several statements")
-            raise UsageError(f"{option} takes one SQL condition: {cause}")
+            what = "one SQL condition" if option == "--where" else "a column or one SQL expression"
+            raise UsageError(
+                f"{option} takes {what}: {cause.splitlines()[0]}{quoting_hint(text, columns)}"
+            )
     tree: Node = parsed["statements"][0]["node"]["select_list"][0]
     for node in nodes(tree, into_subqueries=False):
         if reason := _NOT_ONE_ROW.get(node.get("class", "")):
@@ -78,14 +81,9 @@ def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = 
     return str(engine.row(f"DESCRIBE SELECT (\n{sql}\n) {source} WHERE (\n{where}\n)")[1])
 
 
-def refusal(
-    option: str, error: duckdb.Error, types: Mapping[str, str], columns: Sequence[str]
-) -> Exception:
-    cause = str(error).splitlines()[0].partition("Error: ")[2]
-    if "extension" in cause:
-        return error
-    hint = ""
-    if "VARCHAR" in cause and types:
-        known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
-        hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
-    return UsageError(f"{option}: {cause}\nThe columns are {', '.join(columns)[:1000]}.{hint}")
+def quoting_hint(text: str, columns: Sequence[str]) -> str:
+    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text).lower()
+    for column in sorted(columns, key=len, reverse=True):
+        if not column.isidentifier() and column.lower() in bare:
+            return f"\nPut this column's name in double quotes: {identifier(column)}"
+    return "\n" + QUOTES

@@ -8,12 +8,13 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.columns import Field
-from sqltopn.input.values.base import ValueType
-from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
+from sqltopn.input.columns import Field, Form
+from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
-from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, Precision
-from sqltopn.runtime.sql import identifier, render
+from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Value
+from sqltopn.runtime.sql import identifier, literal, render
+
+_ROWS = "CAST(sum(rows) AS BIGINT)"
 
 
 def own_name(name: str) -> str:
@@ -21,18 +22,25 @@ def own_name(name: str) -> str:
     return identifier(f" {name}")
 
 
+def can_be_bounded(question: Question) -> bool:
+    """Whether knowing the parts' largest values bounds the answer."""
+    is_plain = not (question.per or question.bottom or question.min_rows or question.against)
+    return is_plain and bool(AGGREGATES[question.measure or Measure.COUNT].bounds)
+
+
 @dataclass(frozen=True)
 class Plan:
-    """A question that is bound to its columns and their types. `measured` is the measure's."""
+    """A question that is bound to its fields. Its keys, values and condition are SQL over them."""
 
     question: Question
     fields: Mapping[str, Field] = field(default_factory=dict)
-    measured: ValueType | None = None
+    key_texts: Sequence[str] = ()
+    values: Sequence[Value] = (Value(AGGREGATES[Measure.COUNT]),)
     condition: str = "true"
 
     @property
     def aggregate(self) -> Aggregate:
-        return AGGREGATES[self.question.measure or Measure.COUNT]
+        return self.values[0].aggregate
 
     @property
     def keys(self) -> list[str]:
@@ -48,12 +56,29 @@ class Plan:
 
     @property
     def groups(self) -> list[str]:
-        """What a partial result is kept for."""
+        """What a partial result is kept for. Items to be ranked by may be too many for a list."""
         return [*self.keys, "item"] if self.aggregate.of_text else self.keys
 
     @property
+    def texts(self) -> dict[str, str]:
+        """What records are grouped by at first: the keys, and each measured text."""
+        items = {value.own("item"): value.sql for value in self.values if value.aggregate.of_text}
+        return dict(zip(self.keys, self.key_texts, strict=False)) | items
+
+    @property
+    def plain_texts(self) -> list[str]:
+        """Those that are fields, which the reader can clean after grouping."""
+        fields = (sql for sql in self.texts.values() if sql in self.fields)
+        return [name for name in fields if self.fields[name].form is Form.TEXT]
+
+    @property
     def kept(self) -> str:
-        return "true" if self.question.where is None else "kept"
+        return "kept" if self.question.conditions else "true"
+
+    @property
+    def current(self) -> str:
+        """For the rows that are not those of --against."""
+        return "NOT earlier" if self.question.against else "true"
 
     @property
     def after_filter(self) -> "Plan":
@@ -61,77 +86,143 @@ class Plan:
         return replace(self, question=replace(self.question, where=None))
 
     @property
-    def boundable(self) -> bool:
-        """Whether knowing the parts' largest values bounds the answer."""
-        return bool(self.aggregate.bounds) and not self.question.per and not self.question.bottom
-
-    @property
     def order(self) -> str:
         return ", ".join([self._value_order, *(f"{key} ASC NULLS LAST" for key in self.keys)])
 
     @property
     def shown(self) -> str:
-        return f"{'rank' if self.question.ties else 'position'} <= {self.question.n}"
+        return f"{'rank' if self.question.ties else 'position'} <= {self.question.limit}"
+
+    @property
+    def partition(self) -> str:
+        return f"PARTITION BY {', '.join(self.per)}" if self.per else ""
 
     def records(self, rows: str, as_written: bool = False) -> str:
-        """One record for each row: its keys, its value, and whether --where keeps it.
+        """One record for each row: its keys, its values, and whether --where keeps it.
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
-        Keys `as_written` keep their names and their case, for the reader to clean later.
+        Texts `as_written` keep their fields' names and their case, for the reader to clean later.
         """
-        columns = list(map(own_name, self.groups)) if as_written else self._named_keys
-        if self.measured:
-            columns.append(f"{own_name('value')} AS value")
-        if self.question.where is not None:
-            columns.append(f"coalesce(CAST((\n{self.condition}\n) AS BOOLEAN), false) AS kept")
+        columns = [
+            f"{sql} AS {self._as_written(name)}" if as_written else self._named(name, sql)
+            for name, sql in self.texts.items()
+        ]
+        numbers = (value for value in self.values if value.sql and not value.aggregate.of_text)
+        columns += [f"{value.sql} AS {value.own('value')}" for value in numbers]
+        if self.question.conditions:
+            columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
+        if self.question.against:
+            columns.append(f"{own_name('earlier')} = '1' AS earlier")
         return f"SELECT {', '.join(columns)} FROM {rows}"
 
-    @property
-    def _named_keys(self) -> list[str]:
-        # Greek has two small forms of one capital, and lower() knows only the first.
-        folded = "replace(lower({}), 'ς', 'σ')" if self.question.ignore_case else "{}"
-        return [f"{folded.format(own_name(group))} AS {group}" for group in self.groups]
+    def _as_written(self, name: str) -> str:
+        return sql if (sql := self.texts[name]) in self.fields else own_name(f"made {name}")
+
+    def _named(self, name: str, text: str) -> str:
+        spelled = (value.own("item") for value in self.values if value.aggregate is COMMONEST)
+        return f"{text if name in spelled else self._folded(text)} AS {name}"
+
+    def _folded(self, text: str) -> str:
+        """Greek has two small forms of one capital, and lower() knows only the first."""
+        return f"replace(lower({text}), 'ς', 'σ')" if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> list[str]:
-        """A partial result's groups. Records that are not kept, or not `when`, lose their keys."""
-        test = " AND ".join([*self._flag, *([when] if when else [])])
-        return [*self._flag, *(f"if({test}, {g}, NULL) AS {g}" if test else g for g in self.groups)]
+        """Records that are not kept, or not `when`, lose their keys, and so make one group."""
+        test = " AND ".join(filter(None, ["kept" * bool(self.question.conditions), when]))
+        return [*self._flags, *(f"if({test}, {t}, NULL) AS {t}" if test else t for t in self.texts)]
 
     @property
-    def states(self) -> str:
-        return ", ".join(f"{state.of_records} AS {state.name}" for state in self.aggregate.states)
+    def first_states(self) -> list[str]:
+        """Those that records make directly."""
+        numbers = [value for value in self.values if not value.aggregate.of_text]
+        return [state for value in numbers for state in value.states(merging=False)]
 
-    def combine(self, records: str, as_written: bool = False) -> str:
-        groups = [*self._flag, *map(own_name, self.groups)] if as_written else self.grouping()
-        return _grouped(records, groups, "count(*)", self.states)
+    @property
+    def extra_states(self) -> str:
+        """More columns for a query that merges partial results: those of --with."""
+        return "".join(f", {state}" for v in self.values[1:] for state in v.states(merging=True))
 
-    def merge(self, partials: str, as_written: bool = False) -> str:
-        """Partial results of one key become one: across splits, or across spellings of the key."""
-        groups = [*self._flag, *(self._named_keys if as_written else self.groups)]
-        states = (f"{state.of_partials} AS {state.name}" for state in self.aggregate.states)
-        return _grouped(partials, groups, "CAST(sum(rows) AS BIGINT)", ", ".join(states))
+    def combine(self, records: str) -> str:
+        """One partial result for each key."""
+        counted = _grouped(records, self.grouping(), "count(*)", self.first_states)
+        if len(self.texts) == len(self.groups):
+            return counted
+        return self._merged(f"(\n{counted}\n)", has_items=True)
+
+    def combine_as_written(self, records: str) -> str:
+        groups = [*self._flags, *map(self._as_written, self.texts)]
+        return _grouped(records, groups, "count(*)", self.first_states)
+
+    def merge_spellings(self, groups: str) -> str:
+        """What `combine` gives, from the cleaned outcome of `combine_as_written`."""
+        names = ", ".join(self._named(name, self._as_written(name)) for name in self.texts)
+        return self._merged(f"(SELECT *, {names} FROM {groups})", has_items=True)
+
+    def merge(self, partials: str) -> str:
+        """Partial results of one key become one."""
+        return self._merged(partials, has_items=False)
+
+    def _merged(self, source: str, has_items: bool) -> str:
+        states = [
+            state
+            for value in self.values[self.aggregate.of_text :]
+            for state in value.states(merging=not (has_items and value.aggregate.of_text))
+        ]
+        return _grouped(source, [*self._flags, *self.groups], _ROWS, states)
+
+    def split(self, source: str) -> str:
+        """Records or partial results, each repeated for every item of its key under --split."""
+        key, separator = self.keys[-1], self._folded(literal(self.question.split or ""))
+        items = f"SELECT *, unnest(string_split({key}, {separator})) AS piece FROM {source}"
+        cleaned = (
+            f"SELECT * EXCLUDE (piece) REPLACE ({clean_text('piece')} AS {key}) FROM ({items})"
+        )
+        return f"FROM ({cleaned}) WHERE {key} IS NOT NULL"
 
     def totals(self, partials: str) -> str:
-        """Each key's final value."""
-        value = f"{self.aggregate.finish(self._precision)} AS value"
+        """Each key's final value. The values of --with are finished only for the result."""
+        kept, sides = f"{partials} WHERE {self.kept}", ["earlier"] * bool(self.question.against)
         if self.aggregate.of_text:
-            kept = f"{partials} WHERE {self.kept}"
-            return _grouped(kept, self.keys, "CAST(sum(rows) AS BIGINT)", value)
-        return f"SELECT {self.key_list}, rows, {value} FROM {partials} WHERE {self.kept}"
+            return _grouped(kept, self.keys, _ROWS, [f"count(item) AS value{self.extra_states}"])
+        extras = [v.own(state.name) for v in self.values[1:] for state in v.aggregate.states]
+        columns = [*self.keys, "rows", f"{self.values[0].finished} AS value", *extras, *sides]
+        totals = f"SELECT {', '.join(columns)} FROM {kept}"
+        return self._beside_earlier(totals, extras) if sides else totals
+
+    def _beside_earlier(self, totals: str, extras: list[str]) -> str:
+        question = self.question
+        # A key that is gone still has the name that it had.
+        names = {value.own("value") for value in self.values if value.aggregate is COMMONEST}
+        shown = (
+            f"coalesce(now.{e}, before.{e}) AS {e}" if e in names else f"now.{e}" for e in extras
+        )
+        return render(
+            "rank/against",
+            totals=totals,
+            keys=", ".join(f"coalesce(now.{key}, before.{key}) AS {key}" for key in self.keys),
+            extras="".join(f", {extra}" for extra in shown),
+            same_key=" AND ".join(f"now.{k} IS NOT DISTINCT FROM before.{k}" for k in self.keys),
+            partition=self.partition,
+            order="value DESC NULLS LAST" if question.movers else self._value_order,
+            min_rows=question.min_rows or 0,
+            join="FULL" if question.movers else "LEFT",
+        )
 
     def leaders(self, totals: str) -> str:
         """The keys that can be in the answer."""
         question = self.question
+        if question.per and question.share:
+            totals = f"(SELECT *, sum(value) OVER ({self.partition}) AS whole FROM {totals})"
+        if question.min_rows:
+            rows = "greatest(rows, earlier_rows)" if question.movers else "rows"
+            totals = f"(FROM {totals} WHERE {rows} >= {question.min_rows})"
+        if question.n == "all":
+            return f"FROM {totals}"
         if not question.per and not question.ties:
             return render("rank/leaders", totals=totals, order=self.order, n=question.n)
-        whole = f", sum(value) OVER ({self._windows['partition']}) AS whole"
+        most = 2**62 if question.ties else question.limit + 1
         return render(
-            "rank/leaders_ranked",
-            totals=totals,
-            whole=whole if question.per and question.share else "",
-            n=question.n,
-            most=2**62 if question.ties else question.n + 1,
-            **self._windows,
+            "rank/leaders_ranked", totals=totals, n=question.n, most=most, **self._windows
         )
 
     def leaders_of(self, partials: str) -> str:
@@ -143,55 +234,20 @@ class Plan:
     def total(self, condition: str) -> str:
         return f"sum(value) FILTER ({condition})" if self.aggregate.bounds else "NULL"
 
-    def summary(self, partials: str) -> str:
-        """Rows read, rows that --where kept, and the total of their values."""
-        rows = f"coalesce(sum(rows), 0), coalesce(sum(rows) FILTER ({self.kept}), 0)"
-        return f"SELECT {rows}, {self.total(self.kept)} FROM {partials}"
-
-    def result(self, placed: str, total: str) -> str:
-        """`total` is SQL for the sum over all keys."""
-        values = ["rank", *self.keys, self.shown_value("value")]
-        if self.question.share:
-            whole = f"nullif({'placed.whole' if self.per else total}, 0)"
-            running = f"sum(placed.value) OVER ({self._windows['partition']} ORDER BY position)"
-            values += [f"placed.value / {whole}", f"{running} / {whole}"]
-        named = zip(values, self.question.columns, strict=True)
-        columns = ", ".join(f"{value} AS {identifier(name)}" for value, name in named)
-        order = [*(f"placed.{key} ASC NULLS LAST" for key in self.per), "placed.position"]
-        return render(
-            "rank/result", placed=placed, columns=columns, shown=self.shown, order=", ".join(order)
-        )
-
-    def shown_value(self, value: str) -> str:
-        """Whole numbers have one type in every mode, though a parcel turns them into decimals."""
-        numbers, aggregate = self.measured, self.aggregate
-        if (
-            not isinstance(numbers, NumberType)
-            or numbers.scale
-            or numbers.is_floating
-            or aggregate.is_rounded
-        ):
-            return value
-        return f"CAST({value} AS HUGEINT)" if aggregate.bounds or numbers.sql != "BIGINT" else value
-
     @property
-    def _precision(self) -> Precision:
-        numbers = self.measured if isinstance(self.measured, NumberType) else NumberType()
-        return Precision(numbers.scale, MOST_DIGITS - max(numbers.digits, BIGINT_DIGITS))
-
-    @property
-    def _flag(self) -> list[str]:
-        return [] if self.question.where is None else ["kept"]
+    def _flags(self) -> list[str]:
+        return ["kept"] * bool(self.question.conditions) + ["earlier"] * bool(self.question.against)
 
     @property
     def _value_order(self) -> str:
-        return f"value {'ASC' if self.question.bottom else 'DESC'} NULLS LAST"
+        ranked = "change" if self.question.movers else "value"
+        return f"{ranked} {'ASC' if self.question.bottom else 'DESC'} NULLS LAST"
 
     @property
     def _windows(self) -> dict[str, str]:
-        partition = f"PARTITION BY {', '.join(self.per)}" if self.per else ""
-        return {"partition": partition, "value_order": self._value_order, "order": self.order}
+        return {"partition": self.partition, "value_order": self._value_order, "order": self.order}
 
 
-def _grouped(source: str, groups: Sequence[str], rows: str, states: str) -> str:
-    return render("rank/combine", source=source, groups=", ".join(groups), rows=rows, states=states)
+def _grouped(source: str, groups: Sequence[str], rows: str, states: Sequence[str]) -> str:
+    more = "".join(f", {state}" for state in states)
+    return render("rank/combine", source=source, groups=", ".join(groups), rows=rows, states=more)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqltopn.input.evidence import BLOCK_ROWS, LARGE_INPUT
 from sqltopn.input.scan import Scan
 from sqltopn.ranking.aggregates import Bounds
-from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.plan import Plan, can_be_bounded
 from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.sql import chain, literal, render
 
@@ -32,10 +32,10 @@ class Outlook(NamedTuple):
 def look_ahead(scan: Scan, plan: Plan) -> Outlook:
     if scan.size < _WORTH_SAMPLING:
         return Outlook()
-    bounds, n = plan.aggregate.bounds, min(plan.question.n, LARGEST_N + 1)
+    bounds, n = plan.aggregate.bounds, min(plan.question.limit, LARGEST_N + 1)
     estimates = render(
         "rank/sample",
-        keys=", ".join(plan.groups),
+        keys=", ".join(plan.texts),
         weight=f"CAST({bounds.weight if bounds else 1} AS DOUBLE)",
         kept=plan.kept,
         block_rows=BLOCK_ROWS,
@@ -48,16 +48,22 @@ def look_ahead(scan: Scan, plan: Plan) -> Outlook:
         keys, promising, nth_share, heaviest = scan.engine.row(sql)
     if keys < _MANY_KEYS:
         return Outlook(few_keys=True)
-    if not promising or not plan.boundable or n > LARGEST_N:
+    if not promising or not _can_be_pruned(plan) or n > LARGEST_N:
         return Outlook()
     buckets = _FEW_BUCKETS if (nth_share or 0) > 8 / _FEW_BUCKETS else _MANY_BUCKETS
     return Outlook(hot={key_hash % buckets for key_hash in heaviest}, buckets=buckets)
 
 
+def _can_be_pruned(plan: Plan) -> bool:
+    """Each line of a bucket must be all of one key."""
+    has_items = plan.question.split or len(plan.texts) > len(plan.keys)
+    return can_be_bounded(plan.question) and not has_items
+
+
 def proven_buckets(scan: Scan, plan: Plan, outlook: Outlook) -> Stored | None:
     """Partial results for all rows, if their `hot` ones provably include the whole answer."""
     engine, bounds = scan.engine, plan.aggregate.bounds
-    if outlook.hot is None or not bounds:
+    if outlook.hot is None or not bounds or not _can_be_pruned(plan):
         return None
     with scan.rows(plan.fields) as rows:
         lines = engine.store(_buckets(rows, plan, bounds, outlook.hot, outlook.buckets, "true"))
@@ -79,7 +85,7 @@ def _buckets(
     buckets = render(
         "rank/buckets",
         groups=", ".join(plan.grouping(when="hot")),
-        states=plan.states,
+        states=", ".join(plan.first_states),
         ceiling=bounds.ceiling,
         floor=bounds.floor,
         hot=literal("".join("1" if bucket in chosen else "0" for bucket in range(count))),

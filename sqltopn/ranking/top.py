@@ -9,9 +9,9 @@ from sqltopn.input.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking
-from sqltopn.ranking import pruning
+from sqltopn.ranking import pruning, result
 from sqltopn.ranking.bind import Request, resolve
-from sqltopn.ranking.plan import Plan, own_name
+from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
@@ -23,6 +23,7 @@ class Leaders(NamedTuple):
     plan: Plan
     keys: Stored
     whole: Coverage
+    earlier: Coverage | None = None
 
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
@@ -42,52 +43,73 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
     engine.begin("Ranking")
     outlook = pruning.look_ahead(scan, plan)
     buckets = pruning.proven_buckets(scan, plan, outlook)
-    partials = buckets or store_partials(scan, plan, outlook.few_keys)
-    whole = Coverage(*engine.row(plan.summary(partials.name)))
+    counted = buckets or store_partials(scan, plan, outlook.few_keys)
+    partials = split_keys(engine, plan, counted)
+    whole = summarize(engine, plan, counted, partials)
+    earlier = (
+        summarize(engine, plan, counted, partials, "earlier") if plan.question.against else None
+    )
     keys = engine.store(
         plan.leaders_of(f"(FROM {buckets} WHERE hot)" if buckets else partials.name)
     )
-    engine.drop(partials)
-    return Leaders(plan, keys, whole)
+    engine.drop(counted)
+    return Leaders(plan, keys, whole, earlier)
 
 
 def store_partials(scan: Scan, plan: Plan, few_keys: bool) -> Stored:
     """A partial result for every key."""
-    if not few_keys:
+    if not few_keys or not plan.plain_texts:
         with scan.rows(plan.fields) as rows:
             steps = {"records": plan.records("input"), "partials": plan.combine("records")}
             return scan.engine.store(chain(input=rows, **steps))
 
     def combine(rows: str) -> str:
         records = plan.records("input", as_written=True)
-        return chain(input=rows, records=records, groups=plan.combine("records", as_written=True))
+        return chain(input=rows, records=records, groups=plan.combine_as_written("records"))
 
-    with scan.groups(plan.fields, list(map(own_name, plan.groups)), combine) as spellings:
-        return scan.engine.store(plan.merge(f"(\n{spellings}\n)", as_written=True))
+    with scan.groups(plan.fields, plan.plain_texts, combine) as spellings:
+        return scan.engine.store(plan.merge_spellings(f"(\n{spellings}\n)"))
+
+
+def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
+    """Under --split, a partial result for each item. Each different cell is split only once."""
+    if plan.question.split is None:
+        return partials
+    return engine.store(plan.merge(f"({plan.split(partials.name)})"))
+
+
+def summarize(
+    engine: Engine, plan: Plan, counted: Stored, summed: Stored, side: str = ""
+) -> Coverage:
+    sides = {"counted": counted, "summed": summed, "side": side or plan.current}
+    return Coverage(
+        *engine.row(render("rank/summary", kept=plan.kept, total=plan.total("true"), **sides))
+    )
 
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
     plan, whole = leaders.plan, leaders.whole
-    account.require_rows(whole.rows)
+    account.require_rows(whole.rows + (leaders.earlier or Coverage()).rows)
     placed = engine.store(plan.placed(leaders.keys.name))
     coverage = render(
         "rank/coverage",
         placed=placed,
         shown=plan.shown,
         total=plan.total(plan.shown),
-        n=plan.question.n,
+        n=plan.question.limit,
     )
-    rows_shown, shown, cut_ties = engine.row(coverage)
+    records_shown, shown, cut_ties = engine.row(coverage)
     return Ranking(
         source.schema,
         plan.question,
-        Relation(engine, plan.result(placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")),
-        len(source.files),
+        Relation(engine, result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")),
+        sum(not file.group for file in source.files),
         whole,
-        Coverage(rows_shown, rows_shown, shown),
+        Coverage(total=shown, records=records_shown),
         cut_ties,
         account,
-        is_rounded=plan.aggregate.is_rounded,
+        result.roles(plan),
+        leaders.earlier,
     )
 
 
@@ -100,12 +122,14 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
         request.likely_fields, lambda typed: request.plan(engine, typed).fields
     ).outcome
     plan = request.plan(engine, view.dataset)
+    steps = {"input": standalone_rows(view, plan.fields), "records": plan.records("input")}
+    if question.split is not None:
+        steps["items"] = plan.split("records")
     return chain(
-        input=standalone_rows(view, plan.fields),
-        records=plan.records("input"),
-        partials=plan.combine("records"),
+        **steps,
+        partials=plan.combine(list(steps)[-1]),
         totals=plan.totals("partials"),
         leaders=plan.leaders("totals"),
         placed=plan.placed("leaders"),
-        result=plan.result("placed", "(SELECT sum(value) FROM totals)") + ";",
+        result=result.result(plan, "placed", "(SELECT sum(value) FROM totals)") + ";",
     )

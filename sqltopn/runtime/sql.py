@@ -70,6 +70,15 @@ def is_numeric(sql_type: str) -> bool:
     return re.fullmatch(_NUMERIC, sql_type) is not None
 
 
+def as_text(value: str, sql_type: str, padded: bool = False) -> str:
+    """SQL for a value's text. Decimals lose their padding zeros, unless they are to stay `padded`."""
+    text = f"CAST({value} AS VARCHAR)"
+    if not re.fullmatch(r"DECIMAL\(\d+, ?[1-9]\d*\)", sql_type):
+        return text
+    trimmed = text if padded else f"rtrim(rtrim({text}, '0'), '.')"
+    return rf"regexp_replace({trimmed}, '^(-?)(\.|$)', '\10\2')"
+
+
 def new_name() -> str:
     """A name that no table or column has, and that no user's SQL can know."""
     return OWN_PREFIX + os.urandom(8).hex()

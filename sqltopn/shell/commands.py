@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,16 @@ from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Source
+from sqltopn.input.stores.disk import scratch_file
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.question import Question
 from sqltopn.model.results import Rows
-from sqltopn.model.schema import SCHEMAS
+from sqltopn.model.schema import SCHEMAS, TABLE
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS, choose_format
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.parcels import pack
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
@@ -90,12 +93,16 @@ def _print_rows(shell: Shell, names: list[str], rows: list[tuple[str, str, str]]
     shell.workspace(shell.output).write(Rows(listing))
 
 
-@command("attach", "KIND [NAME=]PATH...", None)
+@command("attach", "[KIND] [NAME=]PATH...", None)
 def _attach(shell: Shell, arguments: list[str]) -> None:
     """Attach more files."""
-    if not (given := shell.parse_options("attach", arguments)):
+    if not (given := shell.parse_options("attach", arguments, shell.output.format)):
         return
-    kind, (first, *others), reading = given["kind"], given["paths"], given["reading"]
+    kind, (first, *others), reading = (
+        given["files"].kind,
+        given["files"].paths,
+        given["files"].reading,
+    )
     name, _, path = first.partition("=")
     if not path or Path(first).exists():
         stem = re.sub(r"\W+", "_", Path(first).name.partition(".")[0])
@@ -111,13 +118,13 @@ def _attach(shell: Shell, arguments: list[str]) -> None:
 @command("top", "TABLE [OPTIONS]", None)
 def _top(shell: Shell, arguments: list[str]) -> None:
     """Rank a table; see .top --help."""
-    if not (given := shell.parse_options("top", _in_mode(shell, arguments))):
+    if not (given := shell.parse_options("top", arguments, shell.output.format)):
         return
-    with _apart(shell, given) as (workspace, source):
+    with _apart(shell, given) as (workspace, source, question):
         if given["show_sql"]:
-            workspace.top_sql(source, given["question"])
+            workspace.top_sql(source, question)
             return
-        _, count = shell.keep(workspace.top(source, given["question"]).rows)
+        _, count = shell.keep(workspace.top(source, question).rows)
     if not given["output"].path and (cut_off := shell.cut_off(count)):
         shell.say(cut_off)
 
@@ -125,28 +132,52 @@ def _top(shell: Shell, arguments: list[str]) -> None:
 @command("compare", "TABLE [OPTIONS]", None)
 def _compare(shell: Shell, arguments: list[str]) -> None:
     """Compare strategies; see .compare --help."""
-    if not (given := shell.parse_options("compare", _in_mode(shell, arguments))):
+    if not (given := shell.parse_options("compare", arguments, shell.output.format)):
         return
-    with _apart(shell, given) as (workspace, source):
+    with _apart(shell, given) as (workspace, source, question):
         strategies = given["strategy"] or ()
-        comparison = workspace.compare(source, given["question"], given["job"], strategies)
+        comparison = workspace.compare(source, question, given["job"], strategies)
         shell.keep(Rows(comparison.as_relation(workspace.engine)))
 
 
 @contextmanager
-def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Source]]:
+def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Source, Question]]:
     """A database of its own, since the user's settings and macros must not change a ranking."""
     shell.session.refresh()
-    source, asked = shell.session.table(given["table"]).source, given["output"]
+    asked, question = given["output"], given["question"]
     output = replace(asked, raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
-    with Engine(parent=shell.session.engine, separate=True) as engine:
-        yield shell.workspace(output, engine), source
+    with ExitStack() as cleanup, Engine(parent=shell.session.engine, separate=True) as engine:
+        earlier = [
+            path
+            for name in question.against
+            for path in (_source(shell, name, cleanup).paths if _is_table(shell, name) else [name])
+        ]
+        source = _source(shell, given["table"], cleanup)
+        yield shell.workspace(output, engine), source, replace(question, against=earlier)
 
 
-def _in_mode(shell: Shell, arguments: list[str]) -> list[str]:
-    """The shell's format applies unless the arguments name another, or a file."""
-    to_file = any(argument.startswith(("-o", "--output")) for argument in arguments)
-    return arguments if to_file else ["--format", shell.output.format, *arguments]
+def _source(shell: Shell, name: str, cleanup: ExitStack) -> Source:
+    """An attached table's files, or else a copy of the rows of one of the user's own."""
+    session = shell.session
+    if name.lower() in (table.name.lower() for table in session.tables):
+        return session.table(name).source
+    if not _is_table(shell, name):
+        tables = ", ".join(columns_by_table(shell))
+        raise UsageError(f"no table is called {name}; the tables are {tables}")
+    query = f"FROM {identifier(name)}"
+    session.prepare_for(query)
+    copy = pack(session.engine, query).path(session.engine)
+    cleanup.callback(copy.unlink)
+    return Source(
+        TABLE,
+        (str(copy),),
+        (scratch_file(name, copy),),
+        ReadOptions(skip_bad=shell.reading.skipping),
+    )
+
+
+def _is_table(shell: Shell, name: str) -> bool:
+    return name.lower() in map(str.lower, columns_by_table(shell))
 
 
 @command("report", "[NAME]", (0, 1))
@@ -209,7 +240,7 @@ def _timer(shell: Shell, arguments: list[str]) -> None:
 @command("help")
 def _help(shell: Shell, _: list[str]) -> None:
     """Show this list."""
-    lines = (f"{f'.{c.name} {c.usage}':<31}{c.action.__doc__}" for _, c in sorted(REGISTRY.items()))
+    lines = (f"{f'.{c.name} {c.usage}':<33}{c.action.__doc__}" for _, c in sorted(REGISTRY.items()))
     shell.print(
         "\n".join(lines)
         + "\n\nEnd SQL with a semicolon. Tab completes; Ctrl-R searches the history."
@@ -218,5 +249,5 @@ def _help(shell: Shell, _: list[str]) -> None:
 
 @command("quit")
 def _quit(shell: Shell, _: list[str]) -> None:
-    """Leave, as Ctrl-D does."""
+    """Leave, as exit and Ctrl-D do."""
     shell.finished = True

@@ -1,6 +1,7 @@
 """Run lines of SQL and dot commands, whether typed, piped or read from a file."""
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Iterable
@@ -12,6 +13,8 @@ from sqltopn.output.status import status
 from sqltopn.runtime.explain import explained_errors
 from sqltopn.shell.commands import REGISTRY, command
 from sqltopn.shell.state import Shell
+
+_LEAVE = re.compile(r"(?i)\s*(\.?exit|quit)\s*;?\s*")
 
 
 def run_lines(shell: Shell, lines: Iterable[str], script: str | None = None) -> None:
@@ -33,10 +36,14 @@ def run_lines(shell: Shell, lines: Iterable[str], script: str | None = None) -> 
         raise SqltopnError(f"{script}:{number}: {failure}") from failure
 
 
+def is_command(line: str) -> bool:
+    return line.lstrip().startswith(".") or bool(_LEAVE.fullmatch(line))
+
+
 def _finished_steps(pending: str, line: str) -> tuple[list[str], str]:
-    """A line that starts with a dot is a command, unless a statement is open."""
-    if line.lstrip().startswith(".") and not split_statements(pending)[1]:
-        return [line.strip()], ""
+    """A line is a command only if no statement is open."""
+    if is_command(line) and not split_statements(pending)[1]:
+        return [".quit" if _LEAVE.fullmatch(line) else line.strip()], ""
     return split_statements(pending + line) if ";" in line else ([], pending + line)
 
 

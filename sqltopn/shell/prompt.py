@@ -20,7 +20,7 @@ from sqltopn.errors import SqltopnError
 from sqltopn.output.status import status
 from sqltopn.shell.commands import list_tables
 from sqltopn.shell.completion import ShellCompleter
-from sqltopn.shell.interpreter import run_lines
+from sqltopn.shell.interpreter import is_command, run_lines
 from sqltopn.shell.state import Shell
 from sqltopn.version import __version__
 
@@ -75,7 +75,7 @@ def _enter_runs_finished_text() -> KeyBindings:
         buffer = event.current_buffer
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None
-        elif buffer.text.lstrip().startswith(".") or not split_statements(buffer.text)[1]:
+        elif is_command(buffer.text) or not split_statements(buffer.text)[1]:
             buffer.validate_and_handle()
         else:
             buffer.insert_text("\n")

@@ -16,7 +16,7 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.workspace import Workspace
 
 # Turns a dot command's arguments into values, by the options of the command of that name.
-OptionParser = Callable[[str, list[str]], dict[str, Any] | None]
+OptionParser = Callable[[str, list[str], str], dict[str, Any] | None]
 
 
 @dataclass

@@ -73,7 +73,11 @@ class Batch:
             is_late = name in as_written and wanted.form is Form.TEXT
             columns[name] = self._text(wanted.column) if is_late else value
         # A count that is read fails the scan by itself, unless its row is to be left out.
-        numbers = {f.column for f in fields.values() if f.form in (Form.NUMBER, Form.SUMMABLE)}
+        numbers = {
+            f.column
+            for f in fields.values()
+            if f.form in (Form.NUMBER, Form.SUMMABLE, Form.ORDERED)
+        }
         count_tested = self._checks.thorough or self._schema.number not in numbers
         guard = self._guard([wanted.column for wanted in fields.values()], count_tested)
         return self._select(columns, guard if guarded else "true")
@@ -116,15 +120,21 @@ class Batch:
 
     @property
     def _file_name(self) -> str:
-        names = literals(part.file.name for part in self._dataset.parts)
-        return f"{names}[CAST(file_index AS BIGINT) + 1]"
+        return self._by_file(part.file.name for part in self._dataset.parts)
+
+    def _by_file(self, texts: Iterable[str]) -> str:
+        return f"{literals(texts)}[CAST(file_index AS BIGINT) + 1]"
 
     def _text(self, column: str) -> str:
         return self._cells[column].text if column in self._cells else "CAST(NULL AS VARCHAR)"
 
     def _value(self, wanted: Field, when_bad: str = "NULL", when_missing: str = "NULL") -> str:
-        if wanted.form in (Form.FILE, Form.ROW):
-            return self._file_name if wanted.form is Form.FILE else "row"
+        if wanted.form is Form.FILE:
+            return self._file_name
+        if wanted.form is Form.GROUP:
+            return self._by_file(str(part.file.group) for part in self._dataset.parts)
+        if wanted.form is Form.ROW:
+            return "row"
         kind = self._dataset.type_of(wanted)
         if wanted.column not in self._cells:
             return f"CAST(NULL AS {kind.sql})"

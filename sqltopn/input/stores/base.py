@@ -61,6 +61,8 @@ class File:
     address: str
     fingerprint: Fingerprint
     temporary: bool = False
+    # For telling apart sets of files that are read together.
+    group: int = 0
 
     @property
     def size(self) -> int:

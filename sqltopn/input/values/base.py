@@ -178,13 +178,15 @@ class StoredType(TextType):
     """The type that every file stores the column in."""
 
     name: str
+    # A stored moment has no clock time of its own, and the machine's zone must not lend it one.
+    in_utc: bool = False
 
     @property
     def sql(self) -> str:
-        return self.name
+        return "TIMESTAMP" if self.in_utc and "ZONE" in self.name else self.name
 
     def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
-        return cell.name
+        return cell.name if self.sql == self.name else f"timezone('UTC', {cell.name})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,7 +53,9 @@ def article(
     lines, records, combined = map(sum, zip(*counts, strict=True))
     printed = engine.store(f"FROM {unpack(engine, [reduced.leaders])}")
     plan = Plan(Question(n, [source.schema.key or ""], Measure.COUNT))
-    ranking = rank(engine, source, Leaders(plan, printed, Coverage(lines, records)), Account())
+    ranking = rank(
+        engine, source, Leaders(plan, printed, Coverage(lines, records, None, records)), Account()
+    )
     traffic = reduced.received
     counters = Counters(
         len(splits), 1, lines, records, combined, traffic.records, traffic.bytes, printed.count

@@ -11,10 +11,9 @@ from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
-from sqltopn.output.writers.lines import as_text
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import identifier, is_numeric, literal
+from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison, Verdict
@@ -47,7 +46,7 @@ def _value(name: str, kind: str) -> str:
     value = f"CAST(to_json({column}) AS VARCHAR)"
     if kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN or infinity.
         return f"""CASE WHEN isfinite({column}) THEN {value} ELSE '"' || {column} || '"' END"""
-    return as_text(name, kind) if is_numeric(kind) else value
+    return as_text(column, kind) if is_numeric(kind) else value
 
 
 def to_json(value: Any, indent: str = "") -> str:
@@ -55,7 +54,7 @@ def to_json(value: Any, indent: str = "") -> str:
     if isinstance(value, Decimal):
         return plain_number(value)
     if not isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False, default=str)
     named = value.items() if isinstance(value, dict) else [(None, item) for item in value]
     inner = indent + "  "
     parts = [("" if k is None else f"{to_json(k)}: ") + to_json(item, inner) for k, item in named]

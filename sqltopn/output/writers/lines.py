@@ -9,18 +9,10 @@ from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import identifier, is_numeric, literal
+from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
 # Such a name needs no escaping in any format, which saves compiling the patterns for it.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
-
-
-def as_text(name: str, sql_type: str) -> str:
-    """SQL for a column's text. Decimals lose their padding zeros."""
-    text = f"CAST({identifier(name)} AS VARCHAR)"
-    if sql_type.startswith("DECIMAL") and is_numeric(sql_type) and not sql_type.endswith(",0)"):
-        return f"regexp_replace(rtrim(rtrim({text}, '0'), '.'), '^(-?)(\\.|$)', '\\10\\2')"
-    return text
 
 
 class LineWriter(Writer):
@@ -51,7 +43,10 @@ class LineWriter(Writer):
             Relation(sink.engine, "SELECT 1"), names, rows, sink
         ).rows()
         heading = self.heading(line, list(map(is_numeric, types.values())))
-        cells = [(as_text(name, kind), is_numeric(kind)) for name, kind in types.items()]
+        cells = [
+            (as_text(identifier(name), kind, rows.is_rounded), is_numeric(kind))
+            for name, kind in types.items()
+        ]
         for batch in self._lines(rows.relation, cells, rows, sink).batches():
             defused += sum(map(itemgetter(1), batch))
             yield heading + "".join(map(itemgetter(0), batch))

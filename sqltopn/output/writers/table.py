@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.grid import Grid
 from sqltopn.output.rankings import ranking_chunks
-from sqltopn.output.text import DIM, Screen
+from sqltopn.output.text import Screen
 from sqltopn.output.writers.base import Writer
-from sqltopn.output.writers.lines import as_text
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import is_numeric
+from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison
@@ -36,7 +34,5 @@ class Table(Writer):
 def _chunks(rows: Relation, screen: Screen) -> Iterator[str]:
     types = rows.types()
     grid = Grid(list(types), list(map(is_numeric, types.values())), screen)
-    yield from grid.chunks(rows.select(", ".join(map(as_text, types, types.values()))).batches())
-    if grid.hidden:
-        note = f"no room for {plural(len(grid.hidden), 'more column')}: {', '.join(grid.hidden)}"
-        yield screen.paint(note, DIM) + "\n"
+    texts = (as_text(identifier(name), kind) for name, kind in types.items())
+    yield from grid.chunks(rows.select(", ".join(texts)).batches())

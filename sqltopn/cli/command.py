@@ -1,0 +1,34 @@
+"""What all commands have in common: help in sections, and no option that is silently dropped."""
+
+from collections import Counter
+from typing import Any
+
+from typer.core import TyperCommand
+
+from sqltopn.errors import UsageError
+from sqltopn.model.question import Measure
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            takes_one = not option.multiple and not getattr(option, "is_flag", False)
+            if count > 1 and takes_one and not ctx.resilient_parsing:
+                more = f". For more columns, add --with '{option.name}(COL)'."
+                raise UsageError(
+                    f"{option.opts[-1]} takes one value, but was given {count} times"
+                    + (more if option.name in list(Measure) else "")
+                )
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        titles = getattr(self.callback, "sections", {})
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(titles.get(parameter.name, usual), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)

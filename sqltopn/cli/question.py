@@ -1,0 +1,103 @@
+"""The options that make a question."""
+
+from typing import Annotated
+
+from typer import Option
+
+from sqltopn.cli.expansion import group, with_options
+from sqltopn.errors import UsageError
+from sqltopn.model.question import Measure, Question
+from sqltopn.ranking.aggregates import AGGREGATES
+
+Repeated = list[str] | None
+_MEASURES = {
+    str(measure): Annotated[str | None, Option(metavar="COL", help=aggregate.help)]
+    for measure, aggregate in AGGREGATES.items()
+    if measure is not Measure.COUNT
+}
+
+
+@group(
+    "What to rank",
+    **{next(iter(_MEASURES)): "What to rank by, if not the number of rows"},
+    where="Which rows and keys",
+    n="What to show",
+)
+@with_options(before="where", options=_MEASURES)
+def question_options(
+    by: Annotated[
+        Repeated,
+        Option(
+            metavar="COL",
+            help="A column, file, an expression, or COL:PERIOD with year, quarter, month, week, "
+            "day or hour; repeatable.",
+        ),
+    ] = None,
+    per: Annotated[
+        Repeated,
+        Option(metavar="COL", help="Give the top N within each of these, such as date:month."),
+    ] = None,
+    split: Annotated[
+        str | None, Option(metavar="SEP", help="Count each SEP-separated item of the --by cell.")
+    ] = None,
+    ignore_case: Annotated[bool, Option("--ignore-case", help="Treat keys as lower case.")] = False,
+    where: Annotated[
+        Repeated,
+        Option(metavar="SQL", help="Count only rows that meet this condition; repeatable."),
+    ] = None,
+    min_rows: Annotated[
+        int | None, Option(metavar="N", help="Rank only keys with at least N rows.")
+    ] = None,
+    n: Annotated[str, Option("-n", metavar="N", help="How many keys to show, or all.")] = "10",
+    bottom: Annotated[bool, Option("--bottom", help="Smallest values first.")] = False,
+    ties: Annotated[bool, Option("--ties", help="Keep every key that ties with the Nth.")] = False,
+    with_: Annotated[
+        Repeated,
+        Option(
+            "--with",
+            metavar="X",
+            help="One more column: count, sum(COL) or another measure, or a column for its "
+            "commonest value; repeatable.",
+        ),
+    ] = None,
+    share: Annotated[
+        bool, Option("--share", help="Add the share of the total, and the running share.")
+    ] = False,
+    against: Annotated[
+        Repeated,
+        Option(metavar="PATH", help="In top, add the value and rank in these earlier files."),
+    ] = None,
+    movers: Annotated[
+        bool, Option("--movers", help="With --against, rank by the change; --bottom gives falls.")
+    ] = False,
+    places: Annotated[
+        int | None, Option("--round", metavar="N", help="Show values to N decimal places.")
+    ] = None,
+    **measures: str | None,
+) -> Question:
+    given = [(Measure(name), column) for name, column in measures.items() if column is not None]
+    if len(given) > 1:
+        (first, _), (second, column), *_ = given
+        raise UsageError(
+            f"give only one of --{first} and --{second} to rank by. "
+            f"To show the other too, add --with '{second}({column})'."
+        )
+    measure, of = given[0] if given else (None, None)
+    return Question(
+        n="all" if n.lower() == "all" else int(n) if n.isdecimal() and len(n) < 20 else 0,
+        by=by or (),
+        measure=measure,
+        of=of,
+        per=per or (),
+        where=where,
+        bottom=bottom,
+        ties=ties,
+        ignore_case=ignore_case,
+        share=share,
+        with_=with_ or (),
+        min_rows=min_rows,
+        split=split,
+        against=against or (),
+        movers=movers,
+        round=places,
+    )

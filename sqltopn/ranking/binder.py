@@ -1,0 +1,330 @@
+"""Read each column of an expression in the form that its uses need.
+
+Left to itself, DuckDB compares dates that are text alphabetically, rounds '2.4' to compare it
+with 2, and rounds a wide decimal that stands beside one with fewer places.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from copy import deepcopy
+from enum import Enum, auto
+from typing import NamedTuple
+
+import duckdb
+
+from sqltopn.errors import UsageError
+from sqltopn.input.columns import Field, Form, Use
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.values import amounts, dates, stored
+from sqltopn.input.values.base import cells_of
+from sqltopn.ranking import expressions
+from sqltopn.ranking.expressions import Node
+from sqltopn.ranking.terms import Term
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import identifier, is_numeric, literal
+
+_EQUALITIES = re.compile(r"COMPARE_(NOT_?)?(EQUAL|IN|DISTINCT_FROM)")
+_TAKES_TEXT = re.compile(
+    r"!?~~.?|\|\||regexp_\w+|(starts|ends)_with|prefix|suffix|contains|(try_)?strptime|length|len"
+    r"|left|right|substr(ing)?|lower|upper|[lr]?trim|[lr]pad|replace|split_part|string_split|like_escape"
+)
+_TAKES_NUMBERS = re.compile(r"[-+*/%]|//|\*\*|abs|round|floor|ceil|sign|sqrt|ln|log\d*")
+_TAKES_A_DATE = re.compile(r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|strftime")
+_CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
+_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)?(\.[0-9]+)?(?<=[0-9])")
+
+
+class Sort(Enum):
+    NUMBER = auto()
+    DATE = auto()
+    TEXT = auto()
+    OTHER = auto()
+
+
+_FORMS = {Sort.NUMBER: Form.NUMBER, Sort.DATE: Form.DATE, Sort.TEXT: Form.TEXT}
+
+
+def _sort_of(sql_type: str) -> Sort:
+    if is_numeric(sql_type):
+        return Sort.NUMBER
+    if stored.is_temporal(sql_type):
+        return Sort.DATE
+    return Sort.TEXT if sql_type == "VARCHAR" else Sort.OTHER
+
+
+class Bound(NamedTuple):
+    """An expression as SQL, its type, and the fields that it reads under their names in it."""
+
+    sql: str
+    type: str
+    fields: dict[str, Field]
+
+
+class Binder:
+    """`own` has the field that each bare name stands for. `caseless` columns ignore case."""
+
+    def __init__(
+        self, engine: Engine, dataset: Dataset, own: Mapping[str, Field], caseless: Collection[str]
+    ) -> None:
+        self._engine, self._dataset, self._caseless = engine, dataset, caseless
+        self._fields = {name.lower(): (name, wanted) for name, wanted in own.items()}
+
+    def bind(self, term: Term, exact: bool) -> Bound:
+        """If it is to be `exact`, its +, - and * neither overflow 64 bits nor use floating values."""
+        tree = deepcopy(term.tree or {})
+        try:
+            for node in _outside_lambdas(tree):
+                self._rewrite(term.option, node, exact)
+            for node in _outside_lambdas(tree) if self._caseless else ():
+                self._ignore_case(node)
+            sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
+            kind = expressions.type_alone(
+                self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL"
+            )
+        except (duckdb.BinderException, duckdb.CatalogException) as error:
+            raise self._refusal(term, error) from None
+        return Bound(sql + "\n", kind, self._fields_in(tree))
+
+    def _refusal(self, term: Term, error: duckdb.Error) -> Exception:
+        cause, columns = (
+            str(error).splitlines()[0].partition("Error: ")[2],
+            list(self._dataset.columns),
+        )
+        if "extension" in cause:
+            return error
+        if re.search("aggregate|UNNEST", cause):
+            return UsageError(
+                f"{term.option} looks at one row at a time, so it takes no aggregate and no UNNEST.\n"
+                "See --sum, --with 'sum(COL)' and --min-rows for totals, and --split for lists."
+            )
+        if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
+            nearest = self._dataset.nearest(unknown[1])
+            hint = expressions.quoting_hint(term.text, columns)
+            if nearest and "double quotes:" not in hint:
+                hint = (
+                    f"\nDid you mean {nearest if nearest.isidentifier() else identifier(nearest)}?"
+                )
+            known = f"the columns are {', '.join(columns)[:1000]}"
+            return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
+        types = ", ".join(
+            f"{name} is {kind}" for name, kind in self._types(term.tree or {}).items()
+        )
+        hint = f"\nHere {types}. --type COL=number, COL=date or COL=text changes a column's type."
+        return UsageError(f"{term.option}: {cause}{hint if types else ''}")
+
+    def _fields_in(self, tree: Node) -> dict[str, Field]:
+        names = expressions.names_in(tree)
+        return {identifier(n): f for key, (n, f) in self._fields.items() if key in names}
+
+    def _types(self, tree: Node) -> dict[str, str]:
+        return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
+
+    def _rewrite(self, option: str, node: Node, exact: bool) -> None:
+        name, arguments = _call(node)
+        if _TAKES_TEXT.fullmatch(name):
+            column = self._column(arguments[0]) if arguments else None
+            if column and not self._dataset[column].stored_type.endswith("]"):
+                self._read_as(arguments[0], Form.TEXT)
+        elif _TAKES_NUMBERS.fullmatch(name):
+            self._compute(name, arguments, exact)
+        elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):
+            if self._sort(arguments[0]) is not Sort.DATE:
+                self._read_as(arguments[0], Form.DATE)
+        elif _CHOOSES.fullmatch(name):
+            self._align_places(arguments)
+        elif len(operands := _compared(node)) > 1:
+            self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
+            self._align_places(operands)
+
+    def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
+        """A column of text in a calculation is one of numbers, whose other cells are bad values."""
+        sorts = [self._sort(node) for node in operands]
+        if Sort.DATE in sorts or Sort.OTHER in sorts:
+            return
+        exact = exact and name in "+-*"
+        for node, sort in zip(operands, sorts, strict=True):
+            if self._column(node) and (sort is Sort.TEXT or exact):
+                self._read_as(node, Form.NUMBER)
+        if exact and name == "*" and all("INT" in self._type(node) for node in operands):
+            self._cast(operands[0], "HUGEINT")
+
+    def _align_places(self, operands: list[Node]) -> None:
+        if all(node["class"] == "CONSTANT" or self._column(node) for node in operands):
+            return  # Our own decimals are seldom of the full width.
+        types = [re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", self._type(node)) for node in operands]
+        decimals = [(node, found) for node, found in zip(operands, types, strict=True) if found]
+        scales = {int(found[2]) for _, found in decimals}
+        if len(scales) > 1 and any(found[1] == "38" for _, found in decimals):
+            for node, _ in decimals:
+                self._cast(node, f"DECIMAL(38, {max(scales)})")
+
+    def _ignore_case(self, node: Node) -> None:
+        name, arguments = _call(node)
+        operands = arguments or _compared(node)
+        if any(operand.get("collation") == "nocase" for operand in operands):
+            for operand in operands:
+                if (text := _quoted_text(operand)) is not None:
+                    folded = text.replace("ς", "σ")
+                    is_pattern = name.startswith("regexp_") and operand is operands[1]
+                    self._replace(operand, literal("(?i)" * is_pattern + folded))
+        elif self._column(node) in self._caseless and self._sort(node) is Sort.TEXT:
+            column = expressions.as_sql(self._engine, node)
+            self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
+
+    def _compare(self, option: str, operands: list[Node], is_equality: bool) -> None:
+        quoted = [(node, text) for node in operands if (text := _quoted_text(node)) is not None]
+        others = [node for node in operands if _quoted_text(node) is None]
+        if not any(map(expressions.names_in, others)):
+            self._refuse_quoted_names(option, [text for _, text in quoted])
+        spelled = {_sort_of_text(text) for _, text in quoted}
+        if is_equality and Sort.TEXT in spelled and all(map(self._is_written, others)):
+            self._convert(others, Sort.TEXT, is_equality)  # Whatever their types may be.
+            return
+        sorts = [self._sort(node) for node in others]
+        target = self._common_sort(others, sorts, spelled, is_equality)
+        if not target:
+            return
+        for node, text in quoted:
+            _require_plain(option, text, target, is_equality)
+            if target is not Sort.TEXT and _sort_of_text(text) is target:
+                self._replace(node, _constant(text, target))
+        unlike = [node for node, sort in zip(others, sorts, strict=True) if sort is not target]
+        self._convert(unlike, target, is_equality)
+
+    def _refuse_quoted_names(self, option: str, texts: list[str]) -> None:
+        """'Order Date' > '2026' compares two texts, and so holds for every row."""
+        for column in filter(None, map(self._dataset.find, texts)):
+            raise UsageError(
+                f"{option}: in single quotes, {literal(column)} is only a text. "
+                f"For the column, write {identifier(column)}."
+            )
+
+    def _common_sort(
+        self, operands: list[Node], sorts: list[Sort], spelled: set[Sort], is_equality: bool
+    ) -> Sort | None:
+        """What to compare the operands as. Quoted texts beside them are `spelled` like these."""
+        if Sort.OTHER in sorts:
+            return None
+        if Sort.DATE in sorts:
+            return Sort.DATE
+        if Sort.NUMBER in sorts:
+            if spelled <= {Sort.NUMBER} or not all(map(self._column, operands)):
+                return Sort.NUMBER
+            return Sort.DATE if Sort.DATE in spelled else Sort.TEXT
+        if len(spelled) != 1:
+            return Sort.TEXT
+        (sort,) = spelled
+        return sort if all(self._may_be(node, sort, is_equality) for node in operands) else None
+
+    def _convert(self, operands: list[Node], target: Sort, is_equality: bool) -> None:
+        for node in operands:
+            if self._column(node):
+                lenient = is_equality and target is not Sort.TEXT
+                self._read_as(node, _FORMS[target], Use.EQUALITY if lenient else Use.QUERY)
+            elif target is Sort.NUMBER:
+                self._cast(node, "DECIMAL(38, 15)")
+
+    def _may_be(self, node: Node, sort: Sort, is_equality: bool) -> bool:
+        """Whether a column of text is read as what a quoted number or date beside it looks like."""
+        if not (name := self._column(node)) or self._dataset[name].declared_by_user:
+            return False
+        if not is_equality or sort is Sort.TEXT:
+            return True
+        evidence = self._dataset[name].evidence
+        return sort is Sort.DATE and (evidence is None or cells_of(evidence, "date") > 0)
+
+    def _is_written(self, node: Node) -> bool:
+        """Whether it is a column whose text is what users see of it."""
+        name = self._column(node)
+        stored_type = self._dataset[name].stored_type if name else "none"
+        return not stored_type or _sort_of(stored_type) in (Sort.TEXT, Sort.NUMBER)
+
+    def _column(self, node: Node) -> str | None:
+        names = node.get("column_names", ())
+        found = self._fields.get(names[0].lower()) if len(names) == 1 else None
+        return found[1].column if found and found[1].form is not Form.FILE else None
+
+    def _sort(self, node: Node) -> Sort:
+        if node["class"] == "CONSTANT" and node["literal"]["kind"] in ("INTEGER", "NUMERIC"):
+            return Sort.NUMBER
+        return _sort_of(self._type(node))
+
+    def _type(self, node: Node) -> str:
+        if self._column(node):
+            return next(iter(self._types(node).values()))
+        sql = expressions.as_sql(self._engine, node)
+        return expressions.type_alone(self._engine, sql, self._types(node))
+
+    def _cast(self, node: Node, kind: str) -> None:
+        self._replace(node, f"CAST({expressions.as_sql(self._engine, node)} AS {kind})")
+
+    def _read_as(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
+        wanted = Field(self._column(node) or "", form, use)
+        # None of the user's columns starts with a space.
+        name = f" {wanted.column} as {form.name} for {use.name}".lower()
+        self._fields[name] = name, wanted
+        self._replace(node, identifier(name))
+
+    def _replace(self, node: Node, sql: str) -> None:
+        other = expressions.snippet(self._engine, sql)
+        node.clear()
+        node.update(other)
+
+
+def _outside_lambdas(tree: Node) -> list[Node]:
+    """The innermost first. In a lambda or a subquery, a name need not be a column."""
+    found = list(expressions.nodes(tree, into_subqueries=False))
+    lambdas = [node for node in found if node.get("class") == "LAMBDA"]
+    shadowed = {id(inner) for node in lambdas for inner in expressions.nodes(node)}
+    return [node for node in found if id(node) not in shadowed and "class" in node]
+
+
+def _call(node: Node) -> tuple[str, list[Node]]:
+    """The name of a function or operator, and its arguments. CASE is a choice among its results."""
+    if node["class"] == "CASE":
+        return "if", [*(check["then_expr"] for check in node["case_checks"]), node["else_expr"]]
+    if node["type"] == "OPERATOR_COALESCE":
+        return "coalesce", node["children"]
+    arguments = [argument["expression"] for argument in node.get("arguments", ())]
+    return node.get("function_name", "").lower(), arguments
+
+
+def _compared(node: Node) -> list[Node]:
+    if node.get("class") == "COMPARISON":
+        return [node["left"], node["right"]]
+    if node.get("class") == "BETWEEN":
+        return [node["input"], node["lower"], node["upper"]]
+    is_list = node.get("type") in ("COMPARE_IN", "COMPARE_NOT_IN")
+    return list(node["children"]) if is_list else []
+
+
+def _quoted_text(node: Node) -> str | None:
+    is_text = node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
+    return str(node["literal"].get("text", "")) if is_text else None
+
+
+def _sort_of_text(text: str) -> Sort:
+    if _PLAIN_NUMBER.fullmatch(text):
+        return Sort.NUMBER
+    return Sort.DATE if re.fullmatch(dates.LOOSE_ISO, text) else Sort.TEXT
+
+
+def _constant(text: str, sort: Sort) -> str:
+    if sort is Sort.NUMBER:
+        return text
+    kind = (
+        "DATE" if ":" not in text else "TIMESTAMPTZ" if re.search(":.*[-+Z]", text) else "TIMESTAMP"
+    )
+    return f"CAST({literal(text)} AS {kind})"
+
+
+def _require_plain(option: str, text: str, target: Sort, is_equality: bool) -> None:
+    """A date or an amount in another notation would be ordered as text."""
+    if is_equality or _sort_of_text(text) is target is not Sort.TEXT:
+        return
+    if dates.is_date(text) or (target is Sort.DATE and re.search("[0-9]", text)):
+        raise UsageError(
+            f"{option}: write {text!r} as a whole date, year first, as in '2026-01-31'"
+        )
+    if amounts.is_amount(text) and not text.isdigit():
+        raise UsageError(f"{option}: write {text!r} as a plain number, as in 1204.50")
