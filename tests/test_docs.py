@@ -19,7 +19,7 @@ PAGES = {
 }
 MANUAL = "\n".join(PAGES.values())
 EXAMPLES = sorted(
-    example.split("\n", 1)
+    example.replace("\\\n", "").split("\n", 1)
     for block in re.findall(r"```console\n(.*?)```", MANUAL, flags=re.S)
     for example in re.split(r"(?m)^\$ sqltopn ", block)[1:]
 )
