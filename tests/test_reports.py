@@ -196,6 +196,35 @@ def test_word_list_that_does_not_show_its_word_or_count_needs_columns(text):
         read(text, Question(), "words")
 
 
+def test_subtotals_above_their_groups_are_left_out():
+    groups = "n Total,30\na,10\nb,20\ns Total,11\nc,5\nd,6\n"
+    for above in ("", "Grand Total,41\n"):
+        assert read(f"k,n\n{above}{groups}")[0] == {"a": 10, "b": 20, "c": 5, "d": 6}
+
+
+def test_total_of_percentages_is_left_out():
+    assert set(read("k,n\na,30%\nb,70%\nTotal,100%\n")[0]) == {"a", "b"}
+
+
+def test_narrow_first_table_is_no_title_of_a_wider_one():
+    write("f", "k,n\na,1\nb,2\nc,3\n\nitem,q1,q2\nmug,10,1\npen,5,2\nink,1,1\ncup,2,2\n")
+    assert "second table" in cli("export", "table", "f", "-f", "csv", status=1).stderr
+
+
+def test_title_as_wide_as_its_table():
+    assert read(f"Sales report,March 2026\n\nk,n\n{ROWS}")[0] == {"a": 5, "b": 7}
+
+
+def test_long_name_in_a_sparse_last_row_is_no_footer():
+    rows, _ = read("k,n\nRome,1\nOslo,2\nSantiago de los Caballeros,\n", Question(by="k"))
+    assert len(rows) == 3
+
+
+def test_backslash_is_placed_when_a_sample_meets_it_first():
+    write("f", 'k,note,n\nz,ok,1\nz,ok,1\na,"he said \\"hi\\"",1\n')
+    assert "f:4: a quote" in cli("export", "table", "f", "-f", "csv", status=1).stderr
+
+
 def test_ctrl_a_can_be_named():
     for name in ("\\x01", "\\001"):
         assert read("k\x01n\na,b\x015\n", delimiter=name)[0] == {"a,b": 5}

@@ -99,7 +99,7 @@ def test_times_with_a_zone_are_moments_and_keep_it_in_an_export():
         (["$5", "€4"], r"\$5 in t, €4 in t", {"types": {"v": "text"}}, "$5"),
         (["$5", "$6", "N2"], "t:4: v is not a number", {"skip_bad": True}, 5),
         (["5", "6", "#REF!"], "(?s)t:4.*--skip-bad.*--type v=text", {"types": {"v": "text"}}, "5"),
-        (["$1,204"], "--decimal", {"decimal": "."}, 1204),
+        (["€1,204"], "--decimal", {"decimal": "."}, 1204),
     ],
 )
 def test_doubt_stops_the_query_until_an_option_settles_it(cells, message, reading, first):
@@ -181,9 +181,9 @@ class TestWhereverItFalls:
         sums = in_every_mode(summed("v", by="k"))
         assert [value for *_, value in sums.rows] == [
             1500000.5 * PAST_THE_SAMPLE,
-            Decimal("5.551e-17"),
+            Decimal("5.5511e-17"),
         ]
-        assert "keep 20 decimal places" in sums.notices[0]
+        assert "keep 21 decimal places" in sums.notices[0]
 
 
 def test_words_that_fill_the_start_do_not_make_numbers_text():
@@ -289,3 +289,36 @@ def test_file_that_is_mostly_bad_is_described_and_not_offered_for_skipping(kind,
     with pytest.raises(InputError, match=f"looks like {looks_like}") as failure:
         ranked(kind, write("f", text))
     assert "--skip-bad" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("where", "keys"),
+    [
+        ("v >= '05'", "bc"),
+        ("v = '06'", "c"),
+        ("v between '01' and '06'", "ac"),
+        ("v in (2, 'POST')", "a"),
+        ("v not in (2, 'POST')", "bc"),
+    ],
+)
+def test_padded_numbers_and_mixed_lists_in_a_condition(where, keys):
+    write("t", "k,v\na,2\nb,10\nc,6\n")
+    assert "".join(key for key, _ in ranked("table", "t", Question(by="k", where=where))) == keys
+
+
+def test_exponent_among_floats_is_no_code():
+    assert column("1.5", "1E3", "4") == [1.5, 1000, 4]
+
+
+def test_whole_dollars_have_thousands():
+    assert column("$1,204", "$30") == [1204, 30]
+
+
+def test_one_stray_comma_does_not_turn_decimals_into_thousands():
+    with pytest.raises(QueryError, match="--decimal"):
+        column("1.125", "2.250", "3.375", "1,5")
+
+
+def test_short_year_comes_first_if_the_user_says_so():
+    assert column("24/03/15", dates="ymd") == [date(2024, 3, 15)]
+    assert "--dates ymd" in cli("export", "table", "t", "-f", "csv").stderr

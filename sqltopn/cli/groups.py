@@ -101,7 +101,7 @@ def reading_options(
     ] = None,
     decimal: Annotated[str | None, Option(metavar="C", help="The decimal mark: . or ,")] = None,
     dates: Annotated[
-        str | None, Option(metavar="ORDER", help="dmy or mdy: whether 3/5/2024 is in May or March.")
+        str | None, Option(metavar="ORDER", help="dmy, mdy or ymd: how to read 03/05/24.")
     ] = None,
     keep_totals: Annotated[
         bool, Option("--keep-totals", help="Count rows that are labelled as totals like any other.")

@@ -40,7 +40,9 @@ def question_options(
     split: Annotated[
         str | None, Option(metavar="SEP", help="Count each SEP-separated item of the --by cell.")
     ] = None,
-    ignore_case: Annotated[bool, Option("--ignore-case", help="Treat keys as lower case.")] = False,
+    ignore_case: Annotated[
+        bool, Option("--ignore-case", help="Ignore the case of keys, also in --where.")
+    ] = False,
     where: Annotated[
         Repeated,
         Option(metavar="SQL", help="Count only rows that meet this condition; repeatable."),

@@ -63,10 +63,12 @@ def settled(
         for key, evidence in found.items():
             pieces.setdefault(key, []).append(evidence)
     findings = {key: merged(found) for key, found in pieces.items()}
+    usual = _usual_marks(dataset)
     unclear = {
         file
         for (file, _), evidence in findings.items()
-        if not _own_notation(dataset, evidence) and cells_of(evidence, "number two ways")
+        if not _own_notation(dataset, evidence, usual[file])
+        and cells_of(evidence, "number two ways")
     }
     neighbours = {
         part.file.name: _notation_of_neighbours(engine, dataset, part)
@@ -86,13 +88,13 @@ def _with_findings(
     """Each file gets its own decimal mark; after that, the evidence of all can be added up."""
     files = [file.name for file in dataset.files]
     notations = {file: dict(dataset.notations.get(file, {})) for file in files}
-    known = dict(dataset.columns)
+    known, usual = dict(dataset.columns), _usual_marks(dataset)
     for column in columns:
         own = {file: findings.get((file, column), {}) for file in files}
         # A file that shows no mark probably has that of the others, which a scan can then verify.
-        likely = (_own_notation(dataset, merged(own.values())) or Notation())._replace(sure=False)
+        likely = (numbers.notation_shown(merged(own.values())) or Notation())._replace(sure=False)
         for file, found in own.items():
-            notation = _own_notation(dataset, found) or neighbours.get(file) or likely
+            notation = _own_notation(dataset, found, usual[file]) or neighbours.get(file) or likely
             notations[file][column], own[file] = notation, numbers.read_in(notation, found)
         floats = {"+floats": Seen(1)} if numbers.mix_of_floats(list(own.values())) else {}
         evidence = merged([*own.values(), floats])
@@ -100,9 +102,14 @@ def _with_findings(
     return replace(dataset, notations=notations, columns=known)
 
 
-def _own_notation(dataset: Dataset, evidence: Evidence) -> Notation | None:
+def _usual_marks(dataset: Dataset) -> dict[str, str]:
+    marks = {file.name: "." for file in dataset.files}
+    return marks | {part.file.name: part.usual_mark for part in dataset.parts}
+
+
+def _own_notation(dataset: Dataset, evidence: Evidence, usual: str) -> Notation | None:
     given = dataset.options.decimal
-    return Notation(given, sure=True) if given else numbers.notation_shown(evidence)
+    return Notation(given, sure=True) if given else numbers.notation_of_file(evidence, usual)
 
 
 def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Notation | None:

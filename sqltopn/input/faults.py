@@ -43,6 +43,8 @@ class FaultLog:
     skipping: bool
     path: Path
     diagnosis: str = ""
+    # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
+    is_sample: bool = False
     bad_rows: int = 0
     bad_values: int = 0
     repeated_headers: int = 0
@@ -57,7 +59,7 @@ class FaultLog:
 
     def add(self, fault: Fault, line: int, text: str) -> None:
         text = text.rstrip("\r\n")
-        if not self.skipping or fault.damage is Damage.FILE:
+        if not self.is_sample and (not self.skipping or fault.damage is Damage.FILE):
             if fault.damage is Damage.ROW:
                 fault = fault._replace(diagnosis=self.diagnosis)
             raise _error(fault, f"{self.file}:{line}", text)

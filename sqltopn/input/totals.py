@@ -52,11 +52,13 @@ def may_hold_totals(dataset: Dataset, part: Part) -> bool:
 
 def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
     """Those that have a number in a first or last row that is labelled as a total."""
-    schema, columns = dataset.schema, []
+    schema, found = dataset.schema, list[tuple[str, str]]()
     for row in () if dataset.options.keep_totals else part.edge_rows:
         if any(map(is_total_label, row)):
             cells = zip(part.columns, row, strict=False)
-            columns += [name for name, cell in cells if amounts.is_amount(cell) and "%" not in cell]
+            found += [(name, cell) for name, cell in cells if amounts.is_amount(cell)]
+    # Percentages are often rates, which do not add up, so they are the last resort.
+    columns = [name for name, cell in found if "%" not in cell] or [name for name, _ in found]
     return [name for name in dict.fromkeys(columns) if name == (schema.number or name)]
 
 
@@ -65,6 +67,8 @@ def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) 
     verdict = _Verdict()
     for first, end, labelled in _tallies(engine, dataset, part, _summed_columns(dataset, part)):
         _judge(verdict, first, end, labelled)
+        if not verdict.totals:
+            verdict.totals = _totals_above_their_groups(first, end, labelled)
     if verdict.totals:
         _, text = part.locator(engine)(max(verdict.totals), "")
         what = f"{plural(len(verdict.totals), 'row')} of totals ({text.strip()[:60]})"
@@ -138,6 +142,19 @@ def _judge(verdict: _Verdict, first: int, end: _Labelled, labelled: list[_Labell
     subtotals, last_group = _subtotals(labelled)
     if subtotals and subtotals[-1].row == end.row and (len(subtotals) > 1 or last_group > 1):
         verdict.totals.update(row.row for row in subtotals)
+
+
+def _totals_above_their_groups(first: int, end: _Labelled, labelled: list[_Labelled]) -> set[int]:
+    """As a pivot table puts them. Read from the bottom up, they are like any others."""
+    mirrored = [
+        _Labelled(
+            -row.row, row.value, end.sum_above - row.sum_above, end.values_above - row.values_above
+        )
+        for row in reversed(labelled)
+    ]
+    verdict = _Verdict()
+    _judge(verdict, -end.row, end._replace(row=-first), mirrored)
+    return {-row for row in verdict.totals}
 
 
 def _subtotals(labelled: list[_Labelled]) -> tuple[list[_Labelled], int]:

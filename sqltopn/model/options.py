@@ -45,8 +45,8 @@ class ReadOptions:
         for column, kind in self.types.items():
             if kind not in ("text", "number", "date"):
                 raise UsageError(f"--type {column}= takes text, number or date, but not {kind!r}")
-        if self.dates not in (None, "dmy", "mdy"):
-            raise UsageError(f"--dates takes dmy or mdy, but not {self.dates!r}")
+        if self.dates not in (None, "dmy", "mdy", "ymd"):
+            raise UsageError(f"--dates takes dmy, mdy or ymd, but not {self.dates!r}")
         if self.escape not in (None, "\\", '"'):
             raise UsageError(f"--escape takes a backslash or a quote, but not {self.escape!r}")
         if not 0 <= self.skip_lines <= _MOST_SKIPPED_LINES:

@@ -66,7 +66,7 @@ class Question:
         if self.round is not None and not 0 <= self.round <= _MOST_PLACES:
             raise UsageError(f"--round takes 0 to {_MOST_PLACES} places")
         if self.split is not None and (not self.split or len(self.by) > 1):
-            raise UsageError("--split takes the text between the items of one --by column")
+            raise UsageError("--split needs a separator, such as ';', and only one --by column")
         if self.movers and not self.against:
             raise UsageError("--movers ranks by the change, so it needs --against EARLIER_FILES")
         if self.movers and self.share:

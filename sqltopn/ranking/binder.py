@@ -7,7 +7,6 @@ with 2, and rounds a wide decimal that stands beside one with fewer places.
 import re
 from collections.abc import Collection, Mapping
 from copy import deepcopy
-from enum import Enum, auto
 from typing import NamedTuple
 
 import duckdb
@@ -15,10 +14,11 @@ import duckdb
 from sqltopn.errors import UsageError
 from sqltopn.input.columns import Field, Form, Use
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.values import amounts, dates, stored
+from sqltopn.input.values import stored
 from sqltopn.input.values.base import cells_of
 from sqltopn.ranking import expressions
-from sqltopn.ranking.expressions import Node
+from sqltopn.ranking.expressions import Node, call_of, compared, outside_lambdas
+from sqltopn.ranking.literals import Sort, constant, quoted_text, require_plain, sort_of_text
 from sqltopn.ranking.terms import Term
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, literal
@@ -31,14 +31,6 @@ _TAKES_TEXT = re.compile(
 _TAKES_NUMBERS = re.compile(r"[-+*/%]|//|\*\*|abs|round|floor|ceil|sign|sqrt|ln|log\d*")
 _TAKES_A_DATE = re.compile(r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|strftime")
 _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
-_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)?(\.[0-9]+)?(?<=[0-9])")
-
-
-class Sort(Enum):
-    NUMBER = auto()
-    DATE = auto()
-    TEXT = auto()
-    OTHER = auto()
 
 
 _FORMS = {Sort.NUMBER: Form.NUMBER, Sort.DATE: Form.DATE, Sort.TEXT: Form.TEXT}
@@ -70,12 +62,14 @@ class Binder:
         self._fields = {name.lower(): (name, wanted) for name, wanted in own.items()}
 
     def bind(self, term: Term, exact: bool) -> Bound:
-        """If it is to be `exact`, its +, - and * neither overflow 64 bits nor use floating values."""
+        """If `exact`, its +, - and * neither overflow 64 bits nor use floating values."""
         tree = deepcopy(term.tree or {})
         try:
-            for node in _outside_lambdas(tree):
+            for node in outside_lambdas(tree):
+                self._part_mixed_list(node)
+            for node in outside_lambdas(tree):
                 self._rewrite(term.option, node, exact)
-            for node in _outside_lambdas(tree) if self._caseless else ():
+            for node in outside_lambdas(tree) if self._caseless else ():
                 self._ignore_case(node)
             sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
             kind = expressions.type_alone(
@@ -94,7 +88,7 @@ class Binder:
             return error
         if re.search("aggregate|UNNEST", cause):
             return UsageError(
-                f"{term.option} looks at one row at a time, so it takes no aggregate and no UNNEST.\n"
+                f"{term.option} looks at one row at a time, so it takes no aggregate or UNNEST.\n"
                 "See --sum, --with 'sum(COL)' and --min-rows for totals, and --split for lists."
             )
         if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
@@ -119,8 +113,22 @@ class Binder:
     def _types(self, tree: Node) -> dict[str, str]:
         return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
 
+    def _part_mixed_list(self, node: Node) -> None:
+        """In `code IN (7, 'POST')` the column is read as a number, and also as text."""
+        if node["type"] not in ("COMPARE_IN", "COMPARE_NOT_IN"):
+            return
+        subject, *items = node["children"]
+        texts = [item for item in items if quoted_text(item) is not None]
+        if 0 < len(texts) < len(items):
+            lists = texts, [item for item in items if item not in texts]
+            tests = (
+                expressions.as_sql(self._engine, node | {"children": [subject, *some]})
+                for some in lists
+            )
+            self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
+
     def _rewrite(self, option: str, node: Node, exact: bool) -> None:
-        name, arguments = _call(node)
+        name, arguments = call_of(node)
         if _TAKES_TEXT.fullmatch(name):
             column = self._column(arguments[0]) if arguments else None
             if column and not self._dataset[column].stored_type.endswith("]"):
@@ -132,7 +140,7 @@ class Binder:
                 self._read_as(arguments[0], Form.DATE)
         elif _CHOOSES.fullmatch(name):
             self._align_places(arguments)
-        elif len(operands := _compared(node)) > 1:
+        elif len(operands := compared(node)) > 1:
             self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
             self._align_places(operands)
 
@@ -159,11 +167,11 @@ class Binder:
                 self._cast(node, f"DECIMAL(38, {max(scales)})")
 
     def _ignore_case(self, node: Node) -> None:
-        name, arguments = _call(node)
-        operands = arguments or _compared(node)
+        name, arguments = call_of(node)
+        operands = arguments or compared(node)
         if any(operand.get("collation") == "nocase" for operand in operands):
             for operand in operands:
-                if (text := _quoted_text(operand)) is not None:
+                if (text := quoted_text(operand)) is not None:
                     folded = text.replace("ς", "σ")
                     is_pattern = name.startswith("regexp_") and operand is operands[1]
                     self._replace(operand, literal("(?i)" * is_pattern + folded))
@@ -172,11 +180,11 @@ class Binder:
             self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
 
     def _compare(self, option: str, operands: list[Node], is_equality: bool) -> None:
-        quoted = [(node, text) for node in operands if (text := _quoted_text(node)) is not None]
-        others = [node for node in operands if _quoted_text(node) is None]
+        quoted = [(node, text) for node in operands if (text := quoted_text(node)) is not None]
+        others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
-        spelled = {_sort_of_text(text) for _, text in quoted}
+        spelled = {sort_of_text(text) for _, text in quoted}
         if is_equality and Sort.TEXT in spelled and all(map(self._is_written, others)):
             self._convert(others, Sort.TEXT, is_equality)  # Whatever their types may be.
             return
@@ -185,9 +193,9 @@ class Binder:
         if not target:
             return
         for node, text in quoted:
-            _require_plain(option, text, target, is_equality)
-            if target is not Sort.TEXT and _sort_of_text(text) is target:
-                self._replace(node, _constant(text, target))
+            require_plain(option, text, target, is_equality)
+            if target is not Sort.TEXT and sort_of_text(text) is target:
+                self._replace(node, constant(text, target))
         unlike = [node for node, sort in zip(others, sorts, strict=True) if sort is not target]
         self._convert(unlike, target, is_equality)
 
@@ -269,62 +277,3 @@ class Binder:
         other = expressions.snippet(self._engine, sql)
         node.clear()
         node.update(other)
-
-
-def _outside_lambdas(tree: Node) -> list[Node]:
-    """The innermost first. In a lambda or a subquery, a name need not be a column."""
-    found = list(expressions.nodes(tree, into_subqueries=False))
-    lambdas = [node for node in found if node.get("class") == "LAMBDA"]
-    shadowed = {id(inner) for node in lambdas for inner in expressions.nodes(node)}
-    return [node for node in found if id(node) not in shadowed and "class" in node]
-
-
-def _call(node: Node) -> tuple[str, list[Node]]:
-    """The name of a function or operator, and its arguments. CASE is a choice among its results."""
-    if node["class"] == "CASE":
-        return "if", [*(check["then_expr"] for check in node["case_checks"]), node["else_expr"]]
-    if node["type"] == "OPERATOR_COALESCE":
-        return "coalesce", node["children"]
-    arguments = [argument["expression"] for argument in node.get("arguments", ())]
-    return node.get("function_name", "").lower(), arguments
-
-
-def _compared(node: Node) -> list[Node]:
-    if node.get("class") == "COMPARISON":
-        return [node["left"], node["right"]]
-    if node.get("class") == "BETWEEN":
-        return [node["input"], node["lower"], node["upper"]]
-    is_list = node.get("type") in ("COMPARE_IN", "COMPARE_NOT_IN")
-    return list(node["children"]) if is_list else []
-
-
-def _quoted_text(node: Node) -> str | None:
-    is_text = node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
-    return str(node["literal"].get("text", "")) if is_text else None
-
-
-def _sort_of_text(text: str) -> Sort:
-    if _PLAIN_NUMBER.fullmatch(text):
-        return Sort.NUMBER
-    return Sort.DATE if re.fullmatch(dates.LOOSE_ISO, text) else Sort.TEXT
-
-
-def _constant(text: str, sort: Sort) -> str:
-    if sort is Sort.NUMBER:
-        return text
-    kind = (
-        "DATE" if ":" not in text else "TIMESTAMPTZ" if re.search(":.*[-+Z]", text) else "TIMESTAMP"
-    )
-    return f"CAST({literal(text)} AS {kind})"
-
-
-def _require_plain(option: str, text: str, target: Sort, is_equality: bool) -> None:
-    """A date or an amount in another notation would be ordered as text."""
-    if is_equality or _sort_of_text(text) is target is not Sort.TEXT:
-        return
-    if dates.is_date(text) or (target is Sort.DATE and re.search("[0-9]", text)):
-        raise UsageError(
-            f"{option}: write {text!r} as a whole date, year first, as in '2026-01-31'"
-        )
-    if amounts.is_amount(text) and not text.isdigit():
-        raise UsageError(f"{option}: write {text!r} as a plain number, as in 1204.50")

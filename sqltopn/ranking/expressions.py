@@ -87,3 +87,30 @@ def quoting_hint(text: str, columns: Sequence[str]) -> str:
         if not column.isidentifier() and column.lower() in bare:
             return f"\nPut this column's name in double quotes: {identifier(column)}"
     return "\n" + QUOTES
+
+
+def outside_lambdas(tree: Node) -> list[Node]:
+    """The innermost first. In a lambda or a subquery, a name need not be a column."""
+    found = list(nodes(tree, into_subqueries=False))
+    lambdas = [node for node in found if node.get("class") == "LAMBDA"]
+    shadowed = {id(inner) for node in lambdas for inner in nodes(node)}
+    return [node for node in found if id(node) not in shadowed and "class" in node]
+
+
+def call_of(node: Node) -> tuple[str, list[Node]]:
+    """The name of a function or operator, and its arguments. CASE is a choice among its results."""
+    if node["class"] == "CASE":
+        return "if", [*(check["then_expr"] for check in node["case_checks"]), node["else_expr"]]
+    if node["type"] == "OPERATOR_COALESCE":
+        return "coalesce", node["children"]
+    arguments = [argument["expression"] for argument in node.get("arguments", ())]
+    return node.get("function_name", "").lower(), arguments
+
+
+def compared(node: Node) -> list[Node]:
+    if node.get("class") == "COMPARISON":
+        return [node["left"], node["right"]]
+    if node.get("class") == "BETWEEN":
+        return [node["input"], node["lower"], node["upper"]]
+    is_list = node.get("type") in ("COMPARE_IN", "COMPARE_NOT_IN")
+    return list(node["children"]) if is_list else []

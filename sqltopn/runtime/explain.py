@@ -40,5 +40,7 @@ def _reworded(message: str) -> str:
         return f"that needs the excel extension; {NO_EXTENSIONS}. Save the sheet as CSV."
     if re.search(r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message):
         message += "\nExact numbers are limited to 38 digits, decimal places included."
+    if message.startswith("Division by zero"):
+        return "an expression divides by zero. Put it in try(...) to make such values missing."
     # The line's number counts our SQL around the user's. Its text is what helps.
     return re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)

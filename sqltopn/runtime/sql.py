@@ -71,7 +71,7 @@ def is_numeric(sql_type: str) -> bool:
 
 
 def as_text(value: str, sql_type: str, padded: bool = False) -> str:
-    """SQL for a value's text. Decimals lose their padding zeros, unless they are to stay `padded`."""
+    """SQL for a value's text. Decimals lose their padding zeros, unless they stay `padded`."""
     text = f"CAST({value} AS VARCHAR)"
     if not re.fullmatch(r"DECIMAL\(\d+, ?[1-9]\d*\)", sql_type):
         return text

@@ -11,10 +11,10 @@ PERCENT = "%"
 _SPACE, _SIGN = "[ \xa0\u202f]", "[-+\u2212]"
 _OTHER_GROUPING = " '\xa0\u202f\u2019"
 _CURRENCY_SIGN = "(?:[A-Z]{0,3}[$¥]|[¢£¤฿₠-₿＄￡￥元円])"
-# Codes that are also words, such as ALL and TOP, are left out: "TOP 10" is no amount.
+# Codes that are also words, such as TOP and PHP, are left out: "TOP 10" is no amount.
 _CURRENCY_CODE = (
     "(?:AED|ARS|AUD|BDT|BGN|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY"
-    "|KES|KRW|KWD|KZT|LKR|MXN|MYR|NGN|NOK|NZD|PHP|PKR|PLN|QAR|RMB|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD"
+    "|KES|KRW|KWD|KZT|LKR|MXN|MYR|NGN|NOK|NZD|PKR|PLN|QAR|RMB|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD"
     "|UAH|USD|VND|ZAR|kr|zł|Kč)"
 )
 UNIT = f"{_CURRENCY_SIGN}|{_CURRENCY_CODE}|{PERCENT}"

@@ -26,6 +26,7 @@ LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?:Z|{_OFF
 _TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
     "+zone": f"(?i).*{_TIME}{_ZONE}",
+    "+year may lead": "[0-9][0-9][-/][0-9][0-9][-/][0-9][0-9](?:[^0-9].*)?",
     # A version looks like this too, so it does not show that a column holds dates.
     "+short": "[0-9][0-9]?[-.][0-9][0-9]?[-.][0-9][0-9]",
     "+short but padded": r"[0-9][0-9]\.[0-9][0-9]\.[0-9][0-9]|[0-9][0-9]?-[0-9][0-9]?-[0-9][0-9]",
@@ -114,8 +115,12 @@ class DateType(ValueType):
                 shapes.append((shape, order))
                 problem = problem or (doubt and f"{column} {doubt}\n{_NAME_THE_ORDER}")
         has_time, has_zone = "+time" in evidence, "+zone" in evidence
+        remark = ""
+        if not given and "+year may lead" in evidence and (_SHAPES["slashes"], "dmy") in shapes:
+            remark = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
         return cls(
             guessed=guessed,
+            remark=remark,
             problem=problem,
             shapes=tuple(shapes),
             has_time=has_time,

@@ -26,11 +26,16 @@ BIGINT_DIGITS = 19
 # A job multiplies sums by the number of its splits.
 _DIGITS_FOR_JOBS = 6
 _MOST_GUESSED = 35
-# Codes that would read as numbers: with a leading zero, a telephone number's plus, or an E.
-_CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}|[0-9]+[eE][0-9]+"
-# An IP address and a telephone number, unless other numbers beside them are grouped too.
+# Codes that would read as numbers: with a leading zero, or a telephone number's plus.
+_CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}"
+# An IP address, a telephone number and 12E3, unless other numbers beside them have marks too.
 _OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5])"
-_LOOKALIKE = rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
+_LOOKALIKE = (
+    rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
+    "|[0-9]+[eE][0-9]+"
+)
+# Where these are money, a comma groups thousands.
+_POINT_CURRENCIES = {"$", "US$", "USD", "£", "GBP", "¥", "￥"}
 _TRAITS = {
     "+code": _CODE,
     "+lookalike": _LOOKALIKE,
@@ -61,7 +66,8 @@ def _signed_digits(amount: str, mark: str) -> str:
 
 def roughly(cell: Cell, mark: str) -> str:
     """Any amount as a DOUBLE, and NULL for anything else."""
-    is_amount = cell.matches(amounts.amount(amounts.unsigned(mark)))
+    number = amounts.unsigned(mark)
+    is_amount = cell.matches(f"{amounts.amount(number)}|{amounts.percentage(number)}")
     return f"if({is_amount}, TRY_CAST({_signed_digits(cell.text, mark)} AS DOUBLE), NULL)"
 
 
@@ -97,6 +103,18 @@ def notation_shown(evidence: Evidence) -> Notation | None:
     """The mark that most of the telling values have: those that only one mark can read."""
     points, commas = (evidence.get(f"number with {mark}", Seen()).cells for mark in ".,")
     return None if points == commas else Notation("." if points > commas else ",", sure=True)
+
+
+def notation_of_file(evidence: Evidence, usual: str) -> Notation | None:
+    """What a file's column shows, held against the `usual` mark for its separator."""
+    shown, units = notation_shown(evidence), set(units_in(evidence))
+    with_usual = cells_of(evidence, f"number two ways {usual}")
+    if shown and shown.mark != usual:
+        # One stray 1,5 must not turn many values like 1.125 into thousands.
+        return shown if cells_of(evidence, f"number with {shown.mark}") >= with_usual else None
+    if not shown and usual == "." and units and units <= _POINT_CURRENCIES and not with_usual:
+        return Notation(".", sure=True)
+    return shown
 
 
 def mix_of_floats(files: Sequence[Evidence]) -> bool:

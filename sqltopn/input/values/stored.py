@@ -23,7 +23,7 @@ def as_text(cell: str, own_type: str, all_types: Collection[str]) -> str:
         return cell
     if own_type == "BLOB":
         return f"coalesce(try(decode({cell})), {text})"
-    if differ and all(map(is_numeric, all_types)) and has_places(own_type):
+    if sum(map(is_numeric, all_types)) > 1 and has_places(own_type):
         if own_type.startswith("DECIMAL"):
             return rf"regexp_replace({text}, '\.0*$|(\..*?)0+$', '\1')"
         whole = f"{cell} = trunc({cell}) AND abs({cell}) < 1e38"

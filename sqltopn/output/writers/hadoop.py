@@ -22,11 +22,8 @@ class Hadoop(LineWriter):
         title = ""
         # It says "best-selling products" and "units sold", which fits only that job's question.
         if not ranking.schema.is_list and question.is_default_of(ranking.schema):
-            title = (
-                f"热销商品排行Top{ranking.relation.count() if question.n == 'all' else question.n}\t\n"
-                + "\t".join(["商品ID", "销售数量", *others])
-                + "\n"
-            )
+            n = ranking.relation.count() if question.n == "all" else question.n
+            title = f"热销商品排行Top{n}\t\n" + "\t".join(["商品ID", "销售数量", *others]) + "\n"
         rows = Rows(
             ranking.relation.select(", ".join(map(identifier, columns + others))),
             is_rounded=ranking.rows.is_rounded,

@@ -83,7 +83,8 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
             raise InputError(
                 f"{span.place(position)}: a second table seems to start here, after a blank line\n"
                 f"  {header.text.strip()[:200]}\n"
-                "Save each table in a file of its own. If this is a row, remove the blank line."
+                "Save each table in a file of its own. If this is a row, remove the blank line; "
+                "if the lines above are titles, use --skip-lines."
             )
 
 

@@ -79,7 +79,8 @@ def _is_footer(record: Record, layout: Layout) -> bool:
         return False
     could_be_row, has_label = fits(record.cells or [], layout.width), bool(re.search(": |：", text))
     if layout.first_column is Style.SINGLE_WORDS:
-        return not could_be_row or has_label or len(text.split()) > 3
+        is_sentence = sum(word.islower() for word in text.split()) > 2  # A long name is none.
+        return not could_be_row or has_label or is_sentence
     return layout.first_column is Style.VALUES or (has_label and not could_be_row)
 
 

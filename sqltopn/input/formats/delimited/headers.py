@@ -14,6 +14,8 @@ from sqltopn.model.schema import Schema, loose
 
 _NO_VALUE = re.compile(r"(?i)|n/?a|nan|null|none|-+|#[^ ]*")
 _DIGIT = re.compile(r"\d")
+# Fewer may be titles with values, such as an account's number and its balance.
+_ROWS_OF_A_TABLE = 3
 
 Rows = Sequence[list[str]]
 
@@ -140,7 +142,7 @@ def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOption
         width = Counter(map(len, rows)).most_common(1)[0][0]
         return Heading(None, options.columns or [""] * min(width, max(map(extent, rows))))
 
-    index = 0 if options.header else _below_titles(rows, after_blank)
+    index = 0 if options.header else _header_index(rows, after_blank)
     header = rows[index]
     if not options.columns:
         # A nameless last column is only a closing separator, unless rows have something there.
@@ -163,6 +165,35 @@ def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOption
 
 def _has_numbers(rows: Rows) -> bool:
     return any(is_amount(cell) for row in rows for cell in row)
+
+
+def _header_index(rows: Rows, after_blank: Collection[int]) -> int:
+    index = _below_titles(rows, after_blank)
+    # A narrow first table is no title of a wider one. The second is refused later.
+    for at in range(index):
+        end = min((gap for gap in after_blank if gap > at), default=index)
+        if end - at > _ROWS_OF_A_TABLE and _heads_numbers(rows[at], rows[at + 1 : end]):
+            return at
+    # A title may be as wide as the table, and then a blank line sets it apart.
+    is_alone = index + 1 in after_blank and index + 2 not in after_blank
+    if (
+        is_alone
+        and index + 2 < len(rows)
+        and _heads_numbers(rows[index + 1], rows[index + 2 :][:3])
+    ):
+        return index + 1
+    return index
+
+
+def _heads_numbers(names: list[str], below: Rows) -> bool:
+    """Whether it is a row of several words, one of them above nothing but numbers."""
+    if extent(names) < 2 or _has_numbers([names]):
+        return False
+    return any(
+        not _NO_VALUE.fullmatch(name)
+        and all(fits(row, extent(names)) and is_amount(row[at]) for row in below)
+        for at, name in enumerate(names[: extent(names)])
+    )
 
 
 def _below_titles(rows: Rows, after_blank: Collection[int]) -> int:

@@ -161,7 +161,7 @@ class Delimited(Part):
         return min(offset + max(ahead.find(header), 0), self.span.end)
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        span, log = self.span, FaultLog("", skipping=True, path=engine.scratch.new_path())
+        span, log = self.span, FaultLog("", True, engine.scratch.new_path(), is_sample=True)
         if self.packed:
             with self.text.open() as text:
                 size = min(self.layout.start + 64 * rows * len(positions), _MOST_SAMPLED)
