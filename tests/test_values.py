@@ -322,3 +322,22 @@ def test_one_stray_comma_does_not_turn_decimals_into_thousands():
 def test_short_year_comes_first_if_the_user_says_so():
     assert column("24/03/15", dates="ymd") == [date(2024, 3, 15)]
     assert "--dates ymd" in cli("export", "table", "t", "-f", "csv").stderr
+
+
+def test_times_of_day_are_not_ordered_as_text():
+    write("t", "k,v\na,9:30\nb,10:15\n")
+    assert ranked("table", "t", Question(by="k", where="v >= '10:00'")) == [("b", 1)]
+
+
+def test_text_made_from_dates_is_not_ordered_as_text():
+    write("t", "k,v\na,2021/1/5 9:00\nb,2021/10/2 9:00\n")
+    assert ranked("table", "t", Question(by="k", where="trim(v) < '2021-02-01'")) == [("a", 1)]
+
+
+def test_indian_grouping():
+    assert column("₹1,23,456.50", "₹7") == [Decimal("123456.5"), 7]
+
+
+def test_one_column_of_words_and_numbers_is_read_back():
+    cli("sql", "select unnest(['Route 66', 'Apollo 11']) as \"the name\"", "-o", "t.csv")
+    assert ranked("table", "t.csv", Question(by="the name")) == [("Apollo 11", 1), ("Route 66", 1)]

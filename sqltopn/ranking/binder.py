@@ -18,7 +18,14 @@ from sqltopn.input.values import stored
 from sqltopn.input.values.base import cells_of
 from sqltopn.ranking import expressions
 from sqltopn.ranking.expressions import Node, call_of, compared, outside_lambdas
-from sqltopn.ranking.literals import Sort, constant, quoted_text, require_plain, sort_of_text
+from sqltopn.ranking.literals import (
+    CLOCK_TIME,
+    Sort,
+    constant,
+    quoted_text,
+    require_plain,
+    sort_of_text,
+)
 from sqltopn.ranking.terms import Term
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, literal
@@ -189,6 +196,11 @@ class Binder:
             self._convert(others, Sort.TEXT, is_equality)  # Whatever their types may be.
             return
         sorts = [self._sort(node) for node in others]
+        are_times = all(CLOCK_TIME.fullmatch(text) for _, text in quoted)
+        if quoted and are_times and not is_equality and set(sorts) == {Sort.TEXT}:
+            for node in operands:  # As text, 9:30 would come after 10:00.
+                self._cast(node, "INTERVAL")
+            return
         target = self._common_sort(others, sorts, spelled, is_equality)
         if not target:
             return
@@ -231,10 +243,14 @@ class Binder:
                 self._read_as(node, _FORMS[target], Use.EQUALITY if lenient else Use.QUERY)
             elif target is Sort.NUMBER:
                 self._cast(node, "DECIMAL(38, 15)")
+            elif target is Sort.DATE:
+                self._cast(node, "TIMESTAMP")
 
     def _may_be(self, node: Node, sort: Sort, is_equality: bool) -> bool:
         """Whether a column of text is read as what a quoted number or date beside it looks like."""
-        if not (name := self._column(node)) or self._dataset[name].declared_by_user:
+        if not (name := self._column(node)):
+            return sort is Sort.DATE and not is_equality and node["class"] == "FUNCTION"
+        if self._dataset[name].declared_by_user:
             return False
         if not is_equality or sort is Sort.TEXT:
             return True

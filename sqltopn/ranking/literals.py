@@ -9,6 +9,7 @@ from sqltopn.ranking.expressions import Node
 from sqltopn.runtime.sql import literal
 
 _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+|[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?) *")
+CLOCK_TIME = re.compile("[0-9]+:[0-5][0-9](:[0-5][0-9])?")
 
 
 class Sort(Enum):

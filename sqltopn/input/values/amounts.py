@@ -34,7 +34,8 @@ def unsigned(mark: str, scale: int | None = None) -> str:
     """Any number or, given `scale`, one that surely fits a type with that many places."""
     digits, groups = ("+", "+") if scale is None else ("{1,18}", "{1,5}")
     group = f"[{OTHER_MARK[mark]}{_OTHER_GROUPING}][0-9]{{3}}"
-    whole = f"(?:[0-9]{digits}|[1-9][0-9]{{0,2}}(?:{group}){groups})"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2}){1,6},[0-9]{3}" if mark == "." else ""  # India's 1,23,456.
+    whole = f"(?:[0-9]{digits}|[1-9][0-9]{{0,2}}(?:{group}){groups}{lakhs})"
     if scale is not None:
         return whole + places(mark, scale)
     fraction = f"[{mark}][0-9]+"

@@ -6,7 +6,8 @@ from sqltopn.output.writers.lines import LineWriter
 from sqltopn.runtime.sql import literal
 
 # What a reader could take for the separator, in a file whose one column shows no other.
-_ANY_SEPARATOR = r'[,;|\x01\t\r\n"]'
+# A space is one only beside a number.
+_ANY_SEPARATOR = r'[,;|\x01\t\r\n"]|^[-+0-9.,]+ | [-+0-9.,]+( |$)'
 # What starts a formula, by OWASP's list. Numbers, and words such as -ing and @user, start none.
 _STARTS = "=+-@\t\r\n＝＋－＠"
 _FORMULA = r"(?s)^([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-])"
