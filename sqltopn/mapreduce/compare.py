@@ -64,7 +64,8 @@ def compare(
             except InputError as failure:  # Failing on a header is one of the job's faults.
                 dataset.check_unchanged()
                 verdicts.append(judge.failed(strategy, str(failure)))
-    smallest_keep = standings.smallest_keep if standings else None
+    # The standings say when the values are right, but not when the columns of --with are.
+    smallest_keep = standings.smallest_keep if standings and not question.with_ else None
     comparison = Comparison(
         exact.question,
         types,

@@ -24,9 +24,7 @@ class Judge:
     keep: int
 
     def verdict(self, result: JobResult) -> Verdict:
-        # Shares are floating, so they are left out.
-        end = len(self.question.keys) + 2 + len(self.question.with_) * result.strategy.exact
-        rows = result.ranking.relation.rows()
+        rows, end = result.ranking.relation.rows(), self._judged_columns
         # Its ids keep their leading space; that is no fault.
         if result.strategy is Strategy.ARTICLE:
             rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
@@ -52,7 +50,7 @@ class Judge:
         return Verdict(strategy, [], False, 0.0, missing, notes=(cause,))
 
     def _differences(self, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
-        value_at = len(self.question.keys) + 1
+        value_at, end = len(self.question.keys) + 1, self._judged_columns
         truth = {row[1:value_at]: (index, row) for index, row in enumerate(self.exact)}
         found = {row[1:value_at] for row in rows}
         for key, (_, row) in truth.items():
@@ -78,11 +76,20 @@ class Judge:
                 fault = "misplaced"
                 places = f"{ordinal(index + 1)}, not {ordinal(true_index + 1)}"
                 reason = f"has the right value, but is {places}, because other keys are wrong"
+            elif row[value_at:end] != true_row[value_at:end]:
+                fault = "undercounted"
+                cause = self._cause(result, key, value or 0)
+                reason = f"has the right value, but its --with columns lack rows: {cause}"
             else:
                 fault = ""
             if fault:
                 yield Difference(key, fault, index, reason)
             seen.add(key)
+
+    @property
+    def _judged_columns(self) -> int:
+        """Shares are floating, so they are left out."""
+        return len(self.question.keys) + 2 + len(self.question.with_)
 
     @property
     def _unsummed(self) -> str:

@@ -32,8 +32,10 @@ def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
         error_bound=sql_number(error_bound) if bounded else "CAST(NULL AS INTEGER)",
     )
     totals = engine.store(sums).name
-    proven = bounded
-    if bounded and any(offer.held for offer in offers):
+    # Rows that add up to 0 leave a value as it is, but not the columns of --with.
+    hides_rows = plan.question.with_ and any(offer.held and not offer.last for offer in offers)
+    proven = bounded and not hides_rows
+    if proven and any(offer.held for offer in offers):
         proof = render(
             "mapreduce/proven",
             n=plan.question.limit,

@@ -100,7 +100,8 @@ def _coverage(ranking: Ranking) -> Iterator[str]:
             share = percent(float(outside) / float(total))
             yield f"Outside {leaders}: {amount(outside)} of {amount(total)} ({share})."
         else:  # With negative values, a part can be larger than the whole.
-            yield f"The keys shown add up to {amount(shown.total)}, and all keys to {amount(total)}."
+            subtotal = amount(shown.total)
+            yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
     elif shown.records and outside_records > 0:
         part = (
             f"{outside_records:,} of {plural(whole.records, 'item' if question.split else 'row')}"

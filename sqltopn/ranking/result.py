@@ -54,9 +54,16 @@ def _shown(plan: Plan, value: Value, sql: str) -> str:
     if aggregate.of_text or not value.sql:
         return sql if aggregate is COMMONEST else f"CAST({sql} AS BIGINT)"
     if value.kind == "DOUBLE" and places is not None:
-        return f"round({sql}, {places})"
+        return _rounded_as_written(sql, places)
     if value.kind == "DOUBLE" or not is_numeric(value.kind):
         return sql
     if value.precision.scale or aggregate.is_rounded:
         return sql if places is None else f"CAST(round({sql}, {places}) AS DECIMAL(38, {places}))"
     return f"CAST({sql} AS HUGEINT)" if aggregate.adds or value.kind != "BIGINT" else sql
+
+
+def _rounded_as_written(double: str, places: int) -> str:
+    """By way of its text: in binary, 1.005 is a little less, and round() would give 1.00."""
+    exact = f"TRY_CAST(CAST({double} AS VARCHAR) AS DECIMAL(38, {places}))"
+    # One that is too large for a decimal has no fraction to round.
+    return f"coalesce(CAST(CAST({exact} AS VARCHAR) AS DOUBLE), {double})"
