@@ -30,6 +30,7 @@ VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
 _SECONDS_TO_STOP_WORKERS = 10
+_SECONDS_TO_FETCH = 60
 # The rest of a worker's memory is for the parcels that it holds.
 _MEMORY_SHARE = 0.5
 
@@ -94,7 +95,9 @@ class ClusterRunner:
         workers_seen = time.monotonic()
         while len(outcomes) < len(futures):
             try:
-                outcomes.append(futures[len(outcomes)].result(timeout=0.2))
+                # A fetch that times out can break Dask's next one, so we poll before we fetch.
+                futures[len(outcomes)].exception(timeout=0.2)
+                outcomes.append(futures[len(outcomes)].result(timeout=_SECONDS_TO_FETCH))
             except TimeoutError:
                 self._engine.check()
                 self._engine.progress.done = sum(future.done() for future in futures)

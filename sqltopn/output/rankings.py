@@ -84,7 +84,7 @@ def _coverage(ranking: Ranking) -> Iterator[str]:
     question, whole, shown = ranking.question, ranking.whole, ranking.shown
 
     def amount(number: Number | None, role: Role = Role.NUMBER) -> str | None:
-        return show_cell(number or 0, role, question.round)
+        return show_cell(number or 0, role, question.round if question.of else None)
 
     leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
     leaders += " of each group" if question.per else ""
