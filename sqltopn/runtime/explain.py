@@ -40,7 +40,7 @@ def _reworded(message: str) -> str:
         return f"that needs the excel extension; {NO_EXTENSIONS}. Save the sheet as CSV."
     if re.search(r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message):
         message += "\nExact numbers are limited to 38 digits, decimal places included."
-    if re.search(r'convert string "-?[0-9.]+" to DECIMAL\(38', message):
+    if re.search(r"cast value -?[0-9]+ to DECIMAL\(38", message):
         return "a result is too large: exact numbers have 38 digits, decimal places included"
     if message.startswith("Division by zero"):
         return "an expression divides by zero. Put it in try(...) to make such values missing."
