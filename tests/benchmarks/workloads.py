@@ -92,7 +92,7 @@ def _deal(whole, folder, separator):
 
 
 def _spoil(source, folder, only_bad):
-    """Add two bad lines to every file, or make one file with nothing else."""
+    """Add two bad lines to every file, or make one file with only one good row."""
     chance = random.Random(0)
     for path in sorted(source.iterdir())[: 1 if only_bad else None]:
         bad = set(chance.sample(range(ROWS // 10), 2))
@@ -100,4 +100,4 @@ def _spoil(source, folder, only_bad):
             for number, line in enumerate(lines):
                 if number in bad:
                     spoiled.write("export resumed\n")
-                spoiled.write(line.replace(",", " ", 1) if only_bad else line)
+                spoiled.write(line.replace(",", " ", 1) if only_bad and number else line)
