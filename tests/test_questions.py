@@ -12,13 +12,15 @@ from helpers import COMMAND, cli, cli_json, ranked, summed, write
 from question_oracle import EXTRAS, answer, random_question, write_sales
 
 import sqltopn
-from sqltopn import JobOptions, Measure, Question, UsageError
+from sqltopn import Measure, Question, UsageError
 from sqltopn.output.text import cell_len
 from sqltopn.ranking import pruning
 
 
-def random_job(chance):
-    return JobOptions(split_size=chance.choice([900, 10**6]), reducers=chance.choice([None, 3]))
+def random_job(chance, runner):
+    return replace(
+        runner, split_size=chance.choice([900, 10**6]), reducers=chance.choice([None, 3])
+    )
 
 
 @pytest.mark.seeds(8)
@@ -67,8 +69,12 @@ def test_shown_sql_agrees_with_plain_python(chance):
 
 
 @pytest.mark.seeds(7)
-def test_plain_and_combine_agree_with_plain_python(chance):
-    rows, question, job = write_sales(chance, "now"), random_question(chance), random_job(chance)
+def test_plain_and_combine_agree_with_plain_python(chance, runner):
+    rows, question, job = (
+        write_sales(chance, "now"),
+        random_question(chance),
+        random_job(chance, runner),
+    )
     for strategy in ("plain", "combine"):
         result = sqltopn.map_reduce("now", question, strategy=strategy, job=job)
         assert oracle.exactly(result.rows) == answer(rows, question), (strategy, question)
@@ -76,9 +82,9 @@ def test_plain_and_combine_agree_with_plain_python(chance):
 
 
 @pytest.mark.seeds(5)
-def test_compare_judges_every_strategy_as_plain_python_does(chance):
+def test_compare_judges_every_strategy_as_plain_python_does(chance, runner):
     rows, question = write_sales(chance, "now"), random_question(chance, boundable=True)
-    job = replace(random_job(chance), keep=chance.choice([None, 2, 100]))
+    job = replace(random_job(chance, runner), keep=chance.choice([None, 2, 100]))
     comparison, expected = sqltopn.compare("now", question, job=job), answer(rows, question)
     assert oracle.exactly(comparison.exact) == expected, question
     verdicts = {str(verdict.strategy): verdict for verdict in comparison.verdicts}
