@@ -182,10 +182,9 @@ class _Planner:
         sql, kind, _ = self.bound(term, exact=True)
         sql = f"(\n{sql}\n)"
         if kind in ("FLOAT", "DOUBLE"):  # A division by zero is infinite, and counts as missing.
-            number = sql
             kind = f"DECIMAL({MOST_DIGITS},{_FLOATING_PLACES})" if aggregate.adds else "DOUBLE"
             # By way of its text, which has no binary noise to be rounded.
-            sql = f"if(isfinite({number}), CAST(CAST({number} AS VARCHAR) AS {kind}), NULL)"
+            sql = f"if(isfinite({sql}), CAST(CAST({sql} AS VARCHAR) AS {kind}), NULL)"
         elif kind in ("BOOLEAN", '"NULL"') or (is_numeric(kind) and not kind.startswith("DECIMAL")):
             kind = "DECIMAL(38,0)" if "HUGE" in kind or kind == "UBIGINT" else "BIGINT"
             sql = f"CAST({sql} AS {kind})"

@@ -33,9 +33,9 @@ def sort_of_text(text: str) -> Sort:
 def constant(text: str, sort: Sort) -> str:
     if sort is Sort.NUMBER:
         return text
-    kind = (
-        "DATE" if ":" not in text else "TIMESTAMPTZ" if re.search(":.*[-+Z]", text) else "TIMESTAMP"
-    )
+    if ":" not in text:
+        return f"CAST({literal(text)} AS DATE)"
+    kind = "TIMESTAMPTZ" if re.search(":.*[-+Z]", text) else "TIMESTAMP"
     return f"CAST({literal(text)} AS {kind})"
 
 

@@ -18,9 +18,8 @@ TOTAL_LABEL = rf"(?i)(?:.* )?[\[(<*_]*{_TOTAL}[\])>*_.]*(?:[ :：].*)?|.*(?:[合
 
 def is_total_label(text: str) -> bool:
     # Most cells show at once that they are none, which saves compiling the pattern.
-    signs = ("tot", "sum", "gesamt", "计", "計", "总")
-    may_be = len(text) < 100 and any(sign in text.lower() for sign in signs)
-    return may_be and re.fullmatch(TOTAL_LABEL, text) is not None
+    may_be = len(text) < 100 and re.search("tot|sum|gesamt|计|計|总", text.lower())
+    return bool(may_be and re.fullmatch(TOTAL_LABEL, text))
 
 
 def is_missing(text: str) -> bool:
