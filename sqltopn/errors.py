@@ -48,6 +48,15 @@ class Cancelled(SqltopnError):
     exit_status = 130
 
 
+def missing_extra(need: str, package: str, extra: str) -> str:
+    """A message that serves however sqltopn was installed."""
+    return (
+        f"{need} needs {package}, which comes with the extra `{extra}`.\n"
+        f"In the sqltopn folder, install it again as you did before: pip install '.[{extra}]', "
+        f"pipx install --force '.[{extra}]' or uv tool install --force '.[{extra}]'."
+    )
+
+
 def one_of(choices: type[Choice], name: str) -> Choice:
     if name not in list(choices):
         raise UsageError(f"{name!r} is not one of {', '.join(choices)}")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from sqltopn.errors import JobError, UsageError
+from sqltopn.errors import JobError, UsageError, missing_extra
 from sqltopn.input.dataset import Source, open_dataset
 from sqltopn.mapreduce.article.job import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome, start_job
@@ -87,9 +87,6 @@ def open_runner(engine: Engine, options: JobOptions) -> Iterator[Runner]:
     try:
         from sqltopn.mapreduce.cluster import open_cluster
     except ImportError as error:
-        raise JobError(
-            f"--scheduler and --workers need Dask ({error}).\nIt comes with the extra "
-            "sqltopn[cluster]: in the sqltopn folder, run pip install '.[cluster]'"
-        ) from None
+        raise JobError(missing_extra("A cluster", f"Dask ({error})", "cluster")) from None
     with open_cluster(engine, options) as runner:
         yield runner
