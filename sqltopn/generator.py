@@ -39,7 +39,7 @@ def generate(
     engine: Engine, kind: Kind, folder: Path, recipe: Recipe, output: Destination
 ) -> dict[Path, int]:
     """Write the files, and return each one's number of rows."""
-    if kind is Kind.TABLE:
+    if kind not in (Kind.ORDERS, Kind.WORDS):
         raise UsageError("generate makes orders or words")
     name = "order.data{}" if kind is Kind.ORDERS else "words{}.tsv"
     paths = [folder / name.format(number) for number in range(1, recipe.files + 1)]

@@ -27,9 +27,10 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
 
 def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Iterable[str]) -> None:
     inputs = (file.address for source in sources for file in source.files)
-    if path.is_file() and _is_among(path.stat(), [*inputs, *other_inputs, 0]):
+    lists = (name for source in sources for name in source.options.stop_words)
+    if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):
         raise OutputError(f"{path}: is one of the inputs, which are never overwritten")
-    for given in (given for source in sources for given in source.paths):
+    for given in (given for source in sources for given in source.names):
         if store_of(given).would_find(given, str(path)):
             hidden = path.with_name(f"_{path.name}")
             raise OutputError(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Source, find_source, require_typed_columns
+from sqltopn.input.dataset import Source, find_source, require_fitting_options
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
@@ -106,7 +106,7 @@ class Workspace:
         """`reading` is only for its --rejects, which gets those of all these tables."""
         for name, files in tables.items():
             session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
-        require_typed_columns([session.table(name).dataset for name in tables], reading)
+        require_fitting_options([session.table(name).dataset for name in tables], reading)
         self._check_targets([table.source for table in session.tables], (), reading.rejects)
         accounts = (session.table(name).contents.account for name in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)

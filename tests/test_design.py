@@ -33,8 +33,8 @@ class Pairs(Part):
     """Lines of {"k": ..., "n": ...}."""
 
     @staticmethod
-    def recognises(start):
-        return start.startswith(b'{"k"')
+    def recognises(file, options):
+        return file.start.startswith(b'{"k"')
 
     @classmethod
     def open(cls, engine, file, schema, options):

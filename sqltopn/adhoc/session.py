@@ -12,7 +12,7 @@ from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.errors import InputError, QueryError, UsageError
 from sqltopn.input.dataset import find_source
 from sqltopn.model.account import Account
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
@@ -50,7 +50,9 @@ class Session:
             raise UsageError(f"no files are attached as {name}; attached: {names}")
         return self._tables[name.lower()]
 
-    def attach(self, name: str, schema: Schema, paths: Sequence[str], options: ReadOptions) -> None:
+    def attach(
+        self, name: str, schema: Schema, paths: Sequence[Input], options: ReadOptions
+    ) -> None:
         """Make the files a table, or add them to the table of that name."""
         if not name or name.lower() == "rejects":
             raise UsageError(f"{name!r} cannot be the name of a table")

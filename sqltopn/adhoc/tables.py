@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
 from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
-from sqltopn.input.dataset import Dataset, Source, open_dataset, require_typed_columns
+from sqltopn.input.dataset import Dataset, Source, require_fitting_options
+from sqltopn.input.opening import open_dataset
 from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Fields, Scan
 from sqltopn.model.account import Account
@@ -30,7 +31,7 @@ def clean_rows(engine: Engine, source: Source, as_text: bool) -> Reading[Rows]:
     """Every column of every row. `as_text`, numbers and dates keep a spelling that is plain."""
     dataset = open_dataset(engine, source)
     dataset.require_headers(named=())
-    require_typed_columns([dataset], source.options)
+    require_fitting_options([dataset], source.options)
     fields = typed_fields(dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
     view = Reader(engine, dataset, spread=False).view(fields.values(), lambda _: fields)
     rows = Rows(Relation(engine, view.outcome.rows(fields)), source.schema.is_list)
@@ -41,8 +42,12 @@ def _gaps(dataset: Dataset) -> Account:
     """Where a file's columns are not those of the table."""
     gaps: dict[str, str] = {}
     for part in dataset.parts:
-        own, name = set(part.columns), part.file.name
-        if own and (lacks := [column for column in dataset.columns if column not in own]):
+        own, name = set(part.all_columns), part.file.name
+        if (
+            own
+            and not part.is_sparse
+            and (lacks := [column for column in dataset.columns if column not in own])
+        ):
             gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
         if extra := len(own.difference(dataset.columns)):
             gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)

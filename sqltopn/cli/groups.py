@@ -1,5 +1,6 @@
 """Options that several commands share. Each group is a function from its options to one value."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +49,8 @@ def files_of(arguments: list[str], reading: ReadOptions) -> Files:
     first, *paths = arguments
     if first not in list(Kind):
         return Files(TABLE.kind, arguments, reading)
+    if not paths and SCHEMAS[Kind(first)].is_plain_text and not os.isatty(0):
+        paths = ["-"]
     if not paths:
         raise UsageError(
             f"{first} is a kind, and needs a PATH after it. For a path, write ./{first}"
@@ -63,7 +66,12 @@ def parse_size(option: str, text: str) -> int:
     return max(1, int(float(found[1]) * unit))
 
 
-@group("How to read the files", types="How to read their values", keep_totals="Totals and bad rows")
+@group(
+    "How to read the files",
+    ngram="How to read text",
+    types="How to read their values",
+    keep_totals="Totals and bad rows",
+)
 def reading_options(
     delimiter: Annotated[
         str | None, Option(metavar="C", help="The field separator: a character, tab or space.")
@@ -93,6 +101,22 @@ def reading_options(
     escape: Annotated[
         str | None, Option(metavar="C", help="A backslash, if that is what stands before a quote.")
     ] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of each workbook to read, or all.")
+    ] = None,
+    ngram: Annotated[
+        int, Option(metavar="N", help="Count runs of N words.", show_default=False)
+    ] = 1,
+    stop_words: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE|LANGUAGE",
+            help="Leave out the words of this file, or of a language such as en; repeatable.",
+        ),
+    ] = None,
+    keep_case: Annotated[
+        bool, Option("--keep-case", help="Count The and the as two words.")
+    ] = False,
     types: Annotated[
         list[str] | None,
         Option(
@@ -130,6 +154,10 @@ def reading_options(
         quotes=quotes,
         escape=escape,
         keep_totals=keep_totals,
+        sheet=sheet,
+        ngram=ngram,
+        keep_case=keep_case,
+        stop_words=stop_words or (),
     )
 
 

@@ -20,7 +20,7 @@ def top(
     """Print the exact top N.
 
     A table needs --by. Orders rank products by their number of orders, and words by the sum of
-    their counts.
+    their counts. The kind `text` counts the words of prose, and `lines` whole lines.
 
     \b
     Examples:
@@ -29,6 +29,8 @@ def top(
       sqltopn top december/ --by product --against november/ --movers
       sqltopn top orders exports/ --by userid --sum payment -n 5
       sqltopn top words 'lists/*.tsv' --ignore-case -o top.csv
+      sqltopn top text novels/ --ngram 2 --stop-words en
+      cut -d' ' -f1 access.log | sqltopn top lines
     """
     files = groups.files_of(inputs, reading)
     run(limits, output, lambda work: (work.top_sql if show_sql else work.top)(files, question))

@@ -34,6 +34,7 @@ class Form(Enum):
     FILE = auto()  # Not a column: the name of the row's file.
     GROUP = auto()  # Not a column: the group of the row's file, as text.
     ROW = auto()  # Not a column: the row's number in its part.
+    WEIGHT = auto()  # Not a column: with it, one row may stand for this many that are alike.
 
 
 class Use(Enum):
@@ -70,6 +71,8 @@ class Column:
     declared: Form | None = None
     declared_by_user: bool = False
     is_count: bool = False
+    # Whether its format gives each text just as it is to be counted.
+    is_final: bool = False
     # The types that the files store it in, with "" for a file of text.
     stored_types: frozenset[str] = frozenset()
     # Whether one file may write its whole numbers as 7.0, and another as 7.
@@ -87,7 +90,9 @@ class Column:
         if found.problem or (use is Use.EQUALITY and found.guessed):
             raise BadValueError(found.problem, self.name) if self.settled else self._doubt
         if isinstance(found, TextType):
-            found = replace(found, verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT))
+            found = replace(
+                found, verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT), is_final=self.is_final
+            )
         else:
             found = replace(found, plain=use is Use.TEXT_EXPORT, lenient=use is Use.EQUALITY)
         if (

@@ -4,17 +4,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.errors import InputError, UsageError
-from sqltopn.input.columns import FORMS_BY_NAME, Column, Field, Form
-from sqltopn.input.formats import open_part
+from sqltopn.input.columns import Column, Field, Form
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores import find_files
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.base import Notation, TextType, ValueType
+from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.model.account import Account
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, loose, tidy_names
+from sqltopn.model.options import Input, ReadOptions
+from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import is_numeric
+
+_OPTIONS_FOR = {
+    Unit.WORD: ("ngram", "keep_case", "stop_words"),
+    Unit.ROW: ("delimiter", "header", "columns", "quotes", "escape", "keep_totals", "sheet"),
+}
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,15 @@ class Source:
     """Files of one kind, as found at `paths`, and how the user wants them read."""
 
     schema: Schema
-    paths: tuple[str, ...]
+    paths: tuple[Input, ...]
     files: tuple[File, ...]
     options: ReadOptions
     remarks: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The paths that are no data frames."""
+        return [path for path in self.paths if isinstance(path, str)]
 
     def beside(self, other: "Source") -> "Source":
         """Both are read together, so that they agree on types. The other's files are group 1."""
@@ -51,6 +59,10 @@ class Dataset:
     def files(self) -> list[File]:
         return list(dict.fromkeys(part.file for part in self.parts))
 
+    @property
+    def may_have_more_columns(self) -> bool:
+        return any(part.may_have_more_columns for part in self.parts)
+
     def only(self, parts: Sequence[Part]) -> "Dataset":
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
@@ -63,7 +75,7 @@ class Dataset:
         """The column that the user means by `name`, if there is one."""
         if not self.columns:  # Only empty files: no rows, under any name.
             return tidy_names([name])[0]
-        return _find(self.schema, self.columns, name)
+        return find_column(self.schema, self.columns, name)
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
@@ -87,11 +99,13 @@ class Dataset:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
         self.require_headers(named=columns)
         for column in columns:
-            for part in self.parts:
-                if part.columns and column not in part.columns:
+            # Where rows may leave out a field, so may all the rows of one file among others.
+            is_optional = any(part.is_sparse and column in part.columns for part in self.parts)
+            for part in (part for part in self.parts if not (is_optional and part.is_sparse)):
+                if part.columns and column not in part.all_columns:
                     raise InputError(
                         f"{part.file.name}: no column is called {column}; it has "
-                        f"{', '.join(part.columns)}.\n"
+                        f"{', '.join(part.all_columns)}.\n"
                         "Leave the file out, or name every file's columns with --columns."
                     )
 
@@ -110,6 +124,8 @@ class Dataset:
     def type_of(self, wanted: Field) -> ValueType:
         if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
             return TextType()
+        if wanted.form is Form.WEIGHT:
+            return StoredType(name="BIGINT")
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
     def unsettled(self, fields: Iterable[Field]) -> list[str]:
@@ -122,32 +138,14 @@ class Dataset:
 def find_source(
     engine: Engine,
     schema: Schema,
-    paths: Sequence[str],
+    paths: Sequence[Input],
     options: ReadOptions,
 ) -> Source:
     files, remarks = find_files(engine, paths)
     return Source(schema, tuple(paths), files, options, remarks)
 
 
-def open_dataset(engine: Engine, source: Source) -> Dataset:
-    schema = source.schema
-    options = replace(source.options, columns=_given_columns(schema, source.options.columns))
-    spellings = {name: name for name in schema.columns}
-    parts = []
-    engine.begin("Opening files", len(source.files))
-    for file in source.files:
-        engine.check()
-        part = open_part(engine, file, schema, options)
-        parts.append(part if schema.columns else _with_shared_names(part, spellings))
-        engine.progress.done += 1
-    account = Account(
-        remarks=source.remarks, skips=tuple(s for p in parts for s in p.skipped_at_top)
-    )
-    columns = _describe_columns(schema, options, list(spellings.values()), parts)
-    return Dataset(schema, options, tuple(parts), columns, account)
-
-
-def _find(schema: Schema, columns: Collection[str], name: str) -> str | None:
+def find_column(schema: Schema, columns: Collection[str], name: str) -> str | None:
     wanted = schema.column_called(name)
     for form in (str.lower, loose):
         matches = [column for column in columns if form(column) == form(wanted)]
@@ -156,59 +154,15 @@ def _find(schema: Schema, columns: Collection[str], name: str) -> str | None:
     return None
 
 
-def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
-    """Columns are matched without regard to case. `spellings` gains those that are new."""
-    names = [name.lower() for name in part.columns]
-    if names and spellings and spellings.keys().isdisjoint(names):
-        raise InputError(
-            f"{part.file.name}: its header ({', '.join(part.columns)[:200]}) shares no column "
-            "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
-        )
-    return replace(part, columns=tuple(map(spellings.setdefault, names, part.columns)))
-
-
-def _describe_columns(
-    schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
-) -> dict[str, Column]:
-    declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
-    by_user = {
-        _find(schema, names, name): FORMS_BY_NAME[kind] for name, kind in options.types.items()
-    }
-    holders: dict[str, list[tuple[Part, int]]] = {name: [] for name in names}
-    for part in parts:
-        for position, name in enumerate(part.columns):
-            holders.get(name, []).append((part, position))
-    columns = {}
-    for name, found in holders.items():
-        types = frozenset(part.stored_type(position) for part, position in found)
-        hints = [hint for part, position in found if (hint := part.float_hint(position))]
-        may_mix = len(hints) > 1 and len(frozenset().union(*hints)) > 1
-        reasons = (part.unreadable.get(position, "") for part, position in found)
-        columns[name] = Column(
-            name,
-            declared=by_user.get(name) or declared.get(name),
-            declared_by_user=name in by_user,
-            is_count=schema.is_list and name == schema.number,
-            stored_types=types,
-            may_mix_floats=may_mix and not all(map(is_numeric, types)),
-            unreadable=max(reasons, default=""),
-            date_order=options.dates,
-        )
-    return columns
-
-
-def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
-    columns = tuple(map(schema.column_called, names))
-    for name in schema.required if columns else ():
-        if columns.count(name) != 1:
-            raise UsageError(
-                f"--columns must name {name} once; {schema.kind} has {', '.join(schema.columns)}"
-            )
-    return columns
-
-
-def require_typed_columns(datasets: Sequence[Dataset], options: ReadOptions) -> None:
-    """--type may name a column of any of the tables, but a slip in the name must not pass."""
+def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
+    """An option may be meant for any of the tables, but one that fits none must not pass."""
+    units = {dataset.schema.unit for dataset in datasets}
+    for unit, names in _OPTIONS_FOR.items():
+        for name in names if units and unit not in units else ():
+            if getattr(options, name) != getattr(ReadOptions(), name):
+                kind = "the kind `text`" if unit is Unit.WORD else "tables"
+                given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
+                raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
     for name in options.types if datasets else ():
         if not any(dataset.find(name) for dataset in datasets):
             columns = ", ".join(column for dataset in datasets for column in dataset.columns)

@@ -63,11 +63,12 @@ def settled(
         for key, evidence in found.items():
             pieces.setdefault(key, []).append(evidence)
     findings = {key: merged(found) for key, found in pieces.items()}
-    usual = _usual_marks(dataset)
+    usual, fixed = _usual_marks(dataset), _fixed_notations(dataset, columns)
     unclear = {
         file
-        for (file, _), evidence in findings.items()
-        if not _own_notation(dataset, evidence, usual[file])
+        for (file, column), evidence in findings.items()
+        if (file, column) not in fixed
+        and not _own_notation(dataset, evidence, usual[file])
         and cells_of(evidence, "number two ways")
     }
     neighbours = {
@@ -86,15 +87,17 @@ def _with_findings(
     is_census: bool,
 ) -> Dataset:
     """Each file gets its own decimal mark; after that, the evidence of all can be added up."""
-    files = [file.name for file in dataset.files]
+    files = list(dict.fromkeys(file.name for file in dataset.files))
     notations = {file: dict(dataset.notations.get(file, {})) for file in files}
     known, usual = dict(dataset.columns), _usual_marks(dataset)
+    fixed = _fixed_notations(dataset, columns)
     for column in columns:
         own = {file: findings.get((file, column), {}) for file in files}
         # A file that shows no mark probably has that of the others, which a scan can then verify.
         likely = (numbers.notation_shown(merged(own.values())) or Notation())._replace(sure=False)
         for file, found in own.items():
-            notation = _own_notation(dataset, found, usual[file]) or neighbours.get(file) or likely
+            notation = fixed.get((file, column)) or _own_notation(dataset, found, usual[file])
+            notation = notation or neighbours.get(file) or likely
             notations[file][column], own[file] = notation, numbers.read_in(notation, found)
         floats = {"+floats": Seen(1)} if numbers.mix_of_floats(list(own.values())) else {}
         evidence = merged([*own.values(), floats])
@@ -105,6 +108,17 @@ def _with_findings(
 def _usual_marks(dataset: Dataset) -> dict[str, str]:
     marks = {file.name: "." for file in dataset.files}
     return marks | {part.file.name: part.usual_mark for part in dataset.parts}
+
+
+def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str, str], Notation]:
+    """For each file and column whose format stores numbers as such, whatever --decimal says."""
+    wanted = set(columns)
+    return {
+        (part.file.name, column): Notation(mark, sure=True)
+        for part in dataset.parts
+        for position, column in enumerate(part.columns)
+        if column in wanted and (mark := part.own_mark(position))
+    }
 
 
 def _own_notation(dataset: Dataset, evidence: Evidence, usual: str) -> Notation | None:

@@ -53,6 +53,10 @@ class FaultLog:
     def __post_init__(self) -> None:
         self._pending: list[tuple[str, int, str, str]] = []
 
+    @classmethod
+    def of_sample(cls, engine: Engine) -> "FaultLog":
+        return cls("", True, engine.scratch.new_path(), is_sample=True)
+
     @property
     def has_faults(self) -> bool:
         return bool(self.bad_rows or self.bad_values)

@@ -37,6 +37,11 @@ class Scan:
     def size(self) -> int:
         return sum(part.size for part in self._parts.current)
 
+    @property
+    def is_best_counted(self) -> bool:
+        """Whether rows come faster with a weight, whatever they hold."""
+        return any(part.is_best_counted for part in self._parts.current)
+
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
         with self._select(fields, as_written=()) as select:

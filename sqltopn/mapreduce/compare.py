@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.dataset import Dataset, Source, open_dataset
+from sqltopn.input.dataset import Dataset, Source
 from sqltopn.mapreduce.article.job import article
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.job import Outcome, start_job
@@ -14,7 +14,7 @@ from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import Request, resolve
+from sqltopn.ranking.bind import Request, open_request
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.ranking.top import find_leaders
 from sqltopn.runtime.engine import Engine
@@ -38,8 +38,8 @@ def compare(
         s for s in Strategy if not obstacle(s, source, question)
     ]
     require(strategies, source, question, options)
-    dataset = open_dataset(engine, source)
-    request = resolve(engine, dataset, replace(question, round=None))  # It could hide a difference.
+    # Rounding could hide a difference.
+    dataset, request = open_request(engine, source, replace(question, round=None))
     with open_runner(engine, options) as runner:
         keep_records = Strategy.PLAIN in strategies
         job = start_job(engine, runner, options, source, dataset, request, keep_records)

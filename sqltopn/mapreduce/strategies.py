@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from sqltopn.errors import JobError, UsageError, missing_extra
-from sqltopn.input.dataset import Source, open_dataset
+from sqltopn.input.dataset import Source
 from sqltopn.mapreduce.article.job import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome, start_job
 from sqltopn.mapreduce.local_top import local_top
@@ -14,7 +14,7 @@ from sqltopn.mapreduce.tput import tput
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import resolve
+from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
@@ -70,8 +70,7 @@ def map_reduce(
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
             return article(engine, runner, source, question.limit, options)
-    dataset = open_dataset(engine, source)
-    request = resolve(engine, dataset, question)
+    dataset, request = open_request(engine, source, question)
     with open_runner(engine, options) as runner:
         keep_records = strategy is Strategy.PLAIN
         job = start_job(engine, runner, options, source, dataset, request, keep_records)

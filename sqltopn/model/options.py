@@ -1,15 +1,18 @@
 """Plain settings: how to read files, and how to run a job."""
 
 import io
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from sqltopn.errors import UsageError
 from sqltopn.model.schema import Kind
 
 _MOST_SKIPPED_LINES = 10**9
+_LONGEST_NGRAM = 20
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
 
 
@@ -30,10 +33,21 @@ class ReadOptions:
     quotes: bool | None = None
     escape: str | None = None
     keep_totals: bool = False
+    sheet: str | None = None
+    ngram: int = 1
+    keep_case: bool = False
+    stop_words: Sequence[str] = ()
+    # The words of those lists, once they are read.
+    stop_word_set: frozenset[str] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
         if self.rejects is not None:
             object.__setattr__(self, "rejects", Path(self.rejects))
+        lists = self.stop_words
+        several = [lists] if isinstance(lists, str | os.PathLike) else lists
+        object.__setattr__(self, "stop_words", tuple(map(os.fspath, several)))
+        if not 1 <= self.ngram <= _LONGEST_NGRAM:
+            raise UsageError(f"--ngram must be between 1 and {_LONGEST_NGRAM}")
         if isinstance(self.columns, str):
             object.__setattr__(self, "columns", tuple(map(str.strip, self.columns.split(","))))
         mark = _DELIMITERS.get(self.delimiter or "", self.delimiter)
@@ -61,12 +75,22 @@ class ReadOptions:
         return self.skip_bad or self.rejects is not None
 
 
+@runtime_checkable
+class DataFrame(Protocol):
+    """A table of pandas, Polars or Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Input = str | DataFrame
+
+
 @dataclass(frozen=True)
 class Files:
-    """Paths as the user gave them."""
+    """Paths as the user gave them. In Python, a data frame can stand for one."""
 
     kind: Kind
-    paths: Sequence[str]
+    paths: Sequence[Input]
     reading: ReadOptions = ReadOptions()
 
 

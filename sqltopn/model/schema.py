@@ -13,6 +13,16 @@ class Kind(StrEnum):
     ORDERS = "orders"
     WORDS = "words"
     TABLE = "table"
+    TEXT = "text"
+    LINES = "lines"
+
+
+class Unit(StrEnum):
+    """What is counted in a file: the rows of a table, or the words or lines of plain text."""
+
+    ROW = "row"
+    WORD = "word"
+    LINE = "line"
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,12 @@ class Schema:
     number: str | None = None
     # Whether each row is a key and its count, so that the default question adds up `number`.
     is_list: bool = False
+    unit: Unit = Unit.ROW
+
+    @property
+    def is_plain_text(self) -> bool:
+        """If so, there are no headers, and each key is just what the format makes it."""
+        return self.unit is not Unit.ROW
 
     @property
     def spellings(self) -> dict[str, str]:
@@ -65,7 +81,9 @@ ORDERS = Schema(
 )
 WORDS = Schema(Kind.WORDS, columns=("word", "count"), key="word", number="count", is_list=True)
 TABLE = Schema(Kind.TABLE)
-SCHEMAS = {schema.kind: schema for schema in (ORDERS, WORDS, TABLE)}
+TEXT = Schema(Kind.TEXT, columns=("word",), key="word", unit=Unit.WORD)
+LINES = Schema(Kind.LINES, columns=("line",), key="line", unit=Unit.LINE)
+SCHEMAS = {schema.kind: schema for schema in (ORDERS, WORDS, TABLE, TEXT, LINES)}
 
 
 def loose(name: str) -> str:

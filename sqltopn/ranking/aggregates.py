@@ -7,14 +7,19 @@ from typing import NamedTuple
 from sqltopn.model.question import Measure
 
 _AVERAGE_PLACES = 18
+WEIGHTED_COUNT = "CAST(sum(weight) AS BIGINT)"
 
 
 class State(NamedTuple):
-    """A column of a partial result: how records make it, and how partial results merge it."""
+    """A column of a partial result: how records make it, and how partial results merge it.
+
+    If a record's repeats change it, `of_weighted` makes it from records that have a `weight`.
+    """
 
     name: str
     of_records: str
     of_partials: str
+    of_weighted: str = ""
 
 
 class Precision(NamedTuple):
@@ -60,13 +65,19 @@ def _average(numbers: Precision) -> str:
     return f"CAST(sign(value) * ({whole} + {rest}) AS DECIMAL(38, 0)) * {last_place}"
 
 
-_SUM = State("value", "sum(value)", "sum(value)")
+_SUM = State("value", "sum(value)", "sum(value)", "sum(value * CAST(weight AS DECIMAL(17, 0)))")
+_KNOWN = State(
+    "known",
+    "count(value)",
+    "CAST(sum(known) AS BIGINT)",
+    "CAST(sum(if(value IS NULL, 0, weight)) AS BIGINT)",
+)
 _NEGATIVES = "sum(least(value, 0))"
 
 AGGREGATES = {
     Measure.COUNT: Aggregate(
         "Rank by the number of rows.",
-        (State("value", "count(*)", "CAST(sum(value) AS BIGINT)"),),
+        (State("value", "count(*)", "CAST(sum(value) AS BIGINT)", WEIGHTED_COUNT),),
         bounds=Bounds(ceiling="count(*)", floor="1", weight="1"),
     ),
     Measure.SUM: Aggregate(
@@ -78,7 +89,7 @@ AGGREGATES = {
     ),
     Measure.AVG: Aggregate(
         "Rank by its average.",
-        (_SUM, State("known", "count(value)", "CAST(sum(known) AS BIGINT)")),
+        (_SUM, _KNOWN),
         finish=_average,
         adds=True,
         is_rounded=True,
@@ -123,11 +134,13 @@ class Value(NamedTuple):
         names = "|".join(["value", "item", *(state.name for state in self.aggregate.states)])
         return re.sub(rf"\b({names})\b", rf"\1_{self.position}", sql) if self.position else sql
 
-    def states(self, merging: bool) -> list[str]:
-        return [
-            self.own(f"{state.of_partials if merging else state.of_records} AS {state.name}")
-            for state in self.aggregate.states
-        ]
+    def states(self, merging: bool, weighted: bool = False) -> list[str]:
+        def made(state: State) -> str:
+            if merging:
+                return state.of_partials
+            return state.of_weighted if weighted and state.of_weighted else state.of_records
+
+        return [self.own(f"{made(state)} AS {state.name}") for state in self.aggregate.states]
 
     @property
     def finished(self) -> str:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import SqltopnError, UsageError
 from sqltopn.input.columns import FILE, Field, Form
-from sqltopn.input.dataset import Dataset, require_typed_columns
+from sqltopn.input.dataset import Dataset, Source, require_fitting_options
+from sqltopn.input.opening import open_in_haste, with_all_columns
 from sqltopn.input.values import stored
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.input.values.text import clean_text
@@ -37,6 +39,21 @@ class Request(NamedTuple):
     mentioned: dict[str, Field]
 
     @property
+    def _terms(self) -> list[Term]:
+        return [*self.keys, *self.conditions, *(m.term for m in self.measures if m.term)]
+
+    @property
+    def names(self) -> set[str]:
+        """In lower case: all that it takes for columns."""
+        plain = {(term.column or term.text).lower() for term in self._terms if not term.tree}
+        return plain.union(*(expressions.references(term.tree or {}) for term in self._terms))
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether equal rows always count alike, whatever the time, chance or other files."""
+        return all(expressions.is_repeatable(term.tree) for term in self._terms if term.tree)
+
+    @property
     def likely_fields(self) -> list[Field]:
         keys = (
             Field(t.column, Form.CLOCK if t.period else Form.TEXT) for t in self.keys if t.column
@@ -56,14 +73,31 @@ class Request(NamedTuple):
         conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
         if self.question.against:
             planner.fields[own_name("earlier")] = Field("", Form.GROUP)
-        return Plan(self.question, planner.fields, keys, values, " AND ".join(conditions) or "true")
+        condition = " AND ".join(conditions) or "true"
+        return Plan(self.question, planner.fields, keys, values, condition, self.is_repeatable)
 
 
-def resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
+def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
+    """Columns that first show late in a file are looked for only if the question may name one."""
+    dataset = open_in_haste(engine, source)
+    if dataset.may_have_more_columns:
+        with suppress(SqltopnError):
+            request = _resolve(engine, dataset, question)
+            hasty = (part for part in dataset.parts if part.may_have_more_columns)
+            if all(request.names <= set(map(str.lower, part.all_columns)) for part in hasty):
+                return dataset, request
+        dataset = with_all_columns(engine, dataset)
+    return dataset, _resolve(engine, dataset, question)
+
+
+def _resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
     question = question.with_defaults(dataset.schema)
-    require_typed_columns([dataset], dataset.options)
+    require_fitting_options([dataset], dataset.options)
     if not question.by:
-        raise UsageError(f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)}")
+        raise UsageError(
+            f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)[:1000]}\n"
+            "For prose, use `sqltopn top text`, and for whole lines `sqltopn top lines`."
+        )
     if (question.share or question.against) and not _aggregate(question.measure).bounds:
         option = "--share" if question.share else "--against"
         raise UsageError(f"{option} needs a count or a sum; --{question.measure} has no total")

@@ -73,6 +73,7 @@ class Binder:
         tree = deepcopy(term.tree or {})
         try:
             for node in outside_lambdas(tree):
+                self._join_dotted_name(node)
                 self._part_mixed_list(node)
             for node in outside_lambdas(tree):
                 self._rewrite(term.option, node, exact)
@@ -119,6 +120,14 @@ class Binder:
 
     def _types(self, tree: Node) -> dict[str, str]:
         return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
+
+    def _join_dotted_name(self, node: Node) -> None:
+        """To SQL, item.sku is a field of `item`. From JSON, it is a column of that name."""
+        first, *others = node.get("column_names") or [""]
+        if others and (whole := ".".join([first, *others])).lower() in self._fields:
+            node["column_names"] = [whole]
+        elif others and first.lower() not in self._fields:
+            raise self._dataset.unknown_column(whole)
 
     def _part_mixed_list(self, node: Node) -> None:
         """In `code IN (7, 'POST')` the column is read as a number, and also as text."""

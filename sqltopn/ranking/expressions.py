@@ -18,6 +18,10 @@ _NOT_ONE_ROW = {
     "STAR": "must name its columns; it cannot use * or COLUMNS",
     "POSITIONAL_REFERENCE": "must name its columns; it cannot number them",
 }
+_UNSTEADY = re.compile(
+    r"random|\w*uuid(v.)?|(next|curr|set)val|setseed|stats|now|today|age|ago|(get_)?current_\w+"
+    r"|localtime(stamp)?|transaction_timestamp|txid_current|getvariable|getenv"
+)
 
 
 def _statement(engine: Engine, sql: str) -> Node:
@@ -68,7 +72,20 @@ def nodes(tree: Any, into_subqueries: bool = True) -> Iterator[Node]:
 
 def names_in(tree: Node) -> set[str]:
     """In lower case: the names that may be those of columns."""
-    return {name.lower() for node in nodes(tree) for name in node.get("column_names", ())}
+    parts = {name.lower() for node in nodes(tree) for name in node.get("column_names", ())}
+    return parts | references(tree)
+
+
+def references(tree: Node) -> set[str]:
+    """The same, but with a name such as item.sku only as a whole."""
+    return {".".join(names).lower() for node in nodes(tree) if (names := node.get("column_names"))}
+
+
+def is_repeatable(tree: Node) -> bool:
+    """Whether its value depends on nothing but the row."""
+    names = references(tree) | {node.get("function_name", "").lower() for node in nodes(tree)}
+    has_subquery = any("subquery" in node for node in nodes(tree))
+    return not has_subquery and not any(map(_UNSTEADY.fullmatch, names))
 
 
 def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = "true") -> str:

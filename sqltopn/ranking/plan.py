@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
-from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Value
+from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
 from sqltopn.runtime.sql import identifier, literal, render
 
 _ROWS = "CAST(sum(rows) AS BIGINT)"
@@ -37,6 +37,20 @@ class Plan:
     key_texts: Sequence[str] = ()
     values: Sequence[Value] = (Value(AGGREGATES[Measure.COUNT]),)
     condition: str = "true"
+    is_repeatable: bool = True
+
+    @property
+    def weighted(self) -> "Plan":
+        """The same for rows of which each may stand for several that are alike."""
+        return replace(self, fields={**self.fields, own_name("weight"): Field("", Form.WEIGHT)})
+
+    @property
+    def _is_weighted(self) -> bool:
+        return own_name("weight") in self.fields
+
+    @property
+    def _rows(self) -> str:
+        return WEIGHTED_COUNT if self._is_weighted else "count(*)"
 
     @property
     def aggregate(self) -> Aggregate:
@@ -113,6 +127,8 @@ class Plan:
             columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
         if self.question.against:
             columns.append(f"{own_name('earlier')} = '1' AS earlier")
+        if self._is_weighted:
+            columns.append(f"{own_name('weight')} AS weight")
         return f"SELECT {', '.join(columns)} FROM {rows}"
 
     def _as_written(self, name: str) -> str:
@@ -135,7 +151,11 @@ class Plan:
     def first_states(self) -> list[str]:
         """Those that records make directly."""
         numbers = [value for value in self.values if not value.aggregate.of_text]
-        return [state for value in numbers for state in value.states(merging=False)]
+        return [
+            state
+            for value in numbers
+            for state in value.states(merging=False, weighted=self._is_weighted)
+        ]
 
     @property
     def extra_states(self) -> str:
@@ -144,14 +164,14 @@ class Plan:
 
     def combine(self, records: str) -> str:
         """One partial result for each key."""
-        counted = _grouped(records, self.grouping(), "count(*)", self.first_states)
+        counted = _grouped(records, self.grouping(), self._rows, self.first_states)
         if len(self.texts) == len(self.groups):
             return counted
         return self._merged(f"(\n{counted}\n)", has_items=True)
 
     def combine_as_written(self, records: str) -> str:
         groups = [*self._flags, *map(self._as_written, self.texts)]
-        return _grouped(records, groups, "count(*)", self.first_states)
+        return _grouped(records, groups, self._rows, self.first_states)
 
     def merge_spellings(self, groups: str) -> str:
         """What `combine` gives, from the cleaned outcome of `combine_as_written`."""

@@ -30,7 +30,7 @@ class Outlook(NamedTuple):
 
 
 def look_ahead(scan: Scan, plan: Plan) -> Outlook:
-    if scan.size < _WORTH_SAMPLING:
+    if scan.size < _WORTH_SAMPLING or scan.is_best_counted:
         return Outlook()
     bounds, n = plan.aggregate.bounds, min(plan.question.limit, LARGEST_N + 1)
     estimates = render(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqltopn.input.dataset import Dataset, Source, open_dataset
+from sqltopn.input.dataset import Dataset, Source
 from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Scan
 from sqltopn.input.standalone import standalone_rows
@@ -10,7 +10,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking
 from sqltopn.ranking import pruning, result
-from sqltopn.ranking.bind import Request, resolve
+from sqltopn.ranking.bind import Request, open_request
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
@@ -27,8 +27,7 @@ class Leaders(NamedTuple):
 
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
-    dataset = open_dataset(engine, source)
-    reading = find_leaders(engine, dataset, resolve(engine, dataset, question))
+    reading = find_leaders(engine, *open_request(engine, source, question))
     return rank(engine, source, reading.outcome, reading.account)
 
 
@@ -58,6 +57,8 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
 
 def store_partials(scan: Scan, plan: Plan, few_keys: bool) -> Stored:
     """A partial result for every key."""
+    if scan.is_best_counted and plan.is_repeatable:
+        plan = plan.weighted
     if not few_keys or not plan.plain_texts:
         with scan.rows(plan.fields) as rows:
             steps = {"records": plan.records("input"), "partials": plan.combine("records")}
@@ -115,8 +116,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
     """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
-    dataset = open_dataset(engine, source)
-    request = resolve(engine, dataset, question)
+    dataset, request = open_request(engine, source, question)
     reader = Reader(engine, dataset, spread=False)
     view = reader.view(
         request.likely_fields, lambda typed: request.plan(engine, typed).fields

@@ -3,32 +3,39 @@
 import re
 
 from sqltopn.errors import InputError
+from sqltopn.input.formats import parquet
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.formats.parquet import Parquet
+from sqltopn.input.formats.frame import DataFrame
+from sqltopn.input.formats.json.part import Json
+from sqltopn.input.formats.lines import Lines
+from sqltopn.input.formats.prose.part import Prose
+from sqltopn.input.formats.sheet import Sheet
+from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
-from sqltopn.runtime.engine import Engine
 
-# The first that recognises a file gets it. Delimited text takes anything.
-FORMATS: list[type[Part]] = [Parquet, Delimited]
+# Of those that give what a schema counts, the first that recognises a file gets it.
+FORMATS: list[type[Part]] = [DataFrame, Sheet, parquet.Parquet, Json, Delimited, Lines, Prose]
+# How the formats that are not text start.
+BINARY_STARTS = [parquet.MAGIC]
 
 _UNREADABLE = {
-    rb"PK\x03\x04": "a workbook or a zip archive; save or unpack it as CSV",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
-    rb"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or pipe it in with zstdcat",
-    rb"%PDF-\d": "a PDF document, not a table",
+    rb"%PDF-\d": "a PDF document; save its text, as with pdftotext",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive; unpack it first",
+    rb"7z\xbc\xaf|Rar!\x1a": "an archive other than zip; unpack it first",
+    rb"SQLite format 3\0": "an SQLite database; export its table as CSV",
 }
 
 
-def format_of(file: File) -> type[Part]:
+def format_of(file: File, schema: Schema, options: ReadOptions) -> type[Part]:
     """A format is told from a file's content, never from its name."""
+    start = TextFile.of(file).start
     for magic, what in _UNREADABLE.items():
-        if re.match(magic, file.start):
+        if re.match(magic, start):
             raise InputError(f"{file.name}: this is {what}")
-    return next(candidate for candidate in FORMATS if candidate.recognises(file.start))
-
-
-def open_part(engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Part:
-    return format_of(file).open(engine, file, schema, options)
+    if schema.is_plain_text and parquet.Parquet.recognises(file, options):
+        raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
+    suitable = (candidate for candidate in FORMATS if candidate.unit is schema.unit)
+    return next(candidate for candidate in suitable if candidate.recognises(file, options))

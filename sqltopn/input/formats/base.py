@@ -1,19 +1,22 @@
 """What the reader needs of a format. A format knows nothing of questions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Self
+from typing import ClassVar, Self
 
+from sqltopn.errors import InputError
 from sqltopn.input.faults import FaultLog
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.partitions import Partitions
 from sqltopn.input.values import stored
 from sqltopn.input.values.text import Cleaning
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
+from sqltopn.model.schema import Schema, Unit, tidy_names
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import is_numeric
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
@@ -25,16 +28,41 @@ def cell_name(position: int) -> str:
     return f"cell_{position + 1}"
 
 
+def named_columns(
+    file: File, names: Sequence[str], schema: Schema, options: ReadOptions
+) -> tuple[str, ...]:
+    """For a format that names its columns itself."""
+    if options.columns and len(options.columns) != len(names):
+        raise InputError(f"{file.name}: --columns must name all {len(names)} of {', '.join(names)}")
+    columns = tidy_names(options.columns or list(map(schema.column_called, names)))
+    if missing := [name for name in schema.required if name not in columns]:
+        raise InputError(
+            f"{file.name}: no column is called {missing[0]}; it has {', '.join(names)}.\n"
+            "Name the file's columns in order with --columns, or rank it as a `table`."
+        )
+    return columns
+
+
 @dataclass(frozen=True, kw_only=True)
 class Part(ABC):
     """Whole rows of one file. It is plain data, which can be sent to a worker.
 
     Each format is a subclass. The methods that are not abstract suit a format whose files are
-    always well formed; delimited text overrides them all.
+    always well formed; those of text override them.
     """
+
+    # What one row of it is, which must be what the schema asks for.
+    unit: ClassVar[Unit] = Unit.ROW
+    # Whether a row may leave out a field, so that a file may lack a column altogether.
+    is_sparse: ClassVar[bool] = False
 
     file: File
     columns: tuple[str, ...]
+    # More columns, which have one value in all rows: those that the file's folders give it.
+    constants: Partitions = ()
+    # Whether later rows may have other columns, which only `with_all_columns` finds.
+    may_have_more_columns: bool = False
+    remarks: tuple[str, ...] = ()
     # The SQL type of each column, if the format stores types.
     stored_types: tuple[str, ...] = ()
     # Why the columns at some positions cannot be read right.
@@ -52,8 +80,8 @@ class Part(ABC):
 
     @staticmethod
     @abstractmethod
-    def recognises(start: bytes) -> bool:
-        """Whether a file that starts with these bytes has this format."""
+    def recognises(file: File, options: ReadOptions) -> bool:
+        """Whether the file has this format, as its start shows."""
 
     @classmethod
     @abstractmethod
@@ -65,9 +93,29 @@ class Part(ABC):
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         """A SELECT of `file_index` and each column's `cell_name`, for parts of one `scan_key`."""
 
+    @classmethod
+    def counted_cells(
+        cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str], names: Sequence[str]
+    ) -> str:
+        """The named columns of `cells`, with a `weight` for the number of rows that have them."""
+        cells = cls.cells(engine, parts, paths)
+        return f"SELECT {', '.join(names)}, count(*) AS weight FROM (\n{cells}\n) GROUP BY ALL"
+
     @abstractmethod
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         """About so many well-formed rows for each position below `size`, best from near it."""
+
+    @property
+    def is_best_counted(self) -> bool:
+        """Whether `counted_cells` is faster than `cells`, whatever the rows hold."""
+        return False
+
+    @property
+    def all_columns(self) -> tuple[str, ...]:
+        return self.columns + tuple(name for name, _ in self.constants)
+
+    def with_all_columns(self, engine: Engine, schema: Schema, options: ReadOptions) -> Self:
+        return self
 
     @property
     def size(self) -> int:
@@ -99,6 +147,10 @@ class Part(ABC):
     def float_hint(self, position: int) -> frozenset[bool]:
         """Whether the column is written as 7.0 throughout: the answers that are possible."""
         return frozenset([stored.has_places(self.stored_type(position))])
+
+    def own_mark(self, position: int) -> str | None:
+        """The decimal mark of the column's cells, if the format knows that they are numbers."""
+        return "." if is_numeric(self.stored_type(position)) else None
 
     @property
     def usual_mark(self) -> str:
@@ -150,10 +202,9 @@ class Part(ABC):
         """Where DuckDB finds the rows, unless they must be fed to it."""
         return self.file.local_path
 
-    @contextmanager
-    def opened(self) -> Iterator[str]:
+    def opened(self) -> AbstractContextManager[str]:
         """A path that is good for one query."""
-        yield self.path or ""
+        return nullcontext(self.path or "")
 
     def locator(self, engine: Engine) -> Locator:
         """It is called with rising numbers."""

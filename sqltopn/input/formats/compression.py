@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
@@ -11,33 +12,45 @@ from sqltopn.input.stores.base import CHUNK
 _MAGIC = {
     "gzip": rb"\x1f\x8b",
     "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
     "bzip2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
 }
 
 
+_ANY_MAGIC = re.compile(b"|".join(b"(?P<%b>%b)" % (k.encode(), v) for k, v in _MAGIC.items()))
+
+
 def compression_of(start: bytes) -> str | None:
-    return next((name for name, magic in _MAGIC.items() if re.match(magic, start)), None)
+    return found.lastgroup if (found := _ANY_MAGIC.match(start)) else None
 
 
 @contextmanager
 def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
     """Damage raises EOFError, or an OSError that has no number."""
-    if compression is None:
-        yield raw
-        return
-    import bz2
-    import gzip
     import lzma
     import zlib
 
+    stream: io.BufferedIOBase | BinaryIO = raw
+    damages: tuple[type[Exception], ...] = (zlib.error, lzma.LZMAError)
     if compression == "gzip":
-        stream: io.BufferedIOBase = gzip.GzipFile(fileobj=raw)
-    else:
+        import gzip
+
+        stream = gzip.GzipFile(fileobj=raw)
+    elif compression == "zstd":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        stream, damages = io.BufferedReader(_Streams(raw, zstd.ZstdDecompressor)), (zstd.ZstdError,)
+    elif compression:
+        import bz2
+
         new = bz2.BZ2Decompressor if compression == "bzip2" else lzma.LZMADecompressor
         stream = io.BufferedReader(_Streams(raw, new))
     try:
         yield cast(BinaryIO, stream)
-    except (zlib.error, lzma.LZMAError) as damage:
+    except damages as damage:
         raise OSError(str(damage)) from None
 
 

@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,47 +8,42 @@ from typing import Self
 import duckdb
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.base import Locator, Part, cell_name
+from sqltopn.input.formats.base import Locator, Part, cell_name, named_columns
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.disk import private_copy
 from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, tidy_names
+from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, render
+
+MAGIC = rb"PAR1[^\0]*\0"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Parquet(Part):
     rows: range | None = None
+    # Where DuckDB can read the file, if it cannot read the file itself.
+    copy: File | None = None
 
     @staticmethod
-    def recognises(start: bytes) -> bool:
-        return start.startswith(b"PAR1") and b"\0" in start
+    def recognises(file: File, options: ReadOptions) -> bool:
+        return re.match(MAGIC, file.start) is not None
 
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+        path = file.local_path or ""
         try:
-            names, types, *_ = zip(
-                *engine.rows(f"DESCRIBE FROM {_read([file.address])}"), strict=True
-            )
+            names, types, *_ = zip(*engine.rows(f"DESCRIBE FROM {_read([path])}"), strict=True)
         except (duckdb.InvalidInputException, duckdb.IOException) as error:
             raise InputError(
                 f"{file.name}: the Parquet file is cut short or corrupt: {error}"
             ) from None
-        if options.columns and len(options.columns) != len(names):
-            raise InputError(
-                f"{file.name}: --columns must name all {len(names)} of {', '.join(names)}"
-            )
-        columns = tidy_names(options.columns or list(map(schema.column_called, names)))
-        if missing := [name for name in schema.required if name not in columns]:
-            raise InputError(
-                f"{file.name}: no column is called {missing[0]}; it has {', '.join(names)}.\n"
-                "Name the file's columns in order with --columns, or rank it as a `table`."
-            )
+        columns = named_columns(file, names, schema, options)
         unreadable = {
             names.index(name): f"{file.name}: {name} is a decimal of {digits} digits, which DuckDB "
             f"would round. The limit is {MOST_DIGITS}; save it as text, or with fewer."
-            for name, digits in (_wide_decimals(engine, file) if "DOUBLE" in types else ())
+            for name, digits in (_wide_decimals(engine, path) if "DOUBLE" in types else ())
             if name in names
         }
         return cls(file=file, columns=columns, stored_types=types, unreadable=unreadable)
@@ -66,9 +62,21 @@ class Parquet(Part):
         """In one block, since each would cost a reading of the file's index."""
         return replace(self, rows=(self.rows or range(2**62))[: rows * len(positions)])
 
+    @property
+    def path(self) -> str | None:
+        return (self.copy or self.file).local_path
+
+    @property
+    def packed(self) -> bool:
+        return not self.path
+
+    def unpacked(self, engine: Engine) -> Self:
+        chunks = self.file.chunks(0, self.file.size)
+        return self if self.path else replace(self, copy=private_copy(engine, "", chunks))
+
     def splits(self, engine: Engine, size: int) -> list[Self]:
         parts, start, end, filled = [], 0, 0, 0
-        groups = engine.rows(render("read/row_groups", paths=file_list([self.file.address])))
+        groups = engine.rows(render("read/row_groups", paths=file_list([self.path or ""])))
         for rows, length in groups:
             if filled and filled + length > size:
                 parts.append(replace(self, rows=range(start, end)))
@@ -81,8 +89,8 @@ class Parquet(Part):
         return lambda row, cells: (before + row, cells)
 
 
-def _wide_decimals(engine: Engine, file: File) -> list[tuple[str, int]]:
-    schema = f"parquet_schema({file_list([file.address])})"
+def _wide_decimals(engine: Engine, path: str) -> list[tuple[str, int]]:
+    schema = f"parquet_schema({file_list([path])})"
     return engine.rows(f"SELECT name, precision FROM {schema} WHERE precision > {MOST_DIGITS}")
 
 

@@ -4,11 +4,11 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TextIO
+from typing import BinaryIO, NamedTuple, TextIO
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats.compression import compression_of, decompressed
-from sqltopn.input.stores.base import CHUNK, File
+from sqltopn.input.stores.base import CHUNK, START_BYTES, File
 from sqltopn.input.stores.disk import private_copy
 from sqltopn.runtime.engine import Engine
 
@@ -16,13 +16,18 @@ LONGEST_LINE = 2_000_000
 
 
 class TextFile(NamedTuple):
+    """`errors` is for bytes that do not decode. Some formats have no `longest_line`."""
+
     file: File
     compression: str | None = None
     encoding: str = "utf-8"
+    errors: str = "strict"
+    longest_line: int | None = LONGEST_LINE
 
     @classmethod
-    def of(cls, file: File, encoding: str) -> "TextFile":
-        return cls(file, compression_of(file.start), encoding)
+    def of(cls, file: File, encoding: str = "utf-8") -> "TextFile":
+        start = cls(file).start
+        return cls(file, compression_of(start), encoding)
 
     @property
     def is_utf8(self) -> bool:
@@ -30,39 +35,75 @@ class TextFile(NamedTuple):
 
     @property
     def packed(self) -> bool:
-        """Whether the file's bytes differ from the UTF-8 text that DuckDB needs."""
-        return self.compression is not None or not self.is_utf8
+        """Whether the file is not the plain UTF-8 text that DuckDB needs."""
+        return self._is_compressed or not self.is_utf8
+
+    @property
+    def _is_compressed(self) -> bool:
+        return self.compression is not None or self.file.store.is_packed
+
+    @property
+    def start(self) -> bytes:
+        """Its first bytes, once they are decompressed."""
+        if not self._is_compressed:
+            return self.file.start
+        with self._bytes() as data:
+            return data.read(START_BYTES)
+
+    @contextmanager
+    def _bytes(self) -> Iterator[BinaryIO]:
+        try:
+            with self.file.open() as raw, decompressed(raw, self.compression) as data:
+                yield data
+        except (EOFError, OSError) as error:
+            if getattr(error, "errno", None):  # The system's fault, not the archive's.
+                raise
+            cause = str(error) or "it ends early"
+            raise InputError(
+                f"{self.file.name}: the archive is cut short or corrupt ({cause})"
+            ) from None
+
+    def chunks(self) -> Iterator[bytes]:
+        """Its bytes, decompressed."""
+        with self._bytes() as data:
+            yield from iter(lambda: data.read(CHUNK), b"")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """The text, with its line ends and any BOM as they are."""
         try:
-            with self.file.open() as raw, decompressed(raw, self.compression) as data:
-                yield io.TextIOWrapper(data, self.encoding, newline="")
+            with self._bytes() as data:
+                yield io.TextIOWrapper(data, self.encoding, self.errors, newline="")
         except UnicodeError as error:
             sample = getattr(error, "object", b"") if self.is_utf8 else b""
             raise not_text(self.file.name, self.encoding, sample) from None
-        except (EOFError, OSError) as error:
-            if getattr(error, "errno", None):  # The system's fault, not the archive's.
-                raise
-            raise InputError(
-                f"{self.file.name}: the archive is cut short or corrupt ({error})"
-            ) from None
 
     def unpacked(self, engine: Engine) -> File:
         """A private UTF-8 copy. DuckDB's own decompression lets some corrupt archives pass."""
-        with self.open() as text:
-            return private_copy(engine, self.file.name, self._chunks(text))
+        chunks = self.chunks() if self.is_utf8 else self._transcoded()
+        return private_copy(engine, self.file.name, self._within_limit(chunks))
 
-    def _chunks(self, text: TextIO) -> Iterator[bytes]:
+    def _transcoded(self) -> Iterator[bytes]:
+        """A byte that `errors` lets through stays invalid, so that its line can be found."""
+        with self.open() as text:
+            while chunk := text.read(CHUNK):
+                yield chunk.encode(errors="surrogatepass")
+
+    def _within_limit(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """A small archive can hold one endless line, so that is refused on the way."""
         open_line = 0
-        while chunk := text.read(CHUNK).encode():
+        for chunk in chunks:
             line_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
             open_line = len(chunk) - line_end - 1 + (open_line if line_end < 0 else 0)
-            if open_line > LONGEST_LINE:
+            if self.longest_line and open_line > self.longest_line:
                 raise too_long(self.file.name)
             yield chunk
+
+
+def require_text(text: TextFile) -> None:
+    """NULs at the start of a file show that it is binary, or in another encoding."""
+    if b"\0" in text.start.decode(text.encoding, "replace").rstrip("\0").encode(errors="replace"):
+        raise not_text(text.file.name, text.encoding, b"\0")
 
 
 def too_long(place: str) -> InputError:

@@ -1,5 +1,6 @@
 """The SELECT for parts that one call of a DuckDB reader can read."""
 
+import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.text import Cleaning, is_blank
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import case, literals, render
+from sqltopn.runtime.sql import case, literal, render
 
 _MOST_WITNESSES = 4
 _REORDERED = Fault(
@@ -43,7 +44,7 @@ class Batch:
     ) -> None:
         self._dataset, self._schema, self._checks = dataset, dataset.schema, checks
         self._part = part = dataset.parts[0]
-        self._source = type(part).cells(engine, dataset.parts, paths)
+        self._engine, self._paths = engine, paths
         self._cleaning = max(part.cleaning for part in dataset.parts)
         notations = dataset.notations.get(part.file.name, {})
         self._cells: dict[str, Cell] = {}
@@ -57,9 +58,14 @@ class Batch:
                 self._cleaning,
                 never_empty=column == self._schema.key,
             )
+        self._own_cells = list(self._cells.values())
+        for at, (column, _) in enumerate(part.constants):
+            text = self._by_file(other.constants[at][1] for other in dataset.parts)
+            self._cells[column] = Cell(text, text, notation=notations.get(column, Notation()))
         # DuckDB shares no work inside CASE, so a subquery makes these once.
         self._quick_casts: dict[str, str] = {}
         self._typed: set[str] = set()
+        self._is_weighted = False
 
     def rows(self, fields: Mapping[str, Field], as_written: Collection[str], guarded: bool) -> str:
         columns, uncounted = {}, {wanted.column for wanted in fields.values()}
@@ -96,7 +102,7 @@ class Batch:
         failed = (
             f"CASE WHEN {test.condition} THEN coalesce({test.cell}, '') END" for test in tests
         )
-        texts = (f"coalesce({cell.text}, '')" for cell in self._cells.values())
+        texts = (f"coalesce({cell.text}, '')" for cell in self._own_cells)
         columns = {
             "row": "row",
             "text": f"concat_ws(',', {', '.join(texts)})",
@@ -107,7 +113,7 @@ class Batch:
         return f"FROM ({rows}) WHERE list_count(failed) > 0", tests
 
     def _select(self, columns: Mapping[str, str], guard: str) -> str:
-        source = self._source
+        source = self._source(" ".join([*columns.values(), guard, *self._quick_casts]))
         if "row" in columns.values() or self._part.left_out:
             source = f"SELECT row_number() OVER () AS row, * FROM (\n{source}\n)"
         if self._part.left_out:
@@ -118,12 +124,22 @@ class Batch:
         named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
         return render("read/scan", columns=named, cells=source, guard=guard)
 
+    def _source(self, sql: str) -> str:
+        """The cells for the SQL. If that takes a weight, rows that it cannot tell apart are one."""
+        parts, form = self._dataset.parts, type(self._part)
+        if not self._is_weighted:
+            return form.cells(self._engine, parts, self._paths)
+        read = set(re.findall(r"\w+", sql))
+        names = [n for n in ("file_index", *(cell.name for cell in self._own_cells)) if n in read]
+        return form.counted_cells(self._engine, parts, self._paths, names or ["file_index"])
+
     @property
     def _file_name(self) -> str:
         return self._by_file(part.file.name for part in self._dataset.parts)
 
-    def _by_file(self, texts: Iterable[str]) -> str:
-        return f"{literals(texts)}[CAST(file_index AS BIGINT) + 1]"
+    def _by_file(self, texts: Iterable[str | None]) -> str:
+        listed = ", ".join("CAST(NULL AS VARCHAR)" if t is None else literal(t) for t in texts)
+        return f"[{listed}][CAST(file_index AS BIGINT) + 1]"
 
     def _text(self, column: str) -> str:
         return self._cells[column].text if column in self._cells else "CAST(NULL AS VARCHAR)"
@@ -135,6 +151,9 @@ class Batch:
             return self._by_file(str(part.file.group) for part in self._dataset.parts)
         if wanted.form is Form.ROW:
             return "row"
+        if wanted.form is Form.WEIGHT:
+            self._is_weighted = True
+            return "weight"
         kind = self._dataset.type_of(wanted)
         if wanted.column not in self._cells:
             return f"CAST(NULL AS {kind.sql})"
@@ -147,6 +166,8 @@ class Batch:
     def _guard(self, used: Collection[str], count_tested: bool) -> str:
         """True for the rows that count."""
         checks, schema = self._checks, self._schema
+        if schema.is_plain_text:
+            return "true"
         bad_rows = [test.condition for test in self._bad_row_tests(count_tested)]
         if checks.thorough:
             header = checks.counted(HEADERS, "false")
@@ -180,7 +201,7 @@ class Batch:
         # Each further column slows the scan, but if all of them are empty it has to start again.
         first = self._value_column or self._part.columns[0]
         witnesses = self._schema.required[-1:] or [first, *used]
-        cells = [self._cells[name] for name in dict.fromkeys(witnesses) if name in self._cells]
+        cells = [self._cells[n] for n in dict.fromkeys(witnesses) if n in self._part.columns]
         names, plain = guards.header_names(self._dataset), self._cleaning is Cleaning.NONE
         signs = []
         for cell in cells[:_MOST_WITNESSES]:
@@ -194,7 +215,7 @@ class Batch:
         """One of the given values, or false for a blank row."""
         if self._part.header is None:
             return data
-        cells = [cell.name for cell in self._cells.values()]
+        cells = [cell.name for cell in self._own_cells]
         blank = is_blank(self._whole_row)
         if len(cells) == 1:  # "" is how a missing value differs from a blank line.
             blank += f" AND {cells[0]} <> ''"
@@ -206,9 +227,11 @@ class Batch:
 
     @property
     def _whole_row(self) -> str:
-        return f"concat({', '.join(cell.name for cell in self._cells.values())})"
+        return f"concat({', '.join(cell.name for cell in self._own_cells)})"
 
     def _bad_row_tests(self, with_count: bool) -> list[Test]:
+        if self._schema.is_plain_text:
+            return []
         key, count, tests = self._schema.key, self._schema.number, []
         if key:
             empty = Fault(Damage.ROW, f"{key} is empty")

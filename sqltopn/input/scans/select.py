@@ -39,7 +39,7 @@ class Select:
         """What `group` makes of the rows, with their `keys` cleaned and checked only after that."""
         schema, guard = self.dataset.schema, "true"
         # Where the key alone shows whether a row is data, the groups can be checked in its place.
-        for key in () if self.checks.thorough or schema.is_list else keys:
+        for key in () if self.checks.thorough or schema.is_list or schema.is_plain_text else keys:
             if fields[key].column == schema.key:
                 signs = guards.signs_of_key(key, self.dataset)
                 guard = guards.data_or_fail(signs)
@@ -67,7 +67,13 @@ class Select:
         def key(at: int) -> Hashable:
             part = parts[at]
             notations = self.dataset.notations.get(part.file.name, {})
-            shape = type(part), part.columns, part.stored_types, *notations.items()
+            shape = (
+                type(part),
+                part.all_columns,
+                len(part.columns),
+                part.stored_types,
+                *notations.items(),
+            )
             return (
                 shape,
                 part.scan_key,

@@ -4,22 +4,42 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, ClassVar, NamedTuple
 
 from sqltopn.errors import InputError
+from sqltopn.input.stores.partitions import Partitions
 from sqltopn.runtime.engine import Engine
 
 CHUNK = 2**18
+START_BYTES = 512
 
 
 class Fingerprint(NamedTuple):
     """What changes when a file does."""
 
     size: int
-    version: Hashable
+    version: Hashable = None
 
 
 class Store(ABC):
+    # Whether its files are best read just once, from their start to their end.
+    is_packed: ClassVar[bool] = False
+
+    @abstractmethod
+    def fingerprint(self, address: str) -> Fingerprint: ...
+
+    @abstractmethod
+    def open(self, address: str) -> BinaryIO:
+        """A stream that can seek."""
+
+    def local_path(self, address: str) -> str | None:
+        """Where DuckDB can read the file by itself, if it can."""
+        return None
+
+
+class Place(Store):
+    """A store that users can name in a path."""
+
     @abstractmethod
     def holds(self, path: str) -> bool:
         """Whether the path, as a user gave it, is in this store."""
@@ -37,17 +57,6 @@ class Store(ABC):
         """Whether the path will stand for this local file, once that is written."""
         return False
 
-    @abstractmethod
-    def fingerprint(self, address: str) -> Fingerprint: ...
-
-    @abstractmethod
-    def open(self, address: str) -> BinaryIO:
-        """A stream that can seek."""
-
-    def local_path(self, address: str) -> str | None:
-        """Where DuckDB can read the file by itself, if it can."""
-        return None
-
 
 @dataclass(frozen=True)
 class File:
@@ -63,6 +72,14 @@ class File:
     temporary: bool = False
     # For telling apart sets of files that are read together.
     group: int = 0
+    # The key=value folders above it.
+    folders: Partitions = ()
+    # The user's file that it was taken out of.
+    container: "File | None" = None
+
+    @property
+    def outermost(self) -> "File":
+        return self.container or self
 
     @property
     def size(self) -> int:
@@ -75,7 +92,8 @@ class File:
     @cached_property
     def start(self) -> bytes:
         """Enough bytes to tell the format."""
-        return self.read(0, 64)
+        with self.open() as stream:
+            return stream.read(START_BYTES)
 
     def open(self) -> BinaryIO:
         return self.store.open(self.address)
@@ -83,22 +101,25 @@ class File:
     def read(self, start: int, end: int) -> bytes:
         return b"".join(self.chunks(start, min(end, self.size)))
 
-    def chunks(self, start: int, end: int) -> Iterator[bytes]:
+    def chunks(self, start: int, end: int, size: int = CHUNK) -> Iterator[bytes]:
         with self.open() as stream:
             position = stream.seek(start)
             while position < end:
-                if not (chunk := stream.read(min(CHUNK, end - position))):
+                if not (chunk := stream.read(min(size, end - position))):
                     raise self._changed()
                 position += len(chunk)
                 yield chunk
 
     def check_unchanged(self) -> None:
+        if self.container:
+            return self.container.check_unchanged()
         try:
             now = self.store.fingerprint(self.address)
         except OSError as error:
             raise InputError(f"{self.name}: cannot see {self.address}: {error.strerror}") from None
         if now != self.fingerprint:
             raise self._changed()
+        return None
 
     def _changed(self) -> InputError:
         return InputError(f"{self.name}: changed during the run; try again when it is complete")

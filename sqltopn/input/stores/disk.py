@@ -3,20 +3,21 @@
 import os
 import stat
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from sqltopn.errors import InputError
-from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Store
+from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Place
 from sqltopn.input.stores.folders import Listing, refuse_copies, refuse_managed_tables
+from sqltopn.input.stores.partitions import partitions_below
 from sqltopn.runtime.engine import Engine
 
 STDIN = "-"
 
 
 @dataclass(frozen=True)
-class Disk(Store):
+class Disk(Place):
     def holds(self, path: str) -> bool:
         return True
 
@@ -29,15 +30,19 @@ class Disk(Store):
             raise InputError(f"{path}: no files found{but}")
         if found or listing.files != [path]:  # One file alone is just what was asked for.
             refuse_managed_tables(listing.files)
-        refuse_copies(listing.files)
+        refuse_copies(listing.files, are_one=os.path.samefile)
         skipped += listing.skipped
+        is_glob = not os.path.lexists(path)
+        given = os.path.expanduser(path) if is_glob else path
         for name in listing.files:
             engine.check()
             status = os.stat(0 if name == STDIN else name)
             if (identity := (status.st_dev, status.st_ino)) not in found:
                 found.add(identity)
                 in_place = name != STDIN and stat.S_ISREG(status.st_mode)
-                yield _in_place(engine, name) if in_place else _spooled(engine, name)
+                file = _in_place(engine, name) if in_place else _spooled(engine, name)
+                folders = partitions_below(given, name, is_glob)
+                yield replace(file, folders=folders) if folders else file
 
     def would_find(self, path: str, output: str) -> bool:
         return path != STDIN and Listing.of(path).would_take(output)

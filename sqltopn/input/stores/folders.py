@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from sqltopn.errors import InputError
@@ -15,12 +15,17 @@ _MARKER = re.compile(
     r"|__pycache__|\..*(\.crc|\.swp|\.tmp)|\.(DS_Store|_.*|git.*|~lock.*|ipynb_checkpoints|keep)"
     r"|~\$.*|Thumbs\.db|desktop\.ini"
 )
-_COPY_SUFFIXES = re.compile(r"(?i)(~|\.bak|\.gz|\.bz2|\.xz|\.zst)+$")
+_COPY_SUFFIXES = re.compile(r"(?i)(~|\.bak|\.gz|\.bz2|\.xz|\.zst|\.zip)+$")
 _WILDCARD = re.compile(r"[*?\[]")
 
 
+def is_marker(name: str) -> bool:
+    return _MARKER.fullmatch(name) is not None
+
+
 def is_hidden(name: str) -> bool:
-    return name.startswith(("_", ".")) or _MARKER.fullmatch(name) is not None
+    """As in Spark, _day=5 is a partition whose key starts with an underscore."""
+    return name[:1] == "." or (name[:1] == "_" and "=" not in name) or is_marker(name)
 
 
 @dataclass
@@ -106,16 +111,17 @@ def _takes(pattern: str, name: str) -> bool:
 
 def _could_be_data(path: str) -> bool:
     name = os.path.basename(path)
-    if _MARKER.fullmatch(name) or not os.path.exists(path):
+    if is_marker(name) or not os.path.exists(path):
         return False
     return name[0] == "_" if os.path.isdir(path) else os.path.getsize(path) > 0
 
 
-def refuse_copies(files: list[str]) -> None:
-    originals: dict[str, str] = {}
-    for path in files:
-        twin = originals.setdefault(_COPY_SUFFIXES.sub("", path), path)
-        if twin != path and not os.path.samefile(twin, path):
+def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None:
+    """Two names of one file do no harm, since it is read only once."""
+    originals: dict[str, int] = {}
+    for at, path in enumerate(files):
+        first = originals.setdefault(_COPY_SUFFIXES.sub("", path), at)
+        if first != at and not are_one(twin := files[first], path):
             raise InputError(
                 f"{twin} and {path} look like copies of one file, which would count twice.\n"
                 "Move one away. If they do differ, rename one, or name each file on its own."

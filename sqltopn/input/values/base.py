@@ -150,9 +150,10 @@ class ValueType:
 
 @dataclass(frozen=True, kw_only=True)
 class TextType(ValueType):
-    """A key's no-break spaces are spaces, unless it is `verbatim`."""
+    """A key's no-break spaces are spaces, unless it is `verbatim`. A final one stays as it is."""
 
     verbatim: bool = False
+    is_final: bool = False
     drops_point_zero: bool = False
 
     @property
@@ -164,6 +165,8 @@ class TextType(ValueType):
         return False
 
     def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
+        if self.is_final:
+            return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
         return without_point_zero(text) if self.drops_point_zero else text
 

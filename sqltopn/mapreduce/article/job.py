@@ -3,9 +3,11 @@
 import time
 from dataclasses import replace
 
+from sqltopn.input.containers import is_container
 from sqltopn.input.dataset import Source
 from sqltopn.input.formats import format_of
 from sqltopn.input.formats.delimited.part import Delimited
+from sqltopn.input.stores.base import File
 from sqltopn.mapreduce.article import tasks
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.splits import split_parts
@@ -30,11 +32,15 @@ def article_obstacle(source: Source, question: Question) -> str | None:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
         return "the original jobs answer only the default question, with -n"
-    if any(format_of(file) is not Delimited for file in source.files):
-        return "the original jobs read only text"
+    if not all(_is_delimited(file, source) for file in source.files):
+        return "the original jobs read only delimited text"
     if replace(source.options, skip_bad=False, rejects=None) != ReadOptions():
         return "the original jobs have no options for reading"
     return None
+
+
+def _is_delimited(file: File, source: Source) -> bool:
+    return not is_container(file) and format_of(file, source.schema, source.options) is Delimited
 
 
 def article(

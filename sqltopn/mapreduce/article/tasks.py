@@ -7,8 +7,8 @@ from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.formats.delimited.records import Dialect
-from sqltopn.input.formats.delimited.span import Span
 from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.span import Span
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import CHUNK, File
 from sqltopn.input.stores.disk import private_copy
@@ -17,6 +17,7 @@ from sqltopn.mapreduce.traffic import receive
 from sqltopn.model.schema import Kind
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack
+from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
 
 
@@ -36,9 +37,9 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
     span = split.span
     if split.packed:
         copy = split.text.unpacked(engine)
-        span = Span(copy, 0, copy.size)
+        span = Span.of(copy)
     survey(engine, span, split.layout, for_keys=False)
-    with span.piped() as path, open(path, "rb") as stream:
+    with piped(span.chunks()) as path, open(path, "rb") as stream:
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.
         text = io.TextIOWrapper(stream, "utf-8" if span.start else "utf-8-sig")
         blocks = iter(lambda: text.read(CHUNK) + text.readline(), "")

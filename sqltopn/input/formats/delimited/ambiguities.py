@@ -8,7 +8,7 @@ from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited.layout import Layout, Style, is_value
 from sqltopn.input.formats.delimited.quotes import in_quotes, quoted_field
 from sqltopn.input.formats.delimited.records import Record, fits, records
-from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.span import Span
 from sqltopn.input.values.base import is_missing
 from sqltopn.runtime.engine import Engine
 

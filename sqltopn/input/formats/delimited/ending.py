@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqltopn.input.formats.delimited.layout import Layout, Style
 from sqltopn.input.formats.delimited.quotes import in_quotes
 from sqltopn.input.formats.delimited.records import LINE, Record, fits, records
-from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.span import Span
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.dates import is_date
 

@@ -10,16 +10,9 @@ from typing import NamedTuple
 from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS, choose_dialect
 from sqltopn.input.formats.delimited.headers import Heading, find_heading
-from sqltopn.input.formats.delimited.records import (
-    BOM,
-    LINE,
-    Dialect,
-    Record,
-    count_lines,
-    fits,
-    records,
-)
+from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits, records
 from sqltopn.input.formats.delimited.start import Start, read_start
+from sqltopn.input.formats.span import BOM, count_lines
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.values.amounts import is_amount, is_number
 from sqltopn.input.values.base import is_missing, is_total_label
@@ -214,12 +207,15 @@ def _diagnosis(
     lines = data[:4096].decode(errors="replace").lstrip(WHITESPACE).splitlines()
     width = Counter(map(len, rows)).most_common(1)[0][0]
     if lines[0].startswith(("{", "[", "<")):
-        what = "HTML or XML" if lines[0].startswith("<") else "JSON"
+        what = "HTML or XML" if lines[0].startswith("<") else "a log, or JSON that is no table"
+        what += ", whose lines `sqltopn top lines` counts"
     elif 2 * sum(len(re.findall(r"[^\W\d_] [^\W\d_]", line)) > 1 for line in lines) > len(lines):
-        what = "prose"
+        what = "prose, whose words `sqltopn top text` counts"
+    elif width == 1 < len(columns):
+        what = "lines with no separator, which `sqltopn top lines` counts; or see --delimiter"
     elif width != len(columns):
-        what = f"a table of {width} columns" if width > 1 else "lines with no separator"
-        what += ", which --delimiter, --skip-lines or the kind `table` may read"
+        what = f"a table of {width} columns, which --delimiter, --skip-lines or "
+        what += "`sqltopn top table` may read"
     else:
-        what = f"a table with no {schema.number}s, which the kind `table` reads"
+        what = f"a table with no {schema.number}s, which `sqltopn top table` reads"
     return f"Most of the file's first lines are like that. It looks like {what}."

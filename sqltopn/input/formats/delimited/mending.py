@@ -8,16 +8,9 @@ from typing import NamedTuple
 
 from sqltopn.input.faults import Damage, Fault, FaultLog
 from sqltopn.input.formats.delimited.layout import SEPARATOR_LINE, Layout
-from sqltopn.input.formats.delimited.records import (
-    LINE,
-    Dialect,
-    Record,
-    count_lines,
-    fits,
-    records,
-)
-from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits, records
 from sqltopn.input.formats.delimited.tidy import TidyRows, tidy_rows
+from sqltopn.input.formats.span import Span, count_lines
 from sqltopn.input.formats.text_file import LONGEST_LINE
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine

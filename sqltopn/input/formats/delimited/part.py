@@ -1,23 +1,23 @@
 """Delimited text as a format."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
-from sqltopn.input.formats.base import Locator, Part
+from sqltopn.input.formats.base import Locator
 from sqltopn.input.formats.delimited.ambiguities import refuse_second_table
 from sqltopn.input.formats.delimited.ending import read_ending
 from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
 from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
-from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.quotes import row_end
 from sqltopn.input.formats.delimited.statements import select_cells
 from sqltopn.input.formats.delimited.survey import survey
-from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.formats.span import Span
+from sqltopn.input.formats.spanned import Spanned
+from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.stores.base import File
-from sqltopn.input.stores.disk import private_copy
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
@@ -25,23 +25,18 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
 _POINT_ZERO = re.compile(r"-?[0-9]+\.0+")
-_MOST_SAMPLED = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delimited(Part):
-    """The rows are the `span`, which is in the file or in a private copy."""
-
-    text: TextFile
+class Delimited(Spanned):
     layout: Layout
-    span: Span
     has_quotes: bool = True
     float_hints: tuple[frozenset[bool], ...] = ()
-    # Once the part is mended: the part before that, whose lines are those of the file.
-    original: "Delimited | None" = None
+    # No row is longer than the limit, so a quote that stays open that long is just a bad line.
+    reach: int = LONGEST_LINE
 
     @staticmethod
-    def recognises(start: bytes) -> bool:
+    def recognises(file: File, options: ReadOptions) -> bool:
         return True
 
     @classmethod
@@ -86,17 +81,12 @@ class Delimited(Part):
         return self.layout if self.path else replace(self.layout, skip=0)
 
     @property
-    def packed(self) -> bool:
-        """Whether the span is still a whole archive, or in another encoding."""
-        return self.text.packed and self.span.file == self.file
-
-    @property
     def _compression(self) -> str | None:
         return self.text.compression if self.packed else None
 
     @property
-    def size(self) -> int:
-        return self.span.size
+    def first_row(self) -> int:
+        return self.layout.start
 
     @property
     def scan_key(self) -> Hashable:
@@ -121,31 +111,14 @@ class Delimited(Part):
     def usual_mark(self) -> str:
         return "," if self.layout.dialect.delimiter == ";" else "."
 
-    @property
-    def _is_whole(self) -> bool:
-        span = self.span
-        return self.packed or (span.start, span.end) == (self.layout.start, span.file.size)
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        return row_end(stream, rest, offset, self.layout.dialect, self.reach)
 
-    def count_lines(self, engine: Engine) -> int:
-        span = (self.original or self).span
-        is_open = span.size > 0 and span.file.read(span.end - 1, span.end) not in b"\r\n"
-        return span.count_lines() + is_open
-
-    def splits(self, engine: Engine, size: int) -> list[Self]:
-        """By Hadoop's rule, a file is cut while more than 1.1 splits remain."""
-        length = self.file.size
-        offsets = [at for at in range(size, length, size) if 10 * (length - at) > size]
-        return [self] if self.packed else self._cut(offsets)
-
-    def shares(self, count: int) -> list[Self]:
-        offsets = [self.span.start + self.size * index // count for index in range(1, count)]
-        return [part for part in self._cut(offsets) if part.size or part.skipped_at_end] or [self]
-
-    def _cut(self, offsets: Sequence[int]) -> list[Self]:
+    def cut(self, offsets: Sequence[int]) -> list[Self]:
         # With backslashes, the quotes near a line's end do not show whether it ends a row.
         if not offsets or self.layout.dialect.backslashes:
             return [self]
-        *spans, last = self.span.cut(list(map(self._below_titles, offsets)), self.layout.dialect)
+        *spans, last = self.span.cut(list(map(self._below_titles, offsets)), self.row_end)
         inner = replace(self, edge_rows=(), skipped_at_end=())
         return [
             *(replace(inner, span=span) for span in spans),
@@ -161,22 +134,11 @@ class Delimited(Part):
         return min(offset + max(ahead.find(header), 0), self.span.end)
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        span, log = self.span, FaultLog("", True, engine.scratch.new_path(), is_sample=True)
-        if self.packed:
-            with self.text.open() as text:
-                size = min(self.layout.start + 64 * rows * len(positions), _MOST_SAMPLED)
-                blocks = [(text.read(size) + text.readline(size)).encode()[self.layout.start :]]
-        else:
-            blocks = span.blocks(positions, rows, self.layout.dialect)
-        # The survey has not seen these bytes. It will report any that do not decode.
-        rows_of_text = (block.decode(errors="replace").encode() for block in blocks)
-        return self._copy(engine, rows_of_text, self.layout)._well_formed(engine, log)
+        """Its blocks are cut in haste."""
+        return Spanned.sample(replace(self, reach=2**16), engine, positions, rows)
 
     def unpacked(self, engine: Engine) -> Self:
-        if not self.packed:
-            return self
-        copy = self.text.unpacked(engine)
-        return replace(self, span=Span(copy, self.layout.start, copy.size))._without_ending()
+        return super().unpacked(engine)._without_ending() if self.packed else self
 
     def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
         cleaning, has_quotes, suspect = survey(engine, self.span, self.layout, for_keys)
@@ -187,25 +149,17 @@ class Delimited(Part):
         if self.original or not self.columns:
             return self
         refuse_second_table(engine, self.span, self.layout)
-        return self._well_formed(engine, log)
+        return self.well_formed(engine, log)
 
-    def _well_formed(self, engine: Engine, log: FaultLog) -> Self:
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         mender = Mender(engine, self.span, self.layout)
         if (rows := mender.good_rows_if_changed(log)) is None:
             return replace(self, original=self)
-        copy = self._copy(engine, rows, mender.mended_layout)
+        copy = replace(self, layout=mender.mended_layout).holding(engine, rows)
         return replace(copy, has_quotes=True, original=self)
 
-    def lasting(self, engine: Engine) -> Self:
-        if self.path:
-            return self
-        copy = self._copy(engine, self.span.chunks(), self.layout)
-        return replace(copy, original=self.original or self)
-
-    def _copy(self, engine: Engine, rows: Iterable[bytes], layout: Layout) -> Self:
-        copy = private_copy(engine, self.file.name, rows)
-        layout = replace(layout, start=0, skip=0)
-        return replace(self, layout=layout, span=Span(copy, 0, copy.size))
+    def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
+        return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))
 
     def in_users_file(self) -> Self | None:
         unchanged = not self.original or self.original.span == self.span
@@ -217,13 +171,7 @@ class Delimited(Part):
 
     @property
     def path(self) -> str | None:
-        in_place = self._is_whole and self.layout.skip is not None
-        return self.span.file.local_path if in_place else None
-
-    @contextmanager
-    def opened(self) -> Iterator[str]:
-        with nullcontext(self.path) if self.path else self.span.piped() as path:
-            yield path
+        return None if self.layout.skip is None else super().path
 
     def locator(self, engine: Engine) -> Locator:
         part = self.original or self

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from sqltopn.input.formats.delimited.records import BOM
+from sqltopn.input.formats.delimited.records import Dialect
+from sqltopn.input.formats.span import BOM, Span, after
 from sqltopn.input.stores.base import CHUNK
 
+_LINE_END = rb"\r\n?|\n"
 # DuckDB takes quotes with only spaces between them as it takes adjacent ones.
 _RUN = re.compile(rb'"(?: *")*+ *')
 
@@ -19,6 +21,18 @@ def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
             return opens != flipped
         flipped = not flipped
     return flipped
+
+
+def row_end(stream: BinaryIO, rest: Span, offset: int, dialect: Dialect, reach: int) -> int:
+    """Where the offset's row ends. A quoted field is never cut, unless it is past `reach`."""
+    end = after(stream, _LINE_END, offset, rest.end)
+    earliest, limit = max(rest.start, offset - reach), min(offset + reach, rest.end)
+    while dialect.quoted and end < limit and in_quotes(stream, earliest, end, dialect.delimiter):
+        quote = after(stream, b'"', end, limit)
+        if quote == limit < rest.end:
+            break
+        end = after(stream, _LINE_END, quote, rest.end)
+    return end
 
 
 def _telling_runs(

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from sqltopn.input.formats.span import BOM
 from sqltopn.input.values.text import WHITESPACE
 
-BOM = "\ufeff".encode()
 LINE = re.compile(rb"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 RULE = r"[-+=|:, \t]*(?:---|===)[-+=|:, \t]*"
 
@@ -69,12 +69,6 @@ def extent(cells: Sequence[str]) -> int:
 def fits(cells: Sequence[str], width: int) -> bool:
     """Whether there are `width` cells, apart from separators that end the line."""
     return len(cells) >= width and not any(cells[width:])
-
-
-def count_lines(data: bytes) -> int:
-    """The number of line ends, as an editor sees them."""
-    bare_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + bare_returns
 
 
 def records(data: bytes, dialect: Dialect, width: int = 0, start: int = 0) -> Iterator[Record]:

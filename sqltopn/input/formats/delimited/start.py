@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sqltopn.input.formats.delimited.records import count_lines
+from sqltopn.input.formats.span import count_lines
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile, not_text, too_long
 from sqltopn.input.values.text import WHITESPACE
 

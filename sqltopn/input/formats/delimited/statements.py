@@ -33,6 +33,7 @@ def select_cells(
         skip=layout.skip,
         # With one column, a blank line is NULL, and must differ from "".
         quoted_nulls=len(read) > 1,
+        longest=2**21,
         buffer=2**22 if short_of_memory else 2**25,
     )
     if len(read) == 1:

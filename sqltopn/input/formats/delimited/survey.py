@@ -11,8 +11,8 @@ from typing import BinaryIO, NamedTuple
 from sqltopn.input.formats.delimited.ambiguities import refuse_stray_quotes
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import all_closed, has_odd_quotes
-from sqltopn.input.formats.delimited.records import BOM, Dialect
-from sqltopn.input.formats.delimited.span import Span
+from sqltopn.input.formats.delimited.records import Dialect
+from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, not_text, too_long
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.text import Cleaning

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from sqltopn.input.formats.delimited.quotes import has_odd_quotes, quoted_field
-from sqltopn.input.formats.delimited.records import BOM, RULE, Dialect
+from sqltopn.input.formats.delimited.records import RULE, Dialect
+from sqltopn.input.formats.span import BOM
 
 # A CR in a field is not tidy, so that every CR in tidy rows can become an LF.
 _QUOTED_REST = rb'[^"\r]*+(?:""[^"\r]*+)*+"'

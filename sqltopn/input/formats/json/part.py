@@ -1,0 +1,206 @@
+"""JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
+
+import json
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import BinaryIO, Self
+
+import duckdb
+
+from sqltopn.errors import InputError
+from sqltopn.input.faults import Damage, Fault, FaultLog
+from sqltopn.input.formats.base import Locator, named_columns
+from sqltopn.input.formats.json import fields, records
+from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
+from sqltopn.input.formats.json.records import BrokenJson, Layout
+from sqltopn.input.formats.span import Span, after
+from sqltopn.input.formats.spanned import Spanned
+from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.stores.base import File
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import piped
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import render
+
+_START = 2**16
+_MOST_COLUMNS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Json(Spanned):
+    """A mended part has one record a line, and lacks the `bad_records` of its original."""
+
+    is_sparse = True
+
+    layout: Layout
+    fields: tuple[JsonField, ...] = ()
+    has_long_numbers: bool = False
+    bad_records: frozenset[int] = frozenset()
+
+    @staticmethod
+    def recognises(file: File, options: ReadOptions) -> bool:
+        return not options.delimiter and _layout(TextFile.of(file, options.encoding)) is not None
+
+    @classmethod
+    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+        """With the columns of its first records."""
+        text = TextFile.of(file, options.encoding)._replace(longest_line=None)
+        layout = _layout(text) or Layout.LINES
+        part = cls(file=file, columns=(), text=text, span=Span.of(file), layout=layout)
+        shape, is_whole = part._first_shape()
+        names = {schema.column_called(found.name) for found in shape.fields()}
+        if is_whole and names:
+            return part._with_fields(shape, schema, options)
+        if names.issuperset(schema.required) and names and not options.columns:
+            return replace(part._with_fields(shape, schema, options), may_have_more_columns=True)
+        return part.with_all_columns(engine, schema, options)
+
+    def _first_shape(self) -> tuple[Shape, bool]:
+        """That of the first records, and whether those are all."""
+        start, shape = self._start(_START), Shape()
+        is_whole = len(start) < _START
+        try:
+            for _, record in records.records([start], self.layout):
+                try:
+                    shape.add(json.loads(record))
+                except (ValueError, RecursionError):
+                    is_whole = False
+        except BrokenJson:
+            is_whole = False
+        return shape, is_whole
+
+    def _start(self, size: int) -> bytes:
+        with self.text._replace(errors="replace").open() as stream:
+            return stream.read(size).encode()
+
+    def with_all_columns(self, engine: Engine, schema: Schema, options: ReadOptions) -> Self:
+        part, (shape, _) = self.unpacked(engine), self._first_shape()
+        try:
+            part._add_structures(engine, shape)
+        except duckdb.InvalidInputException:
+            # If some records are good, the scan will come to the others.
+            log = FaultLog(self.file.name, bool(shape.children), engine.scratch.new_path())
+            part.well_formed(engine, log)._add_structures(engine, shape)
+        return replace(self._with_fields(shape, schema, options), may_have_more_columns=False)
+
+    def _add_structures(self, engine: Engine, shape: Shape) -> None:
+        with self.opened() as path:
+            sql = render("read/json_structures", file=fields.options([path], self.layout))
+            for batch in Relation(engine, sql).batches():
+                for (structure,) in batch:
+                    shape.add_structure(structure)
+
+    def _with_fields(self, shape: Shape, schema: Schema, options: ReadOptions) -> Self:
+        found = tuple(shape.fields())
+        if len(found) > _MOST_COLUMNS:
+            raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
+        names = [field.name for field in found]
+        columns = named_columns(self.file, names, schema, options) if names else ()
+        return replace(self, fields=found, columns=columns)
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
+        part = parts[0]
+        return fields.select_cells(paths, part.fields, part.layout, bool(part.original))
+
+    @property
+    def scan_key(self) -> Hashable:
+        return self.layout, bool(self.original), tuple(field.path for field in self.fields)
+
+    def own_mark(self, position: int) -> str | None:
+        return None if self.fields[position].types.isdisjoint([int, float]) else "."
+
+    def float_hint(self, position: int) -> frozenset[bool]:
+        return frozenset([float in self.fields[position].types, False])
+
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        return after(stream, b"\n", offset, rest.end)
+
+    def cut(self, offsets: Sequence[int]) -> list[Self]:
+        return super().cut(offsets) if self.layout is Layout.LINES else [self]
+
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
+        if self.layout is Layout.LINES:
+            return super().sample(engine, positions, rows)
+        start = self.holding(engine, [self._start(64 * rows * len(positions))])
+        return start.well_formed(engine, FaultLog.of_sample(engine))
+
+    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
+        """DuckDB rounds long numbers, and misses that an array is cut short after a comma."""
+        ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
+        if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
+            return self.mended(engine, log)
+        blocks = records.cut_after(b"}", self.span.chunks())
+        return replace(self, has_long_numbers=any(map(records.has_long_numbers, blocks)))
+
+    @property
+    def path(self) -> str | None:
+        return None if self.has_long_numbers else super().path
+
+    def chunks(self) -> Iterator[bytes]:
+        if not self.has_long_numbers:
+            return self.span.chunks()
+        return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
+
+    def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
+        return replace(super().holding(engine, rows), has_long_numbers=False)
+
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
+            judged = render("read/json_faults", file=fields.options([path], Layout.LINES))
+            reasons: dict[int, str] = dict(helper.rows(judged))
+        first_line = self.span.line_at(self.span.start) if reasons else 0
+
+        def good_records() -> Iterator[tuple[int, bytes]]:
+            for number, (above, record) in enumerate(self._records(log), 1):
+                if reason := reasons.get(number):
+                    text = record.decode(errors="replace")
+                    log.add(Fault(Damage.ROW, reason), first_line + above, text)
+                else:
+                    yield above, record
+
+        copy = self.holding(engine, map(records.with_exact_numbers, _as_lines(good_records())))
+        return replace(copy, layout=Layout.LINES, bad_records=frozenset(reasons), original=self)
+
+    def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
+        try:
+            for above, record in records.records(self.span.chunks(), self.layout):
+                if len(record) >= LONGEST_RECORD:
+                    line = self.span.line_at(self.span.start) + above
+                    raise InputError(
+                        f"{self.file.name}:{line}: a record is over 16 MiB, which is the limit.\n"
+                        "If it holds a list of the rows, take that out, as with jq -c '.data[]'."
+                    )
+                yield above, record
+        except BrokenJson as broken:
+            fault = Fault(Damage.FILE, f"the JSON is broken or cut short: {broken.reason}")
+            log.add(fault, broken.line, broken.text)
+
+    def locator(self, engine: Engine) -> Locator:
+        part, passed = self.original or self, 0
+        first_line = part.span.line_at(part.span.start)
+        numbered = enumerate(part._records(FaultLog.of_sample(engine)), 1)
+        good = (record for number, record in numbered if number not in self.bad_records)
+
+        def locate(row: int, cells: str) -> tuple[int, str]:
+            nonlocal passed
+            (above, record), passed = next(islice(good, row - passed - 1, None)), row
+            return first_line + above, record.decode(errors="replace")
+
+        return locate
+
+
+def _layout(text: TextFile) -> Layout | None:
+    start = text.start.decode(text.encoding, "replace")
+    if "{" not in start and "[" not in start:
+        return None
+    with text._replace(errors="replace").open() as stream:
+        return records.layout_of(stream.read(_START))
+
+
+def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    while batch := [record for _, record in islice(found, 2**10)]:
+        yield b"\n".join(batch) + b"\n"

@@ -1,0 +1,103 @@
+"""The careful reader of JSON: each record's line and bytes, for samples and for placing faults."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+
+from sqltopn.input.formats.span import BOM
+
+# DuckDB reads a number through a double, which holds 15 digits. One with more has 8 on one side.
+_MAY_BE_LONG = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))")
+_LONG_NUMBER = re.compile(
+    rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?)(?=\s*[,}])'
+)
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+class Layout(StrEnum):
+    """By DuckDB's names. Objects that take several lines each, as jq prints them, are `SPREAD`."""
+
+    LINES = "newline_delimited"
+    ARRAY = "array"
+    SPREAD = "unstructured"
+
+
+class BrokenJson(Exception):
+    """Past this point, nothing shows where records start."""
+
+    def __init__(self, error: json.JSONDecodeError) -> None:
+        self.line, self.reason = error.lineno, error.msg.lower().removesuffix(" at")
+        start = max(error.doc.rfind("\n", 0, error.pos) + 1, error.pos - 60)
+        self.text = error.doc[start : start + 200].partition("\n")[0]
+
+
+def layout_of(start: str) -> Layout | None:
+    """None if the text is not JSON."""
+    start = start.lstrip("\ufeff \t\r\n")
+    first, second, *_ = *(line.strip() for line in start.splitlines()), "", ""
+    if re.match(r"\[\s*(\{\s*[\"}]|\]\s*$)", start):
+        return Layout.ARRAY
+    if re.match(r'\{\s*["}]', start):
+        if re.search(r"\}[\t;|,][^\"{}\[\]]*[^\"{}\[\],\s]$", first) and "\n" in start:
+            return None  # It is a table whose first column holds JSON.
+        is_open = first.endswith(("{", "[", ",")) and not second.startswith('{"')
+        return Layout.SPREAD if is_open and "\n" in start else Layout.LINES
+    # The first line of a log's tail may be cut.
+    return Layout.LINES if first.endswith("}") and second.startswith('{"') else None
+
+
+def records(chunks: Iterable[bytes], layout: Layout) -> Iterator[tuple[int, bytes]]:
+    """Each record on one line, after the number of the lines above it."""
+    if layout is not Layout.LINES:
+        yield from _values(b"".join(chunks).decode(errors="surrogateescape"), layout)
+        return
+    lines = (line for block in cut_after(b"\n", chunks) for line in block.splitlines())
+    for above, line in enumerate(lines):
+        if record := line.removeprefix(BOM).strip():
+            yield above, record
+
+
+def _values(text: str, layout: Layout) -> Iterator[tuple[int, bytes]]:
+    decoder, above, counted = json.JSONDecoder(), 0, 0
+
+    def past(position: int) -> int:
+        return found.end() if (found := _SPACE.match(text, position)) else position
+
+    in_array = layout is Layout.ARRAY
+    position = past(past(0) + in_array)
+    try:
+        while not text.startswith("]", position) if in_array else position < len(text):
+            _, end = decoder.raw_decode(text, position)
+            above, counted = above + text.count("\n", counted, position), position
+            record = text[position:end].replace("\r", " ").replace("\n", " ")
+            yield above, record.encode(errors="surrogateescape")
+            position = past(end)
+            if in_array and not text.startswith("]", position):
+                if not text.startswith(",", position):
+                    raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+                position = past(position + 1)
+        if in_array and past(position + 1) < len(text):
+            raise json.JSONDecodeError("More follows the array", text, past(position + 1))
+    except json.JSONDecodeError as error:
+        raise BrokenJson(error) from None
+
+
+def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, in blocks that end with the mark."""
+    waiting: list[bytes] = []
+    for chunk in chunks:
+        if end := chunk.rfind(mark) + 1:
+            yield b"".join([*waiting, chunk[:end]])
+            waiting = []
+        waiting.append(chunk[end:])
+    yield b"".join(waiting)
+
+
+def has_long_numbers(block: bytes) -> bool:
+    return bool(_MAY_BE_LONG.search(block) and _LONG_NUMBER.search(block))
+
+
+def with_exact_numbers(block: bytes) -> bytes:
+    """In quotes, a long number keeps its digits."""
+    return _LONG_NUMBER.sub(rb'\1"\2"', block) if _MAY_BE_LONG.search(block) else block

@@ -1,0 +1,1 @@
+"""Running text, whose rows are its words or n-grams."""

@@ -1,0 +1,64 @@
+"""What a word is, and the SQL that finds words and n-grams in blocks of text."""
+
+import unicodedata
+from typing import NamedTuple
+
+from sqltopn.runtime.sql import literal, literals, render
+
+# A mark belongs to the letter before it. On its own, as after an emoji, it starts no word.
+_WORD = r"[\pL\pN][\pL\pM\pN]*(?:['’][\pL\pN][\pL\pM\pN]*)*"
+# Python's white space, other than line breaks and the plain space.
+_ODD_SPACE = (
+    r"\t\v\f\x1c-\x1f\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
+)
+_SPACE = f"[ {_ODD_SPACE}]"
+_GAP = rf"(?:{_SPACE}+|{_SPACE}*(?:\r\n?|\n){_SPACE}*)"
+
+
+def as_stop_word(word: str) -> str:
+    """As `_lowered` gives it."""
+    return unicodedata.normalize("NFC", word.replace("’", "'").replace("İ", "i").lower())
+
+
+def _lowered(text: str) -> str:
+    """Greek writes its small sigma differently at the end of a word, and lower() does not."""
+    ending = rf"regexp_replace({text}, '([\pL\pM])Σ( |$)', '\1ς\2', 'g')"
+    return f"nfc_normalize(lower(if(contains({text}, 'Σ'), {ending}, {text})))"
+
+
+class Wording(NamedTuple):
+    """What is counted: runs of `size` words, none of them among the `stop_words`."""
+
+    size: int = 1
+    keep_case: bool = False
+    stop_words: frozenset[str] = frozenset()
+
+    def select(self, texts: str, kept: str) -> str:
+        """A SELECT of `cell_1` and the `kept` columns, for each one in a `text` of `texts`."""
+        more = f"(?:{_GAP}{_WORD}){{{self.size - 1},}}" if self.size > 1 else ""
+        spelled = "nfc_normalize(replace(phrase, '’', ''''))"
+        words = {"word_1": "phrase"}
+        if self.size > 1:
+            gaps = rf"[ \r\n{_ODD_SPACE}]{{2,}}|[\r\n{_ODD_SPACE}]"
+            spelled = f"regexp_replace({spelled}, '{gaps}', ' ', 'g')"
+            # Each place in the n-gram is the phrase's list of words, shifted by one more.
+            words = {
+                f"word_{at}": f"unnest(phrase[{at}:{at - self.size - 1}])"
+                for at in range(1, self.size + 1)
+            }
+        cased = "phrase" if self.keep_case else _lowered("phrase")
+        return render(
+            "read/words",
+            texts=texts,
+            kept=kept,
+            pattern=literal(_WORD + more),
+            spelled=spelled,
+            phrase=f"string_split({cased}, ' ')" if self.size > 1 else cased,
+            words=", ".join(f"{sql} AS {name}" for name, sql in words.items()),
+            joined=f"concat_ws(' ', {', '.join(words)})" if self.size > 1 else "word_1",
+            wanted=" AND ".join(map(self._is_wanted, words)) if self.stop_words else "true",
+        )
+
+    def _is_wanted(self, word: str) -> str:
+        stop_words = f"SELECT unnest({literals(sorted(self.stop_words))})"
+        return f"{_lowered(word) if self.keep_case else word} NOT IN ({stop_words})"

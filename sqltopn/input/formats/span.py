@@ -1,0 +1,86 @@
+"""A range of a file's bytes that holds whole rows."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import BinaryIO, NamedTuple
+
+from sqltopn.input.stores.base import CHUNK, File
+
+BOM = "\ufeff".encode()
+
+# From a span's stream, the rest of the span and an offset in it: where that offset's row ends.
+RowEnd = Callable[[BinaryIO, "Span", int], int]
+_LONGEST_MARK = 4
+
+
+class Span(NamedTuple):
+    file: File
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, file: File) -> "Span":
+        return cls(file, 0, file.size)
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def between(self, start: int, end: int) -> "Span":
+        return Span(self.file, start, end)
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.file.chunks(self.start, self.end)
+
+    def count_lines(self) -> int:
+        count, previous = 0, b""
+        for chunk in self.chunks():
+            count += count_lines(chunk) - (previous.endswith(b"\r") and chunk.startswith(b"\n"))
+            previous = chunk
+        return count
+
+    def line_at(self, offset: int) -> int:
+        """The number of the file's line that holds the byte, as an editor shows it."""
+        return self.between(0, offset).count_lines() + 1
+
+    def place(self, offset: int) -> str:
+        return f"{self.file.name}:{self.line_at(offset)}"
+
+    def cut(self, offsets: Sequence[int], row_end: RowEnd) -> list["Span"]:
+        """Cut at the end of the row that holds each offset. Some spans may be empty."""
+        spans, start = [], self.start
+        with self.file.open() as stream:
+            for offset in offsets:
+                rest = self.between(start, self.end)
+                end = start if offset < start else row_end(stream, rest, offset)
+                spans.append(self.between(start, end))
+                start = end
+        return [*spans, self.between(start, self.end)]
+
+    def blocks(self, positions: Sequence[int], rows: int, row_end: RowEnd) -> list[bytes]:
+        """About so many lines from each position. They never overlap."""
+        opening = self.file.read(self.start, min(self.start + 4096, self.end))
+        size = rows * min(len(opening) // (count_lines(opening) + 1) + 1, 256)
+        if self.size <= size * len(positions):
+            return [self.file.read(self.start, self.end)]
+        starts = (self.start + min(position, self.size - size) for position in positions)
+        spans = self.cut([at for start in starts for at in (start, start + size)], row_end)
+        return [self.file.read(span.start, span.end) for span in spans[1::2]]
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line ends, as an editor sees them."""
+    bare_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + bare_returns
+
+
+def after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
+    """The offset just past the next match, which is only a few bytes long; else `stop`."""
+    size = 1024
+    while start < stop:
+        stream.seek(start)
+        found = re.search(pattern, stream.read(min(size + _LONGEST_MARK, stop - start)))
+        if found and found.start() < size:
+            return start + found.end()
+        start, size = start + size, CHUNK
+    return stop

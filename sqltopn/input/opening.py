@@ -1,0 +1,164 @@
+"""Open a source's files, and match their columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from zlib import crc32
+
+from sqltopn.errors import InputError, UsageError
+from sqltopn.input.columns import FORMS_BY_NAME, Column, Form
+from sqltopn.input.containers import Contents
+from sqltopn.input.dataset import Dataset, Source, find_column
+from sqltopn.input.formats import format_of
+from sqltopn.input.formats.base import Part
+from sqltopn.input.formats.prose.stop_words import stop_words_in
+from sqltopn.input.stores import remarks_on
+from sqltopn.input.stores.base import File
+from sqltopn.model.account import Account
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema, Unit, tidy_names
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import is_numeric
+
+_MOST_REMARKS = 5
+
+
+def open_dataset(engine: Engine, source: Source) -> Dataset:
+    return with_all_columns(engine, open_in_haste(engine, source))
+
+
+def open_in_haste(engine: Engine, source: Source) -> Dataset:
+    """Where a format lets columns first show late in a file, those may be missing."""
+    schema, options = source.schema, source.options
+    options = replace(options, columns=_given_columns(schema, options.columns))
+    if schema.unit is Unit.WORD:
+        options = replace(
+            options, stop_word_set=stop_words_in(options.stop_words, options.encoding)
+        )
+    parts, remarks, skipped = [], list[str](), list[str]()
+    engine.begin("Opening files", len(source.files))
+    for outer in source.files:
+        contents = Contents(engine, outer, schema, options)
+        for file in contents:
+            parts.append(format_of(file, schema, options).open(engine, file, schema, options))
+            remarks += parts[-1].remarks
+        remarks, skipped = remarks + contents.remarks, skipped + contents.skipped
+        engine.progress.done += 1
+    _refuse_unpacked_copies([part.file for part in parts], source)
+    if len(remarks) > _MOST_REMARKS:
+        remarks[_MOST_REMARKS:] = [f"{len(remarks) - _MOST_REMARKS:,} more notes like these"]
+    account = Account(
+        remarks=(*source.remarks, *remarks_on(skipped), *remarks),
+        skips=tuple(skip for part in parts for skip in part.skipped_at_top),
+    )
+    return _matched(schema, options, parts, account)
+
+
+def with_all_columns(engine: Engine, dataset: Dataset) -> Dataset:
+    if not dataset.may_have_more_columns:
+        return dataset
+    schema, options = dataset.schema, dataset.options
+    engine.begin("Finding the columns")
+    parts = [
+        part.with_all_columns(engine, schema, options) if part.may_have_more_columns else part
+        for part in dataset.parts
+    ]
+    return _matched(schema, options, parts, dataset.account)
+
+
+def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
+    """A folder often holds both an archive and what was unpacked from it."""
+
+    def likeness(file: File) -> tuple[int, str, int]:
+        return file.group, file.name.rpartition("/")[2], file.size
+
+    members = {
+        likeness(file): file
+        for file in files
+        if file.store.is_packed and file.size and file.outermost.name not in source.names
+    }
+    for file in files if members else ():
+        if (member := members.get(likeness(file))) and not file.container:
+            checksum = 0
+            for chunk in file.chunks(0, file.size):
+                checksum = crc32(chunk, checksum)
+            if checksum == member.fingerprint.version:
+                raise InputError(
+                    f"{file.name} is a copy of {member.name}, and would count twice.\n"
+                    "Move one away, or name each file on its own."
+                )
+
+
+def _matched(
+    schema: Schema, options: ReadOptions, parts: Sequence[Part], account: Account
+) -> Dataset:
+    spellings = {name: name for name in schema.columns}
+    if not schema.columns:
+        parts = [_with_shared_names(part, spellings) for part in parts]
+        parts = [_with_folders(part, spellings) for part in parts]
+    columns = _describe_columns(schema, options, list(spellings.values()), parts)
+    return Dataset(schema, options, tuple(parts), columns, account)
+
+
+def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
+    """Columns are matched without regard to case. `spellings` gains those that are new."""
+    names = [name.lower() for name in part.columns]
+    if names and spellings and spellings.keys().isdisjoint(names) and not part.is_sparse:
+        raise InputError(
+            f"{part.file.name}: its header ({', '.join(part.columns)[:200]}) shares no column "
+            "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
+        )
+    columns = tuple(map(spellings.setdefault, names, part.columns))
+    return part if columns == part.columns else replace(part, columns=columns)
+
+
+def _with_folders(part: Part, spellings: dict[str, str]) -> Part:
+    """Each key=value folder is a column, unless the file has its own of that name."""
+    if not part.file.folders or not part.columns:
+        return part
+    named = ((tidy_names([key])[0], value) for key, value in part.file.folders)
+    constants = {spellings.setdefault(name.lower(), name): value for name, value in named}
+    return replace(part, constants=tuple(c for c in constants.items() if c[0] not in part.columns))
+
+
+def _describe_columns(
+    schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
+) -> dict[str, Column]:
+    declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
+    by_user = {
+        find_column(schema, names, name): FORMS_BY_NAME[kind]
+        for name, kind in options.types.items()
+    }
+    holders: dict[str, list[tuple[Part, int]]] = {name: [] for name in names}
+    for part in parts:
+        for position, name in enumerate(part.columns):
+            holders.get(name, []).append((part, position))
+    in_folders = {name for part in parts for name, _ in part.constants}
+    columns = {}
+    for name, found in holders.items():
+        types = frozenset(part.stored_type(position) for part, position in found)
+        types |= {""} if name in in_folders else set()
+        hints = [hint for part, position in found if (hint := part.float_hint(position))]
+        may_mix = len(hints) > 1 and len(frozenset().union(*hints)) > 1
+        reasons = (part.unreadable.get(position, "") for part, position in found)
+        columns[name] = Column(
+            name,
+            declared=by_user.get(name) or declared.get(name),
+            declared_by_user=name in by_user,
+            is_count=schema.is_list and name == schema.number,
+            is_final=schema.is_plain_text,
+            stored_types=types,
+            may_mix_floats=may_mix and not all(map(is_numeric, types)),
+            unreadable=max(reasons, default=""),
+            date_order=options.dates,
+        )
+    return columns
+
+
+def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
+    columns = tuple(map(schema.column_called, names))
+    for name in schema.required if columns and not schema.is_plain_text else ():
+        if columns.count(name) != 1:
+            raise UsageError(
+                f"--columns must name {name} once; {schema.kind} has {', '.join(schema.columns)}"
+            )
+    return columns
