@@ -281,7 +281,7 @@ def test_skipping_names_each_files_loss_and_fails_if_nothing_is_left():
     ("kind", "text", "looks_like"),
     [
         ("words", "It was a bright day\nand the shop was closed\n", "prose"),
-        ("orders", '{"id": 1}\n{"id": 2}\n', "JSON"),
+        ("orders", "[INFO] started\n[INFO] stopped\n", "a log"),
         ("orders", "1,2,3,4,5,6\n7,8,9,1,2,3\n", "a table of 6 columns"),
     ],
 )

@@ -126,7 +126,7 @@ class Binder:
         first, *others = node.get("column_names") or [""]
         if others and (whole := ".".join([first, *others])).lower() in self._fields:
             node["column_names"] = [whole]
-        elif others and first.lower() not in self._fields:
+        elif others and not self._dataset[self._dataset.find(first) or ""].stored_type:
             raise self._dataset.unknown_column(whole)
 
     def _part_mixed_list(self, node: Node) -> None:

@@ -17,6 +17,7 @@ from sqltopn.runtime.engine import Engine
 _ZIP, _OLD_OFFICE = rb"PK(\x03\x04|\x05\x06)", rb"\xd0\xcf\x11\xe0"
 # What is not text can be read only where it can seek.
 _NEEDS_A_COPY = re.compile(b"|".join([_ZIP, _OLD_OFFICE, *BINARY_STARTS]))
+_WRAPPED = "EncryptedPackage".encode("utf-16-le")
 _DEEPEST = 4
 _MOST_FILES = 200_000
 # Real data packs to between a half and a hundredth of its size.
@@ -54,7 +55,9 @@ class Contents:
         if re.match(_ZIP, file.start):
             yield from self._in_zip(file, depth)
         elif re.match(_OLD_OFFICE, file.start):
-            yield from self._sheets(file)
+            # An encrypted xlsx is wrapped in the old format.
+            is_wrapped = any(_WRAPPED in chunk for chunk in file.chunks(0, file.size))
+            yield from self._sheets(file, ".xlsx" if is_wrapped else ".xls")
         else:
             yield file
 
@@ -63,20 +66,20 @@ class Contents:
 
         archive = Archive(file)
         self._count(archive.unpacked_size, len(archive.entries))
-        if archive.is_workbook:
-            yield from self._sheets(file)
+        if suffix := archive.workbook_suffix:
+            yield from self._sheets(file, suffix)
             return
         if depth > _DEEPEST:
             raise InputError(f"{file.name}: archives may be nested {_DEEPEST} deep, and no more")
         for member in archive.members(self.skipped):
             yield from self._within(member, depth + 1)
 
-    def _sheets(self, file: File) -> list[File]:
+    def _sheets(self, file: File, suffix: str) -> list[File]:
         from sqltopn.input.containers.workbook import sheets_of
 
         if self._schema.is_plain_text:
             raise InputError(f"{file.name}: this is a workbook, which `sqltopn top table` reads")
-        return sheets_of(self._engine, file, self._options, self.remarks)
+        return sheets_of(self._engine, file, suffix, self._options, self.remarks)
 
     def _counted(self, text: TextFile) -> Iterator[bytes]:
         for chunk in text.chunks():

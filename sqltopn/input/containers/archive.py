@@ -13,7 +13,7 @@ from sqltopn.input.stores.base import File, Fingerprint, Store
 from sqltopn.input.stores.folders import is_hidden, is_marker, refuse_copies
 from sqltopn.input.stores.partitions import partitions_in
 
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
+_WORKBOOK_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb"}
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _ENCRYPTED = 0x1
 # Before a member's bytes: a signature, fields that the directory repeats, and two lengths.
@@ -86,10 +86,11 @@ class Archive:
         return sum(entry.file_size for entry in self.entries)
 
     @property
-    def is_workbook(self) -> bool:
-        if not _WORKBOOK_PARTS.isdisjoint(self.entries.values()):
-            return True
-        return b"opendocument.spreadsheet" in next(self.chunks_of("mimetype"), b"")
+    def workbook_suffix(self) -> str | None:
+        """If it is a workbook."""
+        if b"opendocument.spreadsheet" in next(self.chunks_of("mimetype"), b""):
+            return ".ods"
+        return next(filter(None, map(_WORKBOOK_PARTS.get, self.entries.values())), None)
 
     def chunks_of(self, name: str) -> Iterator[bytes]:
         """Nothing, if there is no such member."""

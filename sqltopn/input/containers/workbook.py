@@ -21,12 +21,15 @@ from sqltopn.runtime.engine import Engine
 
 ALL_SHEETS = "all"
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
-def sheets_of(engine: Engine, file: File, options: ReadOptions, remarks: list[str]) -> list[File]:
-    load = calamine.CalamineWorkbook.from_filelike
-    with _explained(file), file.open() as stream, load(stream) as book:
+def sheets_of(
+    engine: Engine, file: File, suffix: str, options: ReadOptions, remarks: list[str]
+) -> list[File]:
+    """Only by a suffix does calamine tell what is wrong with a file, so it gets a link with one."""
+    link = engine.scratch.new_path().with_suffix(suffix)
+    link.symlink_to(file.local_path or "")
+    with _explained(file), calamine.CalamineWorkbook.from_path(link) as book:
         names = _candidates(file, book, options.sheet, remarks)
         filled = (sheet for name in names if (sheet := _load(book, name)).height)
         chosen = _only_one(file, filled) if options.sheet is None else filled
@@ -38,14 +41,13 @@ def _explained(file: File) -> Iterator[None]:
     try:
         yield
     except calamine.PasswordError:
-        raise _encrypted(file) from None
+        raise InputError(
+            f"{file.name}: the workbook is encrypted. Save a copy without a password."
+        ) from None
     except BaseException as error:
         # The parser panics on some damage, and that is no ordinary exception.
         if not isinstance(error, calamine.CalamineError) and "Panic" not in type(error).__name__:
             raise
-        content = file.read(0, 2**20) + file.read(max(file.size - 2**20, 0), file.size)
-        if _ENCRYPTED in content or b"manifest:encryption-data" in _manifest(file):
-            raise _encrypted(file) from None
         if "limit exceeded" in str(error):
             raise InputError(
                 f"{file.name}: a sheet spans over 100 million cells, which is the limit.\n"
@@ -55,15 +57,6 @@ def _explained(file: File) -> Iterator[None]:
             f"{file.name}: the workbook is cut short or corrupt, or is another sort of document "
             f"({error})"
         ) from None
-
-
-def _manifest(file: File) -> bytes:
-    is_zip = file.start.startswith(b"PK")
-    return next(Archive(file).chunks_of("META-INF/manifest.xml"), b"") if is_zip else b""
-
-
-def _encrypted(file: File) -> InputError:
-    return InputError(f"{file.name}: the workbook is encrypted. Save a copy without a password.")
 
 
 def _candidates(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import BinaryIO
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats.prose.chinese import may_be_chinese, segmented
-from sqltopn.input.formats.span import Span
+from sqltopn.input.formats.span import Span, after
 from sqltopn.input.formats.text_file import LONGEST_LINE
 
 # Some of what cannot be in a word: ASCII's signs, dashes, and Chinese stops and commas.
@@ -14,11 +15,15 @@ _SIGN = (
     rb"|\xe2\x80[\x90-\x95]|\xe3\x80[\x81\x82]|\xef\xbc[\x81\x8c\x9f]"
 )
 # It is safe to cut after one of these. A CR may be the first half of a line end.
-BOUNDARY = rb"[ \t\n]|\r(?=[^\n])|\xc2\xa0|\xe3\x80\x80|" + _SIGN
-_LAST_BOUNDARY = re.compile(rb"(?s).*(?:%b)" % BOUNDARY)
+_BOUNDARY = rb"[ \t\n]|\r(?=[^\n])|\xc2\xa0|\xe3\x80\x80|" + _SIGN
+_LAST_BOUNDARY = re.compile(rb"(?s).*(?:%b)" % _BOUNDARY)
 _LAST_SIGN = re.compile(rb"(?s).*(?:%b)" % _SIGN)
 _LONG_GAP = re.compile(r"\s{8,}")
 _LOOK_AHEAD = 2**10
+
+
+def word_end(stream: BinaryIO, rest: Span, offset: int) -> int:
+    return after(stream, _BOUNDARY, offset, rest.end)
 
 
 def blocks(span: Span, size: int) -> Iterator[bytes]:

@@ -8,10 +8,10 @@ from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
 from sqltopn.input.formats.plain_text import PlainText, select_texts
-from sqltopn.input.formats.prose.blocks import BOUNDARY, blocks
+from sqltopn.input.formats.prose.blocks import blocks, word_end
 from sqltopn.input.formats.prose.chinese import has_chinese
 from sqltopn.input.formats.prose.words import Wording
-from sqltopn.input.formats.span import BOM, Span, after
+from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import TextFile, not_text
 from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
@@ -67,7 +67,7 @@ class Prose(PlainText):
         return self.wording.size == 1
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
-        return after(stream, BOUNDARY, offset, rest.end)
+        return word_end(stream, rest, offset)
 
     def chunks(self) -> Iterator[bytes]:
         for block in blocks(self.span, self.wording.size):

@@ -1,0 +1,114 @@
+"""JSON Lines and arrays."""
+
+import gzip
+import json
+from decimal import Decimal
+
+import pytest
+from helpers import cli, ranked, summed, write
+
+import sqltopn
+from sqltopn import InputError, JobOptions, Question, ReadOptions, UsageError
+
+GOOD = '{"k": "a", "n": 1}\n'
+BY_K = Question(by="k")
+
+
+def test_nested_fields_are_columns_also_in_expressions():
+    write("j", '{"item": {"sku": "007", "tags": [1, 2]}, "n": 2}\n{"item": "none", "n": 3}\n')
+    assert cli("export", "j", "-f", "tsv").stdout.splitlines()[0] == "item\titem.sku\titem.tags\tn"
+    question = summed("n * length(item.sku)", by="item.sku", where="item.sku = '007'")
+    assert ranked("table", "j", question) == [("007", 6)]
+    with pytest.raises(UsageError, match=r"(?s)no column is called item\.sky.*mean item\.sku"):
+        ranked("table", "j", Question(by="item.sky"))
+
+
+@pytest.mark.parametrize("layout", ["{}\n{}\n", "[{}, {}]", "[\n{},\n{}\n]\n"])
+@pytest.mark.parametrize(
+    "number", ["0.1", "12345678901234567.89", "1.000000000000000001", "1" * 25]
+)
+def test_numbers_are_exact(layout, number):
+    record = f'{{"k": "x\\": 0.12345678901234567890,", "deep": {{"n": {number}}}}}'
+    write("j", layout.format(record, record))
+    rows = ranked("table", "j", summed("deep.n", by="k"))
+    assert rows == [('x": 0.12345678901234567890,', 2 * Decimal(number))]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_field_that_first_shows_late_counts(pack):
+    write("in/a", pack((GOOD * 5000 + '{"k": "b", "late": {"n": 2.5}, "file": "f"}\n').encode()))
+    write("in/b", GOOD)
+    assert ranked("table", "in", summed("late.n", by="k")) == [("b", 2.5), ("a", None)]
+    assert ranked("table", "in", Question(by="k", where="late.n > 1")) == [("b", 1)]
+    assert ranked("table", "in", Question(by="file")) == [(None, 5001), ("f", 1)]
+    assert sqltopn.sql("from t limit 0", tables={"t": "in"}).columns == ["k", "n", "late.n", "file"]
+
+
+def test_columns_are_not_all_looked_for_if_the_first_records_have_the_questions(monkeypatch):
+    monkeypatch.delattr("sqltopn.input.formats.json.part.Json._add_structures")
+    assert ranked("table", write("j", GOOD * 5000), summed("n * 2", by="k")) == [("a", 10_000)]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ('{"k": "b", "n"', "not valid JSON"),
+        ('{"k": "\\ud83d"}', "not valid JSON"),
+        ("[1]", "not a JSON object"),
+        ("null", "not a JSON object"),
+        ('{"k": 1, "k": 2}', "a field is given twice"),
+    ],
+)
+def test_broken_line_is_a_bad_row(line, reason):
+    write("j", f"\ufeff{GOOD}\r\n{line}\n{GOOD}" + '{"k": "a", "n": "many"}')
+    with pytest.raises(InputError, match=f"j:3: {reason}"):
+        ranked("table", "j", BY_K)
+    reading, job = ReadOptions(rejects="bad.csv"), JobOptions(split_size=25)
+    result = sqltopn.map_reduce("j", summed("n", by="k"), reading=reading, job=job)
+    assert (result.rows, result.bad_rows, result.bad_values) == ([(1, "a", 2)], 1, 1)
+    with open("bad.csv") as rejects:
+        assert [row.split(",")[1] for row in rejects] == ["line", "3", "5"]
+
+
+@pytest.mark.parametrize("end", ["", ",", ',\n{"k"', '\n{"k": "b"}]', "]\n[]"])
+def test_broken_array_cannot_be_skipped(end):
+    with pytest.raises(InputError, match=r"j:[34]: the JSON is broken or cut short"):
+        ranked("table", write("j", '[\n{"k": "a"},\n{"k": "a"}' + end), BY_K, skip_bad=True)
+
+
+def test_faults_in_an_array_are_placed_by_line():
+    write(
+        "j",
+        json.dumps([{"k": "a", "n": 1}, 7, {"k": "a", "n": 2}, {"k": "a", "n": "TBD"}], indent=1),
+    )
+    with pytest.raises(InputError, match="j:6: not a JSON object"):
+        ranked("table", "j", BY_K)
+    assert ranked("table", "j", summed("n", by="k"), rejects="bad.csv") == [("a", 3)]
+    with open("bad.csv") as rejects:
+        assert [row.split(",")[1] for row in rejects] == ["line", "6", "11"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{\n  "k": "a"\n}\n{\n  "k": "a"\n}\n',
+        '{"k": "a"}\r{"k": "a"}\r',
+        '\n\n {"k": "a"}\n\ufeff{"k": "a"}',
+        '{"k": "a", "K": 1, "": 2, "x/y~": 3}\n{"k": "a", "filename": 4}\n',
+        'payload\tk\n{"x": 1}\ta\n{"x": 2}\ta\n',
+    ],
+)
+def test_json_as_it_is_saved(content):
+    assert ranked("table", write("j", content), BY_K) == [("a", 2)]
+
+
+def test_json_in_another_encoding_empty_or_wholly_broken():
+    assert ranked("table", write("j", GOOD.encode("utf-16")), BY_K, encoding="utf-16") == [("a", 1)]
+    assert ranked("table", [write("none", "[]\n"), write("j", GOOD)], BY_K) == [("a", 1)]
+    with pytest.raises(InputError, match="broken:1: not valid JSON"):
+        ranked("table", write("broken", '{"k": a}\n'), BY_K, skip_bad=True)
+
+
+def test_list_that_is_written_as_json_reads_back():
+    sqltopn.export("words", write("w", "a\t1\nb\t2\na\t4\n"), "list.json")
+    assert ranked("words", "list.json") == [("a", 5), ("b", 2)]
