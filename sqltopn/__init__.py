@@ -6,9 +6,9 @@ from sqltopn.errors import InputError, JobError, OutputError, QueryError, Sqltop
 from sqltopn.version import __version__
 
 if TYPE_CHECKING:
-    from sqltopn.api import Result, compare, export, generate, map_reduce, sql, top, top_sql
+    from sqltopn.api import compare, export, generate, map_reduce, sql, top, top_sql
+    from sqltopn.api.results import Comparison, Result
     from sqltopn.generator import Recipe
-    from sqltopn.model.jobs import Comparison
     from sqltopn.model.options import JobOptions, ReadOptions, Strategy
     from sqltopn.model.question import Measure, Question
     from sqltopn.model.schema import Kind

@@ -5,7 +5,7 @@ for, and passes on the notices. Each method loads what it needs, so that a comma
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from sqltopn.model.schema import SCHEMAS
 from sqltopn.output.destination import NO_OUTPUT, Destination, Sink
 from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
+from sqltopn.output.writers.table import Table
 from sqltopn.ranking import top as exact
 from sqltopn.runtime.engine import Engine
 
@@ -33,6 +34,7 @@ class Workspace:
     """With no `output`, results are only returned.
 
     No output may replace or join the `protected` sources, or a file that `protected_sql` names.
+    Nor may it replace one of the `inputs`, a list to which it adds the files that it finds.
     """
 
     engine: Engine
@@ -40,8 +42,14 @@ class Workspace:
     output: Destination | None = None
     protected: Sequence[Source] = ()
     protected_sql: Sequence[str] = ()
+    inputs: list[str] = field(default_factory=list)
+
+    def require_format(self, is_ranked: bool) -> None:
+        """Refuse a format that does not suit the result, or whose library is missing."""
+        WRITERS[self._target.format].require(is_ranked)
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
+        self.require_format(is_ranked=True)
         source = self._find(files, question)
         ranking = exact.top(self.engine, source, question)
         self._deliver(ranking, ranking.account, source.options, ranking.notices)
@@ -64,12 +72,15 @@ class Workspace:
     ) -> "JobResult":
         from sqltopn.mapreduce.strategies import map_reduce
 
+        self.require_format(is_ranked=True)
         source = self._find(files, question, counters)
         result = map_reduce(self.engine, source, question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, replace(self._target, path=counters)).text([document])
-        ranking = result.labelled(with_bounds or WRITERS[self._target.format].for_people)
+        ranking = result.labelled
+        if result.bounds and (with_bounds or WRITERS[self._target.format].for_people):
+            ranking = result.bounds.added_to(ranking)
         notices = (*ranking.notices, *result.notes, *(result.warnings if self.output else ()))
         self._deliver(ranking, ranking.account, source.options, notices)
         return result
@@ -83,17 +94,20 @@ class Workspace:
     ) -> "Comparison":
         from sqltopn.mapreduce.compare import compare
 
+        self.require_format(is_ranked=True)
         source = self._find(files, question)
         comparison = compare(self.engine, source, question, job, strategies)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
-        return replace(comparison, account=replace(comparison.account, rejected=()))
+        return replace(comparison, account=comparison.facts.account)
 
     def export(self, files: Files) -> None:
         from sqltopn.adhoc.tables import clean_rows
 
+        self.require_format(is_ranked=False)
         source = self._find(files, Question())
         reading = clean_rows(self.engine, source, WRITERS[self._target.format].keeps_spelling)
-        self._deliver(reading.outcome, reading.account, source.options, reading.account.notices)
+        rows = replace(reading.outcome, notices=reading.account.notices)
+        self._deliver(rows, reading.account, source.options, rows.notices)
 
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
         from sqltopn.adhoc.session import Session
@@ -126,6 +140,7 @@ class Workspace:
         return result
 
     def write(self, result: "Rows | Ranking | Comparison") -> None:
+        self.require_format(is_ranked=not isinstance(result, Rows))
         self._check_targets([], ())
         self._send(result)
 
@@ -149,9 +164,10 @@ class Workspace:
     def _check_targets(
         self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None
     ) -> None:
+        self.inputs.extend(file.address for source in sources for file in source.files)
         for path in filter(None, [self._target.path, *other_outputs]):
             named = safeguards.files_named_in([*sql, *self.protected_sql])
-            safeguards.refuse_output(path, [*sources, *self.protected], named)
+            safeguards.refuse_output(path, [*sources, *self.protected], [*named, *self.inputs])
         if self.output and not self.output.path:
             safeguards.refuse_redirection(sources)
         self._target.check(other_outputs)
@@ -171,7 +187,8 @@ class Workspace:
         """As CSV unless the suffix names another format, with the output's --force and --raw."""
         if path:
             writer = BY_SUFFIX.get(path.suffix.lower())
-            form = writer.name if writer and not writer.for_people else "csv"
+            suits = writer and writer.takes_any_rows and not isinstance(writer, Table)
+            form = writer.name if writer and suits else "csv"
             target = replace(self._target, format=form, path=path)
             notices = send(self.engine, Rows(account.rejects(self.engine)), target)
             self.notify(f"{path}: {notice}" for notice in notices)

@@ -166,7 +166,7 @@ class Session:
             if self._is_query(statement)
             else self._reply(statement)
         )
-        return Rows(result, self._is_list(result)) if result else None
+        return Rows(result, self._is_list(result), notices=self.account.notices) if result else None
 
     def _is_query(self, statement: str) -> bool:
         parser = self.engine.connection

@@ -43,7 +43,7 @@ def compare(
     Examples:
       sqltopn compare orders exports/
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
-      sqltopn compare words lists/ -o comparison.json
+      sqltopn compare words lists/ -o comparison.html
     """
     files = groups.files_of(inputs, reading)
     if show_sql:

@@ -73,6 +73,7 @@ def sql(
         refuse_piped_tables(tables)
 
     def work(workspace: "Workspace") -> None:
+        workspace.require_format(is_ranked=False)
         script = query if query != "-" else None
         if script is None and not report:
             script = "".join(script_lines(file))

@@ -67,13 +67,6 @@ def compare(
     # The standings say when the values are right, but not when the columns of --with are.
     smallest_keep = standings.smallest_keep if standings and not question.with_ else None
     comparison = Comparison(
-        exact.question,
-        types,
-        rows,
-        verdicts,
-        smallest_keep,
-        exact.account,
-        exact.notices,
-        exact.roles,
+        exact.facts, types, rows, verdicts, smallest_keep, job.keep, exact.account
     )
     return comparison.rounded(question.round)

@@ -8,7 +8,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number, rounded
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
-from sqltopn.model.results import Coverage, Ranking, Role
+from sqltopn.model.results import Coverage, Ranking, RankingFacts, Role
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, unique_names
@@ -47,6 +47,15 @@ class Bounds:
     def column_beside(columns: list[str]) -> str:
         return unique_names([*columns, "upper_bound"])[-1]
 
+    def added_to(self, ranking: Ranking) -> Ranking:
+        """The ranking with one more column."""
+        rows, columns = ranking.relation, ranking.question.columns
+        kind = rows.types()[columns[len(ranking.question.keys) + 1]]
+        numbers = ", ".join("NULL" if n is None else f"'{plain_number(n)}'" for n in self.upper)
+        upper = f"CAST(unnest([{numbers}]) AS {kind}) AS {identifier(self.column_beside(columns))}"
+        joined = f"FROM ({rows.sql}) POSITIONAL JOIN (SELECT {upper})"
+        return replace(ranking, relation=replace(rows, sql=joined))
+
 
 @dataclass(frozen=True)
 class JobResult:
@@ -66,26 +75,15 @@ class JobResult:
         detail = self.bounds or "it has the original Hadoop job's faults"
         return (f"{self.strategy} is not exact in general; {detail}",)
 
-    def labelled(self, with_bounds: bool) -> Ranking:
-        """The ranking with its caveat, and perhaps one more column."""
-        ranking, bounds = self.ranking, self.bounds
-        if not self.strategy.exact and not (bounds and bounds.proven):
-            # Wrong values cannot say how much of the input they cover.
-            whole, caveat = (
-                replace(ranking.whole, total=None, records=0),
-                f"Not exact: computed by {self.strategy}.",
-            )
-            ranking = replace(ranking, whole=whole, shown=Coverage(), caveat=caveat)
-        if not bounds or not with_bounds:
-            return ranking
-        rows, columns = ranking.relation, ranking.question.columns
-        kind = rows.types()[columns[len(ranking.question.keys) + 1]]
-        numbers = ", ".join("NULL" if n is None else f"'{plain_number(n)}'" for n in bounds.upper)
-        upper = (
-            f"CAST(unnest([{numbers}]) AS {kind}) AS {identifier(bounds.column_beside(columns))}"
-        )
-        joined = f"FROM ({rows.sql}) POSITIONAL JOIN (SELECT {upper})"
-        return replace(ranking, relation=replace(rows, sql=joined))
+    @property
+    def labelled(self) -> Ranking:
+        """The ranking, with a caveat unless it is known to be exact."""
+        if self.strategy.exact or (self.bounds and self.bounds.proven):
+            return self.ranking
+        # Wrong values cannot say how much of the input they cover.
+        whole = replace(self.ranking.whole, total=None, records=0)
+        caveat = f"Not exact: computed by {self.strategy}."
+        return replace(self.ranking, whole=whole, shown=Coverage(), caveat=caveat)
 
 
 @dataclass(frozen=True)
@@ -115,16 +113,26 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`types` are those of the columns of `exact` and of each verdict's rows."""
+    """`types` are those of the columns of `exact` and of each verdict's rows.
 
-    question: Question
+    `facts` are those of the exact ranking, and `keep` is what each split of local-top sent.
+    """
+
+    facts: RankingFacts
     types: dict[str, str]
     exact: list[Row]
     verdicts: list[Verdict]
     smallest_keep: int | None
+    keep: int
     account: Account
-    notices: tuple[str, ...]
-    roles: tuple[Role, ...] = ()
+
+    @property
+    def question(self) -> Question:
+        return self.facts.question
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return self.facts.notices
 
     @property
     def matches(self) -> bool:
@@ -132,7 +140,7 @@ class Comparison:
 
     def rounded(self, places: int | None) -> "Comparison":
         def round_all(rows: list[Row]) -> list[Row]:
-            return [tuple(map(round_cell, self.roles, row)) for row in rows]
+            return [tuple(map(round_cell, self.facts.roles, row)) for row in rows]
 
         def round_cell(role: Role, cell: Any) -> Any:
             is_value = role in (Role.NUMBER, Role.AVERAGE) and isinstance(cell, Decimal | float)
@@ -142,7 +150,7 @@ class Comparison:
             return self
         return replace(
             self,
-            question=replace(self.question, round=places),
+            facts=replace(self.facts, question=replace(self.question, round=places)),
             exact=round_all(self.exact),
             verdicts=[replace(verdict, rows=round_all(verdict.rows)) for verdict in self.verdicts],
         )

@@ -30,6 +30,11 @@ def rounded(number: Number | float, places: int | None) -> Number:
     return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
 
 
+def places_in(number: Number | float) -> int:
+    """How many decimal places it needs."""
+    return len(plain_number(rounded(number, None)).partition(".")[2])
+
+
 def percent(fraction: float) -> str:
     text = f"{fraction:.1%}"
     # Rounding must not make a part look like nothing, or like everything.

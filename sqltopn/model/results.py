@@ -1,6 +1,6 @@
 """Results: rows that are still inside DuckDB, and the facts about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 
 from sqltopn.model.account import Account
@@ -18,6 +18,8 @@ class Rows:
     is_list: bool = False
     # If so, its decimals show all their places.
     is_rounded: bool = False
+    # What was skipped to get them, for the formats that have a place to say so.
+    notices: tuple[str, ...] = ()
 
 
 class Role(Enum):
@@ -56,12 +58,14 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """`whole` covers all keys, and `shown` the ranked ones. An inexact one has a `caveat`."""
+class RankingFacts:
+    """All of a ranking but its rows, so it outlives the engine.
+
+    `whole` covers all keys, and `shown` the ranked ones. An inexact ranking has a `caveat`.
+    """
 
     schema: Schema
     question: Question
-    relation: Relation
     files: int
     whole: Coverage
     shown: Coverage
@@ -72,9 +76,8 @@ class Ranking:
     earlier: Coverage | None = None
     caveat: str = ""
 
-    @property
-    def rows(self) -> Rows:
-        return Rows(self.relation, self.schema.is_list, self.question.round is not None)
+    def with_rows(self, relation: Relation) -> "Ranking":
+        return Ranking(**vars(self), relation=relation)
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -83,3 +86,18 @@ class Ranking:
         where = f" in {plural(self.cut_ties, 'group')}" if self.question.per else ""
         tie = f"the cut at {self.question.n} fell inside a tie{where}; --ties keeps every tied key"
         return (*self.account.notices, tie)
+
+
+@dataclass(frozen=True)
+class Ranking(RankingFacts):
+    relation: Relation = field(kw_only=True)
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.relation, self.schema.is_list, self.question.round is not None)
+
+    @property
+    def facts(self) -> RankingFacts:
+        """The rejected rows go with the engine too."""
+        facts = RankingFacts(*(getattr(self, fact.name) for fact in fields(RankingFacts)))
+        return replace(facts, account=replace(self.account, rejected=()))

@@ -1,28 +1,25 @@
-"""A comparison for people: the rankings side by side, the reasons, and the costs."""
+"""A comparison in a terminal: the rankings side by side, the reasons, and the costs."""
 
 import textwrap
 from collections.abc import Iterator
 
 from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.output.captions import key_label
+from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL, Grid
-from sqltopn.output.rankings import show_cell
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
+from sqltopn.output.verdicts import (
+    COSTS,
+    MARKS,
+    advice,
+    faults_in,
+    reasons,
+    shown_costs,
+    worth_showing,
+)
 from sqltopn.runtime.engine import Row
 
-MARKS = {
-    "missing": "-",
-    "intruding": "+",
-    "repeated": "*",
-    "misplaced": "~",
-    "undercounted": "<",
-    "overcounted": ">",
-}
 _SIDE_BY_SIDE = 2
-_MOST_REASONS = 25
-
-
-def _label(key: Row) -> str:
-    return " / ".join(NULL if cell is None else cell for cell in key)
 
 
 def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
@@ -38,59 +35,39 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
             break_on_hyphens=False,
         )
 
-    verdicts = comparison.verdicts
-    shown = [v for v in verdicts if not (v.strategy.exact and v.matches)] or verdicts
+    verdicts, shown = comparison.verdicts, worth_showing(comparison)
     for start in range(0, len(shown), _SIDE_BY_SIDE):
         yield from _rankings(comparison, shown[start : start + _SIDE_BY_SIDE], screen)
         yield ""
-    faults = {difference.fault for verdict in verdicts for difference in verdict.differences}
-    if faults:
-        yield screen.paint(
-            "  ".join(f"{mark} {f}" for f, mark in MARKS.items() if f in faults), DIM
-        )
+    if faults := faults_in(comparison):
+        yield screen.paint("  ".join(f"{MARKS[fault]} {fault}" for fault in faults), DIM)
     if same := [str(verdict.strategy) for verdict in verdicts if verdict.matches]:
         yield f"Same as the exact ranking: {', '.join(same)}."
 
     for verdict in verdicts:
-        notes = [*verdict.notes, *([str(verdict.bounds)] if verdict.bounds else [])]
-        keys: dict[tuple[str, str], list[str]] = {}
-        for difference in verdict.differences:
-            keys.setdefault((difference.fault, difference.reason), []).append(
-                _label(difference.key)
-            )
-        reasons = [
-            f"{MARKS[fault]} {', '.join(group)} {reason}"
-            for (fault, reason), labels in keys.items()
-            for group in ([labels] if fault == "intruding" else [[label] for label in labels])
-        ]
-        if len(reasons) > _MOST_REASONS:
-            reasons[_MOST_REASONS:] = [
-                f"and {len(reasons) - _MOST_REASONS:,} more, listed by -f json"
-            ]
-        if reasons or notes:
+        found, remarks = reasons(verdict)
+        if texts := [f"{MARKS[fault]} {keys} {text}" for fault, keys, text in found] + remarks:
             yield from ("", screen.paint(verdict.strategy, BOLD))
-            yield from (line for text in reasons + notes for line in wrapped(text, "  "))
+            yield from (line for text in texts for line in wrapped(text, "  "))
     yield ""
     yield from _costs(verdicts, screen)
-    if comparison.smallest_keep is not None:
-        yield f"\nThe smallest --keep at which local-top is right: {comparison.smallest_keep:,}."
+    yield from (f"\n{text}" for text in advice(comparison))
 
 
 def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -> Iterator[str]:
-    question = comparison.question
-    value_at = len(question.keys) + 1
+    shown = Columns.named(comparison.facts, list(comparison.types))
+    value_at = shown.value_at
 
     def entry(row: Row, mark: str) -> list[str]:
-        value = show_cell(row[value_at], comparison.roles[value_at], question.round)
-        return [f"{mark}{_label(row[1:value_at])}", value or NULL]
+        return [f"{mark}{key_label(row[1:value_at])}", shown.cell(row, value_at) or NULL]
 
     columns = [[[str(row[0]), *entry(row, "")] for row in comparison.exact]]
-    names = ["rank", "exact", question.columns[value_at]]
+    names = ["rank", "exact", shown.names[value_at]]
     for verdict in verdicts:
         marks = {d.row: MARKS[d.fault] for d in verdict.differences}
         entries = [entry(row, f"│ {marks.get(at, ' ')} ") for at, row in enumerate(verdict.rows)]
         entries += [["│", ""]] * (len(comparison.exact) - len(entries))
-        missing = [[f"│ - {_label(d.key)}", ""] for d in verdict.differences if d.row is None]
+        missing = [[f"│ - {key_label(d.key)}", ""] for d in verdict.differences if d.row is None]
         columns.append(entries + missing)
         names += [f"│   {verdict.strategy}", names[2]]
     blanks = [["", "", ""], *[["│", ""]] * len(verdicts)]
@@ -109,20 +86,8 @@ def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -
 
 
 def _costs(verdicts: list[Verdict], screen: Screen) -> Iterator[str]:
-    names = ["strategy", "right", "recall", "rounds", "records sent", "bytes sent", "seconds"]
-    rows = [
-        [
-            verdict.strategy,
-            "yes" if verdict.matches else "NO",
-            f"{verdict.recall:.0%}",
-            str(verdict.counters.rounds),
-            f"{verdict.counters.shuffled_records:,}",
-            f"{verdict.counters.shuffled_bytes:,}",
-            f"{verdict.seconds:.2f}",
-        ]
-        for verdict in verdicts
-    ]
-    grid = Grid(names, [at > 1 for at in range(len(names))], screen)
+    rows = list(map(shown_costs, verdicts))
+    grid = Grid(COSTS, [at > 1 for at in range(len(COSTS))], screen)
     grid.measure(rows)
     yield from grid.heading()
     for verdict, row in zip(verdicts, rows, strict=True):

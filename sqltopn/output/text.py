@@ -5,8 +5,8 @@ import re
 import sys
 from dataclasses import dataclass
 
-# Controls, direction overrides, and the surrogates that stand for undecodable bytes.
-_HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
+_HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
 _IN_A_CELL = re.compile(f"[\t\n{_HAZARDS}]")
 _IN_LINES = re.compile(f"[{_HAZARDS}]")
 BOLD, DIM, RED, CYAN = "1", "2", "31", "36"

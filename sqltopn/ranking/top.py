@@ -99,10 +99,10 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         n=plan.question.limit,
     )
     records_shown, shown, cut_ties = engine.row(coverage)
+    rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
     return Ranking(
         source.schema,
         plan.question,
-        Relation(engine, result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")),
         sum(not file.group for file in source.files),
         whole,
         Coverage(total=shown, records=records_shown),
@@ -110,6 +110,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         account,
         result.roles(plan),
         leaders.earlier,
+        relation=Relation(engine, rows),
     )
 
 

@@ -21,8 +21,9 @@ class Relation:
         columns = (f"CAST(NULL AS {kind}) AS {identifier(name)}" for name, kind in types.items())
         stored = engine.store(f"SELECT {', '.join(columns)} LIMIT 0")
         if rows:
-            marks = ", ".join("?" * len(types))
-            engine.connection.executemany(f"INSERT INTO {stored} VALUES ({marks})", rows).fetchall()
+            lists = ", ".join(f"unnest(CAST(? AS {kind}[]))" for kind in types.values())
+            by_column = [list(column) for column in zip(*rows, strict=True)]
+            engine.rows(f"INSERT INTO {stored} SELECT {lists}", by_column)
         return cls(engine, f"FROM {stored}")
 
     def select(self, columns: str) -> "Relation":
@@ -38,6 +39,9 @@ class Relation:
 
     def rows(self) -> list[Row]:
         return self.engine.rows(self.sql)
+
+    def stream(self) -> Iterator[Row]:
+        return (row for batch in self.batches() for row in batch)
 
     def count(self) -> int:
         return int(self.select("count(*)").rows()[0][0])

@@ -12,6 +12,7 @@ from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Source
 from sqltopn.input.stores.disk import scratch_file
+from sqltopn.model.jobs import Comparison
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files, ReadOptions
 from sqltopn.model.question import Question
@@ -124,7 +125,7 @@ def _top(shell: Shell, arguments: list[str]) -> None:
         if given["show_sql"]:
             workspace.top_sql(source, question)
             return
-        _, count = shell.keep(workspace.top(source, question).rows)
+        _, count = shell.keep(workspace.top(source, question))
     if not given["output"].path and (cut_off := shell.cut_off(count)):
         shell.say(cut_off)
 
@@ -136,8 +137,7 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
         return
     with _apart(shell, given) as (workspace, source, question):
         strategies = given["strategy"] or ()
-        comparison = workspace.compare(source, question, given["job"], strategies)
-        shell.keep(Rows(comparison.as_relation(workspace.engine)))
+        shell.last = workspace.compare(source, question, given["job"], strategies)
 
 
 @contextmanager
@@ -206,8 +206,14 @@ def _export(shell: Shell, arguments: list[str]) -> None:
         raise UsageError("there is no result to export yet")
     raw = shell.output.raw or "--raw" in arguments
     output = Destination(choose_format(None, paths[0]), paths[0], "--force" in arguments, raw)
-    shell.workspace(output).write(shell.last)
-    shell.say(f"Wrote {plural(shell.last.relation.count(), 'row')} to {paths[0]}")
+    last = shell.last
+    if isinstance(last, Comparison) and not WRITERS[output.format].for_people:
+        last = Rows(last.as_relation(shell.session.engine))
+    shell.workspace(output).write(last)
+    what = (
+        "the comparison" if isinstance(last, Comparison) else plural(last.relation.count(), "row")
+    )
+    shell.say(f"Wrote {what} to {paths[0]}")
 
 
 @command("mode", "[FORMAT]", (0, 1))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from sqltopn.adhoc.session import Session
+from sqltopn.model.jobs import Comparison
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.results import Rows
+from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Engine, Stored
@@ -17,6 +18,7 @@ from sqltopn.workspace import Workspace
 
 # Turns a dot command's arguments into values, by the options of the command of that name.
 OptionParser = Callable[[str, list[str], str], dict[str, Any] | None]
+Kept = TypeVar("Kept", Rows, Ranking)
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Shell:
     parse_options: OptionParser
     timer: bool = False
     finished: bool = False
-    last: Rows | None = None
+    last: Rows | Ranking | Comparison | None = None
     scripts: list[str] = field(default_factory=list)
     _kept: Stored | None = None
 
@@ -53,7 +55,7 @@ class Shell:
             self.workspace(self.output).write(kept)
             self.say(self.cut_off(count) or plural(count, "row"))
 
-    def keep(self, result: Rows) -> tuple[Rows, int]:
+    def keep(self, result: Kept) -> tuple[Kept, int]:
         """Run a query to its end and keep its rows for .export, so that it never runs twice."""
         engine, rows = self.session.engine, result.relation.select("*")
         if rows.engine is not engine:
@@ -61,8 +63,8 @@ class Shell:
         earlier, self._kept = self._kept, engine.store(rows.sql)
         if earlier:
             engine.drop(earlier)
-        self.last = replace(result, relation=Relation(engine, f"FROM {self._kept}"))
-        return self.last, self._kept.count
+        self.last = kept = replace(result, relation=Relation(engine, f"FROM {self._kept}"))
+        return kept, self._kept.count
 
     def cut_off(self, count: int) -> str | None:
         limit = self.output.row_limit

@@ -10,10 +10,13 @@ from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.output.writers.delimited import Csv, Tsv
 from sqltopn.output.writers.hadoop import Hadoop
-from sqltopn.output.writers.json import Json
+from sqltopn.output.writers.html import Html
+from sqltopn.output.writers.json import Json, JsonLines
 from sqltopn.output.writers.markdown import Markdown
 from sqltopn.output.writers.parquet import Parquet
+from sqltopn.output.writers.picture import Picture
 from sqltopn.output.writers.table import Table
+from sqltopn.output.writers.xlsx import Xlsx
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
@@ -21,7 +24,21 @@ if TYPE_CHECKING:
 
 WRITERS: dict[str, Writer] = {
     writer.name: writer
-    for writer in (Table(), Csv(), Tsv(), Json(), Markdown(), Hadoop(), Parquet())
+    for writer in (
+        Table(),
+        Csv(),
+        Tsv(),
+        Json(),
+        JsonLines(),
+        Markdown(),
+        Html(),
+        Hadoop(),
+        Parquet(),
+        Xlsx(),
+        Picture("svg"),
+        Picture("png"),
+        Picture("pdf"),
+    )
 }
 BY_SUFFIX = {suffix: writer for writer in WRITERS.values() for suffix in writer.suffixes}
 

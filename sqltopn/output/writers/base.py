@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
+from sqltopn.errors import UsageError
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 
@@ -20,6 +21,16 @@ class Writer(ABC):
     for_people = False
     # If so, an export's numbers and dates come as text, so that 1.10 can stay 1.10.
     keeps_spelling = False
+    # If not, it can write only rankings and comparisons.
+    takes_any_rows = True
+
+    def require(self, is_ranked: bool) -> None:
+        """Refuse, before any work is done, a result that it could not write."""
+        if not is_ranked and not self.takes_any_rows:
+            raise UsageError(
+                f"{self.name} draws a ranking, such as that of top, and these are only rows.\n"
+                "To send them to someone, write .xlsx or .html."
+            )
 
     @abstractmethod
     def rows(self, rows: Rows, sink: Sink) -> None: ...

@@ -1,4 +1,4 @@
-"""JSON, with exact numbers."""
+"""JSON and JSON Lines, with exact numbers."""
 
 import json
 from collections.abc import Iterator
@@ -29,14 +29,28 @@ class Json(Writer):
         sink.text([to_json(_document(comparison)) + "\n"])
 
 
-def _array(rows: Relation) -> Iterator[str]:
+class JsonLines(Writer):
+    name, suffixes = "jsonl", (".jsonl", ".ndjson")
+
+    def rows(self, rows: Rows, sink: Sink) -> None:
+        sink.text("\n".join(batch) + "\n" for batch in _objects(rows.relation))
+
+
+def _objects(rows: Relation) -> Iterator[Iterator[str]]:
+    """Each row as an object on one line, in batches."""
     members = (
         f"{literal(to_json(name) + ': ')}, coalesce({_value(name, kind)}, 'null')"
         for name, kind in rows.types().items()
     )
-    between, opening = ", ', ', ", "[\n"
-    for batch in rows.select(f"concat('  {{', {between.join(members)}, '}}')").batches():
-        yield opening + ",\n".join(map(itemgetter(0), batch))
+    between = ", ', ', "
+    for batch in rows.select(f"concat('{{', {between.join(members)}, '}}')").batches():
+        yield map(itemgetter(0), batch)
+
+
+def _array(rows: Relation) -> Iterator[str]:
+    opening = "[\n"
+    for batch in _objects(rows):
+        yield f"{opening}  " + ",\n  ".join(batch)
         opening = ",\n"
     yield "[]\n" if opening == "[\n" else "\n]\n"
 
@@ -46,6 +60,8 @@ def _value(name: str, kind: str) -> str:
     value = f"CAST(to_json({column}) AS VARCHAR)"
     if kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN or infinity.
         return f"""CASE WHEN isfinite({column}) THEN {value} ELSE '"' || {column} || '"' END"""
+    if "JSON" in kind:  # It keeps its layout. A bare line break there can only be white space.
+        return rf"regexp_replace({value}, '[\r\n]\s*', ' ', 'g')"
     return as_text(column, kind) if is_numeric(kind) else value
 
 

@@ -1,50 +1,30 @@
 """The work of the commands as functions. They print nothing, and raise SqltopnError."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Unpack
 
 from sqltopn import generator
 from sqltopn.adhoc.statements import all_statements
+from sqltopn.api.keywords import Keywords, with_keywords
+from sqltopn.api.results import Comparison, Origin, Result, ranked
+from sqltopn.api.running import USE_FORCE, PathLike, file_output, run
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
-from sqltopn.model.jobs import Bounds, Comparison, Counters
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy, add_table
 from sqltopn.model.question import Question
-from sqltopn.model.results import Ranking
 from sqltopn.model.schema import TABLE, Kind
 from sqltopn.output.destination import Destination
-from sqltopn.output.writers import choose_format
-from sqltopn.runtime.engine import Engine, Limits, Row
-from sqltopn.runtime.tasks import supervise
+from sqltopn.runtime.engine import Limits
+from sqltopn.safeguards import files_named_in
 from sqltopn.workspace import Workspace
 
-Outcome = TypeVar("Outcome")
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 
 _QUESTION, _READING, _JOB = Question(), ReadOptions(), JobOptions()
 _LIMITS, _RECIPE = Limits(), Recipe()
-_USE_FORCE = "pass force=True to replace it"
-
-
-@dataclass(frozen=True)
-class Result:
-    """Rows of str, int and Decimal. `notices` are what the command would say on standard error."""
-
-    columns: list[str]
-    rows: list[Row]
-    notices: tuple[str, ...] = ()
-    bad_rows: int = 0
-    bad_values: int = 0
-    rows_read: int | None = None
-    counters: Counters | None = None
-    bounds: Bounds | None = None
-
-    def dicts(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
 def top(
@@ -54,10 +34,11 @@ def top(
     *,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    **keywords: Unpack[Keywords],
 ) -> Result:
     """The exact ranking."""
-    files, question = _request(kind, paths, question, reading)
-    result, notices = _run(limits, lambda workspace: _result(workspace.top(files, question)))
+    files, question = _request(kind, paths, question, reading, keywords)
+    result, notices = run(limits, lambda work: ranked(work.top(files, question), work.inputs))
     return replace(result, notices=notices)
 
 
@@ -67,10 +48,11 @@ def top_sql(
     question: Question = _QUESTION,
     *,
     reading: ReadOptions = _READING,
+    **keywords: Unpack[Keywords],
 ) -> str:
     """SQL that gives the same ranking in plain DuckDB."""
-    files, question = _request(kind, paths, question, reading)
-    return _run(_LIMITS, lambda workspace: workspace.top_sql(files, question))[0]
+    files, question = _request(kind, paths, question, reading, keywords)
+    return run(_LIMITS, lambda workspace: workspace.top_sql(files, question))[0]
 
 
 def map_reduce(
@@ -82,16 +64,18 @@ def map_reduce(
     job: JobOptions = _JOB,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    **keywords: Unpack[Keywords],
 ) -> Result:
     """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
-    files, question = _request(kind, paths, question, reading)
+    files, question = _request(kind, paths, question, reading, keywords)
     chosen = None if strategy is None else one_of(Strategy, strategy)
 
     def work(workspace: Workspace) -> Result:
         found = workspace.map_reduce(files, question, job, chosen)
-        return replace(_result(found.ranking), counters=found.counters, bounds=found.bounds)
+        result = ranked(found.labelled, workspace.inputs)
+        return replace(result, counters=found.counters, bounds=found.bounds)
 
-    result, notices = _run(limits, work)
+    result, notices = run(limits, work)
     return replace(result, notices=notices)
 
 
@@ -104,12 +88,18 @@ def compare(
     job: JobOptions = _JOB,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    **keywords: Unpack[Keywords],
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
     names = [strategies] if isinstance(strategies, str) else strategies
-    files, question = _request(kind, paths, question, reading)
+    files, question = _request(kind, paths, question, reading, keywords)
     chosen = [one_of(Strategy, name) for name in names]
-    return _run(limits, lambda workspace: workspace.compare(files, question, job, chosen))[0]
+
+    def work(workspace: Workspace) -> Comparison:
+        found = workspace.compare(files, question, job, chosen)
+        return Comparison(**vars(found), _inputs=workspace.inputs)
+
+    return run(limits, work)[0]
 
 
 def export(
@@ -125,9 +115,8 @@ def export(
     """Write every row in the format of the target's suffix. Returns notices."""
     if target is None:  # The kind is left out.
         kind, paths, target = TABLE.kind, kind, str(paths)
-    files, path = _files(str(kind), paths, reading), Path(target)
-    output = Destination(choose_format(None, path), path, force, raw, way_out=_USE_FORCE)
-    return _run(limits, lambda workspace: workspace.export(files), output)[1]
+    files, output = _files(str(kind), paths, reading), file_output(target, force, raw)
+    return run(limits, lambda workspace: workspace.export(files), output)[1]
 
 
 def sql(
@@ -146,10 +135,13 @@ def sql(
     def work(workspace: Workspace) -> Result:
         session = workspace.open_session(attached, reading)
         last = workspace.sql(session, all_statements(statements))
-        columns, rows = (list(last.relation.types()), last.relation.rows()) if last else ([], [])
-        return Result(columns, rows, (), session.account.bad_rows, session.account.bad_values)
+        types, rows = (last.relation.types(), last.relation.rows()) if last else ({}, [])
+        inputs = [*workspace.inputs, *map(os.path.abspath, files_named_in([statements]))]
+        origin = Origin(list(types.values()), inputs, is_list=bool(last and last.is_list))
+        account = session.account
+        return Result(list(types), rows, (), account.bad_rows, account.bad_values, _origin=origin)
 
-    result, notices = _run(limits, work)
+    result, notices = run(limits, work)
     return replace(result, notices=notices)
 
 
@@ -157,38 +149,27 @@ def generate(
     kind: Kind | str, folder: PathLike, recipe: Recipe = _RECIPE, *, force: bool = False
 ) -> list[Path]:
     """Write seeded sample data, and return the files."""
-    chosen, output = one_of(Kind, kind), Destination(force=force, way_out=_USE_FORCE)
+    chosen, output = one_of(Kind, kind), Destination(force=force, way_out=USE_FORCE)
 
     def work(workspace: Workspace) -> list[Path]:
         return list(generator.generate(workspace.engine, chosen, Path(folder), recipe, output))
 
-    return _run(_LIMITS, work)[0]
-
-
-def _run(
-    limits: Limits, work: Callable[[Workspace], Outcome], output: Destination | None = None
-) -> tuple[Outcome, tuple[str, ...]]:
-    notices: list[str] = []
-    with Engine(limits) as engine:
-        outcome = supervise(engine, lambda: work(Workspace(engine, notices.extend, output)))
-    return outcome, tuple(notices)
+    return run(_LIMITS, work)[0]
 
 
 def _request(
-    kind: Kind | Paths, paths: Paths | Question | None, question: Question, reading: ReadOptions
+    kind: Kind | Paths,
+    paths: Paths | Question | None,
+    question: Question,
+    reading: ReadOptions,
+    keywords: Keywords,
 ) -> tuple[Files, Question]:
     """With the kind left out, each argument stands one place earlier."""
     if paths is None or isinstance(paths, Question):
-        return _files(TABLE.kind, kind, reading), paths or question
-    return _files(str(kind), paths, reading), question
+        return _files(TABLE.kind, kind, reading), with_keywords(paths or question, keywords)
+    return _files(str(kind), paths, reading), with_keywords(question, keywords)
 
 
 def _files(kind: Kind | str, paths: Paths, reading: ReadOptions) -> Files:
     several = [paths] if isinstance(paths, str | os.PathLike) else paths
     return Files(one_of(Kind, kind), [os.fspath(path) for path in several], reading)
-
-
-def _result(ranking: Ranking) -> Result:
-    account, rows = ranking.account, ranking.relation.rows()
-    columns = ranking.question.columns
-    return Result(columns, rows, (), account.bad_rows, account.bad_values, ranking.whole.rows)

@@ -1,0 +1,55 @@
+"""A question as keywords: its fields, and each measure as the command line has it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypedDict
+
+from sqltopn.errors import UsageError
+from sqltopn.model.question import Measure, Question
+
+
+class Keywords(TypedDict, total=False):
+    n: int | Literal["all"]
+    by: str | Sequence[str]
+    measure: Measure | str | None
+    of: str | None
+    per: str | Sequence[str]
+    where: str | Sequence[str] | None
+    bottom: bool
+    ties: bool
+    ignore_case: bool
+    share: bool
+    label: str | None
+    with_: str | Sequence[str]
+    min_rows: int | None
+    split: str | None
+    against: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+    movers: bool
+    round: int | None
+    # sum="qty" is short for measure="sum", of="qty".
+    sum: str | None
+    avg: str | None
+    min: str | None
+    max: str | None
+    distinct: str | None
+
+
+def with_keywords(question: Question, keywords: Keywords) -> Question:
+    """They take the place of the question's own fields."""
+    known = Keywords.__annotations__
+    if unknown := [name for name in keywords if name not in known]:
+        raise TypeError(
+            f"unexpected keyword {unknown[0]!r}; a question has {', '.join(known)}. "
+            "Options for reading go in reading=ReadOptions(...)."
+        )
+    fields: dict[str, Any] = dict(keywords)
+    measured = {m: column for m in Measure if (column := fields.pop(m, None)) is not None}
+    if len(given := [*measured, *(["measure"] if {"measure", "of"} & set(fields) else [])]) > 1:
+        raise UsageError(
+            f"give only one of {given[0]}= and {given[1]}= to rank by. "
+            "To show another too, add with_='sum(COL)' or the like."
+        )
+    for measure, column in measured.items():
+        fields |= {"measure": measure, "of": column}
+    return replace(question, **fields)

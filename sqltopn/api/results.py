@@ -1,0 +1,141 @@
+"""What the functions return: plain data that can still be written, or shown in a notebook."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqltopn.api.running import PathLike, file_output, run
+from sqltopn.errors import UsageError
+from sqltopn.model import jobs
+from sqltopn.model.jobs import Bounds, Counters
+from sqltopn.model.results import Ranking, RankingFacts, Rows
+from sqltopn.output import frames
+from sqltopn.output.destination import Destination
+from sqltopn.output.writers import WRITERS
+from sqltopn.runtime.engine import Engine, Limits, Row
+from sqltopn.runtime.relation import Relation
+from sqltopn.workspace import Workspace
+
+_ROWS_IN_A_NOTEBOOK = 100
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What writing rows needs once their engine is closed. No output may replace the `inputs`."""
+
+    types: Sequence[str]
+    inputs: Sequence[str]
+    ranking: RankingFacts | None = None
+    is_list: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """Rows of str, int and Decimal. `notices` are what the command would say on standard error."""
+
+    columns: list[str]
+    rows: list[Row]
+    notices: tuple[str, ...] = ()
+    bad_rows: int = 0
+    bad_values: int = 0
+    rows_read: int | None = None
+    counters: Counters | None = None
+    bounds: Bounds | None = None
+    _origin: Origin = field(kw_only=True, repr=False, compare=False)
+
+    @property
+    def caveat(self) -> str:
+        """Empty, unless it is a ranking that may be wrong."""
+        return self._origin.ranking.caveat if self._origin.ranking else ""
+
+    def dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def to_pandas(self) -> Any:
+        """A pandas.DataFrame, whose numbers are 64-bit integers and floats."""
+        return frames.to_pandas(self._types, self.rows, self._notes)
+
+    def to_polars(self) -> Any:
+        """A polars.DataFrame, whose numbers are 64-bit integers and floats."""
+        return frames.to_polars(self._types, self.rows)
+
+    def to_arrow(self) -> Any:
+        """A pyarrow.Table, whose numbers are 64-bit integers and floats."""
+        return frames.to_arrow(self._types, self.rows, self._notes)
+
+    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
+        """Write the file that -o would, in the format of its suffix. Returns notices."""
+        if not self.columns:
+            raise UsageError("there is nothing to write: the last statement was not a query")
+        output = file_output(path, force, raw)
+        for_people = WRITERS[output.format].for_people
+        return _write(
+            lambda engine: self._restored(engine, for_people), output, self._origin.inputs
+        )
+
+    def _repr_html_(self) -> str | None:
+        """Jupyter calls this to show the result."""
+        from sqltopn.output.page import notebook_cell
+
+        if not self.columns:
+            return None
+        first = replace(self, rows=self.rows[:_ROWS_IN_A_NOTEBOOK])
+        with Engine() as engine:
+            shown = first._restored(engine, with_bounds=False)
+            return notebook_cell(shown, len(self.rows) - len(first.rows))
+
+    @property
+    def _types(self) -> dict[str, str]:
+        return dict(zip(self.columns, self._origin.types, strict=True))
+
+    @property
+    def _notes(self) -> list[str]:
+        return [note for note in (self.caveat, *self.notices) if note]
+
+    def _restored(self, engine: Engine, with_bounds: bool) -> Rows | Ranking:
+        relation, origin = Relation.of_rows(engine, self._types, self.rows), self._origin
+        if not origin.ranking:
+            return Rows(relation, origin.is_list, notices=self.notices)
+        ranking = origin.ranking.with_rows(relation)
+        return self.bounds.added_to(ranking) if self.bounds and with_bounds else ranking
+
+
+@dataclass(frozen=True)
+class Comparison(jobs.Comparison):
+    """Strategies beside the exact ranking."""
+
+    _inputs: Sequence[str] = field(kw_only=True, repr=False, compare=False)
+
+    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
+        """Write the file that -o would, in the format of its suffix. Returns notices."""
+        return _write(lambda _: self, file_output(path, force, raw), self._inputs)
+
+    def _repr_html_(self) -> str:
+        """Jupyter calls this to show the comparison."""
+        from sqltopn.output.page import notebook_cell
+
+        return notebook_cell(self)
+
+
+def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
+    account, relation = ranking.account, ranking.relation
+    return Result(
+        ranking.question.columns,
+        relation.rows(),
+        bad_rows=account.bad_rows,
+        bad_values=account.bad_values,
+        rows_read=ranking.whole.rows,
+        _origin=Origin(list(relation.types().values()), inputs, ranking.facts),
+    )
+
+
+def _write(
+    restore: Callable[[Engine], Rows | Ranking | jobs.Comparison],
+    output: Destination,
+    inputs: Sequence[str],
+) -> tuple[str, ...]:
+    def work(workspace: Workspace) -> None:
+        workspace.inputs.extend(inputs)
+        workspace.write(restore(workspace.engine))
+
+    return run(Limits(), work, output)[1]

@@ -1,0 +1,31 @@
+"""Give a function of the API a workspace, and collect its notices."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from sqltopn.output.destination import Destination
+from sqltopn.output.writers import choose_format
+from sqltopn.runtime.engine import Engine, Limits
+from sqltopn.runtime.tasks import supervise
+from sqltopn.workspace import Workspace
+
+Outcome = TypeVar("Outcome")
+PathLike = str | os.PathLike[str]
+
+USE_FORCE = "pass force=True to replace it"
+
+
+def run(
+    limits: Limits, work: Callable[[Workspace], Outcome], output: Destination | None = None
+) -> tuple[Outcome, tuple[str, ...]]:
+    notices: list[str] = []
+    with Engine(limits) as engine:
+        outcome = supervise(engine, lambda: work(Workspace(engine, notices.extend, output)))
+    return outcome, tuple(notices)
+
+
+def file_output(target: PathLike, force: bool, raw: bool) -> Destination:
+    path = Path(target)
+    return Destination(choose_format(None, path), path, force, raw, way_out=USE_FORCE)

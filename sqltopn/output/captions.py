@@ -1,0 +1,115 @@
+"""The words around a ranking, which the terminal, page, workbook and picture share."""
+
+from collections.abc import Iterable, Iterator
+
+from sqltopn.model.numbers import EXACT, Number, percent, plural
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.results import RankingFacts, Role
+from sqltopn.output.columns import show_cell
+from sqltopn.output.grid import NULL
+from sqltopn.runtime.engine import Row
+
+NO_KEYS = "There are no keys to rank."
+OWN_SCALES = "Each group's bars have a scale of their own."
+# How a title reads the start of a name such as sum_payment.
+_MEASURE_WORDS = {
+    Measure.SUM: "total",
+    Measure.AVG: "average",
+    Measure.MIN: "minimum",
+    Measure.MAX: "maximum",
+    Measure.DISTINCT: "number of different",
+}
+
+
+def title(question: Question) -> str:
+    """Such as "Top 5 product by total payment, for each month"."""
+    end = "Bottom" if question.bottom else "Top"
+    count = "Every" if question.n == "all" else f"{end} {question.n:,}"
+    value = value_name(question)
+    if question.movers:
+        value = f"{'fall' if question.bottom else 'rise'} in {value}"
+        count = count.replace("Bottom", "Top")
+    groups = f", for each {' and '.join(question.per)}" if question.per else ""
+    return f"{count} {' and '.join(question.by)} by {value}{groups}"
+
+
+def value_name(question: Question) -> str:
+    label = question.label or "count"
+    measure, _, column = label.partition("_")
+    if column and question.measure in _MEASURE_WORDS and measure == question.measure:
+        return f"{_MEASURE_WORDS[question.measure]} {column}"
+    return label
+
+
+def subtitle(question: Question) -> str:
+    """The rest of the question. It is empty if the title says it all."""
+    conditions = [" ".join(condition.split()) for condition in question.conditions]
+    if len(conditions) > 1:
+        conditions = [f"({condition})" for condition in conditions]
+    parts = {
+        f"only rows where {' and '.join(conditions)}": conditions,
+        f"only keys with at least {plural(question.min_rows or 0, 'row')}": question.min_rows,
+        f"cells split at “{question.split}”": question.split,
+        "case ignored": question.ignore_case,
+        "ties kept": question.ties,
+        "smallest first": question.bottom and question.n == "all",
+    }
+    text = "; ".join(part for part, applies in parts.items() if applies)
+    return text[:1].upper() + text[1:]
+
+
+def key_label(key: Row) -> str:
+    return " / ".join(NULL if cell is None else cell for cell in key)
+
+
+def notes(notices: Iterable[str]) -> list[str]:
+    """They may start with a file's name, which must keep its case."""
+    return [f"Note: {notice}." for notice in notices]
+
+
+def account(ranking: RankingFacts) -> list[str]:
+    """What a file says in place of the terminal's footer and notices."""
+    return [*footer(ranking), *notes(ranking.notices)]
+
+
+def footer(ranking: RankingFacts) -> Iterator[str]:
+    """The account of the rows, without the caveat and the notices."""
+    question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
+    read = f"{plural(whole.rows, 'row')} read from {plural(ranking.files, 'file')}"
+    read += f", against {plural(earlier.rows, 'earlier row')}" if earlier else ""
+    matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
+    yield read + (f"; {matches} match --where." if question.conditions else ".")
+    yield from _coverage(ranking)
+    if Role.AVERAGE in ranking.roles and ranking.shown.records:
+        yield "Averages are rounded here; --round sets the places."
+
+
+def _coverage(ranking: RankingFacts) -> Iterator[str]:
+    """How the ranked keys stand to all keys, where that has a meaning."""
+    question, whole, shown = ranking.question, ranking.whole, ranking.shown
+
+    def amount(number: Number | None, role: Role = Role.NUMBER) -> str | None:
+        return show_cell(number or 0, role, question.round if question.of else None)
+
+    leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
+    leaders += " of each group" if question.per else ""
+    outside_records = whole.records - shown.records
+    if ranking.earlier:
+        change = amount(EXACT.subtract(whole.total or 0, ranking.earlier.total or 0), Role.CHANGE)
+        yield f"All keys: {amount(whole.total)}, from {amount(ranking.earlier.total)} ({change})."
+    elif (total := whole.total) is not None:
+        outside = EXACT.subtract(total, shown.total or 0)
+        if not outside_records:
+            yield f"Total: {amount(total)}."
+        elif question.n != "all" and 0 < outside <= total:
+            share = percent(float(outside) / float(total))
+            yield f"Outside {leaders}: {amount(outside)} of {amount(total)} ({share})."
+        else:  # With negative values, a part can be larger than the whole.
+            subtotal = amount(shown.total)
+            yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
+    elif shown.records and outside_records > 0:
+        part = (
+            f"{outside_records:,} of {plural(whole.records, 'item' if question.split else 'row')}"
+        )
+        place = "Not shown" if question.n == "all" or question.min_rows else f"Outside {leaders}"
+        yield f"{place}: {part} ({percent(outside_records / whole.records)})."

@@ -1,0 +1,111 @@
+"""A ranking's columns, and how people are shown their cells."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, Self
+
+from sqltopn.model.numbers import percent, places_in, plain_number, rounded
+from sqltopn.model.question import Question
+from sqltopn.model.results import Ranking, RankingFacts, Role
+from sqltopn.runtime.engine import Row
+
+_AVERAGE_PLACES = 4
+_AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
+
+
+def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
+    """`places` are those of --round."""
+    if cell is None:
+        return "new" if role is Role.EARLIER_RANK else None
+    if role in (Role.TEXT, Role.RANK, Role.EARLIER_RANK):
+        return str(cell)
+    if role is Role.SHARE:
+        return percent(cell)
+    if role is Role.CHANGE and cell:
+        return f"{'▲ +' if cell > 0 else '▼ '}{show_cell(cell, Role.NUMBER, places)}"
+    if places is not None and math.isfinite(cell):
+        return f"{rounded(cell, places):,f}" if isinstance(cell, Decimal | float) else f"{cell:,}"
+    if role is Role.AVERAGE and cell:
+        cell = rounded(cell, _readable_places(cell))
+    return f"{cell:,}" if isinstance(cell, float) else plain_number(cell, ",")
+
+
+def _readable_places(number: Decimal | float) -> int:
+    """Four significant digits of a small number, and four places of any other."""
+    return max(_AVERAGE_PLACES, _AVERAGE_PLACES - 1 - Decimal(number).adjusted())
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A column whose `places` are None shows each number with as many as it needs."""
+
+    question: Question
+    names: Sequence[str]
+    roles: Sequence[Role]
+    places: Sequence[int | None]
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> Self:
+        return cls.named(ranking, list(ranking.relation.types()))
+
+    @classmethod
+    def named(cls, ranking: RankingFacts, names: Sequence[str]) -> Self:
+        bounds = [Role.NUMBER] * (len(names) - len(ranking.roles))  # A job may add them.
+        question = ranking.question
+        return cls(question, names, [*ranking.roles, *bounds], [question.round] * len(names))
+
+    def with_even_places(self, rows: Iterable[Row], brief: bool = False) -> Self:
+        """The same places for a whole column, since only a terminal can pad with spaces.
+
+        If `brief`, every long fraction is rounded as an average is.
+        """
+        if self.question.round is not None:
+            return self
+        needed = {at: 0 for at, role in enumerate(self.roles) if role in _AMOUNTS}
+        for row in rows:
+            for at, so_far in needed.items():
+                if isinstance(cell := row[at], Decimal | float) and math.isfinite(cell):
+                    places = places_in(cell)
+                    if brief or self.roles[at] is Role.AVERAGE:
+                        places = min(places, _readable_places(cell))
+                    needed[at] = max(so_far, places)
+        return replace(self, places=[needed.get(at) for at in range(len(self.names))])
+
+    @property
+    def value_at(self) -> int:
+        return len(self.question.keys) + 1
+
+    @property
+    def ranked_at(self) -> int:
+        return self.roles.index(Role.CHANGE) if self.question.movers else self.value_at
+
+    @property
+    def previous_at(self) -> int | None:
+        return self.roles.index(Role.CHANGE) - 1 if self.question.against else None
+
+    @property
+    def has_bars(self) -> bool:
+        """A date has no length."""
+        return self.roles[self.value_at] is not Role.TEXT
+
+    @property
+    def barred(self) -> list[int]:
+        """The ranked column and, beside a value, the earlier one."""
+        earlier = [self.previous_at] if self.previous_at and not self.question.movers else []
+        return [self.ranked_at, *earlier] if self.has_bars else []
+
+    def group(self, row: Row) -> Row:
+        return row[1 : len(self.question.per) + 1]
+
+    def key(self, row: Row) -> Row:
+        return row[len(self.question.per) + 1 : self.value_at]
+
+    def cell(self, row: Row, at: int) -> str | None:
+        return show_cell(row[at], self.roles[at], self.places[at])
+
+    def cells(self, row: Row) -> list[str | None]:
+        shown = list(map(show_cell, row, self.roles, self.places))
+        # A key with too few rows for a rank was there all the same.
+        return [*shown[:-1], "-"] if self.question.against and row[-3] and not row[-1] else shown

@@ -1,0 +1,153 @@
+"""A comparison for a reader who has never heard of map-reduce: what is wrong, and why."""
+
+from collections.abc import Iterator
+
+from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import Strategy
+from sqltopn.output import captions, verdicts
+from sqltopn.output.columns import Columns
+from sqltopn.output.page import markup
+from sqltopn.output.page.markup import TABLE_END, paragraphs, table_start, tag, text
+from sqltopn.output.scales import Scale, length_of
+from sqltopn.output.verdicts import Entry
+
+_EXACT = "Every row is counted before the ranking is made."
+
+
+def comparison_html(comparison: Comparison) -> Iterator[str]:
+    question, shown = comparison.question, verdicts.worth_showing(comparison)
+    heading = tag("h1", text(captions.title(question))) + "\n"
+    heading += paragraphs([captions.subtitle(question)], "quiet")
+    heading += paragraphs(
+        [verdicts.headline(comparison)], f"headline {'right' if comparison.matches else 'wrong'}"
+    )
+    yield tag("header", heading + paragraphs(_introduction(comparison))) + "\n"
+    yield _sides(comparison, shown) if comparison.exact else paragraphs([captions.NO_KEYS])
+    yield _explanation(comparison)
+    yield from (_reasons(comparison, verdict) for verdict in comparison.verdicts)
+    yield _costs(comparison)
+    yield tag("footer", paragraphs(captions.account(comparison.facts))) + "\n"
+
+
+def _introduction(comparison: Comparison) -> Iterator[str]:
+    yield (
+        "Large data is counted in parts, called splits, and each sends its results to be added "
+        "up. A strategy is a rule for what to send."
+    )
+    if not comparison.matches and (same := [v.strategy for v in comparison.verdicts if v.matches]):
+        yield f"Same as the exact ranking: {', '.join(same)}."
+
+
+def _sends(comparison: Comparison, strategy: Strategy) -> str:
+    return {
+        Strategy.PLAIN: "every row",
+        Strategy.COMBINE: "a subtotal for every key",
+        Strategy.TPUT: "its leaders, then whatever else could matter",
+        Strategy.LOCAL_TOP: f"only its own top {comparison.keep:,}",
+        Strategy.ARTICLE: f"only its own top {comparison.question.limit:,}, "
+        "as in the original Hadoop job",
+    }[strategy]
+
+
+def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
+    columns, scale = verdicts.columns_of(comparison), Scale()
+    if columns.has_bars:
+        scale.include(length_of(row[columns.value_at]) for row in verdicts.all_rows(comparison))
+    exact = _side(verdicts.TRUTH, _EXACT, verdicts.entries(comparison, None), columns, scale)
+    sides = [tag("section", exact, "side")]
+    for verdict in shown:
+        name = verdicts.side_name(verdict)
+        rule = f"Each split sends {_sends(comparison, verdict.strategy)}."
+        side = _side(name, rule, verdicts.entries(comparison, verdict), columns, scale)
+        sides.append(tag("section", side, "side" if verdict.matches else "side differs"))
+    meanings = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
+    legend = "" if comparison.matches else markup.legend(meanings)
+    return tag("div", "\n".join(sides), "sides") + "\n" + legend
+
+
+def _side(name: str, rule: str, entries: list[Entry], columns: Columns, scale: Scale) -> str:
+    value_at = columns.value_at
+    headings = [
+        tag("th", "#", "number"),
+        tag("th", text(" / ".join(columns.question.keys))),
+        tag("th", text(columns.names[value_at]), "number"),
+    ]
+    lines = []
+    for entry in entries:
+        key = tag("span", text(captions.key_label(entry.key)), "key")
+        key += f" {_mark(entry.fault)}" if entry.fault else ""
+        key += _track(entry, value_at, scale) if columns.has_bars else ""
+        rank, value = (
+            text(columns.cell(entry.row, at)) if entry.row else "" for at in (0, value_at)
+        )
+        if entry.truth and entry.is_short(value_at):
+            truth = text(columns.cell(entry.truth, value_at))
+            value += ("<br>" if value else "") + tag("small", f"really {truth}")
+        cells = tag("td", rank, "number") + tag("td", key, "long") + tag("td", value, "number")
+        lines.append(f"<tr>{cells}</tr>\n")
+    table = table_start(headings) + "".join(lines) + TABLE_END
+    return tag("h2", text(name)) + paragraphs([rule], "quiet") + table
+
+
+def _track(entry: Entry, value_at: int, scale: Scale) -> str:
+    """What was counted, and after it the rest of the true value."""
+    counted = length_of(entry.row[value_at]) if entry.row else 0
+    bars = markup.bar(counted, scale, "intruding" if entry.fault == "intruding" else "")
+    truth = length_of(entry.truth[value_at]) if entry.truth else 0
+    if truth > counted > 0:
+        bars += markup.bar(truth - counted, Scale(0, scale.span), "lost")
+    elif truth and not counted:
+        bars = markup.bar(truth, scale, "lost")
+    return tag("span", bars, "track")
+
+
+def _mark(fault: str) -> str:
+    return tag("span", text(f"{verdicts.MARKS[fault]} {fault}"), "mark")
+
+
+def _explanation(comparison: Comparison) -> str:
+    """The mistake that both inexact strategies make, in the figures of the first that made it."""
+    wrong = (v for v in comparison.verdicts if not v.matches and not v.strategy.exact)
+    verdict = next((v for v in wrong if v.counters.splits > 1), None)
+    if verdict is None:
+        return ""
+    splits, sent = verdict.counters.splits, plural(verdict.counters.shuffled_records, "record")
+    steps = {
+        "1. The rows are divided": f"{plural(comparison.facts.whole.rows, 'row')} lie in "
+        f"{splits:,} splits. Each split counts its own, and sees no others.",
+        "2. Most counts are never sent": f"Each split sends {_sends(comparison, verdict.strategy)}"
+        f": {sent} in all. It drops what it counted for every other key.",
+        "3. The totals have gaps": "A key loses its share from each split where it did not lead. "
+        "One that does well everywhere, but leads nowhere, vanishes.",
+    }
+    items = "".join(tag("li", tag("b", name) + text(step)) + "\n" for name, step in steps.items())
+    return tag("h2", f"Why {verdict.strategy} goes wrong") + tag("ol", items, "steps") + "\n"
+
+
+def _reasons(comparison: Comparison, verdict: Verdict) -> str:
+    found, remarks = verdicts.reasons(verdict)
+    items = [f"{_mark(fault)} {tag('b', text(keys))} {text(why)}" for fault, keys, why in found]
+    items += [tag("span", text(remark), "quiet") for remark in remarks]
+    if not items:
+        return ""
+    heading = tag("h2", text(verdicts.outcome(comparison, verdict)))
+    return heading + tag("ul", "".join(tag("li", item) + "\n" for item in items), "reasons") + "\n"
+
+
+def _costs(comparison: Comparison) -> str:
+    scale = Scale()
+    scale.include(verdict.counters.shuffled_records for verdict in comparison.verdicts)
+    headings = [tag("th", name, "number" * (at > 1)) for at, name in enumerate(verdicts.COSTS)]
+    table = table_start([*headings, tag("th", "records sent", "bars")], "barred")
+    for verdict in comparison.verdicts:
+        name, right, *figures = verdicts.shown_costs(verdict)
+        cells = tag("td", name, "short") + tag("td", right, "right" if verdict.matches else "wrong")
+        cells += "".join(tag("td", figure, "number") for figure in figures)
+        bar = markup.bar(verdict.counters.shuffled_records, scale)
+        table += tag("tr", cells + tag("td", bar, "bars")) + "\n"
+    remarks = [
+        "Recall is the share of the true leaders that were found.",
+        *verdicts.advice(comparison),
+    ]
+    return tag("h2", "What each strategy costs") + table + TABLE_END + paragraphs(remarks, "quiet")

@@ -1,0 +1,1 @@
+"""Rankings as pictures: charts.py says what to draw, and drawing.py draws it."""

@@ -1,0 +1,71 @@
+"""Panels of labelled bars. Dates have no length, so they are marks along a line."""
+
+from sqltopn.output.picture.canvas import ALARM, FAINT, INK, RULE, SIZE, Canvas
+from sqltopn.output.picture.charts import Bar, Chart, Panel
+from sqltopn.output.scales import BLUE, GREY, RED, Scale, common_scale
+from sqltopn.output.text import safe_cell
+
+_LINE, _THICKNESS, _GAP = 19.0, 13.0, 6.0
+_LABEL_SIZE = SIZE - 1
+
+
+class Bars:
+    """All panels have the same layout: the keys, then the bars, and room for the last label."""
+
+    def __init__(self, canvas: Canvas, chart: Chart, is_alone: bool) -> None:
+        self._canvas, self._of_dates = canvas, chart.of_dates
+        bars, width = [bar for panel in chart.panels for bar in panel.bars], canvas.fonts.width
+        widest_key, self._length = (290.0, 300.0) if is_alone else (200.0, 130.0)
+        keys = (width(safe_cell(bar.key), SIZE) for bar in bars)
+        self._keys = min(max(keys, default=0), widest_key)
+        labels = max((width(bar.label, _LABEL_SIZE) for bar in bars), default=0)
+        self.width = self._keys + self._length + labels + 2 * _GAP
+        self._common = common_scale({at: _scale(p.bars) for at, p in enumerate(chart.panels)})
+        if chart.of_dates:
+            moments = [bar.value for bar in bars if bar.value is not None] or [0]
+            self._common = Scale(min(moments), max(moments))
+
+    @property
+    def has_own_scales(self) -> bool:
+        return self._common is None
+
+    def draw(self, panel: Panel, left: float, top: float) -> float:
+        """Returns where it ends."""
+        canvas, scale = self._canvas, self._common or _scale(panel.bars)
+        start, bottom = left + self._keys + _GAP, top + _LINE * len(panel.bars)
+
+        def x(value: float) -> float:
+            return start + scale.place(value) * self._length
+
+        zero = start if self._of_dates else x(0)
+        canvas.box(zero - 0.7, zero, top, bottom, RULE)
+        for line, bar in enumerate(panel.bars):
+            middle = top + _LINE * (line + 0.5)
+            key = canvas.fonts.cut(bar.key, SIZE, self._keys)
+            canvas.text(start - _GAP, middle, key, color=INK, ha="right")
+            ends = [None if value is None else x(value) for value in (bar.value, bar.beside)]
+            self._marks(bar, zero, middle, *ends)
+            after = max(zero, *(end or 0 for end in ends)) + _GAP
+            canvas.text(
+                after, middle, bar.label, _LABEL_SIZE, color=ALARM if bar.is_wrong else FAINT
+            )
+        return bottom
+
+    def _marks(
+        self, bar: Bar, zero: float, middle: float, end: float | None, beside: float | None
+    ) -> None:
+        box, top, bottom = self._canvas.box, middle - _THICKNESS / 2, middle + _THICKNESS / 2
+        if beside is not None:
+            box(zero, beside, bottom - 4, bottom + 1, GREY)
+            bottom -= 4.5
+        if end is not None and self._of_dates:
+            box(zero, end, middle - 0.4, middle + 0.4, RULE)
+            box(end - 1, end + 2.5, top, bottom, BLUE)
+        elif end is not None:
+            box(zero, end, top, bottom, RED if end < zero else BLUE)
+
+
+def _scale(bars: list[Bar]) -> Scale:
+    scale = Scale()
+    scale.include(value or 0 for bar in bars for value in (bar.value, bar.beside))
+    return scale

@@ -1,0 +1,168 @@
+"""What a picture shows, as plain data."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from sqltopn.errors import OutputError
+from sqltopn.model.jobs import Comparison
+from sqltopn.model.results import Ranking, Role
+from sqltopn.output import captions, verdicts
+from sqltopn.output.columns import Columns
+from sqltopn.output.grid import NULL
+from sqltopn.output.scales import length_of
+from sqltopn.output.verdicts import Entry
+from sqltopn.runtime.engine import Row
+from sqltopn.runtime.sql import identifier
+
+_MOST_PANELS, _MOST_BARS_IN_A_PANEL, _MOST_BARS = 100, 100, 1500
+# Past this rank, a curve has more points than a log axis can show apart.
+_EVERY_POINT = 1000
+
+
+class Bar(NamedTuple):
+    """A key at its `place` in a panel, from 1. `beside` is its earlier or its true value."""
+
+    place: int
+    key: str
+    value: float | None
+    label: str
+    beside: float | None = None
+    is_wrong: bool = False
+
+
+class Panel(NamedTuple):
+    name: str
+    bars: list[Bar]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`sides` name a bar's value and what is beside it. `warning` stands out under the title."""
+
+    title: str
+    subtitle: str
+    warning: str
+    account: list[str]
+    panels: list[Panel]
+    value_name: str
+    sides: tuple[str, str] | None
+    of_dates: bool
+
+    @property
+    def has_curves(self) -> bool:
+        """Whether there are too many keys to label, so that rank is drawn against value."""
+        sizes = [len(panel.bars) for panel in self.panels]
+        return max(sizes, default=0) > _MOST_BARS_IN_A_PANEL or sum(sizes) > _MOST_BARS
+
+
+def of_ranking(ranking: Ranking) -> Chart:
+    question, columns = ranking.question, Columns.of(ranking)
+    _refuse_many_groups(ranking, columns)
+    groups = {
+        group: list(_thinned(rows))
+        for group, rows in groupby(ranking.relation.stream(), columns.group)
+    }
+    drawn = (row for rows in groups.values() for _, row in rows)
+    columns = columns.with_even_places(drawn, brief=True)
+    panels = [
+        Panel(captions.key_label(group), [_bar(place, row, columns) for place, row in rows])
+        for group, rows in groups.items()
+    ]
+    return Chart(
+        captions.title(question),
+        captions.subtitle(question),
+        ranking.caveat,
+        captions.account(ranking),
+        panels,
+        captions.value_name(question),
+        ("now", "previous") if question.against else None,
+        not columns.has_bars,
+    )
+
+
+def _refuse_many_groups(ranking: Ranking, columns: Columns) -> None:
+    names = columns.group(tuple(map(identifier, columns.names)))
+    if (
+        names
+        and (count := ranking.relation.select(f"DISTINCT {', '.join(names)}").count())
+        > _MOST_PANELS
+    ):
+        raise OutputError(
+            f"a picture has room for {_MOST_PANELS} groups, and there are {count:,}.\n"
+            "Choose some with --where, or write .html."
+        )
+
+
+def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
+    """Rows with their places: every tenth past 1,000, every hundredth past 10,000, and the last."""
+    step, skipped = 1, None
+    for place, row in enumerate(rows, 1):
+        if place > step * _EVERY_POINT:
+            step *= 10
+        if place % step:
+            skipped = place, row
+        else:
+            skipped = None
+            yield place, row
+    if skipped:
+        yield skipped
+
+
+def _bar(place: int, row: Row, columns: Columns) -> Bar:
+    key, value = captions.key_label(columns.key(row)), _position(row[columns.value_at])
+    label = columns.cell(row, columns.value_at) or NULL
+    if columns.previous_at is None:
+        return Bar(place, key, value, label)
+    change = columns.cell(row, columns.roles.index(Role.CHANGE))
+    return Bar(place, key, value, f"{label}  ({change})", _position(row[columns.previous_at]))
+
+
+def _position(value: Any) -> float | None:
+    """A number as it is, and a date in seconds. A date beyond Python's range comes as text."""
+    if value is None or isinstance(value, str):
+        return None
+    if not isinstance(value, date | time):
+        return length_of(value)
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value)
+    elif not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    return float(value.replace(tzinfo=value.tzinfo or UTC).timestamp())
+
+
+def of_comparison(comparison: Comparison) -> Chart:
+    question, columns = comparison.question, verdicts.columns_of(comparison, brief=True)
+
+    def panel(name: str, entries: list[Entry]) -> Panel:
+        return Panel(name, [_judged_bar(at, entry, columns) for at, entry in enumerate(entries, 1)])
+
+    panels = [panel(verdicts.TRUTH, verdicts.entries(comparison, None))]
+    for verdict in verdicts.worth_showing(comparison):
+        panels.append(panel(verdicts.side_name(verdict), verdicts.entries(comparison, verdict)))
+    return Chart(
+        captions.title(question),
+        captions.subtitle(question),
+        "" if comparison.matches else verdicts.headline(comparison),
+        captions.account(comparison.facts),
+        panels if comparison.exact else [],
+        captions.value_name(question),
+        None if comparison.matches else ("counted", "true value"),
+        not columns.has_bars,
+    )
+
+
+def _judged_bar(place: int, entry: Entry, columns: Columns) -> Bar:
+    at, key = columns.value_at, captions.key_label(entry.key)
+    value, label, truth = None, "", None
+    if entry.row:
+        value, label = _position(entry.row[at]), columns.cell(entry.row, at) or NULL
+    remarks = [entry.fault] if entry.fault else []
+    if entry.truth and entry.is_short(at):
+        truth = _position(entry.truth[at])
+        remarks.append(f"really {columns.cell(entry.truth, at)}")
+    return Bar(
+        place, key, value, f"{label}  {', '.join(remarks)}".strip(), truth, bool(entry.fault)
+    )

@@ -1,0 +1,99 @@
+"""Find fonts for a picture's characters, and measure, cut and wrap its text."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+from sqltopn.output.text import cell_len, safe_cell
+
+# It comes with matplotlib.
+_FIRST_CHOICE = "DejaVu Sans"
+# Of a font's size: a guess at the width of a character that no font here has, for each cell that
+# it takes in a terminal; and how much wider bold text is.
+_CELL_WIDTH, _BOLD = 0.62, 1.14
+
+
+class Fonts:
+    """`families` can draw all of the texts, but for the `missing` characters."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.families: list[str] = []
+        self.missing = {c for text in texts for c in safe_cell(text) if _needs_glyph(c)}
+        self._fonts: list[FT2Font] = []
+        self._widths: dict[str, float] = {}
+        self._use(_FIRST_CHOICE)
+        for family in self._installed_families():
+            self._use(family)
+
+    def _use(self, family: str) -> None:
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        font = font_manager.get_font(path)
+        self.families.append(family)
+        self._fonts.append(font)
+        self.missing -= self._drawn_by(font)
+
+    def _drawn_by(self, font: FT2Font) -> set[str]:
+        return {c for c in self.missing if font.get_char_index(ord(c))}
+
+    def _installed_families(self) -> Iterator[str]:
+        """Those that have a missing character. matplotlib's own list can be out of date."""
+        for path in sorted(font_manager.findSystemFonts(), key=_preference) if self.missing else ():
+            with suppress(OSError, RuntimeError):  # It is damaged, or has only bitmaps.
+                font = FT2Font(path)
+                # The last resort of macOS has a box for every character.
+                if self._drawn_by(font) and "lastresort" not in font.family_name.lower():
+                    font_manager.fontManager.addfont(path)
+                    yield font.family_name
+            if not self.missing:
+                return
+
+    def width(self, text: str, size: float, bold: bool = False) -> float:
+        return sum(map(self._width_of, text)) * size * (_BOLD if bold else 1)
+
+    def _width_of(self, character: str) -> float:
+        if character not in self._widths:
+            width, code = cell_len(character) * _CELL_WIDTH, ord(character)
+            if font := next((font for font in self._fonts if font.get_char_index(code)), None):
+                font.set_size(100, 72)
+                width = font.load_char(code).linearHoriAdvance / 65536 / 100
+            self._widths[character] = width
+        return self._widths[character]
+
+    def _fitting(self, text: str, size: float, room: float, bold: bool) -> int:
+        """How many of its first characters fit."""
+        widths = accumulate(self.width(character, size, bold) for character in text)
+        return next((count for count, width in enumerate(widths) if width > room), len(text))
+
+    def cut(self, text: str, size: float, room: float, bold: bool = False) -> str:
+        """A text that is too wide loses its middle, since long keys often share their start."""
+        text = safe_cell(text)
+        if self._fitting(text, size, room + 0.01, bold) == len(text):
+            return text
+        start = self._fitting(text, size, room * 0.6, bold)
+        end = self._fitting(text[::-1], size, room * 0.4 - size, bold)
+        return f"{text[:start]}…{text[len(text) - end :]}"
+
+    def wrap(self, text: str, size: float, room: float, bold: bool = False) -> Iterator[str]:
+        text = safe_cell(text)
+        while text:
+            end = self._fitting(text, size, room, bold)
+            if end < len(text):
+                end = text.rfind(" ", 0, end + 1) + 1 or end
+            yield text[:end].rstrip()
+            text = text[end:]
+
+
+def _needs_glyph(character: str) -> bool:
+    """Joiners and variation selectors only change their neighbours."""
+    is_selector = unicodedata.name(character, "").startswith("VARIATION SELECTOR")
+    return unicodedata.category(character) != "Cf" and not is_selector
+
+
+def _preference(path: str) -> tuple[bool, bool, str]:
+    """Regular sans-serif faces come first, to match the rest of the text."""
+    name = path.rpartition("/")[2].lower()
+    return "serif" in name or "mono" in name, "regular" not in name, name

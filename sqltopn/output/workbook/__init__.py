@@ -1,0 +1,93 @@
+"""Results as workbooks. The first sheet has only the header and the rows, so it reads back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from sqltopn.model.jobs import Comparison
+from sqltopn.model.numbers import plural
+from sqltopn.model.results import Ranking, Role, Rows
+from sqltopn.output import captions, verdicts
+from sqltopn.output.columns import Columns
+from sqltopn.output.destination import Sink
+from sqltopn.output.workbook.bars import add_bars
+from sqltopn.output.workbook.sheet import Sheet, add_notes
+from sqltopn.runtime.relation import Relation
+
+# Past this, rows go to disk as they come. Some previewers cannot read what that mode writes.
+_MOST_CELLS_IN_MEMORY = 100_000
+_COST_TYPES = ["VARCHAR", "VARCHAR", "DOUBLE", "BIGINT", "BIGINT", "BIGINT", "DOUBLE"]
+
+
+def write_rows(rows: Rows, sink: Sink) -> None:
+    sheet = Sheet(rows.relation, sink)
+    with _workbook(sheet, captions.notes(rows.notices), sink) as book:
+        sheet.add_to(book, "Rows")
+
+
+def write_ranking(ranking: Ranking, sink: Sink) -> None:
+    question, columns = ranking.question, Columns.of(ranking)
+    sheet = Sheet(ranking.relation, sink, columns.roles)
+    columns = columns.with_even_places(sheet.rows.stream())
+    title = captions.title(question)
+    notes = [title, captions.subtitle(question), ranking.caveat, *captions.account(ranking)]
+    with _workbook(sheet, notes, sink) as book:
+        book.set_properties({"title": title})
+        name = "Ranking (not exact)" if ranking.caveat else "Ranking"
+        worksheet = sheet.add_to(
+            book, name, list(map(_number_format, columns.roles, columns.places))
+        )
+        add_bars(book, worksheet, sheet, ranking, columns)
+
+
+def write_comparison(comparison: Comparison, sink: Sink) -> None:
+    question, columns = comparison.question, verdicts.columns_of(comparison)
+    sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
+    notes = [captions.title(question), captions.subtitle(question), verdicts.headline(comparison)]
+    notes += [f"{v.strategy}: {note}" for v in comparison.verdicts for note in verdicts.remarks(v)]
+    notes += [*verdicts.advice(comparison), *captions.account(comparison.facts)]
+    types = dict(zip(verdicts.COSTS, _COST_TYPES, strict=True))
+    figures = list(map(verdicts.costs, comparison.verdicts))
+    costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
+    with _workbook(sheet, notes, sink) as book:
+        sheet.add_to(book, "Rankings", ["", *map(_number_format, columns.roles, columns.places)])
+        costs.add_to(book, "Costs", ["", "", "0%", "0", "#,##0", "#,##0", "0.00"])
+
+
+def _number_format(role: Role, places: int | None) -> str:
+    amount = f"#,##0.{'0' * (places or 0)}".rstrip(".")
+    return {
+        Role.NUMBER: amount,
+        Role.AVERAGE: amount,
+        Role.CHANGE: f"+{amount};-{amount};{amount}",
+        Role.SHARE: "0.0%",
+    }.get(role, "")
+
+
+@contextmanager
+def _workbook(first: Sheet, notes: Sequence[str], sink: Sink) -> Iterator[Workbook]:
+    """The notes, if there are any, become the last sheet."""
+    if too_long := sum(column.too_long for column in first.columns):
+        notice = (
+            f"wrote {plural(too_long, 'number')} as text, since Excel holds only 15 digits; "
+            "--round can shorten them"
+        )
+        sink.notices.append(notice)
+        notes = [*notes, *captions.notes([notice])]
+    options = {
+        "constant_memory": first.count * len(first.columns) > _MOST_CELLS_IN_MEMORY,
+        "tmpdir": str(sink.engine.scratch.folder),
+        "use_zip64": True,
+    }
+    with sink.file() as draft:
+        book = Workbook(str(draft), options)
+        yield book
+        first.release()
+        if notes:
+            add_notes(book, [note for note in notes if note])
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # It wraps the OSError, which the sink explains.

@@ -1,0 +1,135 @@
+"""Rows as a worksheet: measured first, so that what cannot fit is refused before any is written."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from sqltopn.errors import OutputError
+from sqltopn.model.results import Role
+from sqltopn.output.destination import Sink
+from sqltopn.output.text import cell_len, safe_lines
+from sqltopn.output.workbook.cells import Cell, cell_of
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier, is_numeric, render
+
+# Excel's limits. The header takes a row.
+MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
+_WIDEST, _NOTES_WIDTH = 60, 100
+# Room for the filter's button beside a name.
+_BUTTON = 3
+_HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
+
+
+class Column(NamedTuple):
+    """The fields after `cell` are described in queries/write/measure_column.sql."""
+
+    name: str
+    cell: Cell
+    width: int
+    whole_digits: int
+    places: int
+    longest: int
+    too_long: int
+
+
+class Sheet:
+    def __init__(self, relation: Relation, sink: Sink, roles: Sequence[Role] = ()) -> None:
+        engine, types = sink.engine, relation.types()
+        # A user's query runs once, and an endless one ends here.
+        stored = engine.store(relation.select("*").first(MOST_ROWS + 1).sql)
+        self.rows, self.count = Relation(engine, f"FROM {stored}"), stored.count
+        self._sink, self._stored = sink, stored
+        if self.count > MOST_ROWS:
+            self._refuse(f"a sheet holds {MOST_ROWS:,} rows, and there are more")
+        if len(types) > _MOST_COLUMNS:
+            self._refuse(f"a sheet holds {_MOST_COLUMNS:,} columns, and there are more")
+        self.columns = [
+            self._measure(name, types[name], role is Role.AVERAGE)
+            for name, role in zip_longest(types, roles)
+        ]
+        for column in self.columns:
+            if column.longest > _LONGEST_TEXT:
+                self._refuse(f"a cell holds {_LONGEST_TEXT:,} characters; {column.name} has more")
+
+    def _refuse(self, reason: str) -> None:
+        self.release()
+        raise OutputError(f"{self._sink.destination.path}: {reason}. Write .csv instead.")
+
+    def _measure(self, name: str, kind: str, is_rounded: bool) -> Column:
+        cell = cell_of(identifier(name), kind, is_rounded)
+        sql = render(
+            "write/measure_column",
+            rows=self.rows.sql,
+            text=cell.text,
+            number=cell.number or "NULL",
+            is_exact=is_numeric(kind) and not cell.style,
+        )
+        return Column(name, cell, *self._sink.engine.row(sql))
+
+    def add_to(self, book: Workbook, name: str, styles: Sequence[str] = ()) -> Worksheet:
+        """`styles` are number formats for the first columns, in place of plain digits."""
+        sheet = book.add_worksheet(name)
+        formats = []
+        for at, (column, style) in enumerate(zip_longest(self.columns, styles)):
+            side = {"align": "right" if column.cell.number else "left"}
+            digits = f"0.{'0' * column.places}".rstrip(".")
+            style = style or column.cell.style or digits
+            # The format @ keeps a text from becoming a formula or a number when it is edited.
+            formats.append([book.add_format({"num_format": f, **side}) for f in (style, "@")])
+            sheet.set_column(at, at, _width(column, style))
+            sheet.write_string(0, at, column.name, book.add_format(_HEADER))
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, self.count, len(self.columns) - 1)
+        sheet.repeat_rows(0)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+
+        # Each column comes as one value of Python's, whose type says how to write it.
+        values = ", ".join(_either(column.cell) for column in self.columns)
+        engine = self._sink.engine
+        engine.begin("Writing", self.count)
+        for line, row in enumerate(self.rows.select(values).stream(), 1):
+            engine.progress.done = line
+            for at, value in enumerate(row):
+                if isinstance(value, str):
+                    sheet.write_string(line, at, value, formats[at][1])
+                elif isinstance(value, float):
+                    sheet.write_number(line, at, value, formats[at][0])
+                elif value is not None:
+                    sheet.write_boolean(line, at, value)
+        return sheet
+
+    def release(self) -> None:
+        """The shell's engine lives on, so the copy of the rows must go."""
+        self._sink.engine.drop(self._stored)
+
+
+def _either(cell: Cell) -> str:
+    if not cell.number:
+        return cell.text
+    union = "UNION(number DOUBLE, truth BOOLEAN, text VARCHAR)"
+    number, text = (f"CAST({value} AS {union})" for value in (cell.number, cell.text))
+    return f"if({cell.number} IS NULL, {text}, {number})"
+
+
+def _width(column: Column, style: str) -> float:
+    """In digits. Capital letters are wider, and a number that has no room shows as ###."""
+    if not column.cell.number:
+        content = min(column.width * 1.15, _WIDEST)
+    elif column.cell.style or column.too_long:
+        content = max(column.width, len(column.cell.style))
+    else:  # The style has the places, and a comma follows every third digit.
+        content = column.whole_digits * 4 / 3 + len(style.partition(";")[0].lstrip("#,"))
+    return max(content, min(cell_len(column.name) * 1.1, _WIDEST) + _BUTTON) + 1
+
+
+def add_notes(book: Workbook, notes: Sequence[str]) -> None:
+    sheet = book.add_worksheet("Notes")
+    sheet.set_column(0, 0, _NOTES_WIDTH)
+    sheet.fit_to_pages(1, 0)
+    wrapped = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
+    for line, note in enumerate(notes):
+        sheet.write_string(line, 0, safe_lines(note), wrapped)

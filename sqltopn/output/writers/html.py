@@ -1,0 +1,26 @@
+"""One web page that needs nothing else. output/page is loaded only to write one."""
+
+from typing import TYPE_CHECKING
+
+from sqltopn.model.results import Ranking, Rows
+from sqltopn.output.destination import Sink
+from sqltopn.output.writers.base import Writer
+
+if TYPE_CHECKING:
+    from sqltopn.model.jobs import Comparison
+
+
+class Html(Writer):
+    name, suffixes, for_people = "html", (".html", ".htm"), True
+
+    def rows(self, rows: "Rows | Ranking | Comparison", sink: Sink) -> None:
+        from sqltopn.output.page import whole_page
+
+        path = sink.destination.path
+        sink.text(whole_page(rows, path.stem if path else "Rows"))
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        self.rows(ranking, sink)
+
+    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+        self.rows(comparison, sink)
