@@ -22,15 +22,12 @@ _MEASURE_WORDS = {
 
 
 def title(question: Question) -> str:
-    """Such as "Top 5 product by total payment, for each month"."""
-    end = "Bottom" if question.bottom else "Top"
-    count = "Every" if question.n == "all" else f"{end} {question.n:,}"
-    value = value_name(question)
-    if question.movers:
-        value = f"{'fall' if question.bottom else 'rise'} in {value}"
-        count = count.replace("Bottom", "Top")
-    groups = f", for each {' and '.join(question.per)}" if question.per else ""
-    return f"{count} {' and '.join(question.by)} by {value}{groups}"
+    """Such as "Top 5 for each month: total payment by product". No name needs a plural."""
+    end = "Bottom" if question.bottom and not question.movers else "Top"
+    extent = "Full ranking" if question.n == "all" else f"{end} {question.n:,}"
+    groups = f" for each {' and '.join(question.per)}" if question.per else ""
+    change = f"{'fall' if question.bottom else 'rise'} in " if question.movers else ""
+    return f"{extent}{groups}: {change}{value_name(question)} by {' and '.join(question.by)}"
 
 
 def value_name(question: Question) -> str:
@@ -52,7 +49,7 @@ def subtitle(question: Question) -> str:
         f"cells split at “{question.split}”": question.split,
         "case ignored": question.ignore_case,
         "ties kept": question.ties,
-        "smallest first": question.bottom and question.n == "all",
+        "smallest first": question.bottom and question.n == "all" and not question.movers,
     }
     text = "; ".join(part for part, applies in parts.items() if applies)
     return text[:1].upper() + text[1:]

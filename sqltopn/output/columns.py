@@ -70,7 +70,9 @@ class Columns:
                     places = places_in(cell)
                     if brief or self.roles[at] is Role.AVERAGE:
                         places = min(places, _readable_places(cell))
-                    needed[at] = max(so_far, places)
+                    # Money that is stored with cents keeps both of their places.
+                    has_cents = places == 1 and len(str(cell).partition(".")[2]) > 1
+                    needed[at] = max(so_far, places + has_cents)
         return replace(self, places=[needed.get(at) for at in range(len(self.names))])
 
     @property

@@ -12,6 +12,7 @@ from sqltopn.output.verdicts import (
     COSTS,
     MARKS,
     advice,
+    agreement,
     faults_in,
     reasons,
     shown_costs,
@@ -41,8 +42,7 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
         yield ""
     if faults := faults_in(comparison):
         yield screen.paint("  ".join(f"{MARKS[fault]} {fault}" for fault in faults), DIM)
-    if same := [str(verdict.strategy) for verdict in verdicts if verdict.matches]:
-        yield f"Same as the exact ranking: {', '.join(same)}."
+    yield from agreement(comparison)
 
     for verdict in verdicts:
         found, remarks = reasons(verdict)

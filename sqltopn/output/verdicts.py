@@ -89,6 +89,11 @@ def headline(comparison: Comparison) -> str:
     return f"The partial ranking is wrong: {', and '.join(wrong)}."
 
 
+def agreement(comparison: Comparison) -> Iterator[str]:
+    if same := [verdict.strategy for verdict in comparison.verdicts if verdict.matches]:
+        yield f"Same as the exact ranking: {', '.join(same)}."
+
+
 def outcome(comparison: Comparison, verdict: Verdict) -> str:
     """Such as "local-top misses 2 of the 3 true leaders"."""
     missing = sum(difference.fault == "missing" for difference in verdict.differences)
@@ -96,7 +101,7 @@ def outcome(comparison: Comparison, verdict: Verdict) -> str:
     if verdict.matches:
         found = "gives the exact ranking"
     elif not missing:
-        found = "finds the true leaders, but not their true values or order"
+        found = "finds the true leaders, but gets values or order wrong"
     elif missing < len(comparison.exact):
         found = f"misses {missing:,} of the {leaders}"
     else:

@@ -1,6 +1,7 @@
 """A comparison for a reader who has never heard of map-reduce: what is wrong, and why."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from sqltopn.model.jobs import Comparison, Verdict
 from sqltopn.model.numbers import plural
@@ -12,7 +13,11 @@ from sqltopn.output.page.markup import TABLE_END, paragraphs, table_start, tag, 
 from sqltopn.output.scales import Scale, length_of
 from sqltopn.output.verdicts import Entry
 
-_EXACT = "Every row is counted before the ranking is made."
+_EXACT = "All rows are counted, then ranked."
+_INTRODUCTION = (
+    "Large data is counted in parts, called splits, and each sends its results to be added up. "
+    "A strategy is a rule for what to send."
+)
 
 
 def comparison_html(comparison: Comparison) -> Iterator[str]:
@@ -22,21 +27,14 @@ def comparison_html(comparison: Comparison) -> Iterator[str]:
     heading += paragraphs(
         [verdicts.headline(comparison)], f"headline {'right' if comparison.matches else 'wrong'}"
     )
-    yield tag("header", heading + paragraphs(_introduction(comparison))) + "\n"
+    yield tag("header", heading) + "\n" + (_explanation(comparison) or paragraphs([_INTRODUCTION]))
     yield _sides(comparison, shown) if comparison.exact else paragraphs([captions.NO_KEYS])
-    yield _explanation(comparison)
-    yield from (_reasons(comparison, verdict) for verdict in comparison.verdicts)
+    yield paragraphs(verdicts.agreement(comparison))
+    yield from map(
+        partial(_reasons, comparison), sorted(comparison.verdicts, key=lambda v: v.matches)
+    )
     yield _costs(comparison)
     yield tag("footer", paragraphs(captions.account(comparison.facts))) + "\n"
-
-
-def _introduction(comparison: Comparison) -> Iterator[str]:
-    yield (
-        "Large data is counted in parts, called splits, and each sends its results to be added "
-        "up. A strategy is a rule for what to send."
-    )
-    if not comparison.matches and (same := [v.strategy for v in comparison.verdicts if v.matches]):
-        yield f"Same as the exact ranking: {', '.join(same)}."
 
 
 def _sends(comparison: Comparison, strategy: Strategy) -> str:
@@ -63,7 +61,7 @@ def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
         sides.append(tag("section", side, "side" if verdict.matches else "side differs"))
     meanings = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
     legend = "" if comparison.matches else markup.legend(meanings)
-    return tag("div", "\n".join(sides), "sides") + "\n" + legend
+    return legend + tag("div", "\n".join(sides), "sides") + "\n"
 
 
 def _side(name: str, rule: str, entries: list[Entry], columns: Columns, scale: Scale) -> str:
@@ -77,15 +75,15 @@ def _side(name: str, rule: str, entries: list[Entry], columns: Columns, scale: S
     for entry in entries:
         key = tag("span", text(captions.key_label(entry.key)), "key")
         key += f" {_mark(entry.fault)}" if entry.fault else ""
-        key += _track(entry, value_at, scale) if columns.has_bars else ""
         rank, value = (
             text(columns.cell(entry.row, at)) if entry.row else "" for at in (0, value_at)
         )
         if entry.truth and entry.is_short(value_at):
-            truth = text(columns.cell(entry.truth, value_at))
-            value += ("<br>" if value else "") + tag("small", f"really {truth}")
+            key += " " + tag("small", f"really {text(columns.cell(entry.truth, value_at))}")
         cells = tag("td", rank, "number") + tag("td", key, "long") + tag("td", value, "number")
-        lines.append(f"<tr>{cells}</tr>\n")
+        # The bar has a row of its own, so that it has the same room in every table.
+        track = _track(entry, value_at, scale) if columns.has_bars else ""
+        lines.append(tag("tr", cells, "entry") + f'<tr><td colspan="3">{track}</td></tr>\n')
     table = table_start(headings) + "".join(lines) + TABLE_END
     return tag("h2", text(name)) + paragraphs([rule], "quiet") + table
 
@@ -107,22 +105,21 @@ def _mark(fault: str) -> str:
 
 
 def _explanation(comparison: Comparison) -> str:
-    """The mistake that both inexact strategies make, in the figures of the first that made it."""
-    wrong = (v for v in comparison.verdicts if not v.matches and not v.strategy.exact)
-    verdict = next((v for v in wrong if v.counters.splits > 1), None)
-    if verdict is None:
+    """How local-top goes wrong, if it did, in the figures of this run."""
+    wrong = {verdict.strategy: verdict for verdict in comparison.verdicts if not verdict.matches}
+    if not (verdict := wrong.get(Strategy.LOCAL_TOP)):
         return ""
     splits, sent = verdict.counters.splits, plural(verdict.counters.shuffled_records, "record")
     steps = {
         "1. The rows are divided": f"{plural(comparison.facts.whole.rows, 'row')} lie in "
-        f"{splits:,} splits. Each split counts its own, and sees no others.",
-        "2. Most counts are never sent": f"Each split sends {_sends(comparison, verdict.strategy)}"
-        f": {sent} in all. It drops what it counted for every other key.",
-        "3. The totals have gaps": "A key loses its share from each split where it did not lead. "
-        "One that does well everywhere, but leads nowhere, vanishes.",
+        f"{splits:,} parts, called splits. Each counts its own rows, and sees no others.",
+        "2. Only local leaders are sent": f"Each split sends {_sends(comparison, verdict.strategy)}"
+        f" to be added up, {sent} in all, and drops its other counts.",
+        "3. So the totals have gaps": "Each total lacks the splits where it did not lead. "
+        "What does well everywhere, but leads nowhere, vanishes.",
     }
     items = "".join(tag("li", tag("b", name) + text(step)) + "\n" for name, step in steps.items())
-    return tag("h2", f"Why {verdict.strategy} goes wrong") + tag("ol", items, "steps") + "\n"
+    return tag("ol", items, "steps") + "\n"
 
 
 def _reasons(comparison: Comparison, verdict: Verdict) -> str:
@@ -138,12 +135,17 @@ def _reasons(comparison: Comparison, verdict: Verdict) -> str:
 def _costs(comparison: Comparison) -> str:
     scale = Scale()
     scale.include(verdict.counters.shuffled_records for verdict in comparison.verdicts)
-    headings = [tag("th", name, "number" * (at > 1)) for at, name in enumerate(verdicts.COSTS)]
-    table = table_start([*headings, tag("th", "records sent", "bars")], "barred")
+    names = verdicts.COSTS[2:]
+    headings = [tag("th", name) for name in verdicts.COSTS[:2]]
+    headings += [tag("th", name, "number extra") for name in names]
+    table = table_start([*headings, tag("th", "records sent, to scale", "bars")], "folding")
     for verdict in comparison.verdicts:
-        name, right, *figures = verdicts.shown_costs(verdict)
-        cells = tag("td", name, "short") + tag("td", right, "right" if verdict.matches else "wrong")
-        cells += "".join(tag("td", figure, "number") for figure in figures)
+        strategy, right, *figures = verdicts.shown_costs(verdict)
+        cells = tag("td", strategy, "short") + tag(
+            "td", right, "right" if verdict.matches else "wrong"
+        )
+        for name, figure in zip(names, figures, strict=True):
+            cells += markup.extra_cell(name, figure, "number")
         bar = markup.bar(verdict.counters.shuffled_records, scale)
         table += tag("tr", cells + tag("td", bar, "bars")) + "\n"
     remarks = [

@@ -22,6 +22,11 @@ def tag(name: str, inner: str, classes: str = "") -> str:
     return f"<{opening}>{inner}</{name}>"
 
 
+def extra_cell(name: str, inner: str, classes: str) -> str:
+    """On a phone it leaves its column, so it carries the column's name."""
+    return f'<td class="{classes} extra" data-name="{escape(safe_lines(name))}">{inner}</td>'
+
+
 def paragraphs(texts: Iterable[str], classes: str = "") -> str:
     return "".join(tag("p", text(content), classes) + "\n" for content in texts if content)
 

@@ -13,8 +13,8 @@ from sqltopn.output.scales import Scale, common_scale, length_of
 from sqltopn.output.text import cell_len
 from sqltopn.runtime.engine import Row
 
-_WIDEST_COLUMN = 48
-# Texts up to this length, such as codes and dates, stay on one line even on a phone.
+# In characters: the widest column, and the longest text that is never broken, such as a code.
+_WIDEST = 48
 _ONE_LINE = 12
 
 
@@ -63,19 +63,23 @@ class _Table:
             self._longest[at] = max(longest, cell_len(cells[at] or ""))
 
     def start(self) -> str:
-        names, widths = self.columns.names, ""
-        headings = [tag("th", _breakable(names[at]), self._class(at)) for at in self._longest]
-        if self.columns.question.per:
-            for at, longest in self._longest.items():
-                width = min(max(cell_len(names[at]), longest), _WIDEST_COLUMN)
-                widths += f'<col style="width:{width + 3}ch">'
+        """The bars get the room that the other columns leave."""
+        headings, widths = [], ""
+        for at, longest in self._longest.items():
+            name, extra = self.columns.names[at], " extra" * (at > self.columns.value_at)
+            headings.append(tag("th", text(name), self._class(at) + extra))
+            widths += f'<col style="width:{min(max(cell_len(name), longest), _WIDEST) + 3}ch">'
         if self.barred:
             headings.append(tag("th", "", "bars"))
-        return markup.table_start(headings, "barred" if self.barred else "", widths)
+        return markup.table_start(headings, "folding", widths)
 
     def line(self, row: Row, scale: Scale) -> str:
-        cells = self.columns.cells(row)
-        line = "".join(tag("td", text(cells[at]), self._class(at)) for at in self._longest)
+        cells, line = self.columns.cells(row), ""
+        for at in self._longest:
+            if at > self.columns.value_at:
+                line += markup.extra_cell(self.columns.names[at], text(cells[at]), self._class(at))
+            else:
+                line += tag("td", text(cells[at]), self._class(at))
         if self.barred:
             bars = (markup.bar(length_of(row[at]), scale, name) for at, name in self.barred.items())
             line += tag("td", "".join(bars), "bars")
@@ -85,8 +89,3 @@ class _Table:
         if self.columns.roles[at] is not Role.TEXT:
             return "number"
         return "short" if self._longest[at] <= _ONE_LINE else "long"
-
-
-def _breakable(name: str) -> str:
-    """On a narrow screen, previous_rank can take two lines."""
-    return text(name).replace("_", "_<wbr>")

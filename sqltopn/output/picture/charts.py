@@ -117,7 +117,8 @@ def _bar(place: int, row: Row, columns: Columns) -> Bar:
     if columns.previous_at is None:
         return Bar(place, key, value, label)
     change = columns.cell(row, columns.roles.index(Role.CHANGE))
-    return Bar(place, key, value, f"{label}  ({change})", _position(row[columns.previous_at]))
+    label += f", from {columns.cell(row, columns.previous_at)} ({change})"
+    return Bar(place, key, value, label, _position(row[columns.previous_at]))
 
 
 def _position(value: Any) -> float | None:

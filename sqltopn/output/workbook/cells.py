@@ -30,7 +30,7 @@ def cell_of(column: str, kind: str, is_rounded: bool) -> Cell:
         digits = f"length(trim(replace({whole if is_rounded else text}, '.', ''), '-0'))"
         return Cell(text, f"if({digits} <= {_EXCEL_DIGITS}, TRY_{number}, NULL)")
     if kind == "BOOLEAN":
-        return Cell(text, column, "General")
+        return Cell(text, column, '"TRUE";"TRUE";"FALSE"')
     if kind == "TIME":
         return Cell(text, f"epoch_us({column}) / {_MICROSECONDS_A_DAY}", "hh:mm:ss")
     if kind == "DATE" or kind.startswith("TIMESTAMP"):

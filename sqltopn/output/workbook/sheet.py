@@ -18,8 +18,6 @@ from sqltopn.runtime.sql import identifier, is_numeric, render
 # Excel's limits. The header takes a row.
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
 _WIDEST, _NOTES_WIDTH = 60, 100
-# Room for the filter's button beside a name.
-_BUTTON = 3
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 
 
@@ -74,15 +72,14 @@ class Sheet:
         sheet = book.add_worksheet(name)
         formats = []
         for at, (column, style) in enumerate(zip_longest(self.columns, styles)):
-            side = {"align": "right" if column.cell.number else "left"}
+            side = {"align": "right"} if column.cell.number else {"align": "left", "indent": 1}
             digits = f"0.{'0' * column.places}".rstrip(".")
             style = style or column.cell.style or digits
             # The format @ keeps a text from becoming a formula or a number when it is edited.
             formats.append([book.add_format({"num_format": f, **side}) for f in (style, "@")])
             sheet.set_column(at, at, _width(column, style))
-            sheet.write_string(0, at, column.name, book.add_format(_HEADER))
+            sheet.write_string(0, at, column.name, book.add_format(_HEADER | side))
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, self.count, len(self.columns) - 1)
         sheet.repeat_rows(0)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
@@ -119,11 +116,13 @@ def _width(column: Column, style: str) -> float:
     """In digits. Capital letters are wider, and a number that has no room shows as ###."""
     if not column.cell.number:
         content = min(column.width * 1.15, _WIDEST)
+    elif style.endswith("%"):
+        content = len("-100.0%")
     elif column.cell.style or column.too_long:
-        content = max(column.width, len(column.cell.style))
+        content = column.width
     else:  # The style has the places, and a comma follows every third digit.
         content = column.whole_digits * 4 / 3 + len(style.partition(";")[0].lstrip("#,"))
-    return max(content, min(cell_len(column.name) * 1.1, _WIDEST) + _BUTTON) + 1
+    return max(content, min(cell_len(column.name) * 1.15, _WIDEST)) + 2.5
 
 
 def add_notes(book: Workbook, notes: Sequence[str]) -> None:
