@@ -149,7 +149,7 @@ def test_existing_file_needs_force_and_an_input_is_always_refused():
     assert Path("top.csv").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
 def test_failed_write_leaves_the_old_file(name):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))

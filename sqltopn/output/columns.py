@@ -25,8 +25,10 @@ def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
         return percent(cell)
     if role is Role.CHANGE and cell:
         return f"{'▲ +' if cell > 0 else '▼ '}{show_cell(cell, Role.NUMBER, places)}"
-    if places is not None and math.isfinite(cell):
-        return f"{rounded(cell, places):,f}" if isinstance(cell, Decimal | float) else f"{cell:,}"
+    if isinstance(cell, int) or not math.isfinite(cell):
+        return f"{cell:,}"
+    if places is not None:
+        return f"{rounded(cell, places):,f}"
     if role is Role.AVERAGE and cell:
         cell = rounded(cell, _readable_places(cell))
     return f"{cell:,}" if isinstance(cell, float) else plain_number(cell, ",")
@@ -73,6 +75,9 @@ class Columns:
                     # Money that is stored with cents keeps both of their places.
                     has_cents = places == 1 and len(str(cell).partition(".")[2]) > 1
                     needed[at] = max(so_far, places + has_cents)
+        if previous_at := self.previous_at:  # A value, the earlier one and the change look alike.
+            alike = (self.value_at, previous_at, previous_at + 1)
+            needed |= dict.fromkeys(alike, max(needed[at] for at in alike))
         return replace(self, places=[needed.get(at) for at in range(len(self.names))])
 
     @property

@@ -1,8 +1,10 @@
 """Lay out a chart: its title, its panels in a grid, and the account of its rows."""
 
+import logging
 import math
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +33,7 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def save(chart: Chart, path: Path, form: str) -> None:
-    # The user's own settings for matplotlib are put aside, and come back afterwards.
-    with style.context("default"), rc_context(_SETTINGS), warnings.catch_warnings():
-        # We have judged that already: in SVG, the reader's fonts draw the text.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with _own_settings(form):
         fonts = Fonts(_texts(chart))
         if fonts.missing and form != "svg":
             _refuse(chart, fonts.missing)
@@ -44,6 +43,22 @@ def save(chart: Chart, path: Path, form: str) -> None:
             dpi = min(_DOTS_AN_INCH, math.sqrt(_MOST_PIXELS / area))
             metadata = {"Title": safe_cell(chart.title), **_UNDATED.get(form, {})}
             figure.savefig(path, format=form, dpi=dpi, metadata=metadata)
+
+
+@contextmanager
+def _own_settings(form: str) -> Iterator[None]:
+    """The user's settings for matplotlib are put aside, and come back afterwards."""
+    # It would print a remark for each font that has no bold face.
+    log = logging.getLogger("matplotlib.font_manager")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        with style.context("default"), rc_context(_SETTINGS), warnings.catch_warnings():
+            if form == "svg":  # The reader's fonts draw its text, so ours may lack some.
+                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        log.setLevel(level)
 
 
 def _texts(chart: Chart) -> Iterator[str]:

@@ -17,7 +17,7 @@ from sqltopn.runtime.sql import identifier, is_numeric, render
 
 # Excel's limits. The header takes a row.
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
-_WIDEST, _NOTES_WIDTH = 60, 100
+_WIDEST, _NOTES_WIDTH = 60, 80
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 
 
