@@ -80,6 +80,12 @@ def test_movers_state_their_question_and_draw_the_change():
     assert extents(page) == [(0, 100), (0, 0)]
 
 
+def test_floats_of_very_different_sizes_keep_their_exponents():
+    path = table([("k", "n"), ("a", "1e300"), ("b", "1e-300")])
+    sqltopn.top(path, by="k", max="n").write("top.html")
+    assert [row[2] for row in cells_of(read_page("top.html"))[1:]] == ["1e+300", "1e-300"]
+
+
 def test_rows_read_back_as_text():
     path = table([(HOSTILE_NAME, "n"), *((key, "") for key in HOSTILE), ("a", "b", "c")])
     sqltopn.export(path, "rows.html", reading=sqltopn.ReadOptions(header=True, skip_bad=True))

@@ -83,6 +83,13 @@ def test_many_keys_become_a_curve_with_some_named(last):
     assert {"rank", "1", "10", "100", "1,000"} < set(texts)
 
 
+def test_curve_of_movers_is_of_the_change():
+    now = words({f"w{n}": 5000 + n for n in range(1, 200)})
+    before = write("before", "".join(f"w{n}\t5000\n" for n in range(1, 200)))
+    sqltopn.top("words", now, against=before, movers=True, n="all").write("top.svg")
+    assert {"change", "2", "200"} < set(svg_texts("top.svg"))
+
+
 def test_groups_have_panels_with_both_sides_and_too_many_are_refused():
     now = table([("g", "k", "n"), ("x", "a", 5), ("y", "b", 2)], "now.csv")
     before = table([("g", "k", "n"), ("x", "a", 8)], "before.csv")

@@ -58,6 +58,13 @@ def test_average_is_a_number_and_a_sum_that_must_be_text_gets_no_chart():
     assert (sheet_rows("sum.xlsx")[1], charts_of("sum.xlsx")) == ((1, "a", str(2**60 + 2)), [])
 
 
+def test_round_sets_the_places_of_fractions_but_not_of_counts():
+    path = table([("k", "n"), ("a", "1.5")])
+    sqltopn.top(path, by="k", sum="n", with_="count", share=True, round=3).write("top.xlsx")
+    formats = [cell.number_format for cell in openpyxl.load_workbook("top.xlsx")["Ranking"][2]]
+    assert formats == ["0", "@", "#,##0.000", "#,##0", "0.0%", "0.0%"]
+
+
 def test_each_group_has_a_chart_of_its_first_rows():
     path = table([("g", "k"), *(("x", f"k{n}") for n in range(60)), ("y", "long " * 30)])
     sqltopn.top(path, by="k", per="g", n="all", reading=sqltopn.ReadOptions(header=True)).write(

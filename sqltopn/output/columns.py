@@ -11,7 +11,7 @@ from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role
 from sqltopn.runtime.engine import Row
 
-_AVERAGE_PLACES = 4
+_AVERAGE_PLACES, _MOST_PLACES = 4, 38
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
 
 
@@ -63,22 +63,28 @@ class Columns:
 
         If `brief`, every long fraction is rounded as an average is.
         """
-        if self.question.round is not None:
-            return self
         needed = {at: 0 for at, role in enumerate(self.roles) if role in _AMOUNTS}
         for row in rows:
             for at, so_far in needed.items():
                 if isinstance(cell := row[at], Decimal | float) and math.isfinite(cell):
-                    places = places_in(cell)
-                    if brief or self.roles[at] is Role.AVERAGE:
-                        places = min(places, _readable_places(cell))
-                    # Money that is stored with cents keeps both of their places.
-                    has_cents = places == 1 and len(str(cell).partition(".")[2]) > 1
-                    needed[at] = max(so_far, places + has_cents)
+                    places = self._places_for(cell, brief or self.roles[at] is Role.AVERAGE)
+                    needed[at] = max(so_far, places)
         if previous_at := self.previous_at:  # A value, the earlier one and the change look alike.
             alike = (self.value_at, previous_at, previous_at + 1)
             needed |= dict.fromkeys(alike, max(needed[at] for at in alike))
-        return replace(self, places=[needed.get(at) for at in range(len(self.names))])
+        even = {at: places for at, places in needed.items() if places <= _MOST_PLACES}
+        return replace(self, places=[even.get(at) for at in range(len(self.names))])
+
+    def _places_for(self, number: Decimal | float, is_rounded: bool) -> int:
+        if self.question.round is not None:
+            return self.question.round
+        if isinstance(number, float) and "e" in repr(number):  # It reads best with its exponent.
+            return _MOST_PLACES + 1
+        places = places_in(number)
+        if is_rounded:
+            places = min(places, _readable_places(number))
+        # Money that is stored with cents keeps both of their places.
+        return 2 if places == 1 and len(str(number).partition(".")[2]) > 1 else places
 
     @property
     def value_at(self) -> int:

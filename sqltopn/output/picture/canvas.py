@@ -42,7 +42,9 @@ class Canvas:
         """Returns where it ends."""
         for line in self.fonts.wrap(text, size, room, bold):
             y += size * _LINE_SPACING
-            self.text(x, y - size * 0.7, line, size, color=colour, weight=700 if bold else 400)
+            self.text(
+                x, y - size * 0.7, line, size, color=colour, weight="bold" if bold else "normal"
+            )
         return y
 
     def box(self, left: float, right: float, top: float, bottom: float, colour: str) -> None:

@@ -1,7 +1,7 @@
 """What a picture shows, as plain data."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -67,20 +67,26 @@ def of_ranking(ranking: Ranking) -> Chart:
     }
     drawn = (row for rows in groups.values() for _, row in rows)
     columns = columns.with_even_places(drawn, brief=True)
-    panels = [
-        Panel(captions.key_label(group), [_bar(place, row, columns) for place, row in rows])
-        for group, rows in groups.items()
-    ]
-    return Chart(
+
+    def panels(bar: Callable[[int, Row, Columns], Bar]) -> list[Panel]:
+        return [
+            Panel(captions.key_label(group), [bar(place, row, columns) for place, row in rows])
+            for group, rows in groups.items()
+        ]
+
+    chart = Chart(
         captions.title(question),
         captions.subtitle(question),
         ranking.caveat,
         captions.account(ranking),
-        panels,
+        panels(_bar),
         captions.value_name(question),
         ("now", "previous") if question.against else None,
         not columns.has_bars,
     )
+    if question.movers and chart.has_curves:  # A curve must follow what the keys are ranked by.
+        return replace(chart, panels=panels(_change), value_name="change", sides=None)
+    return chart
 
 
 def _refuse_many_groups(ranking: Ranking, columns: Columns) -> None:
@@ -119,6 +125,10 @@ def _bar(place: int, row: Row, columns: Columns) -> Bar:
     change = columns.cell(row, columns.roles.index(Role.CHANGE))
     label += f", from {columns.cell(row, columns.previous_at)} ({change})"
     return Bar(place, key, value, label, _position(row[columns.previous_at]))
+
+
+def _change(place: int, row: Row, columns: Columns) -> Bar:
+    return _bar(place, row, columns)._replace(value=_position(row[columns.ranked_at]), beside=None)
 
 
 def _position(value: Any) -> float | None:

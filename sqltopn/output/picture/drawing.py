@@ -98,7 +98,7 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
             left = _MARGIN + column * step
             if name_height:
                 name = canvas.fonts.cut(panel.name, SIZE, panels.width, bold=True)
-                canvas.text(left, top + SIZE * 0.7, name, color=INK, weight=700)
+                canvas.text(left, top + SIZE * 0.7, name, color=INK, weight="bold")
             y = max(y, panels.draw(panel, left, top + name_height))
     y += SIZE
     for line in chart.account + ([captions.OWN_SCALES] if panels.has_own_scales else []):

@@ -57,7 +57,7 @@ def write_comparison(comparison: Comparison, sink: Sink) -> None:
 
 
 def _number_format(role: Role, places: int | None) -> str:
-    amount = f"#,##0.{'0' * (places or 0)}".rstrip(".")
+    amount = "General" if places is None else f"#,##0.{'0' * places}".rstrip(".")
     return {
         Role.NUMBER: amount,
         Role.AVERAGE: amount,
