@@ -152,7 +152,7 @@ def test_filter_sees_numbers_and_dates_while_the_key_stays_text():
         (["-n", "0"], "-n"),
         (["--memory-limit", "lots"], "--memory-limit"),
         (["--encoding", "nope"], "nope"),
-        (["-o", "top.xlsx"], "--format"),
+        (["-o", "top.docx"], "--format"),
     ],
 )
 def test_bad_usage_exits_2_and_names_the_cause(options, message):

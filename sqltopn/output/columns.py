@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from sqltopn.model.numbers import percent, places_in, plain_number, rounded
 from sqltopn.model.question import Question
@@ -39,8 +38,7 @@ def _readable_places(number: Decimal | float) -> int:
     return max(_AVERAGE_PLACES, _AVERAGE_PLACES - 1 - Decimal(number).adjusted())
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(NamedTuple):
     """A column whose `places` are None shows each number with as many as it needs."""
 
     question: Question
@@ -73,7 +71,7 @@ class Columns:
             alike = (self.value_at, previous_at, previous_at + 1)
             needed |= dict.fromkeys(alike, max(needed[at] for at in alike))
         even = {at: places for at, places in needed.items() if places <= _MOST_PLACES}
-        return replace(self, places=[even.get(at) for at in range(len(self.names))])
+        return self._replace(places=[even.get(at) for at in range(len(self.names))])
 
     def _places_for(self, number: Decimal | float, is_rounded: bool) -> int:
         if self.question.round is not None:

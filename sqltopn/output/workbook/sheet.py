@@ -17,7 +17,8 @@ from sqltopn.runtime.sql import identifier, is_numeric, render
 
 # Excel's limits. The header takes a row.
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
-_WIDEST, _NOTES_WIDTH = 60, 80
+_WIDEST, _NOTES_WIDTH = 60, 80  # In characters.
+_LINE_HEIGHT = 16  # In points.
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 
 
@@ -131,4 +132,6 @@ def add_notes(book: Workbook, notes: Sequence[str]) -> None:
     sheet.fit_to_pages(1, 0)
     wrapped = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
     for line, note in enumerate(notes):
+        # Not every spreadsheet makes room for the lines that it wraps.
+        sheet.set_row(line, _LINE_HEIGHT * (cell_len(note) // _NOTES_WIDTH + 1))
         sheet.write_string(line, 0, safe_lines(note), wrapped)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.grid import Grid
-from sqltopn.output.rankings import ranking_chunks
 from sqltopn.output.text import Screen
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
@@ -23,6 +22,8 @@ class Table(Writer):
         sink.text(_chunks(rows.relation, sink.screen), escaped=True)
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        from sqltopn.output.rankings import ranking_chunks  # Other formats need not load it.
+
         sink.text(ranking_chunks(ranking, sink.screen), escaped=True)
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
