@@ -18,25 +18,24 @@ PAGES = {
     path.name: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 }
 MANUAL = "\n".join(PAGES.values())
-EXAMPLES = sorted(
-    example.replace("\\\n", "").split("\n", 1)
+BLOCKS = sorted(
+    [
+        example.replace("\\\n", "").split("\n", 1)
+        for example in re.split(r"(?m)^\$ sqltopn ", block)[1:]
+    ]
     for block in re.findall(r"```console\n(.*?)```", MANUAL, flags=re.S)
-    for example in re.split(r"(?m)^\$ sqltopn ", block)[1:]
 )
 
 
-@pytest.mark.parametrize(
-    ("command", "shown"), EXAMPLES, ids=[command[:60] for command, _ in EXAMPLES]
-)
-def test_example_prints_what_the_docs_show(command, shown):
+@pytest.mark.parametrize("examples", BLOCKS, ids=[block[0][0][:60] for block in BLOCKS])
+def test_examples_print_what_the_docs_show(examples):
     def without_timings(text):
-        return (
-            re.sub(r"(?m) +\d+\.\d\d$", "", text.strip())
-            if command.startswith("compare")
-            else text.strip()
-        )
+        is_timed = command.startswith("compare")
+        return re.sub(r"(?m) +\d+\.\d\d$", "", text.strip()) if is_timed else text.strip()
 
-    assert without_timings(cli(*shlex.split(command), cwd=ROOT).stdout) == without_timings(shown)
+    os.symlink(ROOT / "fixtures", "fixtures")
+    for command, shown in examples:
+        assert without_timings(cli(*shlex.split(command)).stdout) == without_timings(shown)
 
 
 def test_python_example_runs(monkeypatch):

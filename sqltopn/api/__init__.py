@@ -13,7 +13,15 @@ from sqltopn.api.results import Comparison, Origin, Result, ranked
 from sqltopn.api.running import USE_FORCE, PathLike, file_output, run
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
-from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy, add_table
+from sqltopn.model.options import (
+    DataFrame,
+    Files,
+    JobOptions,
+    ReadOptions,
+    Strategy,
+    add_table,
+    inputs_of,
+)
 from sqltopn.model.question import Question
 from sqltopn.model.schema import TABLE, Kind
 from sqltopn.output.destination import Destination
@@ -21,7 +29,7 @@ from sqltopn.runtime.engine import Limits
 from sqltopn.safeguards import files_named_in
 from sqltopn.workspace import Workspace
 
-Paths = PathLike | Sequence[PathLike]
+Paths = PathLike | DataFrame | Sequence[PathLike | DataFrame]
 
 _QUESTION, _READING, _JOB = Question(), ReadOptions(), JobOptions()
 _LIMITS, _RECIPE = Limits(), Recipe()
@@ -128,7 +136,10 @@ def sql(
     **by_kind: Paths,
 ) -> Result:
     """The rows of the last statement. Paths under a kind's name are the table of that name."""
-    attached = {kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths}
+    given = {
+        kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths is not None
+    }
+    attached = {kind: files for kind, files in given.items() if files.paths}
     for name, paths in (tables or {}).items():
         add_table(attached, name, _files(TABLE.kind, paths, reading))
 
@@ -171,5 +182,4 @@ def _request(
 
 
 def _files(kind: Kind | str, paths: Paths, reading: ReadOptions) -> Files:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return Files(one_of(Kind, kind), [os.fspath(path) for path in several], reading)
+    return Files(one_of(Kind, kind), inputs_of(paths), reading)

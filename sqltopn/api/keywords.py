@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 from sqltopn.errors import UsageError
+from sqltopn.model.options import Input
 from sqltopn.model.question import Measure, Question
 
 
@@ -24,7 +25,7 @@ class Keywords(TypedDict, total=False):
     with_: str | Sequence[str]
     min_rows: int | None
     split: str | None
-    against: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+    against: Input | os.PathLike[str] | Sequence[Input | os.PathLike[str]]
     movers: bool
     round: int | None
     # sum="qty" is short for measure="sum", of="qty".

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -83,6 +83,20 @@ class DataFrame(Protocol):
 
 
 Input = str | DataFrame
+
+
+def inputs_of(given: Any) -> tuple[Input, ...]:
+    """Callers of the API may give one path or data frame, or several."""
+    if isinstance(given, str | os.PathLike):
+        return (os.fspath(given),)
+    if isinstance(given, DataFrame):
+        return (given,)
+    if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes):
+        raise UsageError(
+            f"a {type(given).__name__} is neither a path nor a pandas, Polars or Arrow table"
+            + ("; call its collect()" if hasattr(given, "collect") else "")
+        )
+    return tuple(one for some in given for one in inputs_of(some))
 
 
 @dataclass(frozen=True)

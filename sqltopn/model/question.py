@@ -1,12 +1,12 @@
 """What to rank, by what, and how many."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
 from sqltopn.errors import UsageError, one_of
+from sqltopn.model.options import Input, inputs_of
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
 
@@ -45,16 +45,16 @@ class Question:
     with_: Sequence[str] = ()
     min_rows: int | None = None
     split: str | None = None
-    against: Sequence[str] = ()
+    against: Sequence[Input] = ()
     movers: bool = False
     round: int | None = None
 
     def __post_init__(self) -> None:
         # Callers of the API may give one of anything on its own, and a measure by its name.
-        for name in ("by", "per", "with_", "against"):
+        for name in ("by", "per", "with_"):
             given = getattr(self, name)
-            several = [given] if isinstance(given, str | os.PathLike) else given
-            object.__setattr__(self, name, tuple(map(os.fspath, several)))
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        object.__setattr__(self, "against", inputs_of(self.against))
         if self.measure is not None:
             object.__setattr__(self, "measure", one_of(Measure, self.measure))
         if self.n != "all" and not (isinstance(self.n, int) and 1 <= self.n <= MOST_ROWS):

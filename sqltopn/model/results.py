@@ -75,6 +75,8 @@ class RankingFacts:
     # What the files of --against add up to.
     earlier: Coverage | None = None
     caveat: str = ""
+    # What one of the rows read is.
+    unit: str = "row"
 
     def with_rows(self, relation: Relation) -> "Ranking":
         return Ranking(**vars(self), relation=relation)

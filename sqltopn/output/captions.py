@@ -72,8 +72,8 @@ def account(ranking: RankingFacts) -> list[str]:
 def footer(ranking: RankingFacts) -> Iterator[str]:
     """The account of the rows, without the caveat and the notices."""
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
-    read = f"{plural(whole.rows, 'row')} read from {plural(ranking.files, 'file')}"
-    read += f", against {plural(earlier.rows, 'earlier row')}" if earlier else ""
+    read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
+    read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}" if earlier else ""
     matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
     yield read + (f"; {matches} match --where." if question.conditions else ".")
     yield from _coverage(ranking)
@@ -105,8 +105,7 @@ def _coverage(ranking: RankingFacts) -> Iterator[str]:
             subtotal = amount(shown.total)
             yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
     elif shown.records and outside_records > 0:
-        part = (
-            f"{outside_records:,} of {plural(whole.records, 'item' if question.split else 'row')}"
-        )
+        records = plural(whole.records, "item" if question.split else ranking.unit)
+        part = f"{outside_records:,} of {records}"
         place = "Not shown" if question.n == "all" or question.min_rows else f"Outside {leaders}"
         yield f"{place}: {part} ({percent(outside_records / whole.records)})."

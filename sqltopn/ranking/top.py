@@ -9,6 +9,7 @@ from sqltopn.input.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking
+from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
 from sqltopn.ranking.bind import Request, open_request
 from sqltopn.ranking.plan import Plan
@@ -111,6 +112,9 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         account,
         result.roles(plan),
         leaders.earlier,
+        unit="n-gram"
+        if source.options.ngram > 1 and source.schema.unit is Unit.WORD
+        else source.schema.unit,
         relation=Relation(engine, rows),
     )
 

@@ -149,7 +149,7 @@ def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Sou
     with ExitStack() as cleanup, Engine(parent=shell.session.engine, separate=True) as engine:
         earlier = [
             path
-            for name in question.against
+            for name in map(str, question.against)
             for path in (_source(shell, name, cleanup).paths if _is_table(shell, name) else [name])
         ]
         source = _source(shell, given["table"], cleanup)
