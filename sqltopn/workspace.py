@@ -48,10 +48,15 @@ class Workspace:
         """Refuse a format that does not suit the result, or whose library is missing."""
         WRITERS[self._target.format].require(is_ranked)
 
-    def top(self, files: Files | Source, question: Question) -> Ranking:
+    def top(self, files: Files | Source, question: Question, cache: Path | None = None) -> Ranking:
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        ranking = exact.top(self.engine, source, question)
+        if cache:
+            from sqltopn.mapreduce.cache.top import cached_top
+
+            ranking = cached_top(self.engine, source, question, cache)
+        else:
+            ranking = exact.top(self.engine, source, question)
         self._deliver(ranking, ranking.account, source.options, ranking.notices)
         return ranking
 
@@ -69,12 +74,13 @@ class Workspace:
         strategy: Strategy | None,
         with_bounds: bool = False,
         counters: Path | None = None,
+        cache: Path | None = None,
     ) -> "JobResult":
         from sqltopn.mapreduce.strategies import map_reduce
 
         self.require_format(is_ranked=True)
         source = self._find(files, question, counters)
-        result = map_reduce(self.engine, source, question, job, strategy)
+        result = map_reduce(self.engine, source, question, job, strategy, cache)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, replace(self._target, path=counters)).text([document])
@@ -91,12 +97,13 @@ class Workspace:
         question: Question,
         job: JobOptions,
         strategies: Sequence[Strategy],
+        cache: Path | None = None,
     ) -> "Comparison":
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        comparison = compare(self.engine, source, question, job, strategies)
+        comparison = compare(self.engine, source, question, job, strategies, cache)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
         return replace(comparison, account=comparison.facts.account)
 

@@ -20,6 +20,7 @@ from sqltopn.model.options import (
     ReadOptions,
     Strategy,
     add_table,
+    cache_folder,
     inputs_of,
 )
 from sqltopn.model.question import Question
@@ -42,11 +43,16 @@ def top(
     *,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Result:
     """The exact ranking."""
     files, question = _request(kind, paths, question, reading, keywords)
-    result, notices = run(limits, lambda work: ranked(work.top(files, question), work.inputs))
+
+    def work(workspace: Workspace) -> Result:
+        return ranked(workspace.top(files, question, cache_folder(cache)), workspace.inputs)
+
+    result, notices = run(limits, work)
     return replace(result, notices=notices)
 
 
@@ -72,6 +78,7 @@ def map_reduce(
     job: JobOptions = _JOB,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Result:
     """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
@@ -79,7 +86,7 @@ def map_reduce(
     chosen = None if strategy is None else one_of(Strategy, strategy)
 
     def work(workspace: Workspace) -> Result:
-        found = workspace.map_reduce(files, question, job, chosen)
+        found = workspace.map_reduce(files, question, job, chosen, cache=cache_folder(cache))
         result = ranked(found.labelled, workspace.inputs)
         return replace(result, counters=found.counters, bounds=found.bounds)
 
@@ -96,6 +103,7 @@ def compare(
     job: JobOptions = _JOB,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Comparison:
     """Strategies held against the exact ranking; by default all that apply."""
@@ -104,7 +112,7 @@ def compare(
     chosen = [one_of(Strategy, name) for name in names]
 
     def work(workspace: Workspace) -> Comparison:
-        found = workspace.compare(files, question, job, chosen)
+        found = workspace.compare(files, question, job, chosen, cache_folder(cache))
         return Comparison(**vars(found), _inputs=workspace.inputs)
 
     return run(limits, work)[0]

@@ -48,6 +48,11 @@ class Result:
         """Empty, unless it is a ranking that may be wrong."""
         return self._origin.ranking.caveat if self._origin.ranking else ""
 
+    @property
+    def files_reused(self) -> int | None:
+        """How many files came from the cache; None without one."""
+        return _files_reused(self._origin.ranking)
+
     def dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
@@ -106,6 +111,11 @@ class Comparison(jobs.Comparison):
 
     _inputs: Sequence[str] = field(kw_only=True, repr=False, compare=False)
 
+    @property
+    def files_reused(self) -> int | None:
+        """How many files came from the cache; None without one."""
+        return _files_reused(self.facts)
+
     def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
         """Write the file that -o would, in the format of its suffix. Returns notices."""
         return _write(lambda _: self, file_output(path, force, raw), self._inputs)
@@ -127,6 +137,10 @@ def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
         rows_read=ranking.whole.rows,
         _origin=Origin(list(relation.types().values()), inputs, ranking.facts),
     )
+
+
+def _files_reused(facts: RankingFacts | None) -> int | None:
+    return facts.reuse.reused if facts and facts.reuse else None
 
 
 def _write(

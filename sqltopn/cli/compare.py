@@ -7,7 +7,7 @@ import typer
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import JobError
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -35,6 +35,7 @@ def compare(
     reading: ReadOptions,
     output: Destination,
     limits: Limits,
+    cache: groups.Cache = None,
     show_sql: groups.ShowSql = False,
 ) -> None:
     """Show map-reduce strategies beside the exact ranking.
@@ -45,12 +46,12 @@ def compare(
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
       sqltopn compare words lists/ -o comparison.html
     """
-    files = groups.files_of(inputs, reading)
+    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
     comparison = run(
-        limits, output, lambda work: work.compare(files, question, job, strategy or ())
+        limits, output, lambda work: work.compare(files, question, job, strategy or (), folder)
     )
     for verdict in comparison.verdicts:
         if verdict.strategy.exact and not verdict.matches:

@@ -26,6 +26,13 @@ Inputs = Annotated[
         f"and {TABLE.kind} if it is left out.",
     ),
 ]
+Cache = Annotated[
+    str | None,
+    Option(
+        metavar="DIR",
+        help="Keep each file's partial results in this folder, and read only new or changed files.",
+    ),
+]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
 FormatOption = Annotated[
     str | None,

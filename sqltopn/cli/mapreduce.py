@@ -9,7 +9,7 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -38,6 +38,7 @@ def mapreduce(
     reading: ReadOptions,
     output: Destination,
     limits: Limits,
+    cache: groups.Cache = None,
     show_sql: groups.ShowSql = False,
 ) -> None:
     """Answer the same question as a map-reduce job.
@@ -56,14 +57,14 @@ def mapreduce(
         raise UsageError(
             f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
         )
-    files = groups.files_of(inputs, reading)
+    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
     result = run(
         limits,
         output,
-        lambda work: work.map_reduce(files, question, job, strategy, bounds, counters),
+        lambda work: work.map_reduce(files, question, job, strategy, bounds, counters, folder),
     )
     if WRITERS[output.format].for_people:
         lines = (f"  {name:<24}{count:>14,}" for name, count in asdict(result.counters).items())

@@ -28,7 +28,11 @@ TableName = Annotated[str, typer.Argument(metavar="TABLE", help="Any table or vi
 
 @groups.with_groups
 def _top(
-    table: TableName, question: Question, output: Destination, show_sql: groups.ShowSql = False
+    table: TableName,
+    question: Question,
+    output: Destination,
+    cache: groups.Cache = None,
+    show_sql: groups.ShowSql = False,
 ) -> dict[str, Any]:
     """Rank a table, as `sqltopn top` does."""
     return locals()
@@ -42,6 +46,7 @@ def _compare(
     job: JobOptions,
     question: Question,
     output: Destination,
+    cache: groups.Cache = None,
 ) -> dict[str, Any]:
     """Compare strategies on a table, as `sqltopn compare` does."""
     return locals()

@@ -2,7 +2,7 @@
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import ReadOptions, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -15,6 +15,7 @@ def top(
     reading: ReadOptions,
     output: Destination,
     limits: Limits,
+    cache: groups.Cache = None,
     show_sql: groups.ShowSql = False,
 ) -> None:
     """Print the exact top N.
@@ -28,9 +29,13 @@ def top(
       sqltopn top sales/ --by product --per 'Order Date:month' -n 3
       sqltopn top december/ --by product --against november/ --movers
       sqltopn top orders exports/ --by userid --sum payment -n 5
+      sqltopn top orders daily/ --cache ~/.cache/orders
       sqltopn top words 'lists/*.tsv' --ignore-case -o top.csv
       sqltopn top text novels/ --ngram 2 --stop-words en
       cut -d' ' -f1 access.log | sqltopn top lines
     """
-    files = groups.files_of(inputs, reading)
-    run(limits, output, lambda work: (work.top_sql if show_sql else work.top)(files, question))
+    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
+    if show_sql:
+        run(limits, output, lambda work: work.top_sql(files, question))
+    else:
+        run(limits, output, lambda work: work.top(files, question, folder))

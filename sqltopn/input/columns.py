@@ -62,6 +62,16 @@ class TypesInDoubt(Exception):
         self.columns = columns
 
 
+def is_uniform(evidence: Evidence) -> bool:
+    """Whether any sample of these cells leads to one type, or else to a census.
+
+    Among codes, many words, or both numbers and dates, it can matter which cells a sample takes.
+    """
+    is_mixed = cells_of(evidence, "number") and cells_of(evidence, "date")
+    has_codes = "code" in evidence or numbers.has_codes(evidence)
+    return not (is_mixed or has_codes or cells_of(evidence, "word") >= _CONVINCING_WORDS)
+
+
 @dataclass(frozen=True)
 class Column:
     """Its `evidence` is from a sample, unless it is `settled`."""

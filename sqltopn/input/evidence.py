@@ -37,16 +37,35 @@ def with_guesses(
     columns = [column for column in dataset.unsettled(fields) if dataset[column].evidence is None]
     if not columns:
         return dataset
+    return guessed(dataset, columns, [findings_in_sample(engine, dataset, columns, sample())])
+
+
+def findings_in_sample(
+    engine: Engine, dataset: Dataset, columns: Sequence[str], sample: Sequence[Part]
+) -> Findings:
     # A repeated header can mislead only where values choose the type.
     checks = UNCHECKED if dataset.schema.columns else LENIENT
-    findings = census_of(engine, dataset.only(sample()), columns, checks)
+    findings = census_of(engine, dataset.only(sample), columns, checks)
     if any(part.packed for part in dataset.parts):
         # Only their starts were seen. A scan verifies every guess but text, so rule that one out.
         findings = {
             key: {sort: seen for sort, seen in found.items() if sort != "word"}
             for key, found in findings.items()
         }
-    return _with_findings(dataset, columns, findings, {}, is_census=False)
+    return findings
+
+
+def guessed(dataset: Dataset, columns: Sequence[str], several: Sequence[Findings]) -> Dataset:
+    """The dataset with the findings of samples."""
+    return _with_findings(dataset, columns, _together(several), {}, is_census=False)
+
+
+def _together(several: Sequence[Findings]) -> Findings:
+    pieces: dict[tuple[str, str], list[Evidence]] = {}
+    for found in several:
+        for key, evidence in found.items():
+            pieces.setdefault(key, []).append(evidence)
+    return {key: merged(found) for key, found in pieces.items()}
 
 
 def census_of(engine: Engine, dataset: Dataset, columns: Sequence[str], checks: Checks) -> Findings:
@@ -58,11 +77,7 @@ def settled(
     engine: Engine, dataset: Dataset, columns: Sequence[str], several: Sequence[Findings]
 ) -> Dataset:
     """The dataset with the findings of a census, which may have been taken split by split."""
-    pieces: dict[tuple[str, str], list[Evidence]] = {}
-    for found in several:
-        for key, evidence in found.items():
-            pieces.setdefault(key, []).append(evidence)
-    findings = {key: merged(found) for key, found in pieces.items()}
+    findings = _together(several)
     usual, fixed = _usual_marks(dataset), _fixed_notations(dataset, columns)
     unclear = {
         file

@@ -1,7 +1,8 @@
 """Open a source's files, and match their columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from zlib import crc32
 
 from sqltopn.errors import InputError, UsageError
@@ -22,11 +23,29 @@ from sqltopn.runtime.sql import is_numeric
 _MOST_REMARKS = 5
 
 
+class Opened(NamedTuple):
+    """What one of the user's files holds, with remarks on it and the names passed over in it."""
+
+    parts: Sequence[Part]
+    remarks: Sequence[str]
+    skipped: Sequence[str]
+
+
+Opener = Callable[[Engine, File, Schema, ReadOptions], Opened]
+
+
+def open_file(engine: Engine, outer: File, schema: Schema, options: ReadOptions) -> Opened:
+    contents = Contents(engine, outer, schema, options)
+    parts = [format_of(f, schema, options).open(engine, f, schema, options) for f in contents]
+    remarks = [remark for part in parts for remark in part.remarks]
+    return Opened(parts, remarks + contents.remarks, contents.skipped)
+
+
 def open_dataset(engine: Engine, source: Source) -> Dataset:
     return with_all_columns(engine, open_in_haste(engine, source))
 
 
-def open_in_haste(engine: Engine, source: Source) -> Dataset:
+def open_in_haste(engine: Engine, source: Source, opener: Opener = open_file) -> Dataset:
     """Where a format lets columns first show late in a file, those may be missing."""
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
@@ -34,14 +53,13 @@ def open_in_haste(engine: Engine, source: Source) -> Dataset:
         options = replace(
             options, stop_word_set=stop_words_in(options.stop_words, options.encoding)
         )
-    parts, remarks, skipped = [], list[str](), list[str]()
+    parts, remarks, skipped = list[Part](), list[str](), list[str]()
     engine.begin("Opening files", len(source.files))
     for outer in source.files:
-        contents = Contents(engine, outer, schema, options)
-        for file in contents:
-            parts.append(format_of(file, schema, options).open(engine, file, schema, options))
-            remarks += parts[-1].remarks
-        remarks, skipped = remarks + contents.remarks, skipped + contents.skipped
+        opened = opener(engine, outer, schema, options)
+        parts += opened.parts
+        remarks += opened.remarks
+        skipped += opened.skipped
         engine.progress.done += 1
     _refuse_unpacked_copies([part.file for part in parts], source)
     if len(remarks) > _MOST_REMARKS:

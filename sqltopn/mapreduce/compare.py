@@ -2,28 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from sqltopn.errors import InputError
-from sqltopn.input.dataset import Dataset, Source
+from sqltopn.input.dataset import Source
 from sqltopn.mapreduce.article.job import article
 from sqltopn.mapreduce.differences import Judge
+from sqltopn.mapreduce.exact import exact_leaders
 from sqltopn.mapreduce.job import Outcome, start_job
 from sqltopn.mapreduce.standings import find_standings
-from sqltopn.mapreduce.strategies import obstacle, open_runner, require, run_strategy
+from sqltopn.mapreduce.strategies import obstacle, open_mapper, open_runner, require, run_strategy
 from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import Request, open_request
 from sqltopn.ranking.plan import can_be_bounded
-from sqltopn.ranking.top import find_leaders
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, pack
-
-
-def exact_leaders(engine: Engine, dataset: Dataset, request: Request) -> Parcel:
-    """What `top` computes, as one task, so that a cluster's client does not read the input."""
-    return pack(engine, f"FROM {find_leaders(engine, dataset, request).outcome.keys}")
 
 
 def compare(
@@ -32,6 +26,7 @@ def compare(
     question: Question,
     options: JobOptions,
     strategies: Sequence[Strategy] = (),
+    cache: Path | None = None,
 ) -> Comparison:
     """With no strategies, all that can answer the question."""
     strategies = list(dict.fromkeys(strategies)) or [
@@ -39,13 +34,11 @@ def compare(
     ]
     require(strategies, source, question, options)
     # Rounding could hide a difference.
-    dataset, request = open_request(engine, source, replace(question, round=None))
+    mapper = open_mapper(engine, source, replace(question, round=None), options, strategies, cache)
     with open_runner(engine, options) as runner:
-        keep_records = Strategy.PLAIN in strategies
-        job = start_job(engine, runner, options, source, dataset, request, keep_records)
-        ranker = runner.submit(exact_leaders, job.dataset, request)
-        (leaders,) = runner.gather("Ranking exactly", [ranker])
-        exact = job.finish(Strategy.COMBINE, Outcome([leaders], Traffic()), 0).ranking
+        job = start_job(mapper, runner, options)
+        leaders = exact_leaders(job)
+        exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
         types, rows = exact.relation.types(), exact.relation.rows()
         standings = find_standings(job, leaders) if can_be_bounded(question) else None
         judge = Judge(
@@ -62,7 +55,7 @@ def compare(
                     judge.verdict(article(engine, runner, source, question.limit, options))
                 )
             except InputError as failure:  # Failing on a header is one of the job's faults.
-                dataset.check_unchanged()
+                job.dataset.check_unchanged()
                 verdicts.append(judge.failed(strategy, str(failure)))
     # The standings say when the values are right, but not when the columns of --with are.
     smallest_keep = standings.smallest_keep if standings and not question.with_ else None

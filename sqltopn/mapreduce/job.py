@@ -1,22 +1,18 @@
-"""A job's map phase, which the strategies share, and the two strategies that just shuffle it."""
+"""A job after its map phase, which strategies share, and the two that just shuffle it."""
 
 import time
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
-from sqltopn.input import evidence, totals
-from sqltopn.input.columns import TypesInDoubt
-from sqltopn.input.dataset import Dataset, Source
+from sqltopn.input.dataset import Dataset
 from sqltopn.mapreduce import stages
+from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.splits import split_parts
 from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.jobs import Bounds, Counters, JobResult
 from sqltopn.model.numbers import Number
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.results import Coverage
-from sqltopn.ranking.bind import Request
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
 from sqltopn.runtime.engine import Engine
@@ -45,7 +41,7 @@ class Job:
     engine: Engine
     runner: Runner
     options: JobOptions
-    source: Source
+    mapper: Mapper
     dataset: Dataset
     asked: Plan
     mapped: list[Handle[Mapped]]
@@ -60,11 +56,14 @@ class Job:
     def keep(self) -> int:
         return self.options.keep or self.plan.question.limit
 
+    @property
+    def reducers(self) -> int:
+        size = sum(file.size for file in self.mapper.source.files)
+        return self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
+
     def shuffle(self, combined: bool) -> Outcome:
         """`combine` or, if not `combined`, `plain`."""
-        runner, plan = self.runner, self.plan
-        size = sum(file.size for file in self.source.files)
-        count = self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
+        runner, plan, count = self.runner, self.plan, self.reducers
         outgoing = [runner.submit(stages.partition, plan, m, combined, count) for m in self.mapped]
         reducers = []
         for index in range(count):
@@ -81,7 +80,8 @@ class Job:
         whole = sum((report.whole for report in self.reports), Coverage())
         account = sum((report.account for report in self.reports), self.dataset.account)
         keys = engine.store(f"FROM {unpack(engine, outcome.leaders)}")
-        ranking = rank(engine, self.source, Leaders(plan, keys, whole), account)
+        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), account)
+        ranking = replace(ranking, reuse=self.mapper.reuse)
         counters = Counters(
             len(self.reports),
             outcome.rounds,
@@ -102,32 +102,9 @@ class Job:
         )
 
 
-def start_job(
-    engine: Engine,
-    runner: Runner,
-    options: JobOptions,
-    source: Source,
-    dataset: Dataset,
-    request: Request,
-    keep_records: bool,
-) -> Job:
-    """All splits must read a column in one type, so one that doubts it makes them all count."""
+def start_job(mapper: Mapper, runner: Runner, options: JobOptions) -> Job:
     started = time.perf_counter()
-    sample = partial(evidence.sample_of, engine, dataset.parts)
-    dataset = evidence.with_guesses(engine, dataset, request.likely_fields, sample)
-    stays_whole = partial(totals.may_hold_totals, dataset)
-    parts = split_parts(engine, dataset.parts, options.split_size, stays_whole)
-    while True:
-        splits = [dataset.only([part]) for part in parts]
-        try:
-            plan = request.plan(engine, dataset)
-            mapped = [runner.submit(stages.map_split, s, plan, keep_records) for s in splits]
-            reports = [runner.part(handle, Mapped._fields.index("report")) for handle in mapped]
-            gathered = runner.gather("Mapping splits", reports)
-        except TypesInDoubt as doubt:
-            counts = [runner.submit(stages.census_of_split, s, doubt.columns) for s in splits]
-            findings = runner.gather("Checking splits", counts)
-            dataset = evidence.settled(engine, dataset, doubt.columns, findings)
-        else:
-            seconds = time.perf_counter() - started
-            return Job(engine, runner, options, source, dataset, plan, mapped, gathered, seconds)
+    dataset, plan, splits = mapper.run(runner)
+    mapped, reports = [split.handle for split in splits], [split.report for split in splits]
+    seconds = time.perf_counter() - started
+    return Job(mapper.engine, runner, options, mapper, dataset, plan, mapped, reports, seconds)

@@ -25,7 +25,7 @@ class Standings:
     smallest_keep: int
 
 
-def find_standings(job: Job, leaders: Parcel) -> Standings:
+def find_standings(job: Job, leaders: list[Parcel]) -> Standings:
     runner, plan = job.runner, job.plan
     checks = [runner.submit(has_negatives, mapped) for mapped in job.mapped]
     # Only a negative value that is held back can lift an outsider above its true total.
@@ -40,14 +40,14 @@ def has_negatives(engine: Engine, mapped: Mapped) -> bool:
     return bool(engine.rows(f"FROM {unpack(engine, [mapped.partials])} WHERE value < 0 LIMIT 1"))
 
 
-def _exact(engine: Engine, plan: Plan, leaders: Parcel) -> tuple[str, str]:
+def _exact(engine: Engine, plan: Plan, leaders: list[Parcel]) -> tuple[str, str]:
     """The exact ranking as a table, and SQL for whether the key of `mine` is in it."""
-    exact = engine.store(f"FROM ({plan.placed(unpack(engine, [leaders]))}) WHERE {plan.shown}")
+    exact = engine.store(f"FROM ({plan.placed(unpack(engine, leaders))}) WHERE {plan.shown}")
     return exact.name, f"EXISTS (FROM {exact} AS theirs WHERE {same_key(plan)})"
 
 
 def positions(
-    engine: Engine, plan: Plan, mapped: Mapped, leaders: Parcel, everyone: bool
+    engine: Engine, plan: Plan, mapped: Mapped, leaders: list[Parcel], everyone: bool
 ) -> Parcel:
     _, in_exact = _exact(engine, plan, leaders)
     found = render(
@@ -61,7 +61,7 @@ def positions(
 
 
 def standings(
-    engine: Engine, plan: Plan, leaders: Parcel, parcels: list[Parcel], keep: int
+    engine: Engine, plan: Plan, leaders: list[Parcel], parcels: list[Parcel], keep: int
 ) -> Standings:
     exact, in_exact = _exact(engine, plan, leaders)
     common = {"positions": unpack(engine, parcels), "keys": plan.key_list}

@@ -3,18 +3,22 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 
 from sqltopn.errors import JobError, UsageError, missing_extra
 from sqltopn.input.dataset import Source
+from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.article.job import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome, start_job
 from sqltopn.mapreduce.local_top import local_top
+from sqltopn.mapreduce.mapping import Mapper, MapTask
 from sqltopn.mapreduce.runner import LocalRunner, Runner
 from sqltopn.mapreduce.tput import tput
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import open_request
+from sqltopn.model.results import Reuse
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
@@ -60,6 +64,7 @@ def map_reduce(
     question: Question,
     options: JobOptions,
     strategy: Strategy | None,
+    cache: Path | None = None,
 ) -> JobResult:
     """With no strategy, the answer is exact."""
     if strategy is None:
@@ -69,17 +74,34 @@ def map_reduce(
     require([strategy], source, question, options)
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
-            return article(engine, runner, source, question.limit, options)
-    dataset, request = open_request(engine, source, question)
+            result = article(engine, runner, source, question.limit, options)
+        # It reads raw lines by rules of its own, so it has no checked results to keep.
+        reuse = Reuse(len(source.files), 0, len(source.files)) if cache else None
+        return replace(result, ranking=replace(result.ranking, reuse=reuse))
+    mapper = open_mapper(engine, source, question, options, [strategy], cache)
     with open_runner(engine, options) as runner:
-        keep_records = strategy is Strategy.PLAIN
-        job = start_job(engine, runner, options, source, dataset, request, keep_records)
-        return run_strategy(job, strategy)
+        return run_strategy(start_job(mapper, runner, options), strategy)
+
+
+def open_mapper(
+    engine: Engine,
+    source: Source,
+    question: Question,
+    options: JobOptions,
+    strategies: Sequence[Strategy],
+    cache: Path | None,
+) -> Mapper:
+    task = MapTask(stages.map_split, options.split_size, (Strategy.PLAIN in strategies,))
+    if not cache:
+        return Mapper(engine, source, question, task)
+    from sqltopn.mapreduce.cache.mapper import CachingMapper
+
+    return CachingMapper(engine, source, question, task, cache)
 
 
 @contextmanager
 def open_runner(engine: Engine, options: JobOptions) -> Iterator[Runner]:
-    if not options.scheduler and not options.workers:
+    if options.is_local:
         with Pool(engine) as pool:
             yield LocalRunner(pool)
         return

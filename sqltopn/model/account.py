@@ -63,7 +63,8 @@ class Account:
     @property
     def notices(self) -> tuple[str, ...]:
         by_sort: dict[str, list[Skip]] = {}
-        for skip in self.skips:
+        # Totals come last, whether the files were read together or one by one.
+        for skip in sorted(self.skips, key=lambda skip: skip.sort == "totals"):
             by_sort.setdefault(skip.sort, []).append(skip)
         notices = [f"{_some(skips)}: skipped {skips[0].what}" for skips in by_sort.values()]
         if self.repeated_headers:

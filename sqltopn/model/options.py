@@ -99,6 +99,13 @@ def inputs_of(given: Any) -> tuple[Input, ...]:
     return tuple(one for some in given for one in inputs_of(some))
 
 
+def cache_folder(given: str | os.PathLike[str] | None) -> Path | None:
+    """An empty name, as of a variable that is not set, must not mean the working folder."""
+    if given == "":
+        raise UsageError("--cache is empty; it takes a folder")
+    return None if given is None else Path(os.path.expanduser(given))
+
+
 @dataclass(frozen=True)
 class Files:
     """Paths as the user gave them. In Python, a data frame can stand for one."""
@@ -147,3 +154,7 @@ class JobOptions:
             raise UsageError(
                 "give --scheduler to use a cluster or --workers to start one, not both"
             )
+
+    @property
+    def is_local(self) -> bool:
+        return not self.scheduler and not self.workers

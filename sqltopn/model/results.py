@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import EXACT, Number, plural
@@ -57,6 +58,18 @@ class Coverage:
         )
 
 
+class Reuse(NamedTuple):
+    """Of the `files` of a run with a cache: how many were not mapped, and how many it now lacks.
+
+    `failure` is a notice, if the cache could not be written.
+    """
+
+    files: int
+    reused: int
+    not_kept: int
+    failure: str = ""
+
+
 @dataclass(frozen=True)
 class RankingFacts:
     """All of a ranking but its rows, so it outlives the engine.
@@ -77,17 +90,21 @@ class RankingFacts:
     caveat: str = ""
     # What one of the rows read is.
     unit: str = "row"
+    reuse: Reuse | None = None
 
     def with_rows(self, relation: Relation) -> "Ranking":
         return Ranking(**vars(self), relation=relation)
 
     @property
     def notices(self) -> tuple[str, ...]:
+        notices = self.account.notices
+        if self.reuse and self.reuse.failure:
+            notices += (self.reuse.failure,)
         if not self.cut_ties:
-            return self.account.notices
+            return notices
         where = f" in {plural(self.cut_ties, 'group')}" if self.question.per else ""
         tie = f"the cut at {self.question.n} fell inside a tie{where}; --ties keeps every tied key"
-        return (*self.account.notices, tie)
+        return (*notices, tie)
 
 
 @dataclass(frozen=True)

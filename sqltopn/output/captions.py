@@ -79,6 +79,14 @@ def footer(ranking: RankingFacts) -> Iterator[str]:
     yield from _coverage(ranking)
     if Role.AVERAGE in ranking.roles and ranking.shown.records:
         yield "Averages are rounded here; --round sets the places."
+    yield from reuse(ranking)
+
+
+def reuse(ranking: RankingFacts) -> Iterator[str]:
+    """What the cache did, if there was one."""
+    if counts := ranking.reuse:
+        lacking = f"; {counts.not_kept:,} could not be kept" if counts.not_kept else ""
+        yield f"Reused {counts.reused:,} of {plural(counts.files, 'file')} from the cache{lacking}."
 
 
 def _coverage(ranking: RankingFacts) -> Iterator[str]:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from sqltopn.model.jobs import Comparison, Verdict
-from sqltopn.output.captions import key_label
+from sqltopn.output.captions import key_label, reuse
 from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL, Grid
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
@@ -51,7 +51,7 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
             yield from (line for text in texts for line in wrapped(text, "  "))
     yield ""
     yield from _costs(verdicts, screen)
-    yield from (f"\n{text}" for text in advice(comparison))
+    yield from (f"\n{text}" for text in (*advice(comparison), *reuse(comparison.facts)))
 
 
 def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -> Iterator[str]:

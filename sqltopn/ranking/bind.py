@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqltopn.errors import SqltopnError, UsageError
 from sqltopn.input.columns import FILE, Field, Form
 from sqltopn.input.dataset import Dataset, Source, require_fitting_options
-from sqltopn.input.opening import open_in_haste, with_all_columns
+from sqltopn.input.opening import Opener, open_file, open_in_haste, with_all_columns
 from sqltopn.input.values import stored
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.input.values.text import clean_text
@@ -77,9 +77,11 @@ class Request(NamedTuple):
         return Plan(self.question, planner.fields, keys, values, condition, self.is_repeatable)
 
 
-def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
+def open_request(
+    engine: Engine, source: Source, question: Question, opener: Opener = open_file
+) -> tuple[Dataset, Request]:
     """Columns that first show late in a file are looked for only if the question may name one."""
-    dataset = open_in_haste(engine, source)
+    dataset = open_in_haste(engine, source, opener)
     if dataset.may_have_more_columns:
         with suppress(SqltopnError):
             request = _resolve(engine, dataset, question)

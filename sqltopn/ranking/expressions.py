@@ -20,7 +20,7 @@ _NOT_ONE_ROW = {
 }
 _UNSTEADY = re.compile(
     r"random|\w*uuid(v.)?|(next|curr|set)val|setseed|stats|now|today|age|ago|(get_)?current_\w+"
-    r"|localtime(stamp)?|transaction_timestamp|txid_current|getvariable|getenv"
+    r"|localtime(stamp)?|transaction_timestamp|txid_current|getvariable|getenv|pg_\w+_time"
 )
 
 

@@ -14,7 +14,7 @@ from sqltopn.input.dataset import Source
 from sqltopn.input.stores.disk import scratch_file
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.options import Files, ReadOptions, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import SCHEMAS, TABLE
@@ -125,7 +125,7 @@ def _top(shell: Shell, arguments: list[str]) -> None:
         if given["show_sql"]:
             workspace.top_sql(source, question)
             return
-        _, count = shell.keep(workspace.top(source, question))
+        _, count = shell.keep(workspace.top(source, question, cache_folder(given["cache"])))
     if not given["output"].path and (cut_off := shell.cut_off(count)):
         shell.say(cut_off)
 
@@ -136,8 +136,8 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
     if not (given := shell.parse_options("compare", arguments, shell.output.format)):
         return
     with _apart(shell, given) as (workspace, source, question):
-        strategies = given["strategy"] or ()
-        shell.last = workspace.compare(source, question, given["job"], strategies)
+        strategies, cache = given["strategy"] or (), cache_folder(given["cache"])
+        shell.last = workspace.compare(source, question, given["job"], strategies, cache)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,19 @@ from sqltopn.input.stores.partitions import partitions_below
 from sqltopn.runtime.engine import Engine
 
 STDIN = "-"
+
+
+@dataclass(frozen=True)
+class DiskVersion:
+    """A file's times in nanoseconds, and its inode.
+
+    Only the cache goes by all three. A run compares just the first, since chmod or a new link
+    moves `changed`, and a shared disk may show each machine other inodes.
+    """
+
+    modified: int
+    changed: int = field(compare=False)
+    inode: int = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,8 @@ class Disk(Place):
 
     def fingerprint(self, address: str) -> Fingerprint:
         status = os.stat(address)
-        return Fingerprint(status.st_size, status.st_mtime_ns)
+        version = DiskVersion(status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        return Fingerprint(status.st_size, version)
 
     def open(self, address: str) -> BinaryIO:
         return open(address, "rb", buffering=0)

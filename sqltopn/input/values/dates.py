@@ -96,12 +96,16 @@ def traits(cell: Cell) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True)
 class DateType(ValueType):
-    """`shapes` come with the order to read them in. With `clock_time`, zones are left aside."""
+    """`shapes` come with the order to read them in. With `clock_time`, zones are left aside.
+
+    A guess must refuse the `remarkable` dates: those that would give it a remark.
+    """
 
     shapes: tuple[tuple[Shape, str], ...] = ()
     has_time: bool = False
     has_zone: bool = False
     clock_time: bool = False
+    remarkable: str = ""
 
     @classmethod
     def of(
@@ -115,8 +119,8 @@ class DateType(ValueType):
                 shapes.append((shape, order))
                 problem = problem or (doubt and f"{column} {doubt}\n{_NAME_THE_ORDER}")
         has_time, has_zone = "+time" in evidence, "+zone" in evidence
-        remark = ""
-        if not given and "+year may lead" in evidence and (_SHAPES["slashes"], "dmy") in shapes:
+        remark, is_day_first = "", not given and (_SHAPES["slashes"], "dmy") in shapes
+        if is_day_first and "+year may lead" in evidence:
             remark = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
         return cls(
             guessed=guessed,
@@ -125,6 +129,7 @@ class DateType(ValueType):
             shapes=tuple(shapes),
             has_time=has_time,
             has_zone=has_zone,
+            remarkable=_TRAITS["+year may lead"] * (guessed and is_day_first and not remark),
         )
 
     def as_moments(self, column: str, evidence: Evidence) -> "DateType":
@@ -160,6 +165,8 @@ class DateType(ValueType):
         if cell.quick:  # A cell that DuckDB's own cast gives back as it was needs no pattern.
             same = f"CAST({cell.quick} AS VARCHAR) = {cell.text} AND {cell.text} < ':'"
             readings[f"{same} AND {cell.text} >= '0'"] = cell.text if self.plain else cell.quick
+        if self.remarkable:
+            readings[cell.matches(self.remarkable)] = when_bad
         time = f"(?:{_TIME})?" if self.has_time else ""
         if self.has_zone:
             mixed = self.clock_time or self.plain

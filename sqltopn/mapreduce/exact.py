@@ -1,0 +1,67 @@
+"""The exact ranking that `compare` holds the strategies against.
+
+It must not repeat their mistakes, so it uses neither their partial results nor their tasks. It
+reads the files again, cuts them in other places, and deals out the keys by another hash.
+"""
+
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.reader import Reader
+from sqltopn.input.scan import Scan
+from sqltopn.mapreduce.job import Job
+from sqltopn.mapreduce.mapping import MapTask
+from sqltopn.mapreduce.stages import Mapped, SplitReport
+from sqltopn.model.account import Account
+from sqltopn.model.results import Coverage
+from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.top import find_leaders
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.sql import chain
+
+
+def exact_leaders(job: Job) -> list[Parcel]:
+    """In this process and with no cache, it is just what `top` computes."""
+    engine, runner, plan, shares = job.engine, job.runner, job.plan, job.reducers
+    if job.options.is_local and not job.mapper.reuse:
+        leaders = find_leaders(engine, job.dataset, job.mapper.request).outcome
+        return [pack(engine, f"FROM {leaders.keys}")]
+    task = MapTask(tally_split, job.options.split_size * 3 // 2 + 1)
+    tallies = job.mapper.map(runner, job.dataset, job.asked, task)
+    dealt = [runner.submit(deal, plan, tally.handle, shares) for tally in tallies]
+    rankers = [
+        runner.submit(rank_share, plan, [runner.part(parcels, share) for parcels in dealt])
+        for share in range(shares)
+    ]
+    return runner.gather("Ranking exactly", rankers)
+
+
+def tally_split(engine: Engine, split: Dataset, plan: Plan) -> Mapped:
+    """One plain GROUP BY, with none of the map task's short cuts. The job has the account."""
+
+    def tally(scan: Scan) -> Stored:
+        with scan.rows(plan.fields) as rows:
+            steps = {"input": rows, "records": plan.records("input")}
+            if plan.question.split is not None:
+                steps["items"] = plan.split("records")
+            return engine.store(chain(**steps, partials=plan.combine(list(steps)[-1])))
+
+    partials = Reader(engine, split, spread=False).run_on_split(tally).outcome
+    columns = "* EXCLUDE (kept)" if plan.question.conditions else "*"
+    kept = pack(engine, f"SELECT {columns} FROM {partials} WHERE {plan.kept}")
+    return Mapped(SplitReport(Coverage(), partials.count, Account()), kept, None)
+
+
+def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Parcel]:
+    """A --per group is ranked as a whole, so all its keys go to one share."""
+    if shares == 1:
+        return [tally.partials]
+    share = f"md5_number(concat({', '.join(plan.per or plan.keys)})) % {shares}"
+    keys = engine.store(f"SELECT *, {share} AS share FROM {unpack(engine, [tally.partials])}")
+    return [
+        pack(engine, f"SELECT * EXCLUDE (share) FROM {keys} WHERE share = {number}")
+        for number in range(shares)
+    ]
+
+
+def rank_share(engine: Engine, plan: Plan, parcels: list[Parcel]) -> Parcel:
+    return pack(engine, plan.leaders_of(f"({plan.merge(unpack(engine, parcels))})"))
