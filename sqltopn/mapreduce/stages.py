@@ -20,6 +20,9 @@ from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, unpack
 from sqltopn.runtime.sql import chain
 
+# In a smaller split, a sample costs more than it can save.
+_WORTH_SAMPLING = 2**26
+
 
 @dataclass(frozen=True)
 class SplitReport:
@@ -62,7 +65,8 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
 
     def combine(scan: Scan) -> tuple[Stored, Stored | None]:
         if not keep_records:
-            return store_partials(scan, plan, look_ahead(scan, plan).few_keys), None
+            few_keys = scan.size >= _WORTH_SAMPLING and look_ahead(scan, plan).few_keys
+            return store_partials(scan, plan, few_keys), None
         with scan.rows(plan.fields) as rows:
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records
@@ -78,9 +82,12 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
     items = records and (
         records.name if plan.question.split is None else f"({plan.split(records.name)})"
     )
+    keys = partials.count
+    if plan.question.conditions:
+        (keys,) = engine.row(f"SELECT count(*) FROM {partials} WHERE kept")
     report = SplitReport(
         summarize(engine, plan, counted, partials),
-        engine.row(f"SELECT count(*) FROM {partials} WHERE {plan.kept}")[0],
+        keys,
         reading.account if split.options.rejects else replace(reading.account, rejected=()),
     )
     return Mapped(report, passed_on(partials.name), passed_on(items) if items else None)

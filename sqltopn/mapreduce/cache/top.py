@@ -1,4 +1,4 @@
-"""`top` with a cache: a map phase, and then one query over the partial results of all files."""
+"""`top` with a cache: a map phase, and then a merge of the partial results of all files."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,7 @@ from sqltopn.input.dataset import Source
 from sqltopn.input.reader import Reading
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.cache.mapper import CachingMapper
+from sqltopn.mapreduce.cache.merging import merged_leaders
 from sqltopn.mapreduce.mapping import MappedSplit, MapTask
 from sqltopn.mapreduce.runner import LocalRunner
 from sqltopn.model.question import Question
@@ -24,13 +25,13 @@ def cached_top(engine: Engine, source: Source, question: Question, cache: Path) 
     task = MapTask(stages.map_split, _SPLIT_SIZE, (False,))
     mapper = CachingMapper(engine, source, question, task, cache)
     if mapper.request.is_repeatable:
-        reading = _merged_leaders(engine, mapper)
+        reading = _by_map_tasks(engine, mapper)
     else:  # Nothing can be kept, and in one query all rows see the same time.
         reading = find_leaders(engine, mapper.really_opened(), mapper.request)
     return replace(rank(engine, source, reading.outcome, reading.account), reuse=mapper.reuse)
 
 
-def _merged_leaders(engine: Engine, mapper: CachingMapper) -> Reading[Leaders]:
+def _by_map_tasks(engine: Engine, mapper: CachingMapper) -> Reading[Leaders]:
     asked = mapper.request.question
     # A file is mapped alike on either side of --against, so today's entry serves tomorrow too.
     mapper.request = mapper.request._replace(question=replace(asked, against=(), movers=False))
@@ -45,8 +46,8 @@ def _merged_leaders(engine: Engine, mapper: CachingMapper) -> Reading[Leaders]:
         current = sum(not split.file.group for split in splits)
         partials = f"(SELECT *, file_index >= {current} AS earlier FROM {partials})"
     engine.begin("Ranking")
-    merging = plan.after_filter
-    keys = engine.store(merging.leaders_of(f"({merging.merge(partials)})"))
+    results = sum(split.report.keys for split in splits)
+    keys = merged_leaders(engine, plan.after_filter, partials, len(splits), results)
     leaders = Leaders(plan, keys, _whole(splits, 0), _whole(splits, 1) if asked.against else None)
     return Reading(leaders, sum((split.report.account for split in splits), dataset.account))
 
