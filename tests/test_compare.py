@@ -1,12 +1,18 @@
 """Strategies beside the exact ranking."""
 
+from collections import Counter
+
 import duckdb
+import oracle
 import pytest
-from helpers import FIXTURES, cli, cli_json, write
+import question_oracle
+from helpers import FIXTURES, ORDERS, cli, cli_json, write
 
 import sqltopn
-from sqltopn import Question
+from sqltopn import JobOptions, Question
 from sqltopn.mapreduce import stages
+from sqltopn.mapreduce.cluster import ClusterRunner
+from sqltopn.runtime.parcels import pack, unpack
 
 ELEVENTH = FIXTURES / "hadoop" / "orders-eleventh-everywhere" / "input"
 
@@ -91,3 +97,42 @@ def test_exact_strategy_that_differs_is_a_failure(monkeypatch, capfd):
 @pytest.mark.parametrize("form", ["table", "json", "csv"])
 def test_no_rows_compare_as_equal(form):
     assert cli("compare", "words", write("w", ""), "--check", "-f", form).stdout
+
+
+def test_exact_ranking_on_a_cluster_is_spread_over_tasks_of_its_own(cluster, monkeypatch):
+    tasks, submit = Counter(), ClusterRunner.submit
+    monkeypatch.setattr(
+        ClusterRunner,
+        "submit",
+        lambda self, task, *given: tasks.update([task.__name__]) or submit(self, task, *given),
+    )
+    write("o", ORDERS * 10)
+    job = JobOptions(split_size=120, reducers=2, scheduler=cluster.address)
+    comparison = sqltopn.compare("orders", "o", strategies="combine", job=job)
+    assert comparison.exact == [(1, "A", 30), (2, "B", 20), (3, "C", 10)]
+    assert (tasks["map_split"], tasks["tally_split"], tasks["rank_share"]) == (6, 4, 2)
+
+
+@pytest.mark.seeds(3)
+def test_spread_exact_ranking_answers_random_questions(chance):
+    rows = question_oracle.write_sales(chance, "in")
+    question = question_oracle.random_question(chance)
+    job = JobOptions(split_size=1500, reducers=3)
+    comparison = sqltopn.compare("in", question, strategies="combine", job=job, cache="cache")
+    assert oracle.exactly(comparison.exact) == question_oracle.answer(rows, question), question
+
+
+@pytest.mark.parametrize("stage", ["map_split", "partition"])
+def test_spread_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, monkeypatch):
+    def without_a_row(engine, parcel):
+        return pack(engine, f"FROM {unpack(engine, [parcel])} WHERE key_1 <> 'A'")
+
+    def faulty(engine, *given, real=getattr(stages, stage)):  # noqa: B008
+        made = real(engine, *given)
+        if stage == "partition":
+            return [without_a_row(engine, parcel) for parcel in made]
+        return made._replace(partials=without_a_row(engine, made.partials))
+
+    monkeypatch.setattr(stages, stage, faulty)
+    comparison = sqltopn.compare("orders", write("o", ORDERS), strategies="combine", cache="cache")
+    assert (comparison.exact[0], comparison.matches) == ((1, "A", 3), False)

@@ -202,6 +202,12 @@ def test_subtotals_above_their_groups_are_left_out():
         assert read(f"k,n\n{above}{groups}")[0] == {"a": 10, "b": 20, "c": 5, "d": 6}
 
 
+def test_total_beside_a_file_that_writes_whole_numbers_as_floats():
+    write("in/a", "item,qty\na,1\nb,2\nc,4\nTotal,7\n")
+    write("in/b", "item,qty\na,1.0\n")
+    assert sqltopn.top("in", by="item").rows == [(1, "a", 2), (2, "b", 1), (2, "c", 1)]
+
+
 def test_total_of_percentages_is_left_out():
     assert set(read("k,n\na,30%\nb,70%\nTotal,100%\n")[0]) == {"a", "b"}
 

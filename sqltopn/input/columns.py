@@ -67,9 +67,10 @@ def is_uniform(evidence: Evidence) -> bool:
 
     Among codes, many words, or both numbers and dates, it can matter which cells a sample takes.
     """
-    is_mixed = cells_of(evidence, "number") and cells_of(evidence, "date")
+    amounts, dates, words = (cells_of(evidence, sort) for sort in ("number", "date", "word"))
     has_codes = "code" in evidence or numbers.has_codes(evidence)
-    return not (is_mixed or has_codes or cells_of(evidence, "word") >= _CONVINCING_WORDS)
+    has_many_words = words >= max(_CONVINCING_WORDS, (amounts + dates) / 10)
+    return not (has_codes or has_many_words or (amounts and dates))
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,9 @@ def of_cuts(parts: list[Part], task: MapTask) -> str:
 
 def of_columns(dataset: Dataset, parts: list[Part]) -> str:
     """How the other files bear on a file's cells: they spell its columns, and may store others."""
-    return digest(
-        [(name, sorted(dataset[name].stored_types)) for part in parts for name in part.all_columns]
-    )
+    names = [name for part in parts for name in part.all_columns]
+    stored = [sorted(dataset[name].stored_types) for name in names]
+    return digest(names, stored, [part.may_have_more_columns for part in parts])
 
 
 def types_read(dataset: Dataset, plan: Plan) -> dict[Field, ValueType]:
