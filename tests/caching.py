@@ -4,10 +4,14 @@ import os
 from pathlib import Path
 
 import pytest
+from helpers import FIXTURES
 
 import sqltopn
 from sqltopn.input.stores.disk import Disk
 from sqltopn.mapreduce.cache import keys
+
+# These files are older than two seconds, so a command can keep them.
+OLD = FIXTURES / "orders"
 
 
 @pytest.fixture

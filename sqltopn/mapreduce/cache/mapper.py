@@ -4,6 +4,7 @@ Types are chosen as ever, from the evidence of all files, but that of known file
 entries. A file's partial results are then reused only if they were checked against those types.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -25,6 +26,7 @@ from sqltopn.mapreduce.mapping import MappedSplit, Mapper, MapTask
 from sqltopn.mapreduce.runner import LocalRunner, Runner
 from sqltopn.mapreduce.splits import refuse_tiny_splits
 from sqltopn.mapreduce.stages import Mapped
+from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.model.results import Reuse
@@ -172,18 +174,18 @@ def _is_uniform(several: list[Findings]) -> bool:
 
 
 def _recalled(runner: Runner, file: File, mapped: Mapped) -> MappedSplit:
-    """Kept results as the outcome of a task. A cluster's workers are sent their bytes."""
+    """Kept results as the outcome of a task. A cluster's workers are sent their bytes, once."""
+    if isinstance(runner, LocalRunner):
+        return MappedSplit(file, runner.submit(recall, mapped), mapped.report)
+    report, partials, records = mapped
+    sent = Mapped(replace(report, account=Account()), _sent(partials), records and _sent(records))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # Dask's advice is not for users.
+        return MappedSplit(file, runner.submit(recall, sent), report)
 
-    def portable(parcel: Parcel) -> Parcel:
-        return Parcel(parcel.content.read_bytes()) if isinstance(parcel.content, Path) else parcel
 
-    sent = mapped
-    if not isinstance(runner, LocalRunner):
-        report = replace(mapped.report, account=replace(mapped.report.account, rejected=()))
-        sent = Mapped(
-            report, portable(mapped.partials), mapped.records and portable(mapped.records)
-        )
-    return MappedSplit(file, runner.submit(recall, sent), mapped.report)
+def _sent(parcel: Parcel) -> Parcel:
+    return Parcel(parcel.content.read_bytes()) if isinstance(parcel.content, Path) else parcel
 
 
 def recall(_: Engine, mapped: Mapped) -> Mapped:
