@@ -96,6 +96,22 @@ def test_label_that_is_merged_down_stands_for_each_row_and_an_amount_counts_once
     assert "cells are merged over rows" in result.notices[0]
 
 
+def test_merged_numbers_on_the_left_are_labels_and_a_merged_title_stays_one_line():
+    rows = [
+        ["Sales"],
+        [],
+        ["order", "region", "town", "qty"],
+        [7, "north", None, 1],
+        [None] * 3 + [2],
+    ]
+    book = workbook(["A1:D2", "A4:A5", "B4:C5"], S=rows)
+    assert ranked("table", book, summed("qty", by=["order", "region"])) == [("7", "north", 3)]
+
+
+def test_label_that_is_merged_down_in_ods():
+    assert ranked("table", BOOKS / "merged.ods", QUANTITIES) == [("mug", 3), ("pen", 1)]
+
+
 def test_long_and_small_numbers_keep_their_digits():
     rows = [["item", "qty"], [4000123456789010, 1e-7], [4000123456789011, 2]]
     assert ranked("table", workbook(S=rows), QUANTITIES) == [

@@ -148,6 +148,25 @@ def test_numbers_that_a_format_stores_do_not_depend_on_the_decimal_mark():
     assert ranked("table", inputs, question, decimal=",") == [("mug", Decimal("1426.266"))]
 
 
+def test_equal_dates_truths_and_numbers_are_one_key_in_a_mixed_run():
+    frame = pd.DataFrame({"day": pd.to_datetime(["2026-01-31"]), "ok": True, "id": 7.0, "n": 1})
+    frame.to_csv("t.csv", index=False), frame.to_excel("t.xlsx", index=False)
+    frame.to_json("t.jsonl", orient="records", lines=True, date_format="iso")
+    frame.to_parquet("hive", partition_cols=["id"])
+    inputs = [frame, "t.csv", "t.xlsx", "t.jsonl", "hive"]
+    assert ranked("table", inputs, Question(by=["day", "ok", "id"])) == [
+        ("2026-01-31", "true", "7", 5)
+    ]
+
+
+def test_split_counts_the_items_of_lists():
+    inputs = [
+        pl.DataFrame({"tags": [["x", "y"], []]}),
+        write("j", '{"tags": ["x"]}\n{"tags": "y;z"}'),
+    ]
+    assert ranked("table", inputs, Question(by="tags", split=";")) == [("x", 2), ("y", 2), ("z", 1)]
+
+
 def test_only_folders_below_the_path_are_columns_and_a_files_own_column_wins():
     write("y=0/t/year=2025/_day=1/a.csv", "item,qty\nmug,1\n")
     write("y=0/t/year=2026/_day=2/b.csv", "item,qty,Year\nmug,2,1999\n")
@@ -155,6 +174,8 @@ def test_only_folders_below_the_path_are_columns_and_a_files_own_column_wins():
     for path in ("y=0/t", "y=0/t/", "y=0/t/*/*/*.csv", "./y=0//t/year=*"):
         assert cli("export", path, "-f", "csv").stdout == expected
     assert cli("export", "y=0/t/year=2025/_day=1/a.csv", "-f", "csv").stdout == "item,qty\nmug,1\n"
+    expanded = cli("export", "y=0/t/year=2025", "y=0/t/year=2026", "-f", "csv")
+    assert "folders are columns only below a path" in expanded.stderr
     assert ranked("table", "y=0/t", Question(by="item", where="year > 2000")) == [("mug", 1)]
 
 
@@ -188,6 +209,8 @@ def test_frame_is_read_where_it_lies_and_its_faults_are_placed_by_row(make, work
 def test_pandas_index_categories_and_objects():
     frame = pd.DataFrame({"size": pd.Categorical(["S", "L", "S"], ["S", "L"]), "n": [1, 2, 3]})
     assert ranked("table", frame, Question(by="size", where="size > 'M'")) == [("S", 2)]
+    binned = frame.assign(bin=pd.cut(frame["n"], [0, 2, 9]), month=pd.Period("2026-01"))
+    assert ranked("table", binned, Question(by=["month", "bin"], n=1)) == [("2026-01", "(0, 2]", 2)]
     sums = frame.groupby("size", observed=True).sum()
     assert ranked("table", sums, summed("n", by="size")) == [("S", 4), ("L", 2)]
     objects = pd.DataFrame(
@@ -198,7 +221,7 @@ def test_pandas_index_categories_and_objects():
 
 def test_series_is_text_and_frames_stand_beside_each_other():
     for series in (
-        pd.Series(["to be", None, "or not to be"]),
+        pd.Series(["to be", None, "or not to be"]).rename_axis("id"),
         pl.Series(["to be", None, "or not to be"]),
     ):
         assert ranked("text", series, Question(n=2), ngram=2) == [("to be", 2), ("not to", 1)]

@@ -95,11 +95,19 @@ def test_faults_in_an_array_are_placed_by_line():
         '{"k": "a"}\r{"k": "a"}\r',
         '\n\n {"k": "a"}\n\ufeff{"k": "a"}',
         '{"k": "a", "K": 1, "": 2, "x/y~": 3}\n{"k": "a", "filename": 4}\n',
+        '{"k": "a"}\n{"K": "a"}\n',
         'payload\tk\n{"x": 1}\ta\n{"x": 2}\ta\n',
     ],
 )
 def test_json_as_it_is_saved(content):
     assert ranked("table", write("j", content), BY_K) == [("a", 2)]
+
+
+def test_equal_numbers_are_one_key_and_a_banner_can_be_skipped():
+    write("j", 'started\n{"k": 10}\n{"k": 10.0}\n{"k": 1e1}\nstopped')
+    assert ranked("table", "j", BY_K, skip_lines=1, skip_bad=True) == [("10", 3)]
+    with pytest.raises(InputError, match="j:5: not valid JSON"):
+        ranked("table", "j", BY_K, skip_lines=1)
 
 
 def test_json_in_another_encoding_empty_or_wholly_broken():

@@ -228,3 +228,11 @@ def test_backslash_is_placed_when_a_sample_meets_it_first():
 def test_ctrl_a_can_be_named():
     for name in ("\\x01", "\\001"):
         assert read("k\x01n\na,b\x015\n", delimiter=name)[0] == {"a,b": 5}
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"), [(",7", []), ("All,7", []), (",8", [(None, 8)]), ("all,7", [("all", 7)])]
+)
+def test_last_row_of_autosum_or_of_a_margin_is_a_total_if_it_adds_up(last, rows):
+    found = ranked("table", write("t", f"k,n\na,4\nb,2\nc,1\n{last}\n"), summed("n", by="k"))
+    assert found == [*rows, ("a", 4), ("b", 2), ("c", 1)]

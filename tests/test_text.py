@@ -226,6 +226,11 @@ def test_questions_about_text_count_every_use_of_a_word():
     ]
 
 
+def test_invisible_signs_do_not_end_a_word():
+    write("f", "inter\xadnational international می\u200cروم")
+    assert ranked("text", "f") == [("international", 2), ("می\u200cروم", 1)]
+
+
 def test_chance_is_asked_for_each_use_of_a_word():
     ((_, kept),) = ranked("text", write("f", "a " * 10_000), Question(where="random() < 0.5"))
     assert 4000 < kept < 6000

@@ -75,6 +75,9 @@ class Column:
     is_final: bool = False
     # The types that the files store it in, with "" for a file of text.
     stored_types: frozenset[str] = frozenset()
+    holds_lists: bool = False
+    # If its files have several formats, of which one stores it as dates or as truths.
+    spelled_as: stored.Sort | None = None
     # Whether one file may write its whole numbers as 7.0, and another as 7.
     may_mix_floats: bool = False
     unreadable: str = ""
@@ -91,7 +94,10 @@ class Column:
             raise BadValueError(found.problem, self.name) if self.settled else self._doubt
         if isinstance(found, TextType):
             found = replace(
-                found, verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT), is_final=self.is_final
+                found,
+                verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT),
+                is_final=self.is_final,
+                spelled_as=self.spelled_as,
             )
         else:
             found = replace(found, plain=use is Use.TEXT_EXPORT, lenient=use is Use.EQUALITY)

@@ -79,13 +79,11 @@ class Dataset:
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
-        hint = "\nIf that is not the header, see --skip-lines, --delimiter and --no-header."
+        hint = "" if self.schema.columns else max(part.advice_on_columns for part in self.parts)
         if nearest := self.nearest(name):
-            hint = f"\nDid you mean {nearest}?"
-        elif self.schema.columns:
-            hint = ""
+            hint = f"Did you mean {nearest}?"
         columns = ", ".join(self.columns)[:1000]
-        return UsageError(f"no column is called {name}; the columns are {columns}{hint}")
+        return UsageError(f"no column is called {name}; the columns are {columns}\n{hint}".strip())
 
     def nearest(self, name: str) -> str | None:
         from difflib import get_close_matches  # Only errors need it.

@@ -11,6 +11,7 @@ from sqltopn.input.scans.select import opened
 from sqltopn.input.values import numbers
 from sqltopn.input.values.base import Evidence, Notation, Seen, cells_of, filled_cells
 from sqltopn.input.values.census import Findings, merged, take_census
+from sqltopn.input.values.stored import Sort
 from sqltopn.runtime.engine import Engine
 
 LARGE_INPUT = 2**24
@@ -114,10 +115,10 @@ def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str
     """For each file and column whose format stores numbers as such, whatever --decimal says."""
     wanted = set(columns)
     return {
-        (part.file.name, column): Notation(mark, sure=True)
+        (part.file.name, column): Notation(part.stored_mark, sure=True)
         for part in dataset.parts
         for position, column in enumerate(part.columns)
-        if column in wanted and (mark := part.own_mark(position))
+        if column in wanted and part.stored_sort(position) is Sort.NUMBER
     }
 
 

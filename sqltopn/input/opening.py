@@ -1,5 +1,6 @@
 """Open a source's files, and match their columns."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from zlib import crc32
@@ -13,6 +14,9 @@ from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.prose.stop_words import stop_words_in
 from sqltopn.input.stores import remarks_on
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.partitions import partitions_in
+from sqltopn.input.values import stored
+from sqltopn.input.values.stored import Sort
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, tidy_names
@@ -44,6 +48,7 @@ def open_in_haste(engine: Engine, source: Source) -> Dataset:
         remarks, skipped = remarks + contents.remarks, skipped + contents.skipped
         engine.progress.done += 1
     _refuse_unpacked_copies([part.file for part in parts], source)
+    remarks += _unused_folders(source)
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS:] = [f"{len(remarks) - _MOST_REMARKS:,} more notes like these"]
     account = Account(
@@ -63,6 +68,17 @@ def with_all_columns(engine: Engine, dataset: Dataset) -> Dataset:
         for part in dataset.parts
     ]
     return _matched(schema, options, parts, dataset.account)
+
+
+def _unused_folders(source: Source) -> list[str]:
+    """A shell that expands sales/* hides that those folders are below one path."""
+    files = {file.name for file in source.files}
+    folders = (os.path.dirname(path) if path in files else path for path in source.names)
+    found = {partitions_in(folder.split("/")) for folder in folders}
+    if len(found) < 2 or any(file.group for file in source.files) or source.schema.columns:
+        return []
+    keys = ", ".join(sorted({key for partitions in found for key, _ in partitions}))
+    return [f"{keys}: key=value folders are columns only below a path; give the folder above them"]
 
 
 def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
@@ -132,12 +148,17 @@ def _describe_columns(
     for part in parts:
         for position, name in enumerate(part.columns):
             holders.get(name, []).append((part, position))
-    in_folders = {name for part in parts for name, _ in part.constants}
+    in_folders: dict[str, list[frozenset[bool]]] = {}
+    for name, value in (constant for part in parts for constant in part.constants):
+        in_folders.setdefault(name, []).append(stored.float_hint([value or ""]))
     columns = {}
     for name, found in holders.items():
         types = frozenset(part.stored_type(position) for part, position in found)
         types |= {""} if name in in_folders else set()
         hints = [hint for part, position in found if (hint := part.float_hint(position))]
+        hints += in_folders.get(name, ())
+        sorts = {part.stored_sort(position) for part, position in found}
+        is_mixed = len({type(part) for part, _ in found}) + (name in in_folders) > 1
         may_mix = len(hints) > 1 and len(frozenset().union(*hints)) > 1
         reasons = (part.unreadable.get(position, "") for part, position in found)
         columns[name] = Column(
@@ -147,6 +168,8 @@ def _describe_columns(
             is_count=schema.is_list and name == schema.number,
             is_final=schema.is_plain_text,
             stored_types=types,
+            holds_lists=Sort.LIST in sorts,
+            spelled_as=next((s for s in (Sort.DATE, Sort.TRUTH) if is_mixed and s in sorts), None),
             may_mix_floats=may_mix and not all(map(is_numeric, types)),
             unreadable=max(reasons, default=""),
             date_order=options.dates,

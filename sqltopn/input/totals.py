@@ -54,7 +54,7 @@ def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
     """Those that have a number in a first or last row that is labelled as a total."""
     schema, found = dataset.schema, list[tuple[str, str]]()
     for row in () if dataset.options.keep_totals else part.edge_rows:
-        if any(map(is_total_label, row)):
+        if any(map(is_total_label, row)) or _is_bare_sum(dataset, part, row):
             cells = zip(part.columns, row, strict=False)
             found += [(name, cell) for name, cell in cells if amounts.is_amount(cell)]
     # Percentages are often rates, which do not add up, so they are the last resort.
@@ -62,10 +62,25 @@ def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
     return [name for name in dict.fromkeys(columns) if name == (schema.number or name)]
 
 
+def _is_bare_sum(dataset: Dataset, part: Part, row: Sequence[str]) -> bool:
+    """AutoSum leaves a last row that has numbers, but nothing where the first row has a label."""
+    first = part.edge_rows[0]
+    if dataset.schema.columns or row is first or not row or row[0] or not first or not first[0]:
+        return False
+    return all(map(amounts.is_amount, filter(None, row)))
+
+
 def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
     """The part must be well formed."""
-    verdict = _Verdict()
-    for first, end, labelled in _tallies(engine, dataset, part, _summed_columns(dataset, part)):
+    verdict, columns = _Verdict(), _summed_columns(dataset, part)
+    is_bare = not any(is_total_label(cell) for row in part.edge_rows for cell in row)
+    for first, end, labelled in _tallies(engine, dataset, part, columns, is_bare):
+        if is_bare:  # With no label to go by, only the sum of several rows will do.
+            last = [row for row in labelled if row.row == end.row and row.values_above > 2]
+            verdict.totals.update(
+                row.row for row in last if row.value and _equal(row.value, row.sum_above)
+            )
+            continue
         _judge(verdict, first, end, labelled)
         if not verdict.totals:
             verdict.totals = _totals_above_their_groups(first, end, labelled)
@@ -81,7 +96,7 @@ def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) 
 
 
 def _tallies(
-    engine: Engine, dataset: Dataset, part: Part, columns: Sequence[str]
+    engine: Engine, dataset: Dataset, part: Part, columns: Sequence[str], is_bare: bool
 ) -> list[tuple[int, _Labelled, list[_Labelled]]]:
     """For each column: the first row's number, the sums after the last, and the labelled rows."""
     sample = census_of(engine, dataset.only(sample_of(engine, [part])), columns, LENIENT)
@@ -102,7 +117,9 @@ def _tallies(
             render(
                 "read/totals",
                 rows=select.rows(fields | {"row": Field("", Form.ROW)}),
-                is_labelled=" OR ".join(labels),
+                is_labelled=f"{names[0]} IS NULL AND row = max(row) OVER ()"
+                if is_bare
+                else " OR ".join(labels),
                 count=len(columns),
                 values=", ".join(numbers.roughly(cell, mark) for cell in cells),
             )

@@ -19,7 +19,7 @@ from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Precisi
 from sqltopn.ranking.plan import Plan, own_name
 from sqltopn.ranking.terms import Measured, Term
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import as_text, is_numeric
+from sqltopn.runtime.sql import as_text, is_numeric, literal
 
 if TYPE_CHECKING:
     from sqltopn.ranking.binder import Bound
@@ -69,6 +69,11 @@ class Request(NamedTuple):
         """The reader may find that types were guessed wrong, so this can be needed twice."""
         planner = _Planner(engine, dataset, self)
         keys = [planner.text(term, f"key_{at}") for at, term in enumerate(self.keys, 1)]
+        if self.question.split and dataset[self.keys[-1].column or ""].holds_lists:
+            items = f"TRY_CAST({keys[-1]} AS VARCHAR[])"
+            keys[-1] = (
+                f"coalesce(array_to_string({items}, {literal(self.question.split)}), {keys[-1]})"
+            )
         values = [planner.value(measured, at) for at, measured in enumerate(self.measures)]
         conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
         if self.question.against:

@@ -3,8 +3,7 @@
 import csv
 import datetime
 import io
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from itertools import islice
 from operator import attrgetter
@@ -12,7 +11,9 @@ from typing import Any
 
 import python_calamine as calamine
 
+from sqltopn.input.containers.ods import Merge
 from sqltopn.input.formats.sheet import LINE_BREAK
+from sqltopn.input.values.stored import Sort, sort_of_types
 
 _BATCH = 2**12
 _ROW_END = "\uffff"  # XML cannot hold it, so no cell does.
@@ -21,23 +22,23 @@ _ROW_END = "\uffff"  # XML cannot hold it, so no cell does.
 class SheetWriter:
     """What it learns of the sheet is known once its `chunks` have been read."""
 
-    def __init__(self, sheet: calamine.CalamineSheet, mark: str) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: calamine.CalamineSheet, merges: Iterable[Merge], mark: str) -> None:
+        self._sheet, self._merged = sheet, merges
         self._spellings: dict[type, Callable[[Any], str]] = {
             float: _number if mark == "." else lambda number: _number(number).replace(".", mark),
             bool: lambda truth: str(truth).upper(),
             datetime.timedelta: _duration,
             calamine.CellError: attrgetter("value"),
         }
-        self.number_positions: set[int] = set()
+        self.sorts: dict[int, Sort] = {}
         self.has_line_breaks = self.merged_down = False
 
     def chunks(self) -> Iterator[bytes]:
         rows, spelling = self._rows(), self._spellings.get
         while batch := list(islice(rows, _BATCH)):
             for at, cells in enumerate(zip(*batch, strict=True)):
-                if at not in self.number_positions and float in map(type, cells):
-                    self.number_positions.add(at)
+                if at not in self.sorts and (sort := sort_of_types(map(type, cells))):
+                    self.sorts[at] = sort
             texts = ([spelling(type(cell), str)(cell) for cell in row] for row in batch)
             buffer = io.StringIO()
             csv.writer(buffer, lineterminator=_ROW_END).writerows(
@@ -50,27 +51,32 @@ class SheetWriter:
             yield text.replace(_ROW_END, "\n").encode(errors="replace")
 
     def _rows(self) -> Iterator[list[Any]]:
-        """From the sheet's first row on. A label that is merged down stands in each of its rows."""
-        merges, filling = self._merges(), dict[int, tuple[int, Any]]()
+        """From the sheet's first row on. A label that is merged down stands in each of its rows.
+
+        An amount must not count twice, so a number is a label only if all to its left are too.
+        """
+        merges, labels = self._merges(), dict[int, tuple[int, Any]]()
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
         for number, row in enumerate(rows):
+            if labels:
+                labels = {at: found for at, found in labels.items() if number <= found[0]}
+                # Below a title that is merged down, the rows hold nothing else.
+                for at, (_, label) in labels.items() if row.count("") < len(row) else ():
+                    row[at], self.merged_down = label, True
             for at, last in merges.get(number, ()):
-                self.merged_down |= row[at] != ""
-                if type(row[at]) not in (int, float):  # An amount must not count twice.
-                    filling[at] = last, row[at]
-            for at, (last, label) in filling.items():
-                if number <= last:
-                    row[at] = label
+                if type(row[at]) not in (int, float) or all(left in labels for left in range(at)):
+                    labels[at] = last, row[at]
+                else:
+                    self.merged_down = True
             yield row
 
     def _merges(self) -> dict[int, list[tuple[int, int]]]:
-        """By first row: the position and last row of each merge within one column."""
+        """By first row, from the left: the position and last row of each merge over rows."""
         merges: dict[int, list[tuple[int, int]]] = {}
         _, left = self._sheet.start or (0, 0)
-        with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
-            for (top, column), (bottom, right) in self._sheet.merged_cell_ranges:
-                if column == right and bottom > top and 0 <= column - left < self._sheet.width:
-                    merges.setdefault(top, []).append((column - left, bottom))
+        for (top, column), (bottom, _) in sorted(self._merged):
+            if bottom > top and 0 <= column - left < self._sheet.width:
+                merges.setdefault(top, []).append((column - left, bottom))
         return merges
 
 

@@ -11,6 +11,7 @@ import python_calamine as calamine
 
 from sqltopn.errors import InputError
 from sqltopn.input.containers.archive import Archive
+from sqltopn.input.containers.ods import merges_in
 from sqltopn.input.containers.sheet_text import SheetWriter
 from sqltopn.input.formats.sheet import SheetText
 from sqltopn.input.stores.base import File
@@ -108,15 +109,19 @@ def _as_file(
             f"{name}: {cell} has a formula whose result was never saved.\n"
             "Open the workbook in a spreadsheet program, and save it."
         )
-    writer = SheetWriter(sheet, options.decimal or ".")
+    try:
+        merges = sheet.merged_cell_ranges
+    except (calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
+        merges = list(merges_in(Archive(book), sheet.name))
+    writer = SheetWriter(sheet, merges, options.decimal or ".")
     copy = taken_out(engine, replace(book, name=name), writer.chunks())
     if writer.merged_down:
         remarks.append(
-            f"{name}: cells are merged over rows; a text or a date stands for each of them, "
-            "and a number counts once"
+            f"{name}: cells are merged over rows; a label stands for each of them, "
+            "and an amount counts once"
         )
     path = Path(copy.local_path or "")
-    text = SheetText(path, frozenset(writer.number_positions), writer.has_line_breaks)
+    text = SheetText(path, tuple(writer.sorts.items()), writer.has_line_breaks)
     return replace(copy, store=text, container=book.outermost)
 
 

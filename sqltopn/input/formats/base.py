@@ -16,7 +16,6 @@ from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, tidy_names
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import is_numeric
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
@@ -106,6 +105,11 @@ class Part(ABC):
         """About so many well-formed rows for each position below `size`, best from near it."""
 
     @property
+    def advice_on_columns(self) -> str:
+        """For a user who names a column that it lacks."""
+        return ""
+
+    @property
     def is_best_counted(self) -> bool:
         """Whether `counted_cells` is faster than `cells`, whatever the rows hold."""
         return False
@@ -148,9 +152,13 @@ class Part(ABC):
         """Whether the column is written as 7.0 throughout: the answers that are possible."""
         return frozenset([stored.has_places(self.stored_type(position))])
 
-    def own_mark(self, position: int) -> str | None:
-        """The decimal mark of the column's cells, if the format knows that they are numbers."""
-        return "." if is_numeric(self.stored_type(position)) else None
+    def stored_sort(self, position: int) -> stored.Sort | None:
+        return stored.sort_of(self.stored_type(position))
+
+    @property
+    def stored_mark(self) -> str:
+        """The decimal mark of the cells that it knows to be numbers."""
+        return "."
 
     @property
     def usual_mark(self) -> str:

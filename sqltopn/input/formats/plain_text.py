@@ -1,4 +1,4 @@
-"""What lines and prose share: text with no header, which is read from its start."""
+"""What lines, prose and JSON share: text with no header, which is read from its start."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

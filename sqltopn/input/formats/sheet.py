@@ -8,6 +8,7 @@ from sqltopn.input.formats.base import cell_name
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.held import Held
+from sqltopn.input.values.stored import Sort
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
@@ -19,7 +20,8 @@ LINE_BREAK = "\v"
 
 @dataclass(frozen=True)
 class SheetText(Held):
-    number_positions: frozenset[int] = frozenset()
+    # For each position at which the cells are not all text.
+    sorts: tuple[tuple[int, Sort], ...] = ()
     has_line_breaks: bool = False
 
 
@@ -53,5 +55,9 @@ class Sheet(Delimited):
     def scan_key(self) -> Hashable:
         return super().scan_key, self._sheet.has_line_breaks
 
-    def own_mark(self, position: int) -> str | None:
-        return self.mark if position in self._sheet.number_positions else None
+    def stored_sort(self, position: int) -> Sort | None:
+        return dict(self._sheet.sorts).get(position)
+
+    @property
+    def stored_mark(self) -> str:
+        return self.mark

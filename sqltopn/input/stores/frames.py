@@ -26,6 +26,8 @@ class _ArrowStream:
 @dataclass(frozen=True, eq=False)
 class Frame(Store):
     rows: Any
+    # If so, its values are the last column, after those of its index.
+    is_series: bool = False
 
     def fingerprint(self, address: str) -> Fingerprint:
         return Fingerprint(max(len(self.rows), 1) * BYTES_PER_ROW)
@@ -54,15 +56,26 @@ class Frame(Store):
 
     def as_text(self, engine: Engine, name: str, end: str) -> bytes:
         """The cells of its one column, each followed by `end`."""
-        column, *others = self.types(engine, name)
-        if others:
+        *others, column = self.types(engine, name)
+        if others and not self.is_series:
             raise InputError(
                 f"{name}: only a data frame of one column can stand for text. Select one of "
-                f"{', '.join([column, *others])}, or rank it as a `table`."
+                f"{', '.join([*others, column])}, or rank it as a `table`."
             )
         cells = f"string_agg(concat({identifier(column)}, {literal(end)}), '' ORDER BY row)"
         rows = f"SELECT *, row_number() OVER () AS row FROM {self.as_table(engine)}"
         return engine.row(f"SELECT encode({cells}) FROM ({rows})")[0] or b""
+
+
+def _as_duckdb_needs(pandas: Any) -> Any:
+    """It would not see the keys that a groupby puts in the index, and lacks periods and bins."""
+    if keys := [level for level in pandas.index.names if level and level not in pandas.columns]:
+        pandas = pandas.reset_index(keys)
+    labels = []
+    for name, kind in pandas.dtypes.items():
+        inner = kind.categories.dtype if hasattr(kind, "categories") else kind
+        labels += [name] * str(inner).startswith(("period", "interval"))
+    return pandas.astype(dict.fromkeys(labels, "string")) if labels else pandas
 
 
 def frame_file(frame: Any, name: str) -> File:
@@ -70,11 +83,7 @@ def frame_file(frame: Any, name: str) -> File:
         raise InputError(
             f"{name}: a {type(frame).__name__} can be read only once. Collect it into a table."
         )
-    if hasattr(frame, "to_frame") and len(frame.shape) == 1:  # A series is one column.
-        frame = frame.to_frame()
-    # The keys of a pandas groupby are in its index, which DuckDB would not see.
-    levels = getattr(getattr(frame, "index", None), "names", ())
-    if keys := [level for level in levels if level and level not in frame.columns]:
-        frame = frame.reset_index(keys)
-    store = Frame(frame)
+    is_series = hasattr(frame, "to_frame") and len(frame.shape) == 1
+    frame = frame.to_frame() if is_series else frame
+    store = Frame(_as_duckdb_needs(frame) if hasattr(frame, "iloc") else frame, is_series)
     return File(name, store, name, store.fingerprint(name), temporary=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqltopn.input.values.stored import Sort, in_one_spelling
 from sqltopn.input.values.text import Cleaning, clean_text, is_blank
 from sqltopn.runtime.sql import case, literal
 
@@ -12,13 +13,16 @@ from sqltopn.runtime.sql import case, literal
 # currency sign, as in an accounting format.
 MISSING = r"(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--|[$€£¥]? *- *€?)"
 _TOTAL = "(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)"
-# Total, [TOTAL], north Total, Total: all campaigns, and the same in Chinese.
-TOTAL_LABEL = rf"(?i)(?:.* )?[\[(<*_]*{_TOTAL}[\])>*_.]*(?:[ :：].*)?|.*(?:[合总總小][计計]|汇总).*"
+# Total, [TOTAL], north Total, Total: all campaigns, the same in Chinese, and the margin of pandas.
+TOTAL_LABEL = (
+    rf"(?i)(?:.* )?[\[(<*_]*{_TOTAL}[\])>*_.]*(?:[ :：].*)?|.*(?:[合总總小][计計]|汇总).*"
+    "|(?-i:All|Overall)"
+)
 
 
 def is_total_label(text: str) -> bool:
     # Most cells show at once that they are none, which saves compiling the pattern.
-    may_be = len(text) < 100 and re.search("tot|sum|gesamt|计|計|总", text.lower())
+    may_be = len(text) < 100 and re.search("tot|sum|gesamt|all$|计|計|总", text.lower())
     return bool(may_be and re.fullmatch(TOTAL_LABEL, text))
 
 
@@ -154,6 +158,7 @@ class TextType(ValueType):
 
     verbatim: bool = False
     is_final: bool = False
+    spelled_as: Sort | None = None
     drops_point_zero: bool = False
 
     @property
@@ -168,6 +173,7 @@ class TextType(ValueType):
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
+        text = in_one_spelling(text, self.spelled_as) if self.spelled_as else text
         return without_point_zero(text) if self.drops_point_zero else text
 
 

@@ -1,6 +1,5 @@
 """Delimited text as a format."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
@@ -18,13 +17,12 @@ from sqltopn.input.formats.span import Span
 from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.stores.base import File
+from sqltopn.input.values.stored import float_hint
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-
-_POINT_ZERO = re.compile(r"-?[0-9]+\.0+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +48,7 @@ class Delimited(Spanned):
             skipped_at_top=_skipped_at_top(file.name, opening),
             header_may_be_data=opening.header_may_be_data,
             diagnosis=opening.diagnosis,
-            float_hints=tuple(map(_float_hint, cells)),
+            float_hints=tuple(map(float_hint, cells)),
         )
         return part if text.packed else part._without_ending()
 
@@ -83,6 +81,10 @@ class Delimited(Spanned):
     @property
     def _compression(self) -> str | None:
         return self.text.compression if self.packed else None
+
+    @property
+    def advice_on_columns(self) -> str:
+        return "If that is not the header, see --skip-lines, --delimiter and --no-header."
 
     @property
     def first_row(self) -> int:
@@ -187,9 +189,3 @@ def _skipped_at_top(name: str, opening: Opening) -> tuple[Skip, ...]:
     if opening.heading.guessed:
         skips.append(Skip(name, "header", f"the header ({', '.join(opening.layout.header)[:60]})"))
     return tuple(skips)
-
-
-def _float_hint(cells: list[str]) -> frozenset[bool]:
-    if not any(cells):
-        return frozenset([True, False] if cells else [])
-    return frozenset([all(map(_POINT_ZERO.fullmatch, filter(None, cells)))])

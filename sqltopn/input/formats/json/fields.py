@@ -12,22 +12,26 @@ LONGEST_RECORD = 2**24
 # An object with more different keys than this is a map, and stays one column of JSON text.
 _MOST_NESTED_FIELDS = 1000
 _DEEPEST = 32
-# DuckDB gives its readers columns of these names.
-_RESERVED = {"file_index", "filename"}
+# DuckDB gives its readers columns of the first two.
+_NO_NAMES = {"file_index", "filename", ""}
 # How json_structure names what is not text.
 _EXAMPLES = {"NULL": None, "DOUBLE": 0.5, "UBIGINT": 0, "BIGINT": 0, "HUGEINT": 0}
 
 
 class JsonField(NamedTuple):
-    """`types` are those that Python gave its values. A `constant` one was in every record."""
+    """It is at one of the `paths`. `types` are those that Python gave its values."""
 
-    path: tuple[str, ...]
+    paths: tuple[tuple[str, ...], ...]
     types: frozenset[type]
-    is_constant: bool
+    is_in_every_record: bool
 
     @property
     def name(self) -> str:
-        return ".".join(self.path)
+        return ".".join(self.paths[0])
+
+    @property
+    def is_number(self) -> bool:
+        return bool(self.types) and self.types <= {int, float}
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Shape:
     children: dict[str, "Shape"] = field(default_factory=dict)
     types: set[type] = field(default_factory=set)
     filled: int = 0
+    # Whether one object has had two keys that differ only in case, here or further in.
+    has_twins: bool = False
 
     def add(self, value: Any, depth: int = 0) -> None:
         self.filled += value is not None
@@ -45,6 +51,8 @@ class Shape:
                 if key not in self.children:
                     self.children[key] = Shape()
                 self.children[key].add(inner, depth + 1)
+                self.has_twins |= self.children[key].has_twins
+            self.has_twins |= len(set(map(str.lower, value))) < len(value)
         elif value is not None:
             self.types.add(type(value))
 
@@ -61,38 +69,62 @@ class Shape:
         for key, shape in self.children.items():
             path, is_map = (*above, key), len(shape.children) > _MOST_NESTED_FIELDS
             if shape.types or not shape.children or is_map:
-                yield JsonField(path, frozenset(shape.types), shape.filled == self.filled)
+                yield JsonField((path,), frozenset(shape.types), shape.filled == self.filled)
             if not is_map:
                 yield from shape.fields(path)
 
 
+def columns_of(shape: Shape) -> tuple[JsonField, ...]:
+    """`Name` in some records and `name` in others are one column, unless a record has both."""
+    if shape.has_twins:
+        return tuple(shape.fields())
+    columns: dict[str, JsonField] = {}
+    for found in shape.fields():
+        if earlier := columns.get(found.name.lower()):
+            found = JsonField(earlier.paths + found.paths, earlier.types | found.types, False)
+        columns[found.name.lower()] = found
+    return tuple(columns.values())
+
+
 def select_cells(
-    paths: Sequence[str], fields: Sequence[JsonField], layout: str, is_checked: bool
+    files: Sequence[str], fields: Sequence[JsonField], layout: str, is_checked: bool
 ) -> str:
     """Unless the records are known to be objects, it fails where one may be a bare null."""
-    keys = list(dict.fromkeys(found.path[0] for found in fields))
-    objects = {found.path[0] for found in fields if len(found.path) > 1}
-    # SQL cannot tell `id` from `ID` as names of columns, nor have one without a name.
-    are_names = len(set(map(str.lower, keys)) - {""}) == len(keys) and all(
-        map(str.isprintable, keys)
-    )
-    if are_names and _RESERVED.isdisjoint(map(str.lower, keys)):
-        types = {key: "JSON" if key in objects else "VARCHAR" for key in keys}
-        columns = ", ".join(f"{identifier(key)}: '{kind}'" for key, kind in types.items())
-        source = f"read_json({options(paths, layout)}, records = true, columns = {{{columns}}})"
-        cells = [
-            _extracted(identifier(key), rest) if key in objects else identifier(key)
-            for key, *rest in (found.path for found in fields)
-        ]
-        surest = max(fields, key=lambda found: found.is_constant and len(found.path) == 1)
-        is_object = f"{identifier(surest.path[0])} IS NOT NULL"
+    paths = [path for found in fields for path in found.paths]
+    keys, objects = dict.fromkeys(path[0] for path in paths), {p[0] for p in paths if p[1:]}
+    # Reading by name is faster, but SQL cannot tell `id` from `ID`, and lacks some names.
+    names = {key.lower() for key in keys if key.isprintable()} - _NO_NAMES
+    if len(names) == len(keys):
+        types = (f"{identifier(key)}: '{'JSON' if key in objects else 'VARCHAR'}'" for key in keys)
+        source = (
+            f"read_json({options(files, layout)}, records = true, columns = {{{', '.join(types)}}})"
+        )
+        values = {
+            path: _extracted(identifier(path[0]), path[1:])
+            if path[0] in objects
+            else identifier(path[0])
+            for path in paths
+        }
+        surest = max(fields, key=lambda found: found.is_in_every_record and not found.paths[0][1:])
+        is_object = f"{identifier(surest.paths[0][0])} IS NOT NULL"
     else:
-        source = f"read_json_objects({options(paths, layout)})"
-        cells = [_extracted("json", found.path) for found in fields]
-        is_object = "starts_with(json, '{')"
-    named = ", ".join(f"{cell} AS {cell_name(at)}" for at, cell in enumerate(cells))
+        source = f"read_json_objects({options(files, layout)})"
+        values, is_object = (
+            {path: _extracted("json", path) for path in paths},
+            "starts_with(json, '{')",
+        )
+    cells = (
+        f"{_cell(found, [values[path] for path in found.paths])} AS {cell_name(position)}"
+        for position, found in enumerate(fields)
+    )
     guard = "true" if is_checked else case({is_object: "true"}, REFUSE_ROW)
-    return f"SELECT file_index, {named}\nFROM {source}\nWHERE {guard}"
+    return f"SELECT file_index, {', '.join(cells)}\nFROM {source}\nWHERE {guard}"
+
+
+def _cell(found: JsonField, values: Sequence[str]) -> str:
+    """To JSON, 7.0 is 7."""
+    text = f"coalesce({', '.join(values)})" if values[1:] else values[0]
+    return f"if(ends_with({text}, '.0'), {text}[:-3], {text})" if found.is_number else text
 
 
 def options(paths: Iterable[str], layout: str) -> str:

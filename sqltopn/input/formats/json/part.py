@@ -14,10 +14,11 @@ from sqltopn.input.formats.base import Locator, named_columns
 from sqltopn.input.formats.json import fields, records
 from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
 from sqltopn.input.formats.json.records import BrokenJson, Layout
+from sqltopn.input.formats.plain_text import PlainText
 from sqltopn.input.formats.span import Span, after
-from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
+from sqltopn.input.values.stored import Sort, sort_of_types
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
@@ -30,26 +31,25 @@ _MOST_COLUMNS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Json(Spanned):
+class Json(PlainText):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
 
     is_sparse = True
 
-    layout: Layout
+    layout: Layout = Layout.LINES
     fields: tuple[JsonField, ...] = ()
     has_long_numbers: bool = False
     bad_records: frozenset[int] = frozenset()
 
     @staticmethod
     def recognises(file: File, options: ReadOptions) -> bool:
-        return not options.delimiter and _layout(TextFile.of(file, options.encoding)) is not None
+        return not options.delimiter and bool(_layout(TextFile.of(file, options.encoding), options))
 
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
         """With the columns of its first records."""
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
-        layout = _layout(text) or Layout.LINES
-        part = cls(file=file, columns=(), text=text, span=Span.of(file), layout=layout)
+        part = replace(cls.of(text, schema, options), layout=_layout(text, options) or Layout.LINES)
         shape, is_whole = part._first_shape()
         names = {schema.column_called(found.name) for found in shape.fields()}
         if is_whole and names:
@@ -74,7 +74,7 @@ class Json(Spanned):
 
     def _start(self, size: int) -> bytes:
         with self.text._replace(errors="replace").open() as stream:
-            return stream.read(size).encode()
+            return stream.read(self.skipped_bytes + size).encode()[self.skipped_bytes :]
 
     def with_all_columns(self, engine: Engine, schema: Schema, options: ReadOptions) -> Self:
         part, (shape, _) = self.unpacked(engine), self._first_shape()
@@ -94,7 +94,7 @@ class Json(Spanned):
                     shape.add_structure(structure)
 
     def _with_fields(self, shape: Shape, schema: Schema, options: ReadOptions) -> Self:
-        found = tuple(shape.fields())
+        found = fields.columns_of(shape)
         if len(found) > _MOST_COLUMNS:
             raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
         names = [field.name for field in found]
@@ -108,13 +108,14 @@ class Json(Spanned):
 
     @property
     def scan_key(self) -> Hashable:
-        return self.layout, bool(self.original), tuple(field.path for field in self.fields)
+        return self.layout, bool(self.original), tuple((f.paths, f.is_number) for f in self.fields)
 
-    def own_mark(self, position: int) -> str | None:
-        return None if self.fields[position].types.isdisjoint([int, float]) else "."
+    def stored_sort(self, position: int) -> Sort | None:
+        return sort_of_types(self.fields[position].types)
 
-    def float_hint(self, position: int) -> frozenset[bool]:
-        return frozenset([float in self.fields[position].types, False])
+    @property
+    def advice_on_columns(self) -> str:
+        return "If the rows lie inside one object, take them out first, as with jq -c '.data[]'."
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
@@ -177,7 +178,7 @@ class Json(Spanned):
                 yield above, record
         except BrokenJson as broken:
             fault = Fault(Damage.FILE, f"the JSON is broken or cut short: {broken.reason}")
-            log.add(fault, broken.line, broken.text)
+            log.add(fault, self.span.line_at(self.span.start) + broken.line - 1, broken.text)
 
     def locator(self, engine: Engine) -> Locator:
         part, passed = self.original or self, 0
@@ -193,11 +194,13 @@ class Json(Spanned):
         return locate
 
 
-def _layout(text: TextFile) -> Layout | None:
+def _layout(text: TextFile, options: ReadOptions) -> Layout | None:
     start = text.start.decode(text.encoding, "replace")
-    if "{" not in start and "[" not in start:
+    if "{" not in start and "[" not in start and not options.skip_lines:
         return None
     with text._replace(errors="replace").open() as stream:
+        for _ in islice(stream, options.skip_lines):
+            pass
         return records.layout_of(stream.read(_START))
 
 

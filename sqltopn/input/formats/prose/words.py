@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqltopn.runtime.sql import literal, literals, render
 
 # A mark belongs to the letter before it. On its own, as after an emoji, it starts no word.
-_WORD = r"[\pL\pN][\pL\pM\pN]*(?:['’][\pL\pN][\pL\pM\pN]*)*"
+# Soft hyphens and the joiners of Persian and Hindi are invisible, and do not end one.
+_WORD = r"[\pL\pN][\pL\pM\pN]*(?:['’\xad\x{200c}\x{200d}][\pL\pN][\pL\pM\pN]*)*"
 # Python's white space, other than line breaks and the plain space.
 _ODD_SPACE = (
     r"\t\v\f\x1c-\x1f\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
@@ -36,7 +37,7 @@ class Wording(NamedTuple):
     def select(self, texts: str, kept: str) -> str:
         """A SELECT of `cell_1` and the `kept` columns, for each one in a `text` of `texts`."""
         more = f"(?:{_GAP}{_WORD}){{{self.size - 1},}}" if self.size > 1 else ""
-        spelled = "nfc_normalize(replace(phrase, '’', ''''))"
+        spelled = "nfc_normalize(replace(replace(phrase, '’', ''''), chr(173), ''))"
         words = {"word_1": "phrase"}
         if self.size > 1:
             gaps = rf"[ \r\n{_ODD_SPACE}]{{2,}}|[\r\n{_ODD_SPACE}]"
