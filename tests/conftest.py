@@ -7,6 +7,7 @@ from dask_cluster import running_cluster
 from hypothesis import settings
 
 from sqltopn import JobOptions
+from sqltopn.ranking import outlook, top
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -55,3 +56,21 @@ def runner(request):
     if request.param == "local":
         return JobOptions()
     return JobOptions(scheduler=request.getfixturevalue("cluster").address)
+
+
+@pytest.fixture
+def outlooks(chance, monkeypatch):
+    """Small files are ranked as large ones are: as the sample suggests, or with any terms late."""
+    chosen = []
+
+    def look_ahead(scan, plan):
+        monkeypatch.setattr(outlook, "_MANY_GROUPS", [60_000, 0, 8][len(chosen) % 3])
+        found = outlook.look_ahead(scan, plan)
+        if found.late and chance.random() < 0.7:
+            found = found._replace(late=[term for term in plan.reads if chance.random() < 0.6])
+        chosen.append(found)
+        return found
+
+    monkeypatch.setattr(outlook, "LARGE_INPUT", 0)
+    monkeypatch.setattr(top, "look_ahead", look_ahead)
+    return chosen

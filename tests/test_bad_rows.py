@@ -14,7 +14,8 @@ from sqltopn import InputError, JobOptions, Limits, ReadOptions
 from sqltopn.input import parts
 from sqltopn.input.formats.delimited import mending
 from sqltopn.input.formats.delimited.quotes import in_quotes
-from sqltopn.ranking import pruning
+from sqltopn.ranking import top
+from sqltopn.ranking.outlook import Outlook
 
 SKIPPING = ReadOptions(skip_bad=True)
 LINE = "c13a009e-a950-42f6-8eab-8e28d1406fe0,U101020001390,1008, 2101018\n"
@@ -180,7 +181,15 @@ def test_blank_lines_at_the_edge_of_a_small_buffer_change_no_key(end, shift):
     ("odd", "bad_rows"), [("o,x,1, ", 1), (",,,", 0), ("Order ID,userid,payment,Product ID", 0)]
 )
 def test_rows_are_checked_when_keys_are_cleaned_after_grouping(odd, bad_rows, where, monkeypatch):
-    monkeypatch.setattr(pruning, "look_ahead", lambda *_: pruning.Outlook(few_keys=True))
+    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1"]))
     write("o", "o,u,1,A\n" * 200 + f"{odd}\no,u,1, A\n")
     result = sqltopn.top("orders", "o", sqltopn.Question(where=where), reading=SKIPPING)
     assert (result.rows, result.rows_read, result.bad_rows) == ([(1, "A", 201)], 201, bad_rows)
+
+
+def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(monkeypatch):
+    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1", "value"]))
+    write("t", "k,n\n" + "a,2\na,NA\nb,1\n" * 3 + "b,TBD\n" * 2)
+    result = sqltopn.top("t", by="k", avg="n", with_="count", reading=SKIPPING)
+    assert (result.rows, result.bad_values) == ([(1, "a", 2, 6), (2, "b", 1, 5)], 2)
+    assert "read 3 cells such as NA or - as missing" in result.notices

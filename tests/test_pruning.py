@@ -7,7 +7,8 @@ import oracle
 import pytest
 
 import sqltopn
-from sqltopn.ranking import pruning
+from sqltopn.ranking import pruning, top
+from sqltopn.ranking.outlook import Outlook
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def proofs(monkeypatch):
 
     def recorded(scan, plan, outlook):
         buckets = prove(scan, plan, outlook)
-        if outlook.hot is not None:
+        if outlook.hot is not None or outlook.keeps_records:
             outcomes.append(buckets is not None)
         return buckets
 
@@ -31,8 +32,8 @@ def test_any_choice_of_hot_buckets_gives_the_plain_answer(chance, monkeypatch, p
         case = oracle.Case(chance, boundable=True, folder=f"in{attempt}", n=chance.randint(1, 3))
         buckets = chance.choice([4, 16, 256])
         hot = chance.sample(range(buckets), chance.randint(0, buckets))
-        outlook = pruning.Outlook(hot=hot, buckets=buckets)
-        monkeypatch.setattr(pruning, "look_ahead", lambda *_, outlook=outlook: outlook)
+        outlook = Outlook(hot=hot, keeps_records=attempt % 2, buckets=buckets)
+        monkeypatch.setattr(top, "look_ahead", lambda *_, outlook=outlook: outlook)
         result = sqltopn.top(*case.arguments)
         assert oracle.exactly(result.rows) == case.answer
         assert result.rows_read == len(case.rows)

@@ -14,7 +14,8 @@ from question_oracle import EXTRAS, answer, random_question, write_sales
 import sqltopn
 from sqltopn import Measure, Question, UsageError
 from sqltopn.output.text import cell_len
-from sqltopn.ranking import pruning
+from sqltopn.ranking import pruning, top
+from sqltopn.ranking.outlook import Outlook
 
 
 def random_job(chance, runner):
@@ -24,29 +25,18 @@ def random_job(chance, runner):
 
 
 @pytest.mark.seeds(8)
-def test_top_agrees_with_plain_python(chance, monkeypatch):
-    """The planner is the real one, with its thresholds lowered to the size of these files."""
-    outlooks, look_ahead = [], pruning.look_ahead
-
-    def recorded(*arguments):
-        outlooks.append(look_ahead(*arguments))
-        return outlooks[-1]
-
-    monkeypatch.setattr(pruning, "look_ahead", recorded)
+def test_top_agrees_with_plain_python(chance, outlooks):
     rows = write_sales(chance, "now")
-    for attempt in range(4):
-        monkeypatch.setattr(pruning, "_WORTH_SAMPLING", 0 if attempt else 2**24)
-        monkeypatch.setattr(pruning, "_MANY_KEYS", 0 if attempt % 2 else 60_000)
+    for attempt in range(5):
         question = random_question(chance, boundable=attempt == 3)
         result = sqltopn.top("now", question)
         assert oracle.exactly(result.rows) == answer(rows, question), question
         assert result.rows_read == len(rows)
-    assert {outlook.few_keys for outlook in outlooks} == {True, False}
+    assert outlooks
 
 
 @pytest.mark.seeds(10)
-def test_against_and_movers_agree_with_plain_python(chance, monkeypatch):
-    monkeypatch.setattr(pruning, "_WORTH_SAMPLING", chance.choice([0, 2**24]))
+def test_against_and_movers_agree_with_plain_python(chance, outlooks):
     folders = ["before", "long before"][: chance.randint(1, 2)]
     rows = write_sales(chance, "now")
     earlier = [row for folder in folders for row in write_sales(chance, folder)]
@@ -105,8 +95,10 @@ def test_pruned_ranking_agrees_with_plain_python(chance, monkeypatch):
         proofs.append(prove(*arguments))
         return proofs[-1]
 
-    outlook = pruning.Outlook(hot=chance.sample(range(256), 200), buckets=256)
-    monkeypatch.setattr(pruning, "look_ahead", lambda *_: outlook)
+    outlook = Outlook(
+        (), chance.sample(range(256), 200), keeps_records=chance.random() < 0.5, buckets=256
+    )
+    monkeypatch.setattr(top, "look_ahead", lambda *_: outlook)
     monkeypatch.setattr(pruning, "proven_buckets", recorded)
     rows, question = write_sales(chance, "now"), random_question(chance, boundable=True)
     numbers = [text for text in EXTRAS if text.startswith(("count", "sum", "avg", "min", "max"))]

@@ -11,29 +11,18 @@ from helpers import ORDERS, WORDS, cli, cli_json, ranked, summed, write
 import sqltopn
 from sqltopn import Measure, Question
 from sqltopn.model.options import Files
-from sqltopn.ranking import pruning
 from sqltopn.runtime.engine import Engine
 from sqltopn.workspace import Workspace
 
 
 @pytest.mark.seeds(10)
-def test_every_question_agrees_with_plain_python(chance, monkeypatch):
-    """The planner is the real one, with its thresholds lowered to the size of these files."""
-    outlooks, look_ahead = [], pruning.look_ahead
-
-    def recorded(*arguments):
-        outlooks.append(look_ahead(*arguments))
-        return outlooks[-1]
-
-    monkeypatch.setattr(pruning, "look_ahead", recorded)
+def test_every_question_agrees_with_plain_python(chance, outlooks):
     for attempt in range(12):
-        monkeypatch.setattr(pruning, "_WORTH_SAMPLING", 0 if attempt % 4 else 2**24)
-        monkeypatch.setattr(pruning, "_MANY_KEYS", 0 if attempt % 2 else 60_000)
         case = oracle.Case(chance, folder=f"in{attempt}")
         result = sqltopn.top(*case.arguments)
         assert oracle.exactly(result.rows) == case.answer, case.arguments
         assert result.rows_read == len(case.rows)
-    assert {outlook.few_keys for outlook in outlooks} == {True, False}
+    assert {bool(outlook.late) for outlook in outlooks} == {True, False}
 
 
 @pytest.mark.seeds(30)

@@ -1,7 +1,8 @@
 -- What a sample says of the keys. The figures only steer, so DOUBLE will do.
--- It gives the least number of keys in the whole (Chao's estimator); whether the Nth key stands far
--- enough above a typical row for bounds to prove it, by recurring or because a `few` values are so
--- heavy that the whole must have many more; that key's share; and the `most` heaviest keys' hashes.
+-- It gives the least number of keys in the whole; whether values are mostly positive; whether the
+-- Nth key stands far enough above a typical row for bounds to prove it, by recurring, and whether
+-- a `few` values are so heavy that the whole must have many more; that key's share; and the `most`
+-- heaviest keys' hashes.
 WITH blocks AS (
     SELECT hash($keys) AS id, block, count(*) AS rows, sum($weight) AS total,
         sum(abs($weight)) AS mass, max($weight) AS largest
@@ -17,10 +18,10 @@ keys AS (
     GROUP BY id
 )
 SELECT
-    count(*) + count(*) FILTER (rows = 1) ** 2 / (2 * count(*) FILTER (rows = 2) + 2),
-    sum(total) > 0.6 * sum(mass) AND (
-        max(spread, $n)[$n] >= 10 * sum(mass) / sum(rows)
-        OR max(largest, $few)[$few] >= 50 * sum(mass) / sum(rows)),
+    $groups,
+    sum(total) > 0.6 * sum(mass),
+    max(spread, $n)[$n] >= 10 * sum(mass) / sum(rows),
+    max(largest, $few)[$few] >= 50 * sum(mass) / sum(rows),
     max(spread, $n)[$n] / sum(mass),
     arg_max(id, total, $most)
 FROM keys

@@ -34,7 +34,6 @@ class Form(Enum):
     FILE = auto()  # Not a column: the name of the row's file.
     GROUP = auto()  # Not a column: the group of the row's file, as text.
     ROW = auto()  # Not a column: the row's number in its part.
-    WEIGHT = auto()  # Not a column: with it, one row may stand for this many that are alike.
 
 
 class Use(Enum):

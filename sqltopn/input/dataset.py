@@ -8,7 +8,7 @@ from sqltopn.input.columns import Column, Field, Form
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores import find_files
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
+from sqltopn.input.values.base import Notation, TextType, ValueType
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
@@ -122,8 +122,6 @@ class Dataset:
     def type_of(self, wanted: Field) -> ValueType:
         if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
             return TextType()
-        if wanted.form is Form.WEIGHT:
-            return StoredType(name="BIGINT")
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
     def unsettled(self, fields: Iterable[Field]) -> list[str]:

@@ -1,6 +1,6 @@
 """What the reader gives to a piece of work: SQL for checked rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import duckdb
@@ -9,6 +9,7 @@ from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.parts import Parts
 from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
+from sqltopn.input.scans.grouping import Grouping
 from sqltopn.input.scans.select import Select, opened
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
@@ -44,20 +45,14 @@ class Scan:
 
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
-        with self._select(fields, as_written=()) as select:
+        with self._select(fields, in_rows=fields) as select:
             yield select.rows(fields)
 
     @contextmanager
-    def groups(
-        self, fields: Fields, keys: Sequence[str], group: Callable[[str], str]
-    ) -> Iterator[str]:
-        """Like `group` of the rows, but the text of `keys` is cleaned only after that.
-
-        This is faster where keys are few. `group` must keep every row's keys, and its outcome may
-        have several groups for one key.
-        """
-        with self._select(fields, as_written=keys) as select:
-            yield select.groups(fields, keys, group)
+    def groups(self, grouping: Grouping) -> Iterator[str]:
+        """Rows that are alike may still be in several groups."""
+        with self._select(grouping.fields, grouping.in_rows) as select:
+            yield select.groups(grouping)
 
     @contextmanager
     def sample(self, fields: Fields) -> Iterator[str]:
@@ -66,10 +61,9 @@ class Scan:
             yield select.rows(fields)
 
     @contextmanager
-    def _select(self, fields: Fields, as_written: Sequence[str]) -> Iterator[Select]:
+    def _select(self, fields: Fields, in_rows: Fields) -> Iterator[Select]:
         types = {name: self.dataset.type_of(wanted) for name, wanted in fields.items()}
-        texts = {name for name, kind in types.items() if kind.sql == "VARCHAR"}
-        self._parts.survey(for_keys=not texts.issubset(as_written))
+        self._parts.survey(for_keys=any(types[name].sql == "VARCHAR" for name in in_rows))
         fallible = [fields[name] for name, kind in types.items() if kind.can_fail]
         checks = self._checks(fields, fallible)
         try:

@@ -13,8 +13,8 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
+from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
-from sqltopn.ranking.pruning import look_ahead
 from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, unpack
@@ -62,7 +62,7 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
 
     def combine(scan: Scan) -> tuple[Stored, Stored | None]:
         if not keep_records:
-            return store_partials(scan, plan, look_ahead(scan, plan).few_keys), None
+            return store_partials(scan, plan, look_ahead(scan, plan).late), None
         with scan.rows(plan.fields) as rows:
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records

@@ -1,7 +1,7 @@
 """One definition of each measure."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from sqltopn.model.question import Measure
@@ -128,19 +128,33 @@ class Value(NamedTuple):
     sql: str = ""
     kind: str = "BIGINT"
     precision: Precision = Precision()
+    # Where rows come already summed up: the column that has each state.
+    partial: Mapping[str, str] | None = None
 
     def own(self, sql: str) -> str:
         """The aggregate's SQL, with names that no other value of the plan has."""
         names = "|".join(["value", "item", *(state.name for state in self.aggregate.states)])
         return re.sub(rf"\b({names})\b", rf"\1_{self.position}", sql) if self.position else sql
 
+    @property
+    def name(self) -> str:
+        """That of its column in a record."""
+        return self.own("item" if self.aggregate.of_text else "value")
+
     def states(self, merging: bool, weighted: bool = False) -> list[str]:
         def made(state: State) -> str:
-            if merging:
+            if merging or self.partial:
                 return state.of_partials
             return state.of_weighted if weighted and state.of_weighted else state.of_records
 
         return [self.own(f"{made(state)} AS {state.name}") for state in self.aggregate.states]
+
+    def of_rows(self) -> dict[str, str]:
+        """Each state, as an aggregate straight over the fields."""
+        return {
+            self.own(state.name): re.sub(r"\bvalue\b", lambda _: self.sql, state.of_records)
+            for state in self.aggregate.states
+        }
 
     @property
     def finished(self) -> str:

@@ -16,7 +16,7 @@ from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking import expressions, terms
 from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Precision, Value
-from sqltopn.ranking.plan import Plan, own_name
+from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.terms import Measured, Term
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import as_text, is_numeric, literal
@@ -68,18 +68,32 @@ class Request(NamedTuple):
     def plan(self, engine: Engine, dataset: Dataset) -> Plan:
         """The reader may find that types were guessed wrong, so this can be needed twice."""
         planner = _Planner(engine, dataset, self)
-        keys = [planner.text(term, f"key_{at}") for at, term in enumerate(self.keys, 1)]
-        if self.question.split and dataset[self.keys[-1].column or ""].holds_lists:
-            items = f"TRY_CAST({keys[-1]} AS VARCHAR[])"
-            keys[-1] = (
-                f"coalesce(array_to_string({items}, {literal(self.question.split)}), {keys[-1]})"
-            )
-        values = [planner.value(measured, at) for at, measured in enumerate(self.measures)]
-        conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
+        keys, values, conditions = [], [], []
+        for position, term in enumerate(self.keys, 1):
+            keys.append(planner.text(term, f"key_{position}"))
+            planner.end_term(f"key_{position}")
+        if (mark := self.question.split) and dataset[self.keys[-1].column or ""].holds_lists:
+            items = f"array_to_string(TRY_CAST({keys[-1]} AS VARCHAR[]), {literal(mark)})"
+            keys[-1] = f"coalesce({items}, {keys[-1]})"
+        if self.conditions:
+            conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
+            planner.end_term(FILTER)
+        for position, measured in enumerate(self.measures):
+            values.append(planner.value(measured, position))
+            if measured.term:
+                planner.end_term(values[-1].name)
         if self.question.against:
             planner.fields[own_name("earlier")] = Field("", Form.GROUP)
         condition = " AND ".join(conditions) or "true"
-        return Plan(self.question, planner.fields, keys, values, condition, self.is_repeatable)
+        return Plan(
+            self.question,
+            planner.fields,
+            keys,
+            values,
+            condition,
+            self.is_repeatable,
+            planner.reads,
+        )
 
 
 def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
@@ -166,10 +180,17 @@ class _Planner:
     def __init__(self, engine: Engine, dataset: Dataset, request: Request) -> None:
         self._engine, self._dataset, self._request = engine, dataset, request
         self.fields: dict[str, Field] = {}
+        self.reads: dict[str, tuple[str, ...]] = {}
+        self._in_term: dict[str, Field] = {}
+
+    def end_term(self, name: str) -> None:
+        """The fields that were asked for since the last term are this one's."""
+        self.fields |= self._in_term
+        self.reads[name], self._in_term = tuple(self._in_term), {}
 
     def _read(self, name: str, wanted: Field) -> str:
         self._dataset.type_of(wanted)  # Any doubt about its type shows now, before any scan.
-        self.fields[own_name(name)] = wanted
+        self._in_term[own_name(name)] = wanted
         return own_name(name)
 
     def bound(self, term: Term, exact: bool = False) -> "Bound":
@@ -179,7 +200,7 @@ class _Planner:
         folds = request.question.ignore_case and term.option == "--where"
         caseless = {key.column for key in request.keys if folds and key.column and not key.period}
         found = Binder(self._engine, self._dataset, request.mentioned, caseless).bind(term, exact)
-        self.fields |= found.fields
+        self._in_term |= found.fields
         return found
 
     def text(self, term: Term, name: str) -> str:

@@ -5,15 +5,16 @@ rows -> records -> partials -> totals -> leaders -> placed -> result
 Each step takes its source as a table's name, or as a query in brackets.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.columns import Field, Form
+from sqltopn.input.columns import Field
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
 from sqltopn.runtime.sql import identifier, literal, render
 
+FILTER = "filter"
 _ROWS = "CAST(sum(rows) AS BIGINT)"
 
 
@@ -39,18 +40,13 @@ class Plan:
     condition: str = "true"
     is_repeatable: bool = True
 
-    @property
-    def weighted(self) -> "Plan":
-        """The same for rows of which each may stand for several that are alike."""
-        return replace(self, fields={**self.fields, own_name("weight"): Field("", Form.WEIGHT)})
+    # The fields that each term reads: each key, the FILTER, and each value by its name.
+    reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The column that says how many rows a row stands for, if it may be several.
+    weight: str = ""
 
-    @property
-    def _is_weighted(self) -> bool:
-        return own_name("weight") in self.fields
-
-    @property
-    def _rows(self) -> str:
-        return WEIGHTED_COUNT if self._is_weighted else "count(*)"
+    def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
+        return {name: self.fields[name] for term in terms for name in self.reads[term]}
 
     @property
     def aggregate(self) -> Aggregate:
@@ -76,14 +72,8 @@ class Plan:
     @property
     def texts(self) -> dict[str, str]:
         """What records are grouped by at first: the keys, and each measured text."""
-        items = {value.own("item"): value.sql for value in self.values if value.aggregate.of_text}
+        items = {value.name: value.sql for value in self.values if value.aggregate.of_text}
         return dict(zip(self.keys, self.key_texts, strict=False)) | items
-
-    @property
-    def plain_texts(self) -> list[str]:
-        """Those that are fields, which the reader can clean after grouping."""
-        fields = (sql for sql in self.texts.values() if sql in self.fields)
-        return [name for name in fields if self.fields[name].form is Form.TEXT]
 
     @property
     def kept(self) -> str:
@@ -111,31 +101,25 @@ class Plan:
     def partition(self) -> str:
         return f"PARTITION BY {', '.join(self.per)}" if self.per else ""
 
-    def records(self, rows: str, as_written: bool = False) -> str:
+    def records(self, rows: str) -> str:
         """One record for each row: its keys, its values, and whether --where keeps it.
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
-        Texts `as_written` keep their fields' names and their case, for the reader to clean later.
         """
-        columns = [
-            f"{sql} AS {self._as_written(name)}" if as_written else self._named(name, sql)
-            for name, sql in self.texts.items()
-        ]
-        numbers = (value for value in self.values if value.sql and not value.aggregate.of_text)
-        columns += [f"{value.sql} AS {value.own('value')}" for value in numbers]
+        columns = [self._named(name, sql) for name, sql in self.texts.items()]
+        for value in (value for value in self.values if value.sql and not value.aggregate.of_text):
+            named = value.partial or {value.name: value.sql}
+            columns += [f"{sql} AS {name}" for name, sql in named.items()]
         if self.question.conditions:
             columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
         if self.question.against:
             columns.append(f"{own_name('earlier')} = '1' AS earlier")
-        if self._is_weighted:
-            columns.append(f"{own_name('weight')} AS weight")
+        if self.weight:
+            columns.append(f"{self.weight} AS weight")
         return f"SELECT {', '.join(columns)} FROM {rows}"
 
-    def _as_written(self, name: str) -> str:
-        return sql if (sql := self.texts[name]) in self.fields else own_name(f"made {name}")
-
     def _named(self, name: str, text: str) -> str:
-        spelled = (value.own("item") for value in self.values if value.aggregate is COMMONEST)
+        spelled = (value.name for value in self.values if value.aggregate is COMMONEST)
         return f"{text if name in spelled else self._folded(text)} AS {name}"
 
     def _folded(self, text: str) -> str:
@@ -154,7 +138,7 @@ class Plan:
         return [
             state
             for value in numbers
-            for state in value.states(merging=False, weighted=self._is_weighted)
+            for state in value.states(merging=False, weighted=bool(self.weight))
         ]
 
     @property
@@ -164,19 +148,11 @@ class Plan:
 
     def combine(self, records: str) -> str:
         """One partial result for each key."""
-        counted = _grouped(records, self.grouping(), self._rows, self.first_states)
+        rows = WEIGHTED_COUNT if self.weight else "count(*)"
+        counted = _grouped(records, self.grouping(), rows, self.first_states)
         if len(self.texts) == len(self.groups):
             return counted
         return self._merged(f"(\n{counted}\n)", has_items=True)
-
-    def combine_as_written(self, records: str) -> str:
-        groups = [*self._flags, *map(self._as_written, self.texts)]
-        return _grouped(records, groups, self._rows, self.first_states)
-
-    def merge_spellings(self, groups: str) -> str:
-        """What `combine` gives, from the cleaned outcome of `combine_as_written`."""
-        names = ", ".join(self._named(name, self._as_written(name)) for name in self.texts)
-        return self._merged(f"(SELECT *, {names} FROM {groups})", has_items=True)
 
     def merge(self, partials: str) -> str:
         """Partial results of one key become one."""

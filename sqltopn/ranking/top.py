@@ -1,5 +1,6 @@
 """The exact ranking."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqltopn.input.dataset import Dataset, Source
@@ -12,6 +13,8 @@ from sqltopn.model.results import Coverage, Ranking
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
 from sqltopn.ranking.bind import Request, open_request
+from sqltopn.ranking.grouping import grouped
+from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
@@ -41,9 +44,9 @@ def find_leaders(engine: Engine, dataset: Dataset, request: Request) -> Reading[
 def _leaders(scan: Scan, plan: Plan) -> Leaders:
     engine = scan.engine
     engine.begin("Ranking")
-    outlook = pruning.look_ahead(scan, plan)
+    outlook = look_ahead(scan, plan)
     buckets = pruning.proven_buckets(scan, plan, outlook)
-    counted = buckets or store_partials(scan, plan, outlook.few_keys)
+    counted = buckets or store_partials(scan, plan, outlook.late)
     partials = split_keys(engine, plan, counted)
     whole = summarize(engine, plan, counted, partials)
     earlier = (
@@ -56,21 +59,13 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
     return Leaders(plan, keys, whole, earlier)
 
 
-def store_partials(scan: Scan, plan: Plan, few_keys: bool) -> Stored:
-    """A partial result for every key."""
-    if scan.is_best_counted and plan.is_repeatable:
-        plan = plan.weighted
-    if not few_keys or not plan.plain_texts:
-        with scan.rows(plan.fields) as rows:
-            steps = {"records": plan.records("input"), "partials": plan.combine("records")}
-            return scan.engine.store(chain(input=rows, **steps))
-
-    def combine(rows: str) -> str:
-        records = plan.records("input", as_written=True)
-        return chain(input=rows, records=records, groups=plan.combine_as_written("records"))
-
-    with scan.groups(plan.fields, plan.plain_texts, combine) as spellings:
-        return scan.engine.store(plan.merge_spellings(f"(\n{spellings}\n)"))
+def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
+    """A partial result for every key. The `late` terms are worked out only for groups of rows."""
+    if late:
+        grouping, plan = grouped(plan, late)
+    with scan.groups(grouping) if late else scan.rows(plan.fields) as rows:
+        steps = {"records": plan.records("input"), "partials": plan.combine("records")}
+        return scan.engine.store(chain(input=rows, **steps))
 
 
 def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:

@@ -96,9 +96,8 @@ class Part(ABC):
     def counted_cells(
         cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str], names: Sequence[str]
     ) -> str:
-        """The named columns of `cells`, with a `weight` for the number of rows that have them."""
-        cells = cls.cells(engine, parts, paths)
-        return f"SELECT {', '.join(names)}, count(*) AS weight FROM (\n{cells}\n) GROUP BY ALL"
+        """If it `is_best_counted`: the named columns of `cells`, and a `weight` for their rows."""
+        raise NotImplementedError
 
     @abstractmethod
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:

@@ -11,11 +11,12 @@ from sqltopn.input.faults import Damage, Fault
 from sqltopn.input.formats.base import REFUSE_ROW, cell_name
 from sqltopn.input.scans import guards
 from sqltopn.input.scans.checks import HEADERS, MISSING, Checks
+from sqltopn.input.scans.grouping import WEIGHT, Grouping
 from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.text import Cleaning, is_blank
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import case, literal, render
+from sqltopn.runtime.sql import case, identifier, literal, render
 
 _MOST_WITNESSES = 4
 _REORDERED = Fault(
@@ -65,28 +66,63 @@ class Batch:
         # DuckDB shares no work inside CASE, so a subquery makes these once.
         self._quick_casts: dict[str, str] = {}
         self._typed: set[str] = set()
-        self._is_weighted = False
 
-    def rows(self, fields: Mapping[str, Field], as_written: Collection[str], guarded: bool) -> str:
-        columns, uncounted = {}, {wanted.column for wanted in fields.values()}
+    def rows(self, fields: Mapping[str, Field]) -> str:
+        columns = self._converted(fields)
+        return self._select(columns, self._guard_for(fields))
+
+    def groups(self, grouping: Grouping) -> str:
+        """If the cells that the groups keep show whether a row counts, only groups are checked."""
+        in_rows, late = self._converted(grouping.in_rows), self._converted(grouping.late, WEIGHT)
+        guard, kept = self._guard_for(grouping.fields), self._cells_in(late.values())
+        is_late = not self._checks.thorough and set(kept).issuperset(self._cells_in([guard]))
+        if self._part.is_best_counted and not grouping.early:
+            cells = type(self._part).counted_cells(
+                self._engine, self._dataset.parts, self._paths, kept
+            )
+            groups = f"SELECT * RENAME (weight AS {WEIGHT}) FROM (\n{cells}\n)"
+        else:
+            # Meanwhile the cells have names that the user's columns cannot have.
+            aside = {identifier(f" {name}"): name for name in kept}
+            groups = render(
+                "read/groups",
+                rows=self._select(in_rows | aside or {"one": "1"}, "true" if is_late else guard),
+                kept="".join(f"{name}, " for name in aside),
+                early="".join(f", {sql} AS {name}" for name, sql in grouping.early.items()),
+                cells="".join(f", {name} AS {own}" for name, own in aside.items()),
+            )
+        carried = {name: name for name in (WEIGHT, *grouping.early)}
+        return self._select(
+            late | carried, guard if is_late else "true", f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"
+        )
+
+    def _converted(self, fields: Mapping[str, Field], weight: str = "") -> dict[str, str]:
+        """A column that is read in several forms has its missing cells counted once."""
+        columns = {}
         for name, wanted in fields.items():
             when_missing = "NULL"
-            if wanted.column in uncounted and self._can_be_bad(wanted):
-                uncounted.remove(wanted.column)
+            if wanted.column not in self._typed and self._can_be_bad(wanted):
                 self._typed.add(wanted.column)
-                when_missing = self._checks.counted(MISSING, "NULL")
-            value = self._value(wanted, self._checks.on_fault("NULL"), when_missing)
-            is_late = name in as_written and wanted.form is Form.TEXT
-            columns[name] = self._text(wanted.column) if is_late else value
+                when_missing = self._checks.counted(MISSING, "NULL", weight)
+            columns[name] = self._value(wanted, self._checks.on_fault("NULL"), when_missing)
+        return columns
+
+    def _guard_for(self, fields: Mapping[str, Field]) -> str:
         # A count that is read fails the scan by itself, unless its row is to be left out.
-        numbers = {
-            f.column
-            for f in fields.values()
-            if f.form in (Form.NUMBER, Form.SUMMABLE, Form.ORDERED)
-        }
+        forms = (Form.NUMBER, Form.SUMMABLE, Form.ORDERED)
+        numbers = {wanted.column for wanted in fields.values() if wanted.form in forms}
         count_tested = self._checks.thorough or self._schema.number not in numbers
-        guard = self._guard([wanted.column for wanted in fields.values()], count_tested)
-        return self._select(columns, guard if guarded else "true")
+        return self._guard([wanted.column for wanted in fields.values()], count_tested)
+
+    def _cells_in(self, expressions: Iterable[str]) -> list[str]:
+        """The columns of the format's `cells` that they read."""
+        sql = " ".join(expressions)
+        read = set(re.findall(r"\w+", " ".join([sql, *self._casts_in(sql)])))
+        return [n for n in ("file_index", *(cell.name for cell in self._own_cells)) if n in read]
+
+    def _casts_in(self, sql: str) -> dict[str, str]:
+        read = set(re.findall(r"quick_\d+", sql))
+        return {cast: name for cast, name in self._quick_casts.items() if name in read}
 
     def texts(self, columns: Mapping[str, str]) -> str:
         self._typed.update(columns.values())
@@ -112,26 +148,21 @@ class Batch:
         rows = self._select(columns, is_data)
         return f"FROM ({rows}) WHERE list_count(failed) > 0", tests
 
-    def _select(self, columns: Mapping[str, str], guard: str) -> str:
-        source = self._source(" ".join([*columns.values(), guard, *self._quick_casts]))
-        if "row" in columns.values() or self._part.left_out:
-            source = f"SELECT row_number() OVER () AS row, * FROM (\n{source}\n)"
-        if self._part.left_out:
-            source = f"FROM ({source}) WHERE row NOT IN {list(self._part.left_out)}"
-        if self._quick_casts:
-            casts = ", ".join(f"{cast} AS {name}" for cast, name in self._quick_casts.items())
-            source = f"SELECT *, {casts} FROM (\n{source}\n)"
+    def _select(self, columns: Mapping[str, str], guard: str, source: str = "") -> str:
+        source = source or self._source(is_numbered="row" in columns.values())
+        if casts := self._casts_in(" ".join([*columns.values(), guard])):
+            named = ", ".join(f"{cast} AS {name}" for cast, name in casts.items())
+            source = f"SELECT *, {named} FROM (\n{source}\n)"
         named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
         return render("read/scan", columns=named, cells=source, guard=guard)
 
-    def _source(self, sql: str) -> str:
-        """The cells for the SQL. If that takes a weight, rows that it cannot tell apart are one."""
-        parts, form = self._dataset.parts, type(self._part)
-        if not self._is_weighted:
-            return form.cells(self._engine, parts, self._paths)
-        read = set(re.findall(r"\w+", sql))
-        names = [n for n in ("file_index", *(cell.name for cell in self._own_cells)) if n in read]
-        return form.counted_cells(self._engine, parts, self._paths, names or ["file_index"])
+    def _source(self, is_numbered: bool) -> str:
+        source = type(self._part).cells(self._engine, self._dataset.parts, self._paths)
+        if is_numbered or self._part.left_out:
+            source = f"SELECT row_number() OVER () AS row, * FROM (\n{source}\n)"
+        if self._part.left_out:
+            source = f"FROM ({source}) WHERE row NOT IN {list(self._part.left_out)}"
+        return source
 
     @property
     def _file_name(self) -> str:
@@ -151,9 +182,6 @@ class Batch:
             return self._by_file(str(part.file.group) for part in self._dataset.parts)
         if wanted.form is Form.ROW:
             return "row"
-        if wanted.form is Form.WEIGHT:
-            self._is_weighted = True
-            return "weight"
         kind = self._dataset.type_of(wanted)
         if wanted.column not in self._cells:
             return f"CAST(NULL AS {kind.sql})"

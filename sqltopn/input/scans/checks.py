@@ -25,9 +25,14 @@ class Checks:
     passed: bool = False
     counters: Mapping[str, str] = field(default_factory=dict)
 
-    def counted(self, event: str, value: str) -> str:
-        counter = self.counters.get(event)
-        return f"CASE WHEN nextval('{counter}') > 0 THEN {value} END" if counter else value
+    def counted(self, event: str, value: str, times: str = "") -> str:
+        """SQL for the value, which counts the event once, or as many `times` as some SQL says."""
+        if not (counter := self.counters.get(event)):
+            return value
+        count = f"nextval('{counter}')"
+        if times:
+            count = f"list_max(list_transform(range({times}), lambda _: {count}))"
+        return f"CASE WHEN {count} > 0 THEN {value} END"
 
     def on_fault(self, value: str) -> str:
         return value if self.faults_known else f"error('{ODD_CELL}')"

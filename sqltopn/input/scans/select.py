@@ -1,16 +1,15 @@
 """One SELECT over all the parts of a dataset."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 
 from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.scans import guards
 from sqltopn.input.scans.batch import Batch
 from sqltopn.input.scans.checks import Checks
-from sqltopn.input.values.base import Cell
+from sqltopn.input.scans.grouping import WEIGHT, Grouping
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier
 
@@ -31,24 +30,16 @@ class Select:
 
     def rows(self, fields: Mapping[str, Field]) -> str:
         """One column for each field."""
-        return self._rows(fields, as_written=(), guarded=True)
+        return _union([batch.rows(fields) for batch in self.batches()], self._types(fields))
 
-    def groups(
-        self, fields: Mapping[str, Field], keys: Sequence[str], group: Callable[[str], str]
-    ) -> str:
-        """What `group` makes of the rows, with their `keys` cleaned and checked only after that."""
-        schema, guard = self.dataset.schema, "true"
-        # Where the key alone shows whether a row is data, the groups can be checked in its place.
-        for key in () if self.checks.thorough or schema.is_list or schema.is_plain_text else keys:
-            if fields[key].column == schema.key:
-                signs = guards.signs_of_key(key, self.dataset)
-                guard = guards.data_or_fail(signs)
-        groups = group(self._rows(fields, as_written=keys, guarded=guard == "true"))
-        texts = {key: self.dataset.type_of(fields[key]) for key in keys}
-        cleaned = ", ".join(
-            f"{kind.convert(Cell(key, key), '', '')} AS {key}" for key, kind in texts.items()
+    def groups(self, grouping: Grouping) -> str:
+        if selects := [batch.groups(grouping) for batch in self.batches()]:
+            return _union(selects, {})
+        columns = [*grouping.late, f"count(*) AS {WEIGHT}"]
+        columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
+        return (
+            f"SELECT {', '.join(columns)} FROM ({self.rows(grouping.fields)}) GROUP BY ALL LIMIT 0"
         )
-        return f"SELECT * REPLACE ({cleaned})\nFROM (\n{groups}\n)\nWHERE {guard}"
 
     def texts(self, columns: Sequence[str]) -> str:
         """Each row's `file`, and the text of each column under its position as a name."""
@@ -56,9 +47,8 @@ class Select:
         types = dict.fromkeys(["file", *named], "VARCHAR")
         return _union([batch.texts(named) for batch in self.batches()], types)
 
-    def _rows(self, fields: Mapping[str, Field], as_written: Sequence[str], guarded: bool) -> str:
-        types = {name: self.dataset.type_of(wanted).sql for name, wanted in fields.items()}
-        return _union([batch.rows(fields, as_written, guarded) for batch in self.batches()], types)
+    def _types(self, fields: Mapping[str, Field]) -> dict[str, str]:
+        return {name: self.dataset.type_of(wanted).sql for name, wanted in fields.items()}
 
     def batches(self) -> Iterator[Batch]:
         """As few as will keep the order of the parts."""

@@ -18,6 +18,7 @@ _TWO, _DAY = "([0-9][0-9]?)", "([0-9][0-9]?)(?:st|nd|rd|th)?"
 _YEAR = "((?:1[5-9]|2[0-9]|99)?[0-9][0-9])"
 _CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:\.[0-9]+)?)?"
 _TIME = rf"(?:T|,?{_SPACE}+(?:at )?){_CLOCK}(?:{_SPACE}?[AP]\.?M\.?)?"
+_PLAIN_CLOCK = "(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9])?(?: [AP]M)?"
 _OFFSET = "[-+][0-9][0-9](?::?[0-9][0-9])?"
 _ZONE = f" ?(?:Z|UTC|GMT|{_OFFSET})"
 ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
@@ -149,17 +150,40 @@ class DateType(ValueType):
     def unequal(self) -> str:
         return f"CAST('infinity' AS {self.sql})"
 
+    @property
+    def _is_iso(self) -> bool:
+        return any(shape == _SHAPES["year first"] for shape, _ in self.shapes)
+
     def quick_cast(self, cell: Cell) -> str | None:
-        is_iso = any(shape == _SHAPES["year first"] for shape, _ in self.shapes)
-        if not is_iso or self.has_zone:
+        if self.has_zone:
             return None
-        return f"TRY_CAST({cell.text} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
+        if self._is_iso:
+            return f"TRY_CAST({cell.text} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
+        marks = {_SHAPES["slashes"]: "/", _SHAPES["dots"]: "."}
+        days = [
+            marks[shape].join(f"%{part}" for part in order).replace("y", "Y")
+            for shape, order in self.shapes
+            if shape in marks and order in ("dmy", "mdy")
+        ]
+        times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p"] * self.has_time + [""]
+        formats = [day + time for day in days for time in times]
+        return f"try_strptime({cell.text}, {literals(formats)})" if formats else None
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
         readings = {}
-        if cell.quick:  # A cell that DuckDB's own cast gives back as it was needs no pattern.
+        if (
+            cell.quick and self._is_iso
+        ):  # A cell that DuckDB's own cast gives back as it was needs no pattern.
             same = f"CAST({cell.quick} AS VARCHAR) = {cell.text} AND {cell.text} < ':'"
             readings[f"{same} AND {cell.text} >= '0'"] = cell.text if self.plain else cell.quick
+        elif cell.quick:  # strptime takes too much, such as 19 for a year.
+            usual = f"[0-9][0-9]?[/.][0-9][0-9]?[/.](?:19|20)[0-9][0-9](?: {_PLAIN_CLOCK})?"
+            kind = "TIMESTAMP" if self.has_time else "DATE"
+            value = f"CAST({cell.quick} AS {kind})"
+            value = f"CAST({value} AS VARCHAR)" if self.plain else value
+            readings[f"{cell.quick} IS NOT NULL AND regexp_full_match({cell.text}, '{usual}')"] = (
+                value
+            )
         time = f"(?:{_TIME})?" if self.has_time else ""
         if self.has_zone:
             mixed = self.clock_time or self.plain

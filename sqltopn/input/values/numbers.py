@@ -19,6 +19,7 @@ from sqltopn.input.values.base import (
     filled_cells,
     without_point_zero,
 )
+from sqltopn.input.values.text import pattern_of
 from sqltopn.runtime.sql import literal
 
 MOST_DIGITS = 38
@@ -26,6 +27,7 @@ BIGINT_DIGITS = 19
 # A job multiplies sums by the number of its splits.
 _DIGITS_FOR_JOBS = 6
 _MOST_GUESSED = 35
+_POWERS_OF_TEN = [10**digits for digits in range(9)]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
 _CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}"
 # An IP address, a telephone number and 12E3, unless other numbers beside them have marks too.
@@ -251,9 +253,11 @@ class NumberType(ValueType):
         readings = self._read_back(cell) if cell.quick else {}
         if not sure:
             readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
-        simple = literal(f"-?(?:0|[1-9][0-9]{{0,17}}){amounts.places(mark, self.scale)}")
-        with_point = text if mark == "." else f"replace({text}, ',', '.')"
-        readings[f"regexp_full_match({text}, {simple})"] = f"CAST({with_point} AS {self.sql})"
+        for pattern, digits in self._simple_spellings(text, mark).items():
+            narrow = f"CAST({digits} AS DECIMAL(18, {self.scale}))" if self._is_narrow else digits
+            readings[f"regexp_full_match({text}, {literal(pattern)})"] = (
+                f"CAST({narrow} AS {self.sql})"
+            )
         if self.codes:
             readings[cell.matches(self.codes)] = when_bad
         digits = _signed_digits(text, mark)
@@ -267,14 +271,35 @@ class NumberType(ValueType):
             )
         return readings
 
+    @property
+    def _is_narrow(self) -> bool:
+        """DuckDB parses a decimal of 18 digits several times as fast as a wider one."""
+        return 0 < self.scale <= 6 and not self.plain
+
+    def _simple_spellings(self, text: str, mark: str) -> dict[str, str]:
+        """Patterns for the usual cells, each with the replacements that make them plain."""
+        places, grouping = amounts.places(mark, self.scale), OTHER_MARK[mark]
+        whole = f"(?:0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}}){{1,3}})"
+        bare = f"-?(?:0|[1-9][0-9]{{0,11}}){places}"
+        with_point = "{}" if mark == "." else "replace({}, ',', '.')"
+        spellings = {}
+        for unit in (unit for unit in self.units[:1] if unit != PERCENT and len(unit) == 1):
+            sign = pattern_of(unit)
+            digits = f"replace(replace({text}, {literal(unit)}, ''), '{grouping}', '')"
+            spellings[f"-?(?:{sign}{whole}{places}|{whole}{places} ?{sign})"] = with_point.format(
+                f"rtrim({digits})"
+            )
+        return spellings | {bare: with_point.format(text)}
+
     def _read_back(self, cell: Cell) -> dict[str, str]:
         """A cell that DuckDB's own cast gives back as it was needs no pattern."""
         value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
         again = f"CAST({cell.quick} AS VARCHAR)"
         # With decimal places, 2.5 comes back as 2.50.
         tests = [f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"]
-        if self.is_count:  # Most counts are one digit, which needs no further check.
-            tests.insert(0, f"strlen({cell.text}) = 1 AND {cell.quick} > 0")
+        if not self.scale and not self.codes:
+            # Cheaper still: so few characters make so large a number only if they spell it exactly.
+            tests.insert(0, f"{cell.quick} >= {_POWERS_OF_TEN}[strlen({cell.text})]")
         return dict.fromkeys(tests, value)
 
     def complaint(self, column: str, text: str) -> str:
