@@ -2,11 +2,14 @@
 
 import json
 import os
+import socket
+import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -70,3 +73,33 @@ def running_cluster(workers, inside=None):
             for process in cluster.processes:
                 process.kill()
                 process.wait()
+
+
+class _Relayed(socketserver.BaseRequestHandler):
+    def handle(self):
+        with socket.create_connection(self.server.target) as upstream:
+            threading.Thread(target=self.forward, args=(self.request, upstream, 0)).start()
+            self.forward(upstream, self.request, self.server.seconds)
+
+    def forward(self, source, target, seconds):
+        with suppress(OSError):
+            while data := source.recv(2**20):
+                time.sleep(seconds)
+                self.server.replies += bool(seconds)
+                target.sendall(data)
+        with suppress(OSError):
+            target.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def slow_relay(address, seconds):
+    """A way to the scheduler on which every reply is late. It counts the `replies`."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relayed) as relay:
+        relay.target = "127.0.0.1", int(address.rpartition(":")[2])
+        relay.address = f"tcp://127.0.0.1:{relay.server_address[1]}"
+        relay.seconds, relay.replies, relay.daemon_threads = seconds, 0, True
+        threading.Thread(target=relay.serve_forever, args=(0.02,)).start()
+        try:
+            yield relay
+        finally:
+            relay.shutdown()

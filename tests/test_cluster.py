@@ -6,16 +6,20 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import suppress
 
 import psutil
 import pytest
-from dask_cluster import running_cluster, wait_until
+from dask_cluster import running_cluster, slow_relay, wait_until
 from helpers import COMMAND, ORDERS, cli, write
 
 import sqltopn
 from sqltopn import InputError, JobError, JobOptions, Recipe
+from sqltopn.errors import Cancelled
 from sqltopn.mapreduce import cluster as dask_runner
+from sqltopn.runtime.engine import Engine
 
 SLOW_FILTER = "payment > (select count(*) from range(1000000000000) where hash(range) = 7)"
 
@@ -129,6 +133,31 @@ def test_ctrl_c_cancels_the_tasks(cluster):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
         wait_until(lambda: not busy())
+
+
+def test_job_runs_through_a_link_that_delays_every_reply(cluster):
+    expected = sqltopn.map_reduce("orders", write("o", ORDERS), strategy="combine")
+    with slow_relay(cluster.address, seconds=0.3) as relay:
+        job = JobOptions(scheduler=relay.address)
+        assert sqltopn.map_reduce("orders", "o", strategy="combine", job=job) == expected
+    assert relay.replies > 5
+
+
+def test_slow_fetch_is_never_started_again_and_can_be_cancelled(cluster, monkeypatch):
+    fetches, arrived = [], threading.Event()
+    with Engine() as engine, cluster.client() as client:
+
+        def endless_transfer(futures):
+            fetches.append(futures)
+            time.sleep(0.7)
+            engine.cancel()
+            arrived.wait()
+
+        monkeypatch.setattr(client, "gather", endless_transfer)
+        with pytest.raises(Cancelled):
+            dask_runner.ClusterRunner(engine, client).gather("Fetching", [client.submit(abs, -1)])
+        arrived.set()
+    assert len(fetches) == 1
 
 
 def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace):

@@ -2,11 +2,13 @@
 
 import logging
 import signal
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import resource_tracker
 from operator import getitem
 from typing import Any, TypeVar, cast
@@ -21,7 +23,7 @@ from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.model.options import JobOptions
 from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.runtime.sql import literal
-from sqltopn.runtime.tasks import supervise
+from sqltopn.runtime.tasks import Task, supervise
 from sqltopn.version import __version__
 
 Outcome = TypeVar("Outcome")
@@ -30,7 +32,6 @@ VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
 _SECONDS_TO_STOP_WORKERS = 10
-_SECONDS_TO_FETCH = 60
 # The rest of a worker's memory is for the parcels that it holds.
 _MEMORY_SHARE = 0.5
 
@@ -91,26 +92,33 @@ class ClusterRunner:
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         futures = cast("Sequence[Future[Outcome]]", handles)
         self._engine.begin(stage, len(futures))
-        outcomes: list[Outcome] = []
+        # Dask's timeouts cover the transfer too, and would start a slow one again and again.
+        # So the fetch has none, and runs in a thread while this one watches the cluster.
+        fetch = Task(partial(self._fetch, futures))
+        threading.Thread(target=fetch.run, daemon=True).start()
         workers_seen = time.monotonic()
-        while len(outcomes) < len(futures):
-            try:
-                # A fetch that times out can break Dask's next one, so we poll before we fetch.
-                futures[len(outcomes)].exception(timeout=0.2)
-                outcomes.append(futures[len(outcomes)].result(timeout=_SECONDS_TO_FETCH))
-            except TimeoutError:
-                self._engine.check()
-                self._engine.progress.done = sum(future.done() for future in futures)
-                workers_seen = self.require_workers(workers_seen)
-            except KilledWorker as error:
-                raise JobError(
-                    f"a task keeps killing its worker, perhaps for memory: {error}"
-                ) from None
-            except FutureCancelledError:
-                raise JobError("the job was cancelled, or the scheduler was lost") from None
-            except ImportError as error:
-                raise JobError(f"a worker cannot run sqltopn ({error}); install it there") from None
-        return outcomes
+        while not fetch.finished.wait(0.2):
+            self._engine.check()
+            self._engine.progress.done = sum(future.done() for future in futures)
+            workers_seen = self.require_workers(workers_seen)
+        try:
+            return fetch.result()
+        except KilledWorker as error:
+            raise JobError(
+                f"a task keeps killing its worker, perhaps for memory: {error}"
+            ) from None
+        except FutureCancelledError:
+            raise JobError("the job was cancelled, or the scheduler was lost") from None
+        except ImportError as error:
+            raise JobError(f"a worker cannot run sqltopn ({error}); install it there") from None
+
+    def _fetch(self, futures: "Sequence[Future[Outcome]]") -> list[Outcome]:
+        """Wait for each in order, then fetch them all in one round trip."""
+        for future in futures:
+            future.exception()
+            if future.status != "finished":
+                future.result()  # It raises the failure.
+        return cast(list[Outcome], self._client.gather(list(futures)))
 
     def require_workers(self, last_seen: float) -> float:
         """When a worker was last seen. A dead one gets a moment to be replaced."""
