@@ -1,15 +1,27 @@
 """The failures that users can expect, each with its exit status."""
 
+import re
 from enum import StrEnum
 from typing import TypeVar
 
 Choice = TypeVar("Choice", bound=StrEnum)
+
+# A password may hold a slash, as the keys of AWS do. Only on the web is a name alone a secret.
+LOGIN = (
+    r"(?<=://)[^\s/:\[]*:(?!\d*(?:[/?#\s]|$))[^\s@]*@(?:[^\s/?]*@)?"
+    r"|(?i:(?<=http://)|(?<=https://))[^\s/?#]*@"
+)
+# Elsewhere than on the web, a question mark with no name and value after it is a wildcard.
+QUERY = r"\?[\w.-]+="
 
 
 class SqltopnError(Exception):
     """A failure whose message is meant for the user."""
 
     exit_status = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_credentials(message))
 
 
 class UsageError(SqltopnError):
@@ -46,6 +58,13 @@ class Cancelled(SqltopnError):
     """The work was told to stop."""
 
     exit_status = 130
+
+
+def without_credentials(text: str) -> str:
+    """The text without the passwords, tokens and query strings of the URLs in it."""
+    if "://" not in text:
+        return text
+    return re.sub(rf"(://[^\s?]*){QUERY}[^\s'\"]*", r"\1", re.sub(LOGIN, "", text))
 
 
 def missing_extra(need: str, package: str, extra: str) -> str:

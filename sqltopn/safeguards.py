@@ -26,6 +26,8 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
 
 
 def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Iterable[str]) -> None:
+    if re.fullmatch(r"\w+:", scheme := (*path.parts, "")[0]) and not os.path.isdir(scheme):
+        raise OutputError(f"{scheme}//: a result is written to a local file, and not to a URL")
     inputs = (file.address for source in sources for file in source.files)
     lists = (name for source in sources for name in source.options.stop_words)
     if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):

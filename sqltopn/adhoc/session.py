@@ -11,6 +11,7 @@ from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_co
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.errors import InputError, QueryError, UsageError
 from sqltopn.input.dataset import find_source
+from sqltopn.input.stores.base import check_unchanged
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
@@ -99,8 +100,7 @@ class Session:
         """Attach again the tables whose files have changed; a view trusts its last check."""
         for table in self.tables:
             try:
-                for file in table.source.files:
-                    file.check_unchanged()
+                check_unchanged(table.source.files)
             except InputError:
                 self._reattach(table)
 

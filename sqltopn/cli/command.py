@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from typer import TyperException
 from typer.core import TyperCommand
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, without_credentials
 from sqltopn.model.question import Measure
 
 
@@ -20,7 +21,11 @@ class Command(TyperCommand):
                     f"{option.opts[-1]} takes one value, but was given {count} times"
                     + (more if option.name in list(Measure) else "")
                 )
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except TyperException as error:  # It may quote an argument.
+            error.message = without_credentials(error.message)
+            raise
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         titles = getattr(self.callback, "sections", {})

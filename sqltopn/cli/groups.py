@@ -242,7 +242,7 @@ def table_options(
     tables = {kind: Files(Kind(kind), paths) for kind, paths in by_kind.items() if paths}
     for setting in table or ():
         name, _, path = setting.partition("=")
-        if not name or not path:
+        if not name or not path or "://" in name:
             raise UsageError(f"--table takes NAME=PATH, not {setting!r}")
         add_table(tables, name, Files(TABLE.kind, [path]))
     return tables

@@ -7,7 +7,7 @@ from sqltopn.errors import InputError, UsageError
 from sqltopn.input.columns import Column, Field, Form
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores import find_files
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
@@ -68,8 +68,11 @@ class Dataset:
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
     def check_unchanged(self) -> None:
-        for file in self.files:
-            file.check_unchanged()
+        check_unchanged(self.files)
+
+    def check_reads(self) -> None:
+        """The same, but only for files whose reads would not fail by themselves."""
+        check_unchanged(file for file in self.files if not file.outermost.store.checks_its_reads)
 
     def find(self, name: str) -> str | None:
         """The column that the user means by `name`, if there is one."""

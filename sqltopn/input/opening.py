@@ -11,7 +11,7 @@ from sqltopn.input.dataset import Dataset, Source, find_column
 from sqltopn.input.formats import format_of
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.prose.stop_words import stop_words_in
-from sqltopn.input.stores import remarks_on
+from sqltopn.input.stores import remarks_on, with_lookahead
 from sqltopn.input.stores.base import File
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
@@ -36,7 +36,7 @@ def open_in_haste(engine: Engine, source: Source) -> Dataset:
         )
     parts, remarks, skipped = [], list[str](), list[str]()
     engine.begin("Opening files", len(source.files))
-    for outer in source.files:
+    for outer in with_lookahead(source.files):
         contents = Contents(engine, outer, schema, options)
         for file in contents:
             parts.append(format_of(file, schema, options).open(engine, file, schema, options))

@@ -9,6 +9,7 @@ from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.evidence import sample_of
 from sqltopn.input.faults import Damage, FaultLog, account_of
+from sqltopn.input.fetching import fetch
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
@@ -29,6 +30,7 @@ class Parts:
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool) -> None:
         self._engine, self._dataset, self._is_spread = engine, dataset, spread
         parts = list(dataset.parts)
+        fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
         self.current = self._spread(parts) if spread else parts

@@ -38,7 +38,7 @@ class Reader:
     """
 
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool = True) -> None:
-        dataset.check_unchanged()
+        dataset.check_reads()
         self._engine, self._parts, self._thorough = engine, Parts(engine, dataset, spread), False
         self._dataset = replace(dataset, parts=tuple(self._parts.current))
 
@@ -62,6 +62,7 @@ class Reader:
                 findings = [self.census(doubt.columns)]
                 self._dataset = evidence.settled(engine, self._dataset, doubt.columns, findings)
             else:
+                self._dataset.check_unchanged()
                 return replace(reading, account=self._dataset.account + reading.account)
 
     def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
@@ -70,7 +71,7 @@ class Reader:
         def attempt() -> Reading[Outcome]:
             scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
             outcome = work(scan)
-            self._dataset.check_unchanged()
+            self._dataset.check_reads()
             return Reading(outcome, self._parts.account() + scan.account)
 
         while True:

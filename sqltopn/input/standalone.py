@@ -13,19 +13,23 @@ _MOST_SPELLED_OUT = 2**20
 
 
 def standalone_rows(view: Select, fields: Fields) -> str:
-    def rows_of(parts: list[Part]) -> str:
-        paths = [part.path or "" for part in parts]
+    def rows_of(parts: list[Part], for_user: bool) -> str:
+        paths = [_path_of(part) if for_user else part.path or "" for part in parts]
         return replace(view, dataset=view.dataset.only(parts), paths=paths).rows(fields)
 
     found = [(part, part.in_users_file()) for part in view.dataset.parts]
-    in_place = rows_of([readable for _, readable in found if readable])
+    in_place = rows_of([readable for _, readable in found if readable], for_user=True)
     copies = [part for part, readable in found if not readable]
     if sum(part.size for part in copies) > _MOST_SPELLED_OUT:
         raise InputError(
             f"{copies[0].file.name}: plain DuckDB cannot read this as it is, and it is too large "
             "to spell out in SQL.\nRun `sqltopn export` on it, then --show-sql on the export."
         )
-    return in_place + _spelled_out(Relation(view.engine, rows_of(copies)))
+    return in_place + _spelled_out(Relation(view.engine, rows_of(copies, for_user=False)))
+
+
+def _path_of(part: Part) -> str:
+    return part.file.address if part.file.store.is_remote else part.path or ""
 
 
 def _spelled_out(rows: Relation) -> str:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 
 import duckdb
 
-from sqltopn.errors import Cancelled, QueryError, SqltopnError
+from sqltopn.errors import Cancelled, InputError, QueryError, SqltopnError
 
 NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
+# DuckDB reads remote Parquet through our code, and passes on its failures as a traceback.
+_OWN_FAILURE = re.compile(r"(?ms)^(InputError|Missing|Refused|Cancelled): (.*?)(?:\n\n|\Z)")
 
 
 @contextmanager
@@ -22,6 +24,8 @@ def explained_errors() -> Iterator[None]:
         cause = str(error).splitlines()[0]
         raise QueryError(f"{cause}\nRaise --memory-limit or lower --threads.") from error
     except duckdb.Error as error:
+        if own := _OWN_FAILURE.search(str(error)):
+            raise (Cancelled if own[1] == "Cancelled" else InputError)(own[2]) from None
         raise QueryError(_reworded(str(error))) from error
     except BrokenPipeError:
         raise

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, without_credentials
 from sqltopn.input.dataset import Source
 from sqltopn.input.stores.disk import scratch_file
 from sqltopn.model.jobs import Comparison
@@ -105,8 +105,8 @@ def _attach(shell: Shell, arguments: list[str]) -> None:
         given["files"].reading,
     )
     name, _, path = first.partition("=")
-    if not path or Path(first).exists():
-        stem = re.sub(r"\W+", "_", Path(first).name.partition(".")[0])
+    if not path or "://" in name or Path(first).exists():
+        stem = re.sub(r"\W+", "_", Path(without_credentials(first)).name.partition(".")[0])
         name, path = str(kind) if SCHEMAS[kind].columns else stem, first
     if "-" in (path, *others):
         raise UsageError("standard input is the shell's own")

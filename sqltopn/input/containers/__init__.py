@@ -79,6 +79,8 @@ class Contents:
 
         if self._schema.is_plain_text:
             raise InputError(f"{file.name}: this is a workbook, which `sqltopn top table` reads")
+        if not file.local_path:
+            file = taken_out(self._engine, file, file.chunks(0, file.size))
         return sheets_of(self._engine, file, suffix, self._options, self.remarks)
 
     def _counted(self, text: TextFile) -> Iterator[bytes]:

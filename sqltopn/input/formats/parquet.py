@@ -32,7 +32,8 @@ class Parquet(Part):
 
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        path = file.local_path or ""
+        path = _path_of(file) or ""
+        _connect(engine, [file])
         try:
             names, types, *_ = zip(*engine.rows(f"DESCRIBE FROM {_read([path])}"), strict=True)
         except (duckdb.InvalidInputException, duckdb.IOException) as error:
@@ -50,6 +51,7 @@ class Parquet(Part):
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
+        _connect(engine, [part.file for part in parts])
         names, rows = ", ".join(map(cell_name, range(len(parts[0].columns)))), parts[0].rows
         wanted = f"\nWHERE file_row_number BETWEEN {rows.start} AND {rows.stop - 1}" if rows else ""
         return f"SELECT file_index, * FROM {_read(paths)} AS stored({names}){wanted}"
@@ -64,7 +66,7 @@ class Parquet(Part):
 
     @property
     def path(self) -> str | None:
-        return (self.copy or self.file).local_path
+        return _path_of(self.copy or self.file)
 
     @property
     def packed(self) -> bool:
@@ -87,6 +89,22 @@ class Parquet(Part):
     def locator(self, engine: Engine) -> Locator:
         before = self.rows.start if self.rows else 0
         return lambda row, cells: (before + row, cells)
+
+
+def _path_of(file: File) -> str | None:
+    """DuckDB reads a remote file through its store, and so asks only for the columns in use."""
+    if not file.store.is_remote:
+        return file.local_path
+    from sqltopn.input.stores.remote import for_duckdb
+
+    return for_duckdb.path_of(file)
+
+
+def _connect(engine: Engine, files: Sequence[File]) -> None:
+    if any(file.store.is_remote for file in files):
+        from sqltopn.input.stores.remote import for_duckdb
+
+        for_duckdb.connect(engine)
 
 
 def _wide_decimals(engine: Engine, path: str) -> list[tuple[str, int]]:

@@ -1,17 +1,19 @@
 """Where files come from."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.base import File, Place
 from sqltopn.input.stores.disk import DISK
 from sqltopn.input.stores.frames import frame_file
+from sqltopn.input.stores.urls import Urls
 from sqltopn.model.options import Input
 from sqltopn.runtime.engine import Engine
 
 # The first that holds a path gets it.
-STORES: list[Place] = [DISK]
+STORES: list[Place] = [Urls(), DISK]
 _MOST_NAMED = 5
+_OPENED_AHEAD = 64
 
 
 def store_of(path: str) -> Place:
@@ -32,6 +34,17 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
             files.append(frame_file(path, f"frame {number}" if len(paths) > 1 else "frame"))
     names = {file.name for file in files}
     return tuple(files), remarks_on([name for name in skipped if name not in names])
+
+
+def with_lookahead(files: Sequence[File]) -> Iterator[File]:
+    """The files, for opening one by one. Once a remote one is read, the next are asked for too."""
+    expected = 0
+    for count, file in enumerate(files, 1):
+        yield file
+        if file.store.was_waited_for:
+            for following in files[max(expected, count) : count + _OPENED_AHEAD]:
+                following.store.expect_opening()
+            expected = count + _OPENED_AHEAD
 
 
 def remarks_on(skipped: Sequence[str]) -> tuple[str, ...]:

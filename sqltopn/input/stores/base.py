@@ -1,7 +1,7 @@
 """A store lists files, fingerprints them and reads their bytes. Nothing else opens input."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO, ClassVar, NamedTuple
@@ -24,6 +24,10 @@ class Fingerprint(NamedTuple):
 class Store(ABC):
     # Whether its files are best read just once, from their start to their end.
     is_packed: ClassVar[bool] = False
+    # Whether its files are on a server. The address of each is then a URL without credentials.
+    is_remote: ClassVar[bool] = False
+    # Whether a reader has had to ask a server for its bytes.
+    was_waited_for = False
 
     @abstractmethod
     def fingerprint(self, address: str) -> Fingerprint: ...
@@ -36,9 +40,34 @@ class Store(ABC):
         """Where DuckDB can read the file by itself, if it can."""
         return None
 
+    @property
+    def checks_its_reads(self) -> bool:
+        """Whether a read fails if the file is no longer as it was found."""
+        return False
 
-class Place(Store):
-    """A store that users can name in a path."""
+    @classmethod
+    def check_unchanged(cls, files: Sequence["File"]) -> None:
+        """For files whose stores are of this class."""
+        for file in files:
+            try:
+                now = file.store.fingerprint(file.address)
+            except OSError as error:
+                raise InputError(
+                    f"{file.name}: cannot see {file.address}: {error.strerror}"
+                ) from None
+            if now != file.fingerprint:
+                raise changed(file.name)
+
+    def expect_opening(self) -> None:  # noqa: B027 - only a store that is slow to answer needs it
+        """The file's start and end are about to be read."""
+
+    def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
+        """Start to bring these bytes to this machine. The function waits until they are here."""
+        return lambda: None
+
+
+class Place(ABC):
+    """Where the files are that users name in a path."""
 
     @abstractmethod
     def holds(self, path: str) -> bool:
@@ -106,20 +135,22 @@ class File:
             position = stream.seek(start)
             while position < end:
                 if not (chunk := stream.read(min(size, end - position))):
-                    raise self._changed()
+                    raise changed(self.name)
                 position += len(chunk)
                 yield chunk
 
     def check_unchanged(self) -> None:
-        if self.container:
-            return self.container.check_unchanged()
-        try:
-            now = self.store.fingerprint(self.address)
-        except OSError as error:
-            raise InputError(f"{self.name}: cannot see {self.address}: {error.strerror}") from None
-        if now != self.fingerprint:
-            raise self._changed()
-        return None
+        check_unchanged([self])
 
-    def _changed(self) -> InputError:
-        return InputError(f"{self.name}: changed during the run; try again when it is complete")
+
+def check_unchanged(files: Iterable[File]) -> None:
+    """Each class of store is asked once, so that a server can answer for many files at a time."""
+    by_class: dict[type[Store], list[File]] = {}
+    for file in dict.fromkeys(file.outermost for file in files):
+        by_class.setdefault(type(file.store), []).append(file)
+    for store, own in by_class.items():
+        store.check_unchanged(own)
+
+
+def changed(name: str) -> InputError:
+    return InputError(f"{name}: changed during the run; try again when it is complete")

@@ -7,33 +7,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from sqltopn.errors import InputError
-from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Place
-from sqltopn.input.stores.folders import Listing, refuse_copies, refuse_managed_tables
-from sqltopn.input.stores.partitions import partitions_below
+from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Place, Store
+from sqltopn.input.stores.folders import Listing
+from sqltopn.input.stores.tree import DiskTree
 from sqltopn.runtime.engine import Engine
 
 STDIN = "-"
+_TREE = DiskTree()
 
 
 @dataclass(frozen=True)
-class Disk(Place):
+class Disk(Place, Store):
     def holds(self, path: str) -> bool:
         return True
 
     def find(
         self, engine: Engine, path: str, found: set[Hashable], skipped: list[str]
     ) -> Iterator[File]:
-        listing = Listing([path]) if path == STDIN else Listing.of(path)
-        if not listing.files:
-            but = f"; {listing.skipped[0]} is skipped for its name" if listing.skipped else ""
-            raise InputError(f"{path}: no files found{but}")
-        if found or listing.files != [path]:  # One file alone is just what was asked for.
-            refuse_managed_tables(listing.files)
-        refuse_copies(listing.files, are_one=os.path.samefile)
+        listing = Listing(_TREE, path, files=[path]) if path == STDIN else Listing.of(_TREE, path)
+        listing.require_safe_files(path, is_only_path=not found)
         skipped += listing.skipped
-        is_glob = not os.path.lexists(path)
-        given = os.path.expanduser(path) if is_glob else path
         for name in listing.files:
             engine.check()
             status = os.stat(0 if name == STDIN else name)
@@ -41,11 +34,11 @@ class Disk(Place):
                 found.add(identity)
                 in_place = name != STDIN and stat.S_ISREG(status.st_mode)
                 file = _in_place(engine, name) if in_place else _spooled(engine, name)
-                folders = partitions_below(given, name, is_glob)
+                folders = listing.partitions_of(name)
                 yield replace(file, folders=folders) if folders else file
 
     def would_find(self, path: str, output: str) -> bool:
-        return path != STDIN and Listing.of(path).would_take(output)
+        return path != STDIN and Listing.of(_TREE, path).would_take(output)
 
     def fingerprint(self, address: str) -> Fingerprint:
         status = os.stat(address)

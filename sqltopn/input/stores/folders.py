@@ -1,13 +1,14 @@
-"""Which files a folder or a glob stands for."""
+"""Which files a folder or a glob stands for, on a disk or on a server."""
 
 import fnmatch
 import os
 import re
-import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from sqltopn.errors import InputError
+from sqltopn.input.stores.partitions import Partitions, partitions_below
+from sqltopn.input.stores.tree import Tree
 
 # What Hadoop, Spark, Office and operating systems leave in folders.
 _MARKER = re.compile(
@@ -35,34 +36,47 @@ class Listing:
     `openings` are the real folders that were searched, each with a pattern for the names taken.
     """
 
+    tree: Tree
+    given: str
+    is_glob: bool = False
     files: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     openings: set[tuple[str, str]] = field(default_factory=set)
 
     @classmethod
-    def of(cls, path: str) -> "Listing":
+    def of(cls, tree: Tree, path: str) -> "Listing":
         """An existing path is that file or folder, whatever its name. Anything else is a glob."""
-        listing = cls()
-        if os.path.lexists(path):
+        if tree.exists(path):
+            listing = cls(tree, path)
             listing._add(path)
         else:
-            pattern = os.path.expanduser(path)
-            root = "/" if pattern.startswith("/") else ""
+            root, pattern = tree.rooted(path)
+            listing = cls(tree, root + pattern, is_glob=True)
             for match in listing._matches(root, list(filter(None, pattern.split("/")))):
                 listing._add(match)
         listing.files = list(dict.fromkeys(listing.files))
         return listing
 
+    def require_safe_files(self, path: str, is_only_path: bool) -> None:
+        """Refuse a listing that is empty, or that would count rows which it should not."""
+        if not self.files:
+            but = f"; {self.skipped[0]} is skipped for its name" if self.skipped else ""
+            raise InputError(f"{path}: no files found{but}")
+        if not is_only_path or self.files != [path]:  # One file alone is just what was asked for.
+            _refuse_managed_tables(self.tree, self.files)
+        refuse_copies(self.files, self.tree.are_one)
+
+    def partitions_of(self, file: str) -> Partitions:
+        return partitions_below(self.given, file, self.is_glob)
+
     def would_take(self, path: str) -> bool:
         """Whether a new file would be found next time."""
-        folder, name = os.path.split(os.path.realpath(path))
+        folder, name = os.path.split(self.tree.real(path))
         return any(place == folder and _takes(pattern, name) for place, pattern in self.openings)
 
     def _add(self, path: str) -> None:
-        if os.path.isdir(path):
-            for match in self._matches(path, ["**", "*"]):
-                if stat.S_ISREG(os.stat(match).st_mode):
-                    self.files.append(match)
+        if self.tree.is_folder(path):
+            self.files += filter(self.tree.is_file, self._matches(path, ["**", "*"]))
         else:
             self.files.append(path)
 
@@ -70,37 +84,41 @@ class Listing:
         if not patterns:
             yield folder
             return
-        pattern, *rest = patterns
+        tree, (pattern, *rest) = self.tree, patterns
         if pattern == "**":
+            tree.look_ahead([folder])
             below = (self._matches(place, rest or ["*"]) for place in self._folders(folder, set()))
             yield from sorted((m for matches in below for m in matches), key=lambda m: m.split("/"))
             return
         if not rest:
-            self.openings.add((os.path.realpath(folder), pattern))
-        is_wild = _WILDCARD.search(pattern)
-        if not is_wild and not os.path.lexists(os.path.join(folder, pattern)):
-            os.listdir(folder or ".")  # It raises if the name is only out of sight.
-        for name in self._names(folder, pattern) if is_wild else [pattern]:
-            path = os.path.join(folder, name)
-            if os.path.isdir(path) if rest else os.path.lexists(path):
+            self.openings.add((tree.real(folder), pattern))
+        if _WILDCARD.search(pattern):
+            paths = [os.path.join(folder, name) for name in self._names(folder, pattern)]
+            tree.look_ahead(paths)
+        else:
+            paths = [os.path.join(folder, pattern)]
+            tree.require_in_sight(paths[0])
+        for path in paths:
+            if tree.is_folder(path) if rest else tree.exists(path):
                 yield from self._matches(path, rest)
 
     def _folders(self, folder: str, seen: set[str]) -> Iterator[str]:
         """The folder and all below it, each once, however links lead back to them."""
-        if (real := os.path.realpath(folder)) not in seen:
+        if (real := self.tree.real(folder)) not in seen:
             seen.add(real)
             yield folder
-            with os.scandir(folder or ".") as entries:
-                names = [e.name for e in entries if not is_hidden(e.name) and e.is_dir()]
-            for name in sorted(names):
-                yield from self._folders(os.path.join(folder, name), seen)
+            names = sorted(name for name in self.tree.subfolders(folder) if not is_hidden(name))
+            paths = [os.path.join(folder, name) for name in names]
+            self.tree.look_ahead(paths)
+            for path in paths:
+                yield from self._folders(path, seen)
 
     def _names(self, folder: str, pattern: str) -> Iterator[str]:
-        for name in sorted(os.listdir(folder or ".")):
+        for name in sorted(self.tree.names(folder)):
             path = os.path.join(folder, name)
             if _takes(pattern, name):
                 yield name
-            elif fnmatch.fnmatchcase(name, pattern) and _could_be_data(path):
+            elif fnmatch.fnmatchcase(name, pattern) and _could_be_data(self.tree, path):
                 self.skipped.append(path)
 
 
@@ -109,11 +127,11 @@ def _takes(pattern: str, name: str) -> bool:
     return fnmatch.fnmatchcase(name, pattern) and (not is_hidden(name) or name[0] == pattern[0])
 
 
-def _could_be_data(path: str) -> bool:
+def _could_be_data(tree: Tree, path: str) -> bool:
     name = os.path.basename(path)
-    if is_marker(name) or not os.path.exists(path):
+    if is_marker(name):
         return False
-    return name[0] == "_" if os.path.isdir(path) else os.path.getsize(path) > 0
+    return name[0] == "_" if tree.is_folder(path) else tree.has_bytes(path)
 
 
 def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None:
@@ -128,10 +146,10 @@ def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None
             )
 
 
-def refuse_managed_tables(files: list[str]) -> None:
+def _refuse_managed_tables(tree: Tree, files: list[str]) -> None:
     """Their folders keep the files of deleted rows, and only their logs say which those are."""
-    for folder in dict.fromkeys(os.path.dirname(os.path.realpath(p)) for p in files):
-        while not (sort := _managed_as(folder)):
+    for folder in dict.fromkeys(os.path.dirname(tree.real(p)) for p in files):
+        while not (sort := _managed_as(tree, folder)):
             folder, name = os.path.split(folder)
             if not re.fullmatch(r".+=.*|data|_change_data|\w\w|[01]{4,8}", name):
                 break
@@ -142,9 +160,9 @@ def refuse_managed_tables(files: list[str]) -> None:
             )
 
 
-def _managed_as(folder: str) -> str | None:
-    if os.path.isdir(os.path.join(folder, "_delta_log")):
+def _managed_as(tree: Tree, folder: str) -> str | None:
+    if tree.shows_folder(os.path.join(folder, "_delta_log")):
         return "a Delta"
     metadata = os.path.join(folder, "metadata")
-    names = os.listdir(metadata) if os.access(metadata + "/", os.R_OK) else []
+    names = tree.names(metadata) if tree.shows_folder(metadata) else []
     return "an Iceberg" if any(".metadata.json" in name for name in names) else None

@@ -7,7 +7,8 @@ from sqltopn.input.containers import is_container
 from sqltopn.input.dataset import Source
 from sqltopn.input.formats import format_of
 from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores import with_lookahead
+from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.mapreduce.article import tasks
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.splits import split_parts
@@ -32,7 +33,7 @@ def article_obstacle(source: Source, question: Question) -> str | None:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
         return "the original jobs answer only the default question, with -n"
-    if not all(_is_delimited(file, source) for file in source.files):
+    if not all(_is_delimited(file, source) for file in with_lookahead(source.files)):
         return "the original jobs read only delimited text"
     if replace(source.options, skip_bad=False, rejects=None) != ReadOptions():
         return "the original jobs have no options for reading"
@@ -53,8 +54,7 @@ def article(
     parcels = [runner.part(handle, 1) for handle in mapped]
     reducer = runner.submit(tasks.reduce_article, kind, parcels, n)
     ((reduced, sent),) = runner.gather("Reducing", [reducer])
-    for file in source.files:
-        file.check_unchanged()
+    check_unchanged(source.files)
 
     lines, records, combined = map(sum, zip(*counts, strict=True))
     printed = engine.store(f"FROM {unpack(engine, [reduced.leaders])}")

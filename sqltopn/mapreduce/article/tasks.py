@@ -4,6 +4,7 @@ import io
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
+from sqltopn.input.fetching import fetch
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.formats.delimited.records import Dialect
@@ -34,6 +35,7 @@ def raw_lines(file: File) -> Delimited:
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
     split.file.check_unchanged()
+    fetch(engine, [split])
     span = split.span
     if split.packed:
         copy = split.text.unpacked(engine)
