@@ -55,3 +55,26 @@ def runner(request):
     if request.param == "local":
         return JobOptions()
     return JobOptions(scheduler=request.getfixturevalue("cluster").address)
+
+
+@pytest.fixture(scope="module")
+def moto():
+    from servers import s3_server  # Most test files need not load it.
+
+    with s3_server() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(moto, monkeypatch):
+    """An empty bucket called `bucket`."""
+
+    def put(key, content):
+        moto.store.put_object("bucket", key, content.encode() if type(content) is str else content)
+        return f"s3://bucket/{key}"
+
+    monkeypatch.setattr("sqltopn.input.stores.remote.failures.PAUSES", (0, 0))
+    moto.store.reset()
+    moto.store.create_bucket("bucket", "us-east-1")
+    moto.log, moto.meddle, moto.put = [], None, put
+    return moto

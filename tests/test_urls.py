@@ -1,0 +1,241 @@
+"""Files over HTTP and on other file systems of fsspec, and the secrets in URLs."""
+
+import gzip
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from base64 import b64encode
+from pathlib import Path
+from zlib import crc32
+
+import fsspec
+import pytest
+from dask_cluster import wait_until
+from helpers import COMMAND, WORDS, cli, ranked, summed, write
+from servers import cut_short, only, serving
+from werkzeug.utils import redirect
+from werkzeug.wrappers import Request, Response
+
+import sqltopn
+from sqltopn import InputError, JobOptions, OutputError, Question
+from sqltopn.input.stores import find_files
+from sqltopn.input.stores.remote import failures
+from sqltopn.runtime.engine import Engine
+
+LARGE = "k,n\n" + "a,1\nb,2\n" * 100_000
+TOTALS, BY_K = [("b", 200_000), ("a", 100_000)], summed("n", by="k")
+DATE = "Thu, 01 Jan 2026 00:00:00 GMT"
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """It serves its `content` under any name, by range, with the headers from `validators`."""
+
+    @Request.application
+    def app(request):
+        content = server.content.encode() if type(server.content) is str else server.content
+        response = Response(content, headers=server.validators(content))
+        return response.make_conditional(request, server.has_ranges, len(content))
+
+    monkeypatch.setattr(failures, "PAUSES", (0, 0))
+    with only({}), serving(app) as server:
+        server.content, server.has_ranges = LARGE, True
+        server.validators = lambda content: {"ETag": f'"{crc32(content)}"'}
+        yield server
+
+
+def file_at(url):
+    with Engine() as engine:
+        return find_files(engine, [url])[0][0]
+
+
+@pytest.mark.parametrize(
+    ("validators", "version"),
+    [({"ETag": '"1"'}, '"1"'), ({"ETag": 'W/"1"'}, None), ({"Last-Modified": DATE}, None)],
+)
+def test_file_travels_once_by_range_and_only_a_strong_tag_is_a_version(web, validators, version):
+    web.validators = lambda _: validators
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+    assert 2 < len(web.downloads) < 6
+    assert web.bytes_sent == len(LARGE) + 1
+    assert file_at(f"{web.url}/t").fingerprint == (len(LARGE), version)
+
+
+@pytest.mark.parametrize("lacks", ["ranges", "sizes", "validators"])
+def test_server_that_lacks_something_is_read_in_one_response(web, lacks, runner):
+    web.has_ranges = lacks == "validators"
+    if lacks == "sizes":
+        web.meddle = lambda _, response: Response(iter([response.get_data()]))
+    if lacks == "validators":
+        web.validators = lambda _: {}
+    result = sqltopn.map_reduce("table", f"{web.url}/t", BY_K, job=runner)
+    assert [row[1:] for row in result.rows] == TOTALS
+    assert len(web.log) == 1 + (lacks == "validators")
+    assert file_at(f"{web.url}/t").fingerprint.version is None
+
+
+def test_empty_and_compressed_responses_are_files_like_any(web):
+    web.content = ""
+    assert ranked("words", [f"{web.url}/w", write("w", "a\t1\n")]) == [("a", 1)]
+    web.content = gzip.compress(b"a\t1\n")
+    web.validators = lambda _: {"ETag": '"1"', "Content-Encoding": "gzip"}
+    assert ranked("words", f"{web.url}/w") == [("a", 1)]
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_cut_response_is_tried_again_and_is_then_an_error(web, has_ranges):
+    web.has_ranges = has_ranges
+    web.meddle = lambda _, response: cut_short(response) if len(web.log) == 1 else None
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+    web.meddle = lambda _, response: cut_short(response)
+    with pytest.raises(InputError, match="/t: the download was cut short"):
+        ranked("table", f"{web.url}/t", BY_K)
+
+
+def test_file_that_changes_between_ranges_is_an_error(web):
+    web.meddle = lambda *_: setattr(web, "content", LARGE.replace("1", "3"))
+    with pytest.raises(InputError, match="/t: changed during the run"):
+        ranked("table", f"{web.url}/t", BY_K)
+
+
+def test_redirect_and_links_are_not_followed(web):
+    with serving(Response(WORDS)) as other:
+        web.meddle = lambda *_: redirect(f"{other.url}/w?sig=hush")
+        with pytest.raises(InputError, match=f"redirects to another URL, on {other.url},"):
+            ranked("words", f"{web.url}/w")
+        web.meddle = lambda *_: Response(f"<a href='{other.url}/w'>", content_type="text/html")
+        with pytest.raises(InputError, match="HTTP has no folders"):
+            ranked("words", f"{web.url}/")
+    assert other.log == []
+
+
+@pytest.mark.parametrize(
+    ("url", "message"),
+    [
+        ("simplecache::{}/w", "chained, caching or local"),
+        ("zip://w::{}/w.zip", "chained, caching or local"),
+        ("filecache://w", "chained, caching or local"),
+        ("memory://h*/w", "cannot be a glob"),
+        ("file:///w", "chained, caching or local"),
+        ("nothing://u:hush@host/w", "knows no protocol called nothing"),
+        ("memory://u:hu/sh@host/w", "takes no credentials in the URL"),
+        ("memory://host/w?sig=hush", "only an http or https URL can have a query"),
+    ],
+)
+def test_url_that_cannot_be_read_as_it_is_contacts_nothing(web, url, message):
+    with pytest.raises(InputError, match=message) as raised:
+        ranked("words", url.format(web.url))
+    assert web.log == []
+    assert "sh@" not in str(raised.value)
+    assert "hush" not in str(raised.value)
+
+
+def signed(web, query="sig=hush%2Fa%3D&v=[1]"):
+    return web.url.replace("://", "://me:hush@") + f"/data.csv?{query}"
+
+
+def test_credentials_reach_the_server_and_nothing_else(web):
+    web.content, url = "k,n\na,1\nb,2,3\n", signed(web)
+    script = f"""
+        .attach table '{url}' --rejects rejects.csv
+        from with_file.data;
+        from rejects;
+        .top data --by file -o top.html
+        .top data --by file --show-sql
+        .attach table '{url}'
+        from data_{0} '{url}';
+    """
+    done = cli("shell", "-f", "csv", stdin=script, status=1)
+    written = Path("rejects.csv").read_text() + Path("top.html").read_text()
+    assert f"{web.url}/data.csv#" in done.stdout
+    assert "hush" not in done.stdout + done.stderr + written + repr(file_at(url))
+    assert {(seen.query, seen.headers["Authorization"]) for seen in web.log} == {
+        ("sig=hush%2Fa%3D&v=[1]", f"Basic {b64encode(b'me:hush').decode()}")
+    }
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "tries"),
+    [(403, "access is refused", 1), (404, "not found", 1), (502, "502 Bad Gateway; gave up", 3)],
+)
+def test_failure_is_explained_without_credentials(web, status, message, tries):
+    web.meddle = lambda *_: Response("hush", status)
+    with pytest.raises(InputError, match=message) as raised:
+        ranked("words", signed(web))
+    assert "hush" not in str(raised.value)
+    assert (len(web.log), raised.value.__context__) == (tries, None)
+
+
+def test_server_that_cannot_be_reached_is_an_error(web):
+    with socket.socket() as closed:  # Ours, and not listening.
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="/w: cannot reach the server"):
+            ranked("words", f"http://127.0.0.1:{closed.getsockname()[1]}/w")
+
+
+def test_urls_that_differ_only_in_their_query_are_two_files(web):
+    web.content, urls = "k\na\n", [signed(web, f"month={month}") for month in (1, 2, 1)]
+    assert [count for _, count in ranked("table", urls, Question(by="file"))] == [1, 1]
+
+
+def test_misplaced_url_is_not_echoed_with_its_credentials(web):
+    for option in ([], ["--table"]):
+        complaint = cli("sql", "select 1", *option, signed(web), status=2).stderr
+        assert f"{web.url}/data.csv" in complaint
+        assert "hush" not in complaint
+
+
+def test_url_is_no_output(web):
+    with pytest.raises(OutputError, match=r"^http://: a result is written to a local file"):
+        sqltopn.export("words", write("w", WORDS), signed(web, "name=w.csv"))
+
+
+def test_ctrl_c_ends_a_stalled_download_at_once(web):
+    over = threading.Event()
+
+    def stall(*_):
+        if len(web.log) > 2:
+            over.wait(60)
+
+    web.meddle = stall
+    command = [*COMMAND, "top", "table", f"{web.url}/t", "--by", "k"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        wait_until(lambda: len(web.log) > 2)
+        process.send_signal(signal.SIGINT)
+        started = time.monotonic()
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+        assert time.monotonic() - started < 20
+    over.set()
+
+
+def test_any_file_system_of_fsspec_has_folders_globs_and_checks(monkeypatch):
+    memory = fsspec.filesystem("memory")
+    for name in ("day=1/a.csv", "day=2/x/b.csv", "_skipped/c.csv"):
+        memory.pipe(f"/host/in/{name}", LARGE.encode())
+    job = JobOptions(split_size=300_000)
+    result = sqltopn.map_reduce("table", "memory://host/in", Question(by="day"), job=job)
+    assert [row[1:] for row in result.rows] == [("1", 200_000), ("2", 200_000)]
+    assert ranked("table", "memory://host/in/*/*.csv", BY_K) == TOTALS
+    cat_file = type(memory).cat_file
+
+    def read_then_replace(self, path, **range):
+        data = cat_file(self, path, **range)
+        memory.pipe(path, LARGE.encode())
+        return data
+
+    monkeypatch.setattr(type(memory), "cat_file", read_then_replace)
+    with pytest.raises(InputError, match=r"a\.csv: changed during the run"):
+        ranked("table", "memory://host/in/day=1", BY_K)
+    memory.rm("/host", recursive=True)
+
+
+def test_fsspec_is_loaded_only_for_a_url_and_its_absence_is_explained(web):
+    without = "import sys; sys.modules['fsspec'] = None\nfrom sqltopn.cli.main import main; main()"
+    command = [sys.executable, "-c", without, "top", "words"]
+    assert subprocess.run([*command, write("w", WORDS)], capture_output=True).returncode == 0
+    done = subprocess.run([*command, f"{web.url}/w"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "pip install '.[remote]'" in done.stderr
