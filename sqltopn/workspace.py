@@ -101,13 +101,21 @@ class Workspace:
         return replace(comparison, account=comparison.facts.account)
 
     def export(self, files: Files) -> None:
-        from sqltopn.adhoc.tables import clean_rows
+        from sqltopn.adhoc.tables import Export
 
         self.require_format(is_ranked=False)
         source = self._find(files, Question())
-        reading = clean_rows(self.engine, source, WRITERS[self._target.format].keeps_spelling)
-        rows = replace(reading.outcome, notices=reading.account.notices)
-        self._deliver(rows, reading.account, source.options, rows.notices)
+        engine, target, writer = self.engine, self._target, WRITERS[self._target.format]
+        export = Export(engine, source, writer.keeps_spelling)
+        if not (target.path and writer.reads_once):  # What was printed cannot be taken back.
+            checked = export.checked()
+            rows = replace(checked.outcome, notices=checked.account.notices)
+            self._deliver(rows, checked.account, source.options, rows.notices)
+            return
+        with Sink(engine, target).file() as draft:
+            written = export.written(lambda rows: send(engine, rows, replace(target, draft=draft)))
+            self._write_rejects(written.account, source.options.rejects)
+        self.notify([*written.outcome, *written.account.notices])
 
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
         from sqltopn.adhoc.session import Session

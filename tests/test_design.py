@@ -9,7 +9,7 @@ import pytest
 from helpers import ORDERS, ROOT, ranked, summed, write
 
 import sqltopn
-from sqltopn.input.formats import FORMATS
+from sqltopn.input.formats import FORMATS, Format
 from sqltopn.input.formats.base import Part
 from sqltopn.output import writers
 from sqltopn.output.writers.lines import LineWriter
@@ -32,10 +32,6 @@ def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
 class Pairs(Part):
     """Lines of {"k": ..., "n": ...}."""
 
-    @staticmethod
-    def recognises(file, options):
-        return file.start.startswith(b'{"k"')
-
     @classmethod
     def open(cls, engine, file, schema, options):
         return cls(file=file, columns=("k", "n"))
@@ -50,7 +46,8 @@ class Pairs(Part):
 
 
 def test_format_that_is_defined_once_is_checked_and_mixes_with_others(monkeypatch):
-    monkeypatch.setattr("sqltopn.input.formats.FORMATS", [Pairs, *FORMATS])
+    pairs = Format(__name__, "Pairs", lambda _, start: start.startswith(b'{"k"'))
+    monkeypatch.setattr("sqltopn.input.formats.FORMATS", [pairs, *FORMATS])
     write("in/a", '{"k": " x", "n": 1.5}\n{"k": "y", "n": "many"}\n')
     write("in/b", "k,n\nx,2\n")
     question = summed("n", by="k")

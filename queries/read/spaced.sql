@@ -1,5 +1,5 @@
 -- Cells that runs of spaces separate. lines: csv.sql, reading each line whole.
--- split: from a line to its list of cells. fits: whether that list is a row.
-SELECT file_index, $cells
-FROM (SELECT file_index, $split AS cells FROM ($lines))
+-- split: what the cells are made from. fits: whether they are a row.
+FROM (SELECT *, $cells FROM (SELECT *, $split AS split FROM ($lines)))
+SELECT * EXCLUDE (line, split)
 WHERE CASE WHEN $fits THEN true ELSE $refuse END

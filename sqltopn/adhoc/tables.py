@@ -1,13 +1,13 @@
 """A source as a table of clean, typed columns, which are checked when they are first needed."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
 from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
 from sqltopn.input.dataset import Dataset, Source, require_fitting_options
 from sqltopn.input.opening import open_dataset
-from sqltopn.input.reader import Reader, Reading
+from sqltopn.input.reader import Outcome, Reader, Reading
 from sqltopn.input.scan import Fields, Scan
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
@@ -27,15 +27,43 @@ def typed_fields(dataset: Dataset, use: Use = Use.QUERY) -> dict[str, Field]:
     }
 
 
-def clean_rows(engine: Engine, source: Source, as_text: bool) -> Reading[Rows]:
+class Export:
     """Every column of every row. `as_text`, numbers and dates keep a spelling that is plain."""
-    dataset = open_dataset(engine, source)
-    dataset.require_headers(named=())
-    require_fitting_options([dataset], source.options)
-    fields = typed_fields(dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
-    view = Reader(engine, dataset, spread=False).view(fields.values(), lambda _: fields)
-    rows = Rows(Relation(engine, view.outcome.rows(fields)), source.schema.is_list)
-    return Reading(rows, view.account + _gaps(dataset))
+
+    def __init__(self, engine: Engine, source: Source, as_text: bool) -> None:
+        self._engine, self._dataset = engine, open_dataset(engine, source)
+        self._dataset.require_headers(named=())
+        require_fitting_options([self._dataset], source.options)
+        self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
+
+    def checked(self) -> Reading[Rows]:
+        """After a scan of their own, so that they can be read again and again."""
+        reader = Reader(self._engine, self._dataset, spread=False)
+        view = reader.view(self._fields.values(), lambda _: self._fields)
+        rows = self._rows(view.outcome.rows(self._fields), view.outcome.dataset)
+        return Reading(rows, view.account + _gaps(self._dataset))
+
+    def written(self, write: Callable[[Rows], Outcome]) -> Reading[Outcome]:
+        """Checked in the one scan that writes them. That may have to start again."""
+
+        def work(scan: Scan) -> Outcome:
+            with scan.rows(self._fields) as rows:
+                return write(self._rows(rows, scan.dataset))
+
+        reader = Reader(self._engine, self._dataset)
+        reading = reader.run(self._fields.values(), work)
+        if reading.account.bad_rows:
+            reading.account.require_rows(reader.run([], _count_rows).outcome)
+        return Reading(reading.outcome, reading.account + _gaps(self._dataset))
+
+    def _rows(self, sql: str, dataset: Dataset) -> Rows:
+        plain = (f.column for f in self._fields.values() if dataset.type_of(f).plain)
+        return Rows(Relation(self._engine, sql), dataset.schema.is_list, plain=frozenset(plain))
+
+
+def _count_rows(scan: Scan) -> int:
+    with scan.rows({"file": FILE}) as rows:
+        return Relation(scan.engine, rows).count()
 
 
 def _gaps(dataset: Dataset) -> Account:

@@ -28,6 +28,7 @@ def open_workspace(limits: Limits, output: Destination) -> Iterator["Workspace"]
         from sqltopn.workspace import Workspace  # Loaded while DuckDB starts on another core.
 
         gc.freeze()
+        gc.set_threshold(100_000)  # Rows and parts hold no cycles, so looking often finds nothing.
         gc.enable()
         yield Workspace(engine, status.note, output)
     except BrokenPipeError:

@@ -11,7 +11,6 @@ from sqltopn.input.containers import Contents
 from sqltopn.input.dataset import Dataset, Source, find_column
 from sqltopn.input.formats import format_of
 from sqltopn.input.formats.base import Part
-from sqltopn.input.formats.prose.stop_words import stop_words_in
 from sqltopn.input.stores import remarks_on, with_lookahead
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.partitions import partitions_in
@@ -34,7 +33,9 @@ def open_in_haste(engine: Engine, source: Source) -> Dataset:
     """Where a format lets columns first show late in a file, those may be missing."""
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
-    if schema.unit is Unit.WORD:
+    if schema.unit is Unit.WORD and options.stop_words:
+        from sqltopn.input.formats.prose.stop_words import stop_words_in
+
         options = replace(
             options, stop_word_set=stop_words_in(options.stop_words, options.encoding)
         )

@@ -41,12 +41,10 @@ class Parts:
         self._listed: frozenset[Field] | None = None
 
     def _spread(self, parts: list[Part]) -> list[Part]:
-        total, shares = sum(part.size for part in parts), []
-        # DuckDB keeps what it has read from a pipe until that ends, so the shares are small.
-        size = max(_SHARE_SIZE, total // _MOST_SHARES)
+        # DuckDB keeps all that it has read of a file until that ends, so the shares are small.
+        size, shares = max(_SHARE_SIZE, sum(part.size for part in parts) // _MOST_SHARES), []
         for part in parts:
-            crowds = part.size > size and part.size > 1.2 * total / self._engine.threads
-            if (crowds or not part.path) and not totals.may_hold_totals(self._dataset, part):
+            if part.size > size and not totals.may_hold_totals(self._dataset, part):
                 shares += part.shares(part.size // size + 1)
             else:
                 shares.append(part)

@@ -18,6 +18,8 @@ class Rows:
     is_list: bool = False
     # If so, its decimals show all their places.
     is_rounded: bool = False
+    # The columns of text that hold only numbers or dates in plain notation.
+    plain: frozenset[str] = frozenset()
     # What was skipped to get them, for the formats that have a place to say so.
     notices: tuple[str, ...] = ()
 

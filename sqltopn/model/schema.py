@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 
 from sqltopn.runtime.sql import unique_names
 
@@ -93,6 +94,11 @@ def loose(name: str) -> str:
 
 def tidy_names(cells: Sequence[str]) -> tuple[str, ...]:
     """Distinct names that SQL and terminals can show. A column with none is called by position."""
+    return _tidy_names(tuple(cells))
+
+
+@lru_cache(maxsize=16)  # Thousands of files may have one header.
+def _tidy_names(cells: tuple[str, ...]) -> tuple[str, ...]:
     visible = ("".join(c if c.isprintable() else " " for c in cell) for cell in cells)
     names = (" ".join(unicodedata.normalize("NFC", name).split()) for name in visible)
     return tuple(unique_names(name or f"c{position}" for position, name in enumerate(names, 1)))

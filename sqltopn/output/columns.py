@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 from sqltopn.model.numbers import percent, places_in, plain_number, rounded
@@ -31,6 +32,17 @@ def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
     if role is Role.AVERAGE and cell:
         cell = rounded(cell, _readable_places(cell))
     return f"{cell:,}" if isinstance(cell, float) else plain_number(cell, ",")
+
+
+def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequence[str | None]:
+    """Texts and counts are most of a long ranking, and need no look at each cell."""
+    types = set(map(type, cells))
+    if types == {str}:
+        return cells
+    if types == {int} and role in (Role.RANK, Role.NUMBER):
+        return list(map(format, cells, repeat("," * (role is Role.NUMBER))))
+    shown = {cell: show_cell(cell, role, places) for cell in set(cells)}
+    return list(map(shown.get, cells))
 
 
 def _readable_places(number: Decimal | float) -> int:
@@ -117,6 +129,12 @@ class Columns(NamedTuple):
         return show_cell(row[at], self.roles[at], self.places[at])
 
     def cells(self, row: Row) -> list[str | None]:
-        shown = list(map(show_cell, row, self.roles, self.places))
-        # A key with too few rows for a rank was there all the same.
-        return [*shown[:-1], "-"] if self.question.against and row[-3] and not row[-1] else shown
+        return [column[0] for column in self.texts([row])]
+
+    def texts(self, rows: Sequence[Row]) -> list[Sequence[str | None]]:
+        """The cells of each column."""
+        shown = list(map(_show_column, zip(*rows, strict=True), self.roles, self.places))
+        if self.question.against:  # A key with too few rows for a rank was there all the same.
+            ranks = zip(rows, shown[-1], strict=True)
+            shown[-1] = ["-" if row[-3] and not row[-1] else rank for row, rank in ranks]
+        return shown

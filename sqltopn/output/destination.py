@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
@@ -14,6 +16,8 @@ from sqltopn.errors import OutputError, UsageError
 from sqltopn.output.status import status
 from sqltopn.output.text import Screen, safe_lines
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import literal, render
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Destination:
     force: bool = False
     raw: bool = False
     row_limit: int | None = None
+    # If the caller has the file's draft, and gives it its name once all is known to be well.
+    draft: Path | None = None
     way_out: str = "add --force to replace it"
 
     def check(self, others: Iterable[Path | None] = ()) -> None:
@@ -48,6 +54,21 @@ class Destination:
 
 # For the files that are written beside no output, and by callers that have no --force.
 NO_OUTPUT = Destination(way_out="remove it, or name another file")
+
+
+class Frame(NamedTuple):
+    """What stands around some lines, and in their place if there are none."""
+
+    start: str = ""
+    between: str = "\n"
+    end: str = "\n"
+    empty: str = ""
+
+    @property
+    def options(self) -> str:
+        """For DuckDB's COPY, which takes no empty prefix."""
+        start, between, end, _ = map(literal, self)
+        return f", PREFIX {start}, NEW_LINE {between}, SUFFIX {end}" if self.start else ""
 
 
 @dataclass(frozen=True)
@@ -76,9 +97,27 @@ class Sink:
             sys.stdout.buffer.write((safe_lines(chunk) if escape else chunk).encode())
             sys.stdout.buffer.flush()
 
+    def lines(self, lines: Relation, frame: Frame) -> None:
+        """A column of ready lines. Nothing shows before the first."""
+        if self.destination.path:
+            with self.file() as draft:
+                path = literal(str(draft))
+                copy = render("write/lines", lines=lines.sql, path=path, frame=frame.options)
+                if self.engine.row(copy) == (0,):
+                    draft.write_text(frame.empty, encoding="utf-8", newline="")
+            return
+        is_first = True
+        for batch in lines.batches():
+            before, is_first = frame.start if is_first else frame.between, False
+            self.text([before + frame.between.join(map(itemgetter(0), batch))])
+        self.text([frame.empty if is_first else frame.end])
+
     @contextmanager
     def file(self) -> Iterator[Path]:
         """A hidden file beside the path, which takes its name once it is complete and on disk."""
+        if self.destination.draft:
+            yield self.destination.draft
+            return
         path, drafts = self.destination.path, self.engine.scratch.drafts
         target = Path(os.path.realpath(path or ""))
         draft = target.with_name(f".sqltopn-{os.urandom(8).hex()}.tmp")

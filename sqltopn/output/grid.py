@@ -1,10 +1,20 @@
 """Lay out rows of text in aligned columns that fit the screen."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 
 from sqltopn.model.numbers import plural
-from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell
+from sqltopn.output.text import (
+    BOLD,
+    DIM,
+    Screen,
+    cell_len,
+    fit,
+    fit_all,
+    safe_cell,
+    safe_cells,
+    widest,
+)
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import BATCH
 
@@ -32,17 +42,23 @@ class Grid:
     def width(self) -> int:
         return sum(self.widths) + len(GAP) * (len(self.widths) - 1)
 
-    def measure(self, rows: Sequence[Cells], reserve: int = 0) -> None:
-        """Make room for these rows too, leaving `reserve` cells of the screen free if it can."""
-        for at, column in enumerate(zip(*rows, strict=True)):
-            texts = [NULL if cell is None else cell for cell in column]
-            if self.numeric[at]:
-                parts = [text.partition(".") for text in texts]
-                self._wholes[at] = max(self._wholes[at], *(len(whole) for whole, _, _ in parts))
-                self._fractions[at] = max(self._fractions[at], *(len(p + f) for _, p, f in parts))
-                needed = self._wholes[at] + self._fractions[at]
+    def measure(self, rows: Sequence[Cells]) -> None:
+        self._measure(list(zip(*rows, strict=True)), reserve=0)
+
+    def _measure(self, columns: Sequence[Cells], reserve: int) -> None:
+        """Make room for these cells too, leaving `reserve` cells of the screen free if it can."""
+        for at, column in enumerate(columns):
+            texts = safe_cells(column, NULL)
+            if not self.numeric[at]:
+                needed = widest(texts)
             else:
-                needed = max(cell_len(safe_cell(text)) for text in texts)
+                whole, fraction = max(map(len, texts)), 0
+                if "." in "".join(texts):
+                    wholes, _, fractions = zip(*map(str.partition, texts, repeat(".")), strict=True)
+                    whole, fraction = max(map(len, wholes)), max(map(len, fractions)) + 1
+                self._wholes[at] = max(self._wholes[at], whole)
+                self._fractions[at] = max(self._fractions[at], fraction)
+                needed = self._wholes[at] + self._fractions[at]
             self._needed[at] = max(self._needed[at], needed)
         self.widths = list(self._needed)
         if self.screen.width:
@@ -76,8 +92,10 @@ class Grid:
     def chunks(
         self,
         batches: Iterator[list[Row]],
-        cells: Callable[[Row], Cells] = lambda row: row,
-        after: Callable[[Row], str] = lambda _: "",
+        columns: Callable[[list[Row]], Sequence[Cells]] = lambda rows: list(
+            zip(*rows, strict=True)
+        ),
+        after: Callable[[list[Row]], Iterable[str]] = lambda _: repeat(""),
         reserve: int = 0,
     ) -> Iterator[str]:
         """The heading and the rows, which are all measured before any is shown.
@@ -87,16 +105,15 @@ class Grid:
         """
         page_size, shape = _CELLS_ON_A_PAGE // (BATCH * len(self.names)) + 1, None
         while (page := list(islice(batches, page_size))) or shape is None:
-            texts = [list(map(cells, batch)) for batch in page]
+            texts = list(map(columns, page))
             for batch_texts in texts:
-                self.measure(batch_texts, reserve)
+                self._measure(batch_texts, reserve)
             if shape != (self.widths, self._fractions):
                 yield ("\n" if shape else "") + "\n".join(self.heading()) + "\n"
                 shape = list(self.widths), list(self._fractions)
             for batch, batch_texts in zip(page, texts, strict=True):
-                pairs = zip(batch, batch_texts, strict=True)
-                yield "".join((self.line(text) + after(row)).rstrip() + "\n" for row, text in pairs)
-
+                lines = map(str.__add__, self._lines(batch_texts), after(batch))
+                yield "\n".join(map(str.rstrip, lines)) + "\n"
         if self.hidden:
             note = (
                 f"no room for {plural(len(self.hidden), 'more column')}: {', '.join(self.hidden)}"
@@ -109,12 +126,26 @@ class Grid:
         yield self.screen.paint(GAP.join("─" * width for width in self.widths), DIM)
 
     def line(self, row: Cells) -> str:
-        cells = []
-        for at, (cell, width) in enumerate(zip(row, self.widths, strict=False)):
-            text = NULL if cell is None else safe_cell(cell)
-            if self.numeric[at]:
-                whole, point, fraction = text.partition(".")
-                text = (whole + (point + fraction).ljust(self._fractions[at])).rjust(width)
-            text = text if self.numeric[at] else fit(text, width)
-            cells.append(self.screen.paint(text, DIM) if cell is None else text)
-        return GAP.join(cells)
+        return next(self._lines([[cell] for cell in row]))
+
+    def _lines(self, columns: Sequence[Cells]) -> Iterator[str]:
+        """A column at a time, since Python then loops over the cells in C."""
+        padded = map(self._padded, range(len(self.widths)), columns)
+        return map(GAP.join, zip(*padded, strict=True))
+
+    def _padded(self, at: int, column: Cells) -> Iterable[str]:
+        texts: Iterable[str]
+        texts, width = safe_cells(column, NULL), self.widths[at]
+        if not self.numeric[at]:
+            texts = fit_all(texts, width)
+        else:
+            if places := self._fractions[at]:
+                parts = map(str.partition, texts, repeat("."))
+                texts = (
+                    whole + (point + fraction).ljust(places) for whole, point, fraction in parts
+                )
+            texts = map(str.rjust, texts, repeat(width))
+        if self.screen.colour and None in column:
+            pairs = zip(column, texts, strict=True)
+            return (self.screen.paint(text, DIM) if cell is None else text for cell, text in pairs)
+        return texts

@@ -24,11 +24,15 @@ def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
         ranked = identifier(columns.names[columns.ranked_at])
         ((largest,),) = relation.select(f"max(abs({ranked}))").rows()
 
-    def bar(row: Row) -> str:
+    def bars(rows: list[Row]) -> Iterator[str]:
         room = min(_LONGEST_BAR, (screen.width or 10**6) - grid.width - len(GAP))
-        return GAP + screen.paint(_bar(row[columns.ranked_at], largest, room), CYAN)
+        values = [row[columns.ranked_at] for row in rows]
+        drawn = {
+            value: GAP + screen.paint(_bar(value, largest, room), CYAN) for value in set(values)
+        }
+        return map(drawn.__getitem__, values)
 
-    yield from grid.chunks(relation.batches(), columns.cells, bar, len(GAP) + _SHORTEST_BAR)
+    yield from grid.chunks(relation.batches(), columns.texts, bars, len(GAP) + _SHORTEST_BAR)
     texts = [*footer(ranking), ranking.caveat]
     lines = (line for text in texts for line in textwrap.wrap(text, screen.width or 999))
     yield "\n" + "".join(screen.paint(line, DIM) + "\n" for line in lines)

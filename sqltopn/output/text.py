@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
@@ -18,6 +20,11 @@ def _spelled(found: re.Match[str]) -> str:
 
 def safe_cell(text: str) -> str:
     return _IN_A_CELL.sub(_spelled, text)
+
+
+def safe_cells(cells: Sequence[str | None], missing: str) -> list[str]:
+    texts = [missing if cell is None else cell for cell in cells]
+    return texts if "".join(texts).isprintable() else list(map(safe_cell, texts))
 
 
 def safe_lines(text: str) -> str:
@@ -42,6 +49,15 @@ def fit(text: str, width: int, right: bool = False) -> str:
 
         return set_cell_size(text, width - 1) + "…"
     return " " * spare + text if right else text + " " * spare
+
+
+def widest(texts: Sequence[str]) -> int:
+    return max(map(len if "".join(texts).isascii() else cell_len, texts), default=0)
+
+
+def fit_all(texts: Sequence[str], width: int) -> Iterator[str]:
+    only_pads = "".join(texts).isascii() and max(map(len, texts)) <= width
+    return map(str.ljust if only_pads else fit, texts, repeat(width))
 
 
 @dataclass(frozen=True)

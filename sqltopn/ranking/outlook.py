@@ -14,7 +14,7 @@ _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14
 _MANY_GROUPS = 60_000
 _LARGEST_N = 500
 # Records take about three times the room of their text.
-_MOST_KEPT = 2**28
+_MOST_KEPT = 2**29
 # Chao's estimator, from the number of `rows` that each group has in the sample.
 _GROUPS = "count(*) + count(*) FILTER (rows = 1) ** 2 / (2 * count(*) FILTER (rows = 2) + 2)"
 

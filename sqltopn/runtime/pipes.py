@@ -1,23 +1,34 @@
 """Feed bytes to DuckDB through a pipe, where it has no file that it could read them from."""
 
+import fcntl
 import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+# A user's pipes may hold only 64 MiB in all, and a query can have a hundred.
+_PIPE_SIZE = 2**18
+
+
+class FileRange(NamedTuple):
+    """Bytes that Linux can pass on without copying them."""
+
+    path: str
+    start: int
+    end: int
 
 
 @contextmanager
-def piped(chunks: Iterable[bytes]) -> Iterator[str]:
+def piped(chunks: Iterable[bytes], same_bytes: FileRange | None = None) -> Iterator[str]:
     """A path that is good for one query."""
     reader, writer = os.pipe()
     failures: list[Exception] = []
 
     def feed() -> None:
         try:
-            for chunk in chunks:
-                unsent = memoryview(chunk)
-                while unsent:
-                    unsent = unsent[os.write(writer, unsent) :]
+            _send(writer, chunks, same_bytes)
         except BrokenPipeError:
             pass  # The query ended early.
         except Exception as failure:
@@ -32,3 +43,19 @@ def piped(chunks: Iterable[bytes]) -> Iterator[str]:
         os.close(reader)
         if failures:  # If the query failed too, this is why.
             raise failures[0]
+
+
+def _send(pipe: int, chunks: Iterable[bytes], same_bytes: FileRange | None) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+        if same_bytes:
+            path, position, end = same_bytes
+            with open(path, "rb", buffering=0) as file:
+                while sent := os.sendfile(pipe, file.fileno(), position, end - position):
+                    position += sent
+            return
+    for chunk in chunks:
+        unsent = memoryview(chunk)
+        while unsent:
+            unsent = unsent[os.write(pipe, unsent) :]

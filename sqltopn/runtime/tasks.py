@@ -4,11 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from queue import SimpleQueue
 from typing import Any, Generic, Self, TypeVar
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import explained_errors
+
+_MOST_TASKS = 200
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -87,13 +90,15 @@ def each(
 ) -> list[Outcome]:
     """Do the work for every item, on all threads."""
 
-    def for_item(item: Item, helper: Engine) -> Outcome:
-        return work(helper, item)
+    def for_some(some: Sequence[Item], helper: Engine) -> list[Outcome]:
+        return [work(helper, item) for item in some]
 
-    interrupted = engine.progress
+    # A task costs more than a small item does, so very many items share them.
+    size, interrupted = len(items) // _MOST_TASKS + 1, engine.progress
     with Pool(engine) as pool:
-        tasks = [pool.submit(partial(for_item, item)) for item in items]
-        outcomes = pool.gather(stage, [task.result for task in tasks])
+        starts = range(0, len(items), size)
+        tasks = [pool.submit(partial(for_some, items[at : at + size])) for at in starts]
+        outcomes = list(chain.from_iterable(pool.gather(stage, [task.result for task in tasks])))
     engine.progress = interrupted
     return outcomes
 

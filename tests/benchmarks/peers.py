@@ -1,81 +1,65 @@
-"""The same top 10 in other tools, with no trimming and no checks: peers.py TOOL QUESTION GLOB
+"""Ask another tool, with types declared and no checks: peers.py TOOL SQL TABLES
 
-Each prints `key,value` lines. QUESTION is count or payment (of orders), words, or shop.
+TABLES is JSON: for each name in the SQL, a glob and its layout (see workloads.Layout).
+It prints the rows as CSV, and imports only that tool.
 """
 
+import json
 import sys
 
-ORDERS = ["orderid", "userid", "payment", "productid"]
-QUERIES = {
-    question: f"SELECT {key} AS k, {value} AS v FROM {{}} GROUP BY k ORDER BY v DESC, k LIMIT 10"
-    for question, key, value in [
-        ("count", "productid", "count(*)"),
-        ("payment", "productid", "sum(payment)"),
-        ("words", "word", "sum(n)"),
-        ("shop", "StockCode", "sum(Quantity)"),
-    ]
-}
+_SCALES = {"VARCHAR": "String", "BIGINT": "Int64", "DOUBLE": "Float64"}
 
 
-def baseline(question, files):
+def duckdb(sql, tables):
     import duckdb
 
-    if question == "words":
-        layout = r"delim='\t', columns={'word': 'VARCHAR', 'n': 'BIGINT'}"
-    else:
-        types = {name: "BIGINT" if name == "payment" else "VARCHAR" for name in ORDERS}
-        layout = f"delim=',', columns={types}"
-    scan = f"read_csv('{files}', {layout}, header=false, auto_detect=false, quote='', escape='')"
-    if question == "shop":
-        from shop import COLUMNS
+    connection = duckdb.connect(config={"preserve_insertion_order": sql.startswith("COPY")})
+    for name, (files, form, columns, delimiter, header, quote) in tables.items():
+        scan = {
+            "csv": f"read_csv('{files}', columns={columns}, delim='{delimiter}', header={header}, "
+            f"quote='{quote}', escape='{quote}', auto_detect=false)",
+            "json": f"read_json('{files}', columns={columns})",
+            "parquet": f"read_parquet('{files}')",
+        }[form]
+        sql = sql.replace(f"FROM {name}", f"FROM {scan}")
+    rows = connection.execute(sql).fetchall()
+    return [] if sql.startswith("COPY") else rows
 
-        scan = f"read_csv('{files}', columns={COLUMNS}, header=true, auto_detect=false)"
-    connection = duckdb.connect(config={"preserve_insertion_order": False})
-    return connection.execute(QUERIES[question].format(scan)).fetchall()
 
-
-def polars(question, files):
+def polars(sql, tables):
     import polars as pl
 
-    if question == "words":
-        key, separator, schema = "word", "\t", {"word": pl.String, "n": pl.Int64}
-    else:
-        key, separator = "productid", ","
-        schema = {name: pl.Int64 if name == "payment" else pl.String for name in ORDERS}
-    value = {"count": pl.len(), "payment": pl.sum("payment"), "words": pl.sum("n")}[question]
-    scan = pl.scan_csv(files, has_header=False, separator=separator, schema=schema, quote_char=None)
-    totals = scan.group_by(key).agg(value.alias("v"))
-    return (
-        totals.sort(["v", key], descending=[True, False])
-        .head(10)
-        .collect(engine="streaming")
-        .rows()
-    )
+    types = {sql: getattr(pl, name) for sql, name in _SCALES.items()}
+    types |= {"TIMESTAMP": pl.Datetime, "DECIMAL(18, 2)": pl.Decimal(18, 2)}
+    scans = {}
+    for name, (files, form, columns, delimiter, header, quote) in tables.items():
+        schema = {column: types[kind] for column, kind in columns.items()}
+        if form == "csv":
+            layout = {"separator": delimiter, "has_header": header, "quote_char": quote or None}
+            scans[name] = pl.scan_csv(files, schema=schema, **layout)
+        else:
+            scans[name] = (
+                pl.scan_ndjson(files, schema=schema) if form == "json" else pl.scan_parquet(files)
+            )
+    return pl.SQLContext(scans).execute(sql).collect(engine="streaming").rows()
 
 
-def chdb(question, files):
+def chdb(sql, tables):
     import chdb
 
-    if question == "words":
-        scan = f"file('{files}', TabSeparatedRaw, 'word String, n Int64')"
-    else:
-        columns = "orderid String, userid String, payment Int64, productid String"
-        scan = f"file('{files}', CSV, '{columns}')"
+    types = _SCALES | {"TIMESTAMP": "DateTime", "DECIMAL(18, 2)": "Decimal(18, 2)"}
+    for name, (files, form, columns, delimiter, header, _) in tables.items():
+        text = {",": "CSVWithNames" if header else "CSV", "\t": "TabSeparatedRaw"}.get(delimiter)
+        reader = {"csv": text or "LineAsString", "json": "JSONEachRow", "parquet": "Parquet"}[form]
+        schema = ", ".join(f"`{column}` {types[kind]}" for column, kind in columns.items())
+        declared = f", '{schema}'" if form != "parquet" else ""
+        sql = sql.replace(f"FROM {name}", f"FROM file('{files}', {reader}{declared})")
     settings = " SETTINGS input_format_csv_detect_header = 0, input_format_tsv_detect_header = 0"
-    answer = chdb.query(QUERIES[question].format(scan) + settings, "TabSeparated")
+    answer = chdb.query(sql + settings, "TabSeparatedRaw")
     return [line.split("\t") for line in answer.bytes().decode().splitlines()]
 
 
-# The shell pipelines. `uniq -c` can only count, so sums go through awk.
-_TOP = "| sort -k1,1nr -k2,2 | awk 'NR <= 10 { print $2 \",\" $1 }'"
-_SUMS = 'END { for (key in sums) printf "%.0f %s\\n", sums[key], key }\''
-PIPELINES = {
-    "count": f"cut -d, -f4 FILES | sort -S 1G | uniq -c {_TOP}",
-    "payment": f"awk -F, '{{ sums[$4] += $3 }} {_SUMS} FILES {_TOP}",
-    "words": f"awk -F'\\t' '{{ sums[$1] += $2 }} {_SUMS} FILES {_TOP}",
-}
-
 if __name__ == "__main__":
-    tool, question, files = sys.argv[1:]
-    for key, value in {"baseline": baseline, "polars": polars, "chdb": chdb}[tool](question, files):
-        print(f"{key},{value}")
+    tool, sql, tables = sys.argv[1:]
+    for row in globals()[tool](sql, json.loads(tables)):
+        print(",".join('"{}"'.format(str(cell).replace('"', '""')) for cell in row))

@@ -46,3 +46,35 @@ def _product(chance, number):
         name = name.replace(" ", chance.choice([",", '" ']), 1)
     code = f"{20000 + number}{chance.choice(['', '', '', 'A', 'B'])}"
     return code, name + " " * (chance.random() < 0.2), chance.randint(10, 1500) / 100
+
+
+STORE_COLUMNS = dict.fromkeys(["Order Date", "Customer", "Product", "Amount", "Note"], "VARCHAR")
+_NAMES = [
+    "Café Müller",
+    "Søndergård ApS",
+    "茶之家",
+    "Niño & Hijos",
+    "Corner Shop",
+    "Mill, Pond & Co",
+]
+
+
+def write_store(folder, rows, files=4):
+    """As a US spreadsheet saves them: CRLF, 3/5/2019, "$1,204.50", a line break in some notes."""
+    chance = random.Random(0)
+    days = [datetime(2019, 1, 1) + timedelta(days=number) for number in range(730)]
+    for number in range(files):
+        with (folder / f"store{number}.csv").open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(STORE_COLUMNS)
+            for _ in range(rows // files):
+                day, amount = chance.choice(days), chance.randrange(300_000) / 100
+                writer.writerow(
+                    [
+                        f"{day.month}/{day.day}/{day.year}",
+                        f"{chance.choice(_NAMES)} {chance.randrange(900)}",
+                        f"{chance.choice(_WORDS)} {chance.choice(_WORDS)}",
+                        f"${amount:,.2f}",
+                        "Call first.\nBack door." if chance.random() < 0.01 else "Leave at desk",
+                    ]
+                )

@@ -1,103 +1,222 @@
 """The benchmark's data. Each workload is made on first use, and kept for later runs."""
 
+import gzip
 import random
 import shutil
 import subprocess
 import sys
+import zipfile
+from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
-from shop import write_shop
+import shop
+import texts
 
 SQLTOPN = str(Path(sys.executable).with_name("sqltopn"))
+# The rows of most workloads. Those with wider rows have a share of that.
 ROWS = 10_000_000
-# Arguments of `sqltopn generate`. The wide and words workloads have 2.8 and 4.3 million keys.
-RECIPES = {
-    "orders": ("orders", ROWS, 10_000, 1),
-    "wide": ("orders", ROWS, 50_000_000, 1),
-    "words": ("words", ROWS, 5_000_000, 0),
-    "small": ("orders", 66_000, 100, 0),
-    "flat": ("orders", ROWS, 3_000_000, 0),
-    "orders-100m": ("orders", 10 * ROWS, 10_000, 1),
-    "wide-100m": ("orders", 10 * ROWS, 500_000_000, 1),
-    "words-100m": ("words", 10 * ROWS, 50_000_000, 0),
-}
-# Data that defeats pruning: its source, and the query that makes it.
-RESHAPED = {
-    "sorted": ("wide", "SELECT * FROM orders ORDER BY productid"),
-    "heavy-last": (
-        "wide",
-        "SELECT * FROM orders ORDER BY count(*) OVER (PARTITION BY productid) > 5000, orderid",
-    ),
-    "negative": ("words", "SELECT word, if(hash(word, count) % 2 = 0, count, -count) FROM words"),
-}
+
+
+class Layout(NamedTuple):
+    """What the peers are told of the files."""
+
+    form: str
+    columns: dict
+    delimiter: str = ","
+    header: bool = False
+    quote: str = ""
+
+
+ORDER_COLUMNS = {"orderid": "VARCHAR", "userid": "VARCHAR", "payment": "BIGINT"}
+ORDERS = Layout("csv", ORDER_COLUMNS | {"productid": "VARCHAR"})
+WORDS = Layout("csv", {"word": "VARCHAR", "count": "BIGINT"}, "\t")
+SHOP = Layout("csv", shop.COLUMNS, header=True, quote='"')
+LINES = Layout("csv", {"line": "VARCHAR"}, "\x01")
+PARQUET = Layout("parquet", {})
+MAKERS = {}
+
+
+def workload(name, layout=None, glob="*"):
+    def register(make):
+        MAKERS[name] = make, layout, glob
+        return make
+
+    return register
 
 
 class Workloads:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, rows=ROWS):
+        self.root, self.rows = root, rows
 
     def __getitem__(self, name):
-        folder, draft = self.root / name, self.root / "draft"
+        folder = self.root / f"{name}-{self.rows}"
         if not folder.exists():
-            source = self._source(name)
-            print(f"making {name} ...", file=sys.stderr)
+            print(f"making {folder.name} ...", file=sys.stderr)
+            draft = folder.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
-            self._make(name, source, draft)
+            # In another process, since a child's peak memory counts from that of its parent.
+            maker = get_context("fork").Process(target=MAKERS[name][0], args=(self, draft))
+            maker.start()
+            maker.join()
+            if maker.exitcode:
+                sys.exit(f"could not make {name}")
             draft.rename(folder)
         return folder
 
-    def _source(self, name):
-        if name in RECIPES or name == "shop" or name.startswith("files-"):
-            return None
-        return self[RESHAPED[name][0] if name in RESHAPED else "orders"]
-
-    def _make(self, name, source, folder):
-        if name in RECIPES:
-            kind, rows, keys, skew = RECIPES[name]
-            sqltopn("generate", kind, folder, "--rows", rows, "--keys", keys, "--skew", skew)
-        elif name.startswith("files-"):
-            files = int(name.removeprefix("files-"))
-            sqltopn("generate", "orders", folder, "--files", files, "--rows", 20 * files)
-        elif name in RESHAPED:
-            kind = RECIPES[RESHAPED[name][0]][0]
-            whole = folder / "whole"
-            sqltopn("sql", RESHAPED[name][1], f"--{kind}", source, "-f", "hadoop", "-o", whole)
-            _deal(whole, folder, "\t" if kind == "words" else ",")
-        elif name == "shop":
-            write_shop(folder)
-        elif name == "parquet":
-            sqltopn("export", "orders", source, "-o", folder / "orders.parquet")
-        elif name == "one-file":
-            with (folder / "orders.csv").open("wb") as whole:
-                for path in sorted(source.iterdir()):
-                    with path.open("rb") as part:
-                        shutil.copyfileobj(part, whole)
-        else:
-            _spoil(source, folder, only_bad=name == "all-bad")
+    def for_peers(self, name):
+        _, layout, glob = MAKERS[name]
+        return [f"{self[name]}/{glob}", *layout]
 
 
 def sqltopn(*arguments):
     subprocess.run([SQLTOPN, *map(str, arguments)], check=True, capture_output=True)
 
 
-def _deal(whole, folder, separator):
-    """Cut a tab-separated file into ten, in order."""
-    with whole.open() as lines:
-        for number in range(10):
-            with (folder / f"part{number}").open("w") as part:
-                for _ in range(ROWS // 10):
-                    part.write(next(lines).replace("\t", separator))
-    whole.unlink()
+def generated(name, kind, keys_a_row, skew, files=10):
+    @workload(name, ORDERS if kind == "orders" else WORDS)
+    def make(data, folder):
+        keys = max(100, int(keys_a_row * data.rows))
+        recipe = ["--rows", data.rows, "--keys", keys, "--skew", skew, "--files", files]
+        sqltopn("generate", kind, folder, *recipe)
 
 
-def _spoil(source, folder, only_bad):
-    """Add two bad lines to every file, or make one file with only one good row."""
-    chance = random.Random(0)
-    for path in sorted(source.iterdir())[: 1 if only_bad else None]:
-        bad = set(chance.sample(range(ROWS // 10), 2))
-        with path.open() as lines, (folder / path.name).open("w") as spoiled:
-            for number, line in enumerate(lines):
-                if number in bad:
-                    spoiled.write("export resumed\n")
-                spoiled.write(line.replace(",", " ", 1) if only_bad and number else line)
+generated("orders", "orders", 0.001, 1)
+generated("one-file", "orders", 0.001, 1, files=1)
+generated("daily", "orders", 0.001, 1, files=30)
+generated("year", "orders", 0.001, 1, files=365)
+generated("wide", "orders", 5, 1)
+generated("flat", "orders", 0.3, 0)
+generated("words", "words", 0.5, 0)
+
+
+@workload("small-files", ORDERS)
+def small_files(data, folder):
+    files = data.rows // 1000
+    sqltopn("generate", "orders", folder, "--files", files, "--rows", 20 * files)
+
+
+def rewritten(name, source, layout, query, options, glob="*"):
+    """Each file of the source, through a query and DuckDB's own writer."""
+
+    @workload(name, layout, glob)
+    def make(data, folder):
+        import peers
+
+        for path in sorted(data[source].iterdir()):
+            copy = f"COPY ({query}) TO '{folder / path.stem}{path.suffix[1:]}' ({options})"
+            peers.duckdb(copy, {"t": [str(path), *MAKERS[source][1]]})
+
+
+_PLAIN, _TABS = "HEADER false, QUOTE ''", "HEADER false, QUOTE '', DELIMITER '\t'"
+_CHINESE = "translate(word, 'abdefgiklmnoprstu', '的一是在不了有和人这中大为上个国我')"
+_LONG_KEY = "'Größe und Farbe: ' || repeat('茶杯 ', 8) || trim(productid) || ' — édition spéciale'"
+_FIFTY = {f"c{number}": ("BIGINT", "VARCHAR")[number % 2] for number in range(50)}
+_CELLS = ", ".join(
+    f"{'chr(107) || ' * (at % 2)}(hash(orderid, {at}) % 1000) AS {name}"
+    for at, name in enumerate(_FIFTY)
+)
+_IN_JSON = Layout("json", {"StockCode": "VARCHAR", "Quantity": "BIGINT"})
+_TENTH = "WHERE hash(orderid) % 10 = 0"
+rewritten("orders-parquet", "orders", PARQUET, "FROM t", "FORMAT parquet")
+rewritten("words-parquet", "words", PARQUET, "FROM t", "FORMAT parquet")
+rewritten(
+    "words-spaced", "words", WORDS._replace(delimiter=" "), "FROM t", f"{_PLAIN}, DELIMITER ' '"
+)
+rewritten("words-chinese", "words", WORDS, f"SELECT {_CHINESE}, count FROM t", _TABS)
+rewritten(
+    "negative",
+    "words",
+    WORDS,
+    "SELECT word, count * if(hash(word, count) % 2, 1, -1) FROM t",
+    _TABS,
+)
+rewritten("sorted", "wide", ORDERS, "FROM t ORDER BY productid", _PLAIN)
+rewritten(
+    "long-keys",
+    "orders",
+    ORDERS,
+    f"SELECT * REPLACE ({_LONG_KEY} AS productid) FROM t WHERE hash(orderid) % 3 = 0",
+    _PLAIN,
+)
+rewritten(
+    "50-columns",
+    "orders",
+    Layout("csv", _FIFTY, header=True),
+    f"SELECT {_CELLS} FROM t {_TENTH}",
+    "HEADER",
+)
+rewritten("shop-jsonl", "shop", _IN_JSON, "FROM t", "FORMAT json")
+rewritten("shop-json", "shop", _IN_JSON, "FROM t", "FORMAT json, ARRAY true")
+rewritten("shop-hive", "shop", PARQUET, "FROM t", "FORMAT parquet, PARTITION_BY Country", "*/*/*")
+
+
+def shop_files(name, files):
+    workload(name, SHOP)(
+        lambda data, to: shop.write_shop(to, files, max(1, data.rows * 54 // 10**6 // files))
+    )
+
+
+shop_files("shop", 4)
+shop_files("daily-shop", 30)
+workload("store", SHOP._replace(columns=shop.STORE_COLUMNS))(
+    lambda data, folder: shop.write_store(folder, data.rows * 4 // 10)
+)
+workload("prose", LINES)(lambda data, folder: texts.write_prose(folder, 2 * data.rows))
+workload("log", LINES)(lambda data, folder: texts.write_log(folder, data.rows))
+
+
+def changed(name, source, change, suffix=""):
+    """Each file of the source, through a function of its bytes."""
+
+    @workload(name, MAKERS[source][1])
+    def make(data, folder):
+        for path in sorted(data[source].iterdir()):
+            (folder / (path.name + suffix)).write_bytes(change(path.read_bytes()))
+
+
+def _zstd(content):
+    from importlib import import_module
+
+    return import_module(
+        "backports.zstd" if sys.version_info < (3, 14) else "compression.zstd"
+    ).compress(content)
+
+
+def _with_lines(content, extra, places):
+    lines = content.splitlines(keepends=True)
+    for at in sorted(places(len(lines)), reverse=True):
+        lines[at] += extra
+    return b"".join(lines)
+
+
+def _quoted_crlf(content):
+    header, _, rows = content.partition(b"\n")
+    return header + b"\n" + rows.replace(b"\n", b"\r\n")
+
+
+def _two_places(count):
+    return random.Random(0).sample(range(1, count), 2)
+
+
+changed("gzip", "orders", lambda content: gzip.compress(content, 6), ".gz")
+changed("zstd", "orders", _zstd, ".zst")
+changed(
+    "bare-commas", "shop", lambda c: _with_lines(c, b",,,,,,,\n", lambda n: range(999, n, 1000))
+)
+changed("mixed-ends", "shop", _quoted_crlf)
+changed("junk-lines", "shop", lambda c: _with_lines(c, b"export resumed\n", _two_places))
+
+
+@workload("zip")
+def zipped(data, folder):
+    with zipfile.ZipFile(folder / "orders.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(data["orders"].iterdir()):
+            archive.write(path, path.name)
+
+
+@workload("workbook")
+def workbook(data, folder):
+    rows = f"select * from t limit {max(data.rows // 50, 20_000)}"
+    sqltopn("sql", rows, "--table", f"t={data['shop']}", "-o", folder / "shop.xlsx")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats import BINARY_STARTS
+from sqltopn.input.formats import BINARY_START
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.frames import Frame
@@ -16,7 +16,7 @@ from sqltopn.runtime.engine import Engine
 
 _ZIP, _OLD_OFFICE = rb"PK(\x03\x04|\x05\x06)", rb"\xd0\xcf\x11\xe0"
 # What is not text can be read only where it can seek.
-_NEEDS_A_COPY = re.compile(b"|".join([_ZIP, _OLD_OFFICE, *BINARY_STARTS]))
+_NEEDS_A_COPY = re.compile(b"|".join([_ZIP, _OLD_OFFICE, BINARY_START]))
 _WRAPPED = "EncryptedPackage".encode("utf-16-le")
 _DEEPEST = 4
 _MOST_FILES = 200_000

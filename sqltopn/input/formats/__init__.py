@@ -1,25 +1,45 @@
 """The formats that can be read."""
 
 import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats import parquet
 from sqltopn.input.formats.base import Part
-from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.formats.frame import DataFrame
-from sqltopn.input.formats.json.part import Json
-from sqltopn.input.formats.lines import Lines
-from sqltopn.input.formats.prose.part import Prose
-from sqltopn.input.formats.sheet import Sheet
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
+from sqltopn.model.schema import Schema, Unit
 
-# Of those that give what a schema counts, the first that recognises a file gets it.
-FORMATS: list[type[Part]] = [DataFrame, Sheet, parquet.Parquet, Json, Delimited, Lines, Prose]
 # How the formats that are not text start.
-BINARY_STARTS = [parquet.MAGIC]
+BINARY_START = rb"PAR1[^\0]*\0"
+
+
+class Format(NamedTuple):
+    """Its module is loaded only if a file `may_have` it, going by that file and its start."""
+
+    module: str
+    name: str
+    may_have: Callable[[File, bytes], object] = lambda file, start: True
+    # What one row of it is, which must be what the schema counts.
+    unit: Unit = Unit.ROW
+
+    def load(self) -> type[Part]:
+        part: type[Part] = getattr(import_module(self.module, __package__), self.name)
+        return part
+
+
+# The first that recognises a file gets it.
+FORMATS = [
+    Format(".frame", "DataFrame", lambda _, start: not start),
+    Format(".sheet", "Sheet", lambda file, _: file.container),
+    Format(".parquet", "Parquet", lambda _, start: re.match(BINARY_START, start)),
+    Format(".json.part", "Json", lambda _, start: re.search(rb"[\[{}]", start)),
+    Format(".delimited.part", "Delimited"),
+    Format(".lines", "Lines", unit=Unit.LINE),
+    Format(".prose.part", "Prose", unit=Unit.WORD),
+]
 
 _UNREADABLE = {
     rb"%PDF-\d": "a PDF document; save its text, as with pdftotext",
@@ -35,7 +55,7 @@ def format_of(file: File, schema: Schema, options: ReadOptions) -> type[Part]:
     for magic, what in _UNREADABLE.items():
         if re.match(magic, start):
             raise InputError(f"{file.name}: this is {what}")
-    if schema.is_plain_text and parquet.Parquet.recognises(file, options):
+    if schema.is_plain_text and re.match(BINARY_START, start):
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
-    suitable = (candidate for candidate in FORMATS if candidate.unit is schema.unit)
-    return next(candidate for candidate in suitable if candidate.recognises(file, options))
+    likely = (f.load() for f in FORMATS if f.unit is schema.unit and f.may_have(file, start))
+    return next(candidate for candidate in likely if candidate.recognises(file, options))

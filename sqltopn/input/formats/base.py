@@ -14,7 +14,7 @@ from sqltopn.input.values import stored
 from sqltopn.input.values.text import Cleaning
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit, tidy_names
+from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
@@ -50,8 +50,6 @@ class Part(ABC):
     always well formed; those of text override them.
     """
 
-    # What one row of it is, which must be what the schema asks for.
-    unit: ClassVar[Unit] = Unit.ROW
     # Whether a row may leave out a field, so that a file may lack a column altogether.
     is_sparse: ClassVar[bool] = False
 
@@ -78,9 +76,9 @@ class Part(ABC):
     left_out: tuple[int, ...] = ()
 
     @staticmethod
-    @abstractmethod
     def recognises(file: File, options: ReadOptions) -> bool:
-        """Whether the file has this format, as its start shows."""
+        """Whether a file that `may_have` this format does."""
+        return True
 
     @classmethod
     @abstractmethod

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, BinaryIO, cast
 
 from sqltopn.input.stores.base import CHUNK
@@ -33,9 +34,8 @@ def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
     stream: io.BufferedIOBase | BinaryIO = raw
     damages: tuple[type[Exception], ...] = (zlib.error, lzma.LZMAError)
     if compression == "gzip":
-        import gzip
-
-        stream = gzip.GzipFile(fileobj=raw)
+        zlib_ng: Any = import_module("zlib_ng.gzip_ng")  # It is a third faster than Python's own.
+        stream, damages = zlib_ng.GzipNGFile(fileobj=raw), (zlib_ng.zlib_ng.error,)
     elif compression == "zstd":
         if sys.version_info >= (3, 14):
             from compression import zstd

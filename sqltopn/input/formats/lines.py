@@ -12,7 +12,7 @@ from sqltopn.input.formats.span import BOM, Span, after
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile, too_long
 from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit
+from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
 _LONG_GAP = b"\n" * 2**12
@@ -24,8 +24,6 @@ class Lines(PlainText):
 
     A mended part has each line in quotes, and lacks the `bad_lines` of its span.
     """
-
-    unit = Unit.LINE
 
     newline: bytes = b"\n"
     is_quoted: bool = False

@@ -1,6 +1,5 @@
 """Parquet files."""
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -17,18 +16,12 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, render
 
-MAGIC = rb"PAR1[^\0]*\0"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Parquet(Part):
     rows: range | None = None
     # Where DuckDB can read the file, if it cannot read the file itself.
     copy: File | None = None
-
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return re.match(MAGIC, file.start) is not None
 
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:

@@ -8,7 +8,6 @@ from typing import Self
 from sqltopn.input.formats.span import Span
 from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import TextFile, require_text
-from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
@@ -19,10 +18,6 @@ from sqltopn.runtime.sql import file_list, literal, render
 class PlainText(Spanned):
     # The bytes of a BOM and of the lines that the user skips.
     skipped_bytes: int = 0
-
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return True
 
     @classmethod
     def of(cls, text: TextFile, schema: Schema, options: ReadOptions) -> Self:

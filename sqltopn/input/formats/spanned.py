@@ -12,7 +12,7 @@ from sqltopn.input.formats.span import Span
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.disk import private_copy
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.pipes import piped
+from sqltopn.runtime.pipes import FileRange, piped
 
 _MOST_SAMPLED = 2**22
 
@@ -100,17 +100,26 @@ class Spanned(Part):
     def path(self) -> str | None:
         return self.span.file.local_path if self.is_whole else None
 
-    def chunks(self) -> Iterator[bytes]:
-        """What DuckDB is fed, if there is no `path`."""
-        return self.span.chunks()
+    def rewritten(self) -> Iterator[bytes] | None:
+        """What DuckDB is fed, if there is no `path` and it cannot take the span as it is."""
+        return None
 
     def opened(self) -> AbstractContextManager[str]:
-        return nullcontext(self.path) if self.path else piped(self.chunks())
+        if self.path:
+            return nullcontext(self.path)
+        if chunks := self.rewritten():
+            return piped(chunks)
+        file, start, end = self.span
+        on_disk = FileRange(file.local_path, start, end) if file.local_path else None
+        return piped(self.span.chunks(), on_disk)
 
     def lasting(self, engine: Engine) -> Self:
         if self.path:
             return self
-        return replace(self.holding(engine, self.chunks()), original=self.original or self)
+        return replace(
+            self.holding(engine, self.rewritten() or self.span.chunks()),
+            original=self.original or self,
+        )
 
     def in_users_file(self) -> Self | None:
         in_place = self.path and self.span.file == self.file and not self.file.temporary

@@ -26,7 +26,7 @@ class TextFile(NamedTuple):
 
     @classmethod
     def of(cls, file: File, encoding: str = "utf-8") -> "TextFile":
-        start = cls(file).start
+        start = cls(file).start if file.store.is_packed else file.start
         return cls(file, compression_of(start), encoding)
 
     @property

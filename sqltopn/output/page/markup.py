@@ -1,6 +1,6 @@
 """The pieces of a page. All text goes through `text`, so that it cannot become markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from sqltopn.output.grid import NULL
@@ -14,6 +14,15 @@ TABLE_END = "</tbody></table></div>\n"
 def text(content: str | None) -> str:
     """Control characters are spelled out, as on a terminal."""
     return MISSING if content is None else escape(safe_lines(content), quote=False)
+
+
+def texts(contents: Sequence[str | None]) -> Iterable[str]:
+    """The same for many, which mostly need no change."""
+    present = [content for content in contents if content is not None]
+    whole = "".join(present)
+    return (
+        present if len(present) == len(contents) and text(whole) == whole else map(text, contents)
+    )
 
 
 def tag(name: str, inner: str, classes: str = "") -> str:

@@ -1,8 +1,8 @@
 """A ranking as tables with bars, one for each group."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice, repeat
 
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions
@@ -10,8 +10,9 @@ from sqltopn.output.columns import Columns
 from sqltopn.output.page import markup
 from sqltopn.output.page.markup import paragraphs, tag, text
 from sqltopn.output.scales import Scale, common_scale, length_of
-from sqltopn.output.text import cell_len
+from sqltopn.output.text import cell_len, widest
 from sqltopn.runtime.engine import Row
+from sqltopn.runtime.relation import BATCH
 
 # In characters: the widest column, and the longest text that is never broken, such as a code.
 _WIDEST = 48
@@ -21,8 +22,9 @@ _ONE_LINE = 12
 def ranking_html(ranking: Ranking) -> Iterator[str]:
     question, rows = ranking.question, ranking.relation.stream
     table = _Table(Columns.of(ranking).with_even_places(rows()))
-    for row in rows():
-        table.measure(row)
+    for group, members in groupby(rows(), table.columns.group):
+        for batch in _batches(members):
+            table.measure(group, batch)
     common = common_scale(table.scales)
 
     heading = tag("h1", text(captions.title(question))) + "\n"
@@ -38,10 +40,14 @@ def ranking_html(ranking: Ranking) -> Iterator[str]:
             yield f'<section class="group"><h2>{names} {text(captions.key_label(group))}</h2>\n'
         yield table.start()
         scale = common or table.scales[group]
-        yield from (table.line(row, scale) for row in members)
+        yield from (table.lines(batch, scale) for batch in _batches(members))
         yield markup.TABLE_END + ("</section>\n" if group else "")
     account = captions.account(ranking) + ([] if common else [captions.OWN_SCALES])
     yield tag("footer", paragraphs(account)) + "\n"
+
+
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    return iter(lambda: list(islice(rows, BATCH)), [])
 
 
 class _Table:
@@ -56,11 +62,12 @@ class _Table:
         shown = [0, *range(len(columns.question.per) + 1, len(columns.names))]
         self._longest = dict.fromkeys(shown, 0)
 
-    def measure(self, row: Row) -> None:
-        self.scales[self.columns.group(row)].include(length_of(row[at]) for at in self.barred)
-        cells = self.columns.cells(row)
+    def measure(self, group: Row, rows: list[Row]) -> None:
+        values = {row[at] for row in rows for at in self.barred}
+        self.scales[group].include(map(length_of, values))
+        texts = self.columns.texts(rows)
         for at, longest in self._longest.items():
-            self._longest[at] = max(longest, cell_len(cells[at] or ""))
+            self._longest[at] = max(longest, widest([cell or "" for cell in texts[at]]))
 
     def start(self) -> str:
         """The bars get the room that the other columns leave."""
@@ -73,17 +80,22 @@ class _Table:
             headings.append(tag("th", "", "bars"))
         return markup.table_start(headings, "folding", widths)
 
-    def line(self, row: Row, scale: Scale) -> str:
-        cells, line = self.columns.cells(row), ""
+    def lines(self, rows: list[Row], scale: Scale) -> str:
+        """A column at a time, since Python then loops over the cells in C."""
+        texts, columns = self.columns.texts(rows), list[Iterable[str]]()
         for at in self._longest:
+            cell = tag("td", "\0", self._class(at))
             if at > self.columns.value_at:
-                line += markup.extra_cell(self.columns.names[at], text(cells[at]), self._class(at))
-            else:
-                line += tag("td", text(cells[at]), self._class(at))
-        if self.barred:
-            bars = (markup.bar(length_of(row[at]), scale, name) for at, name in self.barred.items())
-            line += tag("td", "".join(bars), "bars")
-        return f"<tr>{line}</tr>\n"
+                cell = markup.extra_cell(self.columns.names[at], "\0", self._class(at))
+            opening, _, closing = cell.partition("\0")
+            columns += [repeat(opening), markup.texts(texts[at]), repeat(closing)]
+        columns += [repeat('<td class="bars">')] * bool(self.barred)
+        for at, name in self.barred.items():
+            values = [row[at] for row in rows]
+            drawn = {value: markup.bar(length_of(value), scale, name) for value in set(values)}
+            columns.append(map(drawn.__getitem__, values))
+        end = "</td>" * bool(self.barred) + "</tr>\n"
+        return "".join(map("".join, zip(repeat("<tr>"), *columns, repeat(end))))
 
     def _class(self, at: int) -> str:
         if self.columns.roles[at] is not Role.TEXT:

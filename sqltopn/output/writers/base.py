@@ -21,6 +21,8 @@ class Writer(ABC):
     for_people = False
     # If so, an export's numbers and dates come as text, so that 1.10 can stay 1.10.
     keeps_spelling = False
+    # If so, it needs only one pass over an export's rows, and none of its notices.
+    reads_once = False
     # If not, it can write only rankings and comparisons.
     takes_any_rows = True
 

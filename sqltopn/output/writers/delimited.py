@@ -3,13 +3,11 @@
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.lines import LineWriter
-from sqltopn.runtime.sql import literal
 
 # What a reader could take for the separator, in a file whose one column shows no other.
 # A space is one only beside a number.
 _ANY_SEPARATOR = r'[,;|\x01\t\r\n"]|^[-+0-9.,]+ | [-+0-9.,]+( |$)'
 # What starts a formula, by OWASP's list. Numbers, and words such as -ing and @user, start none.
-_STARTS = "=+-@\t\r\n＝＋－＠"
 _FORMULA = r"(?s)^([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-])"
 _NUMBER = r"[-+][0-9.]+[eE]\+[0-9]+"
 
@@ -41,7 +39,8 @@ class Csv(_Delimited):
     def is_dangerous(self, text: str, sink: Sink) -> str | None:
         if sink.destination.raw:
             return None
-        starts = f"contains({literal(_STARTS)}, {text}[1])"
+        # Comparing is far cheaper than matching, and rules out all that start with a letter.
+        starts = f"{text} < '0' OR ({text} >= '=' AND {text} < 'A') OR {text} >= '＋'"
         runs = (
             f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
         )

@@ -1,7 +1,5 @@
 """The layout of the original jobs' part-r-00000: tab-separated lines, with no rank."""
 
-from itertools import chain
-
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.lines import LineWriter
@@ -28,4 +26,4 @@ class Hadoop(LineWriter):
             ranking.relation.select(", ".join(map(identifier, columns + others))),
             is_rounded=ranking.rows.is_rounded,
         )
-        sink.text(chain([title], self.chunks(rows, sink)))
+        self.rows(rows, sink, title)

@@ -1,15 +1,13 @@
 """JSON and JSON Lines, with exact numbers."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
 from decimal import Decimal
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
-from sqltopn.output.destination import Sink
+from sqltopn.output.destination import Frame, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
@@ -21,9 +19,10 @@ if TYPE_CHECKING:
 
 class Json(Writer):
     name, suffixes = "json", (".json",)
+    reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
-        sink.text(_array(rows.relation))
+        sink.lines(_objects(rows.relation), Frame("[\n  ", ",\n  ", "\n]\n", empty="[]\n"))
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
         sink.text([to_json(_document(comparison)) + "\n"])
@@ -31,28 +30,20 @@ class Json(Writer):
 
 class JsonLines(Writer):
     name, suffixes = "jsonl", (".jsonl", ".ndjson")
+    reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
-        sink.text("\n".join(batch) + "\n" for batch in _objects(rows.relation))
+        sink.lines(_objects(rows.relation), Frame())
 
 
-def _objects(rows: Relation) -> Iterator[Iterator[str]]:
-    """Each row as an object on one line, in batches."""
+def _objects(rows: Relation) -> Relation:
+    """Each row as an object on one line."""
     members = (
         f"{literal(to_json(name) + ': ')}, coalesce({_value(name, kind)}, 'null')"
         for name, kind in rows.types().items()
     )
     between = ", ', ', "
-    for batch in rows.select(f"concat('{{', {between.join(members)}, '}}')").batches():
-        yield map(itemgetter(0), batch)
-
-
-def _array(rows: Relation) -> Iterator[str]:
-    opening = "[\n"
-    for batch in _objects(rows):
-        yield f"{opening}  " + ",\n  ".join(batch)
-        opening = ",\n"
-    yield "[]\n" if opening == "[\n" else "\n]\n"
+    return rows.select(f"concat('{{', {between.join(members)}, '}}')")
 
 
 def _value(name: str, kind: str) -> str:

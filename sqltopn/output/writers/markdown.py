@@ -13,12 +13,13 @@ _ESCAPES = {
 
 class Markdown(LineWriter):
     name, suffixes = "markdown", (".md",)
-    start, between, end = "| ", " | ", " |\n"
+    start, between, end = "| ", " | ", " |"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
+        escaped = text
         for pattern, replacement in _ESCAPES.items():
-            text = f"regexp_replace({text}, '{pattern}', '{replacement}', 'g')"
-        return text
+            escaped = f"regexp_replace({escaped}, '{pattern}', '{replacement}', 'g')"
+        return f"if(regexp_matches({text}, '{'|'.join(_ESCAPES)}'), {escaped}, {text})"
 
     def heading(self, names: str, numeric: list[bool]) -> str:
         return names + f"| {' | '.join('---:' if right else '---' for right in numeric)} |\n"

@@ -12,6 +12,7 @@ from sqltopn.runtime.sql import identifier
 
 class Parquet(Writer):
     name, suffixes, needs_file = "parquet", (".parquet",), True
+    reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
         relation = rows.relation

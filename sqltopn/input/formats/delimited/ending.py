@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqltopn.input.formats.delimited.layout import Layout, Style
 from sqltopn.input.formats.delimited.quotes import in_quotes
-from sqltopn.input.formats.delimited.records import LINE, Record, fits, records
+from sqltopn.input.formats.delimited.records import Record, fits, records
 from sqltopn.input.formats.span import Span
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.dates import is_date
@@ -30,12 +30,13 @@ class Ending(NamedTuple):
 def read_ending(span: Span, layout: Layout) -> Ending:
     content_end, end = _content_end(span)
     begin = max(span.start, content_end - _TAIL)
-    lines = list(LINE.finditer(span.file.read(begin, content_end)))[begin > span.start :]
+    lines = span.file.read(begin, content_end).splitlines(keepends=True)[begin > span.start :]
     filled: list[tuple[int, Record]] = []
+    position = content_end
     for line in reversed(lines):
-        record = next(records(line[0], layout.dialect))
+        record, position = next(records(line, layout.dialect)), position - len(line)
         if not record.blank and not record.is_rule:
-            filled.insert(0, (begin + line.start(), record))
+            filled.insert(0, (position, record))
         if len(record.filled) > 1 and not _is_footer(record, layout) and not record.is_rule:
             break
     footers = list(takewhile(lambda line: _is_footer(line[1], layout), reversed(filled)))[::-1]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import filterfalse
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
@@ -23,6 +24,7 @@ from sqltopn.model.schema import Schema, tidy_names
 
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=(.)"?\1*\s*')
 _TELLING_ROWS = 12
+_CODE = re.compile(r"[^ 0-9]*[0-9][^ ]*")
 _YEAR = re.compile("(19|20)[0-9][0-9]")
 
 
@@ -177,8 +179,11 @@ def _value_positions(
 
 
 def _style(column: Sequence[str]) -> Style:
-    cells = [cell for cell in column if not is_missing(cell) and not is_total_label(cell)]
-    if not cells or any(" " in cell and not is_value(cell) for cell in cells):
+    others = list(filterfalse(_CODE.fullmatch, column))
+    cells = [cell for cell in others if not is_missing(cell) and not is_total_label(cell)]
+    if not cells:
+        return Style.VALUES if len(others) < len(column) else Style.PHRASES
+    if any(" " in cell and not is_value(cell) for cell in cells):
         return Style.PHRASES
     return Style.VALUES if all(re.search("[0-9]", cell) for cell in cells) else Style.SINGLE_WORDS
 

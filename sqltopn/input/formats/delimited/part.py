@@ -33,10 +33,6 @@ class Delimited(Spanned):
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
     reach: int = LONGEST_LINE
 
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return True
-
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
         text = TextFile.of(file, options.encoding)

@@ -45,14 +45,17 @@ def _split_at_spaces(lines: str, layout: Layout, names: list[str]) -> str:
     count_at = layout.dialect.count_at
     if count_at is None:
         split = f"regexp_extract_all(line, '[^ ]*[^{SQL_WHITESPACE}][^ ]*')"
-        fits = f"len(cells) = {layout.width}"
-    else:
-        pattern = r"^([^\t]*) ([^ \t]+) *$" if count_at else r"^ *([^ \t]+) ([^\t]*)$"
-        split = f"[regexp_extract(line, '{pattern}', 1), regexp_extract(line, '{pattern}', 2)]"
-        fits = (
-            "cells[1] >= '!' AND cells[2] >= '!' OR trim(cells[1]) <> '' AND trim(cells[2]) <> ''"
-        )
-    cells = ", ".join(f"cells[{at}] AS {name}" for at, name in enumerate(names, 1))
+        cells = [f"split[{at}]" for at in range(1, layout.width + 1)]
+        fits = f"len(split) = {layout.width}"
+    else:  # The count is split off, and the word is the rest.
+        trimmed, word = "ltrim(line)", "substr(ltrim(line), length(split) + 2)"
+        if count_at:
+            trimmed, word = "rtrim(line)", "left(rtrim(line), -length(split) - 1)"
+        split = f"string_split({trimmed}, ' ')[{-1 if count_at else 1}]"
+        cells = [word, "split"] if count_at else ["split", word]
+        filled = " AND ".join(f"({name} >= '!' OR trim({name}) <> '')" for name in names)
+        fits = f"{filled} AND NOT contains(line, chr(9))"
+    named = ", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))
     return render(
-        "read/spaced", lines=lines, split=split, cells=cells, fits=fits, refuse=REFUSE_ROW
+        "read/spaced", lines=lines, split=split, cells=named, fits=fits, refuse=REFUSE_ROW
     )

@@ -6,6 +6,7 @@ that is never closed, and can drop a last line that is too long.
 
 import codecs
 import re
+import unicodedata
 from typing import BinaryIO, NamedTuple
 
 from sqltopn.input.formats.delimited.ambiguities import refuse_stray_quotes
@@ -15,8 +16,12 @@ from sqltopn.input.formats.delimited.records import Dialect
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, not_text, too_long
 from sqltopn.input.stores.base import CHUNK
-from sqltopn.input.values.text import Cleaning
+from sqltopn.input.values.text import WHITESPACE, Cleaning
 from sqltopn.runtime.engine import Engine
+
+# The bytes of ASCII, and of the Latin, Cyrillic and Chinese letters that need no second look.
+_PLAIN_BYTES = bytes([*range(0xC0), 0xC3, 0xC4, 0xC5, 0xD0, 0xD1, *range(0xE4, 0xEA)])
+_OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())}]"
 
 
 class Survey(NamedTuple):
@@ -41,11 +46,13 @@ def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey
             engine.check()
             chunk, size = _whole_lines(stream, span, position)
             if not chunk.isascii():
-                cleaning = Cleaning.UNICODE
                 try:
-                    codecs.utf_8_decode(chunk[:size], "strict", True)
+                    text, _ = codecs.utf_8_decode(chunk[:size], "strict", True)
                 except UnicodeDecodeError as error:
                     raise not_text(span.place(position + error.start), "utf-8", b"") from None
+                text = text if position else text.removeprefix("\ufeff")
+                if cleaning < Cleaning.UNICODE and not _is_clean(chunk, text):
+                    cleaning = Cleaning.UNICODE
             if dialect.quoted and (last_quote := chunk.rfind(quote, 0, size)) >= 0:
                 if layout.quotes_in_doubt and not quotes_end:
                     refuse_stray_quotes(span, layout, position + chunk.index(quote))
@@ -60,6 +67,13 @@ def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey
     if quotes_end and not suspect:
         suspect = not _last_quote_closes(span, dialect, quotes_end)
     return Survey(cleaning, quotes_end > 0, suspect)
+
+
+def _is_clean(chunk: bytes, text: str) -> bool:
+    """Whether the text is in NFC, and has no white space but ASCII's."""
+    if not chunk.translate(None, _PLAIN_BYTES):
+        return True
+    return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)
 
 
 def _whole_lines(stream: BinaryIO, span: Span, position: int) -> tuple[bytes, int]:

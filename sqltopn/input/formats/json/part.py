@@ -141,9 +141,9 @@ class Json(PlainText):
     def path(self) -> str | None:
         return None if self.has_long_numbers else super().path
 
-    def chunks(self) -> Iterator[bytes]:
+    def rewritten(self) -> Iterator[bytes] | None:
         if not self.has_long_numbers:
-            return self.span.chunks()
+            return None
         return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:

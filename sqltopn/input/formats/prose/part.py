@@ -15,7 +15,7 @@ from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import TextFile, not_text
 from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit
+from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literals, render
 
@@ -25,8 +25,6 @@ _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]
 @dataclass(frozen=True, kw_only=True)
 class Prose(PlainText):
     """DuckDB is fed the text in quoted blocks, since a line may be of any length."""
-
-    unit = Unit.WORD
 
     wording: Wording = Wording()  # noqa: RUF009
     # Whether the span is a copy of what DuckDB would be fed.
@@ -69,7 +67,7 @@ class Prose(PlainText):
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return word_end(stream, rest, offset)
 
-    def chunks(self) -> Iterator[bytes]:
+    def rewritten(self) -> Iterator[bytes]:
         for block in blocks(self.span, self.wording.size):
             yield b'"%b"\n' % block.replace(b'"', b",")
 
