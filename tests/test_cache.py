@@ -16,7 +16,7 @@ import sqltopn
 from sqltopn import JobOptions, ReadOptions
 from sqltopn.cli.shell import parse_options
 from sqltopn.input import stores
-from sqltopn.input.stores.base import File, Fingerprint, Place
+from sqltopn.input.stores.base import File, Fingerprint, Place, Store
 from sqltopn.mapreduce import stages
 from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
@@ -114,7 +114,7 @@ def test_time_zone_is_part_of_the_question():
 @at_once
 @pytest.mark.parametrize("version", ['"etag"', None])
 def test_object_elsewhere_is_kept_by_its_version_and_without_its_address(version, monkeypatch):
-    class Bucket(Place):
+    class Bucket(Place, Store):
         def holds(self, path):
             return path == "bucket"
 

@@ -1,9 +1,11 @@
 """Whatever changes between two runs, the one with a cache shows what one without it does."""
 
 import gzip
+import inspect
 import io
 import json
 import os
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +20,10 @@ from helpers import write
 
 import sqltopn
 from sqltopn import JobOptions, Question, ReadOptions
+from sqltopn.input import dataset, evidence, opening
 from sqltopn.mapreduce.cache import merging
+from sqltopn.mapreduce.cache.outlines import Outline, StandIn
+from sqltopn.ranking import bind
 
 pytestmark = pytest.mark.usefixtures("settled")
 
@@ -227,6 +232,22 @@ def test_archives_workbooks_json_and_parquet_are_reused_whole(opened):  # noqa: 
         opened.clear()
         outcome(sqltopn.top, paths, cache="cache", **question)
         assert (count, opened) == (4 if paths == "in" else 1, set())
+
+
+def test_file_of_another_format_changes_how_kept_keys_are_spelled():
+    write("in/a.csv", "paid,qty\nTRUE,1\n")
+    assert reused("in", by="paid") == 0
+    write("in/b.jsonl", '{"paid": true, "qty": 1}\n')
+    assert [reused("in", by="paid") for _ in range(2)] == [0, 2]
+
+
+def test_stand_in_answers_all_that_matching_the_columns_asks_of_a_part():
+    """What it inherits instead would be a default, which could differ from the file's answer."""
+    modules = opening, evidence, dataset, bind
+    asked = {name for m in modules for name in re.findall(r"part\.(\w+)", inspect.getsource(m))}
+    # These follow from the fields that it is given, or are asked only of a real part.
+    others = {"file", "constants", "all_columns", "stored_type", "remarks"}
+    assert asked - {*Outline._fields, *vars(StandIn)} == others
 
 
 def test_copy_of_a_kept_archives_member_is_still_refused():

@@ -7,8 +7,8 @@ from sqltopn.errors import InputError, UsageError
 from sqltopn.input.columns import Column, Field, Form
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores import find_files
-from sqltopn.input.stores.base import File
-from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
+from sqltopn.input.stores.base import File, check_unchanged
+from sqltopn.input.values.base import Notation, TextType, ValueType
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
@@ -68,8 +68,11 @@ class Dataset:
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
     def check_unchanged(self) -> None:
-        for file in self.files:
-            file.check_unchanged()
+        check_unchanged(self.files)
+
+    def check_reads(self) -> None:
+        """The same, but only for files whose reads would not fail by themselves."""
+        check_unchanged(file for file in self.files if not file.outermost.store.checks_its_reads)
 
     def find(self, name: str) -> str | None:
         """The column that the user means by `name`, if there is one."""
@@ -79,13 +82,11 @@ class Dataset:
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
-        hint = "\nIf that is not the header, see --skip-lines, --delimiter and --no-header."
+        hint = "" if self.schema.columns else max(part.advice_on_columns for part in self.parts)
         if nearest := self.nearest(name):
-            hint = f"\nDid you mean {nearest}?"
-        elif self.schema.columns:
-            hint = ""
+            hint = f"Did you mean {nearest}?"
         columns = ", ".join(self.columns)[:1000]
-        return UsageError(f"no column is called {name}; the columns are {columns}{hint}")
+        return UsageError(f"no column is called {name}; the columns are {columns}\n{hint}".strip())
 
     def nearest(self, name: str) -> str | None:
         from difflib import get_close_matches  # Only errors need it.
@@ -124,8 +125,6 @@ class Dataset:
     def type_of(self, wanted: Field) -> ValueType:
         if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
             return TextType()
-        if wanted.form is Form.WEIGHT:
-            return StoredType(name="BIGINT")
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
     def unsettled(self, fields: Iterable[Field]) -> list[str]:

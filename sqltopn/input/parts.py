@@ -9,6 +9,7 @@ from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.evidence import sample_of
 from sqltopn.input.faults import Damage, FaultLog, account_of
+from sqltopn.input.fetching import fetch
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
@@ -29,6 +30,7 @@ class Parts:
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool) -> None:
         self._engine, self._dataset, self._is_spread = engine, dataset, spread
         parts = list(dataset.parts)
+        fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
         self.current = self._spread(parts) if spread else parts
@@ -39,12 +41,10 @@ class Parts:
         self._listed: frozenset[Field] | None = None
 
     def _spread(self, parts: list[Part]) -> list[Part]:
-        total, shares = sum(part.size for part in parts), []
-        # DuckDB keeps what it has read from a pipe until that ends, so the shares are small.
-        size = max(_SHARE_SIZE, total // _MOST_SHARES)
+        # DuckDB keeps all that it has read of a file until that ends, so the shares are small.
+        size, shares = max(_SHARE_SIZE, sum(part.size for part in parts) // _MOST_SHARES), []
         for part in parts:
-            crowds = part.size > size and part.size > 1.2 * total / self._engine.threads
-            if (crowds or not part.path) and not totals.may_hold_totals(self._dataset, part):
+            if part.size > size and not totals.may_hold_totals(self._dataset, part):
                 shares += part.shares(part.size // size + 1)
             else:
                 shares.append(part)

@@ -13,8 +13,8 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
+from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
-from sqltopn.ranking.pruning import look_ahead
 from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, unpack
@@ -65,8 +65,9 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
 
     def combine(scan: Scan) -> tuple[Stored, Stored | None]:
         if not keep_records:
-            few_keys = scan.size >= _WORTH_SAMPLING and look_ahead(scan, plan).few_keys
-            return store_partials(scan, plan, few_keys), None
+            is_worth_a_look = scan.is_best_counted or scan.size >= _WORTH_SAMPLING
+            late = look_ahead(scan, plan).late if is_worth_a_look else ()
+            return store_partials(scan, plan, late), None
         with scan.rows(plan.fields) as rows:
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records

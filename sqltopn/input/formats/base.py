@@ -14,9 +14,8 @@ from sqltopn.input.values import stored
 from sqltopn.input.values.text import Cleaning
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit, tidy_names
+from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import is_numeric
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
@@ -51,8 +50,6 @@ class Part(ABC):
     always well formed; those of text override them.
     """
 
-    # What one row of it is, which must be what the schema asks for.
-    unit: ClassVar[Unit] = Unit.ROW
     # Whether a row may leave out a field, so that a file may lack a column altogether.
     is_sparse: ClassVar[bool] = False
 
@@ -79,9 +76,9 @@ class Part(ABC):
     left_out: tuple[int, ...] = ()
 
     @staticmethod
-    @abstractmethod
     def recognises(file: File, options: ReadOptions) -> bool:
-        """Whether the file has this format, as its start shows."""
+        """Whether a file that `may_have` this format does."""
+        return True
 
     @classmethod
     @abstractmethod
@@ -97,13 +94,21 @@ class Part(ABC):
     def counted_cells(
         cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str], names: Sequence[str]
     ) -> str:
-        """The named columns of `cells`, with a `weight` for the number of rows that have them."""
-        cells = cls.cells(engine, parts, paths)
-        return f"SELECT {', '.join(names)}, count(*) AS weight FROM (\n{cells}\n) GROUP BY ALL"
+        """If it `is_best_counted`: the named columns of `cells`, and a `weight` for their rows."""
+        raise NotImplementedError
 
     @abstractmethod
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         """About so many well-formed rows for each position below `size`, best from near it."""
+
+    @property
+    def format_name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def advice_on_columns(self) -> str:
+        """For a user who names a column that it lacks."""
+        return ""
 
     @property
     def is_best_counted(self) -> bool:
@@ -148,9 +153,13 @@ class Part(ABC):
         """Whether the column is written as 7.0 throughout: the answers that are possible."""
         return frozenset([stored.has_places(self.stored_type(position))])
 
-    def own_mark(self, position: int) -> str | None:
-        """The decimal mark of the column's cells, if the format knows that they are numbers."""
-        return "." if is_numeric(self.stored_type(position)) else None
+    def stored_sort(self, position: int) -> stored.Sort | None:
+        return stored.sort_of(self.stored_type(position))
+
+    @property
+    def stored_mark(self) -> str:
+        """The decimal mark of the cells that it knows to be numbers."""
+        return "."
 
     @property
     def usual_mark(self) -> str:

@@ -17,6 +17,7 @@ from typing import Any, BinaryIO, NamedTuple
 from sqltopn.input.stores.base import CHUNK, Fingerprint
 from sqltopn.input.values.base import Seen
 from sqltopn.input.values.census import Findings
+from sqltopn.input.values.stored import Sort
 from sqltopn.mapreduce.cache.outlines import Inner, Outline
 from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.model.account import Account, Loss, Skip
@@ -53,7 +54,7 @@ class Damaged(Exception):
 # In JSON, each is an object with one key, the type's name, and the arguments that make it.
 _RECORDS = Entry, Outline, Inner, Fingerprint, Seen, Mapped, SplitReport, Coverage, Account
 _MAKERS: dict[str, Callable[..., Any]] = {
-    **{kind.__name__: kind for kind in (*_RECORDS, Loss, Skip, Decimal)},
+    **{kind.__name__: kind for kind in (*_RECORDS, Loss, Skip, Sort, Decimal)},
     "tuple": lambda *items: items,
     "dict": lambda *items: dict(zip(items[::2], items[1::2], strict=True)),
 }
@@ -120,6 +121,8 @@ def _plain(value: Any, parcels: list[Parcel]) -> Any:
         return {"Parcel": [len(parcels) - 1]}
     if isinstance(value, Decimal):
         items: Any = [str(value)]
+    elif isinstance(value, Sort):
+        items = [value.value]
     elif isinstance(value, dict):
         items = [item for pair in value.items() for item in pair]
     elif is_dataclass(value):

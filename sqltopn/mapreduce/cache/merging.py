@@ -5,7 +5,6 @@ The bound is that of `tput`, but all partial results are at hand, so there are n
 
 from sqltopn.mapreduce.stages import same_key, sql_number
 from sqltopn.ranking.plan import Plan, can_be_bounded
-from sqltopn.ranking.pruning import LARGEST_N
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import render
 
@@ -13,12 +12,13 @@ from sqltopn.runtime.sql import render
 MANY_KEYS = 20_000
 # A bound that leaves more than one in so many of them saves nothing.
 WORTH_LEAVING = 20
+_LARGEST_N = 500
 
 
 def merged_leaders(engine: Engine, plan: Plan, partials: str, splits: int, results: int) -> Stored:
     """`partials` has so many `results`, and at most one for a key from each of the `splits`."""
     question, has_many = plan.question, results >= MANY_KEYS * splits
-    may_pay = has_many and can_be_bounded(question) and question.limit <= LARGEST_N
+    may_pay = has_many and can_be_bounded(question) and question.limit <= _LARGEST_N
     bounded = _bounded_leaders(engine, plan, partials, splits, results) if may_pay else None
     return bounded or _leaders(engine, plan, partials)
 

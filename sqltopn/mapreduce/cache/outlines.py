@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple, NoReturn, Self, cast
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores.base import File, Fingerprint, Store
 from sqltopn.input.stores.partitions import Partitions
+from sqltopn.input.values.stored import Sort
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
@@ -26,11 +27,14 @@ class Outline(NamedTuple):
     """All that is asked of a part while the columns are matched and their types are chosen."""
 
     inner: Inner | None
+    format_name: str
+    advice_on_columns: str
     columns: tuple[str, ...]
     stored_types: tuple[str, ...]
     unreadable: dict[int, str]
     float_hints: tuple[tuple[bool, ...], ...]
-    own_marks: tuple[str | None, ...]
+    stored_sorts: tuple[Sort | None, ...]
+    stored_mark: str
     usual_mark: str
     skipped_at_top: tuple[Skip, ...]
     header_may_be_data: bool
@@ -45,11 +49,14 @@ class Outline(NamedTuple):
         inner = Inner(file.name, file.fingerprint, file.folders, file.store.is_packed)
         return cls(
             None if file == outer else inner,
+            part.format_name,
+            part.advice_on_columns,
             part.columns,
             part.stored_types,
             dict(part.unreadable),
             tuple(tuple(sorted(part.float_hint(position))) for position in positions),
-            tuple(map(part.own_mark, positions)),
+            tuple(map(part.stored_sort, positions)),
+            part.stored_mark,
             part.usual_mark,
             part.skipped_at_top,
             part.header_may_be_data,
@@ -83,8 +90,20 @@ class StandIn(Part):
     def float_hint(self, position: int) -> frozenset[bool]:
         return frozenset(self.outline.float_hints[position])
 
-    def own_mark(self, position: int) -> str | None:
-        return self.outline.own_marks[position]
+    def stored_sort(self, position: int) -> Sort | None:
+        return self.outline.stored_sorts[position]
+
+    @property
+    def format_name(self) -> str:
+        return self.outline.format_name
+
+    @property
+    def advice_on_columns(self) -> str:
+        return self.outline.advice_on_columns
+
+    @property
+    def stored_mark(self) -> str:
+        return self.outline.stored_mark
 
     @property
     def usual_mark(self) -> str:
@@ -99,10 +118,10 @@ class StandIn(Part):
         return self.outline.size
 
     @staticmethod
-    def recognises(*_: object) -> NoReturn:
+    def _refuse(*_: object) -> NoReturn:
         raise TypeError("a stand-in is no format, and only its real part can be read")
 
-    open = cells = recognises  # type: ignore[assignment]
+    open = cells = _refuse  # type: ignore[assignment]
 
 
 class _SparseStandIn(StandIn):

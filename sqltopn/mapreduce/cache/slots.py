@@ -52,7 +52,7 @@ class Slot:
     def keep(self, task: MapTask, entry: Entry) -> None:
         if not self.is_kept or entry == self.kept_for(task):
             return
-        # A remote address may hold a secret.
+        # It is only for seeing whether the file is gone, which no server is asked.
         address = self.file.address if self.file.store == DISK else ""
         is_unchanged = keys.identity(keys.fingerprint_now(self.file)) == self.identity
         self.is_kept = is_unchanged and self._folder.write(self._name(task), address, entry)
@@ -90,6 +90,7 @@ class Slot:
 
     @cached_property
     def _opened(self) -> Opened:
-        self.file.check_unchanged()
+        if not self.file.store.checks_its_reads:
+            self.file.check_unchanged()
         # A copy, since a file remembers its first bytes from whenever they were read.
         return open_file(self._engine, replace(self.file), self._schema, self._options)
