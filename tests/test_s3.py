@@ -70,7 +70,6 @@ def test_every_kind_and_strategy_gives_what_a_local_folder_does(s3, kind, folder
 
 def test_cache_spares_the_objects_whose_version_is_the_same(s3):
     def totals():
-        s3.downloads.clear()
         result = sqltopn.top("s3://bucket/in", BY_K, cache="cache")
         return [row[1:] for row in result.rows], result.files_reused, len(s3.downloads)
 
@@ -78,7 +77,7 @@ def test_cache_spares_the_objects_whose_version_is_the_same(s3):
         s3.put(f"in/{name}", TABLE)
     assert totals() == ([("a", 10), ("b", 4)], 0, 2)
     s3.put("in/b", TABLE.replace("2", "9"))
-    assert totals() == ([("b", 11), ("a", 10)], 1, 1)
+    assert totals() == ([("b", 11), ("a", 10)], 1, 2 + 1)
     kept = [path.read_bytes() for path in Path("cache/.sqltopn").iterdir()]
     assert [SECRET.encode() in entry for entry in kept] == [False, False]
 
