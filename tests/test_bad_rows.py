@@ -193,3 +193,33 @@ def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(monkeypat
     result = sqltopn.top("t", by="k", avg="n", with_="count", reading=SKIPPING)
     assert (result.rows, result.bad_values) == ([(1, "a", 2, 6), (2, "b", 1, 5)], 2)
     assert "read 3 cells such as NA or - as missing" in result.notices
+
+
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        (b"b,1\n", [("a", 9000), ("b", 1)]),
+        (b'  "b",1\n', [("a", 9000), ("b", 1)]),
+        (b'"b,1\nc,1\n', "t:9002: a quote is not closed"),
+        (b"b,\xff\n", "t:9002: not valid utf-8"),
+    ],
+)
+def test_scan_that_runs_beside_the_survey_counts_only_if_that_agrees(last, outcome, monkeypatch):
+    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
+    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1"]))
+    write("t", b"k,note\n" + b"a,1234567890\n" * 9000 + last)
+    if isinstance(outcome, str):
+        with pytest.raises(sqltopn.InputError, match=outcome):
+            sqltopn.top("t", by="k")
+    else:
+        assert [row[1:] for row in sqltopn.top("t", by="k").rows] == outcome
+
+
+def test_export_that_fails_late_or_has_to_start_again_leaves_no_part_of_a_file():
+    write("t", "k,n\n" + "=a,1\n" * 50_000 + "b,1.5\nc\n")
+    with pytest.raises(sqltopn.InputError, match="t:50003"):
+        sqltopn.export("t", "out.csv")
+    assert [path.name for path in Path().iterdir()] == ["t"]
+    notices = sqltopn.export("t", "out.csv", reading=SKIPPING)
+    assert Path("out.csv").read_text() == "k,n\n" + "'=a,1\n" * 50_000 + "b,1.5\n"
+    assert "put ' before 50,000 cells" in notices[0]

@@ -168,6 +168,21 @@ def test_fault_in_a_zip_is_placed_by_member_and_line():
     assert ranked("text", "t.zip", Question(n=1)) == [("1", 2)]
 
 
+def test_path_into_a_zip_chooses_members_and_takes_each_once():
+    write(
+        "t.zip", zipped({"README": "Hello, world", "d/a.csv": TABLE, "d/b.csv": TABLE, "_c": TABLE})
+    )
+    for paths, count in [
+        ("t.zip/d/a.csv", 1),
+        ("t.zip/d", 2),
+        ("*.zip/*/?.csv", 2),
+        (["t.zip/d/", "./t.zip/d/b.csv", "t.zip/_c"], 3),
+    ]:
+        assert ranked("table", paths, QUANTITIES) == [("mug", count)]
+    with pytest.raises(InputError, match=r"t\.zip: no files found in e"):
+        ranked("table", "t.zip/e", QUANTITIES)
+
+
 def changed(content, after, offset, data):
     at = content.index(after) + offset
     return content[:at] + data + content[at + len(data) :]

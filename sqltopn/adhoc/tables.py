@@ -50,7 +50,7 @@ class Export:
             with scan.rows(self._fields) as rows:
                 return write(self._rows(rows, scan.dataset))
 
-        reader = Reader(self._engine, self._dataset)
+        reader = Reader(self._engine, self._dataset, in_order=True)
         reading = reader.run(self._fields.values(), work)
         if reading.account.bad_rows:
             reading.account.require_rows(reader.run([], _count_rows).outcome)

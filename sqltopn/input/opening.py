@@ -18,6 +18,7 @@ from sqltopn.input.stores.partitions import partitions_in
 from sqltopn.input.values import stored
 from sqltopn.input.values.stored import Sort
 from sqltopn.model.account import Account
+from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, tidy_names
 from sqltopn.runtime.engine import Engine
@@ -68,6 +69,9 @@ def open_in_haste(engine: Engine, source: Source, opener: Opener = open_file) ->
         engine.progress.done += 1
     _refuse_unpacked_copies([part.file for part in parts], source)
     remarks += _unused_folders(source)
+    if options.stop_word_set:
+        lists = ", ".join(options.stop_words)
+        remarks.append(f"left out {plural(len(options.stop_word_set), 'stop word')} ({lists})")
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS:] = [f"{len(remarks) - _MOST_REMARKS:,} more notes like these"]
     account = Account(

@@ -1,13 +1,14 @@
 """The parts that a reader scans, taken through only the stages that they turn out to need."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from sqltopn.errors import InputError
 from sqltopn.input import totals
 from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.evidence import sample_of
+from sqltopn.input.evidence import LARGE_INPUT, sample_of
 from sqltopn.input.faults import Damage, FaultLog, account_of
 from sqltopn.input.fetching import fetch
 from sqltopn.input.formats.base import Part
@@ -16,35 +17,48 @@ from sqltopn.input.scans.select import opened
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.tasks import each
+from sqltopn.runtime.tasks import Pool, Task, each
 
 _SHARE_SIZE, _MOST_SHARES = 30_000_000, 100
+_MOST_IN_PLACE = 100_000_000
+
+
+class Misread(Exception):
+    """A scan read some part as it is, which the survey then found to need another way."""
+
+
+def _way_to_read(part: Part) -> Hashable:
+    return part.path, part.size, part.scan_key
 
 
 class Parts:
-    """Unpacked at once, surveyed before the first scan, and mended if a scan refuses them.
+    """Unpacked at once, surveyed by the end of the first scan, and mended if a scan refuses them.
 
     Copies go to the scratch folder of `engine`, since a helper's is gone when its task ends.
     """
 
-    def __init__(self, engine: Engine, dataset: Dataset, spread: bool) -> None:
+    def __init__(self, engine: Engine, dataset: Dataset, spread: bool, in_order: bool) -> None:
         self._engine, self._dataset, self._is_spread = engine, dataset, spread
         parts = list(dataset.parts)
         fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
-        self.current = self._spread(parts) if spread else parts
-        self._surveyed = self._mended = False
+        self.current = self._spread(parts, in_order) if spread else parts
+        self._surveyed = self._knows_cleaning = self._mended = False
+        self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
         self._row_logs: list[FaultLog] = []
         self._cell_logs: list[FaultLog] = []
         self._lines: dict[str, int] = {}
         self._listed: frozenset[Field] | None = None
 
-    def _spread(self, parts: list[Part]) -> list[Part]:
-        # DuckDB keeps all that it has read of a file until that ends, so the shares are small.
-        size, shares = max(_SHARE_SIZE, sum(part.size for part in parts) // _MOST_SHARES), []
+    def _spread(self, parts: list[Part], in_order: bool) -> list[Part]:
+        total, shares = sum(part.size for part in parts), []
+        size = max(_SHARE_SIZE, total // _MOST_SHARES)
+        # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
+        most_in_place = min(_MOST_IN_PLACE, 1.2 * total / self._engine.threads)
         for part in parts:
-            if part.size > size and not totals.may_hold_totals(self._dataset, part):
+            is_large = part.size > max(size, most_in_place if part.path and not in_order else 0)
+            if is_large and not totals.may_hold_totals(self._dataset, part):
                 shares += part.shares(part.size // size + 1)
             else:
                 shares.append(part)
@@ -58,24 +72,64 @@ class Parts:
         path = self._engine.scratch.new_path()
         return FaultLog(part.file.name, self._dataset.options.skipping, path, part.diagnosis)
 
-    def survey(self, for_keys: bool) -> None:
-        def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
-            whole, log = self.current[at], self._log(self.current[at])
+    @contextmanager
+    def surveying(self) -> Iterator[None]:
+        """The survey can use only one core, so a large one goes on beside the other work."""
+        if self._surveyed or not self._is_spread or sum(p.size for p in self.current) < LARGE_INPUT:
+            yield
+            return
+        with Pool(self._engine) as pool:
+            self._survey_under_way = pool.submit(self._survey_of_all)
             try:
-                part = whole.surveyed(self._engine, log, for_keys)
+                yield
+            finally:
+                self._survey_under_way = None
+
+    @contextmanager
+    def for_a_scan(self, with_cleaning: bool) -> Iterator[list[Part]]:
+        """If the survey is under way, it raises Misread when that shows the scan to be void."""
+        has_totals = (totals.may_hold_totals(self._dataset, part) for part in self.current)
+        with_cleaning &= any(part.may_need_less_cleaning for part in self.current)
+        if self._surveyed or not self._survey_under_way or with_cleaning or any(has_totals):
+            self.survey(with_cleaning)
+            yield self.current
+            return
+        hoped = self.current
+        try:
+            yield hoped
+        finally:
+            self.survey(with_cleaning=False)
+            if list(map(_way_to_read, hoped)) != list(map(_way_to_read, self.current)):
+                raise Misread
+
+    def survey(self, with_cleaning: bool) -> None:
+        """Knowing how little cleaning the texts need takes another pass, but spares each row."""
+        engine, under_way = self._engine, self._survey_under_way
+        if not self._surveyed:
+            self._advance(under_way.result() if under_way else self._survey_of_all(engine))
+            self._surveyed = True
+        if with_cleaning and not self._knows_cleaning:
+            self.current = each(engine, "Reading", lambda e, p: p.with_cleaning(e), self.current)
+            self._knows_cleaning = True
+
+    def _survey_of_all(self, engine: Engine) -> list[tuple[Part, FaultLog]]:
+        parts = self.current
+
+        def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
+            whole, log = parts[at], self._log(parts[at])
+            try:
+                part = whole.surveyed(self._engine, log)
                 if totals.may_hold_totals(self._dataset, whole):
                     part = totals.without_totals(
                         helper, self._dataset, part.mended(self._engine, log), log
                     )
             except InputError:
-                for earlier in self.current[:at]:  # The first bad row is the one to report.
+                for earlier in parts[:at]:  # The first bad row is the one to report.
                     earlier.mended(self._engine, self._log(earlier))
                 raise
             return part, log
 
-        if not self._surveyed:
-            self._advance(each(self._engine, "Reading", look, range(len(self.current))))
-            self._surveyed = True
+        return each(engine, "Reading", look, range(len(parts)))
 
     def mend(self) -> bool:
         """Whether there was anything left to try."""

@@ -14,7 +14,7 @@ import duckdb
 from sqltopn.input import evidence
 from sqltopn.input.columns import FILE, Field, TypesInDoubt
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.parts import Parts
+from sqltopn.input.parts import Misread, Parts
 from sqltopn.input.scan import Fields, OddCell, Scan
 from sqltopn.input.scans.checks import ODD_ROW, Checks
 from sqltopn.input.scans.select import Select
@@ -35,11 +35,18 @@ class Reader:
     """With `spread`, a large file is cut so that every thread has a part.
 
     DuckDB's own parallel scan loses rows near a bad or blank line, so each part gets a serial one.
+    Rows that are wanted `in_order` wait in memory for earlier parts, so then all parts are small.
     """
 
-    def __init__(self, engine: Engine, dataset: Dataset, spread: bool = True) -> None:
+    def __init__(
+        self, engine: Engine, dataset: Dataset, spread: bool = True, in_order: bool = False
+    ) -> None:
         dataset.check_reads()
-        self._engine, self._parts, self._thorough = engine, Parts(engine, dataset, spread), False
+        self._engine, self._parts, self._thorough = (
+            engine,
+            Parts(engine, dataset, spread, in_order),
+            False,
+        )
         self._dataset = replace(dataset, parts=tuple(self._parts.current))
 
     def guess(self, fields: Iterable[Field]) -> Dataset:
@@ -53,17 +60,19 @@ class Reader:
 
         `fields` are those whose types it is likely to ask for.
         """
-        engine = self._engine
-        self.guess(fields)
+        with self._parts.surveying():
+            self.guess(fields)
+            reading = self._until_types_hold(work)
+        self._dataset.check_unchanged()
+        return replace(reading, account=self._dataset.account + reading.account)
+
+    def _until_types_hold(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         while True:
             try:
-                reading = self.run_on_split(work)
+                return self.run_on_split(work)
             except TypesInDoubt as doubt:
-                findings = [self.census(doubt.columns)]
-                self._dataset = evidence.settled(engine, self._dataset, doubt.columns, findings)
-            else:
-                self._dataset.check_unchanged()
-                return replace(reading, account=self._dataset.account + reading.account)
+                columns, findings = doubt.columns, [self.census(doubt.columns)]
+                self._dataset = evidence.settled(self._engine, self._dataset, columns, findings)
 
     def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """The same for some of the rows. They cannot settle a type, so it raises TypesInDoubt."""
@@ -86,7 +95,7 @@ class Reader:
 
     def census(self, columns: Sequence[str]) -> Findings:
         def count() -> Findings:
-            self._parts.survey(for_keys=True)
+            self._parts.survey(with_cleaning=True)
             self._engine.begin("Checking values")
             checks = Checks(self._thorough, faults_known=True)
             dataset = self._dataset.only(self._parts.current)
@@ -98,6 +107,8 @@ class Reader:
         while True:
             try:
                 return action()
+            except Misread:
+                continue
             except duckdb.InvalidInputException as refusal:
                 if ODD_ROW in str(refusal) and not self._thorough:
                     self._thorough = True

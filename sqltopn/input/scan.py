@@ -11,6 +11,7 @@ from sqltopn.input.parts import Parts
 from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
 from sqltopn.input.scans.grouping import Grouping
 from sqltopn.input.scans.select import Select, opened
+from sqltopn.input.values.base import TextType
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import new_name
@@ -63,11 +64,14 @@ class Scan:
     @contextmanager
     def _select(self, fields: Fields, in_rows: Fields) -> Iterator[Select]:
         types = {name: self.dataset.type_of(wanted) for name, wanted in fields.items()}
-        self._parts.survey(for_keys=any(types[name].sql == "VARCHAR" for name in in_rows))
+        has_texts = any(isinstance(types[name], TextType) for name in in_rows)
         fallible = [fields[name] for name, kind in types.items() if kind.can_fail]
         checks = self._checks(fields, fallible)
         try:
-            with opened(self.engine, self.dataset.only(self._parts.current), checks) as select:
+            with (
+                self._parts.for_a_scan(with_cleaning=has_texts) as parts,
+                opened(self.engine, self.dataset.only(parts), checks) as select,
+            ):
                 yield select
         except duckdb.InvalidInputException as failure:
             if ODD_CELL in str(failure) and not checks.faults_known:

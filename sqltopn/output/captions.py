@@ -9,6 +9,7 @@ from sqltopn.output.columns import show_cell
 from sqltopn.output.grid import NULL
 from sqltopn.runtime.engine import Row
 
+BLANK = "(blank)"
 NO_KEYS = "There are no keys to rank."
 OWN_SCALES = "Each group's bars have a scale of their own."
 # How a title reads the start of a name such as sum_payment.
@@ -56,7 +57,7 @@ def subtitle(question: Question) -> str:
 
 
 def key_label(key: Row) -> str:
-    return " / ".join(NULL if cell is None else cell for cell in key)
+    return " / ".join(NULL if cell is None else cell or BLANK for cell in key)
 
 
 def notes(notices: Iterable[str]) -> list[str]:

@@ -84,6 +84,8 @@ class Request(NamedTuple):
                 planner.end_term(values[-1].name)
         if self.question.against:
             planner.fields[own_name("earlier")] = Field("", Form.GROUP)
+        if not planner.fields:  # The rows are counted and checked all the same.
+            planner.fields[own_name("file")] = FILE
         condition = " AND ".join(conditions) or "true"
         return Plan(
             self.question,

@@ -97,6 +97,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
     )
     records_shown, shown, cut_ties = engine.row(coverage)
     rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
+    size = source.options.ngram if source.schema.unit is Unit.WORD else 1
     return Ranking(
         source.schema,
         plan.question,
@@ -107,9 +108,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         account,
         result.roles(plan),
         leaders.earlier,
-        unit="n-gram"
-        if source.options.ngram > 1 and source.schema.unit is Unit.WORD
-        else source.schema.unit,
+        unit=f"{size}-gram" if size > 1 else source.schema.unit,
         relation=Relation(engine, rows),
     )
 

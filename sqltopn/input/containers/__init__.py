@@ -52,6 +52,8 @@ class Contents:
         text = TextFile.of(file)
         if text.packed and _NEEDS_A_COPY.match(text.start):
             file = taken_out(self._engine, file, self._counted(text))
+        if file.only and not re.match(_ZIP, file.start):
+            raise InputError(f"{file.name}: this is no zip archive, so it has no {file.only[0]}")
         if re.match(_ZIP, file.start):
             yield from self._in_zip(file, depth)
         elif re.match(_OLD_OFFICE, file.start):

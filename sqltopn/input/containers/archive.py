@@ -5,6 +5,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import BinaryIO, cast
 
 from sqltopn.errors import InputError
@@ -110,16 +111,28 @@ class Archive:
                     f"{name} holds a Delta or Iceberg table, which keeps rows that were deleted.\n"
                     "Export its current rows with the tool that wrote it, and rank that export."
                 )
-            if path.endswith("/") or any(map(is_marker, steps)):
+            if path.endswith("/") or any(map(is_marker, steps)) or not self._is_wanted(steps):
                 continue
-            if not any(map(is_hidden, steps)):
+            if path in self._file.only or not any(map(is_hidden, steps)):
                 taken.append(self._member(entry))
             elif entry.file_size:
                 skipped.append(f"{name}/{path}")
         if not taken:
-            raise InputError(f"{name}: no files found in the archive")
+            raise InputError(f"{name}: no files found in {' or '.join(self._file.only) or 'it'}")
         refuse_copies([member.name for member in taken], are_one=lambda *_: False)
         return taken
+
+    def _is_wanted(self, steps: list[str]) -> bool:
+        """A path inside the archive may name a member, a folder of them, or be a glob."""
+        patterns = (wanted.rstrip("/").split("/") for wanted in self._file.only)
+        return not self._file.only or any(
+            len(pattern) <= len(steps)
+            and all(
+                step == part or fnmatchcase(step, part)
+                for step, part in zip(steps, pattern, strict=False)
+            )
+            for pattern in patterns
+        )
 
     def _member(self, entry: zipfile.ZipInfo) -> File:
         member = Member(self._file, entry).file()

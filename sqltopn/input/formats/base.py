@@ -187,11 +187,16 @@ class Part(ABC):
     def unpacked(self, engine: Engine) -> Self:
         return self
 
-    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
-        """The same rows, once it is certain that a scan either reads them right or fails.
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
+        """The same rows, once it is certain that a scan either reads them right or fails."""
+        return self
 
-        With `for_keys`, also find out how little `cleaning` they need.
-        """
+    @property
+    def may_need_less_cleaning(self) -> bool:
+        return False
+
+    def with_cleaning(self, engine: Engine) -> Self:
+        """After the survey: the same rows, with as little `cleaning` as they need."""
         return self
 
     def mended(self, engine: Engine, log: FaultLog) -> Self:

@@ -1,6 +1,9 @@
 """Where files come from."""
 
+import os
+import re
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.base import File, Place
@@ -12,6 +15,7 @@ from sqltopn.runtime.engine import Engine
 
 # The first that holds a path gets it.
 STORES: list[Place] = [Urls(), DISK]
+_IN_A_ZIP = re.compile(r"(?is)(.*?\.zip)/+([^/].*)")
 _MOST_NAMED = 5
 _OPENED_AHEAD = 64
 
@@ -27,11 +31,18 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
     found: set[Hashable] = set()
     files: list[File] = []
     skipped: list[str] = []
+    in_archives: dict[str, File] = {}
     for number, path in enumerate(paths, 1):
-        if isinstance(path, str):
-            files += store_of(path).find(engine, path, found, skipped)
-        else:
+        if not isinstance(path, str):
             files.append(frame_file(path, f"frame {number}" if len(paths) > 1 else "frame"))
+        elif (inside := _IN_A_ZIP.fullmatch(path)) and not os.path.isdir(inside[1]):
+            for archive in store_of(path).find(engine, inside[1], set(), skipped):
+                earlier = in_archives.get(archive.address, archive)
+                in_archives[archive.address] = replace(earlier, only=(*earlier.only, inside[2]))
+        else:
+            files += store_of(path).find(engine, path, found, skipped)
+    whole = {file.address for file in files} if in_archives else ()
+    files += (archive for address, archive in in_archives.items() if address not in whole)
     names = {file.name for file in files}
     return tuple(files), remarks_on([name for name in skipped if name not in names])
 

@@ -103,6 +103,8 @@ class File:
     group: int = 0
     # The key=value folders above it.
     folders: Partitions = ()
+    # If it is an archive of which not all is wanted: paths or globs inside it.
+    only: tuple[str, ...] = ()
     # The user's file that it was taken out of.
     container: "File | None" = None
 

@@ -39,4 +39,6 @@ class Held(Store):
 def taken_out(engine: Engine, file: File, chunks: Iterable[bytes]) -> File:
     """The file with these bytes in place of its own."""
     copy = Held(Path(private_copy(engine, file.name, chunks).address)).file(file.name)
-    return replace(copy, group=file.group, folders=file.folders, container=file.outermost)
+    return replace(
+        copy, group=file.group, folders=file.folders, only=file.only, container=file.outermost
+    )

@@ -77,7 +77,9 @@ def of_question(engine: Engine, schema: Schema, options: ReadOptions, question: 
 def of_work(question: str, file: File, task: MapTask) -> str:
     """A file's name shows in notices, rejects and the column `file`, and its folders in others."""
     size = None if fits_one_split(file.size, task.split_size) else task.split_size
-    return digest(question, file.name, file.folders, task.work.__name__, task.arguments, size)
+    return digest(
+        question, file.name, file.folders, file.only, task.work.__name__, task.arguments, size
+    )
 
 
 def of_cuts(parts: list[Part], task: MapTask) -> str:

@@ -63,7 +63,8 @@ class LineWriter(Writer):
             text = f"text_{at}"
             texts.append(f"{cell} AS {text}")
             if not plain and (dangerous := self.is_dangerous(text, sink)):
-                marked = f"if(nextval('{counter}') > 0, chr(39) || {text}, NULL)"
+                # As if(), this would keep the whole query on one thread.
+                marked = f"concat(CASE WHEN nextval('{counter}') > 0 THEN chr(39) END, {text})"
                 defused.append(f"if({dangerous}, {marked}, {text}) AS {text}")
             field = text if plain else self.escaped(text, rows, len(cells) == 1)
             missing = self.missing(len(cells))

@@ -70,6 +70,7 @@ class Opening(NamedTuple):
     titles: Sequence[Sequence[str]] = ()
     header_may_be_data: bool = False
     diagnosis: str = ""
+    has_quotes: bool = False
 
 
 def is_value(text: str) -> bool:
@@ -99,7 +100,7 @@ def read_opening(text: TextFile, schema: Schema, options: ReadOptions) -> Openin
         titles=(*declaration, *layout.titles) if layout.header else (),
         quotes_in_doubt=options.quotes is None and not layout.dialect.spaced,
     )
-    return opening._replace(layout=layout)
+    return opening._replace(layout=layout, has_quotes=layout.dialect.quoted and b'"' in data)
 
 
 def _lines_to_skip(start: Start, dialect: Dialect, newline: str) -> int | None:

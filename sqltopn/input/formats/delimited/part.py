@@ -12,7 +12,7 @@ from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
 from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.quotes import row_end
 from sqltopn.input.formats.delimited.statements import select_cells
-from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.delimited.survey import cleaning_for, survey
 from sqltopn.input.formats.span import Span
 from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
@@ -29,6 +29,7 @@ from sqltopn.runtime.engine import Engine
 class Delimited(Spanned):
     layout: Layout
     has_quotes: bool = True
+    starts_with_quotes: bool = False
     float_hints: tuple[frozenset[bool], ...] = ()
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
     reach: int = LONGEST_LINE
@@ -44,6 +45,7 @@ class Delimited(Spanned):
             skipped_at_top=_skipped_at_top(file.name, opening),
             header_may_be_data=opening.header_may_be_data,
             diagnosis=opening.diagnosis,
+            starts_with_quotes=opening.has_quotes,
             float_hints=tuple(map(float_hint, cells)),
         )
         return part if text.packed else part._without_ending()
@@ -138,9 +140,18 @@ class Delimited(Spanned):
     def unpacked(self, engine: Engine) -> Self:
         return super().unpacked(engine)._without_ending() if self.packed else self
 
-    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
-        cleaning, has_quotes, suspect = survey(engine, self.span, self.layout, for_keys)
-        part = replace(self, cleaning=cleaning, has_quotes=has_quotes)
+    @property
+    def may_need_less_cleaning(self) -> bool:
+        return not self.starts_with_quotes
+
+    def with_cleaning(self, engine: Engine) -> Self:
+        if self.has_quotes:
+            return self
+        return replace(self, cleaning=cleaning_for(engine, self.span, self.layout.dialect))
+
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
+        has_quotes, suspect = survey(engine, self.span, self.layout)
+        part = replace(self, has_quotes=has_quotes)
         return part.mended(engine, log) if suspect else part
 
     def mended(self, engine: Engine, log: FaultLog) -> Self:
@@ -154,7 +165,7 @@ class Delimited(Spanned):
         if (rows := mender.good_rows_if_changed(log)) is None:
             return replace(self, original=self)
         copy = replace(self, layout=mender.mended_layout).holding(engine, rows)
-        return replace(copy, has_quotes=True, original=self)
+        return replace(copy, has_quotes=copy.layout.dialect.quoted, original=self)
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))

@@ -7,6 +7,7 @@ that is never closed, and can drop a last line that is too long.
 import codecs
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 from sqltopn.input.formats.delimited.ambiguities import refuse_stray_quotes
@@ -19,6 +20,8 @@ from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.text import WHITESPACE, Cleaning
 from sqltopn.runtime.engine import Engine
 
+# Searching for a byte's number is several times as fast as for a string of one byte.
+_QUOTE, _SPACE = b'" '
 # The bytes of ASCII, and of the Latin, Cyrillic and Chinese letters that need no second look.
 _PLAIN_BYTES = bytes([*range(0xC0), 0xC3, 0xC4, 0xC5, 0xD0, 0xD1, *range(0xE4, 0xEA)])
 _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())}]"
@@ -27,52 +30,57 @@ _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())
 class Survey(NamedTuple):
     """A `suspect` span has something that DuckDB may misread without a word."""
 
-    cleaning: Cleaning
     has_quotes: bool
     suspect: bool
 
 
-def survey(engine: Engine, span: Span, layout: Layout, for_keys: bool) -> Survey:
-    """Refuse what cannot be read at all. Finding the cleaning, `for_keys`, costs a bit more."""
-    dialect = layout.dialect
-    # Searching for a byte's number is several times as fast as for a string of one byte.
-    quote, space = b'" '
-    padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
-    cleaning = Cleaning.NONE if for_keys else Cleaning.UNICODE
+def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
+    """Refuse what cannot be read at all."""
+    dialect, quotes_end = layout.dialect, 0
     suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
-    quotes_end, position = 0, span.start
+    for position, chunk, size in _chunks(engine, span):
+        if not chunk.isascii():
+            try:
+                codecs.utf_8_decode(memoryview(chunk)[:size], "strict", True)
+            except UnicodeDecodeError as error:
+                raise not_text(span.place(position + error.start), "utf-8", b"") from None
+        if dialect.quoted and (last_quote := chunk.rfind(_QUOTE, 0, size)) >= 0:
+            if layout.quotes_in_doubt and not quotes_end:
+                refuse_stray_quotes(span, layout, position + chunk.index(_QUOTE))
+            quotes_end = position + last_quote + 1
+            suspect = suspect or has_odd_quotes(chunk, dialect.delimiter)
+    if quotes_end and not suspect:
+        suspect = not _last_quote_closes(span, dialect, quotes_end)
+    return Survey(quotes_end > 0, suspect)
+
+
+def cleaning_for(engine: Engine, span: Span, dialect: Dialect) -> Cleaning:
+    """The most that any cell needs to become a key, if none is in quotes."""
+    padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
+    cleaning = Cleaning.NONE
+    for _, chunk, size in _chunks(engine, span):
+        if any(map(chunk.__contains__, padding)) or not _is_clean(chunk, size):
+            return Cleaning.UNICODE
+        cleaning = Cleaning.SPACES if cleaning or _SPACE in chunk else cleaning
+    return cleaning
+
+
+def _chunks(engine: Engine, span: Span) -> Iterator[tuple[int, bytes, int]]:
+    """Each one's offset, its bytes, and how many of those make whole lines."""
     with span.file.open() as stream:
+        position = span.start or len(BOM) * span.file.start.startswith(BOM)
         while position < span.end:
             engine.check()
             chunk, size = _whole_lines(stream, span, position)
-            if not chunk.isascii():
-                try:
-                    text, _ = codecs.utf_8_decode(chunk[:size], "strict", True)
-                except UnicodeDecodeError as error:
-                    raise not_text(span.place(position + error.start), "utf-8", b"") from None
-                text = text if position else text.removeprefix("\ufeff")
-                if cleaning < Cleaning.UNICODE and not _is_clean(chunk, text):
-                    cleaning = Cleaning.UNICODE
-            if dialect.quoted and (last_quote := chunk.rfind(quote, 0, size)) >= 0:
-                if layout.quotes_in_doubt and not quotes_end:
-                    refuse_stray_quotes(span, layout, position + chunk.index(quote))
-                cleaning, quotes_end = Cleaning.UNICODE, position + last_quote + 1
-                lines = chunk if position else chunk.removeprefix(BOM)
-                suspect = suspect or has_odd_quotes(lines, dialect.delimiter)
-            if cleaning < Cleaning.UNICODE and any(map(chunk.__contains__, padding)):
-                cleaning = Cleaning.UNICODE
-            if cleaning < Cleaning.SPACES and space in chunk:
-                cleaning = Cleaning.SPACES
+            yield position, chunk, size
             position += size
-    if quotes_end and not suspect:
-        suspect = not _last_quote_closes(span, dialect, quotes_end)
-    return Survey(cleaning, quotes_end > 0, suspect)
 
 
-def _is_clean(chunk: bytes, text: str) -> bool:
+def _is_clean(chunk: bytes, size: int) -> bool:
     """Whether the text is in NFC, and has no white space but ASCII's."""
-    if not chunk.translate(None, _PLAIN_BYTES):
+    if chunk.isascii() or not chunk.translate(None, _PLAIN_BYTES):
         return True
+    text = chunk[:size].decode()
     return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)
 
 

@@ -86,9 +86,7 @@ def columns_of(shape: Shape) -> tuple[JsonField, ...]:
     return tuple(columns.values())
 
 
-def select_cells(
-    files: Sequence[str], fields: Sequence[JsonField], layout: str, is_checked: bool
-) -> str:
+def select_cells(files: str, fields: Sequence[JsonField], is_checked: bool) -> str:
     """Unless the records are known to be objects, it fails where one may be a bare null."""
     paths = [path for found in fields for path in found.paths]
     keys, objects = dict.fromkeys(path[0] for path in paths), {p[0] for p in paths if p[1:]}
@@ -96,9 +94,7 @@ def select_cells(
     names = {key.lower() for key in keys if key.isprintable()} - _NO_NAMES
     if len(names) == len(keys):
         types = (f"{identifier(key)}: '{'JSON' if key in objects else 'VARCHAR'}'" for key in keys)
-        source = (
-            f"read_json({options(files, layout)}, records = true, columns = {{{', '.join(types)}}})"
-        )
+        source = f"read_json({files}, records = true, columns = {{{', '.join(types)}}})"
         values = {
             path: _extracted(identifier(path[0]), path[1:])
             if path[0] in objects
@@ -108,7 +104,7 @@ def select_cells(
         surest = max(fields, key=lambda found: found.is_in_every_record and not found.paths[0][1:])
         is_object = f"{identifier(surest.paths[0][0])} IS NOT NULL"
     else:
-        source = f"read_json_objects({options(files, layout)})"
+        source = f"read_json_objects({files})"
         values, is_object = (
             {path: _extracted("json", path) for path in paths},
             "starts_with(json, '{')",

@@ -40,6 +40,8 @@ class Json(PlainText):
     fields: tuple[JsonField, ...] = ()
     has_long_numbers: bool = False
     bad_records: frozenset[int] = frozenset()
+    # If so, its bad records are still there, and are read as empty ones.
+    is_sample: bool = False
 
     @staticmethod
     def recognises(file: File, options: ReadOptions) -> bool:
@@ -104,11 +106,17 @@ class Json(PlainText):
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         part = parts[0]
-        return fields.select_cells(paths, part.fields, part.layout, bool(part.original))
+        files = fields.options(paths, part.layout) + ", ignore_errors = true" * part.is_sample
+        return fields.select_cells(files, part.fields, is_checked=bool(part.original))
 
     @property
     def scan_key(self) -> Hashable:
-        return self.layout, bool(self.original), tuple((f.paths, f.is_number) for f in self.fields)
+        return (
+            self.layout,
+            bool(self.original),
+            self.has_long_numbers,
+            tuple((f.paths, f.is_number) for f in self.fields),
+        )
 
     def stored_sort(self, position: int) -> Sort | None:
         return sort_of_types(self.fields[position].types)
@@ -129,11 +137,13 @@ class Json(PlainText):
         start = self.holding(engine, [self._start(64 * rows * len(positions))])
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
-    def surveyed(self, engine: Engine, log: FaultLog, for_keys: bool) -> Self:
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB rounds long numbers, and misses that an array is cut short after a comma."""
         ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
         if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
             return self.mended(engine, log)
+        if not records.may_have_long_numbers(self.span.chunks()):
+            return self
         blocks = records.cut_after(b"}", self.span.chunks())
         return replace(self, has_long_numbers=any(map(records.has_long_numbers, blocks)))
 
@@ -150,9 +160,7 @@ class Json(PlainText):
         return replace(super().holding(engine, rows), has_long_numbers=False)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
-            judged = render("read/json_faults", file=fields.options([path], Layout.LINES))
-            reasons: dict[int, str] = dict(helper.rows(judged))
+        reasons = {} if log.is_sample else self._faults(engine, log)
         first_line = self.span.line_at(self.span.start) if reasons else 0
 
         def good_records() -> Iterator[tuple[int, bytes]]:
@@ -164,7 +172,14 @@ class Json(PlainText):
                     yield above, record
 
         copy = self.holding(engine, map(records.with_exact_numbers, _as_lines(good_records())))
-        return replace(copy, layout=Layout.LINES, bad_records=frozenset(reasons), original=self)
+        mended = replace(copy, layout=Layout.LINES, bad_records=frozenset(reasons), original=self)
+        return replace(mended, is_sample=log.is_sample)
+
+    def _faults(self, engine: Engine, log: FaultLog) -> dict[int, str]:
+        """What is wrong with each bad record, by its number."""
+        with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
+            judged = render("read/json_faults", file=fields.options([path], Layout.LINES))
+            return dict(helper.rows(judged))
 
     def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
         try:

@@ -94,6 +94,15 @@ def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(waiting)
 
 
+def may_have_long_numbers(chunks: Iterable[bytes]) -> bool:
+    seam = b""
+    for chunk in chunks:
+        if _MAY_BE_LONG.search(chunk) or _MAY_BE_LONG.search(seam + chunk[:8]):
+            return True
+        seam = chunk[-8:]
+    return False
+
+
 def has_long_numbers(block: bytes) -> bool:
     return bool(_MAY_BE_LONG.search(block) and _LONG_NUMBER.search(block))
 

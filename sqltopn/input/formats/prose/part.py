@@ -24,7 +24,7 @@ _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]
 
 @dataclass(frozen=True, kw_only=True)
 class Prose(PlainText):
-    """DuckDB is fed the text in quoted blocks, since a line may be of any length."""
+    """DuckDB is fed the text in blocks, since a line may be of any length."""
 
     wording: Wording = Wording()  # noqa: RUF009
     # Whether the span is a copy of what DuckDB would be fed.
@@ -56,7 +56,7 @@ class Prose(PlainText):
 
     def _texts(self, engine: Engine, paths: Sequence[str]) -> str:
         if not self.is_standalone:
-            return select_texts(engine, paths, quoted=True)
+            return select_texts(engine, paths, quoted=self.wording.size > 1)
         index = f"list_position({literals(paths)}, filename) - 1"
         return f"SELECT {index} AS file_index, content AS text FROM read_text({file_list(paths)})"
 
@@ -68,8 +68,12 @@ class Prose(PlainText):
         return word_end(stream, rest, offset)
 
     def rewritten(self) -> Iterator[bytes]:
+        """An n-gram may run over a line's end, so then each block is one quoted text."""
         for block in blocks(self.span, self.wording.size):
-            yield b'"%b"\n' % block.replace(b'"', b",")
+            if self.wording.size > 1:
+                yield b'"%b"\n' % block.replace(b'"', b",")
+            else:
+                yield block.replace(b"\r", b" ") + b"\n"
 
     @property
     def path(self) -> str | None:
