@@ -223,3 +223,21 @@ def test_export_that_fails_late_or_has_to_start_again_leaves_no_part_of_a_file()
     notices = sqltopn.export("t", "out.csv", reading=SKIPPING)
     assert Path("out.csv").read_text() == "k,n\n" + "'=a,1\n" * 50_000 + "b,1.5\n"
     assert "put ' before 50,000 cells" in notices[0]
+
+
+@pytest.mark.seeds(6)
+def test_mending_only_the_shares_that_are_refused_accounts_for_the_same_lines(chance, monkeypatch):
+    odd = ["junk", "a,1,2", '"a\nb",1', "k,n", ",", "b,TBD", '  "b",1', "b,2\r"]
+    lines = [chance.choice(odd) if chance.random() < 0.01 else "a,1" for _ in range(900)]
+    write("t", "\n".join(["k,n", *["a,1"] * 200, "junk", *lines, "a,1\n"]))
+
+    def outcome(rejects):
+        result = sqltopn.top("t", by="k", sum="n", reading=ReadOptions(rejects=rejects))
+        return result, Path(rejects).read_text()
+
+    whole = outcome("whole.csv")
+    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
+    monkeypatch.setattr("sqltopn.input.parts._SMALL_SHARE", 300)
+    monkeypatch.setattr("sqltopn.input.formats.span._BLOCK", 7)
+    assert outcome("shares.csv") == whole
+    assert "t,202," in whole[1]

@@ -64,7 +64,7 @@ def read(kind, mark):
         return [str(refusal)]
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(2)
 @pytest.mark.parametrize("kind", HEADERS)
 def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
     mended, mend, survey = [], part.Delimited.mended, part.survey

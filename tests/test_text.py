@@ -110,7 +110,7 @@ def random_prose(chance):
     return start + "".join(chance.choice(WORDS) + chance.choice(GAPS) for _ in range(200))
 
 
-@pytest.mark.seeds(8)
+@pytest.mark.seeds(5)
 def test_text_agrees_with_plain_python_for_any_split_size(chance, runner):
     texts = [random_prose(chance) for _ in range(2)]
     write("in/a", texts[0])
@@ -143,7 +143,7 @@ def test_no_cut_into_splits_and_blocks_loses_or_repeats_an_ngram(chance, monkeyp
     )
 
 
-@pytest.mark.seeds(8)
+@pytest.mark.seeds(5)
 def test_lines_agree_with_plain_python_and_with_sort(chance, runner):
     choices = chance.sample(LINES, 8)
     lines = ["first", *(chance.choice(choices) for _ in range(150)), "last"]

@@ -8,9 +8,9 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT, UNCHECKED, Checks
 from sqltopn.input.scans.select import opened
-from sqltopn.input.values import numbers
 from sqltopn.input.values.base import Evidence, Notation, Seen, cells_of, filled_cells
 from sqltopn.input.values.census import Findings, merged, take_census
+from sqltopn.input.values.notations import mix_of_floats, notation_of_file, notation_shown, read_in
 from sqltopn.input.values.stored import Sort
 from sqltopn.runtime.engine import Engine
 
@@ -109,13 +109,18 @@ def _with_findings(
     fixed = _fixed_notations(dataset, columns)
     for column in columns:
         own = {file: findings.get((file, column), {}) for file in files}
+        has_two_ways = any(cells_of(found, "number two ways") for found in own.values())
         # A file that shows no mark probably has that of the others, which a scan can then verify.
-        likely = (numbers.notation_shown(merged(own.values())) or Notation())._replace(sure=False)
+        likely = (notation_shown(merged(own.values())) or Notation())._replace(sure=False)
         for file, found in own.items():
             notation = fixed.get((file, column)) or _own_notation(dataset, found, usual[file])
             notation = notation or neighbours.get(file) or likely
-            notations[file][column], own[file] = notation, numbers.read_in(notation, found)
-        floats = {"+floats": Seen(1)} if numbers.mix_of_floats(list(own.values())) else {}
+            notations[file][column], own[file] = notation, read_in(notation, found)
+        # Files share a scan only if their notations agree, and being sure seldom matters.
+        if not is_census and not has_two_ways and likely in (notations[f][column] for f in files):
+            for file in (f for f in files if notations[f][column].mark == likely.mark):
+                notations[file][column] = fixed.get((file, column), likely)
+        floats = {"+floats": Seen(1)} if mix_of_floats(list(own.values())) else {}
         evidence = merged([*own.values(), floats])
         known[column] = replace(dataset[column], evidence=evidence, settled=is_census)
     return replace(dataset, notations=notations, columns=known)
@@ -139,7 +144,7 @@ def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str
 
 def _own_notation(dataset: Dataset, evidence: Evidence, usual: str) -> Notation | None:
     given = dataset.options.decimal
-    return Notation(given, sure=True) if given else numbers.notation_of_file(evidence, usual)
+    return Notation(given, sure=True) if given else notation_of_file(evidence, usual)
 
 
 def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Notation | None:
@@ -150,7 +155,7 @@ def _notation_of_neighbours(engine: Engine, dataset: Dataset, part: Part) -> Not
     start = dataset.only([part.sample(engine, [0], BLOCK_ROWS)])
     columns = census_of(engine, start, part.columns, LENIENT).values()
     shown = {
-        numbers.notation_shown(found)
+        notation_shown(found)
         for found in columns
         if cells_of(found, "number") == filled_cells(found)
     }

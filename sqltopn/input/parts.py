@@ -4,6 +4,8 @@ from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+import duckdb
+
 from sqltopn.errors import InputError
 from sqltopn.input import totals
 from sqltopn.input.columns import Field
@@ -19,7 +21,8 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each
 
-_SHARE_SIZE, _MOST_SHARES = 30_000_000, 100
+_SHARE_SIZE, _SMALL_SHARE, _MOST_SHARES = 30_000_000, 4_000_000, 100
+# A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
 _MOST_IN_PLACE = 100_000_000
 
 
@@ -43,21 +46,23 @@ class Parts:
         fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
-        self.current = self._spread(parts, in_order) if spread else parts
-        self._surveyed = self._knows_cleaning = self._mended = False
+        in_place = 0 if in_order else _MOST_IN_PLACE
+        self.current = self._spread(parts, _SHARE_SIZE, in_place) if spread else parts
+        self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT
+        self._surveyed = self._knows_cleaning = self._tried_each = self._mended = False
         self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
         self._row_logs: list[FaultLog] = []
         self._cell_logs: list[FaultLog] = []
         self._lines: dict[str, int] = {}
         self._listed: frozenset[Field] | None = None
 
-    def _spread(self, parts: list[Part], in_order: bool) -> list[Part]:
+    def _spread(self, parts: list[Part], share_size: int, in_place: int) -> list[Part]:
+        """A file of up to `in_place` bytes stays whole, unless it would leave threads idle."""
         total, shares = sum(part.size for part in parts), []
-        size = max(_SHARE_SIZE, total // _MOST_SHARES)
-        # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
-        most_in_place = min(_MOST_IN_PLACE, 1.2 * total / self._engine.threads)
+        size = max(share_size, total // _MOST_SHARES)
+        most_whole = max(size, min(in_place, 1.2 * total / self._engine.threads))
         for part in parts:
-            is_large = part.size > max(size, most_in_place if part.path and not in_order else 0)
+            is_large = part.size > (most_whole if part.path else size)
             if is_large and not totals.may_hold_totals(self._dataset, part):
                 shares += part.shares(part.size // size + 1)
             else:
@@ -75,7 +80,7 @@ class Parts:
     @contextmanager
     def surveying(self) -> Iterator[None]:
         """The survey can use only one core, so a large one goes on beside the other work."""
-        if self._surveyed or not self._is_spread or sum(p.size for p in self.current) < LARGE_INPUT:
+        if self._surveyed or not self._is_large:
             yield
             return
         with Pool(self._engine) as pool:
@@ -133,16 +138,41 @@ class Parts:
 
     def mend(self) -> bool:
         """Whether there was anything left to try."""
-
-        def mend(_: Engine, part: Part) -> tuple[Part, FaultLog]:
-            log = self._log(part)
-            return part.mended(self._engine, log), log
-
         if self._mended:
             return False
-        self._advance(each(self._engine, "Checking rows", mend, self.current))
-        self._mended = True
+        if self._is_large and not self._tried_each:
+            self._tried_each = True
+            if self._mend_refused():
+                return True
+        self._mend_all()
         return True
+
+    def _mend_refused(self) -> bool:
+        """DuckDB finds the few shares that have a bad line far sooner than mending would."""
+
+        def mend(helper: Engine, part: Part) -> tuple[Part, FaultLog] | None:
+            try:
+                with part.opened() as path:
+                    helper.row(f"SELECT count(*) FROM ({part.cells(helper, [part], [path])})")
+            except duckdb.InvalidInputException:
+                return self._mended_part(helper, part)
+            return None
+
+        shares = self._spread(self.current, _SMALL_SHARE, in_place=0)
+        found = each(self._engine, "Checking rows", mend, shares)
+        self.current = [
+            outcome[0] if outcome else part for part, outcome in zip(shares, found, strict=True)
+        ]
+        self._row_logs += [outcome[1] for outcome in found if outcome]
+        return any(found)
+
+    def _mend_all(self) -> None:
+        self._advance(each(self._engine, "Checking rows", self._mended_part, self.current))
+        self._mended = True
+
+    def _mended_part(self, _: Engine, part: Part) -> tuple[Part, FaultLog]:
+        log = self._log(part)
+        return part.mended(self._engine, log), log
 
     def _advance(self, outcomes: list[tuple[Part, FaultLog]]) -> None:
         self.current = [part for part, _ in outcomes]
@@ -158,7 +188,7 @@ class Parts:
         by_column = {wanted.column: wanted for wanted in sorted(listed, key=str)}
         by_position = [by_column[column] for column in dataset.columns if column in by_column]
         if any(part.has_titles_among_rows for part in self.current):
-            self.mend()
+            self._mend_all()
 
         def list_in(helper: Engine, part: Part) -> FaultLog:
             log, locate = self._log(part), part.locator(helper)

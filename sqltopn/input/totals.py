@@ -15,6 +15,7 @@ from sqltopn.input.scans.select import opened
 from sqltopn.input.values import amounts, numbers
 from sqltopn.input.values.base import TOTAL_LABEL, Cell, Notation, is_total_label
 from sqltopn.input.values.census import merged
+from sqltopn.input.values.notations import notation_shown
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.model.schema import TABLE
@@ -102,7 +103,7 @@ def _tallies(
     sample = census_of(engine, dataset.only(sample_of(engine, [part])), columns, LENIENT)
     mark = (
         dataset.options.decimal
-        or (numbers.notation_shown(merged(sample.values())) or Notation(part.usual_mark)).mark
+        or (notation_shown(merged(sample.values())) or Notation(part.usual_mark)).mark
     )
     names = [f"cell_{position}" for position in range(len(part.columns))]
     fields = {

@@ -26,6 +26,7 @@ from sqltopn.ranking.literals import (
     require_plain,
     sort_of_text,
 )
+from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, literal
@@ -84,35 +85,8 @@ class Binder:
                 self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL"
             )
         except (duckdb.BinderException, duckdb.CatalogException) as error:
-            raise self._refusal(term, error) from None
+            raise refusal(term, error, self._dataset, self._types(term.tree or {})) from None
         return Bound(sql + "\n", kind, self._fields_in(tree))
-
-    def _refusal(self, term: Term, error: duckdb.Error) -> Exception:
-        cause, columns = (
-            str(error).splitlines()[0].partition("Error: ")[2],
-            list(self._dataset.columns),
-        )
-        if "extension" in cause:
-            return error
-        if re.search("aggregate|UNNEST", cause):
-            return UsageError(
-                f"{term.option} looks at one row at a time, so it takes no aggregate or UNNEST.\n"
-                "See --sum, --with 'sum(COL)' and --min-rows for totals, and --split for lists."
-            )
-        if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
-            nearest = self._dataset.nearest(unknown[1])
-            hint = expressions.quoting_hint(term.text, columns)
-            if nearest and "double quotes:" not in hint:
-                hint = (
-                    f"\nDid you mean {nearest if nearest.isidentifier() else identifier(nearest)}?"
-                )
-            known = f"the columns are {', '.join(columns)[:1000]}"
-            return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
-        types = ", ".join(
-            f"{name} is {kind}" for name, kind in self._types(term.tree or {}).items()
-        )
-        hint = f"\nHere {types}. --type COL=number, COL=date or COL=text changes a column's type."
-        return UsageError(f"{term.option}: {cause}{hint if types else ''}")
 
     def _fields_in(self, tree: Node) -> dict[str, Field]:
         names = expressions.names_in(tree)

@@ -20,6 +20,8 @@ class Cell(NamedTuple):
     name: str
     runs: object
     target: float = 2.5
+    # If so, the ratio is to the fastest of the baseline and the peers.
+    against_fastest: bool = False
 
 
 def without_ranks(printed):

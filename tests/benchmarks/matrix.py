@@ -297,7 +297,7 @@ def daily(name, workload, arguments, sql):
             "sqltopn": ours(command, data, workload, before=add_a_day),
         }
 
-    return Cell(name, runs, 0.5)
+    return Cell(name, runs, 0.5, against_fastest=True)
 
 
 CACHE = [

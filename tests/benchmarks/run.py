@@ -25,7 +25,8 @@ def measure(cell, data, repeat, with_peers):
     runs = {name: run for name, run in cell.runs(data).items() if with_peers or name not in PEERS}
     figures = race(cell.name, runs, repeat)
     mine, baseline = figures.pop("sqltopn"), figures.pop("baseline")
-    ratio = mine.seconds / baseline.seconds
+    rivals = [figures[name] for name in PEERS if name in figures and cell.against_fastest]
+    ratio = mine.seconds / min(rival.seconds for rival in [baseline, *rivals])
     target = cell.target if data.rows >= ROWS else 2.5
     others = "".join(f"  {name} {found.seconds:.2f}" for name, found in figures.items())
     return ratio, (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 from sqltopn.input.stores.base import CHUNK, File
@@ -11,6 +12,7 @@ BOM = "\ufeff".encode()
 # From a span's stream, the rest of the span and an offset in it: where that offset's row ends.
 RowEnd = Callable[[BinaryIO, "Span", int], int]
 _LONGEST_MARK = 4
+_BLOCK = 2**20
 
 
 class Span(NamedTuple):
@@ -33,11 +35,20 @@ class Span(NamedTuple):
         return self.file.chunks(self.start, self.end)
 
     def count_lines(self) -> int:
-        count, previous = 0, b""
-        for chunk in self.chunks():
-            count += count_lines(chunk) - (previous.endswith(b"\r") and chunk.startswith(b"\n"))
-            previous = chunk
-        return count
+        """Many spans of a file ask for the lines above them, so each block is counted only once."""
+        file, total = self.file, 0
+        edges = [
+            self.start,
+            *range(self.start // _BLOCK * _BLOCK + _BLOCK, self.end, _BLOCK),
+            self.end,
+        ]
+        for start, end in pairwise(edges):
+            if (start, end) not in file.line_counts:
+                before = file.read(max(start - 1, 0), start)
+                data = before + file.read(start, end)
+                file.line_counts[start, end] = count_lines(data) - count_lines(before)
+            total += file.line_counts[start, end]
+        return total
 
     def line_at(self, offset: int) -> int:
         """The number of the file's line that holds the byte, as an editor shows it."""

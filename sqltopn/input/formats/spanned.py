@@ -62,6 +62,8 @@ class Spanned(Part):
         return [self] if self.packed else self.cut(offsets)
 
     def shares(self, count: int) -> list[Self]:
+        if self.original:  # Its rows are placed by their number in the whole of that.
+            return [self]
         offsets = [self.span.start + self.size * index // count for index in range(1, count)]
         return [part for part in self.cut(offsets) if part.size or part.skipped_at_end] or [self]
 

@@ -126,6 +126,11 @@ class File:
         with self.open() as stream:
             return stream.read(START_BYTES)
 
+    @cached_property
+    def line_counts(self) -> dict[tuple[int, int], int]:
+        """For the ranges of bytes whose lines have been counted."""
+        return {}
+
     def open(self) -> BinaryIO:
         return self.store.open(self.address)
 

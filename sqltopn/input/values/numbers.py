@@ -4,7 +4,6 @@ DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqltopn.input.values import amounts
@@ -12,11 +11,9 @@ from sqltopn.input.values.amounts import CORE, OTHER_MARK, PERCENT
 from sqltopn.input.values.base import (
     Cell,
     Evidence,
-    Notation,
     Seen,
     ValueType,
     cells_of,
-    filled_cells,
     without_point_zero,
 )
 from sqltopn.input.values.text import pattern_of
@@ -36,8 +33,6 @@ _LOOKALIKE = (
     rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
     "|[0-9]+[eE][0-9]+"
 )
-# Where these are money, a comma groups thousands.
-_POINT_CURRENCIES = {"$", "US$", "USD", "£", "GBP", "¥", "￥"}
 _TRAITS = {
     "+code": _CODE,
     "+lookalike": _LOOKALIKE,
@@ -99,48 +94,6 @@ def _has_marks(evidence: Evidence) -> bool:
 
 def units_in(evidence: Evidence) -> tuple[str, ...]:
     return tuple(name.removeprefix("+unit ") for name in evidence if name.startswith("+unit "))
-
-
-def notation_shown(evidence: Evidence) -> Notation | None:
-    """The mark that most of the telling values have: those that only one mark can read."""
-    points, commas = (evidence.get(f"number with {mark}", Seen()).cells for mark in ".,")
-    return None if points == commas else Notation("." if points > commas else ",", sure=True)
-
-
-def notation_of_file(evidence: Evidence, usual: str) -> Notation | None:
-    """What a file's column shows, held against the `usual` mark for its separator."""
-    shown, units = notation_shown(evidence), set(units_in(evidence))
-    with_usual = cells_of(evidence, f"number two ways {usual}")
-    if shown and shown.mark != usual:
-        # One stray 1,5 must not turn many values like 1.125 into thousands.
-        return shown if cells_of(evidence, f"number with {shown.mark}") >= with_usual else None
-    if not shown and usual == "." and units and units <= _POINT_CURRENCIES and not with_usual:
-        return Notation(".", sure=True)
-    return shown
-
-
-def mix_of_floats(files: Sequence[Evidence]) -> bool:
-    """Whether one file writes a column's whole numbers as 7.0 throughout, and another as 7."""
-    floats = (0 < cells_of(found, "+point zero") == filled_cells(found) for found in files)
-    wholes = (0 < cells_of(found, "+whole") == cells_of(found, "number") for found in files)
-    return any(floats) and any(wholes)
-
-
-def read_in(notation: Notation, evidence: Evidence) -> Evidence:
-    """One file's evidence, now that its decimal mark is known or known to be unclear."""
-    found, mark, other = dict(evidence), notation.mark, OTHER_MARK[notation.mark]
-    two_ways = "number" if notation.sure else "number unclear"
-    for sort, to in {
-        f"number with {mark}": "number",
-        f"number with {other}": "number in other notation",
-        f"number two ways {mark}": two_ways,
-        f"number two ways {other}": two_ways,
-    }.items():
-        if seen := found.pop(sort, None):
-            has_thousands = sort == f"number two ways {other}"
-            scale = 2 * ("+unit %" in found) if has_thousands else seen.scale
-            found[to] = found.get(to, Seen()) | seen._replace(scale=scale)
-    return found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +189,8 @@ class NumberType(ValueType):
             return None
         if not self.scale:
             return f"TRY_CAST({cell.text} AS BIGINT)"
-        plain = cell.notation == Notation(".", sure=True) and self.scale < 10
+        mark, sure = cell.notation
+        plain = mark == "." and self.scale < (10 if sure else 3)  # 1.422 has two readings.
         return f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))" if plain else None
 
     def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:

@@ -24,6 +24,8 @@ from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
+_WORTH_A_PASS = 2**16
+
 
 @dataclass(frozen=True, kw_only=True)
 class Delimited(Spanned):
@@ -142,7 +144,7 @@ class Delimited(Spanned):
 
     @property
     def may_need_less_cleaning(self) -> bool:
-        return not self.starts_with_quotes
+        return not self.starts_with_quotes and self.size > _WORTH_A_PASS
 
     def with_cleaning(self, engine: Engine) -> Self:
         if self.has_quotes:

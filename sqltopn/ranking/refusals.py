@@ -1,0 +1,38 @@
+"""Say why DuckDB refused a user's expression, and name the way out."""
+
+import re
+from collections.abc import Mapping
+
+import duckdb
+
+from sqltopn.errors import UsageError
+from sqltopn.input.dataset import Dataset
+from sqltopn.ranking import expressions
+from sqltopn.ranking.terms import Term
+from sqltopn.runtime.sql import identifier
+
+
+def refusal(
+    term: Term, error: duckdb.Error, dataset: Dataset, types: Mapping[str, str]
+) -> Exception:
+    cause, columns = (
+        str(error).splitlines()[0].partition("Error: ")[2],
+        list(dataset.columns),
+    )
+    if "extension" in cause:
+        return error
+    if re.search("aggregate|UNNEST", cause):
+        return UsageError(
+            f"{term.option} looks at one row at a time, so it takes no aggregate or UNNEST.\n"
+            "See --sum, --with 'sum(COL)' and --min-rows for totals, and --split for lists."
+        )
+    if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
+        nearest = dataset.nearest(unknown[1])
+        hint = expressions.quoting_hint(term.text, columns)
+        if nearest and "double quotes:" not in hint:
+            hint = f"\nDid you mean {nearest if nearest.isidentifier() else identifier(nearest)}?"
+        known = f"the columns are {', '.join(columns)[:1000]}"
+        return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
+    known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
+    hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
+    return UsageError(f"{term.option}: {cause}{hint if types else ''}")
