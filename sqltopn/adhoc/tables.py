@@ -106,7 +106,7 @@ class AttachedTable:
         self._gaps = _gaps(dataset)
         most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
         self._loads = sum(file.size for file in source.files) <= most
-        self._reader = Reader(engine, dataset, spread=self._loads)
+        self._reader = Reader(engine, dataset, spread=self._loads, in_order=True)
         self.dataset = self._reader.guess(self._fields.values())
 
     @property

@@ -21,7 +21,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each
 
-_SHARE_SIZE, _SMALL_SHARE, _MOST_SHARES = 30_000_000, 4_000_000, 100
+_SHARE_SIZE, _SMALL_SHARE, _MOST_SHARES = 30_000_000, 8_000_000, 100
 # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
 _MOST_IN_PLACE = 100_000_000
 
@@ -46,6 +46,7 @@ class Parts:
         fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
+        self.in_order = in_order
         in_place = 0 if in_order else _MOST_IN_PLACE
         self.current = self._spread(parts, _SHARE_SIZE, in_place) if spread else parts
         self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT

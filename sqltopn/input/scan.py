@@ -70,7 +70,9 @@ class Scan:
         try:
             with (
                 self._parts.for_a_scan(with_cleaning=has_texts) as parts,
-                opened(self.engine, self.dataset.only(parts), checks) as select,
+                opened(
+                    self.engine, self.dataset.only(parts), checks, self._parts.in_order
+                ) as select,
             ):
                 yield select
         except duckdb.InvalidInputException as failure:

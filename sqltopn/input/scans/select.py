@@ -27,6 +27,7 @@ class Select:
     dataset: Dataset
     paths: Sequence[str]
     checks: Checks
+    in_order: bool = True
 
     def rows(self, fields: Mapping[str, Field]) -> str:
         """One column for each field."""
@@ -51,7 +52,7 @@ class Select:
         return {name: self.dataset.type_of(wanted).sql for name, wanted in fields.items()}
 
     def batches(self) -> Iterator[Batch]:
-        """As few as will keep the order of the parts."""
+        """As few as will keep the order of the parts, if that matters."""
         parts = self.dataset.parts
 
         def key(at: int) -> Hashable:
@@ -74,7 +75,7 @@ class Select:
 
         filled = (at for at, part in enumerate(parts) if part.columns)
         groups = [list(group) for _, group in groupby(filled, key)]
-        if len(groups) > _MOST_BATCHES:
+        if len(groups) > _MOST_BATCHES or not self.in_order:
             merged: dict[Hashable, list[int]] = {}
             for group in groups:
                 merged.setdefault(key(group[0]), []).extend(group)
@@ -90,7 +91,9 @@ def _union(selects: list[str], types: Mapping[str, str]) -> str:
 
 
 @contextmanager
-def opened(engine: Engine, dataset: Dataset, checks: Checks) -> Iterator[Select]:
+def opened(
+    engine: Engine, dataset: Dataset, checks: Checks, in_order: bool = True
+) -> Iterator[Select]:
     """Its SQL is good for one query."""
     parts, pipes = list(dataset.parts), 0
     for at, part in enumerate(parts):
@@ -98,4 +101,4 @@ def opened(engine: Engine, dataset: Dataset, checks: Checks) -> Iterator[Select]
         parts[at] = part.lasting(engine) if pipes > _MOST_PIPES else part
     with ExitStack() as stack:
         paths = [part.path or stack.enter_context(part.opened()) for part in parts]
-        yield Select(engine, dataset.only(parts), paths, checks)
+        yield Select(engine, dataset.only(parts), paths, checks, in_order)
