@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from cells import Cell, asked, beside, ours, peer, python, top_ten, without_ranks, written
+from cells import PEERS, Cell, asked, beside, ours, peer, python, top_ten, without_ranks, written
 from measuring import Run
 
 ORDERS, WORDS = top_ten("productid", "count(*)"), top_ten("word", 'sum("count")')
@@ -261,7 +261,44 @@ _MILLION = "SELECT rank() OVER (ORDER BY v DESC), * FROM ({})".format(
     top_ten("word", 'sum("count")', limit=10**6)
 )
 
+_BY_HAND = {
+    "xlsx": """
+import xlsxwriter
+with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+    sheet = book.add_worksheet()
+    for number, row in enumerate(rows): sheet.write_row(number, 0, row)""",
+    "picture": """
+from matplotlib.figure import Figure
+figure = Figure()
+figure.subplots().barh(*zip(*rows))
+figure.savefig(path)""",
+}
+
+
+def by_hand(name, arguments, sql, suffix):
+    """Against DuckDB's rows, given straight to the library that writes the format."""
+
+    def runs(data):
+        path = data.root / f"by-hand.{suffix}"
+        tables = {"t": data.for_peers("shop")}
+        script = (
+            f"import sys; sys.path.append({str(PEERS.parent)!r}); import peers\n"
+            f"path, rows = {str(path)!r}, peers.duckdb({sql!r}, {tables!r})"
+        )
+        run = {"before": lambda: path.unlink(missing_ok=True), "answer": lambda _: [path.exists()]}
+        return {
+            "baseline": python(script + _BY_HAND.get(suffix, _BY_HAND["picture"]), **run),
+            "sqltopn": ours(f"{arguments} -o {path}", data, "shop", **run),
+        }
+
+    return Cell(name, runs)
+
+
+_SOME_ROWS = "SELECT * FROM t LIMIT 50000"
+
 OUTPUTS = [
+    by_hand("50,000 rows xlsx", f"sql '{_SOME_ROWS}' --table t=DATA", _SOME_ROWS, "xlsx"),
+    *(by_hand(f"top ten {s}", BY_QUANTITY, QUANTITY, s) for s in ("svg", "png", "pdf")),
     written("export csv", "shop", "export DATA", "csv", "FROM t", 1.5),
     written("export parquet", "shop", "export DATA", "parquet", "FROM t", 1.5),
     written("export jsonl", "shop", "export DATA", "jsonl", "FROM t"),
