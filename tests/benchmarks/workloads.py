@@ -154,14 +154,14 @@ rewritten("shop-hive", "shop", PARQUET, "FROM t", "FORMAT parquet, PARTITION_BY 
 
 def shop_files(name, files):
     workload(name, SHOP)(
-        lambda data, to: shop.write_shop(to, files, max(1, data.rows * 54 // 10**6 // files))
+        lambda data, to: shop.write_shop(to, files, max(16, data.rows * 54 // 10**6) // files or 1)
     )
 
 
 shop_files("shop", 4)
 shop_files("daily-shop", 30)
 workload("store", SHOP._replace(columns=shop.STORE_COLUMNS))(
-    lambda data, folder: shop.write_store(folder, data.rows * 4 // 10)
+    lambda data, folder: shop.write_store(folder, max(data.rows * 4 // 10, 100_000))
 )
 workload("prose", LINES)(lambda data, folder: texts.write_prose(folder, 2 * data.rows))
 workload("log", LINES)(lambda data, folder: texts.write_log(folder, data.rows))

@@ -1,0 +1,15 @@
+"""Every command, interface, kind, format and option of a question, beside its baseline."""
+
+from matrix.inputs import FORMATS, KINDS, WORKLOADS
+from matrix.questions import QUESTIONS
+from matrix.uses import CACHE, COMMANDS, OUTPUTS
+
+GROUPS = {
+    "workloads": WORKLOADS,
+    "kinds": KINDS,
+    "formats": FORMATS,
+    "questions": QUESTIONS,
+    "commands": COMMANDS,
+    "outputs": OUTPUTS,
+    "cache": CACHE,
+}

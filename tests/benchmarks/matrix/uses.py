@@ -1,0 +1,132 @@
+"""Each command, interface and output, and the cache."""
+
+import os
+import shutil
+import time
+
+from cells import PEERS, Cell, asked, beside, ours, peer, python, top_ten, without_ranks, written
+
+from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, REVENUE, SHOP, WORDS
+
+_API = """
+import sqltopn
+for _, k, v in sqltopn.top({!r}, by='StockCode', sum='Quantity').rows: print(k, v, sep=',')
+"""
+
+
+def _shop_baseline(data):
+    return peer("duckdb", QUANTITY, data, "shop")
+
+
+def _exact_side(printed):
+    return [row[2:4] for row in without_ranks(printed) if row[0] == "exact"]
+
+
+def _in_shell(script):
+    return lambda data: ours("shell --table t=DATA -f csv", data, "shop", stdin=script)
+
+
+COMMANDS = [
+    asked("sql", "shop", f'sql "{QUANTITY}" --table t=DATA', QUANTITY, 1.6),
+    beside("shell, SQL", _shop_baseline, _in_shell(QUANTITY + ";"), 1.6),
+    beside("shell, .top", _shop_baseline, _in_shell(".top t --by StockCode --sum Quantity"), 1.6),
+    beside("Python", _shop_baseline, lambda data: python(_API.format(str(data["shop"])))),
+    asked("mapreduce, shop", "shop", BY_QUANTITY.replace("top", "mapreduce"), QUANTITY, peers=()),
+    asked("mapreduce, wide", "wide", "mapreduce orders DATA", ORDERS, peers=()),
+    asked("mapreduce, words", "words", "mapreduce words DATA", WORDS, peers=()),
+    beside(
+        "compare, against two queries",
+        lambda data: peer("duckdb", f"{ORDERS}; {ORDERS}", data, "orders"),
+        lambda data: ours(
+            "compare orders DATA --strategy local-top -f csv", data, "orders", answer=_exact_side
+        ),
+    ),
+]
+
+_MILLION = "SELECT rank() OVER (ORDER BY v DESC), * FROM ({})".format(
+    top_ten("word", 'sum("count")', limit=10**6)
+)
+
+_BY_HAND = {
+    "xlsx": """
+import xlsxwriter
+with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+    sheet = book.add_worksheet()
+    for number, row in enumerate(rows): sheet.write_row(number, 0, row)""",
+    "picture": """
+from matplotlib.figure import Figure
+figure = Figure()
+figure.subplots().barh(*zip(*rows))
+figure.savefig(path)""",
+}
+
+
+def by_hand(name, arguments, sql, suffix):
+    """Against DuckDB's rows, given straight to the library that writes the format."""
+
+    def runs(data):
+        path = data.root / f"by-hand.{suffix}"
+        tables = {"t": data.for_peers("shop")}
+        script = (
+            f"import sys; sys.path.append({str(PEERS.parent)!r}); import peers\n"
+            f"path, rows = {str(path)!r}, peers.duckdb({sql!r}, {tables!r})"
+        )
+        run = {"before": lambda: path.unlink(missing_ok=True), "answer": lambda _: [path.exists()]}
+        return {
+            "baseline": python(script + _BY_HAND.get(suffix, _BY_HAND["picture"]), **run),
+            "sqltopn": ours(f"{arguments} -o {path}", data, "shop", **run),
+        }
+
+    return Cell(name, runs)
+
+
+_SOME_ROWS = "SELECT * FROM t LIMIT 50000"
+
+OUTPUTS = [
+    by_hand("50,000 rows xlsx", f"sql '{_SOME_ROWS}' --table t=DATA", _SOME_ROWS, "xlsx"),
+    *(by_hand(f"top ten {s}", BY_QUANTITY, QUANTITY, s) for s in ("svg", "png", "pdf")),
+    written("export csv", "shop", "export DATA", "csv", "FROM t", 1.5),
+    written("export parquet", "shop", "export DATA", "parquet", "FROM t", 1.5),
+    written("export jsonl", "shop", "export DATA", "jsonl", "FROM t"),
+    written("export orders", "orders", "export orders DATA", "parquet", "FROM t"),
+    *(
+        written(f"million {suffix}", "words", "top words DATA -n 1000000", suffix, _MILLION, 2)
+        for suffix in ("csv", "tsv", "json", "jsonl", "md", "hadoop", "txt", "html")
+    ),
+    written("million parquet", "words", "top words DATA -n 1000000", "parquet", _MILLION),
+    *(written(f"top ten {s}", "shop", BY_QUANTITY, s, QUANTITY) for s in ("xlsx", "html")),
+]
+
+
+def daily(name, workload, arguments, sql):
+    """One of 30 files is new since the last run. The target is against the fastest peer."""
+
+    def runs(data):
+        cache, newest = data.root / "cache", max(data[workload].iterdir())
+        command = f"{arguments} --cache {cache} -f csv"
+
+        def add_a_day():
+            os.utime(newest)
+            time.sleep(2.1)  # A file that has just changed is not kept.
+
+        first = ours(
+            command, data, workload, before=lambda: shutil.rmtree(cache, ignore_errors=True)
+        )
+        found = asked(name, workload, arguments, sql).runs(data)
+        uncached = found.pop("sqltopn")
+        return found | {
+            "uncached": uncached,
+            "first run": first,
+            "sqltopn": ours(command, data, workload, before=add_a_day),
+        }
+
+    return Cell(name, runs, 0.5, against_fastest=True)
+
+
+CACHE = [
+    daily("daily orders", "daily", "top orders DATA", ORDERS),
+    daily("daily shop", "daily-shop", f"{SHOP} --sum 'Quantity*UnitPrice'", REVENUE),
+    daily("daily wide", "wide", "top orders DATA", ORDERS),
+    daily("daily words", "words", "top words DATA", WORDS),
+    daily("daily, 365 files", "year", "top orders DATA", ORDERS),
+]
