@@ -11,6 +11,7 @@ from pathlib import Path
 from sqltopn.errors import OutputError
 from sqltopn.input.dataset import Source
 from sqltopn.input.stores import store_of
+from sqltopn.output.destination import refuse_url
 
 _NAME_IN_SQL = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|(\w+\.[\w.]+)""")
 
@@ -26,8 +27,7 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
 
 
 def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Iterable[str]) -> None:
-    if re.fullmatch(r"\w+:", scheme := (*path.parts, "")[0]) and not os.path.isdir(scheme):
-        raise OutputError(f"{scheme}//: a result is written to a local file, and not to a URL")
+    refuse_url(path)
     inputs = (file.address for source in sources for file in source.files)
     lists = (name for source in sources for name in source.options.stop_words)
     if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):

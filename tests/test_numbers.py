@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from helpers import ranked, summed, write
@@ -127,3 +128,11 @@ def test_unclear_table_column_fails_only_when_it_is_used():
 def test_a_column_at_odds_with_the_separator_settles_nothing(text):
     with pytest.raises(InputError, match="--decimal"):
         ranked("table", write("t", text), summed("n", by="k"))
+
+
+def test_no_short_spelling_that_only_duckdb_takes_for_a_number_is_one():
+    short = ("".join(letters) for size in (3, 4) for letters in product("019_exF.", repeat=size))
+    cells = [cell for cell in short if set(cell) & set("_xF")] + ["0xFFFFFF", "1_0e3", "1_0e7"]
+    write("t", "k,n\n" + "a,1\n" * 9000 + "".join(f"b,{cell}\n" for cell in cells))
+    result = sqltopn.top("t", by="k", sum="n", reading=sqltopn.ReadOptions(skip_bad=True))
+    assert (result.rows, result.bad_values) == ([(1, "a", 9000), (2, "b", None)], len(cells))

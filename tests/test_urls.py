@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import zipfile
 from base64 import b64encode
 from pathlib import Path
 from zlib import crc32
@@ -189,7 +190,7 @@ def test_misplaced_url_is_not_echoed_with_its_credentials(web):
 
 
 def test_url_is_no_output(web):
-    with pytest.raises(OutputError, match=r"^http://: a result is written to a local file"):
+    with pytest.raises(OutputError, match=r"^http://: sqltopn writes to local files"):
         sqltopn.export("words", write("w", WORDS), signed(web, "name=w.csv"))
 
 
@@ -239,3 +240,22 @@ def test_fsspec_is_loaded_only_for_a_url_and_its_absence_is_explained(web):
     done = subprocess.run([*command, f"{web.url}/w"], capture_output=True, text=True)
     assert done.returncode == 1
     assert "pip install '.[remote]'" in done.stderr
+
+
+def test_query_of_a_signed_url_is_neither_a_member_nor_a_folder(web):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("x.csv", "k,n\na,1\n")
+        archive.writestr("README", "Hello")
+    web.content = Path("a.zip").read_bytes()
+    urls = [f"{web.url}/a.zip/x.csv?c=a.zip/SECRET/s3&sig={number}" for number in (1, 2)]
+    result = sqltopn.top(urls, BY_K)
+    assert (result.rows, result.notices) == ([(1, "a", 2)], ())
+
+
+@pytest.mark.parametrize("option", ["-o", "--cache", "--rejects"])
+def test_nothing_is_written_to_a_url(option):
+    url = "http://me:SECRET@127.0.0.1:1/o.csv?sig=SECRET"
+    error = cli("top", "words", write("w", WORDS), option, url, status=1).stderr
+    assert "not to a URL" in error
+    assert "SECRET" not in error
+    assert [path.name for path in Path().iterdir()] == ["w"]

@@ -1,6 +1,5 @@
 """Open a source's files, and match their columns."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -95,10 +94,9 @@ def with_all_columns(engine: Engine, dataset: Dataset) -> Dataset:
 
 def _unused_folders(source: Source) -> list[str]:
     """A shell that expands sales/* hides that those folders are below one path."""
-    files = {file.name for file in source.files}
-    folders = (os.path.dirname(path) if path in files else path for path in source.names)
-    found = {partitions_in(folder.split("/")) for folder in folders}
-    if len(found) < 2 or any(file.group for file in source.files) or source.schema.columns:
+    named = (file for file in source.files if "=" in file.name and not file.group)
+    found = {frozenset(partitions_in(f.name.split("/")[:-1])) - set(f.folders) for f in named}
+    if len(found) < 2 or source.schema.columns:
         return []
     keys = ", ".join(sorted({key for partitions in found for key, _ in partitions}))
     return [f"{keys}: key=value folders are columns only below a path; give the folder above them"]

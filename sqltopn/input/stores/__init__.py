@@ -35,16 +35,23 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
     for number, path in enumerate(paths, 1):
         if not isinstance(path, str):
             files.append(frame_file(path, f"frame {number}" if len(paths) > 1 else "frame"))
-        elif (inside := _IN_A_ZIP.fullmatch(path)) and not os.path.isdir(inside[1]):
-            for archive in store_of(path).find(engine, inside[1], set(), skipped):
+        elif inside := _in_a_zip(path):
+            for archive in store_of(path).find(engine, inside[0], set(), skipped):
                 earlier = in_archives.get(archive.address, archive)
-                in_archives[archive.address] = replace(earlier, only=(*earlier.only, inside[2]))
+                in_archives[archive.address] = replace(earlier, only=(*earlier.only, inside[1]))
         else:
             files += store_of(path).find(engine, path, found, skipped)
     whole = {file.address for file in files} if in_archives else ()
     files += (archive for address, archive in in_archives.items() if address not in whole)
     names = {file.name for file in files}
     return tuple(files), remarks_on([name for name in skipped if name not in names])
+
+
+def _in_a_zip(path: str) -> tuple[str, str] | None:
+    """The archive's path, and the rest. On the web, a query at the end is the archive's."""
+    path, *query = path.partition("?") if re.match("(?i)https?://", path) else (path,)
+    found = _IN_A_ZIP.fullmatch(path)
+    return (found[1] + "".join(query), found[2]) if found and not os.path.isdir(found[1]) else None
 
 
 def with_lookahead(files: Sequence[File]) -> Iterator[File]:

@@ -206,7 +206,7 @@ class DateType(ValueType):
             clock = f"if(contains({text}, ':'), regexp_extract({text}, '{_CLOCK}'), '0:00')"
             rest = f":[0-9:.]+{_SPACE}?"
             shift = {
-                f"regexp_matches({text}, {literal(f'(?i)[^0-9:](0?[1-9]|1[01]){rest}P')})": "12",
+                f"regexp_matches({text}, {literal(f'(?i)[^0-9:](0?[0-9]|1[01]){rest}P')})": "12",
                 f"regexp_matches({text}, {literal(f'(?i)[^0-9:]12{rest}A')})": "-12",
             }
             value = f"{day} + TRY_CAST({clock} AS TIME) + to_hours({case(shift, '0')})"

@@ -24,7 +24,8 @@ BIGINT_DIGITS = 19
 # A job multiplies sums by the number of its splits.
 _DIGITS_FOR_JOBS = 6
 _MOST_GUESSED = 35
-_POWERS_OF_TEN = [10**digits for digits in range(9)]
+# No further: 1_0e3 and 0xFFFFFF are as large as their length.
+_POWERS_OF_TEN = [1, 10, 100, 1000]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
 _CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}"
 # An IP address, a telephone number and 12E3, unless other numbers beside them have marks too.

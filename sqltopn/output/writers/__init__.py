@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
 from sqltopn.model.results import Ranking, Rows
-from sqltopn.output.destination import Destination, Sink
+from sqltopn.output.destination import Destination, Sink, refuse_url
 from sqltopn.output.writers.base import Writer
 from sqltopn.output.writers.delimited import Csv, Tsv
 from sqltopn.output.writers.hadoop import Hadoop
@@ -45,6 +45,7 @@ BY_SUFFIX = {suffix: writer for writer in WRITERS.values() for suffix in writer.
 
 def choose_format(name: str | None, path: Path | None) -> str:
     """The one asked for, or else the one that the path's suffix names."""
+    refuse_url(path)
     if name is not None and name not in WRITERS:
         raise UsageError(f"--format takes {', '.join(WRITERS)}, but not {name!r}")
     by_suffix = BY_SUFFIX.get(path.suffix.lower()) if path else WRITERS[Table.name]
