@@ -19,6 +19,7 @@ from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
 # Larger files are checked in one scan, and then read in place.
 _MOST_LOADED = 2**31
+_MOST_WAITING = 400_000_000
 
 
 def typed_fields(dataset: Dataset, use: Use = Use.QUERY) -> dict[str, Field]:
@@ -50,6 +51,8 @@ class Export:
             with scan.rows(self._fields) as rows:
                 return write(self._rows(rows, scan.dataset))
 
+        # Else rows that wait for their turn to be written may fill most of the machine's memory.
+        self._engine.rows(f"SET operator_memory_limit = '{_MOST_WAITING * self._engine.threads}B'")
         reader = Reader(self._engine, self._dataset, in_order=True)
         reading = reader.run(self._fields.values(), work)
         if reading.account.bad_rows:
