@@ -19,7 +19,8 @@ from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
 # Larger files are checked in one scan, and then read in place.
 _MOST_LOADED = 2**31
-_MOST_WAITING = 400_000_000
+# For each thread. With less, the threads mostly take turns.
+_MOST_WAITING = 700_000_000
 
 
 def typed_fields(dataset: Dataset, use: Use = Use.QUERY) -> dict[str, Field]:

@@ -92,9 +92,8 @@ class Batch:
                 cells="".join(f", {name} AS {own}" for name, own in aside.items()),
             )
         carried = {name: name for name in (WEIGHT, *grouping.early)}
-        return self._select(
-            late | carried, guard if is_late else "true", f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"
-        )
+        filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
+        return self._select(late | carried, guard if is_late else "true", filled)
 
     def _converted(self, fields: Mapping[str, Field], weight: str = "") -> dict[str, str]:
         """A column that is read in several forms has its missing cells counted once."""
