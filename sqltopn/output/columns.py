@@ -128,9 +128,6 @@ class Columns(NamedTuple):
     def cell(self, row: Row, at: int) -> str | None:
         return show_cell(row[at], self.roles[at], self.places[at])
 
-    def cells(self, row: Row) -> list[str | None]:
-        return [column[0] for column in self.texts([row])]
-
     def texts(self, rows: Sequence[Row]) -> list[Sequence[str | None]]:
         """The cells of each column."""
         shown = list(map(_show_column, zip(*rows, strict=True), self.roles, self.places))

@@ -1,10 +1,11 @@
 """What the reader needs of a format. A format knows nothing of questions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from itertools import islice
+from typing import ClassVar, Self, TypeVar
 
 from sqltopn.errors import InputError
 from sqltopn.input.faults import FaultLog
@@ -22,9 +23,24 @@ Locator = Callable[[int, str], tuple[int, str]]
 # SQL with which a scan fails, as DuckDB's own does, on a row that is not well formed.
 REFUSE_ROW = "error('a row is not well formed')"
 
+_Item = TypeVar("_Item")
+
 
 def cell_name(position: int) -> str:
     return f"cell_{position + 1}"
+
+
+def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:
+    """Picks items by their numbers, from 1, in one pass."""
+    passed = 0
+
+    def pick(number: int) -> _Item:
+        nonlocal passed
+        item = next(islice(items, number - passed - 1, None))
+        passed = number
+        return item
+
+    return pick
 
 
 def named_columns(

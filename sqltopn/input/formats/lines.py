@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Locator
+from sqltopn.input.formats.base import Locator, by_rising_number
 from sqltopn.input.formats.plain_text import PlainText, select_texts
 from sqltopn.input.formats.span import BOM, Span, after
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile, too_long
@@ -108,15 +108,9 @@ class Lines(PlainText):
         return sum(chunk.count(self.newline) for chunk in span.chunks())
 
     def locator(self, engine: Engine) -> Locator:
-        first_line, passed = (self.original or self)._first_line, 0
-        good_lines = (first_line + at for at in count() if at not in self.bad_lines)
-
-        def locate(row: int, cells: str) -> tuple[int, str]:
-            nonlocal passed
-            line, passed = next(islice(good_lines, row - passed - 1, None)), row
-            return line, cells
-
-        return locate
+        first_line = (self.original or self)._first_line
+        good_line = by_rising_number(first_line + at for at in count() if at not in self.bad_lines)
+        return lambda row, cells: (good_line(row), cells)
 
 
 def _decodes(data: bytes) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.partitions import Partitions, partitions_below
-from sqltopn.input.stores.tree import Tree
+from sqltopn.input.stores.tree import WILDCARD, Tree
 
 # What Hadoop, Spark, Office and operating systems leave in folders.
 _MARKER = re.compile(
@@ -17,7 +17,6 @@ _MARKER = re.compile(
     r"|~\$.*|Thumbs\.db|desktop\.ini"
 )
 _COPY_SUFFIXES = re.compile(r"(?i)(~|\.bak|\.gz|\.bz2|\.xz|\.zst|\.zip)+$")
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def is_marker(name: str) -> bool:
@@ -92,7 +91,7 @@ class Listing:
             return
         if not rest:
             self.openings.add((tree.real(folder), pattern))
-        if _WILDCARD.search(pattern):
+        if WILDCARD.search(pattern):
             paths = [os.path.join(folder, name) for name in self._names(folder, pattern)]
             tree.look_ahead(paths)
         else:

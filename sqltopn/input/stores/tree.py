@@ -1,9 +1,12 @@
 """What a listing needs to know of folders, and the answers for this machine's disk."""
 
 import os
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+
+WILDCARD = re.compile(r"[*?\[]")
 
 
 class Tree(ABC):

@@ -10,7 +10,7 @@ import duckdb
 
 from sqltopn.errors import InputError
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Locator, named_columns
+from sqltopn.input.formats.base import Locator, by_rising_number, named_columns
 from sqltopn.input.formats.json import fields, records
 from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
 from sqltopn.input.formats.json.records import BrokenJson, Layout
@@ -91,9 +91,8 @@ class Json(PlainText):
     def _add_structures(self, engine: Engine, shape: Shape) -> None:
         with self.opened() as path:
             sql = render("read/json_structures", file=fields.options([path], self.layout))
-            for batch in Relation(engine, sql).batches():
-                for (structure,) in batch:
-                    shape.add_structure(structure)
+            for (structure,) in Relation(engine, sql).stream():
+                shape.add_structure(structure)
 
     def _with_fields(self, shape: Shape, schema: Schema, options: ReadOptions) -> Self:
         found = fields.columns_of(shape)
@@ -196,14 +195,15 @@ class Json(PlainText):
             log.add(fault, self.span.line_at(self.span.start) + broken.line - 1, broken.text)
 
     def locator(self, engine: Engine) -> Locator:
-        part, passed = self.original or self, 0
+        part = self.original or self
         first_line = part.span.line_at(part.span.start)
         numbered = enumerate(part._records(FaultLog.of_sample(engine)), 1)
-        good = (record for number, record in numbered if number not in self.bad_records)
+        good = by_rising_number(
+            record for number, record in numbered if number not in self.bad_records
+        )
 
         def locate(row: int, cells: str) -> tuple[int, str]:
-            nonlocal passed
-            (above, record), passed = next(islice(good, row - passed - 1, None)), row
+            above, record = good(row)
             return first_line + above, record.decode(errors="replace")
 
         return locate

@@ -1,6 +1,5 @@
 """A server's folders, listed in as few requests as will do. Paths are URLs without credentials."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,10 +10,8 @@ from sqltopn.errors import InputError
 from sqltopn.input.stores.remote.failures import Missing, Refused, persistently
 from sqltopn.input.stores.remote.requests import for_each, outcome_of, submit
 from sqltopn.input.stores.remote.server import Entries, Server, Status
-from sqltopn.input.stores.tree import Tree
+from sqltopn.input.stores.tree import WILDCARD, Tree
 from sqltopn.runtime.engine import Engine
-
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def status_of(server: Server, key: str) -> Status | None:
@@ -67,7 +64,7 @@ class RemoteTree(Tree):
 
     def rooted(self, glob: str) -> tuple[str, str]:
         """Its fixed start is not searched, since we may have no right to list what is above it."""
-        fixed = _WILDCARD.split(self._key(glob))[0]
+        fixed = WILDCARD.split(self._key(glob))[0]
         start = len(self._root) + fixed.rfind("/") + 1
         return glob[:start], glob[start:]
 
@@ -75,7 +72,7 @@ class RemoteTree(Tree):
         key = self._key(path)
         if not key or path.endswith("/") or self._is_known(key):
             return self.is_folder(path) or (key in self._files and not path.endswith("/"))
-        is_wild = _WILDCARD.search(key)
+        is_wild = WILDCARD.search(key)
         try:
             status = outcome_of(submit(partial(status_of, self._server, key)), self._engine)
         except Refused:  # Rights to data/* are none to an object called data.
