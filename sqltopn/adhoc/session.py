@@ -1,7 +1,7 @@
 """A database in which files are attached as views, and users' statements run."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import duckdb
@@ -117,9 +117,13 @@ class Session:
         """Check what the statement will read; with none, everything. It then runs only once."""
         self._require_headers(statement)
         waiting = [table for table in self.tables if table.unchecked]
+        for table in waiting:
+            self._guess(table, names_in(statement or "", table.dataset.columns))
         plan = self._plan(statement) if waiting and statement else None
         for table in waiting:
             columns = table.unchecked if plan is None else table.columns_in(plan)
+            if not columns:  # As with LIMIT 0, their types may show all the same.
+                self._guess(table, table.dataset.columns)
             if not columns and table.contents.checked is not None:
                 continue
             try:
@@ -127,6 +131,12 @@ class Session:
             except InputError:
                 self._detach(table)
                 raise
+            self._publish(table)
+
+    def _guess(self, table: AttachedTable, columns: Collection[str]) -> None:
+        earlier = table.dataset
+        table.guess(columns)
+        if table.dataset is not earlier:
             self._publish(table)
 
     def _require_headers(self, statement: str | None) -> None:

@@ -1,6 +1,7 @@
 """A source as a table of clean, typed columns, which are checked when they are first needed."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
@@ -9,6 +10,7 @@ from sqltopn.input.dataset import Dataset, Source, require_fitting_options
 from sqltopn.input.opening import open_dataset
 from sqltopn.input.reader import Outcome, Reader, Reading
 from sqltopn.input.scan import Fields, Scan
+from sqltopn.input.values.base import EmptyType
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Rows
@@ -104,14 +106,17 @@ class AttachedTable:
         self.name, self.source = name, source
         self.contents = Contents()
         self._engine, self._marker = engine, new_name()
-        dataset = open_dataset(engine, source)
+        self.dataset = dataset = open_dataset(engine, source)
         self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
         self._fields = typed_fields(dataset) | {self.file_column: FILE}
         self._gaps = _gaps(dataset)
         most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
         self._loads = sum(file.size for file in source.files) <= most
         self._reader = Reader(engine, dataset, spread=self._loads, in_order=True)
-        self.dataset = self._reader.guess(self._fields.values())
+
+    def guess(self, columns: Collection[str]) -> None:
+        """Give these columns the types that a sample suggests, so that statements can bind."""
+        self.dataset = self._reader.guess(Field(column, Form.TYPED) for column in columns)
 
     @property
     def unchecked(self) -> set[str]:
@@ -133,10 +138,14 @@ class AttachedTable:
         return f"SELECT {', '.join(columns)} FROM (\n{self.contents.rows}\n)"
 
     def _likely_type(self, wanted: Field) -> str:
-        try:
-            return self.dataset.type_of(wanted).sql
-        except (TypesInDoubt, BadValueError):
-            return '"NULL"'
+        """Never the type of NULL, whose marker DuckDB would drop from the plan."""
+        with suppress(TypesInDoubt, BadValueError):
+            if not isinstance(kind := self.dataset.type_of(wanted), EmptyType):
+                return kind.sql
+        column = self.dataset[wanted.column]
+        if column.holds_dates:
+            return "TIMESTAMP"
+        return "DOUBLE" if column.is_mostly("number") else "VARCHAR"
 
     def check(self, columns: Collection[str]) -> None:
         """Check every row, and these columns too."""
@@ -152,6 +161,7 @@ class AttachedTable:
                     raise
                 unusable[identifier(fault.column)] = str(fault)
         self.release()
+        self.guess(())  # The check may have corrected some guesses.
         account = contents.account + self._gaps
         self.contents = replace(contents, unusable=tuple(unusable.items()), account=account)
 

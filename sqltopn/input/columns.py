@@ -180,7 +180,11 @@ class Column:
             if form is Form.CLOCK or use is Use.TEXT_EXPORT:
                 return replace(date, clock_time=True)
             return date.as_moments(self.name, evidence)
-        return self._text(evidence) if evidence else EmptyType(guessed=guessed)
+        if evidence:
+            return self._text(evidence)
+        # DuckDB makes NULL of a function of this type without reading it, so no scan would notice.
+        is_doubtful = guessed and use is Use.QUERY
+        return EmptyType(guessed=guessed, problem="not yet counted" * is_doubtful)
 
     def _inferred(self, evidence: Evidence) -> Form:
         """A number or a date if most of the filled cells are. A code among bare numbers is text."""

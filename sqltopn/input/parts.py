@@ -18,10 +18,11 @@ from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each
 
-_SHARE_SIZE, _SMALL_SHARE, _MOST_SHARES = 30_000_000, 8_000_000, 100
+_SHARE_SIZE, _SMALL_SHARE = 30_000_000, 8_000_000
 # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
 _MOST_IN_PLACE = 100_000_000
 
@@ -50,6 +51,8 @@ class Parts:
         in_place = 0 if in_order else _MOST_IN_PLACE
         self.current = self._spread(parts, _SHARE_SIZE, in_place) if spread else parts
         self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT
+        # A survey that starts early must assume so, until the first scan says otherwise.
+        self._wants_cleaning = True
         self._surveyed = self._knows_cleaning = self._tried_each = self._mended = False
         self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
         self._row_logs: list[FaultLog] = []
@@ -60,7 +63,8 @@ class Parts:
     def _spread(self, parts: list[Part], share_size: int, in_place: int) -> list[Part]:
         """A file of up to `in_place` bytes stays whole, unless it would leave threads idle."""
         total, shares = sum(part.size for part in parts), []
-        size = max(share_size, total // _MOST_SHARES)
+        # Each share needs a pipe, and each part that is cut may have a short share too.
+        size = max(share_size, total // max(most_pipes() - len(parts), most_pipes() // 2))
         most_whole = max(size, min(in_place, 1.2 * total / self._engine.threads))
         for part in parts:
             is_large = part.size > (most_whole if part.path else size)
@@ -96,6 +100,7 @@ class Parts:
         """If the survey is under way, it raises Misread when that shows the scan to be void."""
         has_totals = (totals.may_hold_totals(self._dataset, part) for part in self.current)
         with_cleaning &= any(part.may_need_less_cleaning for part in self.current)
+        self._wants_cleaning = with_cleaning
         if self._surveyed or not self._survey_under_way or with_cleaning or any(has_totals):
             self.survey(with_cleaning)
             yield self.current
@@ -109,8 +114,9 @@ class Parts:
                 raise Misread
 
     def survey(self, with_cleaning: bool) -> None:
-        """Knowing how little cleaning the texts need takes another pass, but spares each row."""
+        """Knowing how little cleaning the texts need takes a closer look, but spares each row."""
         engine, under_way = self._engine, self._survey_under_way
+        self._wants_cleaning = with_cleaning
         if not self._surveyed:
             self._advance(under_way.result() if under_way else self._survey_of_all(engine))
             self._surveyed = True
@@ -124,7 +130,7 @@ class Parts:
         def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
             whole, log = parts[at], self._log(parts[at])
             try:
-                part = whole.surveyed(self._engine, log)
+                part = whole.surveyed(self._engine, log, self._wants_cleaning)
                 if totals.may_hold_totals(self._dataset, whole):
                     part = totals.without_totals(
                         helper, self._dataset, part.mended(self._engine, log), log

@@ -2,14 +2,15 @@
 
 import fcntl
 import os
+import resource
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-# A user's pipes may hold only 64 MiB in all, and a query can have a hundred.
-_PIPE_SIZE = 2**18
+# A user's pipes may hold only 64 MiB in all, and a query can have hundreds.
+_PIPE_SIZE, _MOST_PIPES = 2**17, 400
 
 
 class FileRange(NamedTuple):
@@ -18,6 +19,12 @@ class FileRange(NamedTuple):
     path: str
     start: int
     end: int
+
+
+def most_pipes() -> int:
+    """For one query. Each takes a thread, and three of the descriptors that a process may have."""
+    descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return max(2, min(_MOST_PIPES, (descriptors - 64) // 3)) if descriptors > 0 else _MOST_PIPES
 
 
 @contextmanager

@@ -11,12 +11,11 @@ from sqltopn.input.scans.batch import Batch
 from sqltopn.input.scans.checks import Checks
 from sqltopn.input.scans.grouping import WEIGHT, Grouping
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.sql import identifier
 
 # Past this many changes of layout, files are grouped by layout and lose their order.
 _MOST_BATCHES = 64
-# Each takes a thread and two file descriptors. Further parts that need one are copied.
-_MOST_PIPES = 110
 
 
 @dataclass(frozen=True)
@@ -94,11 +93,11 @@ def _union(selects: list[str], types: Mapping[str, str]) -> str:
 def opened(
     engine: Engine, dataset: Dataset, checks: Checks, in_order: bool = True
 ) -> Iterator[Select]:
-    """Its SQL is good for one query."""
-    parts, pipes = list(dataset.parts), 0
+    """Its SQL is good for one query. Parts for which no pipe is left are copied."""
+    parts, pipes, most = list(dataset.parts), 0, most_pipes()
     for at, part in enumerate(parts):
         pipes += not part.path
-        parts[at] = part.lasting(engine) if pipes > _MOST_PIPES else part
+        parts[at] = part.lasting(engine) if pipes > most else part
     with ExitStack() as stack:
         paths = [part.path or stack.enter_context(part.opened()) for part in parts]
         yield Select(engine, dataset.only(parts), paths, checks, in_order)

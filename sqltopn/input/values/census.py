@@ -17,6 +17,9 @@ _CODE = (
     r"|[0-9]+(?:\.[0-9]+){2,}[-+.\pL0-9]*"
     r"|\+?(?:\(?[0-9]\)?[-. ]?){7,}"
 )
+# With a second point, it could be a date or an address.
+_ONE_POINT = "[^0-9A-Za-z]*[0-9,]+[.]?[0-9,]*[^0-9A-Za-z]*"
+_MINUTES = ":[0-9][0-9](?:([.][0-9])[0-9]*)?"
 _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
 
@@ -25,7 +28,8 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
 
     It goes in steps, since the patterns for amounts and dates are slow to compile.
     """
-    texts = engine.store(render("read/census_texts", cells=cells, clean=clean_text("text")))
+    shaping = {"clean": clean_text("text"), "shape": _shape("texts.example")}
+    texts = engine.store(render("read/census_texts", cells=cells, **shaping))
     is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
     (all_bare,) = engine.row(f"SELECT coalesce(bool_and({is_bare}), true) FROM {texts}")
     core, other_sort, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
@@ -53,6 +57,17 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
             evidence[name] = evidence.get(name, Seen()) | Seen(*facts)._replace(file=file)
     engine.drop(texts)
     return dict(findings)
+
+
+def _shape(text: str) -> str:
+    """Of a short amount's digits only the zeros matter, and of a time's minutes none does."""
+    shapes = {
+        f"contains({text}, ':')": rf"regexp_replace({text}, '{_MINUTES}', ':00\1', 'g')",
+        f"strlen({text}) < 20 AND regexp_full_match({text}, '{_ONE_POINT}')": (
+            f"regexp_replace({text}, '[1-8]', '9', 'g')"
+        ),
+    }
+    return case(shapes, text)
 
 
 def _names_that_hold(tests: dict[str, str]) -> str:

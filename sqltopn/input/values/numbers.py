@@ -241,9 +241,8 @@ class NumberType(ValueType):
         for unit in (unit for unit in self.units[:1] if unit != PERCENT and len(unit) == 1):
             sign = pattern_of(unit)
             digits = f"replace(replace({text}, {literal(unit)}, ''), '{grouping}', '')"
-            spellings[f"-?(?:{sign}{whole}{places}|{whole}{places} ?{sign})"] = with_point.format(
-                f"rtrim({digits})"
-            )
+            spellings[f"-?{sign}{whole}{places}"] = with_point.format(digits)
+            spellings[f"-?{whole}{places} ?{sign}"] = with_point.format(f"rtrim({digits})")
         return spellings | {bare: with_point.format(text)}
 
     def _read_back(self, cell: Cell) -> dict[str, str]:

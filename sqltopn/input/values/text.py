@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from sqltopn.runtime.sql import case
+
 # The same characters twice: for str.strip, and as the inside of a class in DuckDB's patterns.
 WHITESPACE = " \t\n\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
@@ -33,14 +35,17 @@ def clean_text(
     if cleaning is Cleaning.NONE:
         return cell
     if cleaning is Cleaning.SPACES:
-        return f"trim({cell})" if never_empty else f"nullif(trim({cell}), '')"
+        # trim() walks through the whole text, so it is only for what the others leave.
+        trimmed = f"trim({cell})" if never_empty else f"nullif(trim({cell}), '')"
+        usual = {f"{cell} >= '!'": cell, f"{cell} >= ' !'": f"substr({cell}, 2)"}
+        return case({f"ends_with({cell}, ' ')": trimmed} | usual, trimmed)
     # The cheapest test comes first. trim() leaves tabs, and nfc_normalize() stops at a NUL.
     edge = rf"[^\x00{SQL_WHITESPACE}]"
     spaced = cell if verbatim else f"replace(replace({cell}, chr(160), ' '), chr(8239), ' ')"
     trimmed = f"regexp_replace({spaced}, '^[{SQL_WHITESPACE}]+|[{SQL_WHITESPACE}]+$', '', 'g')"
     return rf"""CASE
         WHEN strlen({cell}) = length({cell}) AND {cell} >= '!' AND {cell}[-1] >= '!' THEN {cell}
-        WHEN regexp_full_match(trim({cell}), '{edge}([^\x00]*{edge})?')
+        WHEN regexp_full_match({cell}, ' *{edge}([^\x00]*{edge})? *')
             THEN nfc_normalize(trim({spaced}))
         WHEN contains({cell}, chr(0)) THEN {trimmed}
         ELSE nullif(nfc_normalize({trimmed}), '') END"""

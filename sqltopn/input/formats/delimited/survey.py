@@ -28,18 +28,23 @@ _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())
 
 
 class Survey(NamedTuple):
-    """A `suspect` span has something that DuckDB may misread without a word."""
+    """A `suspect` span has something that DuckDB may misread without a word.
+
+    No cell needs more than the `cleaning` to become a key.
+    """
 
     has_quotes: bool
     suspect: bool
+    cleaning: Cleaning
 
 
-def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
+def survey(engine: Engine, span: Span, layout: Layout, with_cleaning: bool) -> Survey:
     """Refuse what cannot be read at all."""
     dialect, quotes_end = layout.dialect, 0
+    cleaning = Cleaning.NONE if with_cleaning else Cleaning.UNICODE
     suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
     for position, chunk, size in _chunks(engine, span):
-        if not chunk.isascii():
+        if not (is_ascii := chunk.isascii()):
             try:
                 codecs.utf_8_decode(memoryview(chunk)[:size], "strict", True)
             except UnicodeDecodeError as error:
@@ -49,20 +54,19 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
                 refuse_stray_quotes(span, layout, position + chunk.index(_QUOTE))
             quotes_end = position + last_quote + 1
             suspect = suspect or has_odd_quotes(chunk, dialect.delimiter)
+            cleaning = Cleaning.UNICODE
+        if cleaning < Cleaning.UNICODE:
+            is_clean = is_ascii or _is_clean(chunk, size)
+            cleaning = max(cleaning, _for_padding(chunk, dialect) if is_clean else Cleaning.UNICODE)
     if quotes_end and not suspect:
         suspect = not _last_quote_closes(span, dialect, quotes_end)
-    return Survey(quotes_end > 0, suspect)
+    return Survey(quotes_end > 0, suspect, cleaning)
 
 
-def cleaning_for(engine: Engine, span: Span, dialect: Dialect) -> Cleaning:
-    """The most that any cell needs to become a key, if none is in quotes."""
-    padding = [byte for byte in b"\t\v\f" if chr(byte) != dialect.delimiter]
-    cleaning = Cleaning.NONE
-    for _, chunk, size in _chunks(engine, span):
-        if any(map(chunk.__contains__, padding)) or not _is_clean(chunk, size):
-            return Cleaning.UNICODE
-        cleaning = Cleaning.SPACES if cleaning or _SPACE in chunk else cleaning
-    return cleaning
+def _for_padding(chunk: bytes, dialect: Dialect) -> Cleaning:
+    if any(byte in chunk for byte in b"\t\v\f" if chr(byte) != dialect.delimiter):
+        return Cleaning.UNICODE
+    return Cleaning.SPACES if _SPACE in chunk else Cleaning.NONE
 
 
 def _chunks(engine: Engine, span: Span) -> Iterator[tuple[int, bytes, int]]:
@@ -78,7 +82,7 @@ def _chunks(engine: Engine, span: Span) -> Iterator[tuple[int, bytes, int]]:
 
 def _is_clean(chunk: bytes, size: int) -> bool:
     """Whether the text is in NFC, and has no white space but ASCII's."""
-    if chunk.isascii() or not chunk.translate(None, _PLAIN_BYTES):
+    if not chunk.translate(None, _PLAIN_BYTES):
         return True
     text = chunk[:size].decode()
     return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)
