@@ -3,6 +3,7 @@
 Otherwise a row's meaning would depend on whether a line near it is bad.
 """
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,11 @@ from helpers import write
 
 import sqltopn
 from sqltopn import ReadOptions
-from sqltopn.input.formats.delimited import part, tidy
+from sqltopn.input.formats.delimited import dialects, part, tidy
+from sqltopn.input.values import census
+from sqltopn.model.schema import SCHEMAS
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import literals
 
 FILES_FOR_EACH_SEED = 15
 HEADERS = {
@@ -86,9 +91,66 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
 
         mended.clear()
         with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
-            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(suspect=True))
+            patch.setattr(part, "survey", lambda *a, **k: survey(*a, **k)._replace(suspect=True))
             patch.setattr(tidy.TidyRows, "all_of", lambda *_: False)
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
         assert True in mended or isinstance(usual[0], str)
     assert fast >= FILES_FOR_EACH_SEED * 0.6
+
+
+@pytest.mark.seeds(2)
+def test_obvious_dialect_is_the_one_that_scores_best(chance):
+    obvious = 0
+    for _ in range(300):
+        mark, end = chance.choice(",;\t|"), chance.choice(["\n", "\r\n"])
+        usual = chance.choices(["a", "7", "b c", "1,5", '"x;y"', '"p,q"', "", "x|y"], k=4)
+        rows = [["k", "n", "m", "z"]] * chance.randint(0, 1) + [usual] * chance.randint(1, 120)
+        rows.insert(chance.randrange(len(rows)), chance.choice([usual, usual, ["Title"], []]))
+        start = "".join(mark.join(row) + end for row in rows).encode()
+        given = start, SCHEMAS[chance.choice(["table", "orders"])], ReadOptions()
+        if found := dialects.obvious_dialect(*given):
+            obvious += 1
+            assert found == dialects.choose_dialect(*given), start[:200]
+    assert 30 < obvious < 270
+
+
+@pytest.mark.seeds(1)
+def test_census_of_shapes_finds_what_one_of_every_cell_does(chance, monkeypatch):
+    patterns = ["#", "##.##", "$#,###.##", "(###)", "#.###,##", "##%", "0##", "-#.###", "##.#.##"]
+    patterns += ["1##.1##.1##.1##", "2026-0#-1# 1#:##:##.###", "#/#/19## #:## PM", "#e#", "A##"]
+    cells = [
+        "".join(chance.choice("0012589") if c == "#" else c for c in chance.choice(patterns))
+        for _ in range(3000)
+    ]
+
+    def take():
+        with Engine() as engine:
+            rows = f"""SELECT 'f' AS file, unnest({literals(cells)}) AS "0" """
+            (found,) = census.take_census(engine, rows, ["c"]).values()
+        return {
+            name: seen._replace(magnitude=round(seen.magnitude)) for name, seen in found.items()
+        }
+
+    by_shape = take()
+    monkeypatch.setattr(census, "_shape", lambda text: text)
+    assert take() == by_shape and len(by_shape) > 15
+
+
+@pytest.mark.seeds(2)
+def test_small_files_that_are_joined_count_as_they_do_apart(chance, monkeypatch):
+    joined, join = [], part.Delimited.joined.__func__
+    spy = classmethod(lambda cls, engine, parts: joined.extend(parts) or join(cls, engine, parts))
+    monkeypatch.setattr(part.Delimited, "joined", spy)
+    expected, end = Counter(), chance.choice(["\n", "\r\n"])
+    for number in range(40):
+        keys = chance.choices(["a", "é", "b c", "x,y"], k=chance.randint(2, 5))
+        expected.update(keys)
+        lines = ["k,n", *(f'"{key}",1' if "," in key else f"{key},1" for key in keys)]
+        ending = chance.choice(["", end, end * 2, f"{end}(3 rows){end}"])
+        write(f"in/{number}.csv", chance.choice(["", "\ufeff"]) + end.join(lines) + ending)
+    rows = sqltopn.top("in", by="k", sum="n").rows
+    assert {key: total for _, key, total in rows} == expected
+    assert len(joined) == 40
+    joined.clear()
+    assert len(sqltopn.top("in", by="file", n="all").rows) == 40 and not joined

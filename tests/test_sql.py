@@ -205,3 +205,25 @@ def test_statement_sees_the_types_of_all_rows(statements, rows, in_place, monkey
 def test_bad_row_stops_even_a_query_that_would_not_reach_it(query):
     with pytest.raises(sqltopn.InputError, match="o:30001: expected 4 fields"):
         sqltopn.sql(query, orders=write("o", ORDERS * 5000 + "junk\n"))
+
+
+def test_function_of_a_column_is_not_null_because_a_sample_left_its_type_open():
+    write("few.csv", "k,n\na,1\nbc,2\n")
+    assert sqltopn.sql("select length(k) from t", tables={"t": "few.csv"}).rows == [(1,), (2,)]
+    write("rare.csv", "k,note\n" + "a,\n" * 300 + "b,hello\n" + "a,\n" * 30_000)
+    found = sqltopn.sql("select max(upper(note)) from t", tables={"t": "rare.csv"})
+    assert found.rows == [("HELLO",)]
+    assert sqltopn.top("rare.csv", by="reverse(note)").rows[1] == (2, "olleh", 1)
+
+
+def test_function_of_a_column_with_a_bad_value_reports_that_value():
+    write("t.csv", "k,n\na,$1\nb,€2\n")
+    assert (
+        "mixes units" in cli("sql", "select abs(n) from t", "--table", "t=t.csv", status=1).stderr
+    )
+
+
+def test_result_with_no_rows_has_the_types_of_columns_that_it_does_not_name():
+    write("t.csv", "k,n\na,1\nb,2\n")
+    cli("sql", "from t limit 0", "--table", "t=t.csv", "-o", "out.parquet")
+    assert duckdb.sql("describe from 'out.parquet'").fetchall()[1][:2] == ("n", "BIGINT")

@@ -21,7 +21,7 @@ measured AS (
 SELECT file, position, list_concat([sort, '+unit ' || unit], traits), sum(cells),
     greatest(0, max(strlen(ltrim(halves[1], '0')) + shift)),
     greatest(0, max(strlen(rtrim(coalesce(halves[2], ''), '0')) - shift)),
-    coalesce(sum(cells * TRY_CAST(number AS DOUBLE) * if(sort LIKE '%two ways%', 1000, 1)), 0),
+    coalesce(sum(weight * TRY_CAST(number AS DOUBLE) * if(sort LIKE '%two ways%', 1000, 1)), 0),
     min(example)
 FROM measured
 GROUP BY ALL

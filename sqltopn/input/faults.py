@@ -4,6 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from sqltopn.errors import BadValueError, InputError
 from sqltopn.model.account import Account, Loss, Skip
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import file_list, render
 
 _BATCH = 4096
@@ -41,7 +43,7 @@ class FaultLog:
 
     file: str
     skipping: bool
-    path: Path
+    scratch: Scratch
     diagnosis: str = ""
     # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
     is_sample: bool = False
@@ -53,9 +55,13 @@ class FaultLog:
     def __post_init__(self) -> None:
         self._pending: list[tuple[str, int, str, str]] = []
 
+    @cached_property
+    def path(self) -> Path:
+        return self.scratch.new_path()
+
     @classmethod
     def of_sample(cls, engine: Engine) -> "FaultLog":
-        return cls("", True, engine.scratch.new_path(), is_sample=True)
+        return cls("", True, engine.scratch, is_sample=True)
 
     @property
     def has_faults(self) -> bool:

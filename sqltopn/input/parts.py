@@ -25,6 +25,8 @@ from sqltopn.runtime.tasks import Pool, Task, each
 _SHARE_SIZE, _SMALL_SHARE = 30_000_000, 8_000_000
 # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
 _MOST_IN_PLACE = 100_000_000
+# On smaller parts, threads only wait for each other's turn at Python.
+_WORTH_A_THREAD = 2**18
 
 
 class Misread(Exception):
@@ -79,8 +81,8 @@ class Parts:
         return sample_of(self._engine, self.current)
 
     def _log(self, part: Part) -> FaultLog:
-        path = self._engine.scratch.new_path()
-        return FaultLog(part.file.name, self._dataset.options.skipping, path, part.diagnosis)
+        skipping = self._dataset.options.skipping
+        return FaultLog(part.file.name, skipping, self._engine.scratch, part.diagnosis)
 
     @contextmanager
     def surveying(self) -> Iterator[None]:
@@ -141,6 +143,8 @@ class Parts:
                 raise
             return part, log
 
+        if sum(part.size for part in parts) < _WORTH_A_THREAD * len(parts):
+            return [look(engine, at) for at in range(len(parts))]
         return each(engine, "Reading", look, range(len(parts)))
 
     def mend(self) -> bool:

@@ -69,18 +69,21 @@ class Reader:
     def _until_types_hold(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         while True:
             try:
-                return self.run_on_split(work)
+                return self._until_rows_pass(work)
             except TypesInDoubt as doubt:
                 columns, findings = doubt.columns, [self.census(doubt.columns)]
                 self._dataset = evidence.settled(self._engine, self._dataset, columns, findings)
 
     def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """The same for some of the rows. They cannot settle a type, so it raises TypesInDoubt."""
+        reading = self._until_rows_pass(work)
+        self._dataset.check_reads()
+        return reading
 
+    def _until_rows_pass(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         def attempt() -> Reading[Outcome]:
             scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
             outcome = work(scan)
-            self._dataset.check_reads()
             return Reading(outcome, self._parts.account() + scan.account)
 
         while True:

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import duckdb
 
-from sqltopn.input.columns import Field
+from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.parts import Parts
 from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
 from sqltopn.input.scans.grouping import Grouping
-from sqltopn.input.scans.select import Select, opened
+from sqltopn.input.scans.select import Select, opened, with_small_parts_joined
 from sqltopn.input.values.base import TextType
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
@@ -68,13 +68,12 @@ class Scan:
         fallible = [fields[name] for name, kind in types.items() if kind.can_fail]
         checks = self._checks(fields, fallible)
         try:
-            with (
-                self._parts.for_a_scan(with_cleaning=has_texts) as parts,
-                opened(
-                    self.engine, self.dataset.only(parts), checks, self._parts.in_order
-                ) as select,
-            ):
-                yield select
+            with self._parts.for_a_scan(with_cleaning=has_texts) as parts:
+                dataset, in_order = self.dataset.only(parts), self._parts.in_order
+                if not any(wanted.form in (Form.FILE, Form.GROUP) for wanted in fields.values()):
+                    dataset = with_small_parts_joined(self.engine, dataset, in_order)
+                with opened(self.engine, dataset, checks, in_order) as select:
+                    yield select
         except duckdb.InvalidInputException as failure:
             if ODD_CELL in str(failure) and not checks.faults_known:
                 raise OddCell(fallible) from None

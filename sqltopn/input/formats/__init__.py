@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -25,9 +26,11 @@ class Format(NamedTuple):
     # What one row of it is, which must be what the schema counts.
     unit: Unit = Unit.ROW
 
-    def load(self) -> type[Part]:
-        part: type[Part] = getattr(import_module(self.module, __package__), self.name)
-        return part
+
+@cache
+def _loaded(form: Format) -> type[Part]:
+    part: type[Part] = getattr(import_module(form.module, __package__), form.name)
+    return part
 
 
 # The first that recognises a file gets it.
@@ -57,5 +60,5 @@ def format_of(file: File, schema: Schema, options: ReadOptions) -> type[Part]:
             raise InputError(f"{file.name}: this is {what}")
     if schema.is_plain_text and re.match(BINARY_START, start):
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
-    likely = (f.load() for f in FORMATS if f.unit is schema.unit and f.may_have(file, start))
+    likely = (_loaded(f) for f in FORMATS if f.unit is schema.unit and f.may_have(file, start))
     return next(candidate for candidate in likely if candidate.recognises(file, options))

@@ -223,6 +223,16 @@ class Part(ABC):
         """The same rows, such that the path from `opened` can be read again and again."""
         return self
 
+    @property
+    def can_be_joined(self) -> bool:
+        """Whether copying its rows costs less than having DuckDB open one more file."""
+        return False
+
+    @classmethod
+    def joined(cls, engine: Engine, parts: Sequence[Self]) -> Self:
+        """For one scan: the rows of parts that could share it, as if all were in the first."""
+        raise NotImplementedError
+
     def in_users_file(self) -> Self | None:
         """The same rows as plain DuckDB can read them after the run, if it can."""
         return None if self.file.temporary else self

@@ -29,7 +29,7 @@ def signs_of_data(cell: str, names: Sequence[str], plain: bool = False) -> list[
     """
     spaced = "|".join(f"{_SPACING}*".join(["", *map(pattern_of, name), ""]) for name in names)
     no_data = literal(f"(?i){PADDING}(?:{spaced})?{PADDING}")
-    # Comparing is far cheaper than matching, and most ids and amounts sort before every column's name.
+    # Comparing is far cheaper than matching, and ids and amounts mostly sort before every name.
     below = min([name[0].upper()[0] for name in names] + ["_"]) if names else "~"
     tests = [f"{cell} >= '{pad}!' AND {cell} < {literal(pad + below)}" for pad in ("", " ")]
     if plain:

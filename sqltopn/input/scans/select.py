@@ -1,12 +1,14 @@
 """One SELECT over all the parts of a dataset."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TypeVar
 
 from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
+from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.batch import Batch
 from sqltopn.input.scans.checks import Checks
 from sqltopn.input.scans.grouping import WEIGHT, Grouping
@@ -16,6 +18,9 @@ from sqltopn.runtime.sql import identifier
 
 # Past this many changes of layout, files are grouped by layout and lose their order.
 _MOST_BATCHES = 64
+_FEWEST_JOINED, _MOST_JOINED = 8, 256
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -53,35 +58,55 @@ class Select:
     def batches(self) -> Iterator[Batch]:
         """As few as will keep the order of the parts, if that matters."""
         parts = self.dataset.parts
-
-        def key(at: int) -> Hashable:
-            part = parts[at]
-            notations = self.dataset.notations.get(part.file.name, {})
-            shape = (
-                type(part),
-                part.all_columns,
-                len(part.columns),
-                part.stored_types,
-                *notations.items(),
-            )
-            return (
-                shape,
-                part.scan_key,
-                part.has_titles_among_rows,
-                bool(part.value_positions),
-                part.left_out and at,
-            )
-
-        filled = (at for at, part in enumerate(parts) if part.columns)
-        groups = [list(group) for _, group in groupby(filled, key)]
-        if len(groups) > _MOST_BATCHES or not self.in_order:
-            merged: dict[Hashable, list[int]] = {}
-            for group in groups:
-                merged.setdefault(key(group[0]), []).extend(group)
-            groups = list(merged.values())
-        for group in groups:
+        keys = {at: _batch_key(self.dataset, part) for at, part in enumerate(parts) if part.columns}
+        groups = _alike(keys, keys.get, self.in_order)
+        for group in groups if len(groups) <= _MOST_BATCHES else _alike(keys, keys.get, False):
             dataset = self.dataset.only([parts[at] for at in group])
             yield Batch(self.engine, dataset, [self.paths[at] for at in group], self.checks)
+
+
+def _alike(
+    items: Iterable[Item], key: Callable[[Item], Hashable], in_order: bool
+) -> list[list[Item]]:
+    runs = [(shared, list(run)) for shared, run in groupby(items, key)]
+    if in_order:
+        return [run for _, run in runs]
+    merged: dict[Hashable, list[Item]] = {}
+    for shared, run in runs:
+        merged.setdefault(shared, []).extend(run)
+    return list(merged.values())
+
+
+def _batch_key(dataset: Dataset, part: Part) -> Hashable:
+    """What parts must have in common to share a scan."""
+    return (
+        type(part),
+        part.all_columns,
+        len(part.columns),
+        part.stored_types,
+        *dataset.notations.get(part.file.name, {}).items(),
+        part.scan_key,
+        part.has_titles_among_rows,
+        bool(part.value_positions),
+        part.left_out and id(part),
+    )
+
+
+def with_small_parts_joined(engine: Engine, dataset: Dataset, in_order: bool) -> Dataset:
+    """For a scan that need not know the file of a row. Each file costs DuckDB 0.2 ms."""
+    small = [part for part in dataset.parts if part.can_be_joined]
+    others = [part for part in dataset.parts if part.columns and not part.can_be_joined]
+    if len(small) < _FEWEST_JOINED or (in_order and others):
+        return dataset
+    runs = _alike(small, lambda part: (_batch_key(dataset, part), part.constants), in_order)
+    if len(small) < _FEWEST_JOINED * len(runs):
+        return dataset
+    joined = (
+        type(run[0]).joined(engine, run[at : at + _MOST_JOINED])
+        for run in runs
+        for at in range(0, len(run), _MOST_JOINED)
+    )
+    return dataset.only([*others, *joined])
 
 
 def _union(selects: list[str], types: Mapping[str, str]) -> str:

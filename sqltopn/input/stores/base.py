@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from typing import BinaryIO, ClassVar, NamedTuple
 
 from sqltopn.errors import InputError
@@ -12,6 +13,7 @@ from sqltopn.runtime.engine import Engine
 
 CHUNK = 2**18
 START_BYTES = 512
+_TINY = 2**12
 
 
 class Fingerprint(NamedTuple):
@@ -121,10 +123,14 @@ class File:
         return self.store.local_path(self.address)
 
     @cached_property
+    def _first_bytes(self) -> bytes:
+        with self.store.open(self.address) as stream:
+            return stream.read(_TINY if self.size <= _TINY else START_BYTES)
+
+    @property
     def start(self) -> bytes:
         """Enough bytes to tell the format."""
-        with self.open() as stream:
-            return stream.read(START_BYTES)
+        return self._first_bytes[:START_BYTES]
 
     @cached_property
     def line_counts(self) -> dict[tuple[int, int], int]:
@@ -132,9 +138,18 @@ class File:
         return {}
 
     def open(self) -> BinaryIO:
-        return self.store.open(self.address)
+        return BytesIO(self._first_bytes) if self._is_kept else self.store.open(self.address)
+
+    @cached_property
+    def _is_kept(self) -> bool:
+        """A tiny file is read just once, since opening it takes longer than that."""
+        return (
+            self.size <= _TINY and not self.store.is_packed and len(self._first_bytes) == self.size
+        )
 
     def read(self, start: int, end: int) -> bytes:
+        if self._is_kept:
+            return self._first_bytes[start:end]
         return b"".join(self.chunks(start, min(end, self.size)))
 
     def chunks(self, start: int, end: int, size: int = CHUNK) -> Iterator[bytes]:

@@ -40,13 +40,13 @@ class Disk(Place, Store):
         listing = Listing(_TREE, path, files=[path]) if path == STDIN else Listing.of(_TREE, path)
         listing.require_safe_files(path, is_only_path=not found)
         skipped += listing.skipped
-        for name in listing.files:
+        for name, real_path in zip(listing.files, listing.real_paths, strict=True):
             engine.check()
             status = os.stat(0 if name == STDIN else name)
             if (identity := (status.st_dev, status.st_ino)) not in found:
                 found.add(identity)
                 in_place = name != STDIN and stat.S_ISREG(status.st_mode)
-                file = _in_place(engine, name) if in_place else _spooled(engine, name)
+                file = _in_place(engine, name, real_path) if in_place else _spooled(engine, name)
                 folders = listing.partitions_of(name)
                 yield replace(file, folders=folders) if folders else file
 
@@ -82,8 +82,7 @@ def private_copy(engine: Engine, name: str, chunks: Iterable[bytes]) -> File:
     return scratch_file(name, path)
 
 
-def _in_place(engine: Engine, name: str) -> File:
-    path = os.path.realpath(name)
+def _in_place(engine: Engine, name: str, path: str) -> File:
     if path.isprintable() and "\\" not in path:
         return File(name, DISK, path, DISK.fingerprint(path))
     link = engine.scratch.new_path()  # DuckDB cannot be told such a path.

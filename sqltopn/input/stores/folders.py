@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.partitions import Partitions, partitions_below
@@ -62,8 +63,12 @@ class Listing:
             but = f"; {self.skipped[0]} is skipped for its name" if self.skipped else ""
             raise InputError(f"{path}: no files found{but}")
         if not is_only_path or self.files != [path]:  # One file alone is just what was asked for.
-            _refuse_managed_tables(self.tree, self.files)
+            _refuse_managed_tables(self.tree, self.real_paths)
         refuse_copies(self.files, self.tree.are_one)
+
+    @cached_property
+    def real_paths(self) -> list[str]:
+        return self.tree.all_real(self.files)
 
     def partitions_of(self, file: str) -> Partitions:
         return partitions_below(self.given, file, self.is_glob)
@@ -145,9 +150,9 @@ def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None
             )
 
 
-def _refuse_managed_tables(tree: Tree, files: list[str]) -> None:
+def _refuse_managed_tables(tree: Tree, real_paths: list[str]) -> None:
     """Their folders keep the files of deleted rows, and only their logs say which those are."""
-    for folder in dict.fromkeys(os.path.dirname(tree.real(p)) for p in files):
+    for folder in dict.fromkeys(map(os.path.dirname, real_paths)):
         while not (sort := _managed_as(tree, folder)):
             folder, name = os.path.split(folder)
             if not re.fullmatch(r".+=.*|data|_change_data|\w\w|[01]{4,8}", name):

@@ -5,6 +5,7 @@ import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 
 WILDCARD = re.compile(r"[*?\[]")
 
@@ -49,6 +50,9 @@ class Tree(ABC):
         """The path without links."""
         return path
 
+    def all_real(self, files: Sequence[str]) -> list[str]:
+        return list(map(self.real, files))
+
     def are_one(self, path: str, other: str) -> bool:
         return path == other
 
@@ -89,6 +93,18 @@ class DiskTree(Tree):
 
     def real(self, path: str) -> str:
         return os.path.realpath(path)
+
+    def all_real(self, files: Sequence[str]) -> list[str]:
+        """Thousands of files may share their folder, whose links are then followed only once."""
+        real_folder = cache(self.real)
+
+        def real(path: str) -> str:
+            folder, name = os.path.split(path)
+            return (
+                self.real(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)
+            )
+
+        return list(map(real, files))
 
     def are_one(self, path: str, other: str) -> bool:
         return os.path.samefile(path, other)

@@ -22,6 +22,7 @@ SAME_CURRENCY = {"€": "EUR", "£": "GBP", "￡": "GBP", "US$": "USD", "￥": "
 # The digits of any amount, with their marks and exponent.
 CORE = f"[.,]?[0-9](?:[0-9.,{_OTHER_GROUPING}]*[0-9.])?(?:[eE][-+]?[0-9]+)?"
 _NOTHING = r"[^\s\S]"
+_NEITHER_WORD_NOR_CODE = re.compile(r"(?=[^0-9]*+[0-9])[-+.:/_0-9A-Za-z]*+(?!\Z)")
 NEGATIVE = "^[^0-9]*[-\u2212(]"
 
 
@@ -91,5 +92,5 @@ def is_amount(text: str) -> bool:
     if is_number(text):
         return True
     # The whole pattern is slow to compile, and most texts show at once that they are none.
-    may_be = re.search("[0-9]", text) and re.search("[^-+.:/_0-9A-Za-z]", text) and len(text) < 50
+    may_be = len(text) < 50 and _NEITHER_WORD_NOR_CODE.match(text)
     return bool(may_be and re.search(f"{UNIT}|[(\u2212]", text) and _compiled(True).fullmatch(text))

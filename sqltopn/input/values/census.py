@@ -28,7 +28,7 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
 
     It goes in steps, since the patterns for amounts and dates are slow to compile.
     """
-    shaping = {"clean": clean_text("text"), "shape": _shape("texts.example")}
+    shaping = {"clean": clean_text("text"), "shape": _shape("example")}
     texts = engine.store(render("read/census_texts", cells=cells, **shaping))
     is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
     (all_bare,) = engine.row(f"SELECT coalesce(bool_and({is_bare}), true) FROM {texts}")

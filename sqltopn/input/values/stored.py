@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
+from functools import cache
 
 from sqltopn.runtime.sql import is_numeric
 
@@ -44,6 +45,7 @@ def is_temporal(sql_type: str) -> bool:
     return re.fullmatch(r"DATE|TIMESTAMP[A-Z_ ]*", sql_type) is not None
 
 
+@cache
 def sort_of(sql_type: str) -> Sort | None:
     if is_numeric(sql_type):
         return Sort.NUMBER

@@ -30,7 +30,8 @@ class MapCounts(NamedTuple):
 
 def raw_lines(file: File) -> Delimited:
     layout = Layout(1, Dialect("\n", quoted=False))
-    return Delimited.laid_out(TextFile.of(file, "utf-8"), ("line",), layout)
+    text = TextFile.of(file)
+    return Delimited(file=file, columns=("line",), text=text, layout=layout, span=Span.of(file))
 
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
@@ -40,7 +41,7 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
     if split.packed:
         copy = split.text.unpacked(engine)
         span = Span.of(copy)
-    survey(engine, span, split.layout)
+    survey(engine, span, split.layout, with_cleaning=False)
     with piped(span.chunks()) as path, open(path, "rb") as stream:
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.
         text = io.TextIOWrapper(stream, "utf-8" if span.start else "utf-8-sig")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.delimited.layout import Layout, Style, is_value
+from sqltopn.input.formats.delimited.first_column import Style, style_of_first_column
+from sqltopn.input.formats.delimited.layout import Layout, is_value
 from sqltopn.input.formats.delimited.quotes import in_quotes, quoted_field
 from sqltopn.input.formats.delimited.records import Record, fits, records
 from sqltopn.input.formats.span import Span
@@ -66,12 +67,13 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
     blank = rb"[ \t%b]*+" % re.escape(layout.dialect.delimiter.encode())
     line_end = rb"\r(?!\n)" if layout.newline == "\r" else rb"\n"
     blank_lines = re.compile(rb"%b(?:%b[\r\n]++)++" % (line_end, blank))
+    first_column = style_of_first_column(span.file, layout)
     # The blank line may end the span before this one.
     for offset, window in _windows(span.between(max(layout.start, span.start - 4096), span.end)):
         engine.check()
         for gap in blank_lines.finditer(window, 0, _WINDOW + 4096):
             ahead = islice(records(window, layout.dialect, start=gap.end()), _LINES_AHEAD)
-            if not (header := _other_header(ahead, layout)):
+            if not (header := _other_header(ahead, layout, first_column)):
                 continue
             position = offset + header.end - len(header.text.encode(errors="surrogateescape"))
             with span.file.open() as stream:
@@ -88,14 +90,14 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
             )
 
 
-def _other_header(ahead: Iterator[Record], layout: Layout) -> Record | None:
+def _other_header(ahead: Iterator[Record], layout: Layout, first_column: Style) -> Record | None:
     full = (record for record in ahead if len(record.filled) > 1)  # Shorter ones may be titles.
     if not (first := next(full, None)) or any(map(is_value, first.filled)):
         return None
     cells = first.cells or []
     if fits(cells, layout.width) and all(is_missing(cells[at]) for at in layout.value_positions):
         return None
-    if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and layout.first_column is Style.VALUES:
+    if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and first_column is Style.VALUES:
         return None  # It starts with an id, as the rows do.
     own = [name.lower() for name in layout.header]
     for record in [first, *islice(full, len(layout.titles) + 1)]:

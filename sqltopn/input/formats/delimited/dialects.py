@@ -8,6 +8,7 @@ from itertools import islice
 from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited import lists
 from sqltopn.input.formats.delimited.records import LINE, RULE, Dialect, extent, fits, records
+from sqltopn.input.formats.delimited.tidy import tidy_rows
 from sqltopn.input.values.amounts import is_amount, is_number
 from sqltopn.input.values.text import WHITESPACE
 from sqltopn.model.options import ReadOptions
@@ -17,12 +18,39 @@ from sqltopn.model.schema import Schema
 _DELIMITERS = "\x01\t;|, "
 SAMPLE_RECORDS = 100
 _RULE = re.compile(rf"{RULE}\s*")
+_FIRST_LINES = re.compile(rb"(?:[^\n]*+\n){1,%d}+" % SAMPLE_RECORDS)
 _QUOTED_BY_CHANCE = 10
 # Of two ways to split a list, the one that gives only keys and counts is the likelier.
 _WIDER_LIST = 0.9
 _UNIQ_COUNT = re.compile(r"(?=[ 0-9]{3}[0-9] |[ 0-9]{6}[0-9]+ ) *[0-9]+ ")
 
 Rows = list[list[str]]
+
+
+def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect | None:
+    """That of a plain table, in which the first lines all have the separators of the very first.
+
+    No other could score as well, and no line is a title, so few of them need to be split.
+    """
+    if schema.is_list or options.columns or options.quotes is False or options.escape:
+        return None
+    lines = _FIRST_LINES.match(start)
+    if not lines or (lines.end() < len(start) and lines[0].count(b"\n") < SAMPLE_RECORDS):
+        return None
+    if not (dialect := _dialect_of_line(lines[0][: start.index(b"\n") + 1])):
+        return None
+    is_allowed = options.delimiter in (None, dialect[0].delimiter)
+    return dialect[0] if is_allowed and tidy_rows(*dialect, False).all_of(lines[0]) else None
+
+
+def _dialect_of_line(line: bytes) -> tuple[Dialect, int] | None:
+    """With its number of cells, if it has one sort of separator and its last cell is filled."""
+    marks = [mark for mark in _DELIMITERS.rstrip() if ord(mark) in line]
+    if len(marks) != 1:
+        return None
+    dialect = Dialect(marks[0], quoted=True)
+    cells = next(records(line, dialect)).cells or []
+    return (dialect, len(cells)) if len(cells) > 1 and cells[-1] else None
 
 
 def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect:
@@ -140,10 +168,11 @@ def _table_score(rows: Rows, dialect: Dialect) -> float:
         return 0
     if dialect.spaced:
         # Spaces are common in the values of a single column, so ask for more.
+        if widths[0] != width or count <= 0.6 * len(rows):
+            return 0
         columns = zip(*(row for row in rows[1:] if len(row) == width), strict=True)
         has_numbers = any(2 * sum(map(is_amount, cells)) > len(cells) for cells in columns)
-        is_table = widths[0] == width and count > 0.6 * len(rows) and has_numbers
-        return count / len(rows) / 2 if is_table else 0
+        return count / len(rows) / 2 if has_numbers else 0
     first = widths.index(width)
     if widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first):
         return 0

@@ -4,7 +4,8 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from sqltopn.input.formats.delimited.layout import Layout, Style
+from sqltopn.input.formats.delimited.first_column import Style, style_of_first_column
+from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import in_quotes
 from sqltopn.input.formats.delimited.records import Record, fits, records
 from sqltopn.input.formats.span import Span
@@ -28,18 +29,18 @@ class Ending(NamedTuple):
 
 
 def read_ending(span: Span, layout: Layout) -> Ending:
-    content_end, end = _content_end(span)
-    begin = max(span.start, content_end - _TAIL)
-    lines = span.file.read(begin, content_end).splitlines(keepends=True)[begin > span.start :]
+    tail, content_end, end = _last_content(span)
+    lines = tail.splitlines(keepends=True)[content_end - len(tail) > span.start :]
     filled: list[tuple[int, Record]] = []
     position = content_end
     for line in reversed(lines):
         record, position = next(records(line, layout.dialect)), position - len(line)
         if not record.blank and not record.is_rule:
             filled.insert(0, (position, record))
-        if len(record.filled) > 1 and not _is_footer(record, layout) and not record.is_rule:
+        if len(record.filled) > 1 and not _is_footer(record, span, layout) and not record.is_rule:
             break
-    footers = list(takewhile(lambda line: _is_footer(line[1], layout), reversed(filled)))[::-1]
+    from_below = takewhile(lambda line: _is_footer(line[1], span, layout), reversed(filled))
+    footers = list(from_below)[::-1]
     texts = [_text_of(record) for _, record in footers]
     # With no row above them, phrases are bad rows.
     is_alone = len(footers) == len(filled) and not all(map(_SURE_FOOTER.fullmatch, texts))
@@ -58,9 +59,12 @@ def _text_of(record: Record) -> str:
     return record.filled[0] if len(record.filled) == 1 else record.text.strip()
 
 
-def _content_end(span: Span) -> tuple[int, int]:
-    """Where the last line ends, and where reading should. A few line ends do no harm."""
-    position, has_marks, size = span.end, False, 256
+def _last_content(span: Span) -> tuple[bytes, int, int]:
+    """The bytes of the last lines, where they end, and where reading should.
+
+    A few line ends do no harm.
+    """
+    position, has_marks, size, content = span.end, False, 2 * _TAIL, b""
     while position > span.start:
         chunk = span.file.read(max(span.start, position - size), position)
         content = chunk.rstrip(END_MARKS + b"\r\n")
@@ -68,10 +72,13 @@ def _content_end(span: Span) -> tuple[int, int]:
         position, size = position - len(chunk) + len(content), CHUNK
         if content:
             break
-    return position, position if has_marks or span.end - position > CHUNK else span.end
+    if len(content) < min(_TAIL, position - span.start):
+        content = span.file.read(max(span.start, position - _TAIL), position)
+    end = position if has_marks or span.end - position > CHUNK else span.end
+    return content[-_TAIL:], position, end
 
 
-def _is_footer(record: Record, layout: Layout) -> bool:
+def _is_footer(record: Record, span: Span, layout: Layout) -> bool:
     """A line with only a phrase, unless the first column has such values itself."""
     alone, text = len(record.filled) == 1, _text_of(record)
     if _SURE_FOOTER.fullmatch(text):
@@ -79,10 +86,11 @@ def _is_footer(record: Record, layout: Layout) -> bool:
     if not alone or layout.width == 1 or not _PHRASE.fullmatch(text) or is_date(text):
         return False
     could_be_row, has_label = fits(record.cells or [], layout.width), bool(re.search(": |：", text))
-    if layout.first_column is Style.SINGLE_WORDS:
+    first_column = style_of_first_column(span.file, layout)
+    if first_column is Style.SINGLE_WORDS:
         is_sentence = sum(word.islower() for word in text.split()) > 2  # A long name is none.
         return not could_be_row or has_label or is_sentence
-    return layout.first_column is Style.VALUES or (has_label and not could_be_row)
+    return first_column is Style.VALUES or (has_label and not could_be_row)
 
 
 def _inside_a_field(span: Span, layout: Layout, offset: int) -> bool:

@@ -105,9 +105,9 @@ def _optional_header(rows: Rows, schema: Schema, width: int, number_at: int | No
             return index
         if extent(row) < min(width, 3):
             continue
-        named_below = any(schema.named_by(later) for later in rows[index + 1 : index + 10])
         unknown = _reads_as_names(row, rows[index + 1 :], schema, number_at)
-        if not named_below or (fits(row, width) and row[width - 1] and not unknown):
+        is_data = fits(row, width) and row[width - 1] and not unknown
+        if is_data or not any(map(schema.named_by, rows[index + 1 : index + 10])):
             return index if unknown else None
     return None
 

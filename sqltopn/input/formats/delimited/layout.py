@@ -4,19 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from itertools import filterfalse
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS, choose_dialect
+from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS, choose_dialect, obvious_dialect
 from sqltopn.input.formats.delimited.headers import Heading, find_heading
 from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits, records
 from sqltopn.input.formats.delimited.start import Start, read_start
 from sqltopn.input.formats.span import BOM, count_lines
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.values.amounts import is_amount, is_number
-from sqltopn.input.values.base import is_missing, is_total_label
+from sqltopn.input.values.base import is_missing
 from sqltopn.input.values.dates import is_date
 from sqltopn.input.values.text import WHITESPACE
 from sqltopn.model.options import ReadOptions
@@ -24,14 +23,8 @@ from sqltopn.model.schema import Schema, tidy_names
 
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=(.)"?\1*\s*')
 _TELLING_ROWS = 12
-_CODE = re.compile(r"[^ 0-9]*[0-9][^ ]*")
+_DIGIT = re.compile("[0-9]")
 _YEAR = re.compile("(19|20)[0-9][0-9]")
-
-
-class Style(Enum):
-    VALUES = auto()  # Numbers, dates or codes.
-    SINGLE_WORDS = auto()
-    PHRASES = auto()
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,6 @@ class Layout:
     quotes_in_doubt: bool = field(default=False, compare=False)
     # The columns of numbers or dates, the surest first.
     value_positions: tuple[int, ...] = field(default=(), compare=False)
-    first_column: Style = field(default=Style.PHRASES, compare=False)
 
 
 class Opening(NamedTuple):
@@ -73,6 +65,7 @@ class Opening(NamedTuple):
     has_quotes: bool = False
 
 
+@lru_cache(maxsize=2**12)  # Thousands of files may share their dates and prices.
 def is_value(text: str) -> bool:
     return is_amount(text) or is_date(text)
 
@@ -114,17 +107,35 @@ def _lines_to_skip(start: Start, dialect: Dialect, newline: str) -> int | None:
     return start.lines if simple else None
 
 
-def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
-    dialect = choose_dialect(data, schema, options)
+def _first_records(
+    data: bytes, dialect: Dialect, enough: int
+) -> tuple[list[Record], set[int], set[int]]:
+    """Those that hold anything, and which of them follow a blank line, and which a rule.
+
+    It goes on past `enough` of them while some column has shown no value.
+    """
     filled: list[Record] = []
-    after_blank, after_rule = set[int](), set[int]()
+    after_blank, after_rule, unseen = set[int](), set[int](), list[int]()
     for record in records(data, dialect):
         if record.blank or record.is_rule:
             (after_blank if record.blank else after_rule).add(len(filled))
             continue
+        cells = record.cells or []
+        if not filled:
+            unseen = list(range(len(cells)))
+        elif unseen:
+            unseen = [at for at in unseen if at >= len(cells) or not cells[at]]
         filled.append(record)
-        if len(filled) == SAMPLE_RECORDS:
+        if len(filled) >= (SAMPLE_RECORDS if unseen or after_blank else enough):
             break
+    return filled, after_blank, after_rule
+
+
+def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
+    obvious = obvious_dialect(data, schema, options)
+    dialect = obvious or choose_dialect(data, schema, options)
+    enough = _TELLING_ROWS + 1 if obvious else SAMPLE_RECORDS
+    filled, after_blank, after_rule = _first_records(data, dialect, enough)
     if not filled:
         columns = tuple(options.columns) or schema.columns
         return Opening(columns, Layout(len(columns), dialect))
@@ -132,7 +143,17 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
     rows = [record.cells or [record.text.strip(WHITESPACE)] for record in filled]
     heading = find_heading(rows, after_blank | after_rule, dialect, schema, options)
     columns, first = tidy_names(heading.columns), 0 if heading.row is None else heading.row + 1
-    layout = Layout(len(columns), dialect, double_spaced=2 * len(after_blank) > len(rows) > 8)
+    good = [row for row in rows[first:] if fits(row, len(columns))]
+    double_spaced = 2 * len(after_blank) > len(rows) > 8
+    # A blank line may end the first of several tables.
+    gap = min((at - first for at in after_blank if at > first), default=len(rows))
+    telling = good[: _TELLING_ROWS if double_spaced else min(gap, _TELLING_ROWS)]
+    layout = Layout(
+        len(columns),
+        dialect,
+        double_spaced=double_spaced,
+        value_positions=_value_positions(telling, columns, schema),
+    )
     titles = [tuple(record.filled) for record in filled[: heading.row or 0]]
     if first:
         header = filled[first - 1]
@@ -144,15 +165,6 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
             titles=tuple(titles),
             ruled=not after_rule.isdisjoint([first - 1, first]),
         )
-    good = [row for row in rows[first:] if fits(row, layout.width)]
-    # A blank line may end the first of several tables.
-    gap = min((at - first for at in after_blank if at > first), default=len(rows))
-    telling = good[: _TELLING_ROWS if layout.double_spaced else min(gap, _TELLING_ROWS)]
-    layout = replace(
-        layout,
-        value_positions=_value_positions(telling, columns, schema),
-        first_column=_style([row[0] for row in good if any(row[1:])]),
-    )
     in_doubt = options.header is None and not options.columns and not schema.columns
     return Opening(
         columns,
@@ -172,28 +184,21 @@ def _value_positions(
         return tuple(at for at, name in enumerate(columns) if name == schema.number)
     found = {}
     for at in range(len(columns)):
-        cells = [row[at] for row in rows if not is_missing(row[at])]
+        cells = [row[at] for row in rows]
+        if not _DIGIT.search("".join(cells)):
+            continue
+        cells = [cell for cell in cells if cell[:1].isdigit() or not is_missing(cell)]
         if cells and 2 * sum(map(is_value, cells)) > len(cells):
             # A column of ids may hold a word further down, and ids mostly stand to the left.
             found[at] = not cells[0][0].isalpha(), len(cells), not all(map(str.isdigit, cells)), at
     return tuple(sorted(found, key=found.__getitem__, reverse=True))
 
 
-def _style(column: Sequence[str]) -> Style:
-    others = list(filterfalse(_CODE.fullmatch, column))
-    cells = [cell for cell in others if not is_missing(cell) and not is_total_label(cell)]
-    if not cells:
-        return Style.VALUES if len(others) < len(column) else Style.PHRASES
-    if any(" " in cell and not is_value(cell) for cell in cells):
-        return Style.PHRASES
-    return Style.VALUES if all(re.search("[0-9]", cell) for cell in cells) else Style.SINGLE_WORDS
-
-
 def _looks_like_data(layout: Layout, rows: Sequence[list[str]]) -> bool:
     """Whether the header has a number that is no year above numbers, or a date above dates."""
     for at in layout.value_positions:
         name = layout.header[at] if at < len(layout.header) else ""
-        has_dates = any(is_date(row[at]) for row in rows)
+        has_dates = is_value(name) and any(is_date(row[at]) for row in rows)
         if is_date(name) if has_dates else is_amount(name) and not _YEAR.fullmatch(name):
             return True
     return False

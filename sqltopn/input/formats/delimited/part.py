@@ -13,7 +13,7 @@ from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.quotes import row_end
 from sqltopn.input.formats.delimited.statements import select_cells
 from sqltopn.input.formats.delimited.survey import survey
-from sqltopn.input.formats.span import Span
+from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.stores.base import File
@@ -42,8 +42,12 @@ class Delimited(Spanned):
         text = TextFile.of(file, options.encoding)
         opening = read_opening(text, schema, options)
         cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
-        part = replace(
-            cls.laid_out(text, opening.columns, opening.layout),
+        part = cls(
+            file=file,
+            columns=opening.columns,
+            text=text,
+            layout=opening.layout,
+            span=Span(file, 0 if text.packed else opening.layout.start, file.size),
             edge_rows=tuple(opening.rows[:1]),
             skipped_at_top=_skipped_at_top(file.name, opening),
             header_may_be_data=opening.header_may_be_data,
@@ -52,11 +56,6 @@ class Delimited(Spanned):
             float_hints=tuple(map(float_hint, cells)),
         )
         return part if text.packed else part._without_ending()
-
-    @classmethod
-    def laid_out(cls, text: TextFile, columns: tuple[str, ...], layout: Layout) -> Self:
-        span = Span(text.file, 0 if text.packed else layout.start, text.file.size)
-        return cls(file=text.file, columns=columns, text=text, layout=layout, span=span)
 
     def _without_ending(self) -> Self:
         end, footers, last_row = read_ending(self.span, self.layout)
@@ -173,6 +172,21 @@ class Delimited(Spanned):
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))
+
+    @property
+    def can_be_joined(self) -> bool:
+        return self.size < _WORTH_A_PASS and bool(self.columns)
+
+    @classmethod
+    def joined(cls, engine: Engine, parts: Sequence[Self]) -> Self:
+        newline = parts[0].layout.newline.encode()
+        contents = (part.span.file.read(*part.span[1:]).removeprefix(BOM) for part in parts)
+        ended = (rows if rows.endswith(newline) else rows + newline for rows in contents)
+        return replace(
+            parts[0].holding(engine, ended),
+            has_quotes=any(part.has_quotes for part in parts),
+            cleaning=max(part.cleaning for part in parts),
+        )
 
     def in_users_file(self) -> Self | None:
         unchanged = not self.original or self.original.span == self.span

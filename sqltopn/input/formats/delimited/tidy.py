@@ -5,7 +5,7 @@ They let `mending` pass over such rows at the speed of C, and stop only at the o
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from sqltopn.input.formats.delimited.quotes import has_odd_quotes, quoted_field
 from sqltopn.input.formats.delimited.records import RULE, Dialect
@@ -21,17 +21,26 @@ class TidyRows:
     def __init__(self, dialect: Dialect, width: int, ruled: bool) -> None:
         self._dialect, mark = dialect, dialect.delimiter.encode()
         self._has_quick_test = not (dialect.spaced or dialect.backslashes or ruled)
-        edge, padding = re.escape(mark) + rb"\r\n", dialect.padding
         row = _spaced_row(dialect, width) if dialect.spaced else _separated_row(dialect, width)
         if ruled:
             row = rb"(?!%b[\r\n])%b" % (RULE.encode(), row)
-        self._row = re.compile(rb"(?![\r\n])%b(?=[\r\n])" % row)
-        self._run = re.compile(rb"[\r\n]*+(?:%b[\r\n]++)*+" % row)
+        self._row = row
         self._quoted = quoted_field(dialect.delimiter, inside=rb'[^"\r]')
-        self._padded = re.compile(rb'(?<![^%b])%b("%b)%b' % (edge, padding, _QUOTED_REST, padding))
         self._commas = mark * (width - 1)
         kept = mark + (b'\r\n"' if dialect.quoted else b"\r\n")
         self._content = bytes(byte for byte in range(256) if byte not in kept)
+
+    @cached_property
+    def _run(self) -> re.Pattern[bytes]:
+        return re.compile(rb"[\r\n]*+(?:%b[\r\n]++)*+" % self._row)
+
+    @cached_property
+    def _padded(self) -> re.Pattern[bytes]:
+        edge, padding = (
+            re.escape(self._dialect.delimiter.encode()) + rb"\r\n",
+            self._dialect.padding,
+        )
+        return re.compile(rb'(?<![^%b])%b("%b)%b' % (edge, padding, _QUOTED_REST, padding))
 
     def all_of(self, lines: bytes) -> bool:
         """A quick test, which some tidy lines fail: only the right separators are left of them."""
@@ -51,7 +60,7 @@ class TidyRows:
         return run.end() if run else start
 
     def rows(self, run: bytes) -> Iterator[re.Match[bytes]]:
-        return self._row.finditer(run)
+        return re.finditer(rb"(?![\r\n])%b(?=[\r\n])" % self._row, run)
 
     def count(self, run: bytes) -> int:
         if self._dialect.quoted and b'"' in run:

@@ -84,7 +84,7 @@ class Json(PlainText):
             part._add_structures(engine, shape)
         except duckdb.InvalidInputException:
             # If some records are good, the scan will come to the others.
-            log = FaultLog(self.file.name, bool(shape.children), engine.scratch.new_path())
+            log = FaultLog(self.file.name, bool(shape.children), engine.scratch)
             part.well_formed(engine, log)._add_structures(engine, shape)
         return replace(self._with_fields(shape, schema, options), may_have_more_columns=False)
 
