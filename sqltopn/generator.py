@@ -1,7 +1,7 @@
 """Seeded orders and word lists, for trying things out and for benchmarks."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -68,7 +68,7 @@ def generate(
             end=end,
         )
         lines = render(f"generate/{kind}", rows=rows, **extra)
-        with Sink(helper, replace(output, path=path)).file() as draft:
+        with Sink(helper, output._replace(path=path)).file() as draft:
             return int(
                 helper.row(render("generate/write", lines=lines, path=literal(str(draft))))[0]
             )

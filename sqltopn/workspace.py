@@ -85,7 +85,7 @@ class Workspace:
         result = map_reduce(self.engine, source, question, job, strategy, cache)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
-            Sink(self.engine, replace(self._target, path=counters)).text([document])
+            Sink(self.engine, self._target._replace(path=counters)).text([document])
         ranking = result.labelled
         if result.bounds and (with_bounds or WRITERS[self._target.format].for_people):
             ranking = result.bounds.added_to(ranking)
@@ -123,7 +123,7 @@ class Workspace:
             self._deliver(rows, checked.account, source.options, rows.notices)
             return
         with Sink(engine, target).file() as draft:
-            written = export.written(lambda rows: send(engine, rows, replace(target, draft=draft)))
+            written = export.written(lambda rows: send(engine, rows, target._replace(draft=draft)))
             self._write_rejects(written.account, source.options.rejects)
         self.notify([*written.outcome, *written.account.notices])
 
@@ -207,6 +207,6 @@ class Workspace:
             writer = BY_SUFFIX.get(path.suffix.lower())
             suits = writer and writer.takes_any_rows and not isinstance(writer, Table)
             form = writer.name if writer and suits else "csv"
-            target = replace(self._target, format=form, path=path)
+            target = self._target._replace(format=form, path=path)
             notices = send(self.engine, Rows(account.rejects(self.engine)), target)
             self.notify(f"{path}: {notice}" for notice in notices)

@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
 Outcome = TypeVar("Outcome")
 
+# The process is about to end. Closing a connection would take time, and wait for a slow query.
+_LEFT_OPEN: list[Engine] = []
+
 
 @contextmanager
 def open_workspace(limits: Limits, output: Destination) -> Iterator["Workspace"]:
-    """The connection is left open: closing it would wait for a query that is slow to stop."""
     engine = Engine(limits)
+    _LEFT_OPEN.append(engine)
     try:
         with explained_errors():
             engine.warm_up()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def read_as(reading: ReadOptions, tables: groups.Tables) -> dict[str, Files]:
-    return {name: replace(files, reading=reading) for name, files in tables.items()}
+    return {name: files._replace(reading=reading) for name, files in tables.items()}
 
 
 def refuse_piped_tables(tables: groups.Tables) -> None:

@@ -1,6 +1,6 @@
 """What is known of a column, and the type in which each use of it reads it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -72,8 +72,7 @@ def is_uniform(evidence: Evidence) -> bool:
     return not (has_codes or has_many_words or (amounts and dates))
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     """Its `evidence` is from a sample, unless it is `settled`."""
 
     name: str

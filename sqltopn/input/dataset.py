@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sqltopn.errors import InputError, UsageError
 from sqltopn.input.columns import Column, Field, Form
@@ -20,8 +21,7 @@ _OPTIONS_FOR = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Files of one kind, as found at `paths`, and how the user wants them read."""
 
     schema: Schema
@@ -39,8 +39,8 @@ class Source:
         """Both are read together, so that they agree on types. The other's files are group 1."""
         files = (replace(file, group=1) for file in other.files)
         remarks = self.remarks + other.remarks
-        return replace(
-            self, paths=self.paths + other.paths, files=(*self.files, *files), remarks=remarks
+        return self._replace(
+            paths=self.paths + other.paths, files=(*self.files, *files), remarks=remarks
         )
 
 

@@ -122,7 +122,7 @@ def _with_findings(
                 notations[file][column] = fixed.get((file, column), likely)
         floats = {"+floats": Seen(1)} if mix_of_floats(list(own.values())) else {}
         evidence = merged([*own.values(), floats])
-        known[column] = replace(dataset[column], evidence=evidence, settled=is_census)
+        known[column] = dataset[column]._replace(evidence=evidence, settled=is_census)
     return replace(dataset, notations=notations, columns=known)
 
 

@@ -22,7 +22,7 @@ from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each
 
-_SHARE_SIZE, _SMALL_SHARE = 30_000_000, 8_000_000
+_SHARE_SIZE, _SMALL_SHARE, _LEAST_SHARE = 30_000_000, 8_000_000, 3_000_000
 # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
 _MOST_IN_PLACE = 100_000_000
 # On smaller parts, threads only wait for each other's turn at Python.
@@ -44,7 +44,7 @@ class Parts:
     """
 
     def __init__(self, engine: Engine, dataset: Dataset, spread: bool, in_order: bool) -> None:
-        self._engine, self._dataset, self._is_spread = engine, dataset, spread
+        self._engine, self._dataset = engine, dataset
         parts = list(dataset.parts)
         fetch(engine, parts)
         if any(part.packed for part in parts):
@@ -65,9 +65,10 @@ class Parts:
     def _spread(self, parts: list[Part], share_size: int, in_place: int) -> list[Part]:
         """A file of up to `in_place` bytes stays whole, unless it would leave threads idle."""
         total, shares = sum(part.size for part in parts), []
+        share_size = min(share_size, max(total // self._engine.threads + 1, _LEAST_SHARE))
         # Each share needs a pipe, and each part that is cut may have a short share too.
         size = max(share_size, total // max(most_pipes() - len(parts), most_pipes() // 2))
-        most_whole = max(size, min(in_place, 1.2 * total / self._engine.threads))
+        most_whole = max(1.2 * size, min(in_place, 1.2 * total / self._engine.threads))
         for part in parts:
             is_large = part.size > (most_whole if part.path else size)
             if is_large and not totals.may_hold_totals(self._dataset, part):
@@ -219,12 +220,12 @@ class Parts:
         self._cell_logs = each(self._engine, "Checking values", list_in, filled)
         self._listed = listed
 
-    def account(self) -> Account:
+    def account(self, is_split: bool) -> Account:
         logs, files = self._row_logs + self._cell_logs, self._dataset.files
         faulty = {log.file for log in logs if log.has_faults}
         # A job's split counts its lines in any case, since another of the file's may have faults.
-        is_split = self._dataset.options.skipping and not self._is_spread and len(files) == 1
-        for name in ({files[0].name} if is_split else faulty) - self._lines.keys():
+        counts_all = is_split and self._dataset.options.skipping
+        for name in ({file.name for file in files} if counts_all else faulty) - self._lines.keys():
             own = (part for part in self.current if part.file.name == name and part.columns)
             self._lines[name] = sum(part.count_lines(self._engine) for part in own)
         lines = {file.name: self._lines.get(file.name, 0) for file in files}

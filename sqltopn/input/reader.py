@@ -5,9 +5,9 @@ checks that fail on anything unexpected. Only then does it look closer, and run 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import duckdb
 
@@ -25,8 +25,7 @@ from sqltopn.runtime.engine import Engine
 Outcome = TypeVar("Outcome")
 
 
-@dataclass(frozen=True)
-class Reading(Generic[Outcome]):
+class Reading(NamedTuple, Generic[Outcome]):
     outcome: Outcome
     account: Account
 
@@ -64,27 +63,27 @@ class Reader:
             self.guess(fields)
             reading = self._until_types_hold(work)
         self._dataset.check_unchanged()
-        return replace(reading, account=self._dataset.account + reading.account)
+        return reading._replace(account=self._dataset.account + reading.account)
 
     def _until_types_hold(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         while True:
             try:
-                return self._until_rows_pass(work)
+                return self._until_rows_pass(work, is_split=False)
             except TypesInDoubt as doubt:
                 columns, findings = doubt.columns, [self.census(doubt.columns)]
                 self._dataset = evidence.settled(self._engine, self._dataset, columns, findings)
 
     def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """The same for some of the rows. They cannot settle a type, so it raises TypesInDoubt."""
-        reading = self._until_rows_pass(work)
+        reading = self._until_rows_pass(work, is_split=True)
         self._dataset.check_reads()
         return reading
 
-    def _until_rows_pass(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+    def _until_rows_pass(self, work: Callable[[Scan], Outcome], is_split: bool) -> Reading[Outcome]:
         def attempt() -> Reading[Outcome]:
             scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
             outcome = work(scan)
-            return Reading(outcome, self._parts.account() + scan.account)
+            return Reading(outcome, self._parts.account(is_split) + scan.account)
 
         while True:
             try:

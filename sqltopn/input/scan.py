@@ -1,12 +1,13 @@
 """What the reader gives to a piece of work: SQL for checked rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import duckdb
 
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
+from sqltopn.input.formats.base import Part
 from sqltopn.input.parts import Parts
 from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
 from sqltopn.input.scans.grouping import Grouping
@@ -27,22 +28,37 @@ class OddCell(Exception):
         self.fields = fields
 
 
-class Scan:
-    """The SQL from `rows` or `groups` is for one query, which must read all of it."""
+class Glimpse:
+    """What can be known of a dataset's rows without reading them all."""
 
-    def __init__(self, engine: Engine, dataset: Dataset, parts: Parts, thorough: bool) -> None:
-        self.engine, self.dataset, self.account = engine, dataset, Account()
-        self._parts, self._thorough = parts, thorough
-        self._passed: Fields | None = None
+    def __init__(
+        self, engine: Engine, dataset: Dataset, sample: Callable[[], Sequence[Part]]
+    ) -> None:
+        self.engine, self.dataset, self._sample = engine, dataset, sample
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self._parts.current)
+        return sum(part.size for part in self.dataset.parts)
 
     @property
     def is_best_counted(self) -> bool:
         """Whether rows come faster with a weight, whatever they hold."""
-        return any(part.is_best_counted for part in self._parts.current)
+        return any(part.is_best_counted for part in self.dataset.parts)
+
+    @contextmanager
+    def sample(self, fields: Fields) -> Iterator[str]:
+        """Blocks of rows from all over the files, which are not checked."""
+        with opened(self.engine, self.dataset.only(self._sample()), UNCHECKED) as select:
+            yield select.rows(fields)
+
+
+class Scan(Glimpse):
+    """The SQL from `rows` or `groups` is for one query, which must read all of it."""
+
+    def __init__(self, engine: Engine, dataset: Dataset, parts: Parts, thorough: bool) -> None:
+        super().__init__(engine, dataset, lambda: parts.sample)
+        self.account, self._parts, self._thorough = Account(), parts, thorough
+        self._passed: Fields | None = None
 
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
@@ -54,12 +70,6 @@ class Scan:
         """Rows that are alike may still be in several groups."""
         with self._select(grouping.fields, grouping.in_rows) as select:
             yield select.groups(grouping)
-
-    @contextmanager
-    def sample(self, fields: Fields) -> Iterator[str]:
-        """Blocks of rows from all over the files, which are not checked."""
-        with opened(self.engine, self.dataset.only(self._parts.sample), UNCHECKED) as select:
-            yield select.rows(fields)
 
     @contextmanager
     def _select(self, fields: Fields, in_rows: Fields) -> Iterator[Select]:

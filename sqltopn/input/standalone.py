@@ -1,7 +1,5 @@
 """Checked rows as SQL that plain DuckDB can run, once our private copies are gone."""
 
-from dataclasses import replace
-
 from sqltopn.errors import InputError
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scan import Fields
@@ -15,7 +13,7 @@ _MOST_SPELLED_OUT = 2**20
 def standalone_rows(view: Select, fields: Fields) -> str:
     def rows_of(parts: list[Part], for_user: bool) -> str:
         paths = [_path_of(part) if for_user else part.path or "" for part in parts]
-        return replace(view, dataset=view.dataset.only(parts), paths=paths).rows(fields)
+        return view._replace(dataset=view.dataset.only(parts), paths=paths).rows(fields)
 
     found = [(part, part.in_users_file()) for part in view.dataset.parts]
     in_place = rows_of([readable for _, readable in found if readable], for_user=True)

@@ -113,7 +113,7 @@ def _tallies(
     labels = (f"regexp_full_match({name}, {literal(TOTAL_LABEL)})" for name in names)
     # Keys that are empty, as in most rows of totals, must not make them bad rows here.
     # Nor does it matter to a label whether 7.0 is 7, which only a census could tell.
-    as_written = {name: replace(c, may_mix_floats=False) for name, c in dataset.columns.items()}
+    as_written = {name: c._replace(may_mix_floats=False) for name, c in dataset.columns.items()}
     any_rows = replace(dataset.only([part]), schema=TABLE, columns=as_written)
     with opened(engine, any_rows, LENIENT) as select:
         found = engine.rows(

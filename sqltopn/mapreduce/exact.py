@@ -9,7 +9,7 @@ from sqltopn.input.reader import Reader
 from sqltopn.input.scan import Scan
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.mapping import MapTask
-from sqltopn.mapreduce.stages import Mapped, SplitReport
+from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
 from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
@@ -35,7 +35,7 @@ def exact_leaders(job: Job) -> list[Parcel]:
     return runner.gather("Ranking exactly", rankers)
 
 
-def tally_split(engine: Engine, split: Dataset, plan: Plan) -> Mapped:
+def tally_split(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped:
     """One plain GROUP BY, with none of the map task's short cuts. The job has the account."""
 
     def tally(scan: Scan) -> Stored:
@@ -45,7 +45,7 @@ def tally_split(engine: Engine, split: Dataset, plan: Plan) -> Mapped:
                 steps["items"] = plan.split("records")
             return engine.store(chain(**steps, partials=plan.combine(list(steps)[-1])))
 
-    partials = Reader(engine, split, spread=False).run_on_split(tally).outcome
+    partials = Reader(engine, split, advice.spread).run_on_split(tally).outcome
     columns = "* EXCLUDE (kept)" if plan.question.conditions else "*"
     kept = pack(engine, f"SELECT {columns} FROM {partials} WHERE {plan.kept}")
     return Mapped(SplitReport(Coverage(), partials.count, Account()), kept, None)

@@ -9,21 +9,26 @@ from sqltopn.input.columns import TypesInDoubt
 from sqltopn.input.dataset import Dataset, Source
 from sqltopn.input.formats.base import Part
 from sqltopn.input.opening import Opener, open_file
+from sqltopn.input.scan import Glimpse
 from sqltopn.input.stores.base import File
 from sqltopn.input.values.census import Findings
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.splits import split_parts
-from sqltopn.mapreduce.stages import Mapped, SplitReport
+from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
 from sqltopn.model.question import Question
 from sqltopn.model.results import Reuse
 from sqltopn.ranking.bind import open_request
+from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
 
+# On less input, a sample costs more than it can save.
+_WORTH_SAMPLING = 2**26
+
 
 class MapTask(NamedTuple):
-    """`work` is called with an engine, a split, the plan, and then the `arguments`."""
+    """`work` is called with an engine, a split, the plan, advice, and the `arguments`."""
 
     work: Callable[..., Mapped]
     split_size: int
@@ -66,7 +71,7 @@ class Mapper:
                 dataset = self._looked_at_closer(runner, dataset, doubt.columns)
 
     def map(self, runner: Runner, dataset: Dataset, plan: Plan, task: MapTask) -> list[MappedSplit]:
-        return self._map(runner, self._splits(dataset, dataset.parts, task), plan, task)
+        return self._map(runner, dataset, self._splits(dataset, dataset.parts, task), plan, task)
 
     def _guessed(self, dataset: Dataset) -> Dataset:
         sample = partial(evidence.sample_of, self.engine, dataset.parts)
@@ -81,9 +86,20 @@ class Mapper:
         pieces = split_parts(self.engine, parts, task.split_size, stays_whole)
         return [dataset.only([piece]) for piece in pieces]
 
-    @staticmethod
-    def _map(runner: Runner, splits: list[Dataset], plan: Plan, task: MapTask) -> list[MappedSplit]:
-        handles = [runner.submit(task.work, split, plan, *task.arguments) for split in splits]
+    def _advice(self, splits: Dataset, plan: Plan) -> Advice:
+        """One sample serves all the splits."""
+        engine = self.engine
+        glimpse = Glimpse(engine, splits, partial(evidence.sample_of, engine, splits.parts))
+        is_worth_a_look = glimpse.is_best_counted or glimpse.size >= _WORTH_SAMPLING
+        late = look_ahead(glimpse, plan).late if is_worth_a_look else ()
+        return Advice(late, spread=len(splits.parts) < engine.threads)
+
+    def _map(
+        self, runner: Runner, dataset: Dataset, splits: list[Dataset], plan: Plan, task: MapTask
+    ) -> list[MappedSplit]:
+        advice = self._advice(dataset.only([split.parts[0] for split in splits]), plan)
+        arguments = plan, advice, *task.arguments
+        handles = [runner.submit(task.work, split, *arguments) for split in splits]
         reports = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]
         files = (split.parts[0].file for split in splits)
         return list(map(MappedSplit, files, handles, runner.gather("Mapping splits", reports)))

@@ -1,6 +1,6 @@
 """The tasks that every strategy is built from: map, combine, partition and reduce."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,15 +13,18 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
-from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, unpack
 from sqltopn.runtime.sql import chain
 
-# In a smaller split, a sample costs more than it can save.
-_WORTH_SAMPLING = 2**26
+
+class Advice(NamedTuple):
+    """How a map task can save time: which terms can be `late`, and whether threads are idle."""
+
+    late: Collection[str] = ()
+    spread: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,14 @@ def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> F
     return Reader(engine, split, spread=False).census(columns)
 
 
-def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) -> Mapped:
+def map_split(
+    engine: Engine, split: Dataset, plan: Plan, advice: Advice, keep_records: bool
+) -> Mapped:
     """Read the split once. Rows that --where keeps go on as partials, and perhaps as records."""
 
     def combine(scan: Scan) -> tuple[Stored, Stored | None]:
         if not keep_records:
-            is_worth_a_look = scan.is_best_counted or scan.size >= _WORTH_SAMPLING
-            late = look_ahead(scan, plan).late if is_worth_a_look else ()
-            return store_partials(scan, plan, late), None
+            return store_partials(scan, plan, advice.late), None
         with scan.rows(plan.fields) as rows:
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records
@@ -77,7 +80,7 @@ def map_split(engine: Engine, split: Dataset, plan: Plan, keep_records: bool) ->
             return pack(engine, f"FROM {table}")
         return pack(engine, f"SELECT * EXCLUDE (kept) FROM {table} WHERE kept")
 
-    reading = Reader(engine, split, spread=False).run_on_split(combine)
+    reading = Reader(engine, split, advice.spread).run_on_split(combine)
     counted, records = reading.outcome
     partials = split_keys(engine, plan, counted)
     items = records and (

@@ -3,10 +3,10 @@
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from sqltopn.errors import UsageError
 from sqltopn.model.schema import Kind
@@ -106,8 +106,7 @@ def cache_folder(given: str | os.PathLike[str] | None) -> Path | None:
     return None if given is None else Path(os.path.expanduser(given))
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(NamedTuple):
     """Paths as the user gave them. In Python, a data frame can stand for one."""
 
     kind: Kind
@@ -119,7 +118,7 @@ def add_table(tables: dict[str, Files], name: str, files: Files) -> None:
     """More paths for a name add to its files."""
     if (earlier := tables.get(name)) and earlier.kind is not files.kind:
         raise UsageError(f"the table {name} clashes with the kind of that name; choose another")
-    tables[name] = replace(files, paths=[*earlier.paths, *files.paths]) if earlier else files
+    tables[name] = files._replace(paths=[*earlier.paths, *files.paths]) if earlier else files
 
 
 class Strategy(StrEnum):

@@ -28,8 +28,7 @@ def refuse_url(path: Path | None) -> None:
         raise OutputError(f"{scheme}//: sqltopn writes to local files, and not to a URL")
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     """With no `path`, standard output, which shows at most `row_limit` rows.
 
     `way_out` tells the user how to get past a file that exists, in the terms of their interface.

@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import repeat
+from typing import NamedTuple
 
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
@@ -60,8 +60,7 @@ def fit_all(texts: Sequence[str], width: int) -> Iterator[str]:
     return map(str.ljust if only_pads else fit, texts, repeat(width))
 
 
-@dataclass(frozen=True)
-class Screen:
+class Screen(NamedTuple):
     """Where text is going. With no `width`, it is a pipe or a file, and nothing is cut."""
 
     width: int | None = None

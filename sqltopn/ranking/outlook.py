@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sqltopn.input.evidence import BLOCK_ROWS, LARGE_INPUT
-from sqltopn.input.scan import Scan
+from sqltopn.input.scan import Glimpse
 from sqltopn.ranking.plan import FILTER, Plan, can_be_bounded
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import chain, render
@@ -30,12 +30,12 @@ class Outlook(NamedTuple):
     buckets: int = _MANY_BUCKETS
 
 
-def look_ahead(scan: Scan, plan: Plan) -> Outlook:
-    if scan.is_best_counted:
+def look_ahead(glimpse: Glimpse, plan: Plan) -> Outlook:
+    if glimpse.is_best_counted:
         return Outlook(late=list(plan.reads) if plan.is_repeatable else ())
-    if scan.size < LARGE_INPUT:
+    if glimpse.size < LARGE_INPUT:
         return Outlook()
-    engine, bounds = scan.engine, plan.aggregate.bounds
+    engine, bounds = glimpse.engine, plan.aggregate.bounds
     n = min(plan.question.limit, _LARGEST_N + 1)
     estimates = render(
         "rank/sample",
@@ -48,7 +48,7 @@ def look_ahead(scan: Scan, plan: Plan) -> Outlook:
         few=min(n, 10),
         most=max(4 * n, 64),
     )
-    with scan.sample(plan.fields) as rows:
+    with glimpse.sample(plan.fields) as rows:
         sample = engine.store(rows)
     keys, is_positive, recurs, is_heavy, nth_share, heaviest = engine.row(
         chain(records=plan.records(sample.name), estimates=estimates)
@@ -58,7 +58,7 @@ def look_ahead(scan: Scan, plan: Plan) -> Outlook:
     if not (is_positive and (recurs or is_heavy) and can_be_pruned(plan)) or n > _LARGEST_N:
         return Outlook()
     # A sample misses most of the keys that lead by a few heavy values.
-    if is_heavy and scan.size <= min(_MOST_KEPT, (engine.limits.memory or 2**62) // 8):
+    if is_heavy and glimpse.size <= min(_MOST_KEPT, (engine.limits.memory or 2**62) // 8):
         return Outlook(keeps_records=True)
     buckets = _FEW_BUCKETS if (nth_share or 0) > 8 / _FEW_BUCKETS else _MANY_BUCKETS
     return Outlook(hot={key_hash % buckets for key_hash in heaviest}, buckets=buckets)

@@ -145,7 +145,7 @@ def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Sou
     """A database of its own, since the user's settings and macros must not change a ranking."""
     shell.session.refresh()
     asked, question = given["output"], given["question"]
-    output = replace(asked, raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
+    output = asked._replace(raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
     with ExitStack() as cleanup, Engine(parent=shell.session.engine, separate=True) as engine:
         earlier = [
             path
@@ -222,7 +222,7 @@ def _mode(shell: Shell, arguments: list[str]) -> None:
     if not arguments:
         shell.print(shell.output.format)
     elif arguments[0] in MODES:
-        shell.output = replace(shell.output, format=arguments[0])
+        shell.output = shell.output._replace(format=arguments[0])
     else:
         raise UsageError(f"the modes are {', '.join(MODES)}")
 
@@ -232,7 +232,7 @@ def _rows(shell: Shell, arguments: list[str]) -> None:
     """Show at most N rows of a result."""
     if not re.fullmatch(r"[0-9]{1,15}", arguments[0]):
         raise UsageError("usage: .rows N")
-    shell.output = replace(shell.output, row_limit=int(arguments[0]))
+    shell.output = shell.output._replace(row_limit=int(arguments[0]))
 
 
 @command("timer", "on|off", (0, 1))

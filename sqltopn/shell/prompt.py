@@ -3,7 +3,6 @@
 import io
 import os
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +28,7 @@ ROW_LIMIT = 40
 
 def converse(shell: Shell) -> None:
     engine, completer = shell.session.engine, ShellCompleter(shell)
-    shell.output = replace(shell.output, row_limit=ROW_LIMIT)
+    shell.output = shell.output._replace(row_limit=ROW_LIMIT)
     editor: PromptSession[str] = PromptSession(
         "sqltopn> ",
         multiline=True,

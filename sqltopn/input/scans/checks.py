@@ -4,15 +4,14 @@ Its checks need only be cautious: one that fails makes the reader look closer, a
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 # What a scan says when it fails on a row that may be no data, and on a cell that may be bad.
 ODD_ROW, ODD_CELL = "a row needs a closer look", "a cell needs a closer look"
 HEADERS, MISSING = "headers", "missing"
 
 
-@dataclass(frozen=True)
-class Checks:
+class Checks(NamedTuple):
     """A `thorough` scan leaves out blank rows and repeated headers, which takes every column.
 
     Any other fails on a row that may be one. With `faults_known`, bad rows are left out and bad
@@ -23,7 +22,7 @@ class Checks:
     thorough: bool = False
     faults_known: bool = False
     passed: bool = False
-    counters: Mapping[str, str] = field(default_factory=dict)
+    counters: Mapping[str, str] = {}
 
     def counted(self, event: str, value: str, times: str = "") -> str:
         """SQL for the value, which counts the event once, or as many `times` as some SQL says."""

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
@@ -23,8 +22,7 @@ _FEWEST_JOINED, _MOST_JOINED = 8, 256
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class Select:
+class Select(NamedTuple):
     """DuckDB finds the dataset's parts at `paths`."""
 
     engine: Engine

@@ -116,7 +116,7 @@ class CachingMapper(Mapper):
             if slot.is_kept and (entry := slot.kept_for(task)) and entry.map_key == key
         }
         splits = self._splits_of([slot for slot in map_keys if slot not in known], dataset, task)
-        mapped, outcomes = iter(self._map(runner, _joined(splits), plan, task)), []
+        mapped, outcomes = iter(self._map(runner, dataset, _joined(splits), plan, task)), []
         for slot, key in map_keys.items():
             if slot in known:
                 results = known[slot]

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from itertools import islice
 
 from sqltopn.errors import InputError
@@ -113,7 +112,7 @@ def _variants(mark: str, lines: list[str], schema: Schema, options: ReadOptions)
     ends = (
         [options.columns.index(schema.number)] if options.columns else [0, 1] if padded else [1, 0]
     )
-    return [replace(plain, count_at=end) for end in ends]
+    return [plain._replace(count_at=end) for end in ends]
 
 
 def _is_quoted(mark: str, lines: list[str], schema: Schema) -> bool:

@@ -45,7 +45,7 @@ class Mender:
 
     @property
     def mended_layout(self) -> Layout:
-        dialect = replace(self.layout.dialect, backslashes=False)
+        dialect = self.layout.dialect._replace(backslashes=False)
         if dialect.spaced and dialect.quoted:
             dialect = Dialect(",", quoted=True)
         return replace(self.layout, dialect=dialect, newline="\n", start=0, skip=0)
@@ -127,10 +127,10 @@ class Mender:
             line = record.text.encode(errors="surrogateescape")
             return fits(next(records(line, other)).cells or [], width)
 
-        if '\\"' in record.text and fits_as(replace(dialect, backslashes=True)):
+        if '\\"' in record.text and fits_as(dialect._replace(backslashes=True)):
             return Fault(Damage.FILE, reason, "If quotes are written as \\\", add --escape '\\'.")
         advice = "If the file's quotes are ordinary characters, add --no-quotes."
-        return Fault(Damage.ROW, reason, advice if fits_as(replace(dialect, quoted=False)) else "")
+        return Fault(Damage.ROW, reason, advice if fits_as(dialect._replace(quoted=False)) else "")
 
     def _stretches(self) -> Iterator[Stretch]:
         """The whole span, through a window that always has room for the longest row ahead."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -13,8 +12,7 @@ LINE = re.compile(rb"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 RULE = r"[-+=|:, \t]*(?:---|===)[-+=|:, \t]*"
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     """How a line is split. With `count_at`, one end of it is a count and the rest is a word."""
 
     delimiter: str
