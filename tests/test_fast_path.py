@@ -91,7 +91,7 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
 
         mended.clear()
         with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
-            patch.setattr(part, "survey", lambda *a, **k: survey(*a, **k)._replace(suspect=True))
+            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(suspect=True))
             patch.setattr(tidy.TidyRows, "all_of", lambda *_: False)
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]

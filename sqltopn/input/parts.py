@@ -53,8 +53,6 @@ class Parts:
         in_place = 0 if in_order else _MOST_IN_PLACE
         self.current = self._spread(parts, _SHARE_SIZE, in_place) if spread else parts
         self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT
-        # A survey that starts early must assume so, until the first scan says otherwise.
-        self._wants_cleaning = True
         self._surveyed = self._knows_cleaning = self._tried_each = self._mended = False
         self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
         self._row_logs: list[FaultLog] = []
@@ -103,7 +101,6 @@ class Parts:
         """If the survey is under way, it raises Misread when that shows the scan to be void."""
         has_totals = (totals.may_hold_totals(self._dataset, part) for part in self.current)
         with_cleaning &= any(part.may_need_less_cleaning for part in self.current)
-        self._wants_cleaning = with_cleaning
         if self._surveyed or not self._survey_under_way or with_cleaning or any(has_totals):
             self.survey(with_cleaning)
             yield self.current
@@ -117,9 +114,8 @@ class Parts:
                 raise Misread
 
     def survey(self, with_cleaning: bool) -> None:
-        """Knowing how little cleaning the texts need takes a closer look, but spares each row."""
+        """Knowing how little cleaning the texts need may take another pass, but spares each row."""
         engine, under_way = self._engine, self._survey_under_way
-        self._wants_cleaning = with_cleaning
         if not self._surveyed:
             self._advance(under_way.result() if under_way else self._survey_of_all(engine))
             self._surveyed = True
@@ -133,7 +129,7 @@ class Parts:
         def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
             whole, log = parts[at], self._log(parts[at])
             try:
-                part = whole.surveyed(self._engine, log, self._wants_cleaning)
+                part = whole.surveyed(self._engine, log)
                 if totals.may_hold_totals(self._dataset, whole):
                     part = totals.without_totals(
                         helper, self._dataset, part.mended(self._engine, log), log

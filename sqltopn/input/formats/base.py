@@ -203,7 +203,7 @@ class Part(ABC):
     def unpacked(self, engine: Engine) -> Self:
         return self
 
-    def surveyed(self, engine: Engine, log: FaultLog, with_cleaning: bool) -> Self:
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
         """The same rows, once it is certain that a scan either reads them right or fails."""
         return self
 

@@ -51,7 +51,7 @@ class Lines(PlainText):
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, self.newline, offset, rest.end)
 
-    def surveyed(self, engine: Engine, log: FaultLog, with_cleaning: bool) -> Self:
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB would end a line at any CR, drop a BOM, and stumble over a long line or gap."""
         open_line = 0
         for number, chunk in enumerate(self.span.chunks()):

@@ -41,7 +41,7 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
     if split.packed:
         copy = split.text.unpacked(engine)
         span = Span.of(copy)
-    survey(engine, span, split.layout, with_cleaning=False)
+    survey(engine, span, split.layout)
     with piped(span.chunks()) as path, open(path, "rb") as stream:
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.
         text = io.TextIOWrapper(stream, "utf-8" if span.start else "utf-8-sig")

@@ -12,7 +12,7 @@ from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
 from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.quotes import row_end
 from sqltopn.input.formats.delimited.statements import select_cells
-from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.delimited.survey import cleaning_for, survey
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
@@ -32,7 +32,7 @@ class Delimited(Spanned):
     layout: Layout
     has_quotes: bool = True
     starts_with_quotes: bool = False
-    knows_cleaning: bool = False
+    is_ascii: bool = False
     float_hints: tuple[frozenset[bool], ...] = ()
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
     reach: int = LONGEST_LINE
@@ -147,14 +147,13 @@ class Delimited(Spanned):
         return not self.starts_with_quotes and self.size > _WORTH_A_PASS
 
     def with_cleaning(self, engine: Engine) -> Self:
-        if self.has_quotes or self.knows_cleaning:
+        if self.has_quotes or self.is_ascii:
             return self
-        cleaning = survey(engine, self.span, self.layout, with_cleaning=True).cleaning
-        return replace(self, cleaning=cleaning, knows_cleaning=True)
+        return replace(self, cleaning=cleaning_for(engine, self.span, self.layout.dialect))
 
-    def surveyed(self, engine: Engine, log: FaultLog, with_cleaning: bool) -> Self:
-        has_quotes, suspect, cleaning = survey(engine, self.span, self.layout, with_cleaning)
-        part = replace(self, has_quotes=has_quotes, cleaning=cleaning, knows_cleaning=with_cleaning)
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
+        has_quotes, suspect, is_ascii, cleaning = survey(engine, self.span, self.layout)
+        part = replace(self, has_quotes=has_quotes, is_ascii=is_ascii, cleaning=cleaning)
         return part.mended(engine, log) if suspect else part
 
     def mended(self, engine: Engine, log: FaultLog) -> Self:

@@ -30,21 +30,23 @@ _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())
 class Survey(NamedTuple):
     """A `suspect` span has something that DuckDB may misread without a word.
 
-    No cell needs more than the `cleaning` to become a key.
+    No cell needs more than the `cleaning` to become a key. Unless the span `is_ascii`, a closer
+    look may show that less will do.
     """
 
     has_quotes: bool
     suspect: bool
+    is_ascii: bool
     cleaning: Cleaning
 
 
-def survey(engine: Engine, span: Span, layout: Layout, with_cleaning: bool) -> Survey:
+def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
     """Refuse what cannot be read at all."""
-    dialect, quotes_end = layout.dialect, 0
-    cleaning = Cleaning.NONE if with_cleaning else Cleaning.UNICODE
+    dialect, quotes_end, is_ascii, cleaning = layout.dialect, 0, True, Cleaning.NONE
     suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
     for position, chunk, size in _chunks(engine, span):
-        if not (is_ascii := chunk.isascii()):
+        if not chunk.isascii():
+            is_ascii, cleaning = False, Cleaning.UNICODE
             try:
                 codecs.utf_8_decode(memoryview(chunk)[:size], "strict", True)
             except UnicodeDecodeError as error:
@@ -56,11 +58,20 @@ def survey(engine: Engine, span: Span, layout: Layout, with_cleaning: bool) -> S
             suspect = suspect or has_odd_quotes(chunk, dialect.delimiter)
             cleaning = Cleaning.UNICODE
         if cleaning < Cleaning.UNICODE:
-            is_clean = is_ascii or _is_clean(chunk, size)
-            cleaning = max(cleaning, _for_padding(chunk, dialect) if is_clean else Cleaning.UNICODE)
+            cleaning = max(cleaning, _for_padding(chunk, dialect))
     if quotes_end and not suspect:
         suspect = not _last_quote_closes(span, dialect, quotes_end)
-    return Survey(quotes_end > 0, suspect, cleaning)
+    return Survey(quotes_end > 0, suspect, is_ascii, cleaning)
+
+
+def cleaning_for(engine: Engine, span: Span, dialect: Dialect) -> Cleaning:
+    """The closer look, if no cell is in quotes."""
+    cleaning = Cleaning.NONE
+    for _, chunk, size in _chunks(engine, span):
+        cleaning = max(cleaning, _for_padding(chunk, dialect))
+        if cleaning is Cleaning.UNICODE or not _is_clean(chunk, size):
+            return Cleaning.UNICODE
+    return cleaning
 
 
 def _for_padding(chunk: bytes, dialect: Dialect) -> Cleaning:
@@ -82,7 +93,7 @@ def _chunks(engine: Engine, span: Span) -> Iterator[tuple[int, bytes, int]]:
 
 def _is_clean(chunk: bytes, size: int) -> bool:
     """Whether the text is in NFC, and has no white space but ASCII's."""
-    if not chunk.translate(None, _PLAIN_BYTES):
+    if chunk.isascii() or not chunk.translate(None, _PLAIN_BYTES):
         return True
     text = chunk[:size].decode()
     return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)

@@ -136,7 +136,7 @@ class Json(PlainText):
         start = self.holding(engine, [self._start(64 * rows * len(positions))])
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
-    def surveyed(self, engine: Engine, log: FaultLog, with_cleaning: bool) -> Self:
+    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB rounds long numbers, and misses that an array is cut short after a comma."""
         ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
         if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
