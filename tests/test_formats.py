@@ -253,3 +253,12 @@ def test_polars_frame_needs_no_pyarrow():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "[(1, 'a', 1)]\n", done.stderr
+
+
+@pytest.mark.parametrize("zone", ["Asia/Kolkata", "+05:30", "dateutil/Asia/Kolkata"])
+def test_period_of_a_frame_is_that_of_its_own_time_zone(zone):
+    moments = pd.to_datetime(["2026-01-31 18:45"], utc=True).tz_convert(zone)
+    frame = pd.DataFrame({"at": moments})
+    frames = [frame, pa.table(frame)] + [pl.from_pandas(frame)] * ("/" in zone)
+    for rows in frames:
+        assert sqltopn.top(rows, by="at:hour").rows == [(1, "2026-02-01 00", 1)]

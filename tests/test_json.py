@@ -120,3 +120,17 @@ def test_json_in_another_encoding_empty_or_wholly_broken():
 def test_list_that_is_written_as_json_reads_back():
     sqltopn.export("words", write("w", "a\t1\nb\t2\na\t4\n"), "list.json")
     assert ranked("words", "list.json") == [("a", 5), ("b", 2)]
+
+
+@pytest.mark.parametrize("late", ["", '{"name": "a", "NAME": "x", "item": {"sku": "a"}}\n'])
+def test_spelling_that_first_shows_late_is_the_same_column(late):
+    early = '{"name": "a", "item": {"sku": "a"}}\n' * 3000
+    write("f.jsonl", early + '{"Name": "b", "Item": {"SKU": "b"}}\n{"item": 7}\n' + late)
+    for key in ("name", "item.sku"):
+        rows = sqltopn.top("f.jsonl", by=key).rows
+        assert rows == [(1, "a", 3000 + bool(late)), (2, "b", 1), (2, None, 1)]
+
+
+def test_length_of_a_list_is_the_number_of_its_items():
+    write("f.jsonl", '{"k": "a", "tags": ["x", "y,z"]}\n{"k": "a", "tags": []}\n{"k": "a"}\n')
+    assert sqltopn.top("f.jsonl", by="k", sum="len(tags)").rows == [(1, "a", 2)]

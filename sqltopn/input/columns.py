@@ -156,7 +156,7 @@ class Column(NamedTuple):
             return TextType()
         is_date = form in (Form.DATE, Form.CLOCK) and stored.is_temporal(self.stored_type)
         if self.stored_type and (is_date or form is Form.TYPED):
-            return StoredType(name=self.stored_type, in_utc=form is Form.CLOCK)
+            return StoredType(name=self.stored_type, clock_time=form is Form.CLOCK)
         return None
 
     def _from_evidence(self, form: Form, use: Use) -> ValueType:

@@ -123,6 +123,9 @@ class Binder:
             column = self._column(arguments[0]) if arguments else None
             if column and not self._dataset[column].stored_type.endswith("]"):
                 self._read_as(arguments[0], Form.TEXT)
+                if name in ("len", "length") and self._dataset[column].holds_lists:
+                    text = expressions.as_sql(self._engine, arguments[0])
+                    self._replace(node, f"json_array_length(TRY_CAST({text} AS JSON))")
         elif _TAKES_NUMBERS.fullmatch(name):
             self._compute(name, arguments, exact)
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):

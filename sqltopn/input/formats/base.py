@@ -172,6 +172,10 @@ class Part(ABC):
     def stored_sort(self, position: int) -> stored.Sort | None:
         return stored.sort_of(self.stored_type(position))
 
+    def time_zone(self, position: int) -> str:
+        """Where the moments that it stores have their clock times."""
+        return "UTC"
+
     @property
     def stored_mark(self) -> str:
         """The decimal mark of the cells that it knows to be numbers."""

@@ -1,6 +1,6 @@
 """Data frames, which DuckDB reads where they lie in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -17,6 +17,7 @@ class DataFrame(Part):
     """A split's file is a slice of the frame, so that only those rows go to its worker."""
 
     rows_before: int = 0
+    zones: tuple[str, ...] = ()
 
     @staticmethod
     def recognises(file: File, options: ReadOptions) -> bool:
@@ -24,12 +25,14 @@ class DataFrame(Part):
 
     @classmethod
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        types = cast(Frame, file.store).types(engine, file.name)
+        frame = cast(Frame, file.store)
+        types = frame.types(engine, file.name)
         return cls(
             file=file,
             columns=named_columns(file, list(types), schema, options),
             # Categories would compare by their order in the frame, and not as text.
             stored_types=tuple("VARCHAR" if t.startswith("ENUM") else t for t in types.values()),
+            zones=frame.zones(),
         )
 
     @classmethod
@@ -41,6 +44,13 @@ class DataFrame(Part):
             f"FROM {part._frame.as_table(engine)} AS frame({', '.join(names)})"
             for index, part in enumerate(parts)
         )
+
+    @property
+    def scan_key(self) -> Hashable:
+        return self.zones
+
+    def time_zone(self, position: int) -> str:
+        return self.zones[position] if self.zones else "UTC"
 
     @property
     def _frame(self) -> Frame:

@@ -58,6 +58,7 @@ class Batch:
                 notations.get(column, Notation()),
                 self._cleaning,
                 never_empty=column == self._schema.key,
+                zone=part.time_zone(position),
             )
         self._own_cells = list(self._cells.values())
         for at, (column, _) in enumerate(part.constants):

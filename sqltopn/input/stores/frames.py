@@ -1,6 +1,7 @@
 """A data frame of pandas, Polars or Arrow, which stands where a file does."""
 
 import io
+import re
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -54,6 +55,13 @@ class Frame(Store):
             cause = str(error).partition("Error: ")[2]
             raise InputError(f"{name}: DuckDB cannot read this data frame: {cause}") from None
 
+    def zones(self) -> tuple[str, ...]:
+        """The time zone of each column, which DuckDB drops."""
+        kinds = getattr(self.rows, "dtypes", None)
+        if kinds is None:
+            kinds = getattr(getattr(self.rows, "schema", None), "types", ())
+        return tuple(_zone_of(getattr(kind, "pyarrow_dtype", kind)) for kind in kinds)
+
     def as_text(self, engine: Engine, name: str, end: str) -> bytes:
         """The cells of its one column, each followed by `end`."""
         *others, column = self.types(engine, name)
@@ -65,6 +73,12 @@ class Frame(Store):
         cells = f"string_agg(concat({identifier(column)}, {literal(end)}), '' ORDER BY row)"
         rows = f"SELECT *, row_number() OVER () AS row FROM {self.as_table(engine)}"
         return engine.row(f"SELECT encode({cells}) FROM ({rows})")[0] or b""
+
+
+def _zone_of(kind: Any) -> str:
+    """Of an offset that follows UTC, and not GMT, DuckDB would read only the hours."""
+    zone = str(getattr(kind, "tz", None) or getattr(kind, "time_zone", None) or "UTC")
+    return re.sub(r"^(UTC)?(?=[-+])", "GMT", zone.rpartition("zoneinfo/")[2].removesuffix("')"))
 
 
 def _as_duckdb_needs(pandas: Any) -> Any:

@@ -84,6 +84,7 @@ class Cell(NamedTuple):
     cleaning: Cleaning = Cleaning.UNICODE
     never_empty: bool = False
     quick: str = ""
+    zone: str = "UTC"
 
     @classmethod
     def that_is_clean(cls, text: str) -> "Cell":
@@ -186,15 +187,17 @@ class StoredType(TextType):
     """The type that every file stores the column in."""
 
     name: str
-    # A stored moment has no clock time of its own, and the machine's zone must not lend it one.
-    in_utc: bool = False
+    # A stored moment gets its clock time from its column's zone, and never from the machine's.
+    clock_time: bool = False
 
     @property
     def sql(self) -> str:
-        return "TIMESTAMP" if self.in_utc and "ZONE" in self.name else self.name
+        return "TIMESTAMP" if self.clock_time and "ZONE" in self.name else self.name
 
     def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
-        return cell.name if self.sql == self.name else f"timezone('UTC', {cell.name})"
+        if self.sql == self.name:
+            return cell.name
+        return f"timezone({literal(cell.zone)}, {cell.name})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqltopn.input.formats.base import REFUSE_ROW, cell_name
-from sqltopn.runtime.sql import case, file_list, identifier, literal
+from sqltopn.runtime.sql import case, file_list, identifier, literal, literals
 
 LONGEST_RECORD = 2**24
 # An object with more different keys than this is a map, and stays one column of JSON text.
@@ -86,17 +86,22 @@ def columns_of(shape: Shape) -> tuple[JsonField, ...]:
     return tuple(columns.values())
 
 
-def select_cells(files: str, fields: Sequence[JsonField], is_checked: bool) -> str:
-    """Unless the records are known to be objects, it fails where one may be a bare null."""
+def select_cells(files: str, fields: Sequence[JsonField], is_checked: bool, any_case: bool) -> str:
+    """Unless the records are known to be objects, it fails where one may be a bare null.
+
+    With `any_case`, later records may spell the fields in ways that have not been seen.
+    """
     paths = [path for found in fields for path in found.paths]
     keys, objects = dict.fromkeys(path[0] for path in paths), {p[0] for p in paths if p[1:]}
     # Reading by name is faster, but SQL cannot tell `id` from `ID`, and lacks some names.
+    # With `any_case` it also fails on a record that has both, which a checked scan must not.
     names = {key.lower() for key in keys if key.isprintable()} - _NO_NAMES
-    if len(names) == len(keys):
+    if len(names) == len(keys) and not (any_case and is_checked):
         types = (f"{identifier(key)}: '{'JSON' if key in objects else 'VARCHAR'}'" for key in keys)
-        source = f"read_json({files}, records = true, columns = {{{', '.join(types)}}})"
+        by_name = f"case_insensitive_keys = {any_case}, columns = {{{', '.join(types)}}}"
+        source = f"read_json({files}, records = true, {by_name})"
         values = {
-            path: _extracted(identifier(path[0]), path[1:])
+            path: _extracted(identifier(path[0]), path[1:], any_case)
             if path[0] in objects
             else identifier(path[0])
             for path in paths
@@ -104,11 +109,8 @@ def select_cells(files: str, fields: Sequence[JsonField], is_checked: bool) -> s
         surest = max(fields, key=lambda found: found.is_in_every_record and not found.paths[0][1:])
         is_object = f"{identifier(surest.paths[0][0])} IS NOT NULL"
     else:
-        source = f"read_json_objects({files})"
-        values, is_object = (
-            {path: _extracted("json", path) for path in paths},
-            "starts_with(json, '{')",
-        )
+        source, is_object = f"read_json_objects({files})", "starts_with(json, '{')"
+        values = {path: _extracted("json", path, any_case) for path in paths}
     cells = (
         f"{_cell(found, [values[path] for path in found.paths])} AS {cell_name(position)}"
         for position, found in enumerate(fields)
@@ -130,6 +132,12 @@ def options(paths: Iterable[str], layout: str) -> str:
     )
 
 
-def _extracted(value: str, path: Sequence[str]) -> str:
+def _extracted(value: str, path: Sequence[str], any_case: bool) -> str:
     pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
-    return f"json_extract_string({value}, {literal(pointer or '$')})"
+    exact = f"json_extract_string({value}, {literal(pointer or '$')})"
+    if not any_case or not path:
+        return exact
+    position = "list_position(list_transform(json_keys(_in), lambda _k: lower(_k)), lower(_key))"
+    step = f"lambda _in, _key: json_extract(_in, '$.*')[{position}]"
+    found = f"list_reduce({literals(path)}, {step}, CAST({value} AS VARCHAR))"
+    return f"coalesce({exact}, json_extract_string({found}, '$'))"

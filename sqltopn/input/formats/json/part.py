@@ -38,6 +38,7 @@ class Json(PlainText):
 
     layout: Layout = Layout.LINES
     fields: tuple[JsonField, ...] = ()
+    has_twins: bool = False
     has_long_numbers: bool = False
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
@@ -100,19 +101,24 @@ class Json(PlainText):
             raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
         names = [field.name for field in found]
         columns = named_columns(self.file, names, schema, options) if names else ()
-        return replace(self, fields=found, columns=columns)
+        return replace(self, fields=found, columns=columns, has_twins=shape.has_twins)
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         part = parts[0]
         files = fields.options(paths, part.layout) + ", ignore_errors = true" * part.is_sample
-        return fields.select_cells(files, part.fields, is_checked=bool(part.original))
+        return fields.select_cells(files, part.fields, bool(part.original), part._in_any_case)
+
+    @property
+    def _in_any_case(self) -> bool:
+        return self.may_have_more_columns and not self.has_twins
 
     @property
     def scan_key(self) -> Hashable:
         return (
             self.layout,
             bool(self.original),
+            self._in_any_case,
             self.has_long_numbers,
             tuple((f.paths, f.is_number) for f in self.fields),
         )
