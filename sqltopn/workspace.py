@@ -117,12 +117,14 @@ class Workspace:
         source = self._find(files, Question())
         engine, target, writer = self.engine, self._target, WRITERS[self._target.format]
         export = Export(engine, source, writer.keeps_spelling)
-        if not (target.path and writer.reads_once):  # What was printed cannot be taken back.
+        # What was printed cannot be taken back, so that needs a draft too, or a check beforehand.
+        if not (writer.reads_once and (target.path or export.suits_a_temporary_file)):
             checked = export.checked()
             rows = replace(checked.outcome, notices=checked.account.notices)
             self._deliver(rows, checked.account, source.options, rows.notices)
             return
-        with Sink(engine, target).file() as draft:
+        sink = Sink(engine, target)
+        with sink.file() if target.path else sink.printed_file() as draft:
             written = export.written(lambda rows: send(engine, rows, target._replace(draft=draft)))
             self._write_rejects(written.account, source.options.rejects)
         self.notify([*written.outcome, *written.account.notices])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Limits, ReadOptions
-from sqltopn.input import parts
+from sqltopn.input import shares
 from sqltopn.input.formats.delimited import mending
 from sqltopn.input.formats.delimited.quotes import in_quotes
 from sqltopn.ranking import top
@@ -61,7 +61,7 @@ def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, monk
     rows, bad = before + after, int(odd != "\n")
 
     for threads in (1, 2):
-        monkeypatch.setattr(parts, "_SHARE_SIZE", boundary // 2)
+        monkeypatch.setattr(shares, "_SHARE_SIZE", boundary // 2)
         result = sqltopn.top("orders", "o", reading=SKIPPING, limits=Limits(threads))
         assert (result.rows_read, result.bad_rows) == (rows, bad)
     result = sqltopn.map_reduce("orders", "o", job=JobOptions(boundary), reading=SKIPPING)
@@ -237,7 +237,7 @@ def test_mending_only_the_shares_that_are_refused_accounts_for_the_same_lines(ch
 
     whole = outcome("whole.csv")
     monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
-    monkeypatch.setattr("sqltopn.input.parts._SMALL_SHARE", 300)
+    monkeypatch.setattr("sqltopn.input.shares._SMALL_SHARE", 300)
     monkeypatch.setattr("sqltopn.input.formats.span._BLOCK", 7)
     assert outcome("shares.csv") == whole
     assert "t,202," in whole[1]

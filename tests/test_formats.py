@@ -259,6 +259,5 @@ def test_polars_frame_needs_no_pyarrow():
 def test_period_of_a_frame_is_that_of_its_own_time_zone(zone):
     moments = pd.to_datetime(["2026-01-31 18:45"], utc=True).tz_convert(zone)
     frame = pd.DataFrame({"at": moments})
-    frames = [frame, pa.table(frame)] + [pl.from_pandas(frame)] * ("/" in zone)
-    for rows in frames:
+    for rows in [frame, pa.table(frame), *([pl.from_pandas(frame)] if "/" in zone else [])]:
         assert sqltopn.top(rows, by="at:hour").rows == [(1, "2026-02-01 00", 1)]

@@ -134,3 +134,10 @@ def test_spelling_that_first_shows_late_is_the_same_column(late):
 def test_length_of_a_list_is_the_number_of_its_items():
     write("f.jsonl", '{"k": "a", "tags": ["x", "y,z"]}\n{"k": "a", "tags": []}\n{"k": "a"}\n')
     assert sqltopn.top("f.jsonl", by="k", sum="len(tags)").rows == [(1, "a", 2)]
+
+
+@pytest.mark.parametrize("long", ["0.10000000000000000001", "1.00000000000000000001e30"])
+def test_long_number_after_many_whole_ones_keeps_its_digits(long):
+    write("f.jsonl", '{"k": 7}\n' * 20_000 + f'{{"k": {long}}}\n')
+    assert sqltopn.top("f.jsonl", by="k").rows == [(1, "7", 20_000), (2, long, 1)]
+    assert sqltopn.map_reduce("f.jsonl", by="k").rows[1] == (2, long, 1)

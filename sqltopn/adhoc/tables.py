@@ -10,6 +10,7 @@ from sqltopn.input.dataset import Dataset, Source, require_fitting_options
 from sqltopn.input.opening import open_dataset
 from sqltopn.input.reader import Outcome, Reader, Reading
 from sqltopn.input.scan import Fields, Scan
+from sqltopn.input.shares import Flow
 from sqltopn.input.values.base import EmptyType
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
@@ -21,6 +22,7 @@ from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
 # Larger files are checked in one scan, and then read in place.
 _MOST_LOADED = 2**31
+_MOST_DRAFTED = 2**30
 # For each thread. With less, the threads mostly take turns.
 _MOST_WAITING = 700_000_000
 
@@ -40,6 +42,10 @@ class Export:
         require_fitting_options([self._dataset], source.options)
         self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
 
+    @property
+    def suits_a_temporary_file(self) -> bool:
+        return sum(file.size for file in self._dataset.files) <= _MOST_DRAFTED
+
     def checked(self) -> Reading[Rows]:
         """After a scan of their own, so that they can be read again and again."""
         reader = Reader(self._engine, self._dataset, spread=False)
@@ -56,7 +62,7 @@ class Export:
 
         # Else rows that wait for their turn to be written may fill most of the machine's memory.
         self._engine.rows(f"SET operator_memory_limit = '{_MOST_WAITING * self._engine.threads}B'")
-        reader = Reader(self._engine, self._dataset, in_order=True)
+        reader = Reader(self._engine, self._dataset, flow=Flow.STREAMED)
         reading = reader.run(self._fields.values(), work)
         if reading.account.bad_rows:
             reading.account.require_rows(reader.run([], _count_rows).outcome)
@@ -112,7 +118,7 @@ class AttachedTable:
         self._gaps = _gaps(dataset)
         most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
         self._loads = sum(file.size for file in source.files) <= most
-        self._reader = Reader(engine, dataset, spread=self._loads, in_order=True)
+        self._reader = Reader(engine, dataset, spread=self._loads, flow=Flow.IN_ORDER)
 
     def guess(self, columns: Collection[str]) -> None:
         """Give these columns the types that a sample suggests, so that statements can bind."""

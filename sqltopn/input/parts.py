@@ -16,15 +16,12 @@ from sqltopn.input.fetching import fetch
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
+from sqltopn.input.shares import Flow, for_mending, for_scanning
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each
 
-_SHARE_SIZE, _SMALL_SHARE, _LEAST_SHARE = 30_000_000, 8_000_000, 3_000_000
-# A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
-_MOST_IN_PLACE = 100_000_000
 # On smaller parts, threads only wait for each other's turn at Python.
 _WORTH_A_THREAD = 2**18
 
@@ -43,15 +40,14 @@ class Parts:
     Copies go to the scratch folder of `engine`, since a helper's is gone when its task ends.
     """
 
-    def __init__(self, engine: Engine, dataset: Dataset, spread: bool, in_order: bool) -> None:
+    def __init__(self, engine: Engine, dataset: Dataset, spread: bool, flow: Flow) -> None:
         self._engine, self._dataset = engine, dataset
         parts = list(dataset.parts)
         fetch(engine, parts)
         if any(part.packed for part in parts):
             parts = each(engine, "Unpacking", lambda _, part: part.unpacked(engine), parts)
-        self.in_order = in_order
-        in_place = 0 if in_order else _MOST_IN_PLACE
-        self.current = self._spread(parts, _SHARE_SIZE, in_place) if spread else parts
+        self.in_order = flow is not Flow.ANY_ORDER
+        self.current = for_scanning(dataset, parts, engine.threads, flow) if spread else parts
         self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT
         self._surveyed = self._knows_cleaning = self._tried_each = self._mended = False
         self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
@@ -59,21 +55,6 @@ class Parts:
         self._cell_logs: list[FaultLog] = []
         self._lines: dict[str, int] = {}
         self._listed: frozenset[Field] | None = None
-
-    def _spread(self, parts: list[Part], share_size: int, in_place: int) -> list[Part]:
-        """A file of up to `in_place` bytes stays whole, unless it would leave threads idle."""
-        total, shares = sum(part.size for part in parts), []
-        share_size = min(share_size, max(total // self._engine.threads + 1, _LEAST_SHARE))
-        # Each share needs a pipe, and each part that is cut may have a short share too.
-        size = max(share_size, total // max(most_pipes() - len(parts), most_pipes() // 2))
-        most_whole = max(1.2 * size, min(in_place, 1.2 * total / self._engine.threads))
-        for part in parts:
-            is_large = part.size > (most_whole if part.path else size)
-            if is_large and not totals.may_hold_totals(self._dataset, part):
-                shares += part.shares(part.size // size + 1)
-            else:
-                shares.append(part)
-        return shares
 
     @cached_property
     def sample(self) -> tuple[Part, ...]:
@@ -144,6 +125,13 @@ class Parts:
             return [look(engine, at) for at in range(len(parts))]
         return each(engine, "Reading", look, range(len(parts)))
 
+    def make_exact(self) -> bool:
+        """Whether there was any part whose numbers a scan could round."""
+        if not any(part.may_round for part in self.current):
+            return False
+        self.current = each(self._engine, "Reading", lambda e, p: p.exact(e), self.current)
+        return True
+
     def mend(self) -> bool:
         """Whether there was anything left to try."""
         if self._mended:
@@ -166,7 +154,7 @@ class Parts:
                 return self._mended_part(helper, part)
             return None
 
-        shares = self._spread(self.current, _SMALL_SHARE, in_place=0)
+        shares = for_mending(self._dataset, self.current)
         found = each(self._engine, "Checking rows", mend, shares)
         self.current = [
             outcome[0] if outcome else part for part, outcome in zip(shares, found, strict=True)

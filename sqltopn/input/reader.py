@@ -14,10 +14,12 @@ import duckdb
 from sqltopn.input import evidence
 from sqltopn.input.columns import FILE, Field, TypesInDoubt
 from sqltopn.input.dataset import Dataset
+from sqltopn.input.formats.base import ODD_NUMBER
 from sqltopn.input.parts import Misread, Parts
 from sqltopn.input.scan import Fields, OddCell, Scan
 from sqltopn.input.scans.checks import ODD_ROW, Checks
 from sqltopn.input.scans.select import Select
+from sqltopn.input.shares import Flow
 from sqltopn.input.values.census import Findings
 from sqltopn.model.account import Account
 from sqltopn.runtime.engine import Engine
@@ -34,18 +36,14 @@ class Reader:
     """With `spread`, a large file is cut so that every thread has a part.
 
     DuckDB's own parallel scan loses rows near a bad or blank line, so each part gets a serial one.
-    Rows that are wanted `in_order` wait in memory for earlier parts, so then all parts are small.
     """
 
     def __init__(
-        self, engine: Engine, dataset: Dataset, spread: bool = True, in_order: bool = False
+        self, engine: Engine, dataset: Dataset, spread: bool = True, flow: Flow = Flow.ANY_ORDER
     ) -> None:
         dataset.check_reads()
-        self._engine, self._parts, self._thorough = (
-            engine,
-            Parts(engine, dataset, spread, in_order),
-            False,
-        )
+        self._engine, self._thorough = engine, False
+        self._parts = Parts(engine, dataset, spread, flow)
         self._dataset = replace(dataset, parts=tuple(self._parts.current))
 
     def guess(self, fields: Iterable[Field]) -> Dataset:
@@ -114,6 +112,8 @@ class Reader:
             except duckdb.InvalidInputException as refusal:
                 if ODD_ROW in str(refusal) and not self._thorough:
                     self._thorough = True
+                elif ODD_NUMBER in str(refusal) and self._parts.make_exact():
+                    continue
                 elif not self._parts.mend():
                     raise
 
@@ -132,6 +132,7 @@ class Reader:
         checked = self.run(likely, read_all)
         account = checked.account
         account.require_rows(checked.outcome)
+        self._parts.make_exact()
         parts = [part.lasting(self._engine) for part in self._parts.current]
         checks = Checks(self._thorough, faults_known=True, passed=True)
         paths = [part.path or "" for part in parts]

@@ -106,7 +106,7 @@ class Sink:
 
     def lines(self, lines: Relation, frame: Frame) -> None:
         """A column of ready lines. Nothing shows before the first."""
-        if self.destination.path:
+        if self.destination.path or self.destination.draft:
             with self.file() as draft:
                 path = literal(str(draft))
                 copy = render("write/lines", lines=lines.sql, path=path, frame=frame.options)
@@ -118,6 +118,14 @@ class Sink:
             before, is_first = frame.start if is_first else frame.between, False
             self.text([before + frame.between.join(map(itemgetter(0), batch))])
         self.text([frame.empty if is_first else frame.end])
+
+    @contextmanager
+    def printed_file(self) -> Iterator[Path]:
+        """A temporary file, whose text goes to standard output once it is complete."""
+        draft = self.engine.scratch.new_path()
+        yield draft
+        with draft.open(encoding="utf-8", newline="") as stream:
+            self.text(iter(lambda: stream.read(2**18), ""))
 
     @contextmanager
     def file(self) -> Iterator[Path]:

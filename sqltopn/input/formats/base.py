@@ -22,6 +22,8 @@ from sqltopn.runtime.engine import Engine
 Locator = Callable[[int, str], tuple[int, str]]
 # SQL with which a scan fails, as DuckDB's own does, on a row that is not well formed.
 REFUSE_ROW = "error('a row is not well formed')"
+# What a scan says when it fails on a number that it may have rounded.
+ODD_NUMBER = "a number needs a closer look"
 
 _Item = TypeVar("_Item")
 
@@ -68,6 +70,8 @@ class Part(ABC):
 
     # Whether a row may leave out a field, so that a file may lack a column altogether.
     is_sparse: ClassVar[bool] = False
+    # Whether DuckDB can be trusted to share out one file among its threads.
+    is_read_in_parallel: ClassVar[bool] = True
 
     file: File
     columns: tuple[str, ...]
@@ -196,7 +200,7 @@ class Part(ABC):
         return [self]
 
     def shares(self, count: int) -> list[Self]:
-        """Parts for several threads, if DuckDB does not share out this format by itself."""
+        """Parts that can be scanned or mended side by side."""
         return [self]
 
     @property
@@ -217,6 +221,14 @@ class Part(ABC):
 
     def with_cleaning(self, engine: Engine) -> Self:
         """After the survey: the same rows, with as little `cleaning` as they need."""
+        return self
+
+    @property
+    def may_round(self) -> bool:
+        """If so, a scan fails with ODD_NUMBER on any fraction, until the part is made `exact`."""
+        return False
+
+    def exact(self, engine: Engine) -> Self:
         return self
 
     def mended(self, engine: Engine, log: FaultLog) -> Self:

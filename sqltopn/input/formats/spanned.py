@@ -21,6 +21,8 @@ _MOST_SAMPLED = 2**22
 class Spanned(Part):
     """The rows are the `span`, which is in the file or in a private copy."""
 
+    is_read_in_parallel = False
+
     text: TextFile
     span: Span
     # Once the part is mended: the part before that, whose lines are those of the file.

@@ -1,9 +1,8 @@
 """The SELECT for parts that one call of a DuckDB reader can read."""
 
 import re
-import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
@@ -11,6 +10,7 @@ from sqltopn.input.faults import Damage, Fault
 from sqltopn.input.formats.base import REFUSE_ROW, cell_name
 from sqltopn.input.scans import guards
 from sqltopn.input.scans.checks import HEADERS, MISSING, Checks
+from sqltopn.input.scans.complaints import NO_DIGIT, REORDERED, Test, bad_count, bad_value
 from sqltopn.input.scans.grouping import WEIGHT, Grouping
 from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation
@@ -19,24 +19,6 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal, render
 
 _MOST_WITNESSES = 4
-_REORDERED = Fault(
-    Damage.FILE,
-    "a header here puts the columns in another order",
-    "This looks like several files joined; pass them separately.",
-)
-_NO_DIGIT = Fault(
-    Damage.FILE,
-    "this row has no digit, so it looks like the header of another table",
-    "Pass the tables separately, or rank the file as a `table`.",
-)
-
-
-class Test(NamedTuple):
-    """A condition for a fault, and how to describe that from the text of a cell."""
-
-    condition: str
-    cell: str
-    describe: Callable[[str], Fault]
 
 
 class Batch:
@@ -133,7 +115,7 @@ class Batch:
     def faults(self, fields: Iterable[Field]) -> tuple[str, list[Test]]:
         """The tests, and a SELECT of the rows that fail any: number, text, and each test's cell."""
         reordered = self._by_sort_of_row((), data="false", header="false", reordered="true")
-        tests = [Test(reordered, "''", lambda _: _REORDERED), *self._bad_row_tests(True)]
+        tests = [Test(reordered, "''", lambda _: REORDERED), *self._bad_row_tests(True)]
         tests += [self._bad_value_test(wanted) for wanted in fields if self._can_be_bad(wanted)]
         failed = (
             f"CASE WHEN {test.condition} THEN coalesce({test.cell}, '') END" for test in tests
@@ -207,6 +189,8 @@ class Batch:
             )
         elif checks.passed or (self._part.header is None and not schema.key):
             return "true"
+        elif checks.is_picky:
+            return case(dict.fromkeys(self._signs_of_data(used), "true"), "false")
         elif schema.key and not schema.is_list:  # A bad row's key shows no sign of data.
             return guards.data_or_fail(
                 guards.signs_of_key(self._cells[schema.key].text, self._dataset)
@@ -269,16 +253,10 @@ class Batch:
             if count in self._cells:  # A header has a name there, and not a gap.
                 number = self._cells[count]
                 no_digit = case({no_digit: f"NOT ({number.is_missing})"}, "false")
-            tests.append(Test(no_digit, "''", lambda _: _NO_DIGIT))
+            tests.append(Test(no_digit, "''", lambda _: NO_DIGIT))
         if count and self._schema.is_list and with_count:
             wanted = Field(count, Form.NUMBER)
-            kind = self._dataset.type_of(wanted)
-
-            def describe(text: str) -> Fault:
-                return Fault(
-                    Damage.ROW, kind.complaint(count, text) if text else f"{count} is empty"
-                )
-
+            describe = partial(bad_count, count, self._dataset.type_of(wanted))
             tests.append(Test(f"{self._value(wanted)} IS NULL", self._cells[count].clean, describe))
         return tests
 
@@ -286,14 +264,6 @@ class Batch:
         return wanted.column in self._cells and self._dataset.type_of(wanted).can_fail
 
     def _bad_value_test(self, wanted: Field) -> Test:
-        column, kind = self._dataset[wanted.column], self._dataset.type_of(wanted)
-        name, cell = column.name, self._cells[column.name]
-        advice = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
-        diagnosis = ""
-        if not column.is_mostly("number") and not column.is_mostly("date"):
-            diagnosis = f"Most cells of {name} are neither numbers nor dates."
-        return Test(
-            case({f"{self._value(wanted)} IS NULL": f"NOT ({cell.is_missing})"}, "false"),
-            cell.clean,
-            lambda text: Fault(Damage.VALUE, kind.complaint(name, text), advice, name, diagnosis),
-        )
+        cell, kind = self._cells[wanted.column], self._dataset.type_of(wanted)
+        is_bad = case({f"{self._value(wanted)} IS NULL": f"NOT ({cell.is_missing})"}, "false")
+        return Test(is_bad, cell.clean, partial(bad_value, self._dataset[wanted.column], kind))

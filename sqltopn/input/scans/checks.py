@@ -16,12 +16,14 @@ class Checks(NamedTuple):
 
     Any other fails on a row that may be one. With `faults_known`, bad rows are left out and bad
     values are missing; else they fail the scan. Rows that have `passed` a scan cannot fail another.
+    One that `is_picky` just leaves out each row that may be no data, which will do for a sample.
     `counters` name the sequences that count events.
     """
 
     thorough: bool = False
     faults_known: bool = False
     passed: bool = False
+    is_picky: bool = False
     counters: Mapping[str, str] = {}
 
     def counted(self, event: str, value: str, times: str = "") -> str:
@@ -38,4 +40,5 @@ class Checks(NamedTuple):
 
 
 LENIENT = Checks(thorough=True, faults_known=True)
+PICKY = Checks(faults_known=True, is_picky=True)
 UNCHECKED = Checks(faults_known=True, passed=True)

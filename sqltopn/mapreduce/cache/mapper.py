@@ -68,20 +68,31 @@ class CachingMapper(Mapper):
         return Reuse(len(slots), reused, not_kept, self._folder.failure)
 
     def _guessed(self, dataset: Dataset) -> Dataset:
-        """Only new files are sampled. That is enough for a guess that any sample would lead to."""
+        """Known files are not sampled. That is enough for a guess that any sample would lead to.
+
+        If they show such a guess, new files need no sample either, since the scan verifies it.
+        """
         if not (columns := dataset.unsettled(self.request.likely_fields)):
             return dataset
         new = [slot for slot in self._parts if not slot.entry.sampled.keys() >= set(columns)]
-        self._sample(dataset, new, columns)
-        entries = [slot.entry for slot in self._parts]
-        findings = {
-            column: [f for e in entries for f in e.counted.get(column, e.sampled[column])]
-            for column in columns
-        }
-        if len(new) < len(entries):
+        findings = self._findings(columns)
+        if all(any(map(bool, found)) and _is_uniform(found) for found in findings.values()):
+            for slot in new:
+                slot.entry = slot.entry._replace(sampled=dict.fromkeys(columns, ()))
+        else:
+            self._sample(dataset, new, columns)
+            findings = self._findings(columns)
+        if len(new) < len(self._parts):
             self._unguessed = [column for column in columns if not _is_uniform(findings[column])]
         columns = [column for column in columns if column not in self._unguessed]
         return evidence.guessed(dataset, columns, [f for c in columns for f in findings[c]])
+
+    def _findings(self, columns: list[str]) -> dict[str, list[Findings]]:
+        entries = [slot.entry for slot in self._parts]
+        return {
+            column: [f for e in entries for f in e.counted.get(column, e.sampled.get(column, ()))]
+            for column in columns
+        }
 
     def _sample(self, dataset: Dataset, slots: list[Slot], columns: list[str]) -> None:
         if not slots:

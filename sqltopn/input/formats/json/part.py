@@ -16,6 +16,7 @@ from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
 from sqltopn.input.formats.json.records import BrokenJson, Layout
 from sqltopn.input.formats.plain_text import PlainText
 from sqltopn.input.formats.span import Span, after
+from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.input.values.stored import Sort, sort_of_types
@@ -34,12 +35,13 @@ _MOST_COLUMNS = 10_000
 class Json(PlainText):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
 
-    is_sparse = True
+    is_sparse = is_read_in_parallel = True
 
     layout: Layout = Layout.LINES
     fields: tuple[JsonField, ...] = ()
     has_twins: bool = False
-    has_long_numbers: bool = False
+    # None until that has been looked for, which takes nearly as long as a scan.
+    has_long_numbers: bool | None = None
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
@@ -107,7 +109,8 @@ class Json(PlainText):
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         part = parts[0]
         files = fields.options(paths, part.layout) + ", ignore_errors = true" * part.is_sample
-        return fields.select_cells(files, part.fields, bool(part.original), part._in_any_case)
+        care = fields.Care(bool(part.original), part._in_any_case, part.may_round)
+        return fields.select_cells(files, part.fields, care)
 
     @property
     def _in_any_case(self) -> bool:
@@ -143,12 +146,21 @@ class Json(PlainText):
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
     def surveyed(self, engine: Engine, log: FaultLog) -> Self:
-        """DuckDB rounds long numbers, and misses that an array is cut short after a comma."""
+        """DuckDB misses that an array is cut short after a comma."""
         ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
         if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
             return self.mended(engine, log)
-        if not records.may_have_long_numbers(self.span.chunks()):
+        return self
+
+    @property
+    def may_round(self) -> bool:
+        return self.has_long_numbers is None
+
+    def exact(self, engine: Engine) -> Self:
+        if not self.may_round:
             return self
+        if not records.may_have_long_numbers(self.span.chunks()):
+            return replace(self, has_long_numbers=False)
         blocks = records.cut_after(b"}", self.span.chunks())
         return replace(self, has_long_numbers=any(map(records.has_long_numbers, blocks)))
 
@@ -162,7 +174,11 @@ class Json(PlainText):
         return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
+        """Its long numbers are put in quotes before any copy is scanned."""
         return replace(super().holding(engine, rows), has_long_numbers=False)
+
+    def lasting(self, engine: Engine) -> Self:
+        return self if self.path else Spanned.lasting(self.exact(engine), engine)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         reasons = {} if log.is_sample else self._faults(engine, log)
