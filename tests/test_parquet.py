@@ -1,6 +1,7 @@
 """Parquet files from several programs, in one run."""
 
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -10,6 +11,7 @@ from helpers import cli, ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, Question
+from sqltopn.input.formats.parquet import Parquet
 
 
 def save(name, query):
@@ -66,3 +68,18 @@ def test_whole_sums_are_bigint_where_they_fit(count, kind):
     cli("top", "words", write("w", f"a\t{count}\n"), "-o", "top.parquet")
     table = pq.read_table("top.parquet")
     assert (str(table["count"].type), table["count"].to_pylist()) == (kind, [count])
+
+
+def test_files_with_the_schema_of_the_first_are_not_opened_one_by_one(monkeypatch):
+    described, describe = [], Parquet.open.__func__
+    spy = classmethod(lambda *given: described.append(given[2].name) or describe(*given))
+    monkeypatch.setattr(Parquet, "open", spy)
+    Path("in").mkdir()
+    for number in range(8):
+        row = {3: "1.5 AS n, 'b' AS k", 5: "'b' AS k, 1.5 AS n"}.get(number, "'a' AS k, 1 AS n")
+        duckdb.execute(f"COPY (SELECT {row}) TO 'in/{number}[x].parquet'")
+    assert sqltopn.top("in", by="k", sum="n").rows == [(1, "a", 6), (2, "b", 3)]
+    assert described == ["in/0[x].parquet", "in/3[x].parquet", "in/5[x].parquet"]
+    Path("in/6[x].parquet").write_bytes(Path("in/6[x].parquet").read_bytes()[:-9])
+    with pytest.raises(sqltopn.InputError, match=r"6.x..parquet: the Parquet file is cut short"):
+        sqltopn.top("in", by="k")

@@ -1,6 +1,6 @@
 """Open a source's files, and match their columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
@@ -24,6 +24,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import is_numeric
 
 _MOST_REMARKS = 5
+_ASKED_AHEAD = 256
 
 
 class Opened(NamedTuple):
@@ -60,8 +61,7 @@ def open_in_haste(engine: Engine, source: Source, opener: Opener = open_file) ->
         )
     parts, remarks, skipped = list[Part](), list[str](), list[str]()
     engine.begin("Opening files", len(source.files))
-    for outer in with_lookahead(source.files):
-        opened = opener(engine, outer, schema, options)
+    for opened in _each_opened(engine, source.files, lambda f: opener(engine, f, schema, options)):
         parts += opened.parts
         remarks += opened.remarks
         skipped += opened.skipped
@@ -78,6 +78,19 @@ def open_in_haste(engine: Engine, source: Source, opener: Opener = open_file) ->
         skips=tuple(skip for part in parts for skip in part.skipped_at_top),
     )
     return _matched(schema, options, parts, account)
+
+
+def _each_opened(
+    engine: Engine, files: Sequence[File], open_one: Callable[[File], Opened]
+) -> Iterator[Opened]:
+    """Now and then, a part is asked which of the next files are just like it."""
+    alike: dict[File, Part] = {}
+    for at, file in enumerate(with_lookahead(files)):
+        opened = Opened([alike[file]], (), ()) if alike and file in alike else open_one(file)
+        if at % _ASKED_AHEAD == 0 and opened.parts:
+            following = files[at + 1 : at + _ASKED_AHEAD]
+            alike = {part.file: part for part in opened.parts[0].opened_alike(engine, following)}
+        yield opened
 
 
 def with_all_columns(engine: Engine, dataset: Dataset) -> Dataset:

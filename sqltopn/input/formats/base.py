@@ -105,6 +105,10 @@ class Part(ABC):
     def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
         """The whole file, with its columns."""
 
+    def opened_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
+        """Those of the files that open just as this one did, if that is quicker to tell at once."""
+        return []
+
     @classmethod
     @abstractmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:

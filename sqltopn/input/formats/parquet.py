@@ -14,7 +14,9 @@ from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import file_list, render
+from sqltopn.runtime.sql import file_list, literal, render
+
+_WORTH_A_QUERY = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,19 @@ class Parquet(Part):
             if name in names
         }
         return cls(file=file, columns=columns, stored_types=types, unreadable=unreadable)
+
+    def opened_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
+        """One query costs as much as reading the schemas of twenty files."""
+        local = [file for file in files if file.local_path and not file.only]
+        others = {file.local_path or "": file for file in local if file.start.startswith(b"PAR1")}
+        if self.unreadable or not (first := self.file.local_path) or len(others) < _WORTH_A_QUERY:
+            return []
+        sql = render("read/same_schema", paths=file_list({first, *others}), first=literal(first))
+        try:
+            alike = [others[path] for (path,) in engine.rows(sql) if path in others]
+        except (duckdb.InvalidInputException, duckdb.IOException):
+            return []  # Opening them one by one will name the damaged file.
+        return [replace(self, file=file) for file in alike]
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:

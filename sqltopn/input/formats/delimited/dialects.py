@@ -116,9 +116,10 @@ def _variants(mark: str, lines: list[str], schema: Schema, options: ReadOptions)
 
 
 def _is_quoted(mark: str, lines: list[str], schema: Schema) -> bool:
+    has_quotes = '"' in "".join(lines)
     if schema.is_list and mark in "\t ":
-        return _words_are_quoted([line.strip(WHITESPACE) for line in lines])
-    return mark != " " or any('"' in line for line in lines)
+        return has_quotes and _words_are_quoted([line.strip(WHITESPACE) for line in lines])
+    return mark != " " or has_quotes
 
 
 def _words_are_quoted(lines: list[str]) -> bool:

@@ -43,6 +43,7 @@ class Shape:
     filled: int = 0
     # Whether one object has had two keys that differ only in case, here or further in.
     has_twins: bool = False
+    outlines: set[tuple[object, ...]] = field(default_factory=set)
 
     def add(self, value: Any, depth: int = 0) -> None:
         self.filled += value is not None
@@ -55,6 +56,13 @@ class Shape:
             self.has_twins |= len(set(map(str.lower, value))) < len(value)
         elif value is not None:
             self.types.add(type(value))
+
+    def add_record(self, record: Any) -> None:
+        """Most are flat, and have the keys and types of an earlier one."""
+        outline = (*record, *map(type, record.values())) if isinstance(record, dict) else ()
+        if dict in outline or outline not in self.outlines:
+            self.outlines.add(outline)
+            self.add(record)
 
     def add_structure(self, structure: str) -> None:
         """The same for a record as DuckDB's json_structure describes it."""

@@ -70,7 +70,7 @@ class Json(PlainText):
         try:
             for _, record in records.records([start], self.layout):
                 try:
-                    shape.add(json.loads(record))
+                    shape.add_record(json.loads(record))
                 except (ValueError, RecursionError):
                     is_whole = False
         except BrokenJson:

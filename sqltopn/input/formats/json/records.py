@@ -35,7 +35,7 @@ class BrokenJson(Exception):
 def layout_of(start: str) -> Layout | None:
     """None if the text is not JSON."""
     start = start.lstrip("\ufeff \t\r\n")
-    first, second, *_ = *(line.strip() for line in start.splitlines()), "", ""
+    first, second, *_ = *(line.strip() for line in re.split(r"\r\n?|\n", start, maxsplit=2)), ""
     if re.match(r"\[\s*(\{\s*[\"}]|\]\s*$)", start):
         return Layout.ARRAY
     if re.match(r'\{\s*["}]', start):
