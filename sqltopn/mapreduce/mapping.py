@@ -71,7 +71,8 @@ class Mapper:
                 dataset = self._looked_at_closer(runner, dataset, doubt.columns)
 
     def map(self, runner: Runner, dataset: Dataset, plan: Plan, task: MapTask) -> list[MappedSplit]:
-        return self._map(runner, dataset, self._splits(dataset, dataset.parts, task), plan, task)
+        splits = self._splits(dataset, dataset.parts, task)
+        return self._map(runner, splits, plan, task, self._advice(dataset, splits, plan))
 
     def _guessed(self, dataset: Dataset) -> Dataset:
         sample = partial(evidence.sample_of, self.engine, dataset.parts)
@@ -86,18 +87,20 @@ class Mapper:
         pieces = split_parts(self.engine, parts, task.split_size, stays_whole)
         return [dataset.only([piece]) for piece in pieces]
 
-    def _advice(self, splits: Dataset, plan: Plan) -> Advice:
-        """One sample serves all the splits."""
-        engine = self.engine
-        glimpse = Glimpse(engine, splits, partial(evidence.sample_of, engine, splits.parts))
-        is_worth_a_look = glimpse.is_best_counted or glimpse.size >= _WORTH_SAMPLING
-        late = look_ahead(glimpse, plan).late if is_worth_a_look else ()
-        return Advice(late, spread=len(splits.parts) < engine.threads)
+    def _advice(
+        self, dataset: Dataset, splits: list[Dataset], plan: Plan, late: tuple[str, ...] = ()
+    ) -> Advice:
+        """One sample serves all the splits. If they are not worth one, the `late` terms stand."""
+        engine, parts = self.engine, [split.parts[0] for split in splits]
+        glimpse = Glimpse(engine, dataset.only(parts), partial(evidence.sample_of, engine, parts))
+        if glimpse.is_best_counted or glimpse.size >= _WORTH_SAMPLING:
+            late = tuple(look_ahead(glimpse, plan).late)
+        return Advice(late, spread=len(splits) < engine.threads)
 
+    @staticmethod
     def _map(
-        self, runner: Runner, dataset: Dataset, splits: list[Dataset], plan: Plan, task: MapTask
+        runner: Runner, splits: list[Dataset], plan: Plan, task: MapTask, advice: Advice
     ) -> list[MappedSplit]:
-        advice = self._advice(dataset.only([split.parts[0] for split in splits]), plan)
         arguments = plan, advice, *task.arguments
         handles = [runner.submit(task.work, split, *arguments) for split in splits]
         reports = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]

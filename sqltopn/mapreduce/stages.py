@@ -1,6 +1,6 @@
 """The tasks that every strategy is built from: map, combine, partition and reduce."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from sqltopn.runtime.sql import chain
 class Advice(NamedTuple):
     """How a map task can save time: which terms can be `late`, and whether threads are idle."""
 
-    late: Collection[str] = ()
+    late: tuple[str, ...] = ()
     spread: bool = False
 
 

@@ -200,7 +200,6 @@ class StoredType(TextType):
         return f"timezone({literal(cell.zone)}, {cell.name})"
 
 
-@dataclass(frozen=True, kw_only=True)
 class EmptyType(ValueType):
     """With no values, a column can be compared with anything."""
 

@@ -45,6 +45,8 @@ class Entry(NamedTuple):
     counted: dict[str, tuple[Findings, ...]]
     map_key: str
     splits: tuple[Mapped, ...]
+    # The advice that they were mapped with, which spares the next file a sample.
+    late: tuple[str, ...] = ()
 
 
 class Damaged(Exception):

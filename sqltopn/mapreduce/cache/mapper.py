@@ -127,13 +127,16 @@ class CachingMapper(Mapper):
             if slot.is_kept and (entry := slot.kept_for(task)) and entry.map_key == key
         }
         splits = self._splits_of([slot for slot in map_keys if slot not in known], dataset, task)
-        mapped, outcomes = iter(self._map(runner, dataset, _joined(splits), plan, task)), []
+        earlier = max((slot.entry.late for slot in known), default=())
+        advice = self._advice(dataset, _joined(splits), plan, earlier)
+        mapped, outcomes = iter(self._map(runner, _joined(splits), plan, task, advice)), []
         for slot, key in map_keys.items():
             if slot in known:
                 results = known[slot]
                 outcomes += [_recalled(runner, slot.file, result) for result in results]
             else:
                 own, slot.was_mapped = list(islice(mapped, len(splits[slot]))), True
+                slot.entry = slot.entry._replace(late=advice.late)
                 outcomes += own
                 handles = [split.handle for split in own] if slot.is_kept else []
                 results = tuple(runner.gather("Keeping results", handles))
