@@ -137,7 +137,9 @@ def test_length_of_a_list_is_the_number_of_its_items():
 
 
 @pytest.mark.parametrize("long", ["0.10000000000000000001", "1.00000000000000000001e30"])
-def test_long_number_after_many_whole_ones_keeps_its_digits(long):
-    write("f.jsonl", '{"k": 7}\n' * 20_000 + f'{{"k": {long}}}\n')
+@pytest.mark.parametrize("usual", ["7", "7.0"])
+def test_long_number_after_many_short_ones_keeps_its_digits(usual, long, monkeypatch):
+    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)  # The survey runs beside the scan.
+    write("f.jsonl", f'{{"k": {usual}}}\n' * 20_000 + f'{{"k": {long}}}\n')
     assert sqltopn.top("f.jsonl", by="k").rows == [(1, "7", 20_000), (2, long, 1)]
     assert sqltopn.map_reduce("f.jsonl", by="k").rows[1] == (2, long, 1)

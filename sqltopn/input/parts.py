@@ -65,8 +65,10 @@ class Parts:
         return FaultLog(part.file.name, skipping, self._engine.scratch, part.diagnosis)
 
     @contextmanager
-    def surveying(self) -> Iterator[None]:
+    def surveying(self, columns: Collection[str]) -> Iterator[None]:
         """The survey can use only one core, so a large one goes on beside the other work."""
+        if not self._surveyed:
+            self.current = [part.expecting(columns) for part in self.current]
         if self._surveyed or not self._is_large:
             yield
             return

@@ -4,7 +4,7 @@ The reader is hopeful. It takes types from a sample, and has DuckDB read the fil
 checks that fail on anything unexpected. Only then does it look closer, and run the work again.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -52,12 +52,12 @@ class Reader:
         self._dataset = evidence.with_guesses(engine, self._dataset, fields, lambda: parts.sample)
         return self._dataset
 
-    def run(self, fields: Iterable[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+    def run(self, fields: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """The work may be started several times, so it must have no effect until it ends.
 
         `fields` are those whose types it is likely to ask for.
         """
-        with self._parts.surveying():
+        with self._parts.surveying({wanted.column for wanted in fields}):
             self.guess(fields)
             reading = self._until_types_hold(work)
         self._dataset.check_unchanged()
@@ -118,7 +118,7 @@ class Reader:
                     raise
 
     def view(
-        self, likely: Iterable[Field], fields_of: Callable[[Dataset], Fields]
+        self, likely: Collection[Field], fields_of: Callable[[Dataset], Fields]
     ) -> Reading[Select]:
         """Check every row, and give SQL for the fields that can then be read again and again."""
 

@@ -87,6 +87,8 @@ generated("one-file", "orders", 0.001, 1, files=1)
 generated("daily", "orders", 0.001, 1, files=30)
 generated("year", "orders", 0.001, 1, files=365)
 generated("wide", "orders", 5, 1)
+generated("daily-wide", "orders", 5, 1, files=30)
+generated("daily-words", "words", 0.5, 0, files=30)
 generated("flat", "orders", 0.3, 0)
 generated("words", "words", 0.5, 0)
 
@@ -95,6 +97,15 @@ generated("words", "words", 0.5, 0)
 def small_files(data, folder):
     files = data.rows // 1000
     sqltopn("generate", "orders", folder, "--files", files, "--rows", 20 * files)
+
+
+@workload("small-tables", SHOP)
+def small_tables(data, folder):
+    header, *rows = min(data["shop"].iterdir()).read_text().splitlines(keepends=True)
+    for number in range(max(data.rows // 10_000, 10)):
+        (folder / f"{number}.csv").write_text(
+            "".join([header, *rows[200 * number : 200 * (number + 1)]])
+        )
 
 
 def rewritten(name, source, layout, query, options, glob="*"):
@@ -117,9 +128,10 @@ _CELLS = ", ".join(
     f"{'chr(107) || ' * (at % 2)}(hash(orderid, {at}) % 1000) AS {name}"
     for at, name in enumerate(_FIFTY)
 )
-_IN_JSON = Layout("json", {"StockCode": "VARCHAR", "Quantity": "BIGINT"})
+_IN_JSON = Layout("json", {"StockCode": "VARCHAR", "Quantity": "BIGINT", "UnitPrice": "DOUBLE"})
 _TENTH = "WHERE hash(orderid) % 10 = 0"
 rewritten("orders-parquet", "orders", PARQUET, "FROM t", "FORMAT parquet")
+rewritten("small-parquet", "small-tables", PARQUET, "FROM t", "FORMAT parquet")
 rewritten("words-parquet", "words", PARQUET, "FROM t", "FORMAT parquet")
 rewritten(
     "words-spaced", "words", WORDS._replace(delimiter=" "), "FROM t", f"{_PLAIN}, DELIMITER ' '"

@@ -1,7 +1,7 @@
 """What the reader needs of a format. A format knows nothing of questions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
@@ -213,6 +213,10 @@ class Part(ABC):
         return False
 
     def unpacked(self, engine: Engine) -> Self:
+        return self
+
+    def expecting(self, columns: Collection[str]) -> Self:
+        """Before the survey: the same rows, of which these columns are about to be read."""
         return self
 
     def surveyed(self, engine: Engine, log: FaultLog) -> Self:

@@ -3,7 +3,7 @@
 from cells import asked, beside, ours, peer, python, top_ten
 from measuring import Run
 
-from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, WORDS
+from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, SHOP, WORDS
 
 _WORD = r"[\pL\pN][\pL\pM\pN]*(?:''[\pL\pM\pN]+)*"
 _PHRASE = rf"{_WORD}(?:[ \n]{_WORD})+"
@@ -38,6 +38,7 @@ WORKLOADS = [
         asked(name, name, "top orders DATA", ORDERS)
         for name in ("flat", "sorted", "long-keys", "small-files")
     ),
+    asked("small-tables", "small-tables", BY_QUANTITY, QUANTITY),
     asked("50-columns", "50-columns", "top DATA --by c1 --sum c48", top_ten("c1", "sum(c48)")),
     asked(
         "store",
@@ -114,6 +115,7 @@ FORMATS = [
         lambda data: ours("top orders DATA -f csv", data, "zip"),
     ),
     asked("parquet", "orders-parquet", "top orders DATA", ORDERS),
+    asked("small-parquet", "small-parquet", BY_QUANTITY, QUANTITY),
     asked("words-parquet", "words-parquet", "top words DATA", WORDS),
     asked(
         "partitions",
@@ -123,6 +125,13 @@ FORMATS = [
         peers=(),
     ),
     asked("jsonl", "shop-jsonl", BY_QUANTITY, QUANTITY, 1.5),
+    asked(
+        "jsonl, fractions",
+        "shop-jsonl",
+        f"{SHOP} --sum UnitPrice",
+        top_ten("StockCode", "sum(UnitPrice)"),
+        1.5,
+    ),
     asked("json", "shop-json", BY_QUANTITY, QUANTITY, peers=()),
     beside(
         "xlsx",

@@ -1,10 +1,12 @@
 """Each command, interface and output, and the cache."""
 
 import os
+import shlex
 import shutil
 import time
 
 from cells import PEERS, Cell, asked, beside, ours, peer, python, top_ten, without_ranks, written
+from measuring import Run
 
 from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, REVENUE, SHOP, WORDS
 
@@ -26,6 +28,31 @@ def _in_shell(script):
     return lambda data: ours("shell --table t=DATA -f csv", data, "shop", stdin=script)
 
 
+_MADE_UP = """COPY (
+    SELECT uuid(), 'U' || hash(i, 1) % 5000, hash(i, 2) % 2000, floor(10000 ** random())::INTEGER
+    FROM range({}) AS rows(i)
+) TO '{}' (HEADER false)"""
+
+
+def _generating(data):
+    theirs, mine = data.root / "theirs.csv", data.root / "generated"
+
+    def lines_in(*paths):
+        return [sum(1 for path in paths for _ in path.open("rb"))]
+
+    copy = _MADE_UP.format(data.rows, theirs)
+    return {
+        "baseline": peer("duckdb", copy, data, "orders", answer=lambda _: lines_in(theirs)),
+        "sqltopn": ours(
+            f"generate orders {mine} --rows {data.rows}",
+            data,
+            "orders",
+            before=lambda: shutil.rmtree(mine, ignore_errors=True),
+            answer=lambda _: lines_in(*mine.iterdir()),
+        ),
+    }
+
+
 COMMANDS = [
     asked("sql", "shop", f'sql "{QUANTITY}" --table t=DATA', QUANTITY, 1.6),
     beside("shell, SQL", _shop_baseline, _in_shell(QUANTITY + ";"), 1.6),
@@ -41,6 +68,7 @@ COMMANDS = [
             "compare orders DATA --strategy local-top -f csv", data, "orders", answer=_exact_side
         ),
     ),
+    Cell("generate", _generating),
 ]
 
 _MILLION = "SELECT rank() OVER (ORDER BY v DESC), * FROM ({})".format(
@@ -80,6 +108,10 @@ def by_hand(name, arguments, sql, suffix):
     return Cell(name, runs)
 
 
+def _counted(run):
+    return Run(["sh", "-c", f"{shlex.join(map(str, run.command))} | wc -l"])
+
+
 _SOME_ROWS = "SELECT * FROM t LIMIT 50000"
 
 OUTPUTS = [
@@ -87,6 +119,11 @@ OUTPUTS = [
     *(by_hand(f"top ten {s}", BY_QUANTITY, QUANTITY, s) for s in ("svg", "png", "pdf")),
     written("export csv", "shop", "export DATA", "csv", "FROM t", 1.5),
     written("export parquet", "shop", "export DATA", "parquet", "FROM t", 1.5),
+    beside(
+        "export to a pipe",
+        lambda data: _counted(peer("duckdb", "COPY (FROM t) TO '/dev/stdout'", data, "shop")),
+        lambda data: _counted(ours("export DATA -f csv", data, "shop")),
+    ),
     written("export jsonl", "shop", "export DATA", "jsonl", "FROM t"),
     written("export orders", "orders", "export orders DATA", "parquet", "FROM t"),
     *(
@@ -126,7 +163,7 @@ def daily(name, workload, arguments, sql):
 CACHE = [
     daily("daily orders", "daily", "top orders DATA", ORDERS),
     daily("daily shop", "daily-shop", f"{SHOP} --sum 'Quantity*UnitPrice'", REVENUE),
-    daily("daily wide", "wide", "top orders DATA", ORDERS),
-    daily("daily words", "words", "top words DATA", WORDS),
+    daily("daily wide", "daily-wide", "top orders DATA", ORDERS),
+    daily("daily words", "daily-words", "top words DATA", WORDS),
     daily("daily, 365 files", "year", "top orders DATA", ORDERS),
 ]

@@ -1,7 +1,7 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import BinaryIO, Self
@@ -42,6 +42,8 @@ class Json(PlainText):
     has_twins: bool = False
     # None until that has been looked for, which takes nearly as long as a scan.
     has_long_numbers: bool | None = None
+    # If so, the survey looks for them, and meanwhile there are taken to be none.
+    expects_fractions: bool = False
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
@@ -145,20 +147,27 @@ class Json(PlainText):
         start = self.holding(engine, [self._start(64 * rows * len(positions))])
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
+    def expecting(self, columns: Collection[str]) -> Self:
+        named = zip(self.columns, self.fields, strict=True)
+        if self.may_round and any(name in columns and float in f.types for name, f in named):
+            return replace(self, has_long_numbers=False, expects_fractions=True)
+        return self
+
     def surveyed(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB misses that an array is cut short after a comma."""
         ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
         if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
             return self.mended(engine, log)
-        return self
+        return self._searched() if self.expects_fractions else self
 
     @property
     def may_round(self) -> bool:
         return self.has_long_numbers is None
 
     def exact(self, engine: Engine) -> Self:
-        if not self.may_round:
-            return self
+        return self._searched() if self.may_round else self
+
+    def _searched(self) -> Self:
         if not records.may_have_long_numbers(self.span.chunks()):
             return replace(self, has_long_numbers=False)
         blocks = records.cut_after(b"}", self.span.chunks())
