@@ -272,3 +272,13 @@ def test_one_column_reads_back(keys, suffix):
 def test_leading_tab_is_defused_and_a_number_is_not():
     done = cli("sql", "select chr(9) || '=1' a, '-1.5e+3' b", "-f", "csv")
     assert done.stdout == 'a,b\n"\'\t=1",-1.5e+3\n'
+
+
+def test_export_keeps_the_order_of_many_files_of_which_every_other_has_a_footer():
+    for number in range(70):
+        write(
+            f"in/{number:02}.csv",
+            f"k,n\nrow,{number}\nrow,{number}\n" + "(2 rows)\n" * (number % 2),
+        )
+    printed = cli("export", "in", "-f", "csv").stdout.split()
+    assert printed[1::2] == [f"row,{number}" for number in range(70)]

@@ -58,7 +58,9 @@ class Select(NamedTuple):
         parts = self.dataset.parts
         keys = {at: _batch_key(self.dataset, part) for at, part in enumerate(parts) if part.columns}
         groups = _alike(keys, keys.get, self.in_order)
-        for group in groups if len(groups) <= _MOST_BATCHES else _alike(keys, keys.get, False):
+        # A pipe between two files needs a batch of its own, though the layout does not change.
+        most = _MOST_BATCHES + 2 * sum(not part.path for part in parts)
+        for group in groups if len(groups) <= most else _alike(keys, keys.get, in_order=False):
             dataset = self.dataset.only([parts[at] for at in group])
             yield Batch(self.engine, dataset, [self.paths[at] for at in group], self.checks)
 
