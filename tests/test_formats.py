@@ -8,7 +8,7 @@ import sys
 import zipfile
 from collections import Counter
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 from urllib.parse import quote
@@ -255,9 +255,12 @@ def test_polars_frame_needs_no_pyarrow():
     assert done.stdout == "[(1, 'a', 1)]\n", done.stderr
 
 
-@pytest.mark.parametrize("zone", ["Asia/Kolkata", "+05:30", "dateutil/Asia/Kolkata"])
+@pytest.mark.parametrize(
+    "zone", ["Asia/Kolkata", "dateutil/Asia/Kolkata", timezone(timedelta(hours=5.5), "CST")]
+)
 def test_period_of_a_frame_is_that_of_its_own_time_zone(zone):
     moments = pd.to_datetime(["2026-01-31 18:45"], utc=True).tz_convert(zone)
     frame = pd.DataFrame({"at": moments})
-    for rows in [frame, pa.table(frame), *([pl.from_pandas(frame)] if "/" in zone else [])]:
+    others = [pl.from_pandas(frame)] if isinstance(zone, str) else []
+    for rows in [frame, frame.astype("category"), pa.table(frame), *others]:
         assert sqltopn.top(rows, by="at:hour").rows == [(1, "2026-02-01 00", 1)]

@@ -133,7 +133,9 @@ def test_spelling_that_first_shows_late_is_the_same_column(late):
 
 def test_length_of_a_list_is_the_number_of_its_items():
     write("f.jsonl", '{"k": "a", "tags": ["x", "y,z"]}\n{"k": "a", "tags": []}\n{"k": "a"}\n')
-    assert sqltopn.top("f.jsonl", by="k", sum="len(tags)").rows == [(1, "a", 2)]
+    write("g.jsonl", '{"k": "b", "tags": "hello"}\n{"k": "b", "tags": "12345"}\n')
+    rows = sqltopn.top(["f.jsonl", "g.jsonl"], by="k", sum="len(tags)").rows
+    assert rows == [(1, "a", 2), (1, "b", 2)]
 
 
 @pytest.mark.parametrize("long", ["0.10000000000000000001", "1.00000000000000000001e30"])

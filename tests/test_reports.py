@@ -242,3 +242,8 @@ def test_ctrl_a_can_be_named():
 def test_last_row_of_autosum_or_of_a_margin_is_a_total_if_it_adds_up(last, rows):
     found = ranked("table", write("t", f"k,n\na,4\nb,2\nc,1\n{last}\n"), summed("n", by="k"))
     assert found == [*rows, ("a", 4), ("b", 2), ("c", 1)]
+
+
+def test_footer_is_skipped_though_an_end_mark_follows_it_at_once():
+    write("z.csv", "k,v\n101,5\n102,6\nSource: our shop,\x1a")
+    assert sqltopn.top("z.csv", by="k").rows == [(1, "101", 1), (1, "102", 1)]

@@ -227,3 +227,12 @@ def test_result_with_no_rows_has_the_types_of_columns_that_it_does_not_name():
     write("t.csv", "k,n\na,1\nb,2\n")
     cli("sql", "from t limit 0", "--table", "t=t.csv", "-o", "out.parquet")
     assert duckdb.sql("describe from 'out.parquet'").fetchall()[1][:2] == ("n", "BIGINT")
+    both = "from t where false union all select k, 9 from t union all select 'z', 10 order by 2"
+    assert sqltopn.sql(both, tables={"t": "t.csv"}).rows[-1] == ("z", 10)
+
+
+def test_sample_keeps_the_rows_whose_first_columns_are_empty():
+    rows = ("p,q,r,s,pending\n" if at % 5 == 0 else f",,,,{at}\n" for at in range(1500))
+    write("t.csv", "a,b,c,d,e\n" + "".join(rows))
+    with pytest.raises(sqltopn.SqltopnError, match="e is not a number: pending"):
+        sqltopn.sql("from t", tables={"t": "t.csv"})

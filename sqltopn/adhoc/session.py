@@ -117,13 +117,13 @@ class Session:
         """Check what the statement will read; with none, everything. It then runs only once."""
         self._require_headers(statement)
         waiting = [table for table in self.tables if table.unchecked]
+        names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
         for table in waiting:
-            self._guess(table, names_in(statement or "", table.dataset.columns))
+            known = table.dataset.columns
+            self._guess(table, names_in(statement or "", known) if names_all else known)
         plan = self._plan(statement) if waiting and statement else None
         for table in waiting:
             columns = table.unchecked if plan is None else table.columns_in(plan)
-            if not columns:  # As with LIMIT 0, their types may show all the same.
-                self._guess(table, table.dataset.columns)
             if not columns and table.contents.checked is not None:
                 continue
             try:
@@ -132,6 +132,11 @@ class Session:
                 self._detach(table)
                 raise
             self._publish(table)
+
+    def _names_its_columns(self, statement: str) -> bool:
+        """If so, the types of the others cannot matter, and need not be guessed."""
+        (tree,) = self.engine.row(f"SELECT json_serialize_sql({literal(statement)})")
+        return not re.search(r'^\{"error":true|"class":"(STAR|POSITIONAL_REFERENCE)"', tree)
 
     def _guess(self, table: AttachedTable, columns: Collection[str]) -> None:
         earlier = table.dataset

@@ -44,7 +44,9 @@ class Export:
 
     @property
     def suits_a_temporary_file(self) -> bool:
-        return sum(file.size for file in self._dataset.files) <= _MOST_DRAFTED
+        """As text, what is compressed or stored with types takes about ten times the room."""
+        sizes = (p.size * (10 if p.packed or p.stored_types else 1) for p in self._dataset.parts)
+        return sum(sizes) <= _MOST_DRAFTED
 
     def checked(self) -> Reading[Rows]:
         """After a scan of their own, so that they can be read again and again."""
@@ -167,7 +169,7 @@ class AttachedTable:
                     raise
                 unusable[identifier(fault.column)] = str(fault)
         self.release()
-        self.guess(())  # The check may have corrected some guesses.
+        self.dataset = self._reader.dataset  # The check may have corrected some guesses.
         account = contents.account + self._gaps
         self.contents = replace(contents, unusable=tuple(unusable.items()), account=account)
 

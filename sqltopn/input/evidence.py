@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqltopn.input.columns import Field
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
-from sqltopn.input.scans.checks import LENIENT, PICKY, UNCHECKED, Checks
+from sqltopn.input.scans.checks import LENIENT, MOST_WITNESSES, PICKY, UNCHECKED, Checks
 from sqltopn.input.scans.select import opened
 from sqltopn.input.values.base import Evidence, Notation, Seen, cells_of, filled_cells
 from sqltopn.input.values.census import Findings, merged, take_census
@@ -45,7 +45,8 @@ def findings_in_sample(
     engine: Engine, dataset: Dataset, columns: Sequence[str], sample: Sequence[Part]
 ) -> Findings:
     # A repeated header can mislead only where values choose the type.
-    checks = UNCHECKED if dataset.schema.columns else PICKY
+    checks = PICKY if len(columns) < MOST_WITNESSES else LENIENT
+    checks = UNCHECKED if dataset.schema.columns else checks
     findings = census_of(engine, dataset.only(sample), columns, checks)
     if any(part.packed for part in dataset.parts):
         # Only their starts were seen. A scan verifies every guess but text, so rule that one out.

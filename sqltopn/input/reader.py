@@ -46,6 +46,11 @@ class Reader:
         self._parts = Parts(engine, dataset, spread, flow)
         self._dataset = replace(dataset, parts=tuple(self._parts.current))
 
+    @property
+    def dataset(self) -> Dataset:
+        """With all that is known of its types so far."""
+        return self._dataset
+
     def guess(self, fields: Iterable[Field]) -> Dataset:
         """The dataset with the types that a sample suggests."""
         engine, parts = self._engine, self._parts

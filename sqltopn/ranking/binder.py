@@ -52,6 +52,12 @@ def _sort_of(sql_type: str) -> Sort:
     return Sort.TEXT if sql_type == "VARCHAR" else Sort.OTHER
 
 
+def _items_in(text: str) -> str:
+    """Among JSON's lists, any other value is one item."""
+    as_list = f"if(starts_with({text}, '['), json_array_length(TRY_CAST({text} AS JSON)), NULL)"
+    return f"if({text} IS NULL, NULL, coalesce({as_list}, 1))"
+
+
 class Bound(NamedTuple):
     """An expression as SQL, its type, and the fields that it reads under their names in it."""
 
@@ -124,8 +130,7 @@ class Binder:
             if column and not self._dataset[column].stored_type.endswith("]"):
                 self._read_as(arguments[0], Form.TEXT)
                 if name in ("len", "length") and self._dataset[column].holds_lists:
-                    text = expressions.as_sql(self._engine, arguments[0])
-                    self._replace(node, f"json_array_length(TRY_CAST({text} AS JSON))")
+                    self._replace(node, _items_in(expressions.as_sql(self._engine, arguments[0])))
         elif _TAKES_NUMBERS.fullmatch(name):
             self._compute(name, arguments, exact)
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):

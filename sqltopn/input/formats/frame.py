@@ -32,7 +32,7 @@ class DataFrame(Part):
             columns=named_columns(file, list(types), schema, options),
             # Categories would compare by their order in the frame, and not as text.
             stored_types=tuple("VARCHAR" if t.startswith("ENUM") else t for t in types.values()),
-            zones=frame.zones(),
+            zones=frame.zones(engine),
         )
 
     @classmethod

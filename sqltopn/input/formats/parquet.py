@@ -17,6 +17,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literal, render
 
 _WORTH_A_QUERY = 4
+_DAMAGE = duckdb.InvalidInputException, duckdb.IOException
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +32,10 @@ class Parquet(Part):
         _connect(engine, [file])
         try:
             names, types, *_ = zip(*engine.rows(f"DESCRIBE FROM {_read([path])}"), strict=True)
-        except (duckdb.InvalidInputException, duckdb.IOException) as error:
+        except duckdb.Error as error:
+            engine.check()
+            if file.store.is_remote and not isinstance(error, _DAMAGE):
+                raise  # It may be the server's failure, which has its own message.
             raise InputError(
                 f"{file.name}: the Parquet file is cut short or corrupt: {error}"
             ) from None
@@ -53,7 +57,7 @@ class Parquet(Part):
         sql = render("read/same_schema", paths=file_list({first, *others}), first=literal(first))
         try:
             alike = [others[path] for (path,) in engine.rows(sql) if path in others]
-        except (duckdb.InvalidInputException, duckdb.IOException):
+        except duckdb.Error:
             return []  # Opening them one by one will name the damaged file.
         return [replace(self, file=file) for file in alike]
 

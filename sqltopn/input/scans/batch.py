@@ -9,7 +9,7 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.faults import Damage, Fault
 from sqltopn.input.formats.base import REFUSE_ROW, cell_name
 from sqltopn.input.scans import guards
-from sqltopn.input.scans.checks import HEADERS, MISSING, Checks
+from sqltopn.input.scans.checks import HEADERS, MISSING, MOST_WITNESSES, Checks
 from sqltopn.input.scans.complaints import NO_DIGIT, REORDERED, Test, bad_count, bad_value
 from sqltopn.input.scans.grouping import WEIGHT, Grouping
 from sqltopn.input.values import stored
@@ -17,8 +17,6 @@ from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.text import Cleaning, is_blank
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal, render
-
-_MOST_WITNESSES = 4
 
 
 class Batch:
@@ -216,7 +214,7 @@ class Batch:
         cells = [self._cells[n] for n in dict.fromkeys(witnesses) if n in self._part.columns]
         names, plain = guards.header_names(self._dataset), self._cleaning is Cleaning.NONE
         signs = []
-        for cell in cells[:_MOST_WITNESSES]:
+        for cell in cells[:MOST_WITNESSES]:
             if cell.stored_type == "VARCHAR":
                 signs += guards.signs_of_data(cell.name, names, plain)
             else:

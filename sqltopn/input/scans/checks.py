@@ -9,6 +9,8 @@ from typing import NamedTuple
 # What a scan says when it fails on a row that may be no data, and on a cell that may be bad.
 ODD_ROW, ODD_CELL = "a row needs a closer look", "a cell needs a closer look"
 HEADERS, MISSING = "headers", "missing"
+# A scan that is not thorough tells a row of data by so many cells: the first, and those it reads.
+MOST_WITNESSES = 4
 
 
 class Checks(NamedTuple):
@@ -16,7 +18,7 @@ class Checks(NamedTuple):
 
     Any other fails on a row that may be one. With `faults_known`, bad rows are left out and bad
     values are missing; else they fail the scan. Rows that have `passed` a scan cannot fail another.
-    One that `is_picky` just leaves out each row that may be no data, which will do for a sample.
+    One that `is_picky` leaves out such a row, which will do for a sample of its witnesses.
     `counters` name the sequences that count events.
     """
 

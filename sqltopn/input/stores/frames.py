@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from datetime import timezone, tzinfo
 from typing import Any, BinaryIO
 
 import duckdb
@@ -55,12 +56,12 @@ class Frame(Store):
             cause = str(error).partition("Error: ")[2]
             raise InputError(f"{name}: DuckDB cannot read this data frame: {cause}") from None
 
-    def zones(self) -> tuple[str, ...]:
+    def zones(self, engine: Engine) -> tuple[str, ...]:
         """The time zone of each column, which DuckDB drops."""
         kinds = getattr(self.rows, "dtypes", None)
         if kinds is None:
             kinds = getattr(getattr(self.rows, "schema", None), "types", ())
-        return tuple(_zone_of(getattr(kind, "pyarrow_dtype", kind)) for kind in kinds)
+        return tuple(_zone_of(engine, kind) for kind in kinds)
 
     def as_text(self, engine: Engine, name: str, end: str) -> bytes:
         """The cells of its one column, each followed by `end`."""
@@ -75,10 +76,17 @@ class Frame(Store):
         return engine.row(f"SELECT encode({cells}) FROM ({rows})")[0] or b""
 
 
-def _zone_of(kind: Any) -> str:
+def _zone_of(engine: Engine, kind: Any) -> str:
     """Of an offset that follows UTC, and not GMT, DuckDB would read only the hours."""
-    zone = str(getattr(kind, "tz", None) or getattr(kind, "time_zone", None) or "UTC")
-    return re.sub(r"^(UTC)?(?=[-+])", "GMT", zone.rpartition("zoneinfo/")[2].removesuffix("')"))
+    kind = kind.categories.dtype if hasattr(getattr(kind, "categories", None), "dtype") else kind
+    kind = getattr(kind, "pyarrow_dtype", kind)
+    zone = getattr(kind, "tz", None) or getattr(kind, "time_zone", None) or "UTC"
+    if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
+        zone = timezone(offset)  # The name that it was given, such as CST, may mean another.
+    if str(zone) == "tzlocal()":
+        return str(engine.row("SELECT current_setting('TimeZone')")[0])
+    name = str(zone).rpartition("zoneinfo/")[2].removesuffix("')")
+    return re.sub(r"^(UTC)?(?=[-+])", "GMT", name)
 
 
 def _as_duckdb_needs(pandas: Any) -> Any:

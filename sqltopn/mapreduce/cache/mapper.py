@@ -127,7 +127,7 @@ class CachingMapper(Mapper):
             if slot.is_kept and (entry := slot.kept_for(task)) and entry.map_key == key
         }
         splits = self._splits_of([slot for slot in map_keys if slot not in known], dataset, task)
-        earlier = max((slot.entry.late for slot in known), default=())
+        earlier = next((slot.entry.late for slot in known if slot.entry.late), ())
         advice = self._advice(dataset, _joined(splits), plan, earlier)
         mapped, outcomes = iter(self._map(runner, _joined(splits), plan, task, advice)), []
         for slot, key in map_keys.items():

@@ -36,10 +36,11 @@ def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Diale
     lines = _FIRST_LINES.match(start)
     if not lines or (lines.end() < len(start) and lines[0].count(b"\n") < SAMPLE_RECORDS):
         return None
-    if not (dialect := _dialect_of_line(lines[0][: start.index(b"\n") + 1])):
+    if not (found := _dialect_of_line(start[: start.index(b"\n") + 1])):
         return None
-    is_allowed = options.delimiter in (None, dialect[0].delimiter)
-    return dialect[0] if is_allowed and tidy_rows(*dialect, False).all_of(lines[0]) else None
+    dialect, width = found
+    is_allowed = options.delimiter in (None, dialect.delimiter)
+    return dialect if is_allowed and tidy_rows(dialect, width, False).all_of(lines[0]) else None
 
 
 def _dialect_of_line(line: bytes) -> tuple[Dialect, int] | None:

@@ -8,11 +8,11 @@ from sqltopn.input.formats.delimited.first_column import Style, style_of_first_c
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import in_quotes
 from sqltopn.input.formats.delimited.records import Record, fits, records
+from sqltopn.input.formats.delimited.start import END_MARKS
 from sqltopn.input.formats.span import Span
 from sqltopn.input.stores.base import CHUNK
 from sqltopn.input.values.dates import is_date
 
-END_MARKS = b"\0\x1a"
 _TAIL, _MOST_FOOTERS = 2**13, 20
 _SURE_FOOTER = re.compile(
     r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|page \d+ of \d+"

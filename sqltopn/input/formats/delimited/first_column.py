@@ -7,7 +7,7 @@ from itertools import filterfalse, islice
 from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS
 from sqltopn.input.formats.delimited.layout import Layout, is_value
 from sqltopn.input.formats.delimited.records import fits, records
-from sqltopn.input.formats.delimited.start import START_SIZE
+from sqltopn.input.formats.delimited.start import END_MARKS, START_SIZE
 from sqltopn.input.stores.base import File
 from sqltopn.input.values.base import is_missing, is_total_label
 
@@ -22,7 +22,8 @@ class Style(Enum):
 
 def style_of_first_column(file: File, layout: Layout) -> Style:
     """Going by the first rows. Few files have an odd line, so they are read again for this."""
-    start = records(file.read(layout.start, layout.start + START_SIZE), layout.dialect)
+    data = file.read(layout.start, layout.start + START_SIZE).rstrip(END_MARKS)
+    start = records(data, layout.dialect)
     filled = (record for record in start if not record.blank and not record.is_rule)
     rows = (record.cells or [] for record in islice(filled, SAMPLE_RECORDS))
     column = [row[0] for row in rows if fits(row, layout.width) and any(row[1:])]

@@ -25,6 +25,7 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
 _WORTH_A_PASS = 2**16
+_LARGEST_JOINED = 2**16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,7 +175,7 @@ class Delimited(Spanned):
 
     @property
     def can_be_joined(self) -> bool:
-        return self.size < _WORTH_A_PASS and bool(self.columns)
+        return self.size < _LARGEST_JOINED and bool(self.columns)
 
     @classmethod
     def joined(cls, engine: Engine, parts: Sequence[Self]) -> Self:

@@ -8,6 +8,7 @@ from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile, not_text, to
 from sqltopn.input.values.text import WHITESPACE
 
 START_SIZE = 2**16
+END_MARKS = b"\0\x1a"
 
 
 class Start(NamedTuple):
@@ -42,7 +43,7 @@ def read_start(text: TextFile, skip_lines: int) -> Start:
             start = start.past(lines.encode())
         if len(lines) >= START_SIZE > 2 * len(lines.lstrip()):
             lines += read(START_SIZE)
-    data = lines.encode().rstrip(b"\0\x1a")
+    data = lines.encode().rstrip(END_MARKS)
     # NULs at the end are only filling, unless other control characters come with them.
     if b"\0" in data[:1024] or ("\0" in lines[:1024] and re.search(rb"[\x02-\x08\x7f]", data)):
         raise not_text(name, text.encoding, b"\0")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO, Self
 
@@ -31,6 +32,15 @@ _START = 2**16
 _MOST_COLUMNS = 10_000
 
 
+class LongNumbers(Enum):
+    """Whether a file has any that a double would round. Searching takes as long as a scan."""
+
+    UNKNOWN = auto()  # A scan fails on any fraction.
+    LEFT_TO_SURVEY = auto()  # Meanwhile a scan takes it that there are none.
+    NONE = auto()
+    SOME = auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Json(PlainText):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
@@ -40,10 +50,7 @@ class Json(PlainText):
     layout: Layout = Layout.LINES
     fields: tuple[JsonField, ...] = ()
     has_twins: bool = False
-    # None until that has been looked for, which takes nearly as long as a scan.
-    has_long_numbers: bool | None = None
-    # If so, the survey looks for them, and meanwhile there are taken to be none.
-    expects_fractions: bool = False
+    long_numbers: LongNumbers = LongNumbers.UNKNOWN
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
@@ -124,7 +131,8 @@ class Json(PlainText):
             self.layout,
             bool(self.original),
             self._in_any_case,
-            self.has_long_numbers,
+            self.may_round,
+            self.long_numbers is LongNumbers.SOME,
             tuple((f.paths, f.is_number) for f in self.fields),
         )
 
@@ -150,7 +158,7 @@ class Json(PlainText):
     def expecting(self, columns: Collection[str]) -> Self:
         named = zip(self.columns, self.fields, strict=True)
         if self.may_round and any(name in columns and float in f.types for name, f in named):
-            return replace(self, has_long_numbers=False, expects_fractions=True)
+            return replace(self, long_numbers=LongNumbers.LEFT_TO_SURVEY)
         return self
 
     def surveyed(self, engine: Engine, log: FaultLog) -> Self:
@@ -158,33 +166,33 @@ class Json(PlainText):
         ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
         if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
             return self.mended(engine, log)
-        return self._searched() if self.expects_fractions else self
+        return self._searched() if self.long_numbers is LongNumbers.LEFT_TO_SURVEY else self
 
     @property
     def may_round(self) -> bool:
-        return self.has_long_numbers is None
+        return self.long_numbers is LongNumbers.UNKNOWN
 
     def exact(self, engine: Engine) -> Self:
         return self._searched() if self.may_round else self
 
     def _searched(self) -> Self:
-        if not records.may_have_long_numbers(self.span.chunks()):
-            return replace(self, has_long_numbers=False)
+        may_have = records.may_have_long_numbers(self.span.chunks())
         blocks = records.cut_after(b"}", self.span.chunks())
-        return replace(self, has_long_numbers=any(map(records.has_long_numbers, blocks)))
+        has_some = may_have and any(map(records.has_long_numbers, blocks))
+        return replace(self, long_numbers=LongNumbers.SOME if has_some else LongNumbers.NONE)
 
     @property
     def path(self) -> str | None:
-        return None if self.has_long_numbers else super().path
+        return None if self.long_numbers is LongNumbers.SOME else super().path
 
     def rewritten(self) -> Iterator[bytes] | None:
-        if not self.has_long_numbers:
+        if self.long_numbers is not LongNumbers.SOME:
             return None
         return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         """Its long numbers are put in quotes before any copy is scanned."""
-        return replace(super().holding(engine, rows), has_long_numbers=False)
+        return replace(super().holding(engine, rows), long_numbers=LongNumbers.NONE)
 
     def lasting(self, engine: Engine) -> Self:
         return self if self.path else Spanned.lasting(self.exact(engine), engine)
