@@ -22,6 +22,7 @@ from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
 # Larger files are checked in one scan, and then read in place.
 _MOST_LOADED = 2**31
+# Up to this size, an export to standard output goes through a temporary file.
 _MOST_DRAFTED = 2**30
 # For each thread. With less, the threads mostly take turns.
 _MOST_WAITING = 700_000_000

@@ -49,10 +49,12 @@ class Parquet(Part):
         return cls(file=file, columns=columns, stored_types=types, unreadable=unreadable)
 
     def opened_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
-        """One query costs as much as reading the schemas of twenty files."""
+        """One query reads many schemas faster than a query for each."""
+        if self.unreadable or not (first := self.file.local_path):
+            return []
         local = [file for file in files if file.local_path and not file.only]
         others = {file.local_path or "": file for file in local if file.start.startswith(b"PAR1")}
-        if self.unreadable or not (first := self.file.local_path) or len(others) < _WORTH_A_QUERY:
+        if len(others) < _WORTH_A_QUERY:
             return []
         sql = render("read/same_schema", paths=file_list({first, *others}), first=literal(first))
         try:

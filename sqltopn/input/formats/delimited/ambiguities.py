@@ -1,7 +1,8 @@
 """Text that DuckDB reads without complaint, but that may not mean what it then reads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 
 from sqltopn.errors import InputError
@@ -67,7 +68,7 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
     blank = rb"[ \t%b]*+" % re.escape(layout.dialect.delimiter.encode())
     line_end = rb"\r(?!\n)" if layout.newline == "\r" else rb"\n"
     blank_lines = re.compile(rb"%b(?:%b[\r\n]++)++" % (line_end, blank))
-    first_column = style_of_first_column(span.file, layout)
+    first_column = cache(lambda: style_of_first_column(span.file, layout))  # Seldom needed.
     # The blank line may end the span before this one.
     for offset, window in _windows(span.between(max(layout.start, span.start - 4096), span.end)):
         engine.check()
@@ -90,14 +91,16 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
             )
 
 
-def _other_header(ahead: Iterator[Record], layout: Layout, first_column: Style) -> Record | None:
+def _other_header(
+    ahead: Iterator[Record], layout: Layout, first_column: Callable[[], Style]
+) -> Record | None:
     full = (record for record in ahead if len(record.filled) > 1)  # Shorter ones may be titles.
     if not (first := next(full, None)) or any(map(is_value, first.filled)):
         return None
     cells = first.cells or []
     if fits(cells, layout.width) and all(is_missing(cells[at]) for at in layout.value_positions):
         return None
-    if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and first_column is Style.VALUES:
+    if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and first_column() is Style.VALUES:
         return None  # It starts with an id, as the rows do.
     own = [name.lower() for name in layout.header]
     for record in [first, *islice(full, len(layout.titles) + 1)]:
