@@ -242,8 +242,8 @@ def test_commands_import_only_the_libraries_that_their_files_need():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert "duckdb" in loaded.stdout.split()
-    assert heavy.isdisjoint(loaded.stdout.split())
+    assert "_duckdb" in loaded.stdout.split()
+    assert {"duckdb", *heavy}.isdisjoint(loaded.stdout.split())
 
 
 def test_polars_frame_needs_no_pyarrow():

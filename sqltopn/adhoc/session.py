@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-import duckdb
-
 from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
 from sqltopn.adhoc.tables import AttachedTable
@@ -16,6 +14,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import Schema
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import NO_EXTENSIONS
 from sqltopn.runtime.relation import Relation

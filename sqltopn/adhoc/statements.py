@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import duckdb
-
 from sqltopn.errors import InputError
+from sqltopn.runtime.database import duckdb
 
 
 def _tokens(text: bytes) -> Iterator[int]:

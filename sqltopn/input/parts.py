@@ -4,8 +4,6 @@ from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-import duckdb
-
 from sqltopn.errors import InputError
 from sqltopn.input import totals
 from sqltopn.input.columns import Field
@@ -18,6 +16,7 @@ from sqltopn.input.scans.checks import LENIENT
 from sqltopn.input.scans.select import opened
 from sqltopn.input.shares import Flow, for_mending, for_scanning
 from sqltopn.model.account import Account
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import Pool, Task, each

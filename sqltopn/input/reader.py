@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
-import duckdb
-
 from sqltopn.input import evidence
 from sqltopn.input.columns import FILE, Field, TypesInDoubt
 from sqltopn.input.dataset import Dataset
@@ -22,6 +20,7 @@ from sqltopn.input.scans.select import Select
 from sqltopn.input.shares import Flow
 from sqltopn.input.values.census import Findings
 from sqltopn.model.account import Account
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 
 Outcome = TypeVar("Outcome")

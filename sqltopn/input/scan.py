@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import duckdb
-
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
@@ -14,6 +12,7 @@ from sqltopn.input.scans.grouping import Grouping
 from sqltopn.input.scans.select import Select, opened, with_small_parts_joined
 from sqltopn.input.values.base import TextType
 from sqltopn.model.account import Account
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import new_name
 

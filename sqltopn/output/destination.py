@@ -11,11 +11,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
-
 from sqltopn.errors import OutputError, UsageError
 from sqltopn.output.status import status
 from sqltopn.output.text import Screen, safe_lines
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal, render

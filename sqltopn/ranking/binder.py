@@ -9,8 +9,6 @@ from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
-import duckdb
-
 from sqltopn.errors import UsageError
 from sqltopn.input.columns import Field, Form, Use
 from sqltopn.input.dataset import Dataset
@@ -28,6 +26,7 @@ from sqltopn.ranking.literals import (
 )
 from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, literal
 

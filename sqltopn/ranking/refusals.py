@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-import duckdb
-
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
 from sqltopn.ranking import expressions
 from sqltopn.ranking.terms import Term
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.sql import identifier
 
 

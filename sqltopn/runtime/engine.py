@@ -7,9 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-import duckdb
-
 from sqltopn.errors import Cancelled, UsageError
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import new_name
 

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import duckdb
-
 from sqltopn.errors import Cancelled, InputError, QueryError, SqltopnError
+from sqltopn.runtime.database import duckdb
 
 NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
 # DuckDB reads remote Parquet through our code, and passes on its failures as a traceback.

@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from string import Template
 
-QUERIES = resources.files("sqltopn") / "queries"
+QUERIES = Path(__file__).parents[1] / "queries"
 OWN_PREFIX = "sqltopn_"
 _NUMERIC = r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)"
 

@@ -4,8 +4,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import duckdb
-
 from sqltopn.errors import InputError
 from sqltopn.input.formats.base import Locator, Part, cell_name, named_columns
 from sqltopn.input.stores.base import File
@@ -13,6 +11,7 @@ from sqltopn.input.stores.disk import private_copy
 from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literal, render
 

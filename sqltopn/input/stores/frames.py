@@ -4,12 +4,12 @@ import io
 import re
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
+from importlib import import_module
 from typing import Any, BinaryIO
-
-import duckdb
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.base import File, Fingerprint, Store
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name
@@ -43,6 +43,7 @@ class Frame(Store):
 
     def as_table(self, engine: Engine) -> str:
         """The name under which this engine can read the rows, where they lie."""
+        import_module("duckdb")  # It is the Python package that teaches DuckDB to scan frames.
         name, is_pandas = new_name(), hasattr(self.rows, "iloc")
         # Left to itself, DuckDB gives a column of objects the type of a thousand of them.
         engine.rows(f"SET GLOBAL pandas_analyze_sample = {2**40}")

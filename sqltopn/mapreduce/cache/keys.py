@@ -4,8 +4,6 @@ import time
 from dataclasses import replace
 from hashlib import sha256
 
-import duckdb
-
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
@@ -19,6 +17,7 @@ from sqltopn.model.options import ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.model.schema import Schema
 from sqltopn.ranking.plan import Plan
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.version import __version__
 

@@ -7,8 +7,6 @@ from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO, Self
 
-import duckdb
-
 from sqltopn.errors import InputError
 from sqltopn.input.faults import Damage, Fault, FaultLog
 from sqltopn.input.formats.base import Locator, by_rising_number, named_columns
@@ -23,6 +21,7 @@ from sqltopn.input.stores.base import File
 from sqltopn.input.values.stored import Sort, sort_of_types
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.relation import Relation
