@@ -74,13 +74,13 @@ def test_rewrite_with_the_same_size_and_time_is_seen_also_by_the_shell(capfd):
 
 @at_once
 def test_new_link_or_mode_during_a_run_is_no_error_but_nothing_is_kept(monkeypatch):
-    def map_split(*arguments, real=stages.map_split):
+    def map_splits(*arguments, real=stages.map_splits):
         os.chmod("o", 0o640)
         os.link("o", "link")
         return real(*arguments)
 
     write("o", ORDERS)
-    monkeypatch.setattr(stages, "map_split", map_split)
+    monkeypatch.setattr(stages, "map_splits", map_splits)
     assert sqltopn.top("orders", "o", n=1, cache="cache").rows == [(1, "A", 3)]
     assert entries() == []
 

@@ -19,8 +19,9 @@ from caching import opened, outcome, reused, rewrite_in_disguise, settled  # noq
 from helpers import write
 
 import sqltopn
-from sqltopn import JobOptions, Question, ReadOptions
+from sqltopn import JobOptions, Limits, Question, ReadOptions
 from sqltopn.input import dataset, evidence, opening
+from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.cache import merging
 from sqltopn.mapreduce.cache.outlines import Outline, StandIn
 from sqltopn.ranking import bind
@@ -108,6 +109,39 @@ def test_every_cached_run_equals_an_uncached_one(chance):
         if chance.random() < 0.15:
             question = chance.choice(QUESTIONS)
     assert reuses[:2] == [0, 3]
+
+
+@pytest.mark.parametrize("question", QUESTIONS[1:4])
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize("strategy", [None, "plain"])
+def test_files_that_share_a_task_keep_their_own_results_and_accounts(
+    question, late, strategy, monkeypatch
+):
+    def map_splits(engine, splits, plan, advice, *more, real=stages.map_splits):
+        sizes.append(len(splits.parts))
+        return real(engine, splits, plan, advice._replace(late=tuple(plan.reads) * late), *more)
+
+    sizes, row = [], "{},2,{},25/03/2026,gift\n".format
+    oddities = [
+        row("a", "NA") * 3,
+        HEADER * 2,
+        "torn line\n",
+        row("b", "NA") + HEADER,
+        row("c", "?"),
+    ]
+    for number, oddity in enumerate(oddities):
+        write(f"in/{number}", HEADER + row(f"item {number}", 1.5) * 9 + oddity + row("a", 2.25))
+    write("in/2-no-rows", HEADER)
+    write("in/3-semicolons", (HEADER + row("d", 7) + row("d", "NA")).replace(",", ";"))
+    monkeypatch.setattr(stages, "map_splits", map_splits)
+    how = {"reading": ReadOptions(rejects=Path("rejects.csv")), "limits": Limits(threads=1)}
+    if strategy:
+        how |= {"run": sqltopn.map_reduce, "strategy": strategy}
+    assert reused("in", question, **how) == 0
+    assert set(sizes) == {7}
+    for name in "0123":
+        os.remove(f"in/{name}")
+        assert reused("in", question, **how) == len(os.listdir("in"))
 
 
 @pytest.mark.seeds(3)

@@ -71,7 +71,7 @@ def test_entries_of_changed_and_removed_files_go_and_nothing_else_does():
 
 
 def test_folder_is_private_and_may_be_deleted_during_a_run(monkeypatch):
-    def map_split(*arguments, real=stages.map_split):
+    def map_splits(*arguments, real=stages.map_splits):
         shutil.rmtree("cache", ignore_errors=True)
         return real(*arguments)
 
@@ -79,7 +79,7 @@ def test_folder_is_private_and_may_be_deleted_during_a_run(monkeypatch):
     made = [Path("cache"), Path("cache/.sqltopn"), entries()[0]]
     assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o700, 0o700, 0o600]
     entries()[0].unlink()
-    monkeypatch.setattr(stages, "map_split", map_split)
+    monkeypatch.setattr(stages, "map_splits", map_splits)
     assert leaders() == 9
 
 

@@ -49,7 +49,7 @@ def test_worker_that_dies_changes_neither_answer_nor_counters(monkeypatch):
         def kill_the_worker_with_the_most_partial_results():
             held = client.run(
                 lambda dask_worker: (
-                    sum("map_split" in key for key in dask_worker.data),
+                    sum(type(found).__name__ == "Mapped" for found in dask_worker.data.values()),
                     os.getpid(),
                 )
             )

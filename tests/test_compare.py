@@ -66,9 +66,9 @@ def test_json_csv_and_parquet_hold_the_comparison():
 
 
 def test_only_strategies_that_apply_run_and_they_share_one_scan(monkeypatch):
-    scans, map_split = [], stages.map_split
+    scans, map_splits = [], stages.map_splits
     monkeypatch.setattr(
-        stages, "map_split", lambda *arguments: scans.append(1) or map_split(*arguments)
+        stages, "map_splits", lambda *given: scans.extend(given[1].parts) or map_splits(*given)
     )
     assert (len(sqltopn.compare("orders", ELEVENTH).verdicts), len(scans)) == (5, 4)
     verdicts = sqltopn.compare("orders", ELEVENTH, Question(bottom=True)).verdicts
@@ -110,7 +110,7 @@ def test_exact_ranking_on_a_cluster_is_spread_over_tasks_of_its_own(cluster, mon
     job = JobOptions(split_size=120, reducers=2, scheduler=cluster.address)
     comparison = sqltopn.compare("orders", "o", strategies="combine", job=job)
     assert comparison.exact == [(1, "A", 30), (2, "B", 20), (3, "C", 10)]
-    assert (tasks["map_split"], tasks["tally_split"], tasks["rank_share"]) == (6, 4, 2)
+    assert (tasks["map_splits"], tasks["tally_splits"], tasks["rank_share"]) == (6, 4, 2)
 
 
 @pytest.mark.seeds(3)
@@ -122,7 +122,7 @@ def test_spread_exact_ranking_answers_random_questions(chance):
     assert oracle.exactly(comparison.exact) == question_oracle.answer(rows, question), question
 
 
-@pytest.mark.parametrize("stage", ["map_split", "partition"])
+@pytest.mark.parametrize("stage", ["map_splits", "partition"])
 def test_spread_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, monkeypatch):
     def without_a_row(engine, parcel):
         return pack(engine, f"FROM {unpack(engine, [parcel])} WHERE key_1 <> 'A'")
@@ -131,7 +131,7 @@ def test_spread_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, mo
         made = real(engine, *given)
         if stage == "partition":
             return [without_a_row(engine, parcel) for parcel in made]
-        return made._replace(partials=without_a_row(engine, made.partials))
+        return [own._replace(partials=without_a_row(engine, own.partials)) for own in made]
 
     monkeypatch.setattr(stages, stage, faulty)
     comparison = sqltopn.compare("orders", write("o", ORDERS), strategies="combine", cache="cache")

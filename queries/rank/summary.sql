@@ -1,5 +1,15 @@
--- Rows read, those that --where kept, the total of their values, and the records that make it.
+-- For each `side`: rows read, those that --where kept, the total of their values, the records that
+-- make it, and the number of partial results that those are in.
 -- counted: partial results for every row. summed: the same, but for each item under --split.
-SELECT *
-FROM (SELECT coalesce(sum(rows), 0), coalesce(sum(rows) FILTER ($kept), 0) FROM $counted WHERE $side),
-    (SELECT $total, coalesce(sum(rows), 0) FROM $summed WHERE $side AND $kept)
+SELECT side, rows, coalesce(matched, 0), total, coalesce(records, 0), coalesce(results, 0)
+FROM (
+    SELECT $side AS side, sum(rows) AS rows, sum(rows) FILTER ($kept) AS matched
+    FROM $counted
+    GROUP BY side
+)
+LEFT JOIN (
+    SELECT $side AS side, $total AS total, sum(rows) AS records, count(*) AS results
+    FROM $summed
+    WHERE $kept
+    GROUP BY side
+) USING (side)

@@ -33,6 +33,7 @@ class Form(Enum):
     CLOCK = auto()  # A date with its time as written, whatever its zone.
     FILE = auto()  # Not a column: the name of the row's file.
     GROUP = auto()  # Not a column: the group of the row's file, as text.
+    SPLIT = auto()  # Not a column: the number of the row's split, in a task that has several.
     ROW = auto()  # Not a column: the row's number in its part.
 
 

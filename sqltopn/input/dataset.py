@@ -9,7 +9,7 @@ from sqltopn.input.columns import Column, Field, Form
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores import find_files
 from sqltopn.input.stores.base import File, check_unchanged
-from sqltopn.input.values.base import Notation, TextType, ValueType
+from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
@@ -54,6 +54,11 @@ class Dataset:
     account: Account
     # For each file's name, how it writes the numbers of each column.
     notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
+    # In a map task, the name of each split's file. Their rows and accounts are kept apart.
+    splits: tuple[str, ...] = ()
+
+    def split_of(self, part: Part) -> int:
+        return self.splits.index(part.file.name) if self.splits else 0
 
     @property
     def files(self) -> list[File]:
@@ -66,6 +71,10 @@ class Dataset:
     def only(self, parts: Sequence[Part]) -> "Dataset":
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
+
+    def as_splits(self, parts: Sequence[Part]) -> "Dataset":
+        """For a map task. The parts must be of different files."""
+        return replace(self.only(parts), splits=tuple(part.file.name for part in parts))
 
     def check_unchanged(self) -> None:
         check_unchanged(self.files)
@@ -125,6 +134,8 @@ class Dataset:
     def type_of(self, wanted: Field) -> ValueType:
         if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
             return TextType()
+        if wanted.form is Form.SPLIT:
+            return StoredType(name="INTEGER")
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
     def unsettled(self, fields: Iterable[Field]) -> list[str]:

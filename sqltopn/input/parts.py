@@ -1,6 +1,6 @@
 """The parts that a reader scans, taken through only the stages that they turn out to need."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -205,14 +205,17 @@ class Parts:
         self._cell_logs = each(self._engine, "Checking values", list_in, filled)
         self._listed = listed
 
-    def account(self, is_split: bool) -> Account:
-        logs, files = self._row_logs + self._cell_logs, self._dataset.files
+    def account(self, names: Sequence[str]) -> Account:
+        """For the files of these names."""
+        wanted = set(names)
+        logs = [log for log in self._row_logs + self._cell_logs if log.file in wanted]
+        parts = [part for part in self.current if part.file.name in wanted]
         faulty = {log.file for log in logs if log.has_faults}
         # A job's split counts its lines in any case, since another of the file's may have faults.
-        counts_all = is_split and self._dataset.options.skipping
-        for name in ({file.name for file in files} if counts_all else faulty) - self._lines.keys():
-            own = (part for part in self.current if part.file.name == name and part.columns)
+        counts_all = self._dataset.splits and self._dataset.options.skipping
+        for name in (wanted if counts_all else faulty) - self._lines.keys():
+            own = (part for part in parts if part.file.name == name and part.columns)
             self._lines[name] = sum(part.count_lines(self._engine) for part in own)
-        lines = {file.name: self._lines.get(file.name, 0) for file in files}
-        footers = tuple(skip for part in self.current for skip in part.skipped_at_end)
+        lines = {name: self._lines.get(name, 0) for name in names}
+        footers = tuple(skip for part in parts for skip in part.skipped_at_end)
         return Account(skips=footers) + account_of(self._engine, lines, logs)

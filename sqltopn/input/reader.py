@@ -70,22 +70,28 @@ class Reader:
     def _until_types_hold(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         while True:
             try:
-                return self._until_rows_pass(work, is_split=False)
+                outcome, (counted,) = self._until_rows_pass(work)
+                names = [file.name for file in self._dataset.files]
+                return Reading(outcome, self._parts.account(names) + counted)
             except TypesInDoubt as doubt:
                 columns, findings = doubt.columns, [self.census(doubt.columns)]
                 self._dataset = evidence.settled(self._engine, self._dataset, columns, findings)
 
-    def run_on_split(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
-        """The same for some of the rows. They cannot settle a type, so it raises TypesInDoubt."""
-        reading = self._until_rows_pass(work, is_split=True)
-        self._dataset.check_reads()
-        return reading
+    def run_on_splits(self, work: Callable[[Scan], Outcome]) -> tuple[Outcome, list[Account]]:
+        """The same for some of the rows, with an account for each of the dataset's `splits`.
 
-    def _until_rows_pass(self, work: Callable[[Scan], Outcome], is_split: bool) -> Reading[Outcome]:
-        def attempt() -> Reading[Outcome]:
+        They cannot settle a type, so it raises TypesInDoubt.
+        """
+        outcome, counted = self._until_rows_pass(work)
+        splits = zip(self._dataset.splits, counted, strict=True)
+        accounts = [self._parts.account([name]) + own for name, own in splits]
+        self._dataset.check_reads()
+        return outcome, accounts
+
+    def _until_rows_pass(self, work: Callable[[Scan], Outcome]) -> tuple[Outcome, list[Account]]:
+        def attempt() -> tuple[Outcome, list[Account]]:
             scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
-            outcome = work(scan)
-            return Reading(outcome, self._parts.account(is_split) + scan.account)
+            return work(scan), scan.accounts
 
         while True:
             try:

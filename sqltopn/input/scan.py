@@ -18,6 +18,7 @@ from sqltopn.runtime.sql import new_name
 
 # Each field under the name, quoted for SQL, that its column is to have.
 Fields = Mapping[str, Field]
+_OF_THE_FILE = Form.FILE, Form.GROUP, Form.SPLIT
 
 
 class OddCell(Exception):
@@ -56,7 +57,9 @@ class Scan(Glimpse):
 
     def __init__(self, engine: Engine, dataset: Dataset, parts: Parts, thorough: bool) -> None:
         super().__init__(engine, dataset, lambda: parts.sample)
-        self.account, self._parts, self._thorough = Account(), parts, thorough
+        self._parts, self._thorough = parts, thorough
+        # What the scan itself has counted, for each split.
+        self.accounts = [Account()] * max(len(dataset.splits), 1)
         self._passed: Fields | None = None
 
     @contextmanager
@@ -79,7 +82,7 @@ class Scan(Glimpse):
         try:
             with self._parts.for_a_scan(with_cleaning=has_texts) as parts:
                 dataset, in_order = self.dataset.only(parts), self._parts.in_order
-                if not any(wanted.form in (Form.FILE, Form.GROUP) for wanted in fields.values()):
+                if not any(wanted.form in _OF_THE_FILE for wanted in fields.values()):
                     dataset = with_small_parts_joined(self.engine, dataset, in_order)
                 with opened(self.engine, dataset, checks, in_order) as select:
                     yield select
@@ -88,21 +91,23 @@ class Scan(Glimpse):
                 raise OddCell(fallible) from None
             raise
         if not checks.passed:
-            counts = {
-                event: self.engine.row(f"SELECT nextval('{counter}') - 1")[0]
-                for event, counter in checks.counters.items()
-            }
             remarks = tuple(dict.fromkeys(kind.remark for kind in types.values() if kind.remark))
-            self.account = Account(counts.get(HEADERS, 0), counts.get(MISSING, 0), remarks)
+            counts = zip(self._counts(checks, HEADERS), self._counts(checks, MISSING), strict=True)
+            self.accounts = [Account(headers, missing, remarks) for headers, missing in counts]
             self._passed = fields
+
+    def _counts(self, checks: Checks, event: str) -> Sequence[int]:
+        counts = [f"nextval('{counter}') - 1" for counter in checks.counters.get(event, ())]
+        return (
+            self.engine.row(f"SELECT {', '.join(counts)}") if counts else [0] * len(self.accounts)
+        )
 
     def _checks(self, fields: Fields, fallible: Sequence[Field]) -> Checks:
         if fields == self._passed:
             return Checks(self._thorough, faults_known=True, passed=True)
         # A query cannot return its rows and count the odd ones too, but it can advance a sequence.
-        counters = {
-            event: new_name() for event in [HEADERS] * self._thorough + [MISSING] * bool(fallible)
-        }
-        for counter in counters.values():
-            self.engine.rows(f"CREATE TEMP SEQUENCE {counter}")
+        events = [HEADERS] * self._thorough + [MISSING] * bool(fallible)
+        counters = {event: [new_name() for _ in self.accounts] for event in events}
+        for names in counters.values():
+            self.engine.rows("".join(f"CREATE TEMP SEQUENCE {name};" for name in names))
         return Checks(self._thorough, self._parts.knows_faults_of(fallible), counters=counters)

@@ -78,6 +78,10 @@ class ClusterRunner:
         (time_zone,) = engine.row("SELECT current_setting('TimeZone')")
         self._setting = Setting(VERSIONS, engine.limits.memory, time_zone)
 
+    @property
+    def slots(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         key = f"{task.__name__}-{uuid.uuid4().hex}"
         future = self._client.submit(run_task, task, self._setting, *arguments, key=key, pure=False)

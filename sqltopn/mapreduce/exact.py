@@ -15,7 +15,7 @@ from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import find_leaders
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain
 
 
@@ -25,7 +25,7 @@ def exact_leaders(job: Job) -> list[Parcel]:
     if job.options.is_local and not job.mapper.reuse:
         leaders = find_leaders(engine, job.dataset, job.mapper.request).outcome
         return [pack(engine, f"FROM {leaders.keys}")]
-    task = MapTask(tally_split, job.options.split_size * 3 // 2 + 1)
+    task = MapTask(tally_splits, job.options.split_size * 3 // 2 + 1)
     tallies = job.mapper.map(runner, job.dataset, job.asked, task)
     dealt = [runner.submit(deal, plan, tally.handle, shares) for tally in tallies]
     rankers = [
@@ -35,7 +35,11 @@ def exact_leaders(job: Job) -> list[Parcel]:
     return runner.gather("Ranking exactly", rankers)
 
 
-def tally_split(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped:
+def tally_splits(engine: Engine, splits: Dataset, plan: Plan, advice: Advice) -> list[Mapped]:
+    return [_tally(engine, splits.as_splits([part]), plan, advice) for part in splits.parts]
+
+
+def _tally(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped:
     """One plain GROUP BY, with none of the map task's short cuts. The job has the account."""
 
     def tally(scan: Scan) -> Stored:
@@ -45,10 +49,10 @@ def tally_split(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> M
                 steps["items"] = plan.split("records")
             return engine.store(chain(**steps, partials=plan.combine(list(steps)[-1])))
 
-    partials = Reader(engine, split, advice.spread).run_on_split(tally).outcome
-    columns = "* EXCLUDE (kept)" if plan.question.conditions else "*"
-    kept = pack(engine, f"SELECT {columns} FROM {partials} WHERE {plan.kept}")
-    return Mapped(SplitReport(Coverage(), partials.count, Account()), kept, None)
+    partials, _ = Reader(engine, split, advice.spread).run_on_splits(tally)
+    kept = pack(engine, plan.only_kept(partials.name))
+    engine.drop(partials)
+    return Mapped(SplitReport(Coverage(), partials.count, Account()), kept)
 
 
 def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Parcel]:
@@ -57,10 +61,7 @@ def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Parcel]
         return [tally.partials]
     share = f"md5_number(concat({', '.join(plan.per or plan.keys)})) % {shares}"
     keys = engine.store(f"SELECT *, {share} AS share FROM {unpack(engine, [tally.partials])}")
-    return [
-        pack(engine, f"SELECT * EXCLUDE (share) FROM {keys} WHERE share = {number}")
-        for number in range(shares)
-    ]
+    return pack_apart(engine, f"FROM {keys}", "share", shares)
 
 
 def rank_share(engine: Engine, plan: Plan, parcels: list[Parcel]) -> Parcel:

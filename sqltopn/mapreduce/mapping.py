@@ -14,7 +14,7 @@ from sqltopn.input.stores.base import File
 from sqltopn.input.values.census import Findings
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.splits import split_parts
+from sqltopn.mapreduce.splits import in_tasks, split_parts
 from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
 from sqltopn.model.question import Question
 from sqltopn.model.results import Reuse
@@ -28,9 +28,9 @@ _WORTH_SAMPLING = 2**26
 
 
 class MapTask(NamedTuple):
-    """`work` is called with an engine, a split, the plan, advice, and the `arguments`."""
+    """`work` is called with an engine, some splits, the plan, advice, and the `arguments`."""
 
-    work: Callable[..., Mapped]
+    work: Callable[..., list[Mapped]]
     split_size: int
     arguments: tuple[object, ...] = ()
 
@@ -72,42 +72,53 @@ class Mapper:
 
     def map(self, runner: Runner, dataset: Dataset, plan: Plan, task: MapTask) -> list[MappedSplit]:
         splits = self._splits(dataset, dataset.parts, task)
-        return self._map(runner, splits, plan, task, self._advice(dataset, splits, plan))
+        return self._map(runner, dataset, splits, plan, task, self._advice(dataset, splits, plan))
 
     def _guessed(self, dataset: Dataset) -> Dataset:
         sample = partial(evidence.sample_of, self.engine, dataset.parts)
         return evidence.with_guesses(self.engine, dataset, self.request.likely_fields, sample)
 
     def _looked_at_closer(self, runner: Runner, dataset: Dataset, columns: list[str]) -> Dataset:
-        findings = self._census(runner, self._splits(dataset, dataset.parts, self.task), columns)
+        splits = self._splits(dataset, dataset.parts, self.task)
+        findings = self._census(runner, dataset, splits, columns)
         return evidence.settled(self.engine, dataset, columns, findings)
 
-    def _splits(self, dataset: Dataset, parts: Sequence[Part], task: MapTask) -> list[Dataset]:
+    def _splits(self, dataset: Dataset, parts: Sequence[Part], task: MapTask) -> list[Part]:
         stays_whole = partial(totals.may_hold_totals, dataset)
-        pieces = split_parts(self.engine, parts, task.split_size, stays_whole)
-        return [dataset.only([piece]) for piece in pieces]
+        return split_parts(self.engine, parts, task.split_size, stays_whole)
 
     def _advice(
-        self, dataset: Dataset, splits: list[Dataset], plan: Plan, late: tuple[str, ...] = ()
+        self, dataset: Dataset, splits: list[Part], plan: Plan, late: tuple[str, ...] = ()
     ) -> Advice:
         """One sample serves all the splits. If they are not worth one, the `late` terms stand."""
-        engine, parts = self.engine, [split.parts[0] for split in splits]
-        glimpse = Glimpse(engine, dataset.only(parts), partial(evidence.sample_of, engine, parts))
+        engine = self.engine
+        glimpse = Glimpse(engine, dataset.only(splits), partial(evidence.sample_of, engine, splits))
         if glimpse.is_best_counted or glimpse.size >= _WORTH_SAMPLING:
             late = tuple(look_ahead(glimpse, plan).late)
         return Advice(late, spread=len(splits) < engine.threads)
 
     @staticmethod
     def _map(
-        runner: Runner, splits: list[Dataset], plan: Plan, task: MapTask, advice: Advice
+        runner: Runner,
+        dataset: Dataset,
+        splits: list[Part],
+        plan: Plan,
+        task: MapTask,
+        advice: Advice,
     ) -> list[MappedSplit]:
-        arguments = plan, advice, *task.arguments
-        handles = [runner.submit(task.work, split, *arguments) for split in splits]
+        handles = []
+        for some in in_tasks(splits, runner.slots, has_few_keys=bool(advice.late)):
+            mapped = runner.submit(
+                task.work, dataset.as_splits(some), plan, advice, *task.arguments
+            )
+            handles += [runner.part(mapped, number) for number in range(len(some))]
         reports = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]
-        files = (split.parts[0].file for split in splits)
+        files = (split.file for split in splits)
         return list(map(MappedSplit, files, handles, runner.gather("Mapping splits", reports)))
 
     @staticmethod
-    def _census(runner: Runner, splits: list[Dataset], columns: list[str]) -> list[Findings]:
-        counts = [runner.submit(stages.census_of_split, split, columns) for split in splits]
+    def _census(
+        runner: Runner, dataset: Dataset, splits: list[Part], columns: list[str]
+    ) -> list[Findings]:
+        counts = [runner.submit(stages.census_of_split, dataset.only([s]), columns) for s in splits]
         return runner.gather("Checking splits", counts)

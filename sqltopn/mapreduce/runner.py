@@ -18,6 +18,10 @@ class Handle(Protocol[Outcome_co]):
 
 
 class Runner(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         """Start a task. Handles in the arguments, even in lists, arrive as their outcomes."""
 
@@ -42,6 +46,10 @@ class LocalRunner:
     """Threads in this process. Their engines share one database, and so one memory limit."""
 
     pool: Pool
+
+    @property
+    def slots(self) -> int:
+        return self.pool.size
 
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         def run(engine: Engine) -> Outcome:

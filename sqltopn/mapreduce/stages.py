@@ -13,10 +13,10 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
-from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.plan import SPLIT_NUMBER, Plan
 from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain
 
 
@@ -41,7 +41,7 @@ class Mapped(NamedTuple):
 
     report: SplitReport
     partials: Parcel
-    records: Parcel | None
+    records: Parcel | None = None
 
 
 class Offer(NamedTuple):
@@ -63,10 +63,12 @@ def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> F
     return Reader(engine, split, spread=False).census(columns)
 
 
-def map_split(
-    engine: Engine, split: Dataset, plan: Plan, advice: Advice, keep_records: bool
-) -> Mapped:
-    """Read the split once. Rows that --where keeps go on as partials, and perhaps as records."""
+def map_splits(
+    engine: Engine, splits: Dataset, asked: Plan, advice: Advice, keep_records: bool
+) -> list[Mapped]:
+    """Read the splits once. Rows that --where keeps go on as partials, and perhaps as records."""
+    is_alone = len(splits.parts) == 1  # If so, no time goes into telling splits apart.
+    plan = asked if is_alone else asked.for_each_split
 
     def combine(scan: Scan) -> tuple[Stored, Stored | None]:
         if not keep_records:
@@ -75,26 +77,20 @@ def map_split(
             records = engine.store(chain(input=rows, records=plan.records("input")))
         return engine.store(plan.combine(records.name)), records
 
-    def passed_on(table: str) -> Parcel:
-        if not plan.question.conditions:
-            return pack(engine, f"FROM {table}")
-        return pack(engine, f"SELECT * EXCLUDE (kept) FROM {table} WHERE kept")
+    def passed_on(table: str) -> list[Parcel]:
+        kept, count = plan.only_kept(table), len(splits.parts)
+        return [pack(engine, kept)] if is_alone else pack_apart(engine, kept, SPLIT_NUMBER, count)
 
-    reading = Reader(engine, split, advice.spread).run_on_split(combine)
-    counted, records = reading.outcome
+    (counted, records), accounts = Reader(engine, splits, advice.spread).run_on_splits(combine)
+    if not splits.options.rejects:
+        accounts = [replace(account, rejected=()) for account in accounts]
     partials = split_keys(engine, plan, counted)
-    items = records and (
-        records.name if plan.question.split is None else f"({plan.split(records.name)})"
-    )
-    keys = partials.count
-    if plan.question.conditions:
-        (keys,) = engine.row(f"SELECT count(*) FROM {partials} WHERE kept")
-    report = SplitReport(
-        summarize(engine, plan, counted, partials),
-        keys,
-        reading.account if split.options.rejects else replace(reading.account, rejected=()),
-    )
-    return Mapped(report, passed_on(partials.name), passed_on(items) if items else None)
+    summaries = summarize(engine, plan, counted, partials, "0" if is_alone else SPLIT_NUMBER)
+    reports = [SplitReport(*summaries[number], account) for number, account in enumerate(accounts)]
+    if not records:
+        return list(map(Mapped, reports, passed_on(partials.name)))
+    items = records.name if plan.question.split is None else f"({plan.split(records.name)})"
+    return list(map(Mapped, reports, passed_on(partials.name), passed_on(items)))
 
 
 def partition(
@@ -106,10 +102,7 @@ def partition(
         return [parcel]
     reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
     outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [parcel])}")
-    return [
-        pack(engine, f"SELECT * EXCLUDE (reducer) FROM {outgoing} WHERE reducer = {number}")
-        for number in range(reducers)
-    ]
+    return pack_apart(engine, f"FROM {outgoing}", "reducer", reducers)
 
 
 def reduce(engine: Engine, plan: Plan, parcels: list[Parcel], combined: bool) -> Reduced:

@@ -91,7 +91,7 @@ def open_mapper(
     strategies: Sequence[Strategy],
     cache: Path | None,
 ) -> Mapper:
-    task = MapTask(stages.map_split, options.split_size, (Strategy.PLAIN in strategies,))
+    task = MapTask(stages.map_splits, options.split_size, (Strategy.PLAIN in strategies,))
     if not cache:
         return Mapper(engine, source, question, task)
     from sqltopn.mapreduce.cache.mapper import CachingMapper

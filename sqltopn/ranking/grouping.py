@@ -33,7 +33,7 @@ def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
         values.append(value._replace(partial={name: alias for alias, (name, _) in states.items()}))
     early_terms = [name for name in plan.reads if name not in late]
     in_rows = plan.fields_of(early_terms)
-    # The side of --against belongs to no term, and is the same for a whole file.
+    # A row's split and its side of --against belong to no term, and are the same for a whole file.
     others = {name: f for name, f in plan.fields.items() if name not in plan.fields_of(plan.reads)}
     grouping = Grouping(in_rows, early, plan.fields_of(late) | others)
     return grouping, replace(

@@ -8,19 +8,22 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.columns import Field
+from sqltopn.input.columns import Field, Form
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
 from sqltopn.runtime.sql import identifier, literal, render
 
-FILTER = "filter"
+FILTER, SPLIT_NUMBER = "filter", "split_number"
 _ROWS = "CAST(sum(rows) AS BIGINT)"
 
 
 def own_name(name: str) -> str:
     """One of our columns while it stands beside the user's, none of which starts with a space."""
     return identifier(f" {name}")
+
+
+_SPLIT_FIELD = own_name(SPLIT_NUMBER)
 
 
 def can_be_bounded(question: Question) -> bool:
@@ -44,6 +47,11 @@ class Plan:
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The column that says how many rows a row stands for, if it may be several.
     weight: str = ""
+
+    @property
+    def for_each_split(self) -> "Plan":
+        """For a task that maps several splits. Records and partial results get a SPLIT_NUMBER."""
+        return replace(self, fields={**self.fields, _SPLIT_FIELD: Field("", Form.SPLIT)})
 
     def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
         return {name: self.fields[name] for term in terms for name in self.reads[term]}
@@ -80,11 +88,6 @@ class Plan:
         return "kept" if self.question.conditions else "true"
 
     @property
-    def current(self) -> str:
-        """For the rows that are not those of --against."""
-        return "NOT earlier" if self.question.against else "true"
-
-    @property
     def after_filter(self) -> "Plan":
         """For the stages that see only the rows that --where kept."""
         return replace(self, question=replace(self.question, where=None))
@@ -114,6 +117,8 @@ class Plan:
             columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
         if self.question.against:
             columns.append(f"{own_name('earlier')} = '1' AS earlier")
+        if _SPLIT_FIELD in self.fields:
+            columns.append(f"{_SPLIT_FIELD} AS {SPLIT_NUMBER}")
         if self.weight:
             columns.append(f"{self.weight} AS weight")
         return f"SELECT {', '.join(columns)} FROM {rows}"
@@ -165,6 +170,12 @@ class Plan:
             for state in value.states(merging=not (has_items and value.aggregate.of_text))
         ]
         return _grouped(source, [*self._flags, *self.groups], _ROWS, states)
+
+    def only_kept(self, source: str) -> str:
+        """The records or partial results that --where keeps, as `after_filter` expects them."""
+        if not self.question.conditions:
+            return f"FROM {source}"
+        return f"SELECT * EXCLUDE (kept) FROM {source} WHERE kept"
 
     def split(self, source: str) -> str:
         """Records or partial results, each repeated for every item of its key under --split."""
@@ -232,7 +243,12 @@ class Plan:
 
     @property
     def _flags(self) -> list[str]:
-        return ["kept"] * bool(self.question.conditions) + ["earlier"] * bool(self.question.against)
+        flags = {
+            "kept": bool(self.question.conditions),
+            "earlier": bool(self.question.against),
+            SPLIT_NUMBER: _SPLIT_FIELD in self.fields,
+        }
+        return [flag for flag, applies in flags.items() if applies]
 
     @property
     def _value_order(self) -> str:

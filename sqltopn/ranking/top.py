@@ -1,6 +1,7 @@
 """The exact ranking."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqltopn.input.dataset import Dataset, Source
@@ -30,6 +31,13 @@ class Leaders(NamedTuple):
     earlier: Coverage | None = None
 
 
+class Summary(NamedTuple):
+    """What some rows add up to, and the number of partial results that --where leaves of them."""
+
+    whole: Coverage = Coverage()
+    results: int = 0
+
+
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
     reading = find_leaders(engine, *open_request(engine, source, question))
     return rank(engine, source, reading.outcome, reading.account)
@@ -48,15 +56,13 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
     buckets = pruning.proven_buckets(scan, plan, outlook)
     counted = buckets or store_partials(scan, plan, outlook.late)
     partials = split_keys(engine, plan, counted)
-    whole = summarize(engine, plan, counted, partials)
-    earlier = (
-        summarize(engine, plan, counted, partials, "earlier") if plan.question.against else None
-    )
+    has_earlier = bool(plan.question.against)
+    sides = summarize(engine, plan, counted, partials, "earlier" if has_earlier else "false")
     keys = engine.store(
         plan.leaders_of(f"(FROM {buckets} WHERE hot)" if buckets else partials.name)
     )
     engine.drop(counted)
-    return Leaders(plan, keys, whole, earlier)
+    return Leaders(plan, keys, sides[False].whole, sides[True].whole if has_earlier else None)
 
 
 def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
@@ -76,12 +82,13 @@ def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
 
 
 def summarize(
-    engine: Engine, plan: Plan, counted: Stored, summed: Stored, side: str = ""
-) -> Coverage:
-    sides = {"counted": counted, "summed": summed, "side": side or plan.current}
-    return Coverage(
-        *engine.row(render("rank/summary", kept=plan.kept, total=plan.total("true"), **sides))
-    )
+    engine: Engine, plan: Plan, counted: Stored, summed: Stored, side: str
+) -> Mapping[int, Summary]:
+    """For each value of `side`, also those that no row has."""
+    tables = {"counted": counted, "summed": summed}
+    sql = render("rank/summary", side=side, kept=plan.kept, total=plan.total("true"), **tables)
+    found = {key: Summary(Coverage(*whole), results) for key, *whole, results in engine.rows(sql)}
+    return defaultdict(Summary, found)
 
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:

@@ -28,10 +28,26 @@ class Parcel:
 
 
 def pack(engine: Engine, sql: str) -> Parcel:
-    owner = engine.database_owner
-    path = owner.scratch.new_path()
+    path = engine.database_owner.scratch.new_path()
     write_parquet(Relation(engine, sql), path)
-    return Parcel(path.read_bytes() if owner.worker_folder else path)
+    return _parcel(engine, path)
+
+
+def pack_apart(engine: Engine, sql: str, column: str, count: int) -> list[Parcel]:
+    """A parcel for each number below `count`: the rows that have it in the column, without that."""
+    folder, rows = engine.database_owner.scratch.new_path(), _storable(Relation(engine, sql))
+    engine.rows(render("write/parquet_apart", rows=rows, path=literal(str(folder)), column=column))
+    parcels = []
+    for number in range(count):
+        files = list((folder / f"{column}={number}").glob("*"))
+        # DuckDB writes no file for a number that no row has, and may write several.
+        own = f"SELECT * EXCLUDE ({column}) FROM ({sql}) WHERE {column} = {number}"
+        parcels.append(_parcel(engine, files[0]) if len(files) == 1 else pack(engine, own))
+    return parcels
+
+
+def _parcel(engine: Engine, path: Path) -> Parcel:
+    return Parcel(path.read_bytes() if engine.database_owner.worker_folder else path)
 
 
 def unpack(engine: Engine, parcels: Sequence[Parcel]) -> str:
@@ -41,11 +57,14 @@ def unpack(engine: Engine, parcels: Sequence[Parcel]) -> str:
 
 
 def write_parquet(rows: Relation, path: Path) -> None:
+    rows.engine.rows(render("write/parquet", rows=_storable(rows), path=literal(str(path))))
+
+
+def _storable(rows: Relation) -> str:
     columns = []
     for name, kind in rows.types().items():
         # DuckDB would store its 128-bit sums as DOUBLE.
         exact = re.sub(r'(?<!")\b(U?HUGEINT|BIGNUM)\b(?!")', "DECIMAL(38, 0)", kind)
         column = identifier(name)
         columns.append(column if exact == kind else f"CAST({column} AS {exact}) AS {column}")
-    exact_rows = rows.select(", ".join(columns))
-    rows.engine.rows(render("write/parquet", rows=exact_rows.sql, path=literal(str(path))))
+    return rows.select(", ".join(columns)).sql

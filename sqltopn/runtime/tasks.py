@@ -58,13 +58,17 @@ class Pool:
             for thread in self._threads:
                 thread.join()
 
+    @property
+    def size(self) -> int:
+        return self._client.threads
+
     def submit(self, work: Callable[[Engine], Outcome]) -> Task[Outcome]:
         def with_engine() -> Outcome:
             with Engine(parent=self._scope) as engine:
                 engine.check()
                 return work(engine)
 
-        if len(self._threads) < self._client.threads:
+        if len(self._threads) < self.size:
             self._threads.append(threading.Thread(target=self._serve, daemon=True))
             self._threads[-1].start()
         task = Task(with_engine)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.dataset import Dataset
@@ -83,9 +83,20 @@ class Batch:
             when_missing = "NULL"
             if wanted.column not in self._typed and self._can_be_bad(wanted):
                 self._typed.add(wanted.column)
-                when_missing = self._checks.counted(MISSING, "NULL", weight)
+                when_missing = self._counted(MISSING, "NULL", weight)
             columns[name] = self._value(wanted, self._checks.on_fault("NULL"), when_missing)
         return columns
+
+    def _counted(self, event: str, value: str, times: str = "") -> str:
+        """SQL for the value, which counts the event once, or as many `times` as some SQL says."""
+        if not (counters := self._checks.counters.get(event)):
+            return value
+        *others, last = dict.fromkeys(map(self._dataset.split_of, self._dataset.parts))
+        counts = {f"{self._split} = {n}": f"nextval('{counters[n]}')" for n in others}
+        count = case(counts, f"nextval('{counters[last]}')")
+        if times:
+            count = f"list_max(list_transform(range({times}), lambda _: {count}))"
+        return f"CASE WHEN {count} > 0 THEN {value} END"
 
     def _guard_for(self, fields: Mapping[str, Field]) -> str:
         # A count that is read fails the scan by itself, unless its row is to be left out.
@@ -148,6 +159,11 @@ class Batch:
     def _file_name(self) -> str:
         return self._by_file(part.file.name for part in self._dataset.parts)
 
+    @cached_property
+    def _split(self) -> str:
+        numbers = list(map(self._dataset.split_of, self._dataset.parts))
+        return f"{numbers}[CAST(file_index AS BIGINT) + 1]"
+
     def _by_file(self, texts: Iterable[str | None]) -> str:
         listed = ", ".join("CAST(NULL AS VARCHAR)" if t is None else literal(t) for t in texts)
         return f"[{listed}][CAST(file_index AS BIGINT) + 1]"
@@ -160,6 +176,8 @@ class Batch:
             return self._file_name
         if wanted.form is Form.GROUP:
             return self._by_file(str(part.file.group) for part in self._dataset.parts)
+        if wanted.form is Form.SPLIT:
+            return self._split
         if wanted.form is Form.ROW:
             return "row"
         kind = self._dataset.type_of(wanted)
@@ -178,7 +196,7 @@ class Batch:
             return "true"
         bad_rows = [test.condition for test in self._bad_row_tests(count_tested)]
         if checks.thorough:
-            header = checks.counted(HEADERS, "false")
+            header = self._counted(HEADERS, "false")
             is_data = self._by_sort_of_row(
                 used,
                 data="true",

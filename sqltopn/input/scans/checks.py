@@ -3,7 +3,7 @@
 Its checks need only be cautious: one that fails makes the reader look closer, and try again.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 # What a scan says when it fails on a row that may be no data, and on a cell that may be bad.
@@ -19,23 +19,14 @@ class Checks(NamedTuple):
     Any other fails on a row that may be one. With `faults_known`, bad rows are left out and bad
     values are missing; else they fail the scan. Rows that have `passed` a scan cannot fail another.
     One that `is_picky` leaves out such a row, which will do for a sample of its witnesses.
-    `counters` name the sequences that count events.
+    `counters` name the sequences that count an event, one for each split.
     """
 
     thorough: bool = False
     faults_known: bool = False
     passed: bool = False
     is_picky: bool = False
-    counters: Mapping[str, str] = {}
-
-    def counted(self, event: str, value: str, times: str = "") -> str:
-        """SQL for the value, which counts the event once, or as many `times` as some SQL says."""
-        if not (counter := self.counters.get(event)):
-            return value
-        count = f"nextval('{counter}')"
-        if times:
-            count = f"list_max(list_transform(range({times}), lambda _: {count}))"
-        return f"CASE WHEN {count} > 0 THEN {value} END"
+    counters: Mapping[str, Sequence[str]] = {}
 
     def on_fault(self, value: str) -> str:
         return value if self.faults_known else f"error('{ODD_CELL}')"

@@ -111,7 +111,7 @@ class CachingMapper(Mapper):
             return super()._guessed(dataset)
         new = [slot for slot in self._parts if not slot.entry.counted.keys() >= set(columns)]
         splits = self._splits_of(new, dataset, self.task)
-        findings = iter(self._census(runner, _joined(splits), columns))
+        findings = iter(self._census(runner, dataset, _joined(splits), columns))
         for slot, own in splits.items():
             found = list(islice(findings, len(own)))
             counted = {column: tuple(_of_column(found, column)) for column in columns}
@@ -129,7 +129,8 @@ class CachingMapper(Mapper):
         splits = self._splits_of([slot for slot in map_keys if slot not in known], dataset, task)
         earlier = next((slot.entry.late for slot in known if slot.entry.late), ())
         advice = self._advice(dataset, _joined(splits), plan, earlier)
-        mapped, outcomes = iter(self._map(runner, _joined(splits), plan, task, advice)), []
+        mapped = iter(self._map(runner, dataset, _joined(splits), plan, task, advice))
+        outcomes = []
         for slot, key in map_keys.items():
             if slot in known:
                 results = known[slot]
@@ -163,7 +164,7 @@ class CachingMapper(Mapper):
 
     def _splits_of(
         self, slots: list[Slot], dataset: Dataset, task: MapTask
-    ) -> dict[Slot, list[Dataset]]:
+    ) -> dict[Slot, list[Part]]:
         return {slot: self._splits(dataset, _real(self._parts[slot]), task) for slot in slots}
 
     def really_opened(self) -> Dataset:
@@ -175,7 +176,7 @@ def _real(parts: Sequence[Part]) -> tuple[Part, ...]:
     return tuple(cast(StandIn, part).real() for part in parts)
 
 
-def _joined(splits: dict[Slot, list[Dataset]]) -> list[Dataset]:
+def _joined(splits: dict[Slot, list[Part]]) -> list[Part]:
     return [split for own in splits.values() for split in own]
 
 

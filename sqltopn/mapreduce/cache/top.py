@@ -22,7 +22,7 @@ _SPLIT_SIZE = 2**25
 
 
 def cached_top(engine: Engine, source: Source, question: Question, cache: Path) -> Ranking:
-    task = MapTask(stages.map_split, _SPLIT_SIZE, (False,))
+    task = MapTask(stages.map_splits, _SPLIT_SIZE, (False,))
     mapper = CachingMapper(engine, source, question, task, cache)
     if mapper.request.is_repeatable:
         reading = _by_map_tasks(engine, mapper)
