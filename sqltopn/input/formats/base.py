@@ -114,6 +114,10 @@ class Part(ABC):
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         """A SELECT of `file_index` and each column's `cell_name`, for parts of one `scan_key`."""
 
+    def finished_cell(self, position: int) -> str:
+        """SQL for a column of `cells` as it is to be read. This can wait until rows are grouped."""
+        return cell_name(position)
+
     @classmethod
     def counted_cells(
         cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str], names: Sequence[str]

@@ -57,6 +57,8 @@ class Batch:
         in_rows, late = self._converted(grouping.in_rows), self._converted(grouping.late, WEIGHT)
         guard, kept = self._guard_for(grouping.fields), self._cells_in(late.values())
         is_late = not self._checks.thorough and set(kept).issuperset(self._cells_in([guard]))
+        row_guard, group_guard = ("true", guard) if is_late else (guard, "true")
+        read_in_rows = self._cells_in([*in_rows.values(), row_guard])
         if self._part.is_best_counted and not grouping.early:
             cells = type(self._part).counted_cells(
                 self._engine, self._dataset.parts, self._paths, kept
@@ -65,16 +67,18 @@ class Batch:
         else:
             # Meanwhile the cells have names that the user's columns cannot have.
             aside = {identifier(f" {name}"): name for name in kept}
+            source = self._finished(self._source(is_numbered=False), read_in_rows)
             groups = render(
                 "read/groups",
-                rows=self._select(in_rows | aside or {"one": "1"}, "true" if is_late else guard),
+                rows=self._select(in_rows | aside or {"one": "1"}, row_guard, source),
                 kept="".join(f"{name}, " for name in aside),
                 early="".join(f", {sql} AS {name}" for name, sql in grouping.early.items()),
                 cells="".join(f", {name} AS {own}" for name, own in aside.items()),
             )
         carried = {name: name for name in (WEIGHT, *grouping.early)}
         filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
-        return self._select(late | carried, guard if is_late else "true", filled)
+        source = self._finished(filled, set(kept).difference(read_in_rows))
+        return self._select(late | carried, group_guard, source)
 
     def _converted(self, fields: Mapping[str, Field], weight: str = "") -> dict[str, str]:
         """A column that is read in several forms has its missing cells counted once."""
@@ -140,7 +144,9 @@ class Batch:
         return f"FROM ({rows}) WHERE list_count(failed) > 0", tests
 
     def _select(self, columns: Mapping[str, str], guard: str, source: str = "") -> str:
-        source = source or self._source(is_numbered="row" in columns.values())
+        if not source:
+            read = self._cells_in([*columns.values(), guard])
+            source = self._finished(self._source(is_numbered="row" in columns.values()), read)
         if casts := self._casts_in(" ".join([*columns.values(), guard])):
             named = ", ".join(f"{cast} AS {name}" for cast, name in casts.items())
             source = f"SELECT *, {named} FROM (\n{source}\n)"
@@ -154,6 +160,13 @@ class Batch:
         if self._part.left_out:
             source = f"FROM ({source}) WHERE row NOT IN {list(self._part.left_out)}"
         return source
+
+    def _finished(self, source: str, names: Collection[str]) -> str:
+        cells = {cell_name(at): self._part.finished_cell(at) for at in range(len(self._own_cells))}
+        changes = [
+            f"{sql} AS {name}" for name, sql in cells.items() if name in names and sql != name
+        ]
+        return f"SELECT * REPLACE ({', '.join(changes)}) FROM (\n{source}\n)" if changes else source
 
     @property
     def _file_name(self) -> str:

@@ -94,19 +94,11 @@ def columns_of(shape: Shape) -> tuple[JsonField, ...]:
     return tuple(columns.values())
 
 
-class Care(NamedTuple):
-    """Unless the records are known to be objects, a scan fails where one may be a bare null.
+def select_cells(files: str, fields: Sequence[JsonField], is_checked: bool, any_case: bool) -> str:
+    """Unless the records are checked to be objects, a scan fails where one may be a bare null.
 
     With `any_case`, later records may spell the fields in new ways.
     """
-
-    is_checked: bool
-    any_case: bool
-    may_round: bool
-
-
-def select_cells(files: str, fields: Sequence[JsonField], care: Care) -> str:
-    is_checked, any_case, may_round = care
     paths = [path for found in fields for path in found.paths]
     keys, objects = dict.fromkeys(path[0] for path in paths), {p[0] for p in paths if p[1:]}
     # Reading by name is faster, but SQL cannot tell `id` from `ID`, and lacks some names.
@@ -127,21 +119,18 @@ def select_cells(files: str, fields: Sequence[JsonField], care: Care) -> str:
     else:
         source, is_object = f"read_json_objects({files})", "starts_with(json, '{')"
         values = {path: _extracted("json", path, any_case) for path in paths}
-    texts = (_cell(found, [values[path] for path in found.paths], may_round) for found in fields)
-    cells = (f"{text} AS {cell_name(position)}" for position, text in enumerate(texts))
+    spellings = (", ".join(values[path] for path in found.paths) for found in fields)
+    cells = (f"coalesce({own}) AS {cell_name(position)}" for position, own in enumerate(spellings))
     guard = "true" if is_checked else case({is_object: "true"}, REFUSE_ROW)
     return f"SELECT file_index, {', '.join(cells)}\nFROM {source}\nWHERE {guard}"
 
 
-def _cell(found: JsonField, values: Sequence[str], may_round: bool) -> str:
+def without_zero(number: str) -> str:
     """To JSON, 7.0 is 7."""
-    text = f"coalesce({', '.join(values)})" if values[1:] else values[0]
-    if may_round:
-        return _unless_rounded(text)
-    return f"if(ends_with({text}, '.0'), {text}[:-3], {text})" if found.is_number else text
+    return f"if(ends_with({number}, '.0'), {number}[:-3], {number})"
 
 
-def _unless_rounded(text: str) -> str:
+def unless_rounded(text: str) -> str:
     """DuckDB reads a fraction through a double, and writes that with a point or an exponent."""
     has_mark = f"contains({text}, '.') OR ({text} < ':' AND contains({text}, 'e'))"
     may_be = f"{text}[1] IN ('[', '{{') OR TRY_CAST({text} AS DOUBLE) IS NOT NULL"

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 
 from sqltopn.errors import InputError
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Locator, by_rising_number, named_columns
+from sqltopn.input.formats.base import Locator, by_rising_number, cell_name, named_columns
 from sqltopn.input.formats.json import fields, records
 from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
 from sqltopn.input.formats.json.records import BrokenJson, Layout
@@ -117,8 +117,13 @@ class Json(PlainText):
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
         part = parts[0]
         files = fields.options(paths, part.layout) + ", ignore_errors = true" * part.is_sample
-        care = fields.Care(bool(part.original), part._in_any_case, part.may_round)
-        return fields.select_cells(files, part.fields, care)
+        return fields.select_cells(files, part.fields, bool(part.original), part._in_any_case)
+
+    def finished_cell(self, position: int) -> str:
+        if self.may_round:
+            return fields.unless_rounded(cell_name(position))
+        is_number = self.fields[position].is_number
+        return fields.without_zero(cell_name(position)) if is_number else cell_name(position)
 
     @property
     def _in_any_case(self) -> bool:
