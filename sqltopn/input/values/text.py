@@ -43,8 +43,10 @@ def clean_text(
     edge = rf"[^\x00{SQL_WHITESPACE}]"
     spaced = cell if verbatim else f"replace(replace({cell}, chr(160), ' '), chr(8239), ' ')"
     trimmed = f"regexp_replace({spaced}, '^[{SQL_WHITESPACE}]+|[{SQL_WHITESPACE}]+$', '', 'g')"
+    starts_plain = f"strlen({cell}) = length({cell}) AND {cell} >= '!'"
     return rf"""CASE
-        WHEN strlen({cell}) = length({cell}) AND {cell} >= '!' AND {cell}[-1] >= '!' THEN {cell}
+        WHEN {starts_plain} AND {cell}[-1] >= '!' THEN {cell}
+        WHEN {starts_plain} AND {cell}[-2] >= '!' AND ends_with({cell}, ' ') THEN left({cell}, -1)
         WHEN regexp_full_match({cell}, ' *{edge}([^\x00]*{edge})? *')
             THEN nfc_normalize(trim({spaced}))
         WHEN contains({cell}, chr(0)) THEN {trimmed}

@@ -3,6 +3,7 @@
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.lines import LineWriter
+from sqltopn.runtime.sql import literal
 
 # What a reader could take for the separator, in a file whose one column shows no other.
 # A space is one only beside a number.
@@ -17,12 +18,12 @@ class _Delimited(LineWriter):
 
     def special(self, rows: Rows) -> str:
         """A pattern for the text that needs quotes."""
-        raise NotImplementedError
+        return f"[{self.marks}]"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
         special = _ANY_SEPARATOR if alone else self.special(rows)
         quoted = f"""'"' || replace({text}, '"', '""') || '"'"""
-        return f"CASE WHEN regexp_matches({text}, '{special}') THEN {quoted} ELSE {text} END"
+        return f"CASE WHEN regexp_matches({text}, {literal(special)}) THEN {quoted} ELSE {text} END"
 
     def missing(self, width: int) -> str:
         """A row of one missing value would otherwise be a blank line, which readers skip."""
@@ -31,10 +32,7 @@ class _Delimited(LineWriter):
 
 class Csv(_Delimited):
     name, suffixes, between = "csv", (".csv",), ","
-
-    def special(self, rows: Rows) -> str:
-        """A spreadsheet may split at a semicolon or a tab too."""
-        return r'[,;\t"\r\n]'
+    marks = ',";\t\r\n'  # A spreadsheet may split at a semicolon or a tab too.
 
     def is_dangerous(self, text: str, sink: Sink) -> str | None:
         if sink.destination.raw:
@@ -49,6 +47,7 @@ class Csv(_Delimited):
 
 class Tsv(_Delimited):
     name, suffixes = "tsv", (".tsv",)
+    marks = '"\t\r\n'
 
     def special(self, rows: Rows) -> str:
         """In a list of words, a quote is an ordinary character."""

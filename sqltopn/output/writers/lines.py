@@ -7,7 +7,7 @@ from sqltopn.model.results import Rows
 from sqltopn.output.destination import Frame, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal, new_name
+from sqltopn.runtime.sql import as_text, case, identifier, is_numeric, literal, new_name
 
 # Such a name needs no escaping in any format, which saves compiling the patterns for it.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
@@ -16,6 +16,8 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
 class LineWriter(Writer):
     start, between, end = "", "\t", ""
     reads_once = True
+    # If it names any: a text with none of these characters needs no escaping beside other fields.
+    marks = ""
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
         """SQL that makes any text a field, which may be `alone` in its line."""
@@ -58,20 +60,33 @@ class LineWriter(Writer):
         self, source: Relation, cells: list[tuple[str, bool]], rows: Rows, sink: Sink, counter: str
     ) -> Relation:
         """Each row's line. A cell comes with whether it is plain."""
-        texts, defused, fields = [], [], []
-        for at, (cell, plain) in enumerate(cells):
-            text = f"text_{at}"
-            texts.append(f"{cell} AS {text}")
-            if not plain and (dangerous := self.is_dangerous(text, sink)):
+        texts = {f"text_{at}": plain for at, (_, plain) in enumerate(cells)}
+        source = source.select(
+            ", ".join(f"{cell} AS text_{at}" for at, (cell, _) in enumerate(cells))
+        )
+        unsafe = [text for text, plain in texts.items() if not plain]
+        source = self._defused(source, unsafe, sink, counter)
+        escaped = [
+            t if plain else self.escaped(t, rows, len(texts) == 1) for t, plain in texts.items()
+        ]
+        if not self.marks or len(unsafe) < 2:
+            return source.select(self._line(escaped))
+        # Searching all of a row's texts at once takes a third of the time.
+        has_marks = " OR ".join(f"contains(all_texts, {literal(mark)})" for mark in self.marks)
+        source = source.select(f"*, concat({', '.join(unsafe)}) AS all_texts")
+        return source.select(case({has_marks: self._line(escaped)}, self._line(list(texts))))
+
+    def _defused(self, source: Relation, texts: list[str], sink: Sink, counter: str) -> Relation:
+        changes = []
+        for text in texts:
+            if dangerous := self.is_dangerous(text, sink):
                 # As if(), this would keep the whole query on one thread.
                 marked = f"concat(CASE WHEN nextval('{counter}') > 0 THEN chr(39) END, {text})"
-                defused.append(f"if({dangerous}, {marked}, {text}) AS {text}")
-            field = text if plain else self.escaped(text, rows, len(cells) == 1)
-            missing = self.missing(len(cells))
-            fields.append(f"coalesce({field}, {literal(missing)})" if missing else field)
-        source = source.select(", ".join(texts))
-        source = source.select(f"* REPLACE ({', '.join(defused)})") if defused else source
+                changes.append(f"if({dangerous}, {marked}, {text}) AS {text}")
+        return source.select(f"* REPLACE ({', '.join(changes)})") if changes else source
+
+    def _line(self, fields: list[str]) -> str:
+        if missing := self.missing(len(fields)):
+            fields = [f"coalesce({field}, {literal(missing)})" for field in fields]
         between = f", {literal(self.between)}, "
-        return source.select(
-            f"concat({literal(self.start)}, {between.join(fields)}, {literal(self.end)})"
-        )
+        return f"concat({literal(self.start)}, {between.join(fields)}, {literal(self.end)})"
