@@ -10,6 +10,7 @@ from sqltopn.input.dataset import Dataset, Source, require_fitting_options
 from sqltopn.input.opening import open_dataset
 from sqltopn.input.reader import Outcome, Reader, Reading
 from sqltopn.input.scan import Fields, Scan
+from sqltopn.input.scans.select import no_rows
 from sqltopn.input.shares import Flow
 from sqltopn.input.values.base import EmptyType
 from sqltopn.model.account import Account
@@ -73,7 +74,8 @@ class Export:
 
     def _rows(self, sql: str, dataset: Dataset) -> Rows:
         plain = (f.column for f in self._fields.values() if dataset.type_of(f).plain)
-        return Rows(Relation(self._engine, sql), dataset.schema.is_list, plain=frozenset(plain))
+        relation = Relation(self._engine, sql, outline=no_rows(dataset, self._fields))
+        return Rows(relation, dataset.schema.is_list, plain=frozenset(plain))
 
 
 def _count_rows(scan: Scan) -> int:

@@ -17,7 +17,7 @@ from sqltopn.ranking.plan import SPLIT_NUMBER, Plan
 from sqltopn.ranking.top import split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
-from sqltopn.runtime.sql import chain
+from sqltopn.runtime.sql import chain, render
 
 
 class Advice(NamedTuple):
@@ -114,14 +114,16 @@ def reduce(engine: Engine, plan: Plan, parcels: list[Parcel], combined: bool) ->
 
 def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:
     partials, keys = unpack(engine, [mapped.partials]), mapped.report.keys
-    offered = engine.store(f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
-    (last,) = engine.row(f"SELECT min(coalesce(value, 0)) FROM {offered}")
-    held = keys - offered.count
-    below = f"{held / 4 / (keys or 1):.9f}"
-    lowest, quartile = engine.row(
-        f"SELECT min(value), quantile_disc(coalesce(value, 0), {below}) FROM {partials}"
+    offered = pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
+    held = max(keys - keep, 0)
+    standing = render(
+        "mapreduce/offer",
+        offered=unpack(engine, [offered]),
+        partials=partials,
+        below=f"{held / 4 / (keys or 1):.9f}",
     )
-    return Offer(pack(engine, f"FROM {offered}"), held, last or 0, quartile or 0, (lowest or 0) < 0)
+    last, quartile, lowest = engine.row(standing)
+    return Offer(offered, held, last or 0, quartile or 0, (lowest or 0) < 0)
 
 
 def same_key(plan: Plan) -> str:

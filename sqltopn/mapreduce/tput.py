@@ -23,14 +23,11 @@ class Threshold(NamedTuple):
 
 
 class Candidates(NamedTuple):
+    """The `traffic` is all so far, with the request that every split is sent."""
+
     known: Parcel
     request: Parcel
-    received: Traffic
-
-
-class Reply(NamedTuple):
-    parcel: Parcel
-    received: Traffic
+    traffic: Traffic
 
 
 def tput(job: Job) -> Outcome:
@@ -105,30 +102,28 @@ def find_candidates(
     candidates = engine.store(survivors)
     incomplete = f"FROM {candidates} WHERE len(reporters) < {len(offers)}"
     known = pack(engine, f"SELECT * EXCLUDE (reporters) FROM {candidates}")
-    return Candidates(
-        known, pack(engine, f"SELECT {plan.key_list}, reporters {incomplete}"), traffic
-    )
+    request = pack(engine, f"SELECT {plan.key_list}, reporters {incomplete}")
+    _, of_one_request = receive(engine, [request])
+    return Candidates(known, request, sum([of_one_request] * len(offers), traffic))
 
 
 def send_missing(
     engine: Engine, plan: Plan, mapped: Mapped, candidates: Candidates, split: int
-) -> Reply:
-    request, traffic = receive(engine, [candidates.request])
+) -> Parcel:
     missing = render(
         "mapreduce/tput_missing",
         partials=unpack(engine, [mapped.partials]),
-        request=request,
+        request=unpack(engine, [candidates.request]),
         split=split,
         same_key=same_key(plan),
     )
-    return Reply(pack(engine, missing), traffic)
+    return pack(engine, missing)
 
 
 def rank_candidates(
-    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Reply]
+    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Parcel]
 ) -> Reduced:
-    fetched, traffic = receive(engine, [reply.parcel for reply in replies])
+    fetched, traffic = receive(engine, replies)
     reports = f"(FROM {unpack(engine, [candidates.known])} UNION ALL FROM {fetched})"
     leaders = plan.leaders_of(f"({plan.merge(reports)})")
-    requests = sum((reply.received for reply in replies), Traffic())
-    return Reduced(pack(engine, leaders), candidates.received + requests + traffic)
+    return Reduced(pack(engine, leaders), candidates.traffic + traffic)

@@ -10,6 +10,8 @@ from sqltopn.model.numbers import percent, places_in, plain_number, rounded
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role
 from sqltopn.runtime.engine import Row
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import is_numeric
 
 _AVERAGE_PLACES, _MOST_PLACES = 4, 38
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
@@ -84,6 +86,12 @@ class Columns(NamedTuple):
             needed |= dict.fromkeys(alike, max(needed[at] for at in alike))
         even = {at: places for at, places in needed.items() if places <= _MOST_PLACES}
         return self._replace(places=[even.get(at) for at in range(len(self.names))])
+
+    def even_for(self, relation: Relation) -> Self:
+        """The same for all of a relation's rows. Whole numbers need no look at them."""
+        kinds = filter(is_numeric, relation.types().values())
+        has_fractions = not all(kind.endswith(("INT", "INTEGER")) for kind in kinds)
+        return self.with_even_places(relation.stream() if has_fractions else ())
 
     def _places_for(self, number: Decimal | float, is_rounded: bool) -> int:
         if self.question.round is not None:

@@ -15,6 +15,8 @@ class Relation:
 
     engine: Engine
     sql: str
+    # A query with the same columns, if that is much quicker to plan.
+    outline: str = ""
 
     @classmethod
     def of_rows(cls, engine: Engine, types: dict[str, str], rows: list[Row]) -> "Relation":
@@ -34,7 +36,7 @@ class Relation:
 
     def types(self) -> dict[str, str]:
         """Each column's name and SQL type."""
-        described = self.engine.rows(f"DESCRIBE {self.select('*').sql}")
+        described = self.engine.rows(f"DESCRIBE FROM (\n{self.outline or self.sql}\n)")
         return {name: kind for name, kind, *_ in described}
 
     def rows(self) -> list[Row]:

@@ -33,11 +33,13 @@ class Select(NamedTuple):
 
     def rows(self, fields: Mapping[str, Field]) -> str:
         """One column for each field."""
-        return _union([batch.rows(fields) for batch in self.batches()], self._types(fields))
+        return _union(batch.rows(fields) for batch in self.batches()) or no_rows(
+            self.dataset, fields
+        )
 
     def groups(self, grouping: Grouping) -> str:
         if selects := [batch.groups(grouping) for batch in self.batches()]:
-            return _union(selects, {})
+            return _union(selects)
         columns = [*grouping.late, f"count(*) AS {WEIGHT}"]
         columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
         return (
@@ -47,11 +49,8 @@ class Select(NamedTuple):
     def texts(self, columns: Sequence[str]) -> str:
         """Each row's `file`, and the text of each column under its position as a name."""
         named = {identifier(str(position)): column for position, column in enumerate(columns)}
-        types = dict.fromkeys(["file", *named], "VARCHAR")
-        return _union([batch.texts(named) for batch in self.batches()], types)
-
-    def _types(self, fields: Mapping[str, Field]) -> dict[str, str]:
-        return {name: self.dataset.type_of(wanted).sql for name, wanted in fields.items()}
+        texts = _union(batch.texts(named) for batch in self.batches())
+        return texts or _no_rows(dict.fromkeys(["file", *named], "VARCHAR"))
 
     def batches(self) -> Iterator[Batch]:
         """As few as will keep the order of the parts, if that matters."""
@@ -109,9 +108,17 @@ def with_small_parts_joined(engine: Engine, dataset: Dataset, in_order: bool) ->
     return dataset.only([*others, *joined])
 
 
-def _union(selects: list[str], types: Mapping[str, str]) -> str:
+def _union(selects: Iterable[str]) -> str:
+    return "\nUNION ALL\n".join(selects)
+
+
+def no_rows(dataset: Dataset, fields: Mapping[str, Field]) -> str:
+    return _no_rows({name: dataset.type_of(wanted).sql for name, wanted in fields.items()})
+
+
+def _no_rows(types: Mapping[str, str]) -> str:
     nulls = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
-    return "\nUNION ALL\n".join(selects) or f"SELECT {nulls} WHERE false"
+    return f"SELECT {nulls} WHERE false"
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _ONE_LINE = 12
 
 def ranking_html(ranking: Ranking) -> Iterator[str]:
     question, rows = ranking.question, ranking.relation.stream
-    table = _Table(Columns.of(ranking).with_even_places(rows()))
+    table = _Table(Columns.of(ranking).even_for(ranking.relation))
     for group, members in groupby(rows(), table.columns.group):
         for batch in _batches(members):
             table.measure(group, batch)

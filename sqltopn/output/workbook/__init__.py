@@ -30,7 +30,7 @@ def write_rows(rows: Rows, sink: Sink) -> None:
 def write_ranking(ranking: Ranking, sink: Sink) -> None:
     question, columns = ranking.question, Columns.of(ranking)
     sheet = Sheet(ranking.relation, sink, columns.roles)
-    columns = columns.with_even_places(sheet.rows.stream())
+    columns = columns.even_for(sheet.rows)
     title = captions.title(question)
     notes = [title, captions.subtitle(question), ranking.caveat, *captions.account(ranking)]
     with _workbook(sheet, notes, sink) as book:
