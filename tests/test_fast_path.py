@@ -115,6 +115,21 @@ def test_obvious_dialect_is_the_one_that_scores_best(chance):
     assert 30 < obvious < 270
 
 
+@pytest.mark.seeds(2)
+def test_obvious_dialect_of_a_list_is_the_one_that_scores_best(chance):
+    obvious = 0
+    for _ in range(300):
+        words = chance.choices(["a", "b c", "7", "route 66", "1 2 3", " ", "词", '"x"', "p,q"], k=2)
+        counts = chance.choices(["1", "20", "007", "1,200", ""], [9, 9, 1, 1, 1], k=2)
+        lines = (f"{chance.choice(words)}\t{chance.choice(counts)}\n" for _ in range(120))
+        start = "".join(list(lines)[: chance.randint(1, 120)]).encode()
+        given = start, SCHEMAS["words"], ReadOptions()
+        if found := dialects.obvious_dialect(*given):
+            obvious += 1
+            assert found == dialects.choose_dialect(*given), start[:200]
+    assert 30 < obvious < 270
+
+
 @pytest.mark.seeds(1)
 def test_census_of_shapes_finds_what_one_of_every_cell_does(chance, monkeypatch):
     patterns = ["#", "##.##", "$#,###.##", "(###)", "#.###,##", "##%", "0##", "-#.###", "##.#.##"]

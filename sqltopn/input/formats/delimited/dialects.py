@@ -18,6 +18,7 @@ _DELIMITERS = "\x01\t;|, "
 SAMPLE_RECORDS = 100
 _RULE = re.compile(rf"{RULE}\s*")
 _FIRST_LINES = re.compile(rb"(?:[^\n]*+\n){1,%d}+" % SAMPLE_RECORDS)
+_WORDS_AND_COUNTS = re.compile(rb'(?:[^\x00-\x1f",;|]++\t[0-9]++\r?\n)++')
 _QUOTED_BY_CHANCE = 10
 # Of two ways to split a list, the one that gives only keys and counts is the likelier.
 _WIDER_LIST = 0.9
@@ -27,11 +28,11 @@ Rows = list[list[str]]
 
 
 def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect | None:
-    """That of a plain table, in which the first lines all have the separators of the very first.
+    """That of a plain table or list, whose first lines all have the separators of the very first.
 
     No other could score as well, and no line is a title, so few of them need to be split.
     """
-    if schema.is_list or options.columns or options.quotes is False or options.escape:
+    if options.columns or options.quotes is False or options.escape:
         return None
     lines = _FIRST_LINES.match(start)
     if not lines or (lines.end() < len(start) and lines[0].count(b"\n") < SAMPLE_RECORDS):
@@ -40,6 +41,9 @@ def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Diale
         return None
     dialect, width = found
     is_allowed = options.delimiter in (None, dialect.delimiter)
+    if schema.is_list:
+        is_plain = is_allowed and not options.quotes and _WORDS_AND_COUNTS.fullmatch(lines[0])
+        return Dialect("\t", quoted=False) if is_plain else None
     return dialect if is_allowed and tidy_rows(dialect, width, False).all_of(lines[0]) else None
 
 
