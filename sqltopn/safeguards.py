@@ -11,7 +11,7 @@ from pathlib import Path
 from sqltopn.errors import OutputError
 from sqltopn.input.dataset import Source
 from sqltopn.input.stores import store_of
-from sqltopn.output.destination import refuse_url
+from sqltopn.model.options import refuse_url
 
 _NAME_IN_SQL = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|(\w+\.[\w.]+)""")
 

@@ -17,7 +17,7 @@ from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.model.schema import SCHEMAS
-from sqltopn.output.destination import NO_OUTPUT, Destination, Sink, refuse_url
+from sqltopn.output.destination import NO_OUTPUT, Destination, Sink
 from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
 from sqltopn.output.writers.table import Table
@@ -50,7 +50,6 @@ class Workspace:
 
     def top(self, files: Files | Source, question: Question, cache: Path | None = None) -> Ranking:
         self.require_format(is_ranked=True)
-        refuse_url(cache)
         source = self._find(files, question)
         if cache:
             from sqltopn.mapreduce.cache.top import cached_top
@@ -80,7 +79,6 @@ class Workspace:
         from sqltopn.mapreduce.strategies import map_reduce
 
         self.require_format(is_ranked=True)
-        refuse_url(cache)
         source = self._find(files, question, counters)
         result = map_reduce(self.engine, source, question, job, strategy, cache)
         if counters:
@@ -104,7 +102,6 @@ class Workspace:
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
-        refuse_url(cache)
         source = self._find(files, question)
         comparison = compare(self.engine, source, question, job, strategies, cache)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)

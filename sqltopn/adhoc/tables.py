@@ -121,7 +121,7 @@ class AttachedTable:
         self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
         self._fields = typed_fields(dataset) | {self.file_column: FILE}
         self._gaps = _gaps(dataset)
-        most = min(_MOST_LOADED, (engine.limits.memory or 2 * _MOST_LOADED) // 2)
+        most = min(_MOST_LOADED, engine.memory // 2)
         self._loads = sum(file.size for file in source.files) <= most
         self._reader = Reader(engine, dataset, spread=self._loads, flow=Flow.IN_ORDER)
 

@@ -2,13 +2,14 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import OutputError, UsageError
 from sqltopn.model.schema import Kind
 
 _MOST_SKIPPED_LINES = 10**9
@@ -99,11 +100,20 @@ def inputs_of(given: Any) -> tuple[Input, ...]:
     return tuple(one for some in given for one in inputs_of(some))
 
 
+def refuse_url(path: Path | None) -> None:
+    """Only its scheme is shown, since the rest may hold a secret."""
+    scheme = (*path.parts, "")[0] if path else ""
+    if re.fullmatch(r"\w+:", scheme) and not os.path.isdir(scheme):
+        raise OutputError(f"{scheme}//: sqltopn writes to local files, and not to a URL")
+
+
 def cache_folder(given: str | os.PathLike[str] | None) -> Path | None:
     """An empty name, as of a variable that is not set, must not mean the working folder."""
     if given == "":
         raise UsageError("--cache is empty; it takes a folder")
-    return None if given is None else Path(os.path.expanduser(given))
+    folder = None if given is None else Path(os.path.expanduser(given))
+    refuse_url(folder)
+    return folder
 
 
 class Files(NamedTuple):

@@ -1,7 +1,6 @@
 """Where a result goes: standard output, or a file that appears whole or not at all."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,13 +17,6 @@ from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal, render
-
-
-def refuse_url(path: Path | None) -> None:
-    """Only its scheme is shown, since the rest may hold a secret."""
-    scheme = (*path.parts, "")[0] if path else ""
-    if re.fullmatch(r"\w+:", scheme) and not os.path.isdir(scheme):
-        raise OutputError(f"{scheme}//: sqltopn writes to local files, and not to a URL")
 
 
 class Destination(NamedTuple):

@@ -13,8 +13,8 @@ from sqltopn.runtime.sql import chain, render
 _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14
 _MANY_GROUPS = 60_000
 _LARGEST_N = 500
-# Records take about three times the room of their text.
-_MOST_KEPT = 2**29
+# Records take about three times the room of their text, and must leave most of the memory free.
+_MEMORY_PER_BYTE_KEPT = 8
 # Chao's estimator, from the number of `rows` that each group has in the sample.
 _GROUPS = "count(*) + count(*) FILTER (rows = 1) ** 2 / (2 * count(*) FILTER (rows = 2) + 2)"
 
@@ -58,7 +58,7 @@ def look_ahead(glimpse: Glimpse, plan: Plan) -> Outlook:
     if not (is_positive and (recurs or is_heavy) and can_be_pruned(plan)) or n > _LARGEST_N:
         return Outlook()
     # A sample misses most of the keys that lead by a few heavy values.
-    if is_heavy and glimpse.size <= min(_MOST_KEPT, (engine.limits.memory or 2**62) // 8):
+    if is_heavy and glimpse.size * _MEMORY_PER_BYTE_KEPT <= engine.memory:
         return Outlook(keeps_records=True)
     buckets = _FEW_BUCKETS if (nth_share or 0) > 8 / _FEW_BUCKETS else _MANY_BUCKETS
     return Outlook(hot={key_hash % buckets for key_hash in heaviest}, buckets=buckets)

@@ -16,6 +16,9 @@ Row = tuple[Any, ...]
 
 # What a thread needs for reading and grouping, none of which can spill.
 _MEMORY_PER_THREAD = 100_000_000
+_ALLOWANCE = (
+    "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Engine:
         self.cancelled = False
         self._host = None if separate else parent
         self._children: set[Engine] = set()
-        self._cores = 1
+        self._threads_and_memory = 1, 0
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -131,14 +134,23 @@ class Engine:
             config.setdefault("threads", min(affordable, os.cpu_count() or 1))
         connection = duckdb.connect(config=config)
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-        ((self._cores,),) = connection.execute("SELECT current_setting('threads')").fetchall()
+        (self._threads_and_memory,) = connection.execute(_ALLOWANCE).fetchall()
         return connection
 
     @property
     def threads(self) -> int:
+        return self._allowance[0]
+
+    @property
+    def memory(self) -> int:
+        """The bytes that DuckDB may use: the user's limit, or else most of the machine's."""
+        return self._allowance[1]
+
+    @property
+    def _allowance(self) -> tuple[int, int]:
         owner = self.database_owner
-        owner.connection  # noqa: B018 - it counts them when it connects
-        return owner._cores
+        owner.connection  # noqa: B018 - it asks for them when it connects
+        return owner._threads_and_memory
 
     def execute(
         self, sql: str, values: Sequence[object] | None = None

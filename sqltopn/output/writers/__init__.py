@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
+from sqltopn.model.options import refuse_url
 from sqltopn.model.results import Ranking, Rows
-from sqltopn.output.destination import Destination, Sink, refuse_url
+from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.output.writers.delimited import Csv, Tsv
 from sqltopn.output.writers.hadoop import Hadoop

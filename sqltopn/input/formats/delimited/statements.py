@@ -16,7 +16,7 @@ def select_cells(
 ) -> str:
     dialect, names = layout.dialect, list(map(cell_name, range(layout.width)))
     read = ["line"] if dialect.spaced else names
-    short_of_memory = (engine.limits.memory or _AMPLE_MEMORY) < _AMPLE_MEMORY
+    short_of_memory = engine.memory < _AMPLE_MEMORY
     first = read[0]
     if layout.newline == "\r\n":  # A blank line at a buffer's edge leaves its LF in the next cell.
         without_lf = f"nullif(ltrim({first}, chr(10)), '')"
