@@ -156,3 +156,8 @@ def test_json_has_the_documented_columns_in_order():
     )
     assert list(rows[0]) == ["rank", "userid", "productid", "sum_payment", "share", "running_share"]
     assert list(rows[0].values()) == [1, "U1", "A", 30, 1, 1]
+
+
+def test_memory_limit_may_be_as_large_as_one_likes():
+    limits = sqltopn.Limits(memory=2**60)
+    assert sqltopn.top("orders", write("o", ORDERS), n=1, limits=limits).rows == [(1, "A", 3)]

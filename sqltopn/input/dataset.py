@@ -73,8 +73,11 @@ class Dataset:
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
     def as_splits(self, parts: Sequence[Part]) -> "Dataset":
-        """For a map task. The parts must be of different files."""
-        return replace(self.only(parts), splits=tuple(part.file.name for part in parts))
+        """For a map task, which tells its splits apart by the names of their files."""
+        names = tuple(part.file.name for part in parts)
+        if len(set(names)) < len(names):
+            raise ValueError("two splits of one file cannot share a task")
+        return replace(self.only(parts), splits=names)
 
     def check_unchanged(self) -> None:
         check_unchanged(self.files)

@@ -11,7 +11,7 @@ from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import is_numeric
+from sqltopn.runtime.sql import has_fractions
 
 _AVERAGE_PLACES, _MOST_PLACES = 4, 38
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
@@ -89,9 +89,8 @@ class Columns(NamedTuple):
 
     def even_for(self, relation: Relation) -> Self:
         """The same for all of a relation's rows. Whole numbers need no look at them."""
-        kinds = filter(is_numeric, relation.types().values())
-        has_fractions = not all(kind.endswith(("INT", "INTEGER")) for kind in kinds)
-        return self.with_even_places(relation.stream() if has_fractions else ())
+        needs_a_look = any(map(has_fractions, relation.types().values()))
+        return self.with_even_places(relation.stream() if needs_a_look else ())
 
     def _places_for(self, number: Decimal | float, is_rounded: bool) -> int:
         if self.question.round is not None:

@@ -57,12 +57,12 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
     counted = buckets or store_partials(scan, plan, outlook.late)
     partials = split_keys(engine, plan, counted)
     has_earlier = bool(plan.question.against)
-    sides = summarize(engine, plan, counted, partials, "earlier" if has_earlier else "false")
+    sides = summarize(engine, plan, counted, partials, "earlier" if has_earlier else "0")
     keys = engine.store(
         plan.leaders_of(f"(FROM {buckets} WHERE hot)" if buckets else partials.name)
     )
     engine.drop(counted)
-    return Leaders(plan, keys, sides[False].whole, sides[True].whole if has_earlier else None)
+    return Leaders(plan, keys, sides[0].whole, sides[1].whole if has_earlier else None)
 
 
 def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
@@ -82,11 +82,11 @@ def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
 
 
 def summarize(
-    engine: Engine, plan: Plan, counted: Stored, summed: Stored, side: str
+    engine: Engine, plan: Plan, counted: Stored, summed: Stored, by: str
 ) -> Mapping[int, Summary]:
-    """For each value of `side`, also those that no row has."""
+    """For each value of the SQL `by`, also those that no row has."""
     tables = {"counted": counted, "summed": summed}
-    sql = render("rank/summary", side=side, kept=plan.kept, total=plan.total("true"), **tables)
+    sql = render("rank/summary", by=by, kept=plan.kept, total=plan.total("true"), **tables)
     found = {key: Summary(Coverage(*whole), results) for key, *whole, results in engine.rows(sql)}
     return defaultdict(Summary, found)
 

@@ -16,8 +16,9 @@ Row = tuple[Any, ...]
 
 # What a thread needs for reading and grouping, none of which can spill.
 _MEMORY_PER_THREAD = 100_000_000
+# DuckDB gives its limit only as rounded text, and cannot read back one of a PiB or more.
 _ALLOWANCE = (
-    "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+    "SELECT current_setting('threads'), try(parse_formatted_bytes(current_setting('memory_limit')))"
 )
 
 
@@ -144,7 +145,7 @@ class Engine:
     @property
     def memory(self) -> int:
         """The bytes that DuckDB may use: the user's limit, or else most of the machine's."""
-        return self._allowance[1]
+        return self.limits.memory or self._allowance[1]
 
     @property
     def _allowance(self) -> tuple[int, int]:

@@ -70,6 +70,10 @@ def is_numeric(sql_type: str) -> bool:
     return re.fullmatch(_NUMERIC, sql_type) is not None
 
 
+def has_fractions(sql_type: str) -> bool:
+    return sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL"))
+
+
 def as_text(value: str, sql_type: str, padded: bool = False) -> str:
     """SQL for a value's text. Decimals lose their padding zeros, unless they stay `padded`."""
     text = f"CAST({value} AS VARCHAR)"

@@ -52,7 +52,8 @@ class Batch:
             )
         carried = {name: name for name in (WEIGHT, *grouping.early)}
         filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
-        source = self._cells.finished(filled, set(kept).difference(read_in_rows))
+        # Each cell is finished just once: in its rows if those read it, and else in its group.
+        source = self._cells.finished(filled, [name for name in kept if name not in read_in_rows])
         return self._cells.select(late | carried, group_guard, source)
 
     def _converted(self, fields: Mapping[str, Field], weight: str = "") -> dict[str, str]:

@@ -41,7 +41,7 @@ class Cells:
         self._quick_casts: dict[str, str] = {}
 
     def select(self, columns: Mapping[str, str], guard: str, source: str = "") -> str:
-        """The columns of the rows that the guard lets pass: those of the files, or of `source`."""
+        """The columns of the rows that the guard lets pass. A `source` must be `finished`."""
         expressions = [*columns.values(), guard]
         if not source:
             rows = self.in_rows(is_numbered="row" in columns.values())

@@ -33,9 +33,8 @@ class Select(NamedTuple):
 
     def rows(self, fields: Mapping[str, Field]) -> str:
         """One column for each field."""
-        return _union(batch.rows(fields) for batch in self.batches()) or no_rows(
-            self.dataset, fields
-        )
+        selects = [batch.rows(fields) for batch in self.batches()]
+        return _union(selects) if selects else no_rows(self.dataset, fields)
 
     def groups(self, grouping: Grouping) -> str:
         if selects := [batch.groups(grouping) for batch in self.batches()]:

@@ -17,7 +17,7 @@ class _Delimited(LineWriter):
     keeps_spelling = True
 
     def special(self, rows: Rows) -> str:
-        """A pattern for the text that needs quotes."""
+        """A pattern for the text that needs quotes. All such text must have one of the `marks`."""
         return f"[{self.marks}]"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
