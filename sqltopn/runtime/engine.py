@@ -76,7 +76,7 @@ class Engine:
         self.cancelled = False
         self._host = None if separate else parent
         self._children: set[Engine] = set()
-        self._threads_and_memory = 1, 0
+        self._threads, self._memory = 1, 0
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -135,23 +135,23 @@ class Engine:
             config.setdefault("threads", min(affordable, os.cpu_count() or 1))
         connection = duckdb.connect(config=config)
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-        (self._threads_and_memory,) = connection.execute(_ALLOWANCE).fetchall()
+        ((self._threads, self._memory),) = connection.execute(_ALLOWANCE).fetchall()
         return connection
 
     @property
     def threads(self) -> int:
-        return self._allowance[0]
+        return self._connected_owner._threads
 
     @property
     def memory(self) -> int:
         """The bytes that DuckDB may use: the user's limit, or else most of the machine's."""
-        return self.limits.memory or self._allowance[1]
+        return self.limits.memory or self._connected_owner._memory
 
     @property
-    def _allowance(self) -> tuple[int, int]:
+    def _connected_owner(self) -> "Engine":
         owner = self.database_owner
-        owner.connection  # noqa: B018 - it asks for them when it connects
-        return owner._threads_and_memory
+        owner.connection  # noqa: B018 - it learns its threads and memory when it connects
+        return owner
 
     def execute(
         self, sql: str, values: Sequence[object] | None = None

@@ -60,15 +60,12 @@ class LineWriter(Writer):
         self, source: Relation, cells: list[tuple[str, bool]], rows: Rows, sink: Sink, counter: str
     ) -> Relation:
         """Each row's line. A cell comes with whether it is plain."""
-        texts = {f"text_{at}": plain for at, (_, plain) in enumerate(cells)}
-        source = source.select(
-            ", ".join(f"{cell} AS text_{at}" for at, (cell, _) in enumerate(cells))
-        )
-        unsafe = [text for text, plain in texts.items() if not plain]
+        texts = {f"text_{at}": cell for at, (cell, _) in enumerate(cells)}
+        unsafe = [text for text, (_, plain) in zip(texts, cells, strict=True) if not plain]
+        source = source.select(", ".join(f"{cell} AS {text}" for text, cell in texts.items()))
         source = self._defused(source, unsafe, sink, counter)
-        escaped = [
-            t if plain else self.escaped(t, rows, len(texts) == 1) for t, plain in texts.items()
-        ]
+        is_alone = len(texts) == 1
+        escaped = [self.escaped(text, rows, is_alone) if text in unsafe else text for text in texts]
         if not self.marks or len(unsafe) < 2:
             return source.select(self._line(escaped))
         # Searching all of a row's texts at once takes a third of the time.
