@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqltopn.errors import BadValueError
 from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
@@ -17,6 +17,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Rows
 from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 
@@ -99,14 +100,14 @@ def _gaps(dataset: Dataset) -> Account:
     return Account(remarks=tuple(f"{name} {gap}" for gap, name in gaps.items()))
 
 
-@dataclass(frozen=True)
+@readonly()
 class Contents:
     """The `rows` of the `checked` columns. A column that has a bad value is `unusable` instead."""
 
     rows: str = "FROM range(1000)"
     checked: frozenset[str] | None = None
     unusable: tuple[tuple[str, str], ...] = ()
-    account: Account = Account()  # noqa: RUF009
+    account: Account = Account()
     stored: Stored | None = None
 
 

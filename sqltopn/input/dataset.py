@@ -1,7 +1,7 @@
 """Opened files with their columns, and what is known of their values. Plain data, cheap to send."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from sqltopn.errors import InputError, UsageError
@@ -14,6 +14,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.readonly import readonly
 
 _OPTIONS_FOR = {
     Unit.WORD: ("ngram", "keep_case", "stop_words"),
@@ -44,7 +45,7 @@ class Source(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
+@readonly()
 class Dataset:
     schema: Schema
     options: ReadOptions

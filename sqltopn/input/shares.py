@@ -24,8 +24,10 @@ class Flow(Enum):
 def for_scanning(dataset: Dataset, parts: Sequence[Part], threads: int, flow: Flow) -> list[Part]:
     """A file that is not very large stays whole, unless that would leave threads idle."""
     for_each_thread = sum(part.size for part in parts) // threads + 1
-    size = _share_size(parts, min(_SHARE_SIZE, max(for_each_thread, _LEAST_SHARE)))
-    in_place = 0 if flow is Flow.STREAMED else min(_MOST_IN_PLACE, 1.2 * for_each_thread)
+    largest, in_place = _SHARE_SIZE, min(_MOST_IN_PLACE, 1.2 * for_each_thread)
+    if flow is Flow.STREAMED:
+        largest, in_place = _SMALL_SHARE, 0
+    size = _share_size(parts, min(largest, max(for_each_thread, _LEAST_SHARE)))
     shares = []
     for part in parts:
         stays_whole = part.path and (part.is_read_in_parallel or part.size <= in_place)

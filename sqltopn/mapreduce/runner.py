@@ -1,10 +1,10 @@
 """Where tasks run. A task is a top-level function of an engine of its own and plain data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.tasks import Pool, Task
 
 Outcome = TypeVar("Outcome")
@@ -32,7 +32,7 @@ class Runner(Protocol):
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
-@dataclass(frozen=True)
+@readonly()
 class _Part:
     whole: Handle[Any]
     index: int
@@ -41,7 +41,7 @@ class _Part:
         return self.whole.result()[self.index]
 
 
-@dataclass(frozen=True)
+@readonly()
 class LocalRunner:
     """Threads in this process. Their engines share one database, and so one memory limit."""
 

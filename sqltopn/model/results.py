@@ -8,10 +8,11 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import EXACT, Number, plural
 from sqltopn.model.question import Question
 from sqltopn.model.schema import Schema
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 
 
-@dataclass(frozen=True)
+@readonly()
 class Rows:
     """Any result. One that `is_list` is written so that it reads back as a list of that kind."""
 

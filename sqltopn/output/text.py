@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
-_IN_A_CELL = re.compile(f"[\t\n{_HAZARDS}]")
-_IN_LINES = re.compile(f"[{_HAZARDS}]")
 BOLD, DIM, RED, CYAN = "1", "2", "31", "36"
 
 
@@ -19,7 +17,7 @@ def _spelled(found: re.Match[str]) -> str:
 
 
 def safe_cell(text: str) -> str:
-    return _IN_A_CELL.sub(_spelled, text)
+    return re.sub(f"[\t\n{_HAZARDS}]", _spelled, text)
 
 
 def safe_cells(cells: Sequence[str | None], missing: str) -> list[str]:
@@ -29,7 +27,7 @@ def safe_cells(cells: Sequence[str | None], missing: str) -> list[str]:
 
 def safe_lines(text: str) -> str:
     """Like safe_cell, but tabs and line feeds keep their meaning."""
-    return _IN_LINES.sub(_spelled, text)
+    return re.sub(f"[{_HAZARDS}]", _spelled, text)
 
 
 def cell_len(text: str) -> int:

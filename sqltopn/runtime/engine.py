@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from sqltopn.errors import Cancelled, UsageError
 from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import new_name
 
@@ -43,7 +44,7 @@ class Progress:
     total: int = 0
 
 
-@dataclass(frozen=True)
+@readonly()
 class Stored:
     """Rows that an engine keeps under a name that nothing else has. In SQL, it is that name."""
 

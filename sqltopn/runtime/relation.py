@@ -1,15 +1,15 @@
 """Rows that are still inside DuckDB."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sqltopn.runtime.engine import Engine, Row
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import identifier
 
 BATCH = 2**13
 
 
-@dataclass(frozen=True)
+@readonly()
 class Relation:
     """A query that can be read, in order, for as long as its engine is open."""
 

@@ -34,6 +34,7 @@ from sqltopn.model.schema import Schema
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel
+from sqltopn.runtime.tasks import Task
 
 
 class CachingMapper(Mapper):
@@ -49,8 +50,9 @@ class CachingMapper(Mapper):
         self._parts: dict[Slot, list[Part]] = {slot: [] for slot in self._slots.values()}
         for part in cast(Sequence[StandIn], self.opened.parts):
             self._parts[self._slots[part.outer]].append(part)
+        is_repeatable = self.request.is_repeatable
         for slot, parts in self._parts.items():
-            slot.is_kept &= self.request.is_repeatable
+            slot.is_kept &= is_repeatable
             if (key := keys.of_columns(self.opened, parts)) != slot.entry.columns_key:
                 slot.entry = slot.entry._replace(columns_key=key, sampled={}, counted={})
 
@@ -191,7 +193,9 @@ def _is_uniform(several: list[Findings]) -> bool:
 def _recalled(runner: Runner, file: File, mapped: Mapped) -> MappedSplit:
     """Kept results as the outcome of a task. A cluster's workers are sent their bytes, once."""
     if isinstance(runner, LocalRunner):
-        return MappedSplit(file, runner.submit(recall, mapped), mapped.report)
+        done = Task(lambda: mapped)
+        done.run()
+        return MappedSplit(file, done, mapped.report)
     report, partials, records = mapped
     sent = Mapped(replace(report, account=Account()), _sent(partials), records and _sent(records))
     with warnings.catch_warnings():

@@ -1,7 +1,7 @@
 """What opening a file shows, as plain data, so that a later run need not open it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import BinaryIO, NamedTuple, NoReturn, Self, cast
 
 from sqltopn.input.formats.base import Part
@@ -12,6 +12,7 @@ from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.readonly import readonly
 
 
 class Inner(NamedTuple):
@@ -67,15 +68,15 @@ class Outline(NamedTuple):
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@readonly(kw_only=True)
 class StandIn(Part):
     """A part that answers from its outline, and opens the file only when rows are wanted."""
 
     outline: Outline
     outer: File
-    open_real: Callable[[], Part] = field(compare=False)
+    open_real: Callable[[], Part]
     # The same, with the columns that first show late in the file.
-    complete: Callable[[], "StandIn"] = field(compare=False)
+    complete: Callable[[], "StandIn"]
 
     def real(self) -> Part:
         """With its columns as they were matched with those of the other files."""

@@ -9,15 +9,14 @@ from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import as_text, case, identifier, is_numeric, literal, new_name
 
-# Such a name needs no escaping in any format, which saves compiling the patterns for it.
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*")
-
 
 class LineWriter(Writer):
     start, between, end = "", "\t", ""
     reads_once = True
     # If it names any: a text with none of these characters needs no escaping beside other fields.
     marks = ""
+    # Such a name needs no escaping, which saves DuckDB compiling the patterns for it.
+    plain_name = "[A-Za-z0-9]+(_[A-Za-z0-9]+)*"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
         """SQL that makes any text a field, which may be `alone` in its line."""
@@ -37,7 +36,7 @@ class LineWriter(Writer):
         engine, types, counter = sink.engine, rows.relation.types(), new_name()
         # A query cannot return its lines and count the defused cells too, but it can advance this.
         engine.rows(f"CREATE TEMP SEQUENCE {counter}")
-        names = [(literal(name), bool(_PLAIN_NAME.fullmatch(name))) for name in types]
+        names = [(literal(name), bool(re.fullmatch(self.plain_name, name))) for name in types]
         ((line,),) = self._lines(Relation(engine, "SELECT 1"), names, rows, sink, counter).rows()
         heading = title + self.heading(line + "\n", list(map(is_numeric, types.values())))
         cells = [

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO, Self
@@ -24,6 +24,7 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
+from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import render
 
@@ -40,7 +41,7 @@ class LongNumbers(Enum):
     SOME = auto()
 
 
-@dataclass(frozen=True, kw_only=True)
+@readonly(kw_only=True)
 class Json(PlainText):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
 
