@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from sqltopn.adhoc.reports import find_report
@@ -117,20 +118,25 @@ class Session:
         self._require_headers(statement)
         waiting = [table for table in self.tables if table.unchecked]
         names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
-        for table in waiting:
-            known = table.dataset.columns
-            self._guess(table, names_in(statement or "", known) if names_all else known)
-        plan = self._plan(statement) if waiting and statement else None
-        for table in waiting:
-            columns = table.unchecked if plan is None else table.columns_in(plan)
-            if not columns and table.contents.checked is not None:
-                continue
-            try:
-                self._check(table, columns)
-            except InputError:
-                self._detach(table)
-                raise
-            self._publish(table)
+        with ExitStack() as surveys:
+            for table in waiting:
+                known = table.dataset.columns
+                likely = names_in(statement or "", known) if names_all else known
+                surveys.enter_context(table.surveying(likely))
+                self._guess(table, likely)
+            plan = self._plan(statement) if waiting and statement else None
+            for table in waiting:
+                columns = table.unchecked if plan is None else table.columns_in(plan)
+                if columns or table.contents.checked is None:
+                    self._check_or_detach(table, columns)
+
+    def _check_or_detach(self, table: AttachedTable, columns: set[str]) -> None:
+        try:
+            self._check(table, columns)
+        except InputError:
+            self._detach(table)
+            raise
+        self._publish(table)
 
     def _names_its_columns(self, statement: str) -> bool:
         """If so, the types of the others cannot matter, and need not be guessed."""

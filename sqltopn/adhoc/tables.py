@@ -1,7 +1,7 @@
 """A source as a table of clean, typed columns, which are checked when they are first needed."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from sqltopn.errors import BadValueError
@@ -125,6 +125,9 @@ class AttachedTable:
         most = min(_MOST_LOADED, engine.memory // 2)
         self._loads = sum(file.size for file in source.files) <= most
         self._reader = Reader(engine, dataset, spread=self._loads, flow=Flow.IN_ORDER)
+
+    def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
+        return self._reader.surveying(columns)
 
     def guess(self, columns: Collection[str]) -> None:
         """Give these columns the types that a sample suggests, so that statements can bind."""

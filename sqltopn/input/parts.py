@@ -66,9 +66,10 @@ class Parts:
     @contextmanager
     def surveying(self, columns: Collection[str]) -> Iterator[None]:
         """The survey can use only one core, so a large one goes on beside the other work."""
-        if not self._surveyed:
+        has_begun = self._surveyed or self._survey_under_way
+        if not has_begun:
             self.current = [part.expecting(columns) for part in self.current]
-        if self._surveyed or not self._is_large:
+        if has_begun or not self._is_large:
             yield
             return
         with Pool(self._engine) as pool:

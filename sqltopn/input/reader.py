@@ -5,6 +5,7 @@ checks that fail on anything unexpected. Only then does it look closer, and run 
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -50,6 +51,10 @@ class Reader:
         """With all that is known of its types so far."""
         return self._dataset
 
+    def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
+        """Start on the bytes now, for a `run` inside it that is likely to read these columns."""
+        return self._parts.surveying(columns)
+
     def guess(self, fields: Iterable[Field]) -> Dataset:
         """The dataset with the types that a sample suggests."""
         engine, parts = self._engine, self._parts
@@ -61,7 +66,7 @@ class Reader:
 
         `fields` are those whose types it is likely to ask for.
         """
-        with self._parts.surveying({wanted.column for wanted in fields}):
+        with self.surveying({wanted.column for wanted in fields}):
             self.guess(fields)
             reading = self._until_types_hold(work)
         self._dataset.check_unchanged()

@@ -31,22 +31,25 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
     shaping = {"clean": clean_text("text"), "shape": _shape("example")}
     texts = engine.store(render("read/census_texts", cells=cells, **shaping))
     is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
-    (all_bare,) = engine.row(f"SELECT coalesce(bool_and({is_bare}), true) FROM {texts}")
+    may_be_date = f"regexp_matches(cell, '{dates.SIGN_OF_A_DATE}')"
+    others, may_have_dates = engine.row(
+        f"SELECT count(*), bool_or({may_be_date}) FROM {texts} WHERE NOT {is_bare}"
+    )
     core, other_sort, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
-    if not all_bare:
+    if others:
         is_amount = f"{amounts.amount(amounts.CORE)}|{amounts.percentage(amounts.CORE)}"
         core[_CELL.matches(is_amount)] = numbers.core_of("cell")
         word = case({_CELL.matches(MISSING): "'missing'", _CELL.matches(_CODE): "'code'"}, "'word'")
-        other_sort = f"coalesce({dates.sort(_CELL)}, {word})"
+        other_sort = f"coalesce({dates.sort(_CELL)}, {word})" if may_have_dates else word
     census = render(
         "read/census",
         texts=texts,
         core=case(core),
         number_sort=case({test: literal(sort) for sort, test in numbers.sorts(_CORE).items()}),
         other_sort=other_sort,
-        unit="''" if all_bare else f"regexp_extract(cell, {literal(amounts.UNIT)})",
+        unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
         number_traits=_names_that_hold(traits),
-        date_traits=_names_that_hold({} if all_bare else dates.traits(_CELL)),
+        date_traits=_names_that_hold(dates.traits(_CELL) if may_have_dates else {}),
         with_point=numbers.plain_digits("core", "."),
         with_comma=numbers.plain_digits("core", ","),
     )

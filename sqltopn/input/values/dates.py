@@ -24,6 +24,8 @@ _ZONE = f" ?(?:Z|UTC|GMT|{_OFFSET})"
 ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
 # As users write a date in SQL.
 LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
+# Every date has this in it, and a search for it is far quicker to compile than all the shapes.
+SIGN_OF_A_DATE = "[0-9][-/.年,A-Za-z ]+[0-9]"
 _TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
     "+zone": f"(?i).*{_TIME}{_ZONE}",
@@ -72,7 +74,7 @@ def _any_shape() -> re.Pattern[str]:
 
 def is_date(text: str) -> bool:
     """By its shape alone."""
-    may_be = 5 < len(text) < 60 and re.search("[0-9][-/.年,A-Za-z ]+[0-9]", text)
+    may_be = 5 < len(text) < 60 and re.search(SIGN_OF_A_DATE, text)
     if not may_be or re.fullmatch(_TRAITS["+short"], text):
         return False
     return bool(re.fullmatch(ISO, text) or _any_shape().fullmatch(text))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import stringzilla
+
 from sqltopn.input.formats.delimited.records import Dialect
 from sqltopn.input.formats.span import BOM, Span, after
 from sqltopn.input.stores.base import CHUNK
@@ -11,6 +13,8 @@ from sqltopn.input.stores.base import CHUNK
 _LINE_END = rb"\r\n?|\n"
 # DuckDB takes quotes with only spaces between them as it takes adjacent ones.
 _RUN = re.compile(rb'"(?: *")*+ *')
+# One space before a quote does no harm, unless it follows another, a quote or a BOM's last byte.
+_PADDED_QUOTES = b'  "', b'" "', b'\xbf "'
 
 
 def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
@@ -94,7 +98,7 @@ def all_closed(tail: bytes, delimiter: str, from_start: bool) -> bool | None:
 
 def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
     """DuckDB keeps quotes after a BOM, a tab or two spaces, and joins "two" "quoted" parts."""
-    if BOM[0] in lines and BOM + b'"' in lines:
+    if BOM[0] in lines and stringzilla.contains(lines, BOM + b'"'):
         return True
     if delimiter != "\t" and b"\t" in lines and re.search(rb'"(?:(?<=\t")|(?<=\t ")| *\t)', lines):
         return True
@@ -107,11 +111,11 @@ def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
 
 
 def _has_padded_quote(lines: bytes) -> bool:
-    """Hopping from quote to quote is several times as fast as a pattern, unless they are dense."""
-    position = 0
-    for _ in range(len(lines) // 1024):
-        if not (position := lines.find(b'"', position) + 1):
+    """One search for what they all end in is the fastest, unless it is found too often."""
+    position = -1
+    for _ in range(len(lines) // 4096):
+        if (position := stringzilla.find(lines, b' "', position + 1)) < 0:
             return False
-        if lines.endswith((b'  "', b'" "', b'\xbf "'), 0, position):
+        if lines.endswith(_PADDED_QUOTES, 0, position + 2):
             return True
-    return re.compile(rb'"(?<=[ "\xbf] ")').search(lines, position) is not None
+    return any(stringzilla.contains(lines, padded) for padded in _PADDED_QUOTES)

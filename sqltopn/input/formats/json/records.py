@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
+import stringzilla
+
 from sqltopn.input.formats.span import BOM
 
-# DuckDB reads a number through a double, which holds 15 digits. One with more has 8 on one side.
-_MAY_BE_LONG = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))")
+# DuckDB reads a number through a double, which holds 15 digits. One with more has 17 characters
+# with its point, and 8 digits on one side of that.
+_LONG_RUN, _AS_ZEROS = b"0" * 17, bytes.maketrans(b"123456789.", b"0" * 10)
+_LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))")
 _LONG_NUMBER = re.compile(
     rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?)(?=\s*[,}])'
 )
@@ -94,19 +98,25 @@ def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(waiting)
 
 
+def _may_have_long_number(data: bytes) -> bool:
+    """Two quick tests, the quicker first."""
+    has_run = stringzilla.contains(stringzilla.translate(data, _AS_ZEROS), _LONG_RUN)
+    return bool(has_run and _LONG_SIDE.search(data))
+
+
 def may_have_long_numbers(chunks: Iterable[bytes]) -> bool:
-    seam = b""
+    seam, reach = b"", len(_LONG_RUN)
     for chunk in chunks:
-        if _MAY_BE_LONG.search(chunk) or _MAY_BE_LONG.search(seam + chunk[:8]):
+        if _may_have_long_number(chunk) or _LONG_SIDE.search(seam + chunk[:reach]):
             return True
-        seam = chunk[-8:]
+        seam = chunk[-reach:]
     return False
 
 
 def has_long_numbers(block: bytes) -> bool:
-    return bool(_MAY_BE_LONG.search(block) and _LONG_NUMBER.search(block))
+    return _may_have_long_number(block) and bool(_LONG_NUMBER.search(block))
 
 
 def with_exact_numbers(block: bytes) -> bytes:
     """In quotes, a long number keeps its digits."""
-    return _LONG_NUMBER.sub(rb'\1"\2"', block) if _MAY_BE_LONG.search(block) else block
+    return _LONG_NUMBER.sub(rb'\1"\2"', block) if _may_have_long_number(block) else block
