@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
+import stringzilla
+
 from sqltopn.input.stores.base import CHUNK, File
 
 BOM = "\ufeff".encode()
@@ -81,8 +83,9 @@ class Span(NamedTuple):
 
 def count_lines(data: bytes) -> int:
     """The number of line ends, as an editor sees them."""
-    bare_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + bare_returns
+    count = stringzilla.count
+    bare_returns = count(data, b"\r") - count(data, b"\r\n") if b"\r" in data else 0
+    return int(count(data, b"\n") + bare_returns)
 
 
 def after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
