@@ -241,3 +241,11 @@ def test_mending_only_the_shares_that_are_refused_accounts_for_the_same_lines(ch
     monkeypatch.setattr("sqltopn.input.formats.span._BLOCK", 7)
     assert outcome("shares.csv") == whole
     assert "t,202," in whole[1]
+
+
+def test_survey_that_starts_while_sql_guesses_types_is_heeded(monkeypatch):
+    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
+    start, query = b"k,note\n" + b"a,1234567890\n" * 9000, "select count(*) from t where k = 'b'"
+    assert sqltopn.sql(query, tables={"t": write("t", start + b'  "b",1\n')}).rows == [(1,)]
+    with pytest.raises(sqltopn.InputError, match="t:9002: not valid utf-8"):
+        sqltopn.sql(query, tables={"t": write("t", start + b"b,\xff\n")})

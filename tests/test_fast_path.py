@@ -12,6 +12,7 @@ from helpers import write
 import sqltopn
 from sqltopn import ReadOptions
 from sqltopn.input.formats.delimited import dialects, part, tidy
+from sqltopn.input.formats.delimited.quotes import has_odd_quotes
 from sqltopn.input.values import census
 from sqltopn.model.schema import SCHEMAS
 from sqltopn.runtime.engine import Engine
@@ -169,3 +170,11 @@ def test_small_files_that_are_joined_count_as_they_do_apart(chance, monkeypatch)
     assert len(joined) == 40
     joined.clear()
     assert len(sqltopn.top("in", by="file", n="all").rows) == 40 and not joined
+
+
+@pytest.mark.parametrize("harmless", [0, 3, 5000])
+@pytest.mark.parametrize("odd", [b'a,  "b"\n', b'a,"b" "c"\n'])
+def test_padded_quote_is_found_after_few_or_many_harmless_ones(harmless, odd):
+    lines = b"a,b\n" * 20_000 + b'a, "b"\n' * harmless
+    assert not has_odd_quotes(lines, ",")
+    assert has_odd_quotes(lines + odd, ",")

@@ -9,6 +9,7 @@ from helpers import cli, ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Question, ReadOptions, UsageError
+from sqltopn.input.formats.json.records import may_have_long_numbers
 
 GOOD = '{"k": "a", "n": 1}\n'
 BY_K = Question(by="k")
@@ -145,3 +146,19 @@ def test_long_number_after_many_short_ones_keeps_its_digits(usual, long, monkeyp
     write("f.jsonl", f'{{"k": {usual}}}\n' * 20_000 + f'{{"k": {long}}}\n')
     assert sqltopn.top("f.jsonl", by="k").rows == [(1, "7", 20_000), (2, long, 1)]
     assert sqltopn.map_reduce("f.jsonl", by="k").rows[1] == (2, long, 1)
+
+
+@pytest.mark.parametrize(
+    "number", ["1234567890123456.5", "0.1234567890123456", "12345678.12345678"]
+)
+def test_long_number_is_found_wherever_a_chunk_ends(number):
+    record = f'{{"id": 12345678901234567890, "n": {number}}}'.encode()
+    assert all(may_have_long_numbers([record[:at], record[at:]]) for at in range(len(record)))
+    assert not may_have_long_numbers([record.replace(number.encode(), b"1.5")])
+
+
+def test_fields_of_the_records_around_broken_ones_are_columns():
+    write("f.jsonl", '{"a": 1}\n{"b": [1\n2]}\n{"c": 3}\n{"x": 1},{"y": 2}\n{"d": 4}\n')
+    reading = sqltopn.ReadOptions(skip_bad=True)
+    result = sqltopn.sql("from t", tables={"t": "f.jsonl"}, reading=reading)
+    assert (result.columns, result.bad_rows) == (["a", "c", "d"], 3)

@@ -282,3 +282,12 @@ def test_export_keeps_the_order_of_many_files_of_which_every_other_has_a_footer(
         )
     printed = cli("export", "in", "-f", "csv").stdout.split()
     assert printed[1::2] == [f"row,{number}" for number in range(70)]
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [("sum_a*b", "sum_a*b"), ("=a*b", "'=a*b"), ("2020 sales", '"2020 sales"'), ("a;b", '"a;b"')],
+)
+def test_heading_of_csv_is_quoted_and_defused_like_any_cell(name, heading):
+    sqltopn.sql(f'select 1 as "{name}"').write("out.csv")
+    assert Path("out.csv").read_text() == f"{heading}\n1\n"

@@ -83,3 +83,13 @@ def test_files_with_the_schema_of_the_first_are_not_opened_one_by_one(monkeypatc
     Path("in/6[x].parquet").write_bytes(Path("in/6[x].parquet").read_bytes()[:-9])
     with pytest.raises(sqltopn.InputError, match=r"6.x..parquet: the Parquet file is cut short"):
         sqltopn.top("in", by="k")
+
+
+@pytest.mark.parametrize("command", [sqltopn.top, sqltopn.map_reduce])
+def test_damage_inside_a_file_is_reported_with_its_name(command):
+    for name in "abc":
+        save(f"t/{name}.parquet", "select 'key' || range % 50 as k from range(1000)")
+    content = Path("t/b.parquet").read_bytes()
+    write("t/b.parquet", content[:4] + b"\xff" * 8 + content[12:])  # The first page's header.
+    with pytest.raises(InputError, match=r"t/b\.parquet: the file is corrupt"):
+        command("t", by="k")

@@ -116,3 +116,13 @@ def test_write_needs_force_and_never_replaces_an_input():
     for reader in (result, comparison, sqltopn.sql(f"from '{path}'")):
         with pytest.raises(sqltopn.OutputError, match="one of the inputs"):
             reader.write(path, force=True)
+
+
+def test_tuples_of_sql_can_be_written_and_become_structs_in_frames():
+    result = sqltopn.sql("select (1, 'a') as pair, [(2, 'b')] as pairs")
+    result.write("out.csv")
+    assert Path("out.csv").read_text() == 'pair,pairs\n"(1, a)","[(2, b)]"\n'
+    structs = [
+        {"pair": {"element1": 1, "element2": "a"}, "pairs": [{"element1": 2, "element2": "b"}]}
+    ]
+    assert result.to_arrow().to_pylist() == result.to_polars().to_dicts() == structs

@@ -176,6 +176,20 @@ class Parts:
         self.current = [part for part, _ in outcomes]
         self._row_logs += [log for _, log in outcomes]
 
+    def name_the_file_of(self, failure: duckdb.Error) -> None:
+        """For some damage inside Parquet, DuckDB gives an error of no class that names no file."""
+        if type(failure) is not duckdb.Error:
+            return
+        engine = self._engine
+        for part in (p for p in self.current if p.stored_types and not p.file.store.is_remote):
+            try:
+                with part.opened() as path:
+                    cells = part.cells(engine, [part], [path])
+                    engine.row(f"SELECT max(hash(COLUMNS(*))) FROM ({cells})")
+            except duckdb.Error as own:
+                if str(own) == str(failure):
+                    raise InputError(f"{part.file.name}: the file is corrupt: {own}") from None
+
     def knows_faults_of(self, fields: Collection[Field]) -> bool:
         return self._listed is not None and self._listed.issuperset(fields)
 

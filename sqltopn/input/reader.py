@@ -131,6 +131,9 @@ class Reader:
                     continue
                 elif not self._parts.mend():
                     raise
+            except duckdb.Error as failure:
+                self._parts.name_the_file_of(failure)
+                raise
 
     def view(
         self, likely: Collection[Field], fields_of: Callable[[Dataset], Fields]

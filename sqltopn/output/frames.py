@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqltopn.errors import OutputError
 from sqltopn.runtime.engine import Row
+from sqltopn.runtime.relation import storable
 from sqltopn.runtime.sql import is_numeric
 
 _INT64 = range(-(2**63), 2**63)
@@ -67,7 +68,7 @@ def to_arrow(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]
 def _columns(types: Mapping[str, str], rows: Sequence[Row]) -> Iterator[_Column]:
     """Numbers become 64-bit integers or floats: a Decimal cannot be multiplied by 1.2."""
     for at, (name, kind) in enumerate(types.items()):
-        sort, values = kind, [row[at] for row in rows]
+        sort, values = kind, storable(kind, (row[at] for row in rows))
         if is_numeric(kind):
             is_whole = "INT" in kind or kind.endswith(",0)") or kind == "BIGNUM"
             fits = is_whole and all(value is None or int(value) in _INT64 for value in values)

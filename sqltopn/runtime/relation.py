@@ -1,12 +1,26 @@
 """Rows that are still inside DuckDB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import identifier
 
 BATCH = 2**13
+
+
+def storable(sql_type: str, values: Iterable[Any]) -> list[Any]:
+    """SQL's (1, 'a') comes as a tuple, which DuckDB and data frames would take for a list."""
+    return list(map(_with_field_names, values) if "TUPLE(" in sql_type else values)
+
+
+def _with_field_names(value: Any) -> Any:
+    if isinstance(value, tuple):
+        value = {f"element{number}": item for number, item in enumerate(value, 1)}
+    if isinstance(value, dict):
+        return {name: _with_field_names(item) for name, item in value.items()}
+    return list(map(_with_field_names, value)) if isinstance(value, list) else value
 
 
 @readonly()
@@ -24,7 +38,7 @@ class Relation:
         stored = engine.store(f"SELECT {', '.join(columns)} LIMIT 0")
         if rows:
             lists = ", ".join(f"unnest(CAST(? AS {kind}[]))" for kind in types.values())
-            by_column = [list(column) for column in zip(*rows, strict=True)]
+            by_column = list(map(storable, types.values(), zip(*rows, strict=True)))
             engine.rows(f"INSERT INTO {stored} SELECT {lists}", by_column)
         return cls(engine, f"FROM {stored}")
 

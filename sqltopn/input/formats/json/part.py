@@ -1,6 +1,5 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
-import json
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -74,17 +73,18 @@ class Json(PlainText):
 
     def _first_shape(self) -> tuple[Shape, bool]:
         """That of the first records, and whether those are all."""
-        start, shape = self._start(_START), Shape()
+        start, shape, found = self._start(_START), Shape(), []
         is_whole = len(start) < _START
         try:
             for _, record in records.records([start], self.layout):
-                try:
-                    shape.add_record(json.loads(record))
-                except (ValueError, RecursionError):
-                    is_whole = False
+                found.append(record)
         except BrokenJson:
             is_whole = False
-        return shape, is_whole
+        # The last may be cut short.
+        values = records.valid_values(found[:-1]) + records.valid_values(found[-1:])
+        for value in values:
+            shape.add_record(value)
+        return shape, is_whole and len(values) == len(found)
 
     def _start(self, size: int) -> bytes:
         with self.text._replace(errors="replace").open() as stream:

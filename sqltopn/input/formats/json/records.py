@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import StrEnum
+from typing import Any
 
 import stringzilla
 
@@ -85,6 +87,17 @@ def _values(text: str, layout: Layout) -> Iterator[tuple[int, bytes]]:
             raise json.JSONDecodeError("More follows the array", text, past(position + 1))
     except json.JSONDecodeError as error:
         raise BrokenJson(error) from None
+
+
+def valid_values(found: Sequence[bytes]) -> list[Any]:
+    """Records are parsed five times as fast together, so only a batch that fails is halved."""
+    with suppress(ValueError, TypeError, RecursionError):
+        # In brackets of its own, a line with two values or half of one cannot pass.
+        boxes = json.loads(b"[[%b]]" % b"],[".join(found))
+        if len(boxes) == len(found):
+            return [value for (value,) in boxes]
+    half = len(found) // 2
+    return valid_values(found[:half]) + valid_values(found[half:]) if half else []
 
 
 def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
