@@ -239,3 +239,17 @@ def test_footer_gives_no_percentage_when_refunds_lower_the_total(months):
 
     assert footer() == "The keys shown add up to 30, and all keys to 28."
     assert footer("--where=qty > 0") == "Outside the top 2: 7 of 37 (18.9%)."
+
+
+@pytest.mark.parametrize("cell", ["40513.35", "soon"])
+@pytest.mark.parametrize("key", ["day:month", "year(day)"])
+def test_period_of_a_column_that_has_no_date_is_refused(cell, key):
+    with pytest.raises(sqltopn.InputError, match=f"t:2: day is not a date: {cell}"):
+        sqltopn.top(write("t", f"day,n\n{cell},1\n{cell},2\n"), by=key)
+
+
+@pytest.mark.parametrize("command", [sqltopn.top, sqltopn.map_reduce])
+def test_period_of_a_date_that_is_too_rare_for_the_sample_counts(command):
+    gaps = ",1\n" * 100_000
+    write("t", f"returned,n\n,1\n2026-03-05,1\n{gaps}")
+    assert command("t", by="returned:month").rows == [(1, None, 100_001), (2, "2026-03", 1)]

@@ -142,7 +142,8 @@ class ValueType:
         if self.lenient:
             when_bad = when_missing = self.unequal
         others = {cell.blank: "NULL", cell.matches(MISSING): when_missing}
-        return case(self.readings(cell, when_bad) | others, when_bad)
+        # Without a reading it would have the type of NULL, which DuckDB may not evaluate.
+        return f"CAST({case(self.readings(cell, when_bad) | others, when_bad)} AS {self.sql})"
 
     @property
     def unequal(self) -> str:

@@ -22,7 +22,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.version import __version__
 
 # Raise it with any change to what an entry holds, or to what a file's rows are taken to be.
-FORMAT = 2
+FORMAT = 3
 VERSIONS = FORMAT, __version__, duckdb.__version__
 # Some file systems count time in steps this long, so a second change may leave a time as it is.
 SECONDS_TO_SETTLE = 2
