@@ -126,3 +126,4 @@ def test_tuples_of_sql_can_be_written_and_become_structs_in_frames():
         {"pair": {"element1": 1, "element2": "a"}, "pairs": [{"element1": 2, "element2": "b"}]}
     ]
     assert result.to_arrow().to_pylist() == result.to_polars().to_dicts() == structs
+    assert result.to_pandas()["pair"][0] == (1, "a")

@@ -118,7 +118,7 @@ class Session:
         self._require_headers(statement)
         waiting = [table for table in self.tables if table.unchecked]
         names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
-        with ExitStack() as surveys:
+        with ExitStack() as surveys:  # They run on an idle core while types are guessed.
             for table in waiting:
                 known = table.dataset.columns
                 likely = names_in(statement or "", known) if names_all else known

@@ -176,8 +176,11 @@ class Parts:
         self.current = [part for part, _ in outcomes]
         self._row_logs += [log for _, log in outcomes]
 
-    def name_the_file_of(self, failure: duckdb.Error) -> None:
-        """For some damage inside Parquet, DuckDB gives an error of no class that names no file."""
+    def refuse_corrupt_file(self, failure: duckdb.Error) -> None:
+        """For some damage inside Parquet, DuckDB raises a plain Error that names no file.
+
+        Each is then read on its own, unless that would mean fetching all of it.
+        """
         if type(failure) is not duckdb.Error:
             return
         engine = self._engine

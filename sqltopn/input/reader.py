@@ -132,7 +132,7 @@ class Reader:
                 elif not self._parts.mend():
                     raise
             except duckdb.Error as failure:
-                self._parts.name_the_file_of(failure)
+                self._parts.refuse_corrupt_file(failure)
                 raise
 
     def view(

@@ -46,8 +46,11 @@ def to_polars(types: Mapping[str, str], rows: Sequence[Row]) -> Any:
         "DATE": polars.Date,
         "TIMESTAMP": polars.Datetime("us"),
     }
-    columns = _columns(types, rows)
-    return polars.DataFrame([polars.Series(c.name, c.values, dtypes.get(c.sort)) for c in columns])
+    series = [
+        polars.Series(name, storable(sort, values), dtypes.get(sort))
+        for name, sort, values in _columns(types, rows)
+    ]
+    return polars.DataFrame(series)
 
 
 def to_arrow(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]) -> Any:
@@ -60,7 +63,10 @@ def to_arrow(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]
         "DATE": arrow.date32(),
         "TIMESTAMP": arrow.timestamp("us"),
     }
-    arrays = {c.name: arrow.array(c.values, dtypes.get(c.sort)) for c in _columns(types, rows)}
+    arrays = {
+        name: arrow.array(storable(sort, values), dtypes.get(sort))
+        for name, sort, values in _columns(types, rows)
+    }
     metadata = {"notes": "\n".join(notes).encode(errors="replace")} if notes else None
     return arrow.table(arrays, metadata=metadata)
 
@@ -68,7 +74,7 @@ def to_arrow(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]
 def _columns(types: Mapping[str, str], rows: Sequence[Row]) -> Iterator[_Column]:
     """Numbers become 64-bit integers or floats: a Decimal cannot be multiplied by 1.2."""
     for at, (name, kind) in enumerate(types.items()):
-        sort, values = kind, storable(kind, (row[at] for row in rows))
+        sort, values = kind, [row[at] for row in rows]
         if is_numeric(kind):
             is_whole = "INT" in kind or kind.endswith(",0)") or kind == "BIGNUM"
             fits = is_whole and all(value is None or int(value) in _INT64 for value in values)

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
+# Patterns with these are slow to compile, so that is left until they are needed.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
 BOLD, DIM, RED, CYAN = "1", "2", "31", "36"
 

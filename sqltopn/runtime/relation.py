@@ -1,5 +1,6 @@
 """Rows that are still inside DuckDB."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,8 +12,10 @@ BATCH = 2**13
 
 
 def storable(sql_type: str, values: Iterable[Any]) -> list[Any]:
-    """SQL's (1, 'a') comes as a tuple, which DuckDB and data frames would take for a list."""
-    return list(map(_with_field_names, values) if "TUPLE(" in sql_type else values)
+    """SQL's (1, 'a') comes as a tuple, which DuckDB, Arrow and Polars would take for a list."""
+    # An array of fixed size comes as one too, and could not be told from the others.
+    has_tuples = "TUPLE(" in sql_type and not re.search(r"\[\d+\]", sql_type)
+    return list(map(_with_field_names, values) if has_tuples else values)
 
 
 def _with_field_names(value: Any) -> Any:

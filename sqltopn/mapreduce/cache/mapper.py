@@ -193,7 +193,7 @@ def _is_uniform(several: list[Findings]) -> bool:
 def _recalled(runner: Runner, file: File, mapped: Mapped) -> MappedSplit:
     """Kept results as the outcome of a task. A cluster's workers are sent their bytes, once."""
     if isinstance(runner, LocalRunner):
-        done = Task(lambda: mapped)
+        done = Task(lambda: mapped)  # It need not wait for a thread, or have an engine.
         done.run()
         return MappedSplit(file, done, mapped.report)
     report, partials, records = mapped

@@ -15,6 +15,7 @@ _NUMBER = r"[-+][0-9.]+[eE]\+[0-9]+"
 
 class _Delimited(LineWriter):
     keeps_spelling = True
+    # Such as sum_qty*price or Order Date.
     plain_name = r"[A-Za-z][\w()*/]*( [A-Za-z]+)*"
 
     def special(self, rows: Rows) -> str:

@@ -15,6 +15,7 @@ _LINE_END = rb"\r\n?|\n"
 _RUN = re.compile(rb'"(?: *")*+ *')
 # One space before a quote does no harm, unless it follows another, a quote or a BOM's last byte.
 _PADDED_QUOTES = b'  "', b'" "', b'\xbf "'
+_BYTES_PER_HOP = 4096
 
 
 def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
@@ -111,9 +112,9 @@ def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
 
 
 def _has_padded_quote(lines: bytes) -> bool:
-    """One search for what they all end in is the fastest, unless it is found too often."""
+    """Hopping between quotes that follow a space beats three searches, if those are few."""
     position = -1
-    for _ in range(len(lines) // 4096):
+    for _ in range(len(lines) // _BYTES_PER_HOP):
         if (position := stringzilla.find(lines, b' "', position + 1)) < 0:
             return False
         if lines.endswith(_PADDED_QUOTES, 0, position + 2):

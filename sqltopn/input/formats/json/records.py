@@ -11,9 +11,11 @@ import stringzilla
 
 from sqltopn.input.formats.span import BOM
 
-# DuckDB reads a number through a double, which holds 15 digits. One with more has 17 characters
-# with its point, and 8 digits on one side of that.
-_LONG_RUN, _AS_ZEROS = b"0" * 17, bytes.maketrans(b"123456789.", b"0" * 10)
+# DuckDB reads a number through a double, which holds 15 digits. One with more has at least 17
+# characters with its point, and at least 8 digits on one side of that.
+_LONG_RUN = b"0" * 17
+# With every digit and point as a zero, one plain search finds any such run.
+_AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
 _LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))")
 _LONG_NUMBER = re.compile(
     rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?)(?=\s*[,}])'
@@ -92,7 +94,7 @@ def _values(text: str, layout: Layout) -> Iterator[tuple[int, bytes]]:
 def valid_values(found: Sequence[bytes]) -> list[Any]:
     """Records are parsed five times as fast together, so only a batch that fails is halved."""
     with suppress(ValueError, TypeError, RecursionError):
-        # In brackets of its own, a line with two values or half of one cannot pass.
+        # Each gets brackets of its own, which show up a line with two values or half of one.
         boxes = json.loads(b"[[%b]]" % b"],[".join(found))
         if len(boxes) == len(found):
             return [value for (value,) in boxes]
