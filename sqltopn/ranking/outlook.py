@@ -50,6 +50,8 @@ def look_ahead(glimpse: Glimpse, plan: Plan) -> Outlook:
     )
     with glimpse.sample(plan.fields) as rows:
         sample = engine.store(rows)
+    if plan.is_repeatable and _leaves_few_groups(engine, plan, sample, plan.reads):
+        return Outlook(late=list(plan.reads))
     keys, is_positive, recurs, is_heavy, nth_share, heaviest = engine.row(
         chain(records=plan.records(sample.name), estimates=estimates)
     )
@@ -72,14 +74,21 @@ def can_be_pruned(plan: Plan) -> bool:
 
 def _late_terms(engine: Engine, plan: Plan, sample: Stored) -> list[str]:
     """As many as leave the groups few. A text that is just a field adds none."""
-    dividing = {name: sql for name, sql in plan.texts.items() if name in plan.reads}
-    dividing |= {FILTER: plan.condition} if FILTER in plan.reads else {}
-    late = [name for name, sql in dividing.items() if sql in plan.fields]
+    late = [name for name, sql in _dividing(plan).items() if sql in plan.fields]
     for name in (name for name in plan.reads if name not in late):
-        trial = [*late, name]
-        early = (f"(\n{sql}\n)" for other, sql in dividing.items() if other not in trial)
-        columns = ", ".join([*plan.fields_of(trial), *early, "1"])
-        groups = f"SELECT count(*) AS rows FROM {sample} GROUP BY hash({columns})"
-        if engine.row(f"SELECT {_GROUPS} FROM ({groups})")[0] < _MANY_GROUPS:
+        if _leaves_few_groups(engine, plan, sample, [*late, name]):
             late.append(name)
     return late
+
+
+def _leaves_few_groups(engine: Engine, plan: Plan, sample: Stored, late: Collection[str]) -> bool:
+    early = (f"(\n{sql}\n)" for name, sql in _dividing(plan).items() if name not in late)
+    columns = ", ".join([*plan.fields_of(late), *early, "1"])
+    groups = f"SELECT count(*) AS rows FROM {sample} GROUP BY hash({columns})"
+    return bool(engine.row(f"SELECT {_GROUPS} FROM ({groups})")[0] < _MANY_GROUPS)
+
+
+def _dividing(plan: Plan) -> dict[str, str]:
+    """The terms that tell groups apart, also if they are early."""
+    texts = {name: sql for name, sql in plan.texts.items() if name in plan.reads}
+    return texts | ({FILTER: plan.condition} if FILTER in plan.reads else {})

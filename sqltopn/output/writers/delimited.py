@@ -9,7 +9,7 @@ from sqltopn.runtime.sql import literal
 # A space is one only beside a number.
 _ANY_SEPARATOR = r'[,;|\x01\t\r\n"]|^[-+0-9.,]+ | [-+0-9.,]+( |$)'
 # What starts a formula, by OWASP's list. Numbers, and words such as -ing and @user, start none.
-_FORMULA = r"(?s)^([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-])"
+_FORMULA = r"(?s)([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-]).*"
 _NUMBER = r"[-+][0-9.]+[eE]\+[0-9]+"
 
 
@@ -41,9 +41,7 @@ class Csv(_Delimited):
             return None
         # Comparing is far cheaper than matching, and rules out all that start with a letter.
         starts = f"{text} < '0' OR ({text} >= '=' AND {text} < 'A') OR {text} >= '＋'"
-        runs = (
-            f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
-        )
+        runs = " AND NOT ".join(f"regexp_full_match({text}, '{p}')" for p in (_FORMULA, _NUMBER))
         return f"CASE WHEN {starts} THEN {runs} ELSE false END"
 
 

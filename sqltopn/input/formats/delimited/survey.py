@@ -116,7 +116,7 @@ def _whole_lines(stream: BinaryIO, span: Span, position: int) -> tuple[bytes, in
 
 def _last_quote_closes(span: Span, dialect: Dialect, quotes_end: int) -> bool:
     """Whether it is certain that no field is open after the quote just before `quotes_end`."""
-    for reach in (2**12, 2**20):
+    for reach in (2**12, 2**16, 2**20):
         begin = max(span.start, quotes_end - reach)
         tail = span.file.read(begin, min(quotes_end + 1, span.end))
         if (closed := all_closed(tail, dialect.delimiter, begin == span.start)) is not None:
