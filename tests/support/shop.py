@@ -4,7 +4,7 @@ import calendar
 import random
 from pathlib import Path
 
-FOLDER = Path(__file__).parent.parent / "fixtures" / "shop"
+FOLDER = Path(__file__).parents[2] / "fixtures" / "shop"
 YEAR = 2026
 ROWS = {1: 320, 2: 280, 3: 360}
 # Code, name, price, and popularity in each month.

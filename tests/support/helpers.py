@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqltopn
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures"
 COMMAND = [sys.executable, "-m", "sqltopn"]
 ORDERS = "o1,U1,10, A\no2,U1,20, A\no3,U2,5, A\no4,U2,100, B\no5,U2,1, B\no6,U3,7, C\n"
