@@ -5,7 +5,7 @@ for, and passes on the notices. Each method loads what it needs, so that a comma
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,14 +23,13 @@ from sqltopn.output.writers.json import to_json
 from sqltopn.output.writers.table import Table
 from sqltopn.ranking import top as exact
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
     from sqltopn.model.jobs import Comparison, JobResult
 
 
-@readonly()
+@dataclass(frozen=True)
 class Workspace:
     """With no `output`, results are only returned.
 

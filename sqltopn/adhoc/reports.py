@@ -1,14 +1,14 @@
 """The ready-made analyses in queries/reports/."""
 
 import re
+from dataclasses import dataclass
 
 from sqltopn.errors import UsageError
 from sqltopn.model.schema import SCHEMAS
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import QUERIES
 
 
-@readonly()
+@dataclass(frozen=True)
 class Report:
     """`description` is the file's first comment line. `table` is the one that it reads."""
 

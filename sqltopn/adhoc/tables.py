@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
 from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
@@ -17,7 +17,6 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Rows
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 
@@ -100,7 +99,7 @@ def _gaps(dataset: Dataset) -> Account:
     return Account(remarks=tuple(f"{name} {gap}" for gap, name in gaps.items()))
 
 
-@readonly()
+@dataclass(frozen=True)
 class Contents:
     """The `rows` of the `checked` columns. A column that has a bad value is `unusable` instead."""
 

@@ -13,14 +13,13 @@ from sqltopn.output import frames
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Engine, Limits, Row
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.workspace import Workspace
 
 _ROWS_IN_A_NOTEBOOK = 100
 
 
-@readonly()
+@dataclass(frozen=True)
 class Origin:
     """What writing rows needs once their engine is closed. No output may replace the `inputs`."""
 

@@ -1,6 +1,5 @@
 """The entry point. It loads nothing until Ctrl-C can be caught."""
 
-import gc
 import os
 import signal
 import sys
@@ -9,7 +8,6 @@ from typing import NoReturn
 
 
 def main() -> NoReturn:
-    gc.disable()  # Loading makes no garbage, so looking for some waits until that is done.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))

@@ -1,6 +1,5 @@
 """Give a command a workspace, show its progress, and clean up however it ends."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -30,9 +29,6 @@ def open_workspace(limits: Limits, output: Destination) -> Iterator["Workspace"]
             engine.warm_up()
         from sqltopn.workspace import Workspace  # Loaded while DuckDB starts on another core.
 
-        gc.freeze()
-        gc.set_threshold(100_000)  # Rows and parts hold no cycles, so looking often finds nothing.
-        gc.enable()
         yield Workspace(engine, status.note, output)
     except BrokenPipeError:
         raise typer.Exit from None  # The reader has all that it wants.

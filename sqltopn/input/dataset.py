@@ -1,7 +1,7 @@
 """Opened files with their columns, and what is known of their values. Plain data, cheap to send."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sqltopn.errors import InputError, UsageError
@@ -14,7 +14,6 @@ from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 _OPTIONS_FOR = {
     Unit.WORD: ("ngram", "keep_case", "stop_words"),
@@ -45,7 +44,7 @@ class Source(NamedTuple):
         )
 
 
-@readonly()
+@dataclass(frozen=True)
 class Dataset:
     schema: Schema
     options: ReadOptions

@@ -1,6 +1,7 @@
 """The parts that a reader scans, taken through only the stages that they turn out to need."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from sqltopn.model.account import Account
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.tasks import Pool, Task, each
+from sqltopn.runtime.tasks import Pool, each
 
 # On smaller parts, threads only wait for each other's turn at Python.
 _WORTH_A_THREAD = 2**18
@@ -49,7 +50,7 @@ class Parts:
         self.current = for_scanning(dataset, parts, engine.threads, flow) if spread else parts
         self._is_large = spread and sum(part.size for part in parts) >= LARGE_INPUT
         self._surveyed = self._knows_cleaning = self._tried_each = self._mended = False
-        self._survey_under_way: Task[list[tuple[Part, FaultLog]]] | None = None
+        self._survey_under_way: Future[list[tuple[Part, FaultLog]]] | None = None
         self._row_logs: list[FaultLog] = []
         self._cell_logs: list[FaultLog] = []
         self._lines: dict[str, int] = {}

@@ -2,10 +2,10 @@
 
 import logging
 import signal
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +23,7 @@ from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.model.options import JobOptions
 from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.runtime.sql import literal
-from sqltopn.runtime.tasks import Task, supervise
+from sqltopn.runtime.tasks import in_background, supervise
 from sqltopn.version import __version__
 
 Outcome = TypeVar("Outcome")
@@ -98,10 +98,9 @@ class ClusterRunner:
         self._engine.begin(stage, len(futures))
         # Dask's timeouts cover the transfer too, and would start a slow one again and again.
         # So the fetch has none, and runs in a thread while this one watches the cluster.
-        fetch = Task(partial(self._fetch, futures))
-        threading.Thread(target=fetch.run, daemon=True).start()
+        fetch = in_background(partial(self._fetch, futures))
         workers_seen = time.monotonic()
-        while not fetch.finished.wait(0.2):
+        while wait([fetch], 0.2).not_done:
             self._engine.check()
             self._engine.progress.done = sum(future.done() for future in futures)
             workers_seen = self.require_workers(workers_seen)

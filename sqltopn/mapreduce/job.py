@@ -1,7 +1,7 @@
 """A job after its map phase, which strategies share, and the two that just shuffle it."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sqltopn.input.dataset import Dataset
 from sqltopn.mapreduce import stages
@@ -17,13 +17,12 @@ from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, unpack
-from sqltopn.runtime.readonly import readonly
 
 _BYTES_PER_REDUCER = 2**29
 _MOST_REDUCERS = 256
 
 
-@readonly()
+@dataclass(frozen=True)
 class Outcome:
     """What a strategy found: parcels that hold its leading keys, and what it cost to find them."""
 
@@ -35,7 +34,7 @@ class Outcome:
     proven: bool = False
 
 
-@readonly()
+@dataclass(frozen=True)
 class Job:
     """A job whose splits are mapped, by the plan `asked`."""
 

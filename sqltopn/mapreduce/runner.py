@@ -1,11 +1,12 @@
 """Where tasks run. A task is a top-level function of an engine of its own and plain data."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
-from sqltopn.runtime.tasks import Pool, Task
+from sqltopn.runtime.tasks import Pool
 
 Outcome = TypeVar("Outcome")
 Outcome_co = TypeVar("Outcome_co", covariant=True)
@@ -32,7 +33,7 @@ class Runner(Protocol):
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
-@readonly()
+@dataclass(frozen=True)
 class _Part:
     whole: Handle[Any]
     index: int
@@ -41,7 +42,7 @@ class _Part:
         return self.whole.result()[self.index]
 
 
-@readonly()
+@dataclass(frozen=True)
 class LocalRunner:
     """Threads in this process. Their engines share one database, and so one memory limit."""
 
@@ -68,4 +69,4 @@ class LocalRunner:
 def _resolved(argument: Any) -> Any:
     if isinstance(argument, list):
         return [_resolved(item) for item in argument]
-    return argument.result() if isinstance(argument, Task | _Part) else argument
+    return argument.result() if isinstance(argument, Future | _Part) else argument

@@ -1,5 +1,6 @@
 """Where the leaders stood in each split: it explains a wrong answer, and prices a right one."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqltopn.mapreduce.job import Job
@@ -7,7 +8,6 @@ from sqltopn.mapreduce.stages import Mapped, same_key
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.parcels import Parcel, pack, unpack
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import render
 
 
@@ -19,7 +19,7 @@ class Standing(NamedTuple):
     senders: int
 
 
-@readonly()
+@dataclass(frozen=True)
 class Standings:
     of: dict[Row, Standing]
     smallest_keep: int

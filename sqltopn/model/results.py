@@ -8,11 +8,10 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import EXACT, Number, plural
 from sqltopn.model.question import Question
 from sqltopn.model.schema import Schema
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 
 
-@readonly()
+@dataclass(frozen=True)
 class Rows:
     """Any result. One that `is_list` is written so that it reads back as a list of that kind."""
 

@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import field
+from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from sqltopn.output.status import status
 from sqltopn.output.text import Screen, safe_lines
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal, render
 
@@ -70,7 +69,7 @@ class Frame(NamedTuple):
         return f", PREFIX {start}, NEW_LINE {between}, SUFFIX {end}" if self.start else ""
 
 
-@readonly()
+@dataclass(frozen=True)
 class Sink:
     """What a writer writes to. It leaves in `notices` what the user should be told."""
 

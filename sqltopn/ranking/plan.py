@@ -6,13 +6,12 @@ Each step takes its source as a table's name, or as a query in brackets.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from sqltopn.input.columns import Field, Form
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import identifier, literal, render
 
 FILTER, SPLIT_NUMBER = "filter", "split_number"
@@ -33,7 +32,7 @@ def can_be_bounded(question: Question) -> bool:
     return is_plain and bool(AGGREGATES[question.measure or Measure.COUNT].bounds)
 
 
-@readonly()
+@dataclass(frozen=True)
 class Plan:
     """A question that is bound to its fields. Its keys, values and condition are SQL over them."""
 

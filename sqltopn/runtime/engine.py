@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from sqltopn.errors import Cancelled, UsageError
 from sqltopn.runtime.database import duckdb
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import new_name
 
@@ -44,7 +43,7 @@ class Progress:
     total: int = 0
 
 
-@readonly()
+@dataclass(frozen=True)
 class Stored:
     """Rows that an engine keeps under a name that nothing else has. In SQL, it is that name."""
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from sqltopn.runtime.engine import Engine, Row
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import identifier
 
 BATCH = 2**13
@@ -26,7 +26,7 @@ def _with_field_names(value: Any) -> Any:
     return list(map(_with_field_names, value)) if isinstance(value, list) else value
 
 
-@readonly()
+@dataclass(frozen=True)
 class Relation:
     """A query that can be read, in order, for as long as its engine is open."""
 

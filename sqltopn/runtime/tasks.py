@@ -3,10 +3,10 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from itertools import chain
-from queue import SimpleQueue
-from typing import Any, Generic, Self, TypeVar
+from typing import Self, TypeVar
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import explained_errors
@@ -17,26 +17,18 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-class Task(Generic[Outcome]):
-    """Like concurrent.futures.Future, whose import alone would be 5% of a small run."""
+def fulfil(future: Future[Outcome], work: Callable[[], Outcome]) -> None:
+    try:
+        future.set_result(work())
+    except BaseException as failure:
+        future.set_exception(failure)
 
-    def __init__(self, work: Callable[[], Outcome]) -> None:
-        self.finished = threading.Event()
-        self._work = work
-        self._failure: BaseException | None = None
 
-    def run(self) -> None:
-        try:
-            self._outcome = self._work()
-        except BaseException as failure:
-            self._failure = failure
-        self.finished.set()
-
-    def result(self) -> Outcome:
-        self.finished.wait()
-        if self._failure:
-            raise self._failure
-        return self._outcome
+def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
+    """Unlike an executor's, its thread does not hold up the exit after Ctrl-C."""
+    future: Future[Outcome] = Future()
+    threading.Thread(target=fulfil, args=(future, work), daemon=True).start()
+    return future
 
 
 class Pool:
@@ -44,8 +36,8 @@ class Pool:
 
     def __init__(self, engine: Engine) -> None:
         self._client, self._scope = engine, Engine(parent=engine)
-        self._waiting: SimpleQueue[Task[Any] | None] = SimpleQueue()
-        self._threads: list[threading.Thread] = []
+        self.size = engine.threads
+        self._threads = ThreadPoolExecutor(self.size)
 
     def __enter__(self) -> Self:
         return self
@@ -53,31 +45,15 @@ class Pool:
     def __exit__(self, *failure: object) -> None:
         with self._scope:
             self._scope.cancel()
-            for _ in self._threads:
-                self._waiting.put(None)
-            for thread in self._threads:
-                thread.join()
+            self._threads.shutdown()
 
-    @property
-    def size(self) -> int:
-        return self._client.threads
-
-    def submit(self, work: Callable[[Engine], Outcome]) -> Task[Outcome]:
+    def submit(self, work: Callable[[Engine], Outcome]) -> Future[Outcome]:
         def with_engine() -> Outcome:
             with Engine(parent=self._scope) as engine:
                 engine.check()
                 return work(engine)
 
-        if len(self._threads) < self.size:
-            self._threads.append(threading.Thread(target=self._serve, daemon=True))
-            self._threads[-1].start()
-        task = Task(with_engine)
-        self._waiting.put(task)
-        return task
-
-    def _serve(self) -> None:
-        while task := self._waiting.get():
-            task.run()
+        return self._threads.submit(with_engine)
 
     def gather(self, stage: str, results: Sequence[Callable[[], Outcome]]) -> list[Outcome]:
         """Wait for each result, and show progress. Of several failures, raise the first."""
@@ -111,18 +87,17 @@ def supervise(
     engine: Engine, work: Callable[[], Outcome], tick: Callable[[], None] = lambda: None
 ) -> Outcome:
     """Do the work in a thread, because only a main thread that is free sees Ctrl-C at once."""
-    task = Task(explained_errors()(work))
     engine.cancelled = False
     engine.begin("Working")
-    threading.Thread(target=task.run, daemon=True).start()
+    task = in_background(explained_errors()(work))
     try:
-        while not task.finished.wait(0.1):
+        while wait([task], 0.1).not_done:
             tick()
     except BaseException:
         deadline = time.monotonic() + engine.seconds_to_unwind
         engine.cancel()
         # An interrupt that falls between two queries is lost, so repeat it.
-        while not task.finished.wait(0.02) and time.monotonic() < deadline:
+        while wait([task], 0.02).not_done and time.monotonic() < deadline:
             engine.cancel()
         raise
     return task.result()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS, choose_format
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import pack
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
@@ -32,7 +31,7 @@ Action = Callable[[Shell, list[str]], None]
 MODES = [name for name, writer in WRITERS.items() if not writer.needs_file]
 
 
-@readonly()
+@dataclass(frozen=True)
 class DotCommand:
     """`counts` are the numbers of arguments that it takes; None leaves that to its options."""
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,6 @@ from sqltopn.input.formats.base import Part
 from sqltopn.output import writers
 from sqltopn.output.writers.lines import LineWriter
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, State
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import file_list
 
 
@@ -28,7 +28,7 @@ def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
     assert [verdict.matches for verdict in comparison.verdicts] == [True, True]
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Pairs(Part):
     """Lines of {"k": ..., "n": ...}."""
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import ClassVar, Self, TypeVar
 
@@ -17,7 +17,6 @@ from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
@@ -61,7 +60,7 @@ def named_columns(
     return columns
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Part(ABC):
     """Whole rows of one file. It is plain data, which can be sent to a worker.
 

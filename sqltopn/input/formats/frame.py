@@ -1,7 +1,7 @@
 """Data frames, which DuckDB reads where they lie in memory."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 from sqltopn.input.formats.base import Locator, Part, cell_name, named_columns
@@ -10,10 +10,9 @@ from sqltopn.input.stores.frames import BYTES_PER_ROW, Frame
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class DataFrame(Part):
     """A split's file is a slice of the frame, so that only those rows go to its worker."""
 

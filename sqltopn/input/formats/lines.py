@@ -1,7 +1,7 @@
 """Plain text in which each line is a row, exactly as it is."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import BinaryIO, Self
 
@@ -14,12 +14,11 @@ from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 _LONG_GAP = b"\n" * 2**12
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Lines(PlainText):
     """A line ends at LF or CRLF, as for `sort`; in a file that has no LF, at CR.
 

@@ -1,7 +1,7 @@
 """Parquet files."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from sqltopn.errors import InputError
@@ -13,14 +13,13 @@ from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import file_list, literal, render
 
 _WORTH_A_QUERY = 4
 _DAMAGE = duckdb.InvalidInputException, duckdb.IOException
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Parquet(Part):
     rows: range | None = None
     # Where DuckDB can read the file, if it cannot read the file itself.

@@ -1,7 +1,7 @@
 """What lines, prose and JSON share: text with no header, which is read from its start."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
 
@@ -11,11 +11,10 @@ from sqltopn.input.formats.text_file import TextFile, require_text
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import file_list, literal, render
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class PlainText(Spanned):
     # The bytes of a BOM and of the lines that the user skips.
     skipped_bytes: int = 0

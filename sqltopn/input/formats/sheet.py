@@ -12,7 +12,6 @@ from sqltopn.input.values.stored import Sort
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import literal
 
 # It stands for a line break in a cell, which would put the numbers of later rows out.
@@ -26,7 +25,7 @@ class SheetText(Held):
     has_line_breaks: bool = False
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Sheet(Delimited):
     mark: str = "."
 

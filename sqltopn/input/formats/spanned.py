@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
@@ -13,12 +13,11 @@ from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.disk import private_copy
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import FileRange, piped
-from sqltopn.runtime.readonly import readonly
 
 _MOST_SAMPLED = 2**22
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Spanned(Part):
     """The rows are the `span`, which is in the file or in a private copy."""
 

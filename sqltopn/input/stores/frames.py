@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import dataclass
 from datetime import timezone, tzinfo
 from importlib import import_module
 from typing import Any, BinaryIO
@@ -10,7 +11,6 @@ from sqltopn.errors import InputError
 from sqltopn.input.stores.base import File, Fingerprint, Store
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name
 
@@ -25,7 +25,7 @@ class _ArrowStream:
         self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
-@readonly()
+@dataclass(frozen=True, eq=False)
 class Frame(Store):
     rows: Any
     # If so, its values are the last column, after those of its index.

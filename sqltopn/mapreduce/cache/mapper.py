@@ -6,6 +6,7 @@ entries. A file's partial results are then reused only if they were checked agai
 
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -34,7 +35,6 @@ from sqltopn.model.schema import Schema
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel
-from sqltopn.runtime.tasks import Task
 
 
 class CachingMapper(Mapper):
@@ -193,8 +193,8 @@ def _is_uniform(several: list[Findings]) -> bool:
 def _recalled(runner: Runner, file: File, mapped: Mapped) -> MappedSplit:
     """Kept results as the outcome of a task. A cluster's workers are sent their bytes, once."""
     if isinstance(runner, LocalRunner):
-        done = Task(lambda: mapped)  # It need not wait for a thread, or have an engine.
-        done.run()
+        done: Future[Mapped] = Future()
+        done.set_result(mapped)
         return MappedSplit(file, done, mapped.report)
     report, partials, records = mapped
     sent = Mapped(replace(report, account=Account()), _sent(partials), records and _sent(records))

@@ -1,7 +1,7 @@
 """What opening a file shows, as plain data, so that a later run need not open it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO, NamedTuple, NoReturn, Self, cast
 
 from sqltopn.input.formats.base import Part
@@ -12,7 +12,6 @@ from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 
 class Inner(NamedTuple):
@@ -68,7 +67,7 @@ class Outline(NamedTuple):
         )
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class StandIn(Part):
     """A part that answers from its outline, and opens the file only when rows are wanted."""
 

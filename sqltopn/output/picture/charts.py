@@ -1,7 +1,7 @@
 """What a picture shows, as plain data."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ from sqltopn.output.grid import NULL
 from sqltopn.output.scales import length_of
 from sqltopn.output.verdicts import Entry
 from sqltopn.runtime.engine import Row
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import identifier
 
 _MOST_PANELS, _MOST_BARS_IN_A_PANEL, _MOST_BARS = 100, 100, 1500
@@ -39,7 +38,7 @@ class Panel(NamedTuple):
     bars: list[Bar]
 
 
-@readonly()
+@dataclass(frozen=True)
 class Chart:
     """`sides` name a bar's value and what is beside it. `warning` stands out under the title."""
 

@@ -1,7 +1,7 @@
 """Delimited text as a format."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
@@ -23,13 +23,12 @@ from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 
 _WORTH_A_PASS = 2**16
 _LARGEST_JOINED = 2**16
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Delimited(Spanned):
     layout: Layout
     has_quotes: bool = True

@@ -1,7 +1,7 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO, Self
@@ -23,7 +23,6 @@ from sqltopn.model.schema import Schema
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import render
 
@@ -40,7 +39,7 @@ class LongNumbers(Enum):
     SOME = auto()
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Json(PlainText):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
@@ -17,13 +17,12 @@ from sqltopn.input.stores.base import File
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.readonly import readonly
 from sqltopn.runtime.sql import file_list, literals, render
 
 _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]*")
 
 
-@readonly(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Prose(PlainText):
     """DuckDB is fed the text in blocks, since a line may be of any length."""
 

@@ -6,6 +6,7 @@ import threading
 import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +15,6 @@ from pathlib import Path
 from sqltopn.errors import Cancelled
 from sqltopn.input.stores.remote.requests import outcome_of, submit
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.tasks import Task
 
 LARGEST_PIECE = 2**23
 # The rest of the free space is for unpacked copies and for what DuckDB spills.
@@ -38,7 +38,7 @@ class Piece:
 
     start: int
     end: int
-    request: Task[bytes | None] = field(init=False)
+    request: Future[bytes | None] = field(init=False)
 
 
 class Download:

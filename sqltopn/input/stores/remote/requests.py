@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
 from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.tasks import Task
+from sqltopn.runtime.tasks import fulfil
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,13 +18,13 @@ AT_ONCE = 16
 
 
 @cache
-def _queue() -> "SimpleQueue[Task[Any]]":
+def _queue() -> "SimpleQueue[Callable[[], None]]":
     """Unlike those of a ThreadPoolExecutor, these threads do not hold up the exit after Ctrl-C."""
-    waiting: SimpleQueue[Task[Any]] = SimpleQueue()
+    waiting: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def serve() -> None:
         while True:
-            waiting.get().run()
+            waiting.get()()
 
     for _ in range(AT_ONCE):
         threading.Thread(target=serve, daemon=True).start()
@@ -33,15 +34,15 @@ def _queue() -> "SimpleQueue[Task[Any]]":
 os.register_at_fork(after_in_child=_queue.cache_clear)  # The threads stay with the parent.
 
 
-def submit(request: Callable[[], Outcome]) -> Task[Outcome]:
+def submit(request: Callable[[], Outcome]) -> Future[Outcome]:
     """A request must not wait for another, which may be behind it in the queue."""
-    task = Task(request)
-    _queue().put(task)
+    task: Future[Outcome] = Future()
+    _queue().put(partial(fulfil, task, request))
     return task
 
 
-def outcome_of(task: Task[Outcome], engine: Engine | None) -> Outcome:
-    while not task.finished.wait(0.1):
+def outcome_of(task: Future[Outcome], engine: Engine | None) -> Outcome:
+    while wait([task], 0.1).not_done:
         if engine:
             engine.check()
     return task.result()
