@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sqltopn.errors import OutputError
-from sqltopn.input.dataset import Source
+from sqltopn.input.sources import Source
 from sqltopn.input.stores import store_of
 from sqltopn.model.options import refuse_url
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Source, find_source, require_fitting_options
+from sqltopn.input.dataset import require_fitting_options
+from sqltopn.input.sources import Source, find_source
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
@@ -43,20 +44,17 @@ class Workspace:
     protected: Sequence[Source] = ()
     protected_sql: Sequence[str] = ()
     inputs: list[str] = field(default_factory=list)
+    # The folder of --cache.
+    cache: Path | None = None
 
     def require_format(self, is_ranked: bool) -> None:
         """Refuse a format that does not suit the result, or whose library is missing."""
         WRITERS[self._target.format].require(is_ranked)
 
-    def top(self, files: Files | Source, question: Question, cache: Path | None = None) -> Ranking:
+    def top(self, files: Files | Source, question: Question) -> Ranking:
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        if cache:
-            from sqltopn.mapreduce.cache.top import cached_top
-
-            ranking = cached_top(self.engine, source, question, cache)
-        else:
-            ranking = exact.top(self.engine, source, question)
+        ranking = exact.top(self.engine, self._cached(source), question)
         self._deliver(ranking, ranking.account, source.options, ranking.notices)
         return ranking
 
@@ -74,13 +72,12 @@ class Workspace:
         strategy: Strategy | None,
         with_bounds: bool = False,
         counters: Path | None = None,
-        cache: Path | None = None,
     ) -> "JobResult":
         from sqltopn.mapreduce.strategies import map_reduce
 
         self.require_format(is_ranked=True)
         source = self._find(files, question, counters)
-        result = map_reduce(self.engine, source, question, job, strategy, cache)
+        result = map_reduce(self.engine, self._cached(source, job), question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, self._target._replace(path=counters)).text([document])
@@ -97,13 +94,12 @@ class Workspace:
         question: Question,
         job: JobOptions,
         strategies: Sequence[Strategy],
-        cache: Path | None = None,
     ) -> "Comparison":
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        comparison = compare(self.engine, source, question, job, strategies, cache)
+        comparison = compare(self.engine, self._cached(source, job), question, job, strategies)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
         return replace(comparison, account=comparison.facts.account)
 
@@ -113,7 +109,7 @@ class Workspace:
         self.require_format(is_ranked=False)
         source = self._find(files, Question())
         engine, target, writer = self.engine, self._target, WRITERS[self._target.format]
-        export = Export(engine, source, writer.keeps_spelling)
+        export = Export(engine, self._cached(source), writer.keeps_spelling)
         # What was printed cannot be taken back, so that needs a draft too, or a check beforehand.
         if not (writer.reads_once and (target.path or export.suits_a_temporary_file)):
             checked = export.checked()
@@ -129,7 +125,7 @@ class Workspace:
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
         from sqltopn.adhoc.session import Session
 
-        session = Session(self.engine, self.notify)
+        session = Session(self.engine, self.notify, self._cached)
         self.attach(session, tables, reading)
         return session
 
@@ -139,7 +135,7 @@ class Workspace:
             session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
         require_fitting_options([session.table(name).dataset for name in tables], reading)
         self._check_targets([table.source for table in session.tables], (), reading.rejects)
-        accounts = (session.table(name).contents.account for name in tables)
+        accounts = (session.table(name).checked.account for name in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)
 
     def sql(self, session: "Session", statements: Sequence[str]) -> Rows | None:
@@ -177,6 +173,14 @@ class Workspace:
             files = files.beside(earlier)
         self._check_targets([files], question.conditions, files.options.rejects, *others)
         return files
+
+    def _cached(self, source: Source, job: JobOptions | None = None) -> Source:
+        if not self.cache:
+            return source
+        from sqltopn.input.cache import ColumnCache
+
+        size = job.split_size if job else None
+        return source._replace(cache=ColumnCache(self.engine, self.cache, source.files, size))
 
     def _check_targets(
         self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None

@@ -1,13 +1,16 @@
 """Fixtures that every test module can use."""
 
+import logging
 import random
+from contextlib import contextmanager
 
 import pytest
 from dask_cluster import running_cluster
 from hypothesis import settings
 
 from sqltopn import JobOptions
-from sqltopn.ranking import outlook, top
+from sqltopn.ranking.shortcuts import choose_shortcuts
+from sqltopn.runtime.tuning import TUNING, Tuning
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -58,21 +61,92 @@ def runner(request):
     return JobOptions(scheduler=request.getfixturevalue("cluster").address)
 
 
+class FastPaths:
+    """Small files are read and ranked as large ones are. `ran` has the steps that were taken."""
+
+    TINY = Tuning(
+        large_input=0,
+        sample_blocks=2,
+        sample_rows=4,
+        json_start=150,
+        part_size=600,
+        least_part_size=300,
+    )
+
+    def __init__(self, caplog):
+        self._caplog = caplog
+
+    @property
+    def ran(self):
+        return {record.message for record in self._caplog.records if record.name == "sqltopn"}
+
+    @contextmanager
+    def turned_off(self):
+        """Any sample is then all of a small file."""
+        with tuned(Tuning()):
+            yield
+
+
+@contextmanager
+def tuned(tuning):
+    before = vars(TUNING).copy()
+    vars(TUNING).update(vars(tuning))
+    try:
+        yield
+    finally:
+        vars(TUNING).update(before)
+
+
 @pytest.fixture
-def outlooks(chance, monkeypatch):
+def tune(monkeypatch):
+    """Takes some of the sizes of `Tuning`, which hold until the test ends."""
+
+    def change(**sizes):
+        for name, size in sizes.items():
+            monkeypatch.setattr(TUNING, name, size)
+
+    return change
+
+
+@pytest.fixture
+def steps(caplog):
+    """A function that gives the steps taken since it was last called."""
+
+    def since_last():
+        taken = [record.message for record in caplog.records if record.name == "sqltopn"]
+        caplog.clear()
+        return taken
+
+    caplog.set_level(logging.DEBUG, "sqltopn")
+    return since_last
+
+
+@pytest.fixture
+def fast_paths(caplog, steps):
+    with tuned(FastPaths.TINY):
+        yield FastPaths(caplog)
+
+
+@pytest.fixture
+def force_shortcuts(monkeypatch):
+    """Takes a function of the sample and the plan, which then chooses how `top` ranks."""
+    return lambda choose: monkeypatch.setattr("sqltopn.ranking.top.choose_shortcuts", choose)
+
+
+@pytest.fixture
+def any_shortcuts(chance, force_shortcuts):
     """Small files are ranked as large ones are: as the sample suggests, or with any terms late."""
     chosen = []
 
-    def look_ahead(scan, plan):
-        monkeypatch.setattr(outlook, "_MANY_GROUPS", [60_000, 0, 8][len(chosen) % 3])
-        found = outlook.look_ahead(scan, plan)
+    def choose(sample, plan):
+        with tuned(Tuning(large_input=0, many_groups=[60_000, 0, 8][len(chosen) % 3])):
+            found = choose_shortcuts(sample, plan)
         if found.late and chance.random() < 0.7:
             found = found._replace(late=[term for term in plan.reads if chance.random() < 0.6])
         chosen.append(found)
         return found
 
-    monkeypatch.setattr(outlook, "LARGE_INPUT", 0)
-    monkeypatch.setattr(top, "look_ahead", look_ahead)
+    force_shortcuts(choose)
     return chosen
 
 

@@ -1,15 +1,15 @@
 """A database in which files are attached as views, and users' statements run."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.errors import InputError, QueryError, UsageError
-from sqltopn.input.dataset import find_source
+from sqltopn.input.sources import Source, find_source
 from sqltopn.input.stores.base import check_unchanged
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
@@ -23,8 +23,13 @@ from sqltopn.runtime.sql import OWN_PREFIX, identifier, literal, literals, rende
 
 
 class Session:
-    def __init__(self, engine: Engine, notify: Callable[[Iterable[str]], None]) -> None:
-        self.engine, self._notify = engine, notify
+    def __init__(
+        self,
+        engine: Engine,
+        notify: Callable[[Iterable[str]], None],
+        with_cache: Callable[[Source], Source],
+    ) -> None:
+        self.engine, self._notify, self._with_cache = engine, notify, with_cache
         self._tables: dict[str, AttachedTable] = {}
         self._headed: set[str] = set()
         # All that was run, since it may have read files that must then not be overwritten.
@@ -43,7 +48,7 @@ class Session:
 
     @property
     def account(self) -> Account:
-        return sum((table.contents.account for table in self.tables), Account())
+        return sum((table.checked.account for table in self.tables), Account())
 
     def table(self, name: str) -> AttachedTable:
         if name.lower() not in self._tables:
@@ -63,7 +68,8 @@ class Session:
             paths = [*earlier.source.paths, *paths]
         # Whoever attaches the files writes their --rejects, once.
         options = replace(options, skip_bad=options.skipping, rejects=None)
-        table = AttachedTable(self.engine, name, find_source(self.engine, schema, paths, options))
+        source = self._with_cache(find_source(self.engine, schema, paths, options))
+        table = AttachedTable(self.engine, name, source)
         if options.skipping:  # The table `rejects` must be whole.
             self._check(table, table.unchecked)
         if earlier:
@@ -73,9 +79,9 @@ class Session:
         self._publish(table)
 
     def _check(self, table: AttachedTable, columns: set[str]) -> None:
-        said = table.contents.account.notices
+        said = table.checked.account.notices
         table.check(columns)
-        self._notify(notice for notice in table.contents.account.notices if notice not in said)
+        self._notify(notice for notice in table.checked.account.notices if notice not in said)
 
     def _publish(self, table: AttachedTable) -> None:
         name, create = identifier(table.name), "CREATE OR REPLACE VIEW memory"
@@ -122,21 +128,24 @@ class Session:
             for table in waiting:
                 known = table.dataset.columns
                 likely = names_in(statement or "", known) if names_all else known
-                surveys.enter_context(table.surveying(likely))
-                self._guess(table, likely)
+                with self._detached_on_failure(table):
+                    surveys.enter_context(table.surveying(likely))
+                    self._guess(table, likely)
             plan = self._plan(statement) if waiting and statement else None
             for table in waiting:
                 columns = table.unchecked if plan is None else table.columns_in(plan)
-                if columns or table.contents.checked is None:
-                    self._check_or_detach(table, columns)
+                if columns or table.checked.columns is None:
+                    with self._detached_on_failure(table):
+                        self._check(table, columns)
+                    self._publish(table)
 
-    def _check_or_detach(self, table: AttachedTable, columns: set[str]) -> None:
+    @contextmanager
+    def _detached_on_failure(self, table: AttachedTable) -> Iterator[None]:
         try:
-            self._check(table, columns)
+            yield
         except InputError:
             self._detach(table)
             raise
-        self._publish(table)
 
     def _names_its_columns(self, statement: str) -> bool:
         """If so, the types of the others cannot matter, and need not be guessed."""

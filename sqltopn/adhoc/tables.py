@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
-from sqltopn.input.columns import FILE, Field, Form, TypesInDoubt, Use
-from sqltopn.input.dataset import Dataset, Source, require_fitting_options
-from sqltopn.input.opening import open_dataset
+from sqltopn.input.cutting import Flow
+from sqltopn.input.dataset import Dataset, require_fitting_options
+from sqltopn.input.fields import FILE, Field, Fields, Form, Use
 from sqltopn.input.reader import Outcome, Reader, Reading
-from sqltopn.input.scan import Fields, Scan
-from sqltopn.input.scans.select import no_rows
-from sqltopn.input.shares import Flow
+from sqltopn.input.scan import Scan, no_rows
+from sqltopn.input.sources import Source, describe_source
+from sqltopn.input.trouble import Trouble
 from sqltopn.input.values.base import EmptyType
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
@@ -39,23 +39,28 @@ class Export:
     """Every column of every row. `as_text`, numbers and dates keep a spelling that is plain."""
 
     def __init__(self, engine: Engine, source: Source, as_text: bool) -> None:
-        self._engine, self._dataset = engine, open_dataset(engine, source)
+        self._engine, self._dataset = engine, describe_source(engine, source)
         self._dataset.require_headers(named=())
         require_fitting_options([self._dataset], source.options)
         self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
+        self._dataset = source.cover(self._dataset, self._dataset.columns)
+        self._account = _gaps(self._dataset) + _cache_failure(source, self._dataset)
 
     @property
     def suits_a_temporary_file(self) -> bool:
         """As text, what is compressed or stored with types takes about ten times the room."""
-        sizes = (p.size * (10 if p.packed or p.stored_types else 1) for p in self._dataset.parts)
+        sizes = (
+            part.size * (10 if part.is_packed or any(s.sql_type for s in part.table.storage) else 1)
+            for part in self._dataset.parts
+        )
         return sum(sizes) <= _MOST_DRAFTED
 
     def checked(self) -> Reading[Rows]:
         """After a scan of their own, so that they can be read again and again."""
-        reader = Reader(self._engine, self._dataset, spread=False)
+        reader = Reader(self._engine, self._dataset, Flow.UNCUT)
         view = reader.view(self._fields.values(), lambda _: self._fields)
         rows = self._rows(view.outcome.rows(self._fields), view.outcome.dataset)
-        return Reading(rows, view.account + _gaps(self._dataset))
+        return Reading(rows, view.account + self._account)
 
     def written(self, write: Callable[[Rows], Outcome]) -> Reading[Outcome]:
         """Checked in the one scan that writes them. That may have to start again."""
@@ -70,7 +75,7 @@ class Export:
         reading = reader.run(self._fields.values(), work)
         if reading.account.bad_rows:
             reading.account.require_rows(reader.run([], _count_rows).outcome)
-        return Reading(reading.outcome, reading.account + _gaps(self._dataset))
+        return Reading(reading.outcome, reading.account + self._account)
 
     def _rows(self, sql: str, dataset: Dataset) -> Rows:
         plain = (f.column for f in self._fields.values() if dataset.type_of(f).plain)
@@ -83,29 +88,33 @@ def _count_rows(scan: Scan) -> int:
         return Relation(scan.engine, rows).count()
 
 
+def _cache_failure(source: Source, dataset: Dataset) -> Account:
+    reuse = source.reuse(dataset)
+    return Account(other_notices=(reuse.failure,) if reuse and reuse.failure else ())
+
+
 def _gaps(dataset: Dataset) -> Account:
     """Where a file's columns are not those of the table."""
     gaps: dict[str, str] = {}
     for part in dataset.parts:
-        own, name = set(part.all_columns), part.file.name
+        own, name = set(part.table.all_columns), part.file.name
         if (
             own
-            and not part.is_sparse
+            and not part.table.is_sparse
             and (lacks := [column for column in dataset.columns if column not in own])
         ):
             gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
         if extra := len(own.difference(dataset.columns)):
             gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
-    return Account(remarks=tuple(f"{name} {gap}" for gap, name in gaps.items()))
+    return Account(other_notices=tuple(f"{name} {gap}" for gap, name in gaps.items()))
 
 
 @dataclass(frozen=True)
-class Contents:
-    """The `rows` of the `checked` columns. A column that has a bad value is `unusable` instead."""
+class CheckedRows:
+    """SQL for the rows of the `columns` that are checked so far; with None, not even rows are."""
 
-    rows: str = "FROM range(1000)"
-    checked: frozenset[str] | None = None
-    unusable: tuple[tuple[str, str], ...] = ()
+    sql: str = "FROM range(1000)"
+    columns: frozenset[str] | None = None
     account: Account = Account()
     stored: Stored | None = None
 
@@ -115,28 +124,40 @@ class AttachedTable:
 
     def __init__(self, engine: Engine, name: str, source: Source) -> None:
         self.name, self.source = name, source
-        self.contents = Contents()
+        self.checked = CheckedRows()
         self._engine, self._marker = engine, new_name()
-        self.dataset = dataset = open_dataset(engine, source)
+        dataset = replace(describe_source(engine, source), is_for_sql=True)
         self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
         self._fields = typed_fields(dataset) | {self.file_column: FILE}
         self._gaps = _gaps(dataset)
         most = min(_MOST_LOADED, engine.memory // 2)
         self._loads = sum(file.size for file in source.files) <= most
-        self._reader = Reader(engine, dataset, spread=self._loads, flow=Flow.IN_ORDER)
+        self._described = dataset
+        self._reader: Reader | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        return self._reader.dataset if self._reader else self._described
+
+    def _reader_of(self, columns: Collection[str]) -> Reader:
+        """A new one if the cache has had to read more. The types that are known still hold."""
+        covered = self.source.cover(self._described, columns)
+        if not self._reader or covered is not self._described:
+            typed = replace(self.dataset, parts=covered.parts)
+            self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._loads else Flow.UNCUT)
+            self._described = covered
+        return self._reader
 
     def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
-        return self._reader.surveying(columns)
+        return self._reader_of(columns).surveying()
 
     def guess(self, columns: Collection[str]) -> None:
         """Give these columns the types that a sample suggests, so that statements can bind."""
-        self.dataset = self._reader.guess(Field(column, Form.TYPED) for column in columns)
+        self._reader_of(columns).guess(Field(column, Form.TYPED) for column in columns)
 
     @property
     def unchecked(self) -> set[str]:
-        return (
-            set(self._fields) - (self.contents.checked or set()) - set(dict(self.contents.unusable))
-        )
+        return set(_usable(self.dataset, self._fields)) - (self.checked.columns or set())
 
     def columns_in(self, plan: str) -> set[str]:
         return {name for at, name in enumerate(self._fields) if f"{self._marker} {at} " in plan}
@@ -144,54 +165,65 @@ class AttachedTable:
     @property
     def sql(self) -> str:
         """With the `file_column`."""
-        checked, unusable, columns = self.contents.checked or (), dict(self.contents.unusable), []
+        checked, columns = self.checked.columns or (), []
         for at, (name, wanted) in enumerate(self._fields.items()):
-            reason = unusable.get(name, f"{self._marker} {at} was not read; please report this")
+            unread = f"{self._marker} {at} was not read; please report this"
+            reason = _fault_of(self.dataset, wanted) or unread
             failing = f"CAST(error({literal(reason)}) AS {self._likely_type(wanted)}) AS {name}"
             columns.append(name if name in checked else failing)
-        return f"SELECT {', '.join(columns)} FROM (\n{self.contents.rows}\n)"
+        return f"SELECT {', '.join(columns)} FROM (\n{self.checked.sql}\n)"
 
     def _likely_type(self, wanted: Field) -> str:
         """Never the type of NULL, whose marker DuckDB would drop from the plan."""
-        with suppress(TypesInDoubt, BadValueError):
-            if not isinstance(kind := self.dataset.type_of(wanted), EmptyType):
+        if wanted == FILE:
+            return "VARCHAR"
+        column = self.dataset[wanted.column]._replace(unreadable="")
+        with suppress(Trouble, BadValueError):
+            if not isinstance(kind := column.type_for(wanted.form), EmptyType):
                 return kind.sql
-        column = self.dataset[wanted.column]
         if column.holds_dates:
             return "TIMESTAMP"
         return "DOUBLE" if column.is_mostly("number") else "VARCHAR"
 
     def check(self, columns: Collection[str]) -> None:
         """Check every row, and these columns too."""
-        earlier = self.contents
-        wanted, unusable = {*columns, *(earlier.checked or ())}, dict(earlier.unusable)
-        while True:
-            fields = {n: f for n, f in self._fields.items() if n in wanted and n not in unusable}
-            try:
-                contents = self._read(fields or {self.file_column: FILE})
-                break
-            except BadValueError as fault:
-                if identifier(fault.column) not in fields:
-                    raise
-                unusable[identifier(fault.column)] = str(fault)
-        self.release()
-        self.dataset = self._reader.dataset  # The check may have corrected some guesses.
-        account = contents.account + self._gaps
-        self.contents = replace(contents, unusable=tuple(unusable.items()), account=account)
+        names = {*columns, *(self.checked.columns or ())}
+        wanted = {name: field for name, field in self._fields.items() if name in names}
 
-    def _read(self, fields: Fields) -> Contents:
+        def fields_of(dataset: Dataset) -> Fields:
+            return _usable(dataset, wanted) or {self.file_column: FILE}
+
         def load(scan: Scan) -> Stored:
-            with scan.rows(fields) as rows:
+            with scan.rows(fields_of(scan.dataset)) as rows:
                 return self._engine.store(rows)
 
-        if not self._loads:
-            view = self._reader.view(fields.values(), lambda _: fields)
-            return Contents(view.outcome.rows(fields), frozenset(fields), account=view.account)
-        loaded = self._reader.run(fields.values(), load)
-        stored = loaded.outcome
-        loaded.account.require_rows(stored.count)
-        return Contents(f"FROM {stored}", frozenset(fields), account=loaded.account, stored=stored)
+        reader, stored = self._reader_of([field.column for field in wanted.values()]), None
+        if self._loads:
+            stored, account = reader.run(wanted.values(), load)
+            account.require_rows(stored.count)
+            sql = f"FROM {stored}"
+        else:
+            view, account = reader.view(wanted.values(), fields_of)
+            sql = view.rows(fields_of(self.dataset))
+        self.release()
+        read = frozenset(fields_of(self.dataset))
+        account += self._gaps + _cache_failure(self.source, self.dataset)
+        self.checked = CheckedRows(sql, read, account, stored)
 
     def release(self) -> None:
-        if self.contents.stored:
-            self._engine.drop(self.contents.stored)
+        if self.checked.stored:
+            self._engine.drop(self.checked.stored)
+
+
+def _usable(dataset: Dataset, fields: Fields) -> Fields:
+    """A column with a bad value, or with no type, fails only the statements that read it."""
+    return {name: wanted for name, wanted in fields.items() if not _fault_of(dataset, wanted)}
+
+
+def _fault_of(dataset: Dataset, wanted: Field) -> str:
+    try:
+        with suppress(Trouble):
+            dataset.type_of(wanted)
+    except BadValueError as fault:
+        return str(fault)
+    return ""

@@ -20,7 +20,6 @@ from sqltopn.model.options import (
     ReadOptions,
     Strategy,
     add_table,
-    cache_folder,
     inputs_of,
 )
 from sqltopn.model.question import Question
@@ -50,9 +49,9 @@ def top(
     files, question = _request(kind, paths, question, reading, keywords)
 
     def work(workspace: Workspace) -> Result:
-        return ranked(workspace.top(files, question, cache_folder(cache)), workspace.inputs)
+        return ranked(workspace.top(files, question), workspace.inputs)
 
-    result, notices = run(limits, work)
+    result, notices = run(limits, work, cache=cache)
     return replace(result, notices=notices)
 
 
@@ -86,11 +85,11 @@ def map_reduce(
     chosen = None if strategy is None else one_of(Strategy, strategy)
 
     def work(workspace: Workspace) -> Result:
-        found = workspace.map_reduce(files, question, job, chosen, cache=cache_folder(cache))
+        found = workspace.map_reduce(files, question, job, chosen)
         result = ranked(found.labelled, workspace.inputs)
         return replace(result, counters=found.counters, bounds=found.bounds)
 
-    result, notices = run(limits, work)
+    result, notices = run(limits, work, cache=cache)
     return replace(result, notices=notices)
 
 
@@ -112,10 +111,10 @@ def compare(
     chosen = [one_of(Strategy, name) for name in names]
 
     def work(workspace: Workspace) -> Comparison:
-        found = workspace.compare(files, question, job, chosen, cache_folder(cache))
+        found = workspace.compare(files, question, job, chosen)
         return Comparison(**vars(found), _inputs=workspace.inputs)
 
-    return run(limits, work)[0]
+    return run(limits, work, cache=cache)[0]
 
 
 def export(
@@ -127,12 +126,13 @@ def export(
     raw: bool = False,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
 ) -> tuple[str, ...]:
     """Write every row in the format of the target's suffix. Returns notices."""
     if target is None:  # The kind is left out.
         kind, paths, target = TABLE.kind, kind, str(paths)
     files, output = _files(str(kind), paths, reading), file_output(target, force, raw)
-    return run(limits, lambda workspace: workspace.export(files), output)[1]
+    return run(limits, lambda workspace: workspace.export(files), output, cache)[1]
 
 
 def sql(
@@ -141,6 +141,7 @@ def sql(
     tables: Mapping[str, Paths] | None = None,
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
     **by_kind: Paths,
 ) -> Result:
     """The rows of the last statement. Paths under a kind's name are the table of that name."""
@@ -156,11 +157,13 @@ def sql(
         last = workspace.sql(session, all_statements(statements))
         types, rows = (last.relation.types(), last.relation.rows()) if last else ({}, [])
         inputs = [*workspace.inputs, *map(os.path.abspath, files_named_in([statements]))]
-        origin = Origin(list(types.values()), inputs, is_list=bool(last and last.is_list))
+        reuses = filter(None, (table.source.reuse(table.dataset) for table in session.tables))
+        reused = None if cache is None else sum(reuse.reused for reuse in reuses)
+        origin = Origin(list(types.values()), inputs, None, bool(last and last.is_list), reused)
         account = session.account
         return Result(list(types), rows, (), account.bad_rows, account.bad_values, _origin=origin)
 
-    result, notices = run(limits, work)
+    result, notices = run(limits, work, cache=cache)
     return replace(result, notices=notices)
 
 

@@ -27,6 +27,7 @@ class Origin:
     inputs: Sequence[str]
     ranking: RankingFacts | None = None
     is_list: bool = False
+    files_reused: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Result:
     @property
     def files_reused(self) -> int | None:
         """How many files came from the cache; None without one."""
-        return _files_reused(self._origin.ranking)
+        return self._origin.files_reused
 
     def dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
@@ -135,12 +136,17 @@ def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
         bad_rows=account.bad_rows,
         bad_values=account.bad_values,
         rows_read=ranking.whole.rows,
-        _origin=Origin(list(relation.types().values()), inputs, ranking.facts),
+        _origin=Origin(
+            list(relation.types().values()),
+            inputs,
+            ranking.facts,
+            files_reused=_files_reused(ranking),
+        ),
     )
 
 
-def _files_reused(facts: RankingFacts | None) -> int | None:
-    return facts.reuse.reused if facts and facts.reuse else None
+def _files_reused(facts: RankingFacts) -> int | None:
+    return facts.reuse.reused if facts.reuse else None
 
 
 def _write(

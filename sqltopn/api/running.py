@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from sqltopn.model.options import cache_folder
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import choose_format
 from sqltopn.runtime.engine import Engine, Limits
@@ -18,11 +19,15 @@ USE_FORCE = "pass force=True to replace it"
 
 
 def run(
-    limits: Limits, work: Callable[[Workspace], Outcome], output: Destination | None = None
+    limits: Limits,
+    work: Callable[[Workspace], Outcome],
+    output: Destination | None = None,
+    cache: PathLike | None = None,
 ) -> tuple[Outcome, tuple[str, ...]]:
     notices: list[str] = []
     with Engine(limits) as engine:
-        outcome = supervise(engine, lambda: work(Workspace(engine, notices.extend, output)))
+        workspace = Workspace(engine, notices.extend, output, cache=cache_folder(cache))
+        outcome = supervise(engine, lambda: work(workspace))
     return outcome, tuple(notices)
 
 

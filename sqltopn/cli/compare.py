@@ -7,7 +7,7 @@ import typer
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import JobError
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy, cache_folder
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -46,12 +46,12 @@ def compare(
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
       sqltopn compare words lists/ -o comparison.html
     """
-    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
+    files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
     comparison = run(
-        limits, output, lambda work: work.compare(files, question, job, strategy or (), folder)
+        limits, output, lambda work: work.compare(files, question, job, strategy or ()), cache
     )
     for verdict in comparison.verdicts:
         if verdict.strategy.exact and not verdict.matches:

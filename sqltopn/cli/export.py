@@ -15,6 +15,7 @@ def export(
     output: Destination,
     reading: ReadOptions,
     limits: Limits,
+    cache: groups.Cache = None,
 ) -> None:
     """Write every row, clean and typed, to one file.
 
@@ -25,4 +26,4 @@ def export(
     """
     if not output.path and output.format == Table.name:
         raise UsageError("export needs -o FILE, or a --format for standard output")
-    run(limits, output, lambda workspace: workspace.export(groups.files_of(inputs, reading)))
+    run(limits, output, lambda workspace: workspace.export(groups.files_of(inputs, reading)), cache)

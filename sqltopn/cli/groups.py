@@ -30,7 +30,7 @@ Cache = Annotated[
     str | None,
     Option(
         metavar="DIR",
-        help="Keep each file's partial results in this folder, and read only new or changed files.",
+        help="Keep the columns that are read in this folder, so that later questions are quicker.",
     ),
 ]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]

@@ -9,7 +9,7 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy, cache_folder
+from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -57,14 +57,15 @@ def mapreduce(
         raise UsageError(
             f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
         )
-    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
+    files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
     result = run(
         limits,
         output,
-        lambda work: work.map_reduce(files, question, job, strategy, bounds, counters, folder),
+        lambda work: work.map_reduce(files, question, job, strategy, bounds, counters),
+        cache,
     )
     if WRITERS[output.format].for_people:
         lines = (f"  {name:<24}{count:>14,}" for name, count in asdict(result.counters).items())

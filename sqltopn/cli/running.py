@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
+from sqltopn.model.options import cache_folder
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Engine, Limits
@@ -21,7 +22,7 @@ _LEFT_OPEN: list[Engine] = []
 
 
 @contextmanager
-def open_workspace(limits: Limits, output: Destination) -> Iterator["Workspace"]:
+def open_workspace(limits: Limits, output: Destination, cache: str | None) -> Iterator["Workspace"]:
     engine = Engine(limits)
     _LEFT_OPEN.append(engine)
     try:
@@ -29,13 +30,18 @@ def open_workspace(limits: Limits, output: Destination) -> Iterator["Workspace"]
             engine.warm_up()
         from sqltopn.workspace import Workspace  # Loaded while DuckDB starts on another core.
 
-        yield Workspace(engine, status.note, output)
+        yield Workspace(engine, status.note, output, cache=cache_folder(cache))
     except BrokenPipeError:
         raise typer.Exit from None  # The reader has all that it wants.
     finally:
         engine.scratch.remove()
 
 
-def run(limits: Limits, output: Destination, work: Callable[["Workspace"], Outcome]) -> Outcome:
-    with open_workspace(limits, output) as workspace:
+def run(
+    limits: Limits,
+    output: Destination,
+    work: Callable[["Workspace"], Outcome],
+    cache: str | None = None,
+) -> Outcome:
+    with open_workspace(limits, output, cache) as workspace:
         return status.watch(workspace.engine, lambda: work(workspace))

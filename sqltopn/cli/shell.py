@@ -87,6 +87,7 @@ def shell(
     form: groups.FormatOption = None,
     force: groups.Force = False,
     raw: groups.Raw = False,
+    cache: groups.Cache = None,
 ) -> None:
     """Explore files in an SQL shell.
 
@@ -99,10 +100,10 @@ def shell(
     """
     refuse_piped_tables(tables)
     output = Destination(choose_format(form, None), None, force, raw)
-    with open_workspace(limits, output) as workspace:
+    with open_workspace(limits, output, cache) as workspace:
         engine, attached = workspace.engine, read_as(reading, tables)
         session = status.watch(engine, lambda: workspace.open_session(attached, reading))
-        state = Shell(session, reading, output, parse_options)
+        state = Shell(session, reading, output, parse_options, workspace.cache)
         if os.isatty(0):
             from sqltopn.shell.prompt import converse
 

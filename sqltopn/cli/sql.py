@@ -48,6 +48,7 @@ def sql(
     reading: ReadOptions,
     output: Destination,
     limits: Limits,
+    cache: groups.Cache = None,
 ) -> None:
     """Run SQL over files.
 
@@ -85,7 +86,7 @@ def sql(
             raise UsageError("there is no SQL to run")
         workspace.sql(session, statements)
 
-    run(limits, output, work)
+    run(limits, output, work, cache)
 
 
 sql.__doc__ = inspect.cleandoc(sql.__doc__ or "") + "".join(

@@ -2,7 +2,7 @@
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
-from sqltopn.model.options import ReadOptions, cache_folder
+from sqltopn.model.options import ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
@@ -34,8 +34,8 @@ def top(
       sqltopn top text novels/ --ngram 2 --stop-words en
       cut -d' ' -f1 access.log | sqltopn top lines
     """
-    files, folder = groups.files_of(inputs, reading), cache_folder(cache)
+    files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda work: work.top_sql(files, question))
     else:
-        run(limits, output, lambda work: work.top(files, question, folder))
+        run(limits, output, lambda work: work.top(files, question), cache)

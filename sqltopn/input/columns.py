@@ -1,16 +1,17 @@
 """What is known of a column, and the type in which each use of it reads it."""
 
 from dataclasses import replace
-from enum import Enum, auto
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
-from sqltopn.input.values import numbers, stored
+from sqltopn.input.fields import Form, Use
+from sqltopn.input.trouble import Cause, Trouble
+from sqltopn.input.values import amounts, dates, numbers, stored
 from sqltopn.input.values.base import (
     EmptyType,
-    Evidence,
-    Seen,
+    Profile,
     StoredType,
+    Tally,
     TextType,
     ValueType,
     cells_of,
@@ -18,63 +19,14 @@ from sqltopn.input.values.base import (
 )
 from sqltopn.input.values.dates import DateType
 from sqltopn.input.values.numbers import NumberType
+from sqltopn.input.values.stored import Category
 
-# A sample shows that a column is text if it has this many words, and few values beside them.
-_CONVINCING_WORDS = 32
-
-
-class Form(Enum):
-    TEXT = auto()  # As a key.
-    TYPED = auto()  # In the column's own type.
-    NUMBER = auto()  # Anything else is a bad value.
-    SUMMABLE = auto()  # The same, but never floating.
-    DATE = auto()
-    ORDERED = auto()  # A date if that is the column's type, and else a number.
-    CLOCK = auto()  # A date with its time as written, whatever its zone.
-    FILE = auto()  # Not a column: the name of the row's file.
-    GROUP = auto()  # Not a column: the group of the row's file, as text.
-    SPLIT = auto()  # Not a column: the number of the row's split, in a task that has several.
-    ROW = auto()  # Not a column: the row's number in its part.
-
-
-class Use(Enum):
-    QUERY = auto()
-    EQUALITY = auto()  # A cell that is not of the form just equals nothing.
-    EXPORT = auto()  # Text keeps its spelling.
-    TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
-
-
-class Field(NamedTuple):
-    column: str
-    form: Form
-    use: Use = Use.QUERY
-
-
-FILE = Field("", Form.FILE)
 FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
-
-
-class TypesInDoubt(Exception):
-    """A sample is not enough to give these columns their types."""
-
-    def __init__(self, columns: list[str]) -> None:
-        super().__init__(columns)
-        self.columns = columns
-
-
-def is_uniform(evidence: Evidence) -> bool:
-    """Whether any sample of these cells leads to one type, or else to a census.
-
-    Among codes, many words, or both numbers and dates, it can matter which cells a sample takes.
-    """
-    amounts, dates, words = (cells_of(evidence, sort) for sort in ("number", "date", "word"))
-    has_codes = "code" in evidence or numbers.has_codes(evidence)
-    has_many_words = words >= max(_CONVINCING_WORDS, (amounts + dates) / 10)
-    return not (has_codes or has_many_words or (amounts and dates))
+_NOT_YET = "a sample cannot tell"
 
 
 class Column(NamedTuple):
-    """Its `evidence` is from a sample, unless it is `settled`."""
+    """Its `profile` is from a sample, until a census has `settled` it."""
 
     name: str
     # What its schema or the user says that it is.
@@ -86,20 +38,22 @@ class Column(NamedTuple):
     # The types that the files store it in, with "" for a file of text.
     stored_types: frozenset[str] = frozenset()
     holds_lists: bool = False
-    # If its files have several formats, of which one stores it as dates or as truths.
-    spelled_as: stored.Sort | None = None
+    # If its files have several formats, of which one stores it as dates or as booleans.
+    spelled_as: Category | None = None
     # Whether one file may write its whole numbers as 7.0, and another as 7.
     may_mix_floats: bool = False
+    # Why no query can read it, if so.
     unreadable: str = ""
     date_order: str | None = None
-    evidence: Evidence | None = None
+    profile: Profile | None = None
     settled: bool = False
 
     def type_for(self, form: Form, use: Use = Use.QUERY) -> ValueType:
         if self.unreadable:
             raise BadValueError(self.unreadable, self.name)
         form = self._ordered if form is Form.ORDERED else form
-        found = self._known(form) or self._from_evidence(form, use)
+        found = self._known(form) or self._from_profile(form, use)
+        # A test of equality fails on no cell, so no scan would prove its guess.
         if found.problem or (use is Use.EQUALITY and found.guessed):
             raise BadValueError(found.problem, self.name) if self.settled else self._doubt
         if isinstance(found, TextType):
@@ -118,12 +72,18 @@ class Column(NamedTuple):
         ):
             if not self.settled:
                 raise self._doubt
-            return replace(found, drops_point_zero="+floats" in (self.evidence or {}))
+            return replace(found, drops_point_zero="+floats" in (self.profile or {}))
         return found
 
-    def needs_evidence(self, form: Form) -> bool:
+    def is_guessed(self, form: Form) -> bool:
+        """Whether its values decide how it is read in this form, and no census has seen them."""
         form = self._ordered if form is Form.ORDERED else form
         return not self.settled and not self.unreadable and not self._known(form)
+
+    def require_census(self, form: Form = Form.TYPED) -> None:
+        """Before a decision that rests on its type, and that no scan will put to the test."""
+        if self.is_guessed(form):
+            raise self._doubt
 
     @property
     def stored_type(self) -> str:
@@ -140,13 +100,13 @@ class Column(NamedTuple):
     def _ordered(self) -> Form:
         return Form.DATE if self.holds_dates else Form.NUMBER
 
-    def is_mostly(self, sort: str) -> bool:
-        evidence = self.evidence or {}
-        return 2 * cells_of(evidence, sort) > filled_cells(evidence)
+    def is_mostly(self, category: str) -> bool:
+        profile = self.profile or {}
+        return 2 * cells_of(profile, category) > filled_cells(profile)
 
     @property
-    def _doubt(self) -> TypesInDoubt:
-        return TypesInDoubt([self.name])
+    def _doubt(self) -> Trouble:
+        return Trouble(Cause.DOUBTFUL_TYPE, [self.name])
 
     def _known(self, form: Form) -> ValueType | None:
         """The type, if it does not depend on the values."""
@@ -160,53 +120,61 @@ class Column(NamedTuple):
             return StoredType(name=self.stored_type, clock_time=form is Form.CLOCK)
         return None
 
-    def _from_evidence(self, form: Form, use: Use) -> ValueType:
-        if (evidence := self.evidence) is None:
+    def _from_profile(self, form: Form, use: Use) -> ValueType:
+        if (profile := self.profile) is None:
             raise self._doubt
         guessed, asked = not self.settled, form is not Form.TYPED or bool(self.declared)
-        form = self.declared or self._inferred(evidence) if form is Form.TYPED else form
+        form = self.declared or self._inferred(profile) if form is Form.TYPED else form
         if form in (Form.NUMBER, Form.SUMMABLE):
-            number = NumberType.of(self.name, evidence, guessed, inferred=not asked)
+            number = NumberType.of(self.name, profile, guessed, inferred=not asked)
             if self.is_count:  # 5% and $5 are no counts.
-                return replace(number, is_count=True, units=(), remark="")
-            summed = form is Form.SUMMABLE and not number.problem
-            return (
-                number.for_sums(self.name, evidence.get("number", Seen()).magnitude)
-                if summed
-                else number
-            )
+                return replace(number, is_count=True, units=(), notice="")
+            if form is Form.SUMMABLE and not number.problem:
+                return number.for_sums(self.name, profile.get("number", Tally()).magnitude)
+            return number
         if form in (Form.DATE, Form.CLOCK):
-            date = DateType.of(self.name, evidence, guessed, self.date_order, asked)
+            date = DateType.of(self.name, profile, guessed, self.date_order, asked)
             if form is Form.CLOCK or use is Use.TEXT_EXPORT:
                 return replace(date, clock_time=True)
-            return date.as_moments(self.name, evidence)
-        if evidence:
-            return self._text(evidence)
+            return date.as_moments(self.name, profile)
+        if profile:
+            return _guessed_text(profile) if guessed else self._text(profile)
         # DuckDB makes NULL of a function of this type without reading it, so no scan would notice.
-        is_doubtful = guessed and use is Use.QUERY
-        return EmptyType(guessed=guessed, problem="not yet counted" * is_doubtful)
+        return EmptyType(guessed=guessed, problem=_NOT_YET * (guessed and use is Use.QUERY))
 
-    def _inferred(self, evidence: Evidence) -> Form:
+    def _inferred(self, profile: Profile) -> Form:
         """A number or a date if most of the filled cells are. A code among bare numbers is text."""
-        short = 0 if self.date_order else evidence.get("+short", Seen()).cells
-        if 2 * (cells_of(evidence, "date") - short) > filled_cells(evidence):
+        short = 0 if self.date_order else profile.get("+short", Tally()).cells
+        if 2 * (cells_of(profile, "date") - short) > filled_cells(profile):
             return Form.DATE
-        has_codes = "code" in evidence or short or numbers.has_codes(evidence)
-        is_long_id = evidence.get("+whole", Seen()).digits > numbers.MOST_DIGITS
+        has_codes = "code" in profile or short or numbers.has_codes(profile)
+        is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
         if self.is_mostly("number") and (
-            numbers.units_in(evidence) or not (has_codes or is_long_id)
+            numbers.units_in(profile) or not (has_codes or is_long_id)
         ):
             return Form.NUMBER
         return Form.TEXT
 
-    def _text(self, evidence: Evidence) -> TextType:
-        has_codes = "code" in evidence or numbers.has_codes(evidence)
+    def _text(self, profile: Profile) -> TextType:
+        has_codes = "code" in profile or numbers.has_codes(profile)
         if self.is_mostly("+short but padded") and not has_codes:
-            seen = evidence["+short but padded"]
+            short = profile["+short but padded"]
             return TextType(
-                problem=f"{seen.file}: {self.name} holds values such as {seen.example}, which may "
-                f"be dates or codes.\nSay which: --type {self.name}=date or --type {self.name}=text"
+                problem=f"{short.file}: {self.name} holds values such as {short.example}, which "
+                "may be dates or codes.\n"
+                f"Say which: --type {self.name}=date or --type {self.name}=text"
             )
-        words, values = cells_of(evidence, "word"), cells_of(evidence, "number", "date")
-        is_sure = self.settled or has_codes or words >= max(_CONVINCING_WORDS, 3 * values)
-        return TextType(problem="" if is_sure else "not yet counted")
+        return TextType()
+
+
+def _guessed_text(profile: Profile) -> TextType:
+    """Numbers or dates might outnumber the rest, so none may show. Beside a code, bare ones may."""
+    has_codes = "code" in profile or "+code" in profile
+    has_amounts = numbers.units_in(profile) if has_codes else cells_of(profile, "number")
+    rival_amounts = amounts.with_a_unit() if has_codes else amounts.any_amount()
+    return TextType(
+        guessed=True,
+        problem=_NOT_YET if has_amounts or cells_of(profile, "date") else "",
+        rivals=f"{rival_amounts}|{dates.ANY_DATE}",
+        whole_numbers_pass=has_codes,
+    )

@@ -1,47 +1,22 @@
-"""Opened files with their columns, and what is known of their values. Plain data, cheap to send."""
+"""Described files, and what is known of their columns. Plain data, cheap to send."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
-from sqltopn.errors import InputError, UsageError
-from sqltopn.input.columns import Column, Field, Form
+from sqltopn.errors import BadValueError, InputError, UsageError
+from sqltopn.input.columns import Column
+from sqltopn.input.fields import Field, Form
 from sqltopn.input.formats.base import Part
-from sqltopn.input.stores import find_files
 from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.model.account import Account
-from sqltopn.model.options import Input, ReadOptions
+from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
-from sqltopn.runtime.engine import Engine
 
 _OPTIONS_FOR = {
     Unit.WORD: ("ngram", "keep_case", "stop_words"),
     Unit.ROW: ("delimiter", "header", "columns", "quotes", "escape", "keep_totals", "sheet"),
 }
-
-
-class Source(NamedTuple):
-    """Files of one kind, as found at `paths`, and how the user wants them read."""
-
-    schema: Schema
-    paths: tuple[Input, ...]
-    files: tuple[File, ...]
-    options: ReadOptions
-    remarks: tuple[str, ...] = ()
-
-    @property
-    def names(self) -> list[str]:
-        """The paths that are no data frames."""
-        return [path for path in self.paths if isinstance(path, str)]
-
-    def beside(self, other: "Source") -> "Source":
-        """Both are read together, so that they agree on types. The other's files are group 1."""
-        files = (replace(file, group=1) for file in other.files)
-        remarks = self.remarks + other.remarks
-        return self._replace(
-            paths=self.paths + other.paths, files=(*self.files, *files), remarks=remarks
-        )
 
 
 @dataclass(frozen=True)
@@ -54,30 +29,29 @@ class Dataset:
     account: Account
     # For each file's name, how it writes the numbers of each column.
     notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
-    # In a map task, the name of each split's file. Their rows and accounts are kept apart.
-    splits: tuple[str, ...] = ()
-
-    def split_of(self, part: Part) -> int:
-        return self.splits.index(part.file.name) if self.splits else 0
+    # If so, faults are listed even without --rejects, and a bad value spoils only its column.
+    is_for_sql: bool = False
 
     @property
     def files(self) -> list[File]:
         return list(dict.fromkeys(part.file for part in self.parts))
 
     @property
-    def may_have_more_columns(self) -> bool:
-        return any(part.may_have_more_columns for part in self.parts)
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    @property
+    def count_field(self) -> Field | None:
+        """In a list, a row needs a valid count whatever the question."""
+        return Field(self.schema.number or "", Form.NUMBER) if self.schema.is_list else None
 
     def only(self, parts: Sequence[Part]) -> "Dataset":
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
         return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
-    def as_splits(self, parts: Sequence[Part]) -> "Dataset":
-        """For a map task, which tells its splits apart by the names of their files."""
-        names = tuple(part.file.name for part in parts)
-        if len(set(names)) < len(names):
-            raise ValueError("two splits of one file cannot share a task")
-        return replace(self.only(parts), splits=names)
+    def without(self, fault: BadValueError) -> "Dataset":
+        spoiled = self[fault.column]._replace(unreadable=str(fault))
+        return replace(self, columns={**self.columns, fault.column: spoiled})
 
     def check_unchanged(self) -> None:
         check_unchanged(self.files)
@@ -94,7 +68,7 @@ class Dataset:
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
-        hint = "" if self.schema.columns else max(part.advice_on_columns for part in self.parts)
+        hint = "" if self.schema.columns else max(part.table.advice for part in self.parts)
         if nearest := self.nearest(name):
             hint = f"Did you mean {nearest}?"
         columns = ", ".join(self.columns)[:1000]
@@ -113,49 +87,45 @@ class Dataset:
         self.require_headers(named=columns)
         for column in columns:
             # Where rows may leave out a field, so may all the rows of one file among others.
-            is_optional = any(part.is_sparse and column in part.columns for part in self.parts)
-            for part in (part for part in self.parts if not (is_optional and part.is_sparse)):
-                if part.columns and column not in part.all_columns:
+            is_optional = any(p.table.is_sparse and column in p.table.columns for p in self.parts)
+            for part in self.parts:
+                own = part.table.all_columns
+                if own and column not in own and not (is_optional and part.table.is_sparse):
                     raise InputError(
                         f"{part.file.name}: no column is called {column}; it has "
-                        f"{', '.join(part.all_columns)}.\n"
+                        f"{', '.join(own)}.\n"
                         "Leave the file out, or name every file's columns with --columns."
                     )
 
     def require_headers(self, named: Collection[str]) -> None:
         """A first row that looks like data is a header only if the user `named` a cell of it."""
         for part in self.parts:
-            if part.header_may_be_data and set(part.columns).isdisjoint(named):
+            if part.table.header_may_be_data and set(part.table.columns).isdisjoint(named):
+                row = ", ".join(part.table.columns)[:200]
                 raise InputError(
-                    f"{part.file.name}: its first row ({', '.join(part.columns)[:200]}) looks like "
-                    "the data below it.\nSay whether it is a header, with --header or --no-header."
+                    f"{part.file.name}: its first row ({row}) looks like the data below it.\n"
+                    "Say whether it is a header, with --header or --no-header."
                 )
 
     def __getitem__(self, column: str) -> Column:
-        return self.columns.get(column) or Column(column, evidence={}, settled=True)
+        return self.columns.get(column) or Column(column, profile={}, settled=True)
 
     def type_of(self, wanted: Field) -> ValueType:
-        if wanted.form in (Form.FILE, Form.GROUP, Form.ROW):
+        if wanted.form is Form.FILE:
             return TextType()
-        if wanted.form is Form.SPLIT:
+        if wanted.form is Form.GROUP:
             return StoredType(name="INTEGER")
         return self[wanted.column].type_for(wanted.form, wanted.use)
 
-    def unsettled(self, fields: Iterable[Field]) -> list[str]:
-        """The columns whose values decide how the fields are read, unless a census has been."""
-        counts = [Field(self.schema.number or "", Form.NUMBER)] if self.schema.is_list else []
-        unknown = (f.column for f in (*fields, *counts) if self[f.column].needs_evidence(f.form))
-        return list(dict.fromkeys(unknown))
+    def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
+        """Those of them, and of a list's count, whose types are no guess."""
+        read = filter(None, [*fields, self.count_field])
+        return [wanted for wanted in read if not self[wanted.column].is_guessed(wanted.form)]
 
-
-def find_source(
-    engine: Engine,
-    schema: Schema,
-    paths: Sequence[Input],
-    options: ReadOptions,
-) -> Source:
-    files, remarks = find_files(engine, paths)
-    return Source(schema, tuple(paths), files, options, remarks)
+    def guessed_columns(self, fields: Iterable[Field]) -> list[str]:
+        """Those whose values decide how the fields are read, unless a census has been."""
+        read = filter(None, [*fields, self.count_field])
+        return list(dict.fromkeys(f.column for f in read if self[f.column].is_guessed(f.form)))
 
 
 def find_column(schema: Schema, columns: Collection[str], name: str) -> str | None:

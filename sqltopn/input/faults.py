@@ -1,6 +1,7 @@
 """Bad rows and bad values: stop at the first, or list them all."""
 
 import csv
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError, InputError
+from sqltopn.input.columns import Column
+from sqltopn.input.values.base import ValueType
 from sqltopn.model.account import Account, Loss, Skip
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import pack
@@ -37,6 +40,18 @@ class Fault(NamedTuple):
     diagnosis: str = ""
 
 
+def bad_count(name: str, kind: ValueType, text: str) -> Fault:
+    return Fault(Damage.ROW, kind.complaint(name, text))
+
+
+def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
+    name, diagnosis = column.name, ""
+    advice = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    if not column.is_mostly("number") and not column.is_mostly("date"):
+        diagnosis = f"Most cells of {name} are neither numbers nor dates."
+    return Fault(Damage.VALUE, kind.complaint(name, text), advice, name, diagnosis)
+
+
 @dataclass
 class FaultLog:
     """The faults of one part, in order. Unless it is `skipping`, the first one raises."""
@@ -45,6 +60,8 @@ class FaultLog:
     skipping: bool
     scratch: Scratch
     diagnosis: str = ""
+    # If not, the faults that are skipped are only counted.
+    is_listing: bool = False
     # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
     is_sample: bool = False
     bad_rows: int = 0
@@ -67,6 +84,10 @@ class FaultLog:
     def has_faults(self) -> bool:
         return bool(self.bad_rows or self.bad_values)
 
+    @property
+    def needs_places(self) -> bool:
+        return self.is_listing or not self.skipping
+
     def add(self, fault: Fault, line: int, text: str) -> None:
         text = text.rstrip("\r\n")
         if not self.is_sample and (not self.skipping or fault.damage is Damage.FILE):
@@ -75,7 +96,8 @@ class FaultLog:
             raise _error(fault, f"{self.file}:{line}", text)
         self.bad_rows += fault.damage is Damage.ROW
         self.bad_values += fault.damage is Damage.VALUE
-        self._pending.append((self.file, line, fault.reason, text))
+        if self.is_listing:
+            self._pending.append((self.file, line, fault.reason, text))
         if len(self._pending) == _BATCH:
             self.flush()
 
@@ -98,21 +120,21 @@ def _error(fault: Fault, place: str, text: str) -> InputError:
     return BadValueError(message, fault.column) if fault.column else InputError(message)
 
 
-def account_of(engine: Engine, lines: Mapping[str, int], logs: Sequence[FaultLog]) -> Account:
-    """`lines` has the size of each file, in the order that their rejects are to have."""
-    losses = [Loss(file, count, 0, 0) for file, count in lines.items() if count]
+def account_of(engine: Engine, good_rows: Mapping[str, int], logs: Sequence[FaultLog]) -> Account:
+    """`good_rows` has each faulty file, in the order that their rejects are to have."""
+    losses = [Loss(file, count, 0, 0) for file, count in good_rows.items()]
     losses += [Loss(log.file, 0, log.bad_rows, log.bad_values) for log in logs if log.has_faults]
     account = Account(
         repeated_headers=sum(log.repeated_headers for log in logs),
         skips=tuple(skip for log in logs for skip in log.skips),
         losses=tuple(losses),
     )
-    filled = [log for log in logs if log.has_faults]
+    filled = [log for log in logs if log.has_faults and log.is_listing]
     if not filled:
         return account
     for log in filled:
         log.flush()
-    positions = {name: position for position, name in enumerate(lines)}
+    positions = {name: position for position, name in enumerate(good_rows)}
     rejects = render(
         "read/rejects",
         paths=file_list(str(log.path) for log in filled),

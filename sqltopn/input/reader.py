@@ -1,30 +1,45 @@
-"""Run a query over checked rows, and account for every line.
+"""Run some work over checked rows, and account for every line.
 
-The reader is hopeful. It takes types from a sample, and has DuckDB read the files in place with
-checks that fail on anything unexpected. Only then does it look closer, and run the work again.
+A sample proposes, and the scan proves. The reader guesses types from a sample, and has DuckDB read
+the files in place, in a scan that fails on whatever would overturn a guess. Beside the scan, it
+surveys the bytes for what DuckDB does not check.
+
+- A clean file needs only that: a sample, a survey and one scan.
+- A wrong guess fails the scan. A census of the column settles its type, and the work starts again.
+- A bad line fails it too. The files are mended, which names the line and stops the run or, under
+  --skip-bad, leaves it out of a private copy. The work starts again on the copy.
+
+`Reader._remedy` has all the cases.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqltopn.input import evidence
-from sqltopn.input.columns import FILE, Field, TypesInDoubt
+from sqltopn.errors import BadValueError
+from sqltopn.input import guessing, inspection
+from sqltopn.input.batch import Strictness
+from sqltopn.input.checks import Checks
+from sqltopn.input.cutting import Flow, ready_to_scan
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.formats.base import ODD_NUMBER
-from sqltopn.input.parts import Misread, Parts
-from sqltopn.input.scan import Fields, OddCell, Scan
-from sqltopn.input.scans.checks import ODD_ROW, Checks
-from sqltopn.input.scans.select import Select
-from sqltopn.input.shares import Flow
-from sqltopn.input.values.census import Findings
+from sqltopn.input.faults import FaultLog, account_of
+from sqltopn.input.fields import FILE, Field, Fields
+from sqltopn.input.formats.base import Part
+from sqltopn.input.scan import Scan, View, sampler
+from sqltopn.input.sources import described_again
+from sqltopn.input.trouble import Cause, Trouble
+from sqltopn.input.values.census import Profiles
 from sqltopn.model.account import Account
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.tasks import Pool
+from sqltopn.runtime.tuning import TUNING, trace
 
 Outcome = TypeVar("Outcome")
+Step = Callable[[], object]
 
 
 class Reading(NamedTuple, Generic[Outcome]):
@@ -32,112 +47,226 @@ class Reading(NamedTuple, Generic[Outcome]):
     account: Account
 
 
-class Reader:
-    """With `spread`, a large file is cut so that every thread has a part.
+def until_done(work: Callable[[], Outcome], remedy: Callable[[Trouble], Step]) -> Outcome:
+    """The one loop. A remedy that meets trouble itself waits for the remedy of that.
 
-    DuckDB's own parallel scan loses rows near a bad or blank line, so each part gets a serial one.
+    It ends, since each remedy learns something new, and `remedy` raises if none would.
     """
+    remedies: list[Step] = []
+    while True:
+        try:
+            if not remedies:
+                return work()
+            remedies[-1]()
+            remedies.pop()
+        except Trouble as trouble:
+            remedies.append(remedy(trouble))
+
+
+@dataclass(frozen=True)
+class Known:
+    """All that the reader has learned. The dataset has the parts to scan, and the types."""
+
+    dataset: Dataset
+    checks: Checks = Checks.HOPEFUL
+    is_surveyed: bool = False
+    is_mended: bool = False
+    row_logs: tuple[FaultLog, ...] = ()
+    # The bad values of the `listed` fields, which scans then read as missing.
+    value_logs: tuple[FaultLog, ...] = ()
+    listed: frozenset[Field] = frozenset()
+
+
+class Reader:
+    """Unless it `has_all_rows`, as a map task does not, it passes on trouble that concerns all."""
 
     def __init__(
-        self, engine: Engine, dataset: Dataset, spread: bool = True, flow: Flow = Flow.ANY_ORDER
+        self,
+        engine: Engine,
+        dataset: Dataset,
+        flow: Flow = Flow.ANY_ORDER,
+        has_all_rows: bool = True,
     ) -> None:
         dataset.check_reads()
-        self._engine, self._thorough = engine, False
-        self._parts = Parts(engine, dataset, spread, flow)
-        self._dataset = replace(dataset, parts=tuple(self._parts.current))
+        self._engine, self._flow, self._has_all_rows = engine, flow, has_all_rows
+        self._start_with(dataset)
+
+    def _start_with(self, described: Dataset) -> None:
+        self._described = described
+        parts = ready_to_scan(self._engine, described, self._flow)
+        self._known = Known(replace(described, parts=parts))
+        self._sampled = sampler(self._engine, parts)
+        self._survey: Future[inspection.Inspected] | None = None
 
     @property
     def dataset(self) -> Dataset:
         """With all that is known of its types so far."""
-        return self._dataset
+        return self._known.dataset
 
-    def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
-        """Start on the bytes now, for a `run` inside it that is likely to read these columns."""
-        return self._parts.surveying(columns)
-
-    def guess(self, fields: Iterable[Field]) -> Dataset:
-        """The dataset with the types that a sample suggests."""
-        engine, parts = self._engine, self._parts
-        self._dataset = evidence.with_guesses(engine, self._dataset, fields, lambda: parts.sample)
-        return self._dataset
-
-    def run(self, fields: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+    def run(self, likely: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """The work may be started several times, so it must have no effect until it ends.
 
-        `fields` are those whose types it is likely to ask for.
+        It is `likely` to read these fields, whose types are guessed beforehand.
         """
-        with self.surveying({wanted.column for wanted in fields}):
-            self.guess(fields)
-            reading = self._until_types_hold(work)
-        self._dataset.check_unchanged()
-        return reading._replace(account=self._dataset.account + reading.account)
 
-    def _until_types_hold(self, work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
-        while True:
+        def attempt() -> Reading[Outcome]:
+            self._guess(likely)
+            with self._scan() as scan:
+                return Reading(work(scan), scan.account)
+
+        with self.surveying():
+            outcome, counted = until_done(attempt, self._remedy)
+        if self._has_all_rows:
+            self.dataset.check_unchanged()
+        else:
+            self.dataset.check_reads()
+        return Reading(outcome, self._account() + counted)
+
+    def _remedy(self, trouble: Trouble) -> Step:
+        known = self._known
+        match trouble.cause:
+            case Cause.OVERTAKEN:
+                return lambda: None  # The survey has put the parts right.
+            case Cause.MALFORMED_LINE if not known.is_mended:
+                return self._mend
+            case Cause.ODD_ROW if known.checks is Checks.HOPEFUL:
+                return self._check_thoroughly
+            case Cause.ODD_ROW if known.checks is Checks.THOROUGH:
+                return self._list_bad_rows
+            case Cause.SHORT_DESCRIPTION if self._has_all_rows:
+                return partial(self._describe_again, trouble.files)
+            case Cause.SHORT_DESCRIPTION:
+                raise trouble
+        # Any other trouble may come of a wrong guess, so only settled types can make it a fault.
+        if guessed := guessing.columns_to_settle(known.dataset, trouble):
+            if not self._has_all_rows:
+                raise Trouble(Cause.DOUBTFUL_TYPE, guessed)
+            return partial(self._settle, guessed)
+        settled = known.dataset.settled_fields(trouble.fields)
+        if trouble.cause is Cause.ODD_CELL and not known.listed.issuperset(settled):
+            return partial(self._list_bad_values, settled)
+        raise trouble.error or AssertionError(trouble)
+
+    # Guessing and attempting
+
+    def guess(self, fields: Iterable[Field]) -> None:
+        """Give the fields the types that a sample suggests, ahead of any work."""
+        until_done(partial(self._guess, list(fields)), self._remedy)
+
+    def _guess(self, fields: Iterable[Field]) -> None:
+        if self._has_all_rows:
+            sample = Scan.of_sample(self._engine, self.dataset, self._sampled)
+            self._learn(dataset=guessing.guessed(sample, self.dataset, fields))
+
+    @contextmanager
+    def surveying(self) -> Iterator[None]:
+        """The survey can use only one core, so a large one goes on beside the work inside this."""
+        is_large = self._flow is not Flow.UNCUT and self.dataset.size >= TUNING.large_input
+        if self._survey or self._known.is_surveyed or not is_large:
+            yield
+            return
+        with Pool(self._engine) as pool:
+            self._survey = pool.submit(partial(inspection.survey, self._engine, self.dataset))
             try:
-                outcome, (counted,) = self._until_rows_pass(work)
-                names = [file.name for file in self._dataset.files]
-                return Reading(outcome, self._parts.account(names) + counted)
-            except TypesInDoubt as doubt:
-                columns, findings = doubt.columns, [self.census(doubt.columns)]
-                self._dataset = evidence.settled(self._engine, self._dataset, columns, findings)
+                yield
+            finally:
+                self._survey = None
 
-    def run_on_splits(self, work: Callable[[Scan], Outcome]) -> tuple[Outcome, list[Account]]:
-        """The same for some of the rows, with an account for each of the dataset's `splits`.
+    @contextmanager
+    def _scan(self) -> Iterator[Scan]:
+        """What a scan finds, or fails on, counts only if the survey agrees with how it read."""
+        hoped: list[Sequence[Part]] = []
 
-        They cannot settle a type, so it raises TypesInDoubt.
-        """
-        outcome, counted = self._until_rows_pass(work)
-        splits = zip(self._dataset.splits, counted, strict=True)
-        accounts = [self._parts.account([name]) + own for name, own in splits]
-        self._dataset.check_reads()
-        return outcome, accounts
+        def parts(reads_text: bool) -> Sequence[Part]:
+            if self._survey and not inspection.needs_survey_first(self.dataset, reads_text):
+                trace("survey beside the scan")
+                hoped.append(self.dataset.parts)
+            else:
+                self._finish_survey()
+            return self.dataset.parts
 
-    def _until_rows_pass(self, work: Callable[[Scan], Outcome]) -> tuple[Outcome, list[Account]]:
-        def attempt() -> tuple[Outcome, list[Account]]:
-            scan = Scan(self._engine, self._dataset, self._parts, self._thorough)
-            return work(scan), scan.accounts
+        strictness = Strictness(self._known.checks, self._known.listed)
+        in_order = self._flow is not Flow.ANY_ORDER
+        try:
+            yield Scan(self._engine, self.dataset, parts, strictness, in_order, self._sampled)
+        except duckdb.Error as error:
+            inspection.refuse_corrupt_file(self._engine, self.dataset, error)
+            raise
+        finally:
+            if hoped:
+                self._finish_survey()
+                if not inspection.are_read_alike(hoped[0], self.dataset.parts):
+                    raise Trouble(Cause.OVERTAKEN)
 
-        while True:
-            try:
-                return self._on_well_formed_rows(attempt)
-            except OddCell as odd:
-                fields = odd.fields
-            if guessed := self._dataset.unsettled(fields):
-                raise TypesInDoubt(guessed)
-            self._thorough = True
-            self._on_well_formed_rows(partial(self._parts.list_faults, self._dataset, fields))
+    def _finish_survey(self) -> None:
+        if not self._known.is_surveyed:
+            engine, beside = self._engine, self._survey
+            found = beside.result() if beside else inspection.survey(engine, self.dataset, engine)
+            self._learn_of_rows(found, is_surveyed=True)
 
-    def census(self, columns: Sequence[str]) -> Findings:
-        def count() -> Findings:
-            self._parts.survey(with_cleaning=True)
-            self._engine.begin("Checking values")
-            checks = Checks(self._thorough, faults_known=True)
-            dataset = self._dataset.only(self._parts.current)
-            return evidence.census_of(self._engine, dataset, columns, checks)
+    # Remedies
 
-        return self._on_well_formed_rows(count)
+    def _mend(self) -> None:
+        trace("mend")
+        self._finish_survey()
+        self._learn_of_rows(inspection.mend(self._engine, self.dataset), is_mended=True)
 
-    def _on_well_formed_rows(self, action: Callable[[], Outcome]) -> Outcome:
-        while True:
-            try:
-                return action()
-            except Misread:
-                continue
-            except duckdb.InvalidInputException as refusal:
-                if ODD_ROW in str(refusal) and not self._thorough:
-                    self._thorough = True
-                elif ODD_NUMBER in str(refusal) and self._parts.make_exact():
-                    continue
-                elif not self._parts.mend():
-                    raise
-            except duckdb.Error as failure:
-                self._parts.refuse_corrupt_file(failure)
+    def _check_thoroughly(self) -> None:
+        trace("check thoroughly")
+        self._learn(checks=Checks.THOROUGH)
+
+    def _list_bad_rows(self) -> None:
+        if not self._known.is_mended:  # So that it is always the same fault that stops the run.
+            self._mend()
+        logs = inspection.list_bad_rows(self._engine, self.dataset)
+        self._learn(checks=Checks.LENIENT, row_logs=self._known.row_logs + logs)
+
+    def _settle(self, columns: Sequence[str]) -> None:
+        typed = guessing.settled(self.dataset, columns, self._census)
+        self._learn(dataset=replace(typed, parts=self.dataset.parts))  # It may have surveyed them.
+
+    def _census(self, columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
+        with self._scan() as scan:
+            return [guessing.census(scan, columns, files)]
+
+    def _list_bad_values(self, fields: Collection[Field]) -> None:
+        dataset, listed = self.dataset, self._known.listed.union(fields)
+        try:
+            logs = inspection.list_bad_values(self._engine, dataset, self._known.checks, listed)
+        except BadValueError as fault:
+            if not dataset.is_for_sql:
                 raise
+            self._learn(dataset=dataset.without(fault))  # It stops only what reads the column.
+        else:
+            self._learn(value_logs=logs, listed=listed)
+
+    def _describe_again(self, files: Collection[str]) -> None:
+        trace("describe again")
+        self._start_with(described_again(self._engine, self._described, files))
+
+    def _learn_of_rows(self, found: inspection.Inspected, **facts: bool) -> None:
+        dataset = replace(self.dataset, parts=found.parts)
+        self._learn(dataset=dataset, row_logs=self._known.row_logs + found.logs, **facts)
+
+    def _learn(self, **facts: Any) -> None:
+        self._known = replace(self._known, **facts)
+
+    # After the work
+
+    def _account(self) -> Account:
+        known, logs = self._known, self._known.row_logs + self._known.value_logs
+        faulty = {log.file for log in logs if log.has_faults}
+        count = partial(
+            inspection.count_good_rows, self._engine, known.dataset, known.checks, known.value_logs
+        )
+        # A job knows the number of each split's rows from its partial results.
+        names = dict.fromkeys(p.file.name for p in known.dataset.parts if p.file.name in faulty)
+        good_rows = {name: count(name) if self._has_all_rows else 0 for name in names}
+        return known.dataset.account + account_of(self._engine, good_rows, logs)
 
     def view(
         self, likely: Collection[Field], fields_of: Callable[[Dataset], Fields]
-    ) -> Reading[Select]:
+    ) -> Reading[View]:
         """Check every row, and give SQL for the fields that can then be read again and again."""
 
         def read_all(scan: Scan) -> int:
@@ -147,11 +276,6 @@ class Reader:
             with scan.rows(fallible or {"file": FILE}) as rows:
                 return int(self._engine.row(f"SELECT count(*), count(COLUMNS(*)) FROM ({rows})")[0])
 
-        checked = self.run(likely, read_all)
-        account = checked.account
-        account.require_rows(checked.outcome)
-        self._parts.make_exact()
-        parts = [part.lasting(self._engine) for part in self._parts.current]
-        checks = Checks(self._thorough, faults_known=True, passed=True)
-        paths = [part.path or "" for part in parts]
-        return Reading(Select(self._engine, self._dataset.only(parts), paths, checks), account)
+        count, account = self.run(likely, read_all)
+        account.require_rows(count)
+        return Reading(View.lasting(self._engine, self.dataset, self._known.checks), account)

@@ -1,113 +1,256 @@
-"""What the reader gives to a piece of work: SQL for checked rows."""
+"""What the reader gives to a piece of work: SQL for the checked rows of all parts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple, TypeVar
 
-from sqltopn.input.columns import Field, Form
+from sqltopn.input.batch import Batch, Strictness
+from sqltopn.input.checks import Checks
 from sqltopn.input.dataset import Dataset
+from sqltopn.input.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
 from sqltopn.input.formats.base import Part
-from sqltopn.input.parts import Parts
-from sqltopn.input.scans.checks import HEADERS, MISSING, ODD_CELL, UNCHECKED, Checks
-from sqltopn.input.scans.grouping import Grouping
-from sqltopn.input.scans.select import Select, opened, with_small_parts_joined
+from sqltopn.input.formats.delimited.part import Delimited, joined
+from sqltopn.input.trouble import errors_as_trouble
 from sqltopn.input.values.base import TextType
 from sqltopn.model.account import Account
-from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import new_name
+from sqltopn.runtime.pipes import most_pipes
+from sqltopn.runtime.sql import identifier, new_name
+from sqltopn.runtime.tuning import TUNING, trace
 
-# Each field under the name, quoted for SQL, that its column is to have.
-Fields = Mapping[str, Field]
-_OF_THE_FILE = Form.FILE, Form.GROUP, Form.SPLIT
+# Past this many changes of layout, files are grouped by layout and lose their order.
+_MOST_BATCHES = 64
+_TINY_FILE, _FEWEST_JOINED, _MOST_JOINED = 2**16, 8, 256
+
+Item = TypeVar("Item")
+# Gives the parts once they may be scanned. It is told whether the scan cleans text in every row.
+PartsFor = Callable[[bool], Sequence[Part]]
 
 
-class OddCell(Exception):
-    """A scan of these fields met a cell that does not fit its type, or an empty key."""
+class View(NamedTuple):
+    """SQL for a dataset whose parts DuckDB finds at `paths`."""
 
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self.fields = fields
+    engine: Engine
+    dataset: Dataset
+    paths: Sequence[str]
+    strictness: Strictness
+    in_order: bool = True
+
+    @classmethod
+    def lasting(cls, engine: Engine, dataset: Dataset, checks: Checks) -> "View":
+        """Of rows that have passed these checks. It can be read again and again."""
+        paths = [part.path or _copy_of(engine, part) for part in dataset.parts]
+        passed = Checks.NONE if checks is Checks.HOPEFUL else Checks.LENIENT
+        return cls(engine, dataset, paths, Strictness(passed))
+
+    def rows(self, fields: Fields) -> str:
+        """One column for each field."""
+        return _union(b.rows(fields) for b in self.batches()) or no_rows(self.dataset, fields)
+
+    def groups(self, grouping: Grouping) -> str:
+        if groups := _union(batch.groups(grouping) for batch in self.batches()):
+            return groups
+        columns = [*grouping.late, f"count(*) AS {WEIGHT}"]
+        columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
+        return (
+            f"SELECT {', '.join(columns)} FROM ({self.rows(grouping.fields)}) GROUP BY ALL LIMIT 0"
+        )
+
+    def texts(self, columns: Sequence[str]) -> str:
+        """Each row's `file`, and the text of each column under its position as a name."""
+        named = {identifier(str(position)): column for position, column in enumerate(columns)}
+        texts = _union(batch.texts(named) for batch in self.batches())
+        return texts or _no_rows(dict.fromkeys(["file", *named], "VARCHAR"))
+
+    def stored_cells(self, columns: Sequence[str]) -> str:
+        """Just as the files have them. It is empty if they have no columns."""
+        return _union(batch.stored_cells(columns) for batch in self.batches())
+
+    def batches(self) -> Iterator[Batch]:
+        """As few as will keep the order of the parts, if that matters."""
+        parts = self.dataset.parts
+        keys = {at: _batch_key(self.dataset, p) for at, p in enumerate(parts) if p.table.columns}
+        groups = _alike(keys, keys.get, self.in_order)
+        # A pipe between two files needs a batch of its own, though the layout does not change.
+        most = _MOST_BATCHES + 2 * sum(not part.path for part in parts)
+        for group in groups if len(groups) <= most else _alike(keys, keys.get, in_order=False):
+            dataset = self.dataset.only([parts[at] for at in group])
+            yield Batch(self.engine, dataset, [self.paths[at] for at in group], self.strictness)
 
 
-class Glimpse:
-    """What can be known of a dataset's rows without reading them all."""
+@dataclass
+class Scan:
+    """Its SQL is for one query, which must read all of it. What that fails on becomes Trouble."""
 
-    def __init__(
-        self, engine: Engine, dataset: Dataset, sample: Callable[[], Sequence[Part]]
-    ) -> None:
-        self.engine, self.dataset, self._sample = engine, dataset, sample
+    engine: Engine
+    dataset: Dataset
+    parts_for: PartsFor
+    strictness: Strictness
+    in_order: bool = False
+    sampled: Callable[[], Sequence[Part]] = tuple
+    # What the last query has counted.
+    account: Account = Account()
+
+    @classmethod
+    def of_sample(
+        cls, engine: Engine, dataset: Dataset, sampled: Callable[[], Sequence[Part]]
+    ) -> "Scan":
+        """It leaves out whatever is odd."""
+        return cls(engine, dataset, lambda _: sampled(), Strictness(Checks.SAMPLE))
 
     @property
-    def size(self) -> int:
-        return sum(part.size for part in self.dataset.parts)
-
-    @property
-    def is_best_counted(self) -> bool:
-        """Whether rows come faster with a weight, whatever they hold."""
-        return any(part.is_best_counted for part in self.dataset.parts)
-
-    @contextmanager
-    def sample(self, fields: Fields) -> Iterator[str]:
-        """Blocks of rows from all over the files, which are not checked."""
-        with opened(self.engine, self.dataset.only(self._sample()), UNCHECKED) as select:
-            yield select.rows(fields)
-
-
-class Scan(Glimpse):
-    """The SQL from `rows` or `groups` is for one query, which must read all of it."""
-
-    def __init__(self, engine: Engine, dataset: Dataset, parts: Parts, thorough: bool) -> None:
-        super().__init__(engine, dataset, lambda: parts.sample)
-        self._parts, self._thorough = parts, thorough
-        # What the scan itself has counted, for each split.
-        self.accounts = [Account()] * max(len(dataset.splits), 1)
-        self._passed: Fields | None = None
+    def sample(self) -> "Scan":
+        return self.of_sample(self.engine, self.dataset, self.sampled)
 
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
-        with self._select(fields, in_rows=fields) as select:
-            yield select.rows(fields)
+        with self.view(fields.values(), in_rows=fields.values()) as view:
+            yield view.rows(fields)
 
     @contextmanager
     def groups(self, grouping: Grouping) -> Iterator[str]:
         """Rows that are alike may still be in several groups."""
-        with self._select(grouping.fields, grouping.in_rows) as select:
-            yield select.groups(grouping)
+        with self.view(grouping.fields.values(), grouping.in_rows.values()) as view:
+            yield view.groups(grouping)
 
     @contextmanager
-    def _select(self, fields: Fields, in_rows: Fields) -> Iterator[Select]:
-        types = {name: self.dataset.type_of(wanted) for name, wanted in fields.items()}
-        has_texts = any(isinstance(types[name], TextType) for name in in_rows)
-        fallible = [fields[name] for name, kind in types.items() if kind.can_fail]
-        checks = self._checks(fields, fallible)
-        try:
-            with self._parts.for_a_scan(with_cleaning=has_texts) as parts:
-                dataset, in_order = self.dataset.only(parts), self._parts.in_order
-                if not any(wanted.form in _OF_THE_FILE for wanted in fields.values()):
-                    dataset = with_small_parts_joined(self.engine, dataset, in_order)
-                with opened(self.engine, dataset, checks, in_order) as select:
-                    yield select
-        except duckdb.InvalidInputException as failure:
-            if ODD_CELL in str(failure) and not checks.faults_known:
-                raise OddCell(fallible) from None
-            raise
-        if not checks.passed:
-            remarks = tuple(dict.fromkeys(kind.remark for kind in types.values() if kind.remark))
-            counts = zip(self._counts(checks, HEADERS), self._counts(checks, MISSING), strict=True)
-            self.accounts = [Account(headers, missing, remarks) for headers, missing in counts]
-            self._passed = fields
+    def texts(self, columns: Sequence[str], files: Collection[str] = ()) -> Iterator[str]:
+        """Before any typing: of the named files, or else of all."""
+        parts = [part for part in self.parts_for(True) if not files or part.file.name in files]
+        with opened(self.engine, self.dataset.only(parts), self.strictness) as view:
+            yield view.texts(columns)
 
-    def _counts(self, checks: Checks, event: str) -> Sequence[int]:
-        counts = [f"nextval('{counter}') - 1" for counter in checks.counters.get(event, ())]
-        return (
-            self.engine.row(f"SELECT {', '.join(counts)}") if counts else [0] * len(self.accounts)
-        )
+    @contextmanager
+    def view(self, fields: Collection[Field], in_rows: Collection[Field] = ()) -> Iterator[View]:
+        """It keeps the `account` of a query that reads these fields."""
+        types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
+        parts = self.parts_for(any(isinstance(types[wanted], TextType) for wanted in in_rows))
+        dataset, strictness = self.dataset.only(parts), self.strictness
+        if FILE not in fields and GROUP not in fields:
+            dataset = _with_tiny_files_joined(self.engine, dataset, self.in_order)
+        if strictness.checks in (Checks.THOROUGH, Checks.LENIENT):
+            strictness = strictness._replace(headers=self._new_sequence())
+        if strictness.checks is not Checks.SAMPLE and any(t.can_fail for t in types.values()):
+            strictness = strictness._replace(missing=self._new_sequence())
+        with opened(self.engine, dataset, strictness, fields, self.in_order) as view:
+            yield view
+        headers, missing = map(self._count, (strictness.headers, strictness.missing))
+        notices = tuple(dict.fromkeys(kind.notice for kind in types.values() if kind.notice))
+        self.account = Account(headers, missing, notices)
 
-    def _checks(self, fields: Fields, fallible: Sequence[Field]) -> Checks:
-        if fields == self._passed:
-            return Checks(self._thorough, faults_known=True, passed=True)
-        # A query cannot return its rows and count the odd ones too, but it can advance a sequence.
-        events = [HEADERS] * self._thorough + [MISSING] * bool(fallible)
-        counters = {event: [new_name() for _ in self.accounts] for event in events}
-        for names in counters.values():
-            self.engine.rows("".join(f"CREATE TEMP SEQUENCE {name};" for name in names))
-        return Checks(self._thorough, self._parts.knows_faults_of(fallible), counters=counters)
+    def _new_sequence(self) -> str:
+        name = new_name()
+        self.engine.rows(f"CREATE TEMP SEQUENCE {name}")
+        return name
+
+    def _count(self, sequence: str) -> int:
+        return int(self.engine.row(f"SELECT nextval('{sequence}') - 1")[0]) if sequence else 0
+
+
+def sampler(engine: Engine, parts: Sequence[Part]) -> Callable[[], Sequence[Part]]:
+    """Small blocks of rows from all over the parts, which are taken when first needed."""
+
+    @cache
+    def take() -> list[Part]:
+        size = sum(part.size for part in parts)
+        rows = TUNING.sample_rows if size >= TUNING.large_input else TUNING.sample_rows // 8 + 1
+        step = size // TUNING.sample_blocks + 1
+        position, blocks = step // 2, []
+        for part in parts:
+            if positions := range(position, part.size, step):
+                blocks.append(part.sample(engine, positions, rows))
+            position += len(positions) * step - part.size
+        return blocks
+
+    return take
+
+
+@contextmanager
+def opened(
+    engine: Engine,
+    dataset: Dataset,
+    strictness: Strictness,
+    fields: Collection[Field] = (),
+    in_order: bool = False,
+) -> Iterator[View]:
+    """Its SQL is good for one query. Parts for which no pipe is left are copied."""
+    with errors_as_trouble(list(dataset.columns), fields), ExitStack() as pipes:
+        paths, left = [], most_pipes()
+        for part in dataset.parts:
+            if not (path := part.path):
+                left -= 1
+                path = pipes.enter_context(part.open()) if left >= 0 else _copy_of(engine, part)
+            paths.append(path)
+        yield View(engine, dataset, paths, strictness, in_order)
+
+
+def _copy_of(engine: Engine, part: Part) -> str:
+    """A file of what its pipe would give."""
+    path = engine.scratch.new_path()
+    with part.open() as pipe, open(pipe, "rb") as fed, path.open("wb") as copy:
+        shutil.copyfileobj(fed, copy)
+    return str(path)
+
+
+def _batch_key(dataset: Dataset, part: Part) -> Hashable:
+    """What parts must have in common to share a scan."""
+    table = part.table
+    return (
+        type(part),
+        table.all_columns,
+        part.positions,
+        tuple(
+            (own.sql_type, own.zone, table.is_complete or own.categories) for own in table.storage
+        ),
+        *dataset.notations.get(part.file.name, {}).items(),
+        part.scan_key,
+        part.left_out and id(part),
+    )
+
+
+def _alike(
+    items: Iterable[Item], key: Callable[[Item], Hashable], in_order: bool
+) -> list[list[Item]]:
+    runs = [(shared, list(run)) for shared, run in groupby(items, key)]
+    if in_order:
+        return [run for _, run in runs]
+    merged: dict[Hashable, list[Item]] = {}
+    for shared, run in runs:
+        merged.setdefault(shared, []).extend(run)
+    return list(merged.values())
+
+
+def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) -> Dataset:
+    """For a scan that need not know the file of a row. A copy costs less than DuckDB's opening."""
+    filled = [part for part in dataset.parts if part.table.columns]
+    tiny = [part for part in filled if isinstance(part, Delimited) and part.size < _TINY_FILE]
+    if len(tiny) < _FEWEST_JOINED or (in_order and len(tiny) < len(filled)):
+        return dataset
+    runs = _alike(tiny, lambda part: (_batch_key(dataset, part), part.table.constants), in_order)
+    if len(tiny) < _FEWEST_JOINED * len(runs):
+        return dataset
+    trace("join tiny files")
+    copies = (
+        joined(engine, run[at : at + _MOST_JOINED])
+        for run in runs
+        for at in range(0, len(run), _MOST_JOINED)
+    )
+    taken = set(map(id, tiny))
+    return dataset.only([*(part for part in filled if id(part) not in taken), *copies])
+
+
+def _union(selects: Iterable[str]) -> str:
+    return "\nUNION ALL\n".join(selects)
+
+
+def no_rows(dataset: Dataset, fields: Fields) -> str:
+    return _no_rows({name: dataset.type_of(wanted).sql for name, wanted in fields.items()})
+
+
+def _no_rows(types: Mapping[str, str]) -> str:
+    nulls = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
+    return f"SELECT {nulls} WHERE false"

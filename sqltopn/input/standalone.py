@@ -1,29 +1,32 @@
 """Checked rows as SQL that plain DuckDB can run, once our private copies are gone."""
 
 from sqltopn.errors import InputError
+from sqltopn.input.fields import Fields
 from sqltopn.input.formats.base import Part
-from sqltopn.input.scan import Fields
-from sqltopn.input.scans.select import Select
+from sqltopn.input.scan import View
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal
 
 _MOST_SPELLED_OUT = 2**20
 
 
-def standalone_rows(view: Select, fields: Fields) -> str:
-    def rows_of(parts: list[Part], for_user: bool) -> str:
-        paths = [_path_of(part) if for_user else part.path or "" for part in parts]
-        return view._replace(dataset=view.dataset.only(parts), paths=paths).rows(fields)
+def standalone_rows(view: View, fields: Fields) -> str:
+    def rows_of(paths: list[tuple[Part, str]]) -> str:
+        dataset = view.dataset.only([part for part, _ in paths])
+        return view._replace(dataset=dataset, paths=[path for _, path in paths]).rows(fields)
 
-    found = [(part, part.in_users_file()) for part in view.dataset.parts]
-    in_place = rows_of([readable for _, readable in found if readable], for_user=True)
-    copies = [part for part, readable in found if not readable]
-    if sum(part.size for part in copies) > _MOST_SPELLED_OUT:
+    in_place, copies = [], []
+    for part, path in zip(view.dataset.parts, view.paths, strict=True):
+        if readable := part.in_place():
+            in_place.append((readable, _path_of(readable)))
+        else:
+            copies.append((part, path))
+    if sum(part.size for part, _ in copies) > _MOST_SPELLED_OUT:
         raise InputError(
-            f"{copies[0].file.name}: plain DuckDB cannot read this as it is, and it is too large "
-            "to spell out in SQL.\nRun `sqltopn export` on it, then --show-sql on the export."
+            f"{copies[0][0].file.name}: plain DuckDB cannot read this as it is, and it is too "
+            "large to spell out in SQL.\nRun `sqltopn export` on it, then --show-sql on the export."
         )
-    return in_place + _spelled_out(Relation(view.engine, rows_of(copies, for_user=False)))
+    return rows_of(in_place) + _spelled_out(Relation(view.engine, rows_of(copies)))
 
 
 def _path_of(part: Part) -> str:

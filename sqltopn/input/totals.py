@@ -5,20 +5,18 @@ from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import NamedTuple
 
-from sqltopn.input.columns import Field, Form
+from sqltopn.input.batch import Strictness
+from sqltopn.input.checks import Checks
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.evidence import census_of, sample_of
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Part
-from sqltopn.input.scans.checks import LENIENT
-from sqltopn.input.scans.select import opened
+from sqltopn.input.formats.base import Part, cell_name
+from sqltopn.input.scan import opened, sampler
 from sqltopn.input.values import amounts, numbers
 from sqltopn.input.values.base import TOTAL_LABEL, Cell, Notation, is_total_label
-from sqltopn.input.values.census import merged
+from sqltopn.input.values.census import merged, take_census
 from sqltopn.input.values.notations import notation_shown
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
-from sqltopn.model.schema import TABLE
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literal, render
 
@@ -54,9 +52,9 @@ def may_hold_totals(dataset: Dataset, part: Part) -> bool:
 def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
     """Those that have a number in a first or last row that is labelled as a total."""
     schema, found = dataset.schema, list[tuple[str, str]]()
-    for row in () if dataset.options.keep_totals else part.edge_rows:
+    for row in () if dataset.options.keep_totals else part.table.edge_rows:
         if any(map(is_total_label, row)) or _is_bare_sum(dataset, part, row):
-            cells = zip(part.columns, row, strict=False)
+            cells = zip(part.table.columns, row, strict=False)
             found += [(name, cell) for name, cell in cells if amounts.is_amount(cell)]
     # Percentages are often rates, which do not add up, so they are the last resort.
     columns = [name for name, cell in found if "%" not in cell] or [name for name, _ in found]
@@ -65,7 +63,7 @@ def _summed_columns(dataset: Dataset, part: Part) -> list[str]:
 
 def _is_bare_sum(dataset: Dataset, part: Part, row: Sequence[str]) -> bool:
     """AutoSum leaves a last row that has numbers, but nothing where the first row has a label."""
-    first = part.edge_rows[0]
+    first = part.table.edge_rows[0]
     if dataset.schema.columns or row is first or not row or row[0] or not first or not first[0]:
         return False
     return all(map(amounts.is_amount, filter(None, row)))
@@ -74,7 +72,7 @@ def _is_bare_sum(dataset: Dataset, part: Part, row: Sequence[str]) -> bool:
 def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
     """The part must be well formed."""
     verdict, columns = _Verdict(), _summed_columns(dataset, part)
-    is_bare = not any(is_total_label(cell) for row in part.edge_rows for cell in row)
+    is_bare = not any(is_total_label(cell) for row in part.table.edge_rows for cell in row)
     for first, end, labelled in _tallies(engine, dataset, part, columns, is_bare):
         if is_bare:  # With no label to go by, only the sum of several rows will do.
             last = [row for row in labelled if row.row == end.row and row.values_above > 2]
@@ -100,26 +98,21 @@ def _tallies(
     engine: Engine, dataset: Dataset, part: Part, columns: Sequence[str], is_bare: bool
 ) -> list[tuple[int, _Labelled, list[_Labelled]]]:
     """For each column: the first row's number, the sums after the last, and the labelled rows."""
-    sample = census_of(engine, dataset.only(sample_of(engine, [part])), columns, LENIENT)
+    sampled = dataset.only(sampler(engine, [part])())
+    with opened(engine, sampled, Strictness(Checks.SAMPLE)) as view:
+        sample = take_census(engine, view.texts(columns), columns)
     mark = (
         dataset.options.decimal
-        or (notation_shown(merged(sample.values())) or Notation(part.usual_mark)).mark
+        or (notation_shown(merged(sample.values())) or Notation(part.table.usual_mark)).mark
     )
-    names = [f"cell_{position}" for position in range(len(part.columns))]
-    fields = {
-        name: Field(column, Form.TEXT) for name, column in zip(names, part.columns, strict=True)
-    }
-    cells = (Cell.that_is_clean(names[part.columns.index(column)]) for column in columns)
+    names = list(map(cell_name, part.positions))
+    cells = (Cell.that_is_clean(names[part.table.columns.index(column)]) for column in columns)
     labels = (f"regexp_full_match({name}, {literal(TOTAL_LABEL)})" for name in names)
-    # Keys that are empty, as in most rows of totals, must not make them bad rows here.
-    # Nor does it matter to a label whether 7.0 is 7, which only a census could tell.
-    as_written = {name: c._replace(may_mix_floats=False) for name, c in dataset.columns.items()}
-    any_rows = replace(dataset.only([part]), schema=TABLE, columns=as_written)
-    with opened(engine, any_rows, LENIENT) as select:
+    with opened(engine, dataset.only([part]), Strictness(Checks.LENIENT)) as view:
         found = engine.rows(
             render(
                 "read/totals",
-                rows=select.rows(fields | {"row": Field("", Form.ROW)}),
+                rows=next(view.batches()).numbered_texts(),
                 is_labelled=f"{names[0]} IS NULL AND row = max(row) OVER ()"
                 if is_bare
                 else " OR ".join(labels),

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from sqltopn.errors import InputError
-from sqltopn.input.dataset import Source
+from sqltopn.input.sources import Source
 from sqltopn.mapreduce.article.job import article
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.exact import exact_leaders
 from sqltopn.mapreduce.job import Outcome, start_job
+from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.standings import find_standings
-from sqltopn.mapreduce.strategies import obstacle, open_mapper, open_runner, require, run_strategy
+from sqltopn.mapreduce.strategies import obstacle, open_runner, require, run_strategy
 from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
@@ -26,17 +26,16 @@ def compare(
     question: Question,
     options: JobOptions,
     strategies: Sequence[Strategy] = (),
-    cache: Path | None = None,
 ) -> Comparison:
     """With no strategies, all that can answer the question."""
     strategies = list(dict.fromkeys(strategies)) or [
-        s for s in Strategy if not obstacle(s, source, question)
+        s for s in Strategy if not obstacle(engine, s, source, question)
     ]
-    require(strategies, source, question, options)
+    require(engine, strategies, source, question, options)
     # Rounding could hide a difference.
-    mapper = open_mapper(engine, source, replace(question, round=None), options, strategies, cache)
+    mapper = Mapper(engine, source, replace(question, round=None))
     with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options)
+        job = start_job(mapper, runner, options, keeps_records=Strategy.PLAIN in strategies)
         leaders = exact_leaders(job)
         exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
         types, rows = exact.relation.types(), exact.relation.rows()
@@ -55,7 +54,7 @@ def compare(
                     judge.verdict(article(engine, runner, source, question.limit, options))
                 )
             except InputError as failure:  # Failing on a header is one of the job's faults.
-                job.dataset.check_unchanged()
+                mapper.dataset.check_unchanged()
                 verdicts.append(judge.failed(strategy, str(failure)))
     # The standings say when the values are right, but not when the columns of --with are.
     smallest_keep = standings.smallest_keep if standings and not question.with_ else None

@@ -20,14 +20,14 @@ from sqltopn.runtime.sql import chain
 
 
 def exact_leaders(job: Job) -> list[Parcel]:
-    """In this process and with no cache, it is just what `top` computes."""
+    """In this process, it is just what `top` computes."""
     engine, runner, plan, shares = job.engine, job.runner, job.plan, job.reducers
-    if job.options.is_local and not job.mapper.reuse:
-        leaders = find_leaders(engine, job.dataset, job.mapper.request).outcome
+    if job.options.is_local:
+        leaders = find_leaders(Reader(engine, job.mapper.dataset), job.mapper.request).outcome
         return [pack(engine, f"FROM {leaders.keys}")]
     task = MapTask(tally_splits, job.options.split_size * 3 // 2 + 1)
-    tallies = job.mapper.map(runner, job.dataset, job.asked, task)
-    dealt = [runner.submit(deal, plan, tally.handle, shares) for tally in tallies]
+    tallies = job.mapper.run(runner, task).mapped
+    dealt = [runner.submit(deal, plan, tally, shares) for tally in tallies]
     rankers = [
         runner.submit(rank_share, plan, [runner.part(parcels, share) for parcels in dealt])
         for share in range(shares)
@@ -36,7 +36,7 @@ def exact_leaders(job: Job) -> list[Parcel]:
 
 
 def tally_splits(engine: Engine, splits: Dataset, plan: Plan, advice: Advice) -> list[Mapped]:
-    return [_tally(engine, splits.as_splits([part]), plan, advice) for part in splits.parts]
+    return [_tally(engine, splits.only([part]), plan, advice) for part in splits.parts]
 
 
 def _tally(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped:
@@ -49,7 +49,7 @@ def _tally(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped
                 steps["items"] = plan.split("records")
             return engine.store(chain(**steps, partials=plan.combine(list(steps)[-1])))
 
-    partials, _ = Reader(engine, split, advice.spread).run_on_splits(tally)
+    partials, _ = Reader(engine, split, advice.flow, has_all_rows=False).run((), tally)
     kept = pack(engine, plan.only_kept(partials.name))
     engine.drop(partials)
     return Mapped(SplitReport(Coverage(), partials.count, Account()), kept)

@@ -3,12 +3,12 @@
 import time
 from dataclasses import dataclass, replace
 
-from sqltopn.input.dataset import Dataset
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.mapping import Mapper
+from sqltopn.mapreduce.mapping import Mapper, MapTask
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.mapreduce.traffic import Traffic, receive
+from sqltopn.model.account import Account
 from sqltopn.model.jobs import Bounds, Counters, JobResult
 from sqltopn.model.numbers import Number
 from sqltopn.model.options import JobOptions, Strategy
@@ -42,10 +42,10 @@ class Job:
     runner: Runner
     options: JobOptions
     mapper: Mapper
-    dataset: Dataset
     asked: Plan
     mapped: list[Handle[Mapped]]
     reports: list[SplitReport]
+    account: Account
     map_seconds: float
 
     @property
@@ -76,12 +76,11 @@ class Job:
 
     def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:
         engine, plan = self.engine, self.asked
-        self.dataset.check_unchanged()
+        self.mapper.dataset.check_unchanged()
         whole = sum((report.whole for report in self.reports), Coverage())
-        account = sum((report.account for report in self.reports), self.dataset.account)
         keys = engine.store(f"FROM {unpack(engine, outcome.leaders)}")
-        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), account)
-        ranking = replace(ranking, reuse=self.mapper.reuse)
+        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), self.account)
+        ranking = replace(ranking, reuse=self.mapper.source.reuse(self.mapper.dataset))
         counters = Counters(
             len(self.reports),
             outcome.rounds,
@@ -102,9 +101,7 @@ class Job:
         )
 
 
-def start_job(mapper: Mapper, runner: Runner, options: JobOptions) -> Job:
+def start_job(mapper: Mapper, runner: Runner, options: JobOptions, keeps_records: bool) -> Job:
     started = time.perf_counter()
-    dataset, plan, splits = mapper.run(runner)
-    mapped, reports = [split.handle for split in splits], [split.report for split in splits]
-    seconds = time.perf_counter() - started
-    return Job(mapper.engine, runner, options, mapper, dataset, plan, mapped, reports, seconds)
+    output = mapper.run(runner, MapTask(stages.map_splits, options.split_size, (keeps_records,)))
+    return Job(mapper.engine, runner, options, mapper, *output, time.perf_counter() - started)

@@ -1,30 +1,32 @@
-"""The map phase: open the files, agree on their types, and map each split."""
+"""The map phase: agree on the files' types, share out their splits among tasks, and map them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqltopn.input import evidence, totals
-from sqltopn.input.columns import TypesInDoubt
-from sqltopn.input.dataset import Dataset, Source
+from sqltopn.input import guessing
+from sqltopn.input.cutting import Flow, splits_of
 from sqltopn.input.formats.base import Part
-from sqltopn.input.opening import Opener, open_file
-from sqltopn.input.scan import Glimpse
-from sqltopn.input.stores.base import File
-from sqltopn.input.values.census import Findings
+from sqltopn.input.reader import Step, until_done
+from sqltopn.input.scan import Scan, sampler
+from sqltopn.input.sources import Source, described_again
+from sqltopn.input.trouble import Cause, Trouble
+from sqltopn.input.values.census import Profiles
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.splits import in_tasks, split_parts
 from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
+from sqltopn.model.account import Account, Loss
 from sqltopn.model.question import Question
-from sqltopn.model.results import Reuse
 from sqltopn.ranking.bind import open_request
-from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import most_pipes
 
-# On less input, a sample costs more than it can save.
-_WORTH_SAMPLING = 2**26
+# Planning a query takes as long as scanning a few MB, so small splits share one. With many keys,
+# each further split slows the grouping, so a task gets fewer bytes.
+_TASK_BYTES_WITH_FEW_KEYS, _TASK_BYTES, _MOST_SPLITS_IN_A_TASK = 2**26, 2**22, 64
 
 
 class MapTask(NamedTuple):
@@ -35,90 +37,85 @@ class MapTask(NamedTuple):
     arguments: tuple[object, ...] = ()
 
 
-class MappedSplit(NamedTuple):
-    file: File
-    handle: Handle[Mapped]
-    report: SplitReport
+class MapOutput(NamedTuple):
+    """Each split's partial results and report, by the `plan`, and the account of all."""
+
+    plan: Plan
+    mapped: list[Handle[Mapped]]
+    reports: list[SplitReport]
+    account: Account
 
 
 class Mapper:
-    """It reads every file. The cache's subclass leaves out those that it knows."""
+    """All splits must read a column in one type, so they leave any doubt about one to this."""
 
-    def __init__(
-        self,
-        engine: Engine,
-        source: Source,
-        question: Question,
-        task: MapTask,
-        opener: Opener = open_file,
-    ) -> None:
-        self.engine, self.source, self.task = engine, source, task
-        self.opened, self.request = open_request(engine, source, question, opener)
+    def __init__(self, engine: Engine, source: Source, question: Question) -> None:
+        self.engine, self.source = engine, source
+        self.dataset, self.request = open_request(engine, source, question)
 
-    @property
-    def reuse(self) -> Reuse | None:
-        """What a cache has saved so far, if there is one."""
-        return None
+    def run(self, runner: Runner, task: MapTask) -> MapOutput:
+        def attempt() -> MapOutput:
+            likely = self.request.likely_fields
+            self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
+            return self._map(runner, task, self.request.plan(self.engine, self.dataset))
 
-    def run(self, runner: Runner) -> tuple[Dataset, Plan, list[MappedSplit]]:
-        """All splits must read a column in one type, so one that doubts it makes them all count."""
-        dataset = self._guessed(self.opened)
-        while True:
-            try:
-                plan = self.request.plan(self.engine, dataset)
-                return dataset, plan, self.map(runner, dataset, plan, self.task)
-            except TypesInDoubt as doubt:
-                dataset = self._looked_at_closer(runner, dataset, doubt.columns)
+        def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
+            return runner.gather(stage, [runner.submit(work, *call) for call in calls])
 
-    def map(self, runner: Runner, dataset: Dataset, plan: Plan, task: MapTask) -> list[MappedSplit]:
-        splits = self._splits(dataset, dataset.parts, task)
-        return self._map(runner, dataset, splits, plan, task, self._advice(dataset, splits, plan))
+        def census(columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
+            splits = splits_of(self.engine, self.dataset, task.split_size)
+            wanted = (split for split in splits if not files or split.file.name in files)
+            calls = [(self.dataset.only([split]), columns) for split in wanted]
+            return run_all("Checking splits", stages.census_of_split, calls)
 
-    def _guessed(self, dataset: Dataset) -> Dataset:
-        sample = partial(evidence.sample_of, self.engine, dataset.parts)
-        return evidence.with_guesses(self.engine, dataset, self.request.likely_fields, sample)
+        def settle(columns: Sequence[str]) -> None:
+            self.dataset = guessing.settled(self.dataset, columns, census)
 
-    def _looked_at_closer(self, runner: Runner, dataset: Dataset, columns: list[str]) -> Dataset:
-        splits = self._splits(dataset, dataset.parts, self.task)
-        findings = self._census(runner, dataset, splits, columns)
-        return evidence.settled(self.engine, dataset, columns, findings)
+        def describe_again() -> None:
+            self.dataset = described_again(self.engine, self.dataset)
 
-    def _splits(self, dataset: Dataset, parts: Sequence[Part], task: MapTask) -> list[Part]:
-        stays_whole = partial(totals.may_hold_totals, dataset)
-        return split_parts(self.engine, parts, task.split_size, stays_whole)
+        def remedy(trouble: Trouble) -> Step:
+            if trouble.cause is Cause.SHORT_DESCRIPTION:
+                return describe_again
+            return partial(settle, list(trouble.columns))
 
-    def _advice(
-        self, dataset: Dataset, splits: list[Part], plan: Plan, late: tuple[str, ...] = ()
-    ) -> Advice:
-        """One sample serves all the splits. If they are not worth one, the `late` terms stand."""
-        engine = self.engine
-        glimpse = Glimpse(engine, dataset.only(splits), partial(evidence.sample_of, engine, splits))
-        if glimpse.is_best_counted or glimpse.size >= _WORTH_SAMPLING:
-            late = tuple(look_ahead(glimpse, plan).late)
-        return Advice(late, spread=len(splits) < engine.threads)
+        self.dataset = self.source.cover(self.dataset, self.request.columns, run_all)
+        return until_done(attempt, remedy)
 
-    @staticmethod
-    def _map(
-        runner: Runner,
-        dataset: Dataset,
-        splits: list[Part],
-        plan: Plan,
-        task: MapTask,
-        advice: Advice,
-    ) -> list[MappedSplit]:
+    def _sample(self, parts: Sequence[Part]) -> Scan:
+        return Scan.of_sample(self.engine, self.dataset, sampler(self.engine, parts))
+
+    def _map(self, runner: Runner, task: MapTask, plan: Plan) -> MapOutput:
+        splits = splits_of(self.engine, self.dataset, task.split_size)
+        late = tuple(choose_shortcuts(self._sample(splits), plan).late)
+        advice = Advice(late, Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT)
         handles = []
-        for some in in_tasks(splits, runner.slots, has_few_keys=bool(advice.late)):
+        for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(late)):
             mapped = runner.submit(
-                task.work, dataset.as_splits(some), plan, advice, *task.arguments
+                task.work, self.dataset.only(some), plan, advice, *task.arguments
             )
             handles += [runner.part(mapped, number) for number in range(len(some))]
-        reports = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]
-        files = (split.file for split in splits)
-        return list(map(MappedSplit, files, handles, runner.gather("Mapping splits", reports)))
+        pending = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]
+        reports = runner.gather("Mapping splits", pending)
+        account = sum((report.account for report in reports), self.dataset.account)
+        faulty = {loss.file for loss in account.losses}
+        sizes = (
+            Loss(s.file.name, r.whole.rows, 0, 0) for s, r in zip(splits, reports, strict=True)
+        )
+        account += Account(losses=tuple(size for size in sizes if size.file in faulty))
+        return MapOutput(plan, handles, reports, account)
 
-    @staticmethod
-    def _census(
-        runner: Runner, dataset: Dataset, splits: list[Part], columns: list[str]
-    ) -> list[Findings]:
-        counts = [runner.submit(stages.census_of_split, dataset.only([s]), columns) for s in splits]
-        return runner.gather("Checking splits", counts)
+    def _in_tasks(self, splits: Sequence[Part], slots: int, has_few_keys: bool) -> list[list[Part]]:
+        """Runs of splits, enough to keep all `slots` busy. A split's group is its number in one."""
+        for_each_slot = sum(split.size for split in splits) // slots
+        most_bytes = min(_TASK_BYTES_WITH_FEW_KEYS if has_few_keys else _TASK_BYTES, for_each_slot)
+        most = min(_MOST_SPLITS_IN_A_TASK, most_pipes() // self.engine.threads)
+        tasks: list[list[Part]] = []
+        size = 0
+        for split in splits:
+            if not tasks or len(tasks[-1]) >= most or size + split.size > most_bytes:
+                tasks.append([])
+                size = 0
+            tasks[-1].append(replace(split, file=replace(split.file, group=len(tasks[-1]))))
+            size += split.size
+        return tasks

@@ -1,13 +1,15 @@
 """The tasks that every strategy is built from: map, combine, partition and reduce."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqltopn.input import guessing
+from sqltopn.input.cutting import Flow
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.reader import Reader
 from sqltopn.input.scan import Scan
-from sqltopn.input.values.census import Findings
+from sqltopn.input.values.census import Profiles
 from sqltopn.input.values.numbers import decimal_type
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
@@ -21,15 +23,18 @@ from sqltopn.runtime.sql import chain, render
 
 
 class Advice(NamedTuple):
-    """How a map task can save time: which terms can be `late`, and whether threads are idle."""
+    """How a map task can save time: which terms can be `late`, and whether to cut its splits."""
 
     late: tuple[str, ...] = ()
-    spread: bool = False
+    flow: Flow = Flow.UNCUT
 
 
 @dataclass(frozen=True)
 class SplitReport:
-    """What a map task tells the client. `keys` is the number of partial results that it made."""
+    """What a map task tells the client. `keys` is the number of partial results that it made.
+
+    Of the splits that share a task, the first has the account of all.
+    """
 
     whole: Coverage
     keys: int
@@ -59,8 +64,9 @@ class Reduced(NamedTuple):
     received: Traffic
 
 
-def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Findings:
-    return Reader(engine, split, spread=False).census(columns)
+def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Profiles:
+    reader = Reader(engine, split, Flow.UNCUT, has_all_rows=False)
+    return reader.run((), lambda scan: guessing.census(scan, columns)).outcome
 
 
 def map_splits(
@@ -81,9 +87,9 @@ def map_splits(
         kept, count = plan.only_kept(table), len(splits.parts)
         return [pack(engine, kept)] if is_alone else pack_apart(engine, kept, SPLIT_NUMBER, count)
 
-    (counted, records), accounts = Reader(engine, splits, advice.spread).run_on_splits(combine)
-    if not splits.options.rejects:
-        accounts = [replace(account, rejected=()) for account in accounts]
+    reader = Reader(engine, splits, advice.flow, has_all_rows=False)
+    (counted, records), account = reader.run((), combine)
+    accounts = [account, *[Account()] * (len(splits.parts) - 1)]
     partials = split_keys(engine, plan, counted)
     summaries = summarize(engine, plan, counted, partials, "0" if is_alone else SPLIT_NUMBER)
     reports = [SplitReport(*summaries[number], account) for number, account in enumerate(accounts)]

@@ -4,15 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from sqltopn.errors import JobError, UsageError, missing_extra
-from sqltopn.input.dataset import Source
-from sqltopn.mapreduce import stages
+from sqltopn.input.sources import Source
 from sqltopn.mapreduce.article.job import article, article_obstacle
 from sqltopn.mapreduce.job import Job, Outcome, start_job
 from sqltopn.mapreduce.local_top import local_top
-from sqltopn.mapreduce.mapping import Mapper, MapTask
+from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.runner import LocalRunner, Runner
 from sqltopn.mapreduce.tput import tput
 from sqltopn.model.jobs import JobResult
@@ -31,22 +29,26 @@ _AFTER_THE_MAP: dict[Strategy, Callable[[Job], Outcome]] = {
 }
 
 
-def obstacle(strategy: Strategy, source: Source, question: Question) -> str | None:
+def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Question) -> str | None:
     """Why the strategy cannot answer the question, if it cannot."""
     if strategy is Strategy.ARTICLE:
-        return article_obstacle(source, question)
+        return article_obstacle(engine, source, question)
     if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not can_be_bounded(question):
         return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
     return None
 
 
 def require(
-    strategies: Sequence[Strategy], source: Source, question: Question, options: JobOptions
+    engine: Engine,
+    strategies: Sequence[Strategy],
+    source: Source,
+    question: Question,
+    options: JobOptions,
 ) -> None:
     if question.against:
         raise UsageError("--against is for top; a job ranks one set of files")
     for strategy in strategies:
-        if reason := obstacle(strategy, source, question):
+        if reason := obstacle(engine, strategy, source, question):
             raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
     if options.keep and Strategy.LOCAL_TOP not in strategies:
         raise UsageError("--keep is for --strategy local-top")
@@ -64,39 +66,23 @@ def map_reduce(
     question: Question,
     options: JobOptions,
     strategy: Strategy | None,
-    cache: Path | None = None,
 ) -> JobResult:
     """With no strategy, the answer is exact."""
     if strategy is None:
         strategy = (
             Strategy.TPUT if can_be_bounded(question) and question.n != "all" else Strategy.COMBINE
         )
-    require([strategy], source, question, options)
+    require(engine, [strategy], source, question, options)
     if strategy is Strategy.ARTICLE:
         with open_runner(engine, options) as runner:
             result = article(engine, runner, source, question.limit, options)
-        # It reads raw lines by rules of its own, so it has no checked results to keep.
-        reuse = Reuse(len(source.files), 0, len(source.files)) if cache else None
+        # It reads raw lines by rules of its own, so it has no checked rows to keep.
+        reuse = Reuse(len(source.files), 0, len(source.files)) if source.cache else None
         return replace(result, ranking=replace(result.ranking, reuse=reuse))
-    mapper = open_mapper(engine, source, question, options, [strategy], cache)
+    mapper = Mapper(engine, source, question)
     with open_runner(engine, options) as runner:
-        return run_strategy(start_job(mapper, runner, options), strategy)
-
-
-def open_mapper(
-    engine: Engine,
-    source: Source,
-    question: Question,
-    options: JobOptions,
-    strategies: Sequence[Strategy],
-    cache: Path | None,
-) -> Mapper:
-    task = MapTask(stages.map_splits, options.split_size, (Strategy.PLAIN in strategies,))
-    if not cache:
-        return Mapper(engine, source, question, task)
-    from sqltopn.mapreduce.cache.mapper import CachingMapper
-
-    return CachingMapper(engine, source, question, task, cache)
+        job = start_job(mapper, runner, options, keeps_records=strategy is Strategy.PLAIN)
+        return run_strategy(job, strategy)
 
 
 @contextmanager

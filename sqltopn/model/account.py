@@ -15,18 +15,18 @@ _MOST_FILES_NAMED = 5
 
 
 class Skip(NamedTuple):
-    """Lines that are no data. One notice speaks for all the files that have one `sort` of them."""
+    """Lines that are no data. One notice speaks for all the files that have one `kind` of them."""
 
     file: str
-    sort: str
+    kind: str
     what: str
 
 
 class Loss(NamedTuple):
-    """Of some lines of a file, how many rows and values were bad."""
+    """Of some rows of a file, how many were good and bad, and how many values were bad."""
 
     file: str
-    lines: int
+    good_rows: int
     bad_rows: int
     bad_values: int
 
@@ -37,7 +37,7 @@ class Account:
 
     repeated_headers: int = 0
     missing: int = 0
-    remarks: tuple[str, ...] = ()
+    other_notices: tuple[str, ...] = ()
     skips: tuple[Skip, ...] = ()
     losses: tuple[Loss, ...] = ()
     rejected: tuple[Parcel, ...] = ()
@@ -46,7 +46,7 @@ class Account:
         return Account(
             self.repeated_headers + later.repeated_headers,
             self.missing + later.missing,
-            tuple(dict.fromkeys(self.remarks + later.remarks)),
+            tuple(dict.fromkeys(self.other_notices + later.other_notices)),
             self.skips + later.skips,
             self.losses + later.losses,
             self.rejected + later.rejected,
@@ -62,11 +62,11 @@ class Account:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        by_sort: dict[str, list[Skip]] = {}
+        by_kind: dict[str, list[Skip]] = {}
         # Totals come last, whether the files were read together or one by one.
-        for skip in sorted(self.skips, key=lambda skip: skip.sort == "totals"):
-            by_sort.setdefault(skip.sort, []).append(skip)
-        notices = [f"{_some(skips)}: skipped {skips[0].what}" for skips in by_sort.values()]
+        for skip in sorted(self.skips, key=lambda skip: skip.kind == "totals"):
+            by_kind.setdefault(skip.kind, []).append(skip)
+        notices = [f"{_some(skips)}: skipped {skips[0].what}" for skips in by_kind.values()]
         if self.repeated_headers:
             notices.append(f"skipped {plural(self.repeated_headers, 'repeated header line')}")
         if self.missing:
@@ -74,19 +74,19 @@ class Account:
         if self.bad_rows or self.bad_values:
             rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
             notices.append(f"skipped {rows}; treated {values} as missing: {self._shares}")
-        return (*notices, *self.remarks)
+        return (*notices, *self.other_notices)
 
     @property
     def _shares(self) -> str:
         """The files that lost the largest share come first."""
-        lines, bad = Counter[str](), Counter[str]()
+        rows, bad = Counter[str](), Counter[str]()
         for loss in self.losses:
-            lines[loss.file] += loss.lines
+            rows[loss.file] += loss.good_rows + loss.bad_rows
             bad[loss.file] += loss.bad_rows + loss.bad_values
-        shares = {file: min(count / max(lines[file], 1), 1) for file, count in bad.items() if count}
+        shares = {file: min(count / max(rows[file], 1), 1) for file, count in bad.items() if count}
         worst = sorted(shares, key=shares.__getitem__, reverse=True)
         named = (
-            f"{bad[file]:,} in {plural(lines[file], 'line')} of {file} ({percent(shares[file])})"
+            f"{bad[file]:,} in {plural(rows[file], 'row')} of {file} ({percent(shares[file])})"
             for file in worst[:_MOST_FILES_NAMED]
         )
         others = len(worst) - _MOST_FILES_NAMED

@@ -61,7 +61,7 @@ class Coverage:
 
 
 class Reuse(NamedTuple):
-    """Of the `files` of a run with a cache: how many were not mapped, and how many it now lacks.
+    """Of the `files` of a run with a cache: how many were not read, and how many it lacks.
 
     `failure` is a notice, if the cache could not be written.
     """

@@ -1,6 +1,5 @@
 """One definition of each measure."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -11,15 +10,16 @@ WEIGHTED_COUNT = "CAST(sum(weight) AS BIGINT)"
 
 
 class State(NamedTuple):
-    """A column of a partial result: how records make it, and how partial results merge it.
+    """A column of a partial result, and the aggregates that make it.
 
-    If a record's repeats change it, `of_weighted` makes it from records that have a `weight`.
+    It is made of records, of records that each stand for `weight` rows, or of partial results.
+    In their SQL, {value} is the measured value, {item} a measured text, and {NAME} a state.
     """
 
     name: str
     of_records: str
+    of_weighted: str
     of_partials: str
-    of_weighted: str = ""
 
 
 class Precision(NamedTuple):
@@ -29,7 +29,7 @@ class Precision(NamedTuple):
     room: int = 0
 
 
-class Bounds(NamedTuple):
+class BucketBounds(NamedTuple):
     """Over the records of several keys: the most that any has, and the least that some key has."""
 
     ceiling: str
@@ -47,45 +47,60 @@ class Aggregate(NamedTuple):
 
     help: str
     states: tuple[State, ...]
-    finish: Callable[[Precision], str] = lambda _: "value"
+    finish: Callable[[Precision], str] = lambda _: "{value}"
     of_text: bool = False
     adds: bool = False
-    bounds: Bounds | None = None
+    bounds: BucketBounds | None = None
     is_rounded: bool = False
 
 
 def _average(numbers: Precision) -> str:
-    """value / known, rounded half away from zero, in integers because DuckDB divides as DOUBLE."""
+    """The sum over the number of values, rounded half away from zero.
+
+    It goes by integers, because DuckDB divides as DOUBLE.
+    """
     places = max(numbers.scale, min(_AVERAGE_PLACES, numbers.room))
-    units = "CAST(replace(CAST(abs(value) AS VARCHAR), '.', '') AS HUGEINT)"
-    shift, known = f"{10 ** (places - numbers.scale)}::HUGEINT", "nullif(known, 0)"
+    units = "CAST(replace(CAST(abs({value}) AS VARCHAR), '.', '') AS HUGEINT)"
+    shift, known = f"{10 ** (places - numbers.scale)}::HUGEINT", "nullif({known}, 0)"
     whole = f"{units} // {known} * {shift}"
-    rest = f"({units} % {known} * {shift} * 2 + known) // (2 * {known})"
+    rest = f"({units} % {known} * {shift} * 2 + {{known}}) // (2 * {known})"
     last_place = f"CAST('1e-{places}' AS DECIMAL(38, {places}))"
-    return f"CAST(sign(value) * ({whole} + {rest}) AS DECIMAL(38, 0)) * {last_place}"
+    return f"CAST(sign({{value}}) * ({whole} + {rest}) AS DECIMAL(38, 0)) * {last_place}"
 
 
-_SUM = State("value", "sum(value)", "sum(value)", "sum(value * CAST(weight AS DECIMAL(17, 0)))")
+def _unmoved_by_repeats(function: str) -> State:
+    same = f"{function}({{value}})"
+    return State("value", same, same, same)
+
+
+_COUNT = State("value", "count(*)", WEIGHTED_COUNT, "CAST(sum({value}) AS BIGINT)")
+_SUM = State(
+    "value", "sum({value})", "sum({value} * CAST(weight AS DECIMAL(17, 0)))", "sum({value})"
+)
 _KNOWN = State(
     "known",
-    "count(value)",
-    "CAST(sum(known) AS BIGINT)",
-    "CAST(sum(if(value IS NULL, 0, weight)) AS BIGINT)",
+    "count({value})",
+    "CAST(sum(if({value} IS NULL, 0, weight)) AS BIGINT)",
+    "CAST(sum({known}) AS BIGINT)",
 )
+_ITEMS = State("value", "list({item})", "list({item})", "list_distinct(flatten(list({value})))")
+# The records of a text have been counted, and their `rows` take any weights into account.
+_WITH_TIMES = "list(struct_pack(text := {item}, times := rows))"
+_COUNTED_ITEMS = State("value", _WITH_TIMES, _WITH_TIMES, "flatten(list({value}))")
 _NEGATIVES = "sum(least(value, 0))"
 
 AGGREGATES = {
     Measure.COUNT: Aggregate(
         "Rank by the number of rows.",
-        (State("value", "count(*)", "CAST(sum(value) AS BIGINT)", WEIGHTED_COUNT),),
-        bounds=Bounds(ceiling="count(*)", floor="1", weight="1"),
+        (_COUNT,),
+        bounds=BucketBounds(ceiling="count(*)", floor="1", weight="1"),
     ),
     Measure.SUM: Aggregate(
         "Rank by the sum of a column or an expression, such as 'qty*price as revenue'.",
         (_SUM,),
         adds=True,
         # The key with the largest value has at least that, less all the negatives.
-        bounds=Bounds(f"sum(value) - {_NEGATIVES}", f"max(value) + {_NEGATIVES}", "value"),
+        bounds=BucketBounds(f"sum(value) - {_NEGATIVES}", f"max(value) + {_NEGATIVES}", "value"),
     ),
     Measure.AVG: Aggregate(
         "Rank by its average.",
@@ -95,22 +110,22 @@ AGGREGATES = {
         is_rounded=True,
     ),
     Measure.MIN: Aggregate(
-        "Rank by its minimum, which may be a date.", (State("value", "min(value)", "min(value)"),)
+        "Rank by its minimum, which may be a date.", (_unmoved_by_repeats("min"),)
     ),
-    Measure.MAX: Aggregate("Rank by its maximum.", (State("value", "max(value)", "max(value)"),)),
+    Measure.MAX: Aggregate("Rank by its maximum.", (_unmoved_by_repeats("max"),)),
     Measure.DISTINCT: Aggregate(
         "Rank by its number of different values.",
-        (State("value", "list(item)", "list_distinct(flatten(list(value)))"),),
-        finish=lambda _: "list_unique(value)",
+        (_ITEMS,),
+        finish=lambda _: "list_unique({value})",
         of_text=True,
     ),
 }
 # It is only shown, and never ranked by.
 COMMONEST = Aggregate(
     "The commonest value; of equals, the smallest.",
-    (State("value", "list({'text': item, 'times': rows})", "flatten(list(value))"),),
+    (_COUNTED_ITEMS,),
     finish=lambda _: (
-        "(SELECT seen.text FROM unnest(value) AS counts(seen) WHERE seen.text IS NOT NULL "
+        "(SELECT seen.text FROM unnest({value}) AS counts(seen) WHERE seen.text IS NOT NULL "
         "GROUP BY ALL ORDER BY sum(seen.times) DESC, seen.text LIMIT 1)"
     ),
     of_text=True,
@@ -131,31 +146,34 @@ class Value(NamedTuple):
     # Where rows come already summed up: the column that has each state.
     partial: Mapping[str, str] | None = None
 
-    def own(self, sql: str) -> str:
-        """The aggregate's SQL, with names that no other value of the plan has."""
-        names = "|".join(["value", "item", *(state.name for state in self.aggregate.states)])
-        return re.sub(rf"\b({names})\b", rf"\1_{self.position}", sql) if self.position else sql
+    def own(self, name: str) -> str:
+        """The name of a state or of the measured column, such that no other value has it."""
+        return f"{name}_{self.position}" if self.position else name
 
     @property
     def name(self) -> str:
         """That of its column in a record."""
         return self.own("item" if self.aggregate.of_text else "value")
 
+    def _filled(self, template: str, **others: str) -> str:
+        names = ("value", "item", *(state.name for state in self.aggregate.states))
+        return template.format_map({name: self.own(name) for name in names} | others)
+
     def states(self, merging: bool, weighted: bool = False) -> list[str]:
         def made(state: State) -> str:
             if merging or self.partial:
                 return state.of_partials
-            return state.of_weighted if weighted and state.of_weighted else state.of_records
+            return state.of_weighted if weighted else state.of_records
 
-        return [self.own(f"{made(state)} AS {state.name}") for state in self.aggregate.states]
+        return [f"{self._filled(made(s))} AS {self.own(s.name)}" for s in self.aggregate.states]
 
     def of_rows(self) -> dict[str, str]:
         """Each state, as an aggregate straight over the fields."""
         return {
-            self.own(state.name): re.sub(r"\bvalue\b", lambda _: self.sql, state.of_records)
+            self.own(state.name): self._filled(state.of_records, value=self.sql)
             for state in self.aggregate.states
         }
 
     @property
     def finished(self) -> str:
-        return self.own(self.aggregate.finish(self.precision))
+        return self._filled(self.aggregate.finish(self.precision))

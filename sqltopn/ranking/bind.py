@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqltopn.errors import SqltopnError, UsageError
-from sqltopn.input.columns import FILE, Field, Form
-from sqltopn.input.dataset import Dataset, Source, require_fitting_options
-from sqltopn.input.opening import Opener, open_file, open_in_haste, with_all_columns
+from sqltopn.input.dataset import Dataset, require_fitting_options
+from sqltopn.input.fields import FILE, GROUP, Field, Form
+from sqltopn.input.sources import Source, describe_source, described_again
 from sqltopn.input.values import stored
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.input.values.text import clean_text
@@ -65,8 +65,20 @@ class Request(NamedTuple):
         )
         return [*keys, *measured, *self.mentioned.values()]
 
+    @property
+    def columns(self) -> set[str]:
+        return {wanted.column for wanted in self.likely_fields}
+
     def plan(self, engine: Engine, dataset: Dataset) -> Plan:
         """The reader may find that types were guessed wrong, so this can be needed twice."""
+        try:
+            return self._plan(engine, dataset)
+        except UsageError:
+            for wanted in self.likely_fields:  # No guess may be why a question is refused.
+                dataset[wanted.column].require_census(wanted.form)
+            raise
+
+    def _plan(self, engine: Engine, dataset: Dataset) -> Plan:
         planner = _Planner(engine, dataset, self)
         keys, values, conditions = [], [], []
         for position, term in enumerate(self.keys, 1):
@@ -83,7 +95,7 @@ class Request(NamedTuple):
             if measured.term:
                 planner.end_term(values[-1].name)
         if self.question.against:
-            planner.fields[own_name("earlier")] = Field("", Form.GROUP)
+            planner.fields[own_name("earlier")] = GROUP
         if not planner.fields:  # The rows are counted and checked all the same.
             planner.fields[own_name("file")] = FILE
         condition = " AND ".join(conditions) or "true"
@@ -98,18 +110,15 @@ class Request(NamedTuple):
         )
 
 
-def open_request(
-    engine: Engine, source: Source, question: Question, opener: Opener = open_file
-) -> tuple[Dataset, Request]:
+def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
     """Columns that first show late in a file are looked for only if the question may name one."""
-    dataset = open_in_haste(engine, source, opener)
-    if dataset.may_have_more_columns:
+    dataset = describe_source(engine, source, in_full=False)
+    if partial := [part.table for part in dataset.parts if not part.table.is_complete]:
         with suppress(SqltopnError):
             request = _resolve(engine, dataset, question)
-            hasty = (part for part in dataset.parts if part.may_have_more_columns)
-            if all(request.names <= set(map(str.lower, part.all_columns)) for part in hasty):
+            if all(request.names <= set(map(str.lower, table.all_columns)) for table in partial):
                 return dataset, request
-        dataset = with_all_columns(engine, dataset)
+        dataset = described_again(engine, dataset)
     return dataset, _resolve(engine, dataset, question)
 
 

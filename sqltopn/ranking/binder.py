@@ -10,25 +10,24 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.columns import Field, Form, Use
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.values import stored
+from sqltopn.input.fields import Field, Form, Use
 from sqltopn.input.values.base import cells_of
+from sqltopn.input.values.stored import Category, category_of
 from sqltopn.ranking import expressions
 from sqltopn.ranking.expressions import Node, call_of, compared, outside_lambdas
 from sqltopn.ranking.literals import (
     CLOCK_TIME,
-    Sort,
+    category_of_text,
     constant,
     quoted_text,
     require_plain,
-    sort_of_text,
 )
 from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import identifier, is_numeric, literal
+from sqltopn.runtime.sql import identifier, literal
 
 _EQUALITIES = re.compile(r"COMPARE_(NOT_?)?(EQUAL|IN|DISTINCT_FROM)")
 _TAKES_TEXT = re.compile(
@@ -37,18 +36,11 @@ _TAKES_TEXT = re.compile(
 )
 _TAKES_NUMBERS = re.compile(r"[-+*/%]|//|\*\*|abs|round|floor|ceil|sign|sqrt|ln|log\d*")
 _TAKES_A_DATE = re.compile(r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|strftime")
+_READS_ONLY_TYPES = re.compile(r"\w*typeof|(get|vector)_type|can_cast_implicitly|cast_to_type")
 _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
 
 
-_FORMS = {Sort.NUMBER: Form.NUMBER, Sort.DATE: Form.DATE, Sort.TEXT: Form.TEXT}
-
-
-def _sort_of(sql_type: str) -> Sort:
-    if is_numeric(sql_type):
-        return Sort.NUMBER
-    if stored.is_temporal(sql_type):
-        return Sort.DATE
-    return Sort.TEXT if sql_type == "VARCHAR" else Sort.OTHER
+_FORMS = {Category.NUMBER: Form.NUMBER, Category.DATE: Form.DATE, Category.TEXT: Form.TEXT}
 
 
 def _items_in(text: str) -> str:
@@ -133,8 +125,11 @@ class Binder:
         elif _TAKES_NUMBERS.fullmatch(name):
             self._compute(name, arguments, exact)
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):
-            if self._sort(arguments[0]) is not Sort.DATE:
-                self._read_as(arguments[0], Form.DATE)
+            if self._category(arguments[0]) is not Category.DATE:
+                self._reinterpret(arguments[0], Form.DATE)
+        elif _READS_ONLY_TYPES.fullmatch(name):
+            for wanted in self._fields_in(node).values():
+                self._dataset[wanted.column].require_census(wanted.form)
         elif _CHOOSES.fullmatch(name):
             self._align_places(arguments)
         elif len(operands := compared(node)) > 1:
@@ -143,12 +138,14 @@ class Binder:
 
     def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
         """A column of text in a calculation is one of numbers, whose other cells are bad values."""
-        sorts = [self._sort(node) for node in operands]
-        if Sort.DATE in sorts or Sort.OTHER in sorts:
+        categories = [self._category(node) for node in operands]
+        if not {Category.NUMBER, Category.TEXT}.issuperset(categories):
             return
         exact = exact and name in "+-*"
-        for node, sort in zip(operands, sorts, strict=True):
-            if self._column(node) and (sort is Sort.TEXT or exact):
+        for node, category in zip(operands, categories, strict=True):
+            if self._column(node) and category is Category.TEXT:
+                self._reinterpret(node, Form.NUMBER)
+            elif self._column(node) and exact:
                 self._read_as(node, Form.NUMBER)
         if exact and name == "*" and all("INT" in self._type(node) for node in operands):
             self._cast(operands[0], "HUGEINT")
@@ -172,7 +169,7 @@ class Binder:
                     folded = text.replace("ς", "σ")
                     is_pattern = name.startswith("regexp_") and operand is operands[1]
                     self._replace(operand, literal("(?i)" * is_pattern + folded))
-        elif self._column(node) in self._caseless and self._sort(node) is Sort.TEXT:
+        elif self._column(node) in self._caseless and self._category(node) is Category.TEXT:
             column = expressions.as_sql(self._engine, node)
             self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
 
@@ -181,24 +178,29 @@ class Binder:
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
-        spelled = {sort_of_text(text) for _, text in quoted}
-        if is_equality and Sort.TEXT in spelled and all(map(self._is_written, others)):
-            self._convert(others, Sort.TEXT, is_equality)  # Whatever their types may be.
+        spelled = {category_of_text(text) for _, text in quoted}
+        if is_equality and Category.TEXT in spelled and all(map(self._is_written, others)):
+            for node in others:
+                self._read_as(node, Form.TEXT)  # Whatever its type may be.
             return
-        sorts = [self._sort(node) for node in others]
+        categories = [self._category(node) for node in others]
         are_times = all(CLOCK_TIME.fullmatch(text) for _, text in quoted)
-        if quoted and are_times and not is_equality and set(sorts) == {Sort.TEXT}:
+        if quoted and are_times and not is_equality and set(categories) == {Category.TEXT}:
             for node in operands:  # As text, 9:30 would come after 10:00.
                 self._cast(node, "INTERVAL")
             return
-        target = self._common_sort(others, sorts, spelled, is_equality)
+        target = self._common_category(others, categories, spelled, is_equality)
         if not target:
             return
         for node, text in quoted:
             require_plain(option, text, target, is_equality)
-            if target is not Sort.TEXT and sort_of_text(text) is target:
+            if target is not Category.TEXT and category_of_text(text) is target:
                 self._replace(node, constant(text, target))
-        unlike = [node for node, sort in zip(others, sorts, strict=True) if sort is not target]
+        unlike = [
+            node
+            for node, category in zip(others, categories, strict=True)
+            if category is not target
+        ]
         self._convert(unlike, target, is_equality)
 
     def _refuse_quoted_names(self, option: str, texts: list[str]) -> None:
@@ -209,59 +211,68 @@ class Binder:
                 f"For the column, write {identifier(column)}."
             )
 
-    def _common_sort(
-        self, operands: list[Node], sorts: list[Sort], spelled: set[Sort], is_equality: bool
-    ) -> Sort | None:
+    def _common_category(
+        self,
+        operands: list[Node],
+        categories: list[Category],
+        spelled: set[Category],
+        is_equality: bool,
+    ) -> Category | None:
         """What to compare the operands as. Quoted texts beside them are `spelled` like these."""
-        if Sort.OTHER in sorts:
+        if not _FORMS.keys() >= set(categories):
             return None
-        if Sort.DATE in sorts:
-            return Sort.DATE
-        if Sort.NUMBER in sorts:
-            if spelled <= {Sort.NUMBER} or not all(map(self._column, operands)):
-                return Sort.NUMBER
-            return Sort.DATE if Sort.DATE in spelled else Sort.TEXT
+        if Category.DATE in categories:
+            return Category.DATE
+        if Category.NUMBER in categories:
+            if spelled <= {Category.NUMBER} or not all(map(self._column, operands)):
+                return Category.NUMBER
+            return Category.DATE if Category.DATE in spelled else Category.TEXT
         if len(spelled) != 1:
-            return Sort.TEXT
-        (sort,) = spelled
-        return sort if all(self._may_be(node, sort, is_equality) for node in operands) else None
+            return Category.TEXT
+        (category,) = spelled
+        return (
+            category
+            if all(self._may_be(node, category, is_equality) for node in operands)
+            else None
+        )
 
-    def _convert(self, operands: list[Node], target: Sort, is_equality: bool) -> None:
+    def _convert(self, operands: list[Node], target: Category, is_equality: bool) -> None:
         for node in operands:
             if self._column(node):
-                lenient = is_equality and target is not Sort.TEXT
-                self._read_as(node, _FORMS[target], Use.EQUALITY if lenient else Use.QUERY)
-            elif target is Sort.NUMBER:
+                lenient = is_equality and target is not Category.TEXT
+                self._reinterpret(node, _FORMS[target], Use.EQUALITY if lenient else Use.QUERY)
+            elif target is Category.NUMBER:
                 self._cast(node, "DECIMAL(38, 15)")
-            elif target is Sort.DATE:
+            elif target is Category.DATE:
                 self._cast(node, "TIMESTAMP")
 
-    def _may_be(self, node: Node, sort: Sort, is_equality: bool) -> bool:
+    def _may_be(self, node: Node, category: Category, is_equality: bool) -> bool:
         """Whether a column of text is read as what a quoted number or date beside it looks like."""
         if not (name := self._column(node)):
-            return sort is Sort.DATE and not is_equality and node["class"] == "FUNCTION"
+            return category is Category.DATE and not is_equality and node["class"] == "FUNCTION"
         if self._dataset[name].declared_by_user:
             return False
-        if not is_equality or sort is Sort.TEXT:
+        if not is_equality or category is Category.TEXT:
             return True
-        evidence = self._dataset[name].evidence
-        return sort is Sort.DATE and (evidence is None or cells_of(evidence, "date") > 0)
+        # A guess of text fails on any date, so the scan proves that there is none.
+        profile = self._dataset[name].profile
+        return category is Category.DATE and (profile is None or cells_of(profile, "date") > 0)
 
     def _is_written(self, node: Node) -> bool:
         """Whether it is a column whose text is what users see of it."""
         name = self._column(node)
         stored_type = self._dataset[name].stored_type if name else "none"
-        return not stored_type or _sort_of(stored_type) in (Sort.TEXT, Sort.NUMBER)
+        return not stored_type or category_of(stored_type) in (Category.TEXT, Category.NUMBER)
 
     def _column(self, node: Node) -> str | None:
         names = node.get("column_names", ())
         found = self._fields.get(names[0].lower()) if len(names) == 1 else None
         return found[1].column if found and found[1].form is not Form.FILE else None
 
-    def _sort(self, node: Node) -> Sort:
+    def _category(self, node: Node) -> Category:
         if node["class"] == "CONSTANT" and node["literal"]["kind"] in ("INTEGER", "NUMERIC"):
-            return Sort.NUMBER
-        return _sort_of(self._type(node))
+            return Category.NUMBER
+        return category_of(self._type(node))
 
     def _type(self, node: Node) -> str:
         if self._column(node):
@@ -271,6 +282,11 @@ class Binder:
 
     def _cast(self, node: Node, kind: str) -> None:
         self._replace(node, f"CAST({expressions.as_sql(self._engine, node)} AS {kind})")
+
+    def _reinterpret(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
+        """Since its own type does not suit. The scan will then not read that type, or prove it."""
+        self._dataset[self._column(node) or ""].require_census()
+        self._read_as(node, form, use)
 
     def _read_as(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
         wanted = Field(self._column(node) or "", form, use)

@@ -1,10 +1,10 @@
 """What a quoted text in an expression stands for: a number, a date or just a text."""
 
 import re
-from enum import Enum, auto
 
 from sqltopn.errors import UsageError
 from sqltopn.input.values import amounts, dates
+from sqltopn.input.values.stored import Category
 from sqltopn.ranking.expressions import Node
 from sqltopn.runtime.sql import literal
 
@@ -12,26 +12,19 @@ _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+|[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?) *"
 CLOCK_TIME = re.compile("[0-9]+:[0-5][0-9](:[0-5][0-9])?")
 
 
-class Sort(Enum):
-    NUMBER = auto()
-    DATE = auto()
-    TEXT = auto()
-    OTHER = auto()
-
-
 def quoted_text(node: Node) -> str | None:
     is_text = node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
     return str(node["literal"].get("text", "")) if is_text else None
 
 
-def sort_of_text(text: str) -> Sort:
+def category_of_text(text: str) -> Category:
     if _PLAIN_NUMBER.fullmatch(text):
-        return Sort.NUMBER
-    return Sort.DATE if re.fullmatch(dates.LOOSE_ISO, text) else Sort.TEXT
+        return Category.NUMBER
+    return Category.DATE if re.fullmatch(dates.LOOSE_ISO, text) else Category.TEXT
 
 
-def constant(text: str, sort: Sort) -> str:
-    if sort is Sort.NUMBER:
+def constant(text: str, category: Category) -> str:
+    if category is Category.NUMBER:
         return text
     if ":" not in text:
         return f"CAST({literal(text)} AS DATE)"
@@ -39,11 +32,11 @@ def constant(text: str, sort: Sort) -> str:
     return f"CAST({literal(text)} AS {kind})"
 
 
-def require_plain(option: str, text: str, target: Sort, is_equality: bool) -> None:
+def require_plain(option: str, text: str, target: Category, is_equality: bool) -> None:
     """A date or an amount in another notation would be ordered as text."""
-    if is_equality or sort_of_text(text) is target is not Sort.TEXT:
+    if is_equality or category_of_text(text) is target is not Category.TEXT:
         return
-    if dates.is_date(text) or target is Sort.DATE:
+    if dates.is_date(text) or target is Category.DATE:
         raise UsageError(
             f"{option}: write {text!r} as a whole date, year first, as in '2026-01-31'"
         )

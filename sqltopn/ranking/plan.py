@@ -8,7 +8,7 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.columns import Field, Form
+from sqltopn.input.fields import GROUP, Field
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
@@ -50,8 +50,8 @@ class Plan:
 
     @property
     def for_each_split(self) -> "Plan":
-        """For a task that maps several splits. Records and partial results get a SPLIT_NUMBER."""
-        return replace(self, fields={**self.fields, _SPLIT_FIELD: Field("", Form.SPLIT)})
+        """For a task of several splits, whose files' groups are their SPLIT_NUMBERs."""
+        return replace(self, fields={**self.fields, _SPLIT_FIELD: GROUP})
 
     def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
         return {name: self.fields[name] for term in terms for name in self.reads[term]}
@@ -116,7 +116,7 @@ class Plan:
         if self.question.conditions:
             columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
         if self.question.against:
-            columns.append(f"{own_name('earlier')} = '1' AS earlier")
+            columns.append(f"{own_name('earlier')} = 1 AS earlier")
         if _SPLIT_FIELD in self.fields:
             columns.append(f"{_SPLIT_FIELD} AS {SPLIT_NUMBER}")
         if self.weight:

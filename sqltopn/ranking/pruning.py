@@ -7,37 +7,40 @@ buckets get totals of their own. A sample may pick those, but the bounds prove t
 from collections.abc import Collection
 
 from sqltopn.input.scan import Scan
-from sqltopn.ranking.aggregates import Bounds
-from sqltopn.ranking.outlook import Outlook, can_be_pruned
+from sqltopn.ranking.aggregates import BucketBounds
 from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.shortcuts import Shortcuts, can_be_pruned
 from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.sql import chain, literal, render
+from sqltopn.runtime.tuning import trace
 
 
-def proven_buckets(scan: Scan, plan: Plan, outlook: Outlook) -> Stored | None:
+def proven_buckets(scan: Scan, plan: Plan, shortcuts: Shortcuts) -> Stored | None:
     """Partial results for all rows, if their `hot` ones provably include the whole answer."""
     engine, bounds = scan.engine, plan.aggregate.bounds
     if not bounds or not can_be_pruned(plan):
         return None
-    if outlook.keeps_records:
+    if shortcuts.keeps_records:
+        trace("prune")
         with scan.rows(plan.fields) as rows:
-            return engine.store(_buckets_in_one(rows, plan, bounds, outlook.buckets))
-    if outlook.hot is None:
+            return engine.store(_buckets_in_one(rows, plan, bounds, shortcuts.buckets))
+    if shortcuts.hot is None:
         return None
     with scan.rows(plan.fields) as rows:
-        lines = engine.store(_buckets(rows, plan, bounds, outlook.hot, outlook.buckets, "true"))
+        lines = engine.store(_buckets(rows, plan, bounds, shortcuts.hot, shortcuts.buckets, "true"))
     find_contenders = render("rank/contenders", buckets=lines, kept=plan.kept, n=plan.question.n)
     contenders = [bucket for (bucket,) in engine.rows(find_contenders)]
-    if 0 < len(contenders) <= outlook.buckets // 4:
+    if 0 < len(contenders) <= shortcuts.buckets // 4:
         engine.rows(f"DELETE FROM {lines} WHERE bucket IN {contenders}")
         with scan.rows(plan.fields) as rows:
-            their_keys = _buckets(rows, plan, bounds, contenders, outlook.buckets, "hot")
+            their_keys = _buckets(rows, plan, bounds, contenders, shortcuts.buckets, "hot")
             engine.rows(f"INSERT INTO {lines} {their_keys}")
         contenders = [bucket for (bucket,) in engine.rows(find_contenders)]
+    trace("pruning failed" if contenders else "prune")
     return None if contenders else lines
 
 
-def _buckets_in_one(rows: str, plan: Plan, bounds: Bounds, count: int) -> str:
+def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> str:
     buckets = render(
         "rank/buckets_in_one",
         keys=plan.key_list,
@@ -55,7 +58,7 @@ def _buckets_in_one(rows: str, plan: Plan, bounds: Bounds, count: int) -> str:
 
 
 def _buckets(
-    rows: str, plan: Plan, bounds: Bounds, hot: Collection[int], count: int, wanted: str
+    rows: str, plan: Plan, bounds: BucketBounds, hot: Collection[int], count: int, wanted: str
 ) -> str:
     chosen = set(hot)
     buckets = render(

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.input.dataset import Dataset, Source
+from sqltopn.input.cutting import Flow
 from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Scan
+from sqltopn.input.sources import Source
 from sqltopn.input.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
@@ -14,12 +16,12 @@ from sqltopn.model.results import Coverage, Ranking
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
 from sqltopn.ranking.bind import Request, open_request
-from sqltopn.ranking.grouping import grouped
-from sqltopn.ranking.outlook import look_ahead
 from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.shortcuts import choose_shortcuts, grouped
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
+from sqltopn.runtime.tuning import trace
 
 
 class Leaders(NamedTuple):
@@ -39,22 +41,24 @@ class Summary(NamedTuple):
 
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
-    reading = find_leaders(engine, *open_request(engine, source, question))
-    return rank(engine, source, reading.outcome, reading.account)
+    dataset, request = open_request(engine, source, question)
+    reader = Reader(engine, source.cover(dataset, request.columns))
+    leaders, account = find_leaders(reader, request)
+    return replace(rank(engine, source, leaders, account), reuse=source.reuse(reader.dataset))
 
 
-def find_leaders(engine: Engine, dataset: Dataset, request: Request) -> Reading[Leaders]:
-    return Reader(engine, dataset).run(
-        request.likely_fields, lambda scan: _leaders(scan, request.plan(engine, scan.dataset))
+def find_leaders(reader: Reader, request: Request) -> Reading[Leaders]:
+    return reader.run(
+        request.likely_fields, lambda scan: _leaders(scan, request.plan(scan.engine, scan.dataset))
     )
 
 
 def _leaders(scan: Scan, plan: Plan) -> Leaders:
     engine = scan.engine
     engine.begin("Ranking")
-    outlook = look_ahead(scan, plan)
-    buckets = pruning.proven_buckets(scan, plan, outlook)
-    counted = buckets or store_partials(scan, plan, outlook.late)
+    shortcuts = choose_shortcuts(scan.sample, plan)
+    buckets = pruning.proven_buckets(scan, plan, shortcuts)
+    counted = buckets or store_partials(scan, plan, shortcuts.late)
     partials = split_keys(engine, plan, counted)
     has_earlier = bool(plan.question.against)
     sides = summarize(engine, plan, counted, partials, "earlier" if has_earlier else "0")
@@ -68,6 +72,7 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
 def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
     """A partial result for every key. The `late` terms are worked out only for groups of rows."""
     if late:
+        trace("group first")
         grouping, plan = grouped(plan, late)
     with scan.groups(grouping) if late else scan.rows(plan.fields) as rows:
         steps = {"records": plan.records("input"), "partials": plan.combine("records")}
@@ -123,7 +128,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
     """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
     dataset, request = open_request(engine, source, question)
-    reader = Reader(engine, dataset, spread=False)
+    reader = Reader(engine, dataset, Flow.UNCUT)
     view = reader.view(
         request.likely_fields, lambda typed: request.plan(engine, typed).fields
     ).outcome

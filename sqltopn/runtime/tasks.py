@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from itertools import chain
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import explained_errors
@@ -15,6 +15,8 @@ _MOST_TASKS = 200
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+# For a named stage, calls a task with an engine and each tuple of arguments, somewhere.
+RunAll = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
 
 def fulfil(future: Future[Outcome], work: Callable[[], Outcome]) -> None:
@@ -81,6 +83,10 @@ def each(
         outcomes = list(chain.from_iterable(pool.gather(stage, [task.result for task in tasks])))
     engine.progress = interrupted
     return outcomes
+
+
+def on_threads(engine: Engine) -> RunAll:
+    return lambda stage, task, calls: each(engine, stage, lambda e, call: task(e, *call), calls)
 
 
 def supervise(

@@ -10,7 +10,7 @@ from typing import Any
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError, without_credentials
-from sqltopn.input.dataset import Source
+from sqltopn.input.sources import Source
 from sqltopn.input.stores.disk import scratch_file
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.numbers import plural
@@ -125,7 +125,7 @@ def _top(shell: Shell, arguments: list[str]) -> None:
         if given["show_sql"]:
             workspace.top_sql(source, question)
             return
-        _, count = shell.keep(workspace.top(source, question, cache_folder(given["cache"])))
+        _, count = shell.keep(workspace.top(source, question))
     if not given["output"].path and (cut_off := shell.cut_off(count)):
         shell.say(cut_off)
 
@@ -136,8 +136,7 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
     if not (given := shell.parse_options("compare", arguments, shell.output.format)):
         return
     with _apart(shell, given) as (workspace, source, question):
-        strategies, cache = given["strategy"] or (), cache_folder(given["cache"])
-        shell.last = workspace.compare(source, question, given["job"], strategies, cache)
+        shell.last = workspace.compare(source, question, given["job"], given["strategy"] or ())
 
 
 @contextmanager
@@ -153,14 +152,16 @@ def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Sou
             for path in (_source(shell, name, cleanup).paths if _is_table(shell, name) else [name])
         ]
         source = _source(shell, given["table"], cleanup)
-        yield shell.workspace(output, engine), source, replace(question, against=earlier)
+        cache = cache_folder(given["cache"]) or shell.cache
+        workspace = replace(shell.workspace(output, engine), cache=cache)
+        yield workspace, source, replace(question, against=earlier)
 
 
 def _source(shell: Shell, name: str, cleanup: ExitStack) -> Source:
     """An attached table's files, or else a copy of the rows of one of the user's own."""
     session = shell.session
     if name.lower() in (table.name.lower() for table in session.tables):
-        return session.table(name).source
+        return session.table(name).source._replace(cache=None)
     if not _is_table(shell, name):
         tables = ", ".join(columns_by_table(shell))
         raise UsageError(f"no table is called {name}; the tables are {tables}")

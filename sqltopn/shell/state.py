@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqltopn.adhoc.session import Session
@@ -29,6 +30,7 @@ class Shell:
     reading: ReadOptions
     output: Destination
     parse_options: OptionParser
+    cache: Path | None = None
     timer: bool = False
     finished: bool = False
     last: Rows | Ranking | Comparison | None = None

@@ -11,11 +11,9 @@ from hypothesis import strategies as st
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Limits, ReadOptions
-from sqltopn.input import shares
 from sqltopn.input.formats.delimited import mending
 from sqltopn.input.formats.delimited.quotes import in_quotes
-from sqltopn.ranking import top
-from sqltopn.ranking.outlook import Outlook
+from sqltopn.ranking.shortcuts import Shortcuts
 
 SKIPPING = ReadOptions(skip_bad=True)
 LINE = "c13a009e-a950-42f6-8eab-8e28d1406fe0,U101020001390,1008, 2101018\n"
@@ -50,7 +48,7 @@ def test_bad_row_is_named_or_skipped(kind, bad, reason, before):
 
 @pytest.mark.parametrize("odd", ["o,u,1\n", "\n"], ids=["bad", "blank"])
 @pytest.mark.parametrize("boundary", [8_000_000, 32_000_000, 2**25])
-def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, monkeypatch):
+def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, tune):
     """A parallel read_csv returns only the rows before such a line, and raises nothing."""
     before, after = -(-boundary // len(LINE)), 16_923
     # The blank line falls exactly on the boundary; the bad one just after it.
@@ -61,7 +59,7 @@ def test_no_row_is_lost_at_the_boundaries_of_duckdbs_buffers(boundary, odd, monk
     rows, bad = before + after, int(odd != "\n")
 
     for threads in (1, 2):
-        monkeypatch.setattr(shares, "_SHARE_SIZE", boundary // 2)
+        tune(part_size=boundary // 2)
         result = sqltopn.top("orders", "o", reading=SKIPPING, limits=Limits(threads))
         assert (result.rows_read, result.bad_rows) == (rows, bad)
     result = sqltopn.map_reduce("orders", "o", job=JobOptions(boundary), reading=SKIPPING)
@@ -86,14 +84,14 @@ def test_last_quote_that_looks_like_a_closing_one_may_open_a_field():
     assert ([word for _, word, _ in result.rows], result.bad_rows) == (["a", "c", "e"], 2)
 
 
-def test_clean_files_need_no_mending(monkeypatch):
-    monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
+def test_clean_files_need_no_mending(steps):
     write(
         "in/a", '\ufeffTitle\r\nOrder ID;userid;payment;productid\r\no;u;1.234,5;"x\r\ny"\r\n\r\n'
     )
     write("in/b", "o,u,1,P1\no,u,,苹果\no,u,2,zebra,\n" * 5000 + "o,u,0.125,P1\n")
     assert len(ranked("orders", "in", summed("payment"))) == 4
     assert ranked("words", write("w", '  12 new york\n\n 3 "a\n')) == [("new york", 12), ('"a', 3)]
+    assert "mend" not in steps()
 
 
 @pytest.mark.parametrize(
@@ -107,14 +105,13 @@ def test_clean_files_need_no_mending(monkeypatch):
         ("late places", "k,n,note\n" + "a,1,x\n" * 2999 + "a,1.000,x\n"),
     ],
 )
-def test_ordinary_untidiness_stays_in_duckdb(name, text, monkeypatch):
-    monkeypatch.setattr("sqltopn.input.parts.Parts.mend", None)
-    monkeypatch.setattr(mending.Mender, "_kept", None)
+def test_ordinary_untidiness_stays_in_duckdb(name, text, steps):
     write("t", text)
     keys = ("k", "id") if "id" in name else "k"
     assert sum(row[-1] for row in ranked("table", "t", summed("n", by=keys), decimal=".")) == 3000
     reading = ReadOptions(decimal=".")
     assert sqltopn.sql("select sum(n) from t", tables={"t": "t"}, reading=reading).rows == [(3000,)]
+    assert {"mend", "copy the good rows"}.isdisjoint(steps())
 
 
 def test_python_reads_only_the_odd_lines_of_a_file_that_needs_mending(monkeypatch):
@@ -180,15 +177,17 @@ def test_blank_lines_at_the_edge_of_a_small_buffer_change_no_key(end, shift):
 @pytest.mark.parametrize(
     ("odd", "bad_rows"), [("o,x,1, ", 1), (",,,", 0), ("Order ID,userid,payment,Product ID", 0)]
 )
-def test_rows_are_checked_when_keys_are_cleaned_after_grouping(odd, bad_rows, where, monkeypatch):
-    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1"]))
+def test_rows_are_checked_when_keys_are_cleaned_after_grouping(
+    odd, bad_rows, where, force_shortcuts
+):
+    force_shortcuts(lambda *_: Shortcuts(late=["key_1"]))
     write("o", "o,u,1,A\n" * 200 + f"{odd}\no,u,1, A\n")
     result = sqltopn.top("orders", "o", sqltopn.Question(where=where), reading=SKIPPING)
     assert (result.rows, result.rows_read, result.bad_rows) == ([(1, "A", 201)], 201, bad_rows)
 
 
-def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(monkeypatch):
-    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1", "value"]))
+def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(force_shortcuts):
+    force_shortcuts(lambda *_: Shortcuts(late=["key_1", "value"]))
     write("t", "k,n\n" + "a,2\na,NA\nb,1\n" * 3 + "b,TBD\n" * 2)
     result = sqltopn.top("t", by="k", avg="n", with_="count", reading=SKIPPING)
     assert (result.rows, result.bad_values) == ([(1, "a", 2, 6), (2, "b", 1, 5)], 2)
@@ -204,15 +203,18 @@ def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(monkeypat
         (b"b,\xff\n", "t:9002: not valid utf-8"),
     ],
 )
-def test_scan_that_runs_beside_the_survey_counts_only_if_that_agrees(last, outcome, monkeypatch):
-    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
-    monkeypatch.setattr(top, "look_ahead", lambda *_: Outlook(late=["key_1"]))
+def test_scan_that_runs_beside_the_survey_counts_only_if_that_agrees(
+    last, outcome, tune, force_shortcuts, steps
+):
+    tune(large_input=0)
+    force_shortcuts(lambda *_: Shortcuts(late=["key_1"]))
     write("t", b"k,note\n" + b"a,1234567890\n" * 9000 + last)
     if isinstance(outcome, str):
         with pytest.raises(sqltopn.InputError, match=outcome):
             sqltopn.top("t", by="k")
     else:
         assert [row[1:] for row in sqltopn.top("t", by="k").rows] == outcome
+    assert "survey beside the scan" in steps()
 
 
 def test_export_that_fails_late_or_has_to_start_again_leaves_no_part_of_a_file():
@@ -226,7 +228,7 @@ def test_export_that_fails_late_or_has_to_start_again_leaves_no_part_of_a_file()
 
 
 @pytest.mark.seeds(6)
-def test_mending_only_the_shares_that_are_refused_accounts_for_the_same_lines(chance, monkeypatch):
+def test_file_that_is_cut_accounts_for_the_same_lines(chance, tune, steps):
     odd = ["junk", "a,1,2", '"a\nb",1', "k,n", ",", "b,TBD", '  "b",1', "b,2\r"]
     lines = [chance.choice(odd) if chance.random() < 0.01 else "a,1" for _ in range(900)]
     write("t", "\n".join(["k,n", *["a,1"] * 200, "junk", *lines, "a,1\n"]))
@@ -236,15 +238,14 @@ def test_mending_only_the_shares_that_are_refused_accounts_for_the_same_lines(ch
         return result, Path(rejects).read_text()
 
     whole = outcome("whole.csv")
-    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
-    monkeypatch.setattr("sqltopn.input.shares._SMALL_SHARE", 300)
-    monkeypatch.setattr("sqltopn.input.formats.span._BLOCK", 7)
-    assert outcome("shares.csv") == whole
+    tune(large_input=0, part_size=300, least_part_size=300)
+    assert outcome("cut.csv") == whole
+    assert "cut" in steps()
     assert "t,202," in whole[1]
 
 
-def test_survey_that_starts_while_sql_guesses_types_is_heeded(monkeypatch):
-    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)
+def test_survey_that_starts_while_sql_guesses_types_is_heeded(tune):
+    tune(large_input=0)
     start, query = b"k,note\n" + b"a,1234567890\n" * 9000, "select count(*) from t where k = 'b'"
     assert sqltopn.sql(query, tables={"t": write("t", start + b'  "b",1\n')}).rows == [(1,)]
     with pytest.raises(sqltopn.InputError, match="t:9002: not valid utf-8"):

@@ -110,20 +110,20 @@ def test_exact_ranking_on_a_cluster_is_spread_over_tasks_of_its_own(cluster, mon
     job = JobOptions(split_size=120, reducers=2, scheduler=cluster.address)
     comparison = sqltopn.compare("orders", "o", strategies="combine", job=job)
     assert comparison.exact == [(1, "A", 30), (2, "B", 20), (3, "C", 10)]
-    assert (tasks["map_splits"], tasks["tally_splits"], tasks["rank_share"]) == (6, 4, 2)
+    assert min(tasks["map_splits"], tasks["tally_splits"]) >= tasks["rank_share"] == 2
 
 
 @pytest.mark.seeds(3)
-def test_spread_exact_ranking_answers_random_questions(chance):
+def test_spread_exact_ranking_answers_random_questions(chance, cluster):
     rows = question_oracle.write_sales(chance, "in")
     question = question_oracle.random_question(chance)
-    job = JobOptions(split_size=1500, reducers=3)
-    comparison = sqltopn.compare("in", question, strategies="combine", job=job, cache="cache")
+    job = JobOptions(split_size=1500, reducers=3, scheduler=cluster.address)
+    comparison = sqltopn.compare("in", question, strategies="combine", job=job)
     assert oracle.exactly(comparison.exact) == question_oracle.answer(rows, question), question
 
 
 @pytest.mark.parametrize("stage", ["map_splits", "partition"])
-def test_spread_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, monkeypatch):
+def test_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, monkeypatch):
     def without_a_row(engine, parcel):
         return pack(engine, f"FROM {unpack(engine, [parcel])} WHERE key_1 <> 'A'")
 

@@ -10,7 +10,8 @@ from helpers import ORDERS, ROOT, ranked, summed, write
 
 import sqltopn
 from sqltopn.input.formats import FORMATS, Format
-from sqltopn.input.formats.base import Part
+from sqltopn.input.formats.base import Cells, Part, Table
+from sqltopn.input.values.stored import Storage
 from sqltopn.output import writers
 from sqltopn.output.writers.lines import LineWriter
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, State
@@ -18,8 +19,9 @@ from sqltopn.runtime.sql import file_list
 
 
 def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
-    states = (State("value", "max(value)", "max(value)"), State("low", "min(value)", "min(low)"))
-    spread = Aggregate("Rank by its range.", states, finish=lambda _: "value - low")
+    highest = State("value", "max({value})", "max({value})", "max({value})")
+    lowest = State("low", "min({value})", "min({value})", "min({low})")
+    spread = Aggregate("Rank by its range.", (highest, lowest), finish=lambda _: "{value} - {low}")
     monkeypatch.setitem(AGGREGATES, sqltopn.Measure.MAX, spread)
     question = sqltopn.Question(measure="max", of="payment")
     job = sqltopn.JobOptions(split_size=20)
@@ -33,13 +35,13 @@ class Pairs(Part):
     """Lines of {"k": ..., "n": ...}."""
 
     @classmethod
-    def open(cls, engine, file, schema, options):
-        return cls(file=file, columns=("k", "n"))
+    def describe(cls, engine, file, expected):
+        return cls(file=file, table=Table("pairs", ("k", "n"), (Storage(), Storage())))
 
     @classmethod
     def cells(cls, engine, parts, paths):
         source = f"read_json({file_list(paths)}, columns = {{k: 'VARCHAR', n: 'VARCHAR'}})"
-        return f"SELECT file_index, k AS cell_1, n AS cell_2 FROM {source}"
+        return Cells(f"SELECT file_index, k AS cell_1, n AS cell_2 FROM {source}")
 
     def sample(self, engine, positions, rows):
         return self
@@ -81,8 +83,10 @@ def files_whose_code_matches(pattern):
     return found
 
 
-def test_parquet_is_known_only_to_its_format_its_writer_and_the_parcels():
+def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_the_parcels():
     assert files_whose_code_matches("(?i)parquet") == {
+        "input/cache/__init__.py",
+        "input/cache/entries.py",
         "input/formats/__init__.py",
         "input/formats/parquet.py",
         "output/writers/__init__.py",

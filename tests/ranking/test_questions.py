@@ -14,8 +14,7 @@ from question_oracle import EXTRAS, answer, random_question, write_sales
 import sqltopn
 from sqltopn import Measure, Question, UsageError
 from sqltopn.output.text import cell_len
-from sqltopn.ranking import pruning, top
-from sqltopn.ranking.outlook import Outlook
+from sqltopn.ranking.shortcuts import Shortcuts
 
 
 def random_job(chance, runner):
@@ -25,18 +24,18 @@ def random_job(chance, runner):
 
 
 @pytest.mark.seeds(8)
-def test_top_agrees_with_plain_python(chance, outlooks):
+def test_top_agrees_with_plain_python(chance, any_shortcuts):
     rows = write_sales(chance, "now")
     for attempt in range(5):
         question = random_question(chance, boundable=attempt == 3)
         result = sqltopn.top("now", question)
         assert oracle.exactly(result.rows) == answer(rows, question), question
         assert result.rows_read == len(rows)
-    assert outlooks
+    assert any_shortcuts
 
 
 @pytest.mark.seeds(10)
-def test_against_and_movers_agree_with_plain_python(chance, outlooks):
+def test_against_and_movers_agree_with_plain_python(chance, any_shortcuts):
     folders = ["before", "long before"][: chance.randint(1, 2)]
     rows = write_sales(chance, "now")
     earlier = [row for folder in folders for row in write_sales(chance, folder)]
@@ -88,23 +87,16 @@ def test_compare_judges_every_strategy_as_plain_python_does(chance, runner):
 
 
 @pytest.mark.seeds(4)
-def test_pruned_ranking_agrees_with_plain_python(chance, monkeypatch):
-    proofs, prove = [], pruning.proven_buckets
-
-    def recorded(*arguments):
-        proofs.append(prove(*arguments))
-        return proofs[-1]
-
-    outlook = Outlook(
+def test_pruned_ranking_agrees_with_plain_python(chance, force_shortcuts, steps):
+    chosen = Shortcuts(
         (), chance.sample(range(256), 200), keeps_records=chance.random() < 0.5, buckets=256
     )
-    monkeypatch.setattr(top, "look_ahead", lambda *_: outlook)
-    monkeypatch.setattr(pruning, "proven_buckets", recorded)
+    force_shortcuts(lambda *_: chosen)
     rows, question = write_sales(chance, "now"), random_question(chance, boundable=True)
     numbers = [text for text in EXTRAS if text.startswith(("count", "sum", "avg", "min", "max"))]
     question = replace(question, n=2, split=None, with_=chance.sample(numbers, 3))
     assert oracle.exactly(sqltopn.top("now", question).rows) == answer(rows, question), question
-    assert proofs[-1] is not None
+    assert "prune" in steps()
 
 
 def test_tput_fetches_the_more_columns_that_a_split_kept_quiet_about(runner):

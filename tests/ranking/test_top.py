@@ -16,13 +16,13 @@ from sqltopn.workspace import Workspace
 
 
 @pytest.mark.seeds(10)
-def test_every_question_agrees_with_plain_python(chance, outlooks):
+def test_every_question_agrees_with_plain_python(chance, any_shortcuts):
     for attempt in range(12):
         case = oracle.Case(chance, folder=f"in{attempt}")
         result = sqltopn.top(*case.arguments)
         assert oracle.exactly(result.rows) == case.answer, case.arguments
         assert result.rows_read == len(case.rows)
-    assert {bool(outlook.late) for outlook in outlooks} == {True, False}
+    assert {bool(outlook.late) for outlook in any_shortcuts} == {True, False}
 
 
 @pytest.mark.seeds(30)

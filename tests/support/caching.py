@@ -7,8 +7,8 @@ import pytest
 from helpers import FIXTURES
 
 import sqltopn
+from sqltopn.input.cache import folder
 from sqltopn.input.stores.disk import Disk
-from sqltopn.mapreduce.cache import keys
 
 # These files are older than two seconds, so a command can keep them.
 OLD = FIXTURES / "orders"
@@ -17,7 +17,7 @@ OLD = FIXTURES / "orders"
 @pytest.fixture
 def settled(monkeypatch):
     """Files count as settled at once. Any run takes longer than a step of this disk's clock."""
-    monkeypatch.setattr(keys, "SECONDS_TO_SETTLE", 0)
+    monkeypatch.setattr(folder, "SECONDS_TO_SETTLE", 0)
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def outcome(run, *arguments, **keywords):
     if rejects:
         rejects.unlink()
     facts = result._origin.ranking
-    footer = facts.files, facts.whole, facts.shown, facts.earlier
+    footer = facts and (facts.files, facts.whole, facts.shown, facts.earlier)
     return (result, repr(result.rows), footer, listed), result.files_reused
 
 

@@ -28,14 +28,14 @@ def is_container(file: File) -> bool:
     return re.match(b"|".join([_ZIP, _OLD_OFFICE]), TextFile.of(file).start) is not None
 
 
-class Contents:
-    """The files of rows that one file stands for. `remarks` say what was passed over in it."""
+class Unpacking:
+    """The files of rows that one file stands for. `notices` say what was passed over in it."""
 
     def __init__(self, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> None:
         self._engine, self._file, self._schema, self._options = engine, file, schema, options
         self._allowed = min(max(_ALWAYS_ALLOWED, _MOST_TIMES * file.size), _MOST_BYTES)
         self._bytes = self._files = 0
-        self.remarks: list[str] = []
+        self.notices: list[str] = []
         self.skipped: list[str] = []
 
     def __iter__(self) -> Iterator[File]:
@@ -50,7 +50,7 @@ class Contents:
             yield replace(Held(content).file(file.name), group=file.group)
             return
         text = TextFile.of(file)
-        if text.packed and _NEEDS_A_COPY.match(text.start):
+        if text.is_packed and _NEEDS_A_COPY.match(text.start):
             file = taken_out(self._engine, file, self._counted(text))
         if file.only and not re.match(_ZIP, file.start):
             raise InputError(f"{file.name}: this is no zip archive, so it has no {file.only[0]}")
@@ -83,7 +83,7 @@ class Contents:
             raise InputError(f"{file.name}: this is a workbook, which `sqltopn top table` reads")
         if not file.local_path:
             file = taken_out(self._engine, file, file.chunks(0, file.size))
-        return sheets_of(self._engine, file, suffix, self._options, self.remarks)
+        return sheets_of(self._engine, file, suffix, self._options, self.notices)
 
     def _counted(self, text: TextFile) -> Iterator[bytes]:
         for chunk in text.chunks():

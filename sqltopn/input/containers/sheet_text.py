@@ -13,7 +13,7 @@ import python_calamine as calamine
 
 from sqltopn.input.containers.ods import Merge
 from sqltopn.input.formats.sheet import LINE_BREAK
-from sqltopn.input.values.stored import Sort, sort_of_types
+from sqltopn.input.values.stored import Category, categories_of
 
 _BATCH = 2**12
 _ROW_END = "\uffff"  # XML cannot hold it, so no cell does.
@@ -30,15 +30,14 @@ class SheetWriter:
             datetime.timedelta: _duration,
             calamine.CellError: attrgetter("value"),
         }
-        self.sorts: dict[int, Sort] = {}
+        self.categories = [frozenset[Category]()] * sheet.width
         self.has_line_breaks = self.merged_down = False
 
     def chunks(self) -> Iterator[bytes]:
         rows, spelling = self._rows(), self._spellings.get
         while batch := list(islice(rows, _BATCH)):
             for at, cells in enumerate(zip(*batch, strict=True)):
-                if at not in self.sorts and (sort := sort_of_types(map(type, cells))):
-                    self.sorts[at] = sort
+                self.categories[at] |= categories_of(map(type, cells))
             texts = ([spelling(type(cell), str)(cell) for cell in row] for row in batch)
             buffer = io.StringIO()
             csv.writer(buffer, lineterminator=_ROW_END).writerows(

@@ -25,16 +25,16 @@ _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 def sheets_of(
-    engine: Engine, file: File, suffix: str, options: ReadOptions, remarks: list[str]
+    engine: Engine, file: File, suffix: str, options: ReadOptions, notices: list[str]
 ) -> list[File]:
     """Only by a suffix does calamine tell what is wrong with a file, so it gets a link with one."""
     link = engine.scratch.new_path().with_suffix(suffix)
     link.symlink_to(file.local_path or "")
     with _explained(file), calamine.CalamineWorkbook.from_path(link) as book:
-        names = _candidates(file, book, options.sheet, remarks)
+        names = _candidates(file, book, options.sheet, notices)
         filled = (sheet for name in names if (sheet := _load(book, name)).height)
         chosen = _only_one(file, filled) if options.sheet is None else filled
-        return [_as_file(engine, file, sheet, options, remarks) for sheet in chosen]
+        return [_as_file(engine, file, sheet, options, notices) for sheet in chosen]
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def _explained(file: File) -> Iterator[None]:
 
 
 def _candidates(
-    file: File, book: calamine.CalamineWorkbook, wanted: str | None, remarks: list[str]
+    file: File, book: calamine.CalamineWorkbook, wanted: str | None, notices: list[str]
 ) -> list[str]:
     """A hidden sheet counts only if it is named."""
     sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -72,7 +72,7 @@ def _candidates(
         raise InputError(f"{file.name}: no sheet is called {wanted}; it has {names}")
     shown = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
     if hidden := [sheet.name for sheet in sheets if sheet.name not in shown]:
-        remarks.append(
+        notices.append(
             f"{file.name}: skipped {plural(len(hidden), 'hidden sheet')} ({', '.join(hidden)}); "
             "--sheet NAME reads one"
         )
@@ -101,7 +101,7 @@ def _as_file(
     book: File,
     sheet: calamine.CalamineSheet,
     options: ReadOptions,
-    remarks: list[str],
+    notices: list[str],
 ) -> File:
     name = f"{book.name}[{sheet.name}]"
     if book.start.startswith(b"PK") and (cell := _uncomputed_cell(Archive(book), sheet.name)):
@@ -116,12 +116,12 @@ def _as_file(
     writer = SheetWriter(sheet, merges, options.decimal or ".")
     copy = taken_out(engine, replace(book, name=name), writer.chunks())
     if writer.merged_down:
-        remarks.append(
+        notices.append(
             f"{name}: cells are merged over rows; a label stands for each of them, "
             "and an amount counts once"
         )
     path = Path(copy.local_path or "")
-    text = SheetText(path, tuple(writer.sorts.items()), writer.has_line_breaks)
+    text = SheetText(path, tuple(writer.categories), writer.has_line_breaks)
     return replace(copy, store=text, container=book.outermost)
 
 

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.base import Part
+from sqltopn.input.formats.base import Expectation, Part
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit
+from sqltopn.model.schema import Unit
+from sqltopn.runtime.engine import Engine
 
 # How the formats that are not text start.
 BINARY_START = rb"PAR1[^\0]*\0"
@@ -33,7 +33,7 @@ def _loaded(form: Format) -> type[Part]:
     return part
 
 
-# The first that recognises a file gets it.
+# The first that describes a file gets it.
 FORMATS = [
     Format(".frame", "DataFrame", lambda _, start: not start),
     Format(".sheet", "Sheet", lambda file, _: file.container),
@@ -52,13 +52,13 @@ _UNREADABLE = {
 }
 
 
-def format_of(file: File, schema: Schema, options: ReadOptions) -> type[Part]:
+def describe(engine: Engine, file: File, expected: Expectation) -> Part:
     """A format is told from a file's content, never from its name."""
-    start = TextFile.of(file).start
+    start, schema = TextFile.of(file).start, expected.schema
     for magic, what in _UNREADABLE.items():
         if re.match(magic, start):
             raise InputError(f"{file.name}: this is {what}")
     if schema.is_plain_text and re.match(BINARY_START, start):
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
     likely = (_loaded(f) for f in FORMATS if f.unit is schema.unit and f.may_have(file, start))
-    return next(candidate for candidate in likely if candidate.recognises(file, options))
+    return next(filter(None, (form.describe(engine, file, expected) for form in likely)))

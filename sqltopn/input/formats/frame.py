@@ -1,14 +1,21 @@
 """Data frames, which DuckDB reads where they lie in memory."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
-from sqltopn.input.formats.base import Locator, Part, cell_name, named_columns
+from sqltopn.input.formats.base import (
+    Cells,
+    Expectation,
+    Locator,
+    Part,
+    Table,
+    cell_name,
+    named_columns,
+)
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.frames import BYTES_PER_ROW, Frame
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
+from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.engine import Engine
 
 
@@ -17,40 +24,30 @@ class DataFrame(Part):
     """A split's file is a slice of the frame, so that only those rows go to its worker."""
 
     rows_before: int = 0
-    zones: tuple[str, ...] = ()
-
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return isinstance(file.store, Frame)
 
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        frame = cast(Frame, file.store)
-        types = frame.types(engine, file.name)
-        return cls(
-            file=file,
-            columns=named_columns(file, list(types), schema, options),
-            # Categories would compare by their order in the frame, and not as text.
-            stored_types=tuple("VARCHAR" if t.startswith("ENUM") else t for t in types.values()),
-            zones=frame.zones(engine),
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        if not isinstance(frame := file.store, Frame):
+            return None
+        types, zones = frame.types(engine, file.name), dict(enumerate(frame.zones(engine)))
+        # Categories would compare by their order in the frame, and not as text.
+        storage = tuple(
+            Storage.of_type("VARCHAR" if kind.startswith("ENUM") else kind, zones.get(at, "UTC"))
+            for at, kind in enumerate(types.values())
         )
+        columns = named_columns(file, list(types), expected)
+        return cls(file=file, table=Table(cls.__name__, columns, storage))
 
     @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        names = list(map(cell_name, range(len(parts[0].columns))))
-        cells = ", ".join(map("CAST({0} AS {1}) AS {0}".format, names, parts[0].stored_types))
-        return "\nUNION ALL\n".join(
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        types = {cell_name(at): own.sql_type for at, own in enumerate(parts[0].table.storage)}
+        cells = ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in types.items())
+        selects = (
             f"SELECT {index} AS file_index, {cells} "
-            f"FROM {part._frame.as_table(engine)} AS frame({', '.join(names)})"
+            f"FROM {part._frame.as_table(engine)} AS frame({', '.join(types)})"
             for index, part in enumerate(parts)
         )
-
-    @property
-    def scan_key(self) -> Hashable:
-        return self.zones
-
-    def time_zone(self, position: int) -> str:
-        return self.zones[position] if self.zones else "UTC"
+        return Cells("\nUNION ALL\n".join(selects))
 
     @property
     def _frame(self) -> Frame:
@@ -64,7 +61,7 @@ class DataFrame(Part):
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         return self._slice(0, rows * len(positions))
 
-    def splits(self, engine: Engine, size: int) -> list[Self]:
+    def cut(self, engine: Engine, size: int) -> list[Self]:
         count = size // BYTES_PER_ROW + 1
         return [self._slice(start, count) for start in range(0, self.size // BYTES_PER_ROW, count)]
 

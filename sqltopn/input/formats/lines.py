@@ -6,20 +6,18 @@ from itertools import count
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Locator, by_rising_number
-from sqltopn.input.formats.plain_text import PlainText, select_texts
+from sqltopn.input.formats.base import Cells, Expectation, Locator, by_rising_number
 from sqltopn.input.formats.span import BOM, Span, after
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile, too_long
+from sqltopn.input.formats.text_part import TextPart, select_texts
 from sqltopn.input.stores.base import File
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
 
 _LONG_GAP = b"\n" * 2**12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lines(PlainText):
+class Lines(TextPart):
     """A line ends at LF or CRLF, as for `sort`; in a file that has no LF, at CR.
 
     A mended part has each line in quotes, and lacks the `bad_lines` of its span.
@@ -30,19 +28,20 @@ class Lines(PlainText):
     bad_lines: frozenset[int] = frozenset()
 
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        text = TextFile.of(file, options.encoding)._replace(errors="surrogateescape")
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self:
+        text = TextFile.of(file, expected.options.encoding)._replace(errors="surrogateescape")
         with text.open() as stream:
             start = stream.read(2**16)
         only_returns = "\r" in start[:-1] and "\n" not in start
-        return replace(cls.of(text, schema, options), newline=b"\r" if only_returns else b"\n")
+        return cls.without_header(text, expected, newline=b"\r" if only_returns else b"\n")
 
     @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        lines = select_texts(engine, paths, parts[0].is_quoted)
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        lines = select_texts(paths, parts[0].is_quoted)
         # DuckDB checks the bytes of a column only if the query reads it, as this filter does.
         read = "text IS DISTINCT FROM chr(10)"
-        return f"SELECT file_index, coalesce(text, '') AS cell_1 FROM (\n{lines}\n) WHERE {read}"
+        cells = "file_index, coalesce(text, '') AS cell_1"
+        return Cells(f"SELECT {cells} FROM (\n{lines}\n) WHERE {read}")
 
     @property
     def scan_key(self) -> Hashable:
@@ -51,7 +50,7 @@ class Lines(PlainText):
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, self.newline, offset, rest.end)
 
-    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB would end a line at any CR, drop a BOM, and stumble over a long line or gap."""
         open_line = 0
         for number, chunk in enumerate(self.span.chunks()):
@@ -60,7 +59,7 @@ class Lines(PlainText):
             open_line += len(chunk)
             is_odd = chunk.startswith(_LONG_GAP if number else (_LONG_GAP, BOM))
             if is_odd or ord("\r") in chunk or open_line > LONGEST_LINE:
-                return self.mended(engine, log)
+                return self.mend(engine, log)
             open_line = open_line if line_end < 0 else len(chunk) - line_end
         return self
 

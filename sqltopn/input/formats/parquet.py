@@ -5,12 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from sqltopn.errors import InputError
-from sqltopn.input.formats.base import Locator, Part, cell_name, named_columns
+from sqltopn.input.formats.base import (
+    Cells,
+    Expectation,
+    Locator,
+    Part,
+    Table,
+    cell_name,
+    named_columns,
+)
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import private_copy
 from sqltopn.input.values.numbers import MOST_DIGITS
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
+from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literal, render
@@ -26,7 +33,7 @@ class Parquet(Part):
     copy: File | None = None
 
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self:
         path = _path_of(file) or ""
         _connect(engine, [file])
         try:
@@ -38,18 +45,21 @@ class Parquet(Part):
             raise InputError(
                 f"{file.name}: the Parquet file is cut short or corrupt: {error}"
             ) from None
-        columns = named_columns(file, names, schema, options)
         unreadable = {
-            names.index(name): f"{file.name}: {name} is a decimal of {digits} digits, which DuckDB "
-            f"would round. The limit is {MOST_DIGITS}; save it as text, or with fewer."
+            name: f"{name} is a decimal of {digits} digits, which DuckDB would round. "
+            f"The limit is {MOST_DIGITS}; save it as text, or with fewer."
             for name, digits in (_wide_decimals(engine, path) if "DOUBLE" in types else ())
-            if name in names
         }
-        return cls(file=file, columns=columns, stored_types=types, unreadable=unreadable)
+        storage = tuple(
+            Storage.of_type(kind)._replace(unreadable=unreadable.get(name, ""))
+            for name, kind in zip(names, types, strict=True)
+        )
+        table = Table(cls.__name__, named_columns(file, names, expected), storage)
+        return cls(file=file, table=table)
 
-    def opened_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
+    def describe_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
         """One query reads many schemas faster than a query for each."""
-        if self.unreadable or not (first := self.file.local_path):
+        if not (first := self.file.local_path):
             return []
         local = [file for file in files if file.local_path and not file.only]
         others = {file.local_path or "": file for file in local if file.start.startswith(b"PAR1")}
@@ -63,11 +73,9 @@ class Parquet(Part):
         return [replace(self, file=file) for file in alike]
 
     @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        _connect(engine, [part.file for part in parts])
-        names, rows = ", ".join(map(cell_name, range(len(parts[0].columns)))), parts[0].rows
-        wanted = f"\nWHERE file_row_number BETWEEN {rows.start} AND {rows.stop - 1}" if rows else ""
-        return f"SELECT file_index, * FROM {_read(paths)} AS stored({names}){wanted}"
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        _connect(engine, [part.copy or part.file for part in parts])
+        return select_cells(paths, parts[0].positions, parts[0].rows)
 
     @property
     def scan_key(self) -> Hashable:
@@ -81,15 +89,11 @@ class Parquet(Part):
     def path(self) -> str | None:
         return _path_of(self.copy or self.file)
 
-    @property
-    def packed(self) -> bool:
-        return not self.path
+    def unpack(self, engine: Engine) -> Self:
+        file = self.copy or self.file
+        return replace(self, copy=private_copy(engine, "", file.chunks(0, file.size)))
 
-    def unpacked(self, engine: Engine) -> Self:
-        chunks = self.file.chunks(0, self.file.size)
-        return self if self.path else replace(self, copy=private_copy(engine, "", chunks))
-
-    def splits(self, engine: Engine, size: int) -> list[Self]:
+    def cut(self, engine: Engine, size: int) -> list[Self]:
         parts, start, end, filled = [], 0, 0, 0
         groups = engine.rows(render("read/row_groups", paths=file_list([self.path or ""])))
         for rows, length in groups:
@@ -102,6 +106,12 @@ class Parquet(Part):
     def locator(self, engine: Engine) -> Locator:
         before = self.rows.start if self.rows else 0
         return lambda row, cells: (before + row, cells)
+
+
+def select_cells(paths: Sequence[str], positions: Sequence[int], rows: range | None) -> Cells:
+    names = ", ".join(map(cell_name, positions))
+    wanted = f"\nWHERE file_row_number BETWEEN {rows.start} AND {rows.stop - 1}" if rows else ""
+    return Cells(f"SELECT file_index, * FROM {_read(paths)} AS stored({names}){wanted}")
 
 
 def _path_of(file: File) -> str | None:

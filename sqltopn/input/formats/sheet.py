@@ -2,15 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
-from sqltopn.input.formats.base import cell_name
+from sqltopn.input.formats.base import Cells, Expectation, cell_name, with_table
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.held import Held
-from sqltopn.input.values.stored import Sort
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
+from sqltopn.input.values.stored import Category
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literal
 
@@ -20,44 +18,35 @@ LINE_BREAK = "\v"
 
 @dataclass(frozen=True)
 class SheetText(Held):
-    # For each position at which the cells are not all text.
-    sorts: tuple[tuple[int, Sort], ...] = ()
+    # What the cells of each column are, beside text.
+    categories: tuple[frozenset[Category], ...] = ()
     has_line_breaks: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sheet(Delimited):
-    mark: str = "."
-
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return isinstance(file.store, SheetText)
+    has_line_breaks: bool = False
 
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        if not isinstance(sheet := file.store, SheetText):
+            return None
+        options, mark = expected.options, expected.options.decimal or "."
         as_written = replace(options, delimiter=",", quotes=True, escape=None, encoding="utf-8")
-        return replace(super().open(engine, file, schema, as_written), mark=options.decimal or ".")
+        part = cls.of_file(file, expected._replace(options=as_written))
+        categories = dict(enumerate(sheet.categories))
+        storage = tuple(
+            own._replace(categories=categories.get(at, frozenset()), mark=mark)
+            for at, own in enumerate(part.table.storage)
+        )
+        return replace(with_table(part, storage=storage), has_line_breaks=sheet.has_line_breaks)
 
     @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        cells = super().cells(engine, parts, paths)
-        if not parts[0]._sheet.has_line_breaks:
-            return cells
-        names = map(cell_name, range(len(parts[0].columns)))
-        restored = (f"replace({name}, {literal(LINE_BREAK)}, chr(10)) AS {name}" for name in names)
-        return f"SELECT file_index, {', '.join(restored)} FROM (\n{cells}\n)"
-
-    @property
-    def _sheet(self) -> SheetText:
-        return cast(SheetText, self.file.store)
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        names = map(cell_name, range(len(parts[0].table.columns) * parts[0].has_line_breaks))
+        restored = {name: f"replace({name}, {literal(LINE_BREAK)}, chr(10))" for name in names}
+        return super().cells(engine, parts, paths)._replace(last_steps=restored)
 
     @property
     def scan_key(self) -> Hashable:
-        return super().scan_key, self._sheet.has_line_breaks
-
-    def stored_sort(self, position: int) -> Sort | None:
-        return dict(self._sheet.sorts).get(position)
-
-    @property
-    def stored_mark(self) -> str:
-        return self.mark
+        return super().scan_key, self.has_line_breaks

@@ -34,7 +34,7 @@ class TextFile(NamedTuple):
         return codecs.lookup(self.encoding).name == "utf-8"
 
     @property
-    def packed(self) -> bool:
+    def is_packed(self) -> bool:
         """Whether the file is not the plain UTF-8 text that DuckDB needs."""
         return self._is_compressed or not self.is_utf8
 

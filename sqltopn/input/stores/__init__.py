@@ -25,7 +25,7 @@ def store_of(path: str) -> Place:
 
 
 def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...], tuple[str, ...]]:
-    """Each file once, in the order of the paths and then by name; and remarks for the user."""
+    """Each file once, in the order of the paths and then by name; and notices for the user."""
     if not paths:
         raise InputError("no paths were given")
     found: set[Hashable] = set()
@@ -44,7 +44,7 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
     whole = {file.address for file in files} if in_archives else ()
     files += (archive for address, archive in in_archives.items() if address not in whole)
     names = {file.name for file in files}
-    return tuple(files), remarks_on([name for name in skipped if name not in names])
+    return tuple(files), notices_on([name for name in skipped if name not in names])
 
 
 def _in_a_zip(path: str) -> tuple[str, str] | None:
@@ -65,9 +65,9 @@ def with_lookahead(files: Sequence[File]) -> Iterator[File]:
             expected = count + _OPENED_AHEAD
 
 
-def remarks_on(skipped: Sequence[str]) -> tuple[str, ...]:
+def notices_on(skipped: Sequence[str]) -> tuple[str, ...]:
     skipped = list(dict.fromkeys(skipped))
     others = len(skipped) - _MOST_NAMED
     named = ", ".join(skipped[:_MOST_NAMED]) + (f" and {others:,} more" if others > 0 else "")
-    remark = f"skipped {named}: a name that starts with _ or . is read only if it is given"
-    return (remark,) * bool(skipped)
+    notice = f"skipped {named}: a name that starts with _ or . is read only if it is given"
+    return (notice,) * bool(skipped)

@@ -28,9 +28,11 @@ class Held(Store):
     def local_path(self, address: str) -> str | None:
         return None if isinstance(self.content, bytes) else str(self.content)
 
+    def read(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+
     def __getstate__(self) -> dict[str, Any]:
-        with self.open("") as stream:
-            return vars(self) | {"content": stream.read()}
+        return vars(self) | {"content": self.read()}
 
     def file(self, name: str) -> File:
         return File(name, self, name, self.fingerprint(name), temporary=True)

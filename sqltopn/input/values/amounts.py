@@ -66,6 +66,17 @@ def amount(number: str, currencies: Iterable[str] | None = None) -> str:
     return f"{lead}{number}|{_SIGN}?{number}{after}|{brackets}"
 
 
+def any_amount() -> str:
+    """Whatever its digits and marks."""
+    return f"{amount(CORE)}|{percentage(CORE)}"
+
+
+def with_a_unit() -> str:
+    """It takes all amounts that have one, and a few other texts."""
+    signs = "[-+\u2212() \xa0\u202f]*"
+    return f"{signs}(?:(?:{UNIT}){signs}{CORE}|{CORE}{signs}(?:{UNIT})){signs}"
+
+
 def percentage(number: str) -> str:
     return rf"{_SIGN}?{number}{_SPACE}?%|\({number}(?:%\)|\)%)"
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqltopn.input.values.stored import Sort, in_one_spelling
+from sqltopn.input.values.stored import Category, in_one_spelling
 from sqltopn.input.values.text import Cleaning, clean_text, is_blank
 from sqltopn.runtime.sql import case, literal
 
@@ -37,8 +37,8 @@ class Notation(NamedTuple):
     sure: bool = False
 
 
-class Seen(NamedTuple):
-    """Some cells of one sort.
+class Tally(NamedTuple):
+    """Some cells of one category.
 
     Numbers have `digits` before their mark and `scale` after it, and no sum of them is above
     `magnitude`.
@@ -51,7 +51,7 @@ class Seen(NamedTuple):
     example: str = ""
     file: str = ""
 
-    def __or__(self, other: "Seen") -> "Seen":
+    def __or__(self, other: "Tally") -> "Tally":
         first = self if self.cells else other
         return first._replace(
             cells=self.cells + other.cells,
@@ -61,17 +61,17 @@ class Seen(NamedTuple):
         )
 
 
-# What was seen of a column's filled cells. Each counts under one sort, and under any number of
-# traits, which start with "+". Each type of value names its own sorts and traits.
-Evidence = Mapping[str, Seen]
+# What a sample or a census shows of a column's filled cells. Each counts under one category, and
+# under any number of traits, which start with "+". Each type of value names its own of both.
+Profile = Mapping[str, Tally]
 
 
-def cells_of(evidence: Evidence, *prefixes: str) -> int:
-    return sum(seen.cells for name, seen in evidence.items() if name.startswith(prefixes))
+def cells_of(profile: Profile, *prefixes: str) -> int:
+    return sum(tally.cells for name, tally in profile.items() if name.startswith(prefixes))
 
 
-def filled_cells(evidence: Evidence) -> int:
-    return cells_of(evidence, "") - cells_of(evidence, "+", "missing")
+def filled_cells(profile: Profile) -> int:
+    return cells_of(profile, "") - cells_of(profile, "+", "missing")
 
 
 class Cell(NamedTuple):
@@ -109,7 +109,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ValueType:
-    """A type with a `problem` cannot be read; one with a `remark` can, but users should know.
+    """A type with a `problem` cannot be read; one with a `notice` can, but users should know.
 
     One that is `guessed` from a sample takes any cell that would change it for a bad one.
     A `plain` one gives its values as text in plain notation. A `lenient` one is for tests of
@@ -118,7 +118,7 @@ class ValueType:
 
     guessed: bool = False
     problem: str = ""
-    remark: str = ""
+    notice: str = ""
     plain: bool = False
     lenient: bool = False
 
@@ -156,11 +156,17 @@ class ValueType:
 
 @dataclass(frozen=True, kw_only=True)
 class TextType(ValueType):
-    """A key's no-break spaces are spaces, unless it is `verbatim`. A final one stays as it is."""
+    """A key's no-break spaces are spaces, unless it is `verbatim`. A final one stays as it is.
 
+    A guess fails on the `rivals`: a pattern for the cells that could make it a number or a date.
+    Among codes, `whole_numbers_pass`.
+    """
+
+    rivals: str = ""
+    whole_numbers_pass: bool = False
     verbatim: bool = False
     is_final: bool = False
-    spelled_as: Sort | None = None
+    spelled_as: Category | None = None
     drops_point_zero: bool = False
 
     @property
@@ -169,9 +175,21 @@ class TextType(ValueType):
 
     @property
     def can_fail(self) -> bool:
-        return False
+        return bool(self.rivals)
+
+    def quick_cast(self, cell: Cell) -> str | None:
+        return self._text(cell) if self.rivals else None
 
     def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
+        if not cell.quick:
+            return self._text(cell)
+        text, is_rival = cell.quick, f"regexp_full_match({cell.quick}, {literal(self.rivals)})"
+        passing = (
+            {f"TRY_CAST({text} AS BIGINT) IS NOT NULL": text} if self.whole_numbers_pass else {}
+        )
+        return case(passing | {is_rival: when_bad}, text)
+
+    def _text(self, cell: Cell) -> str:
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)

@@ -1,15 +1,15 @@
-"""Count the sorts of value in columns."""
+"""Count the categories of value in columns."""
 
 from collections.abc import Iterable, Sequence
 
 from sqltopn.input.values import amounts, dates, numbers
-from sqltopn.input.values.base import MISSING, Cell, Evidence, Seen
+from sqltopn.input.values.base import MISSING, Cell, Profile, Tally
 from sqltopn.input.values.text import clean_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, literal, render
 
-# The evidence for each file and column.
-Findings = dict[tuple[str, str], Evidence]
+# The profile for each file and column.
+Profiles = dict[tuple[str, str], Profile]
 
 # Digits with letters, a version or an address, and a telephone number. 1.5k is no code.
 _CODE = (
@@ -23,7 +23,7 @@ _MINUTES = ":[0-9][0-9](?:([.][0-9])[0-9]*)?"
 _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
 
-def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
+def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
     """`cells` is a SELECT of `file`, and of each column's text under its position as a name.
 
     It goes in steps, since the patterns for amounts and dates are slow to compile.
@@ -35,31 +35,32 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Findings:
     others, may_have_dates = engine.row(
         f"SELECT count(*), bool_or({may_be_date}) FROM {texts} WHERE NOT {is_bare}"
     )
-    core, other_sort, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
+    core, other_category, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
     if others:
-        is_amount = f"{amounts.amount(amounts.CORE)}|{amounts.percentage(amounts.CORE)}"
-        core[_CELL.matches(is_amount)] = numbers.core_of("cell")
+        core[_CELL.matches(amounts.any_amount())] = numbers.core_of("cell")
         word = case({_CELL.matches(MISSING): "'missing'", _CELL.matches(_CODE): "'code'"}, "'word'")
-        other_sort = f"coalesce({dates.sort(_CELL)}, {word})" if may_have_dates else word
+        other_category = f"coalesce({dates.category(_CELL)}, {word})" if may_have_dates else word
     census = render(
         "read/census",
         texts=texts,
         core=case(core),
-        number_sort=case({test: literal(sort) for sort, test in numbers.sorts(_CORE).items()}),
-        other_sort=other_sort,
+        number_category=case(
+            {test: literal(category) for category, test in numbers.categories(_CORE).items()}
+        ),
+        other_category=other_category,
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
         number_traits=_names_that_hold(traits),
         date_traits=_names_that_hold(dates.traits(_CELL) if may_have_dates else {}),
         with_point=numbers.plain_digits("core", "."),
         with_comma=numbers.plain_digits("core", ","),
     )
-    findings: dict[tuple[str, str], dict[str, Seen]] = {}
+    profiles: dict[tuple[str, str], dict[str, Tally]] = {}
     for file, position, names, *facts in engine.rows(census):
-        evidence = findings.setdefault((file, columns[int(position)]), {})
+        profile = profiles.setdefault((file, columns[int(position)]), {})
         for name in filter(None, names):
-            evidence[name] = evidence.get(name, Seen()) | Seen(*facts)._replace(file=file)
+            profile[name] = profile.get(name, Tally()) | Tally(*facts)._replace(file=file)
     engine.drop(texts)
-    return dict(findings)
+    return dict(profiles)
 
 
 def _shape(text: str) -> str:
@@ -77,9 +78,9 @@ def _names_that_hold(tests: dict[str, str]) -> str:
     return f"[{', '.join(f'if({test}, {literal(name)}, NULL)' for name, test in tests.items())}]"
 
 
-def merged(several: Iterable[Evidence]) -> Evidence:
-    total: dict[str, Seen] = {}
-    for evidence in several:
-        for name, seen in evidence.items():
-            total[name] = total.get(name, Seen()) | seen
+def merged(several: Iterable[Profile]) -> Profile:
+    total: dict[str, Tally] = {}
+    for profile in several:
+        for name, tally in profile.items():
+            total[name] = total.get(name, Tally()) | tally
     return total

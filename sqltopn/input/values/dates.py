@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
-from sqltopn.input.values.base import Cell, Evidence, ValueType, cells_of
+from sqltopn.input.values.base import Cell, Profile, ValueType, cells_of
 from sqltopn.runtime.sql import case, literal, literals
 
 _SPACE = "[ \xa0\u202f]"
@@ -24,7 +23,7 @@ _ZONE = f" ?(?:Z|UTC|GMT|{_OFFSET})"
 ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
 # As users write a date in SQL.
 LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
-# Every date has this in it, and a search for it is far quicker to compile than all the shapes.
+# Every date has this in it, and a search for it is far quicker to compile than all the spellings.
 SIGN_OF_A_DATE = "[0-9][-/.年,A-Za-z ]+[0-9]"
 _TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
@@ -36,7 +35,7 @@ _TRAITS = {
 }
 
 
-class Shape(NamedTuple):
+class Spelling(NamedTuple):
     """A pattern that captures three parts of a date, and their order if that is certain."""
 
     pattern: str
@@ -46,7 +45,7 @@ class Shape(NamedTuple):
         return f"(?i:{_WEEKDAY}{self.pattern}{time})"
 
     def day(self, text: str, order: str) -> str:
-        """SQL for the day of a cell that has this shape, or NULL if there is no such day."""
+        """SQL for the day of a cell that has this spelling, or NULL if there is no such day."""
         start = literal(f"(?is)^[^0-9]*?{self.pattern}(?:[^0-9].*)?$")
         codes = " ".join(f"%{part}" for part in self.order or order)
         # Two-digit years first, since %Y would take 19 for the year 19.
@@ -56,41 +55,39 @@ class Shape(NamedTuple):
         )
 
 
-_SHAPES = {
-    "year first": Shape(f"([0-9]{{4}})[-/.年] ?{_TWO}[-/.月] ?{_TWO}日?", "ymd"),
-    "slashes": Shape(f"{_TWO}[-/]{_TWO}[-/]{_YEAR}"),
-    "dots": Shape(rf"{_TWO}\. ?{_TWO}\. ?{_YEAR}"),
-    "day, name": Shape(rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}", "dby"),
-    "name, day": Shape(f"{_MONTH}[-/ ] ?{_DAY}(?:, ?|[-/ ]){_YEAR}", "bdy"),
+_SPELLINGS = {
+    "year first": Spelling(f"([0-9]{{4}})[-/.年] ?{_TWO}[-/.月] ?{_TWO}日?", "ymd"),
+    "slashes": Spelling(f"{_TWO}[-/]{_TWO}[-/]{_YEAR}"),
+    "dots": Spelling(rf"{_TWO}\. ?{_TWO}\. ?{_YEAR}"),
+    "day, name": Spelling(rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}", "dby"),
+    "name, day": Spelling(f"{_MONTH}[-/ ] ?{_DAY}(?:, ?|[-/ ]){_YEAR}", "bdy"),
 }
 # It is a number, unless a date is asked for.
-_COMPACT = Shape("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
+_COMPACT = Spelling("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
 
 
-@cache
-def _any_shape() -> re.Pattern[str]:
-    return re.compile("|".join(shape.whole() for shape in _SHAPES.values()))
+ANY_DATE = "|".join(spelling.whole() for spelling in _SPELLINGS.values())
 
 
 def is_date(text: str) -> bool:
-    """By its shape alone."""
+    """By its spelling alone."""
     may_be = 5 < len(text) < 60 and re.search(SIGN_OF_A_DATE, text)
     if not may_be or re.fullmatch(_TRAITS["+short"], text):
         return False
-    return bool(re.fullmatch(ISO, text) or _any_shape().fullmatch(text))
+    return bool(re.fullmatch(ISO, text) or re.fullmatch(ANY_DATE, text))
 
 
-def sort(cell: Cell) -> str:
-    """For a census: SQL for "date SHAPE:ORDER", with the orders that give a real day; else NULL."""
-    sorts = {}
-    for name, shape in _SHAPES.items():
-        dmy, mdy = (shape.day(cell.text, order) for order in ("dmy", "mdy"))
+def category(cell: Cell) -> str:
+    """For a census: "date SPELLING:ORDER", with the orders that give a real day; else NULL."""
+    categories = {}
+    for name, spelling in _SPELLINGS.items():
+        dmy, mdy = (spelling.day(cell.text, order) for order in ("dmy", "mdy"))
         orders = {f"{dmy} IS NOT NULL": "'any'"}
-        if not shape.order:
+        if not spelling.order:
             orders = {f"{dmy} = {mdy}": "'any'", f"{dmy} <> {mdy}": "'either'"}
             orders |= {f"{dmy} IS NOT NULL": "'dmy'", f"{mdy} IS NOT NULL": "'mdy'"}
-        sorts[cell.matches(shape.whole())] = f"'date {name}:' || {case(orders)}"
-    return case(sorts)
+        categories[cell.matches(spelling.whole())] = f"'date {name}:' || {case(orders)}"
+    return case(categories)
 
 
 def traits(cell: Cell) -> dict[str, str]:
@@ -99,47 +96,49 @@ def traits(cell: Cell) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True)
 class DateType(ValueType):
-    """`shapes` come with the order to read them in. With `clock_time`, zones are left aside.
+    """`spellings` come with the order to read them in. With `clock_time`, zones are left aside.
 
-    A guess must refuse the `remarkable` dates: those that would give it a remark.
+    A guess fails on the `rivals`: a pattern for dates that would give it a notice, or be no dates.
     """
 
-    shapes: tuple[tuple[Shape, str], ...] = ()
+    spellings: tuple[tuple[Spelling, str], ...] = ()
     has_time: bool = False
     has_zone: bool = False
     clock_time: bool = False
-    remarkable: str = ""
+    rivals: str = ""
 
     @classmethod
     def of(
-        cls, column: str, evidence: Evidence, guessed: bool, given: str | None, asked: bool
+        cls, column: str, profile: Profile, guessed: bool, given: str | None, asked: bool
     ) -> "DateType":
         """`given` is the order that the user named. A date may be `asked` for, or only inferred."""
-        shapes, problem = [(_COMPACT, "")] if asked and "+whole" in evidence else [], ""
-        for name, shape in _SHAPES.items():
-            if cells_of(evidence, f"date {name}:"):
-                order, doubt = _order(name, evidence, guessed, given)
-                shapes.append((shape, order))
+        spellings, problem = [(_COMPACT, "")] if asked and "+whole" in profile else [], ""
+        for name, spelling in _SPELLINGS.items():
+            if cells_of(profile, f"date {name}:"):
+                order, doubt = _order(name, profile, guessed, given)
+                spellings.append((spelling, order))
                 problem = problem or (doubt and f"{column} {doubt}\n{_NAME_THE_ORDER}")
-        has_time, has_zone = "+time" in evidence, "+zone" in evidence
-        remark, is_day_first = "", not given and (_SHAPES["slashes"], "dmy") in shapes
-        if is_day_first and "+year may lead" in evidence:
-            remark = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
+        has_time, has_zone = "+time" in profile, "+zone" in profile
+        notice, is_day_first = "", not given and (_SPELLINGS["slashes"], "dmy") in spellings
+        if is_day_first and "+year may lead" in profile:
+            notice = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
+        rivals = [_TRAITS["+year may lead"]] if is_day_first and not notice else []
+        rivals += [] if asked or given else [_TRAITS["+short"]]
         return cls(
             guessed=guessed,
-            remark=remark,
+            notice=notice,
             problem=problem,
-            shapes=tuple(shapes),
+            spellings=tuple(spellings),
             has_time=has_time,
             has_zone=has_zone,
-            remarkable=_TRAITS["+year may lead"] * (guessed and is_day_first and not remark),
+            rivals="|".join(rivals) if guessed else "",
         )
 
-    def as_moments(self, column: str, evidence: Evidence) -> "DateType":
+    def as_moments(self, column: str, profile: Profile) -> "DateType":
         """To be compared, either all times have a zone or none does."""
-        if self.problem or cells_of(evidence, "+zone") in (0, cells_of(evidence, "date")):
+        if self.problem or cells_of(profile, "+zone") in (0, cells_of(profile, "date")):
             return self
-        zoned = evidence["+zone"]
+        zoned = profile["+zone"]
         return replace(
             self,
             problem=f"{zoned.file}: {column} has times with a zone, such as {zoned.example}, and "
@@ -159,18 +158,18 @@ class DateType(ValueType):
 
     @property
     def _is_iso(self) -> bool:
-        return any(shape == _SHAPES["year first"] for shape, _ in self.shapes)
+        return any(spelling == _SPELLINGS["year first"] for spelling, _ in self.spellings)
 
     def quick_cast(self, cell: Cell) -> str | None:
         if self.has_zone:
             return None
         if self._is_iso:
             return f"TRY_CAST({cell.text} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
-        marks = {_SHAPES["slashes"]: "/", _SHAPES["dots"]: "."}
+        marks = {_SPELLINGS["slashes"]: "/", _SPELLINGS["dots"]: "."}
         days = [
-            marks[shape].join(f"%{part}" for part in order).replace("y", "Y")
-            for shape, order in self.shapes
-            if shape in marks and order in ("dmy", "mdy")
+            marks[spelling].join(f"%{part}" for part in order).replace("y", "Y")
+            for spelling, order in self.spellings
+            if spelling in marks and order in ("dmy", "mdy")
         ]
         times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p"] * self.has_time + [""]
         formats = [day + time for day in days for time in times]
@@ -191,15 +190,15 @@ class DateType(ValueType):
             readings[f"{cell.quick} IS NOT NULL AND regexp_full_match({cell.text}, '{usual}')"] = (
                 value
             )
-        if self.remarkable:
-            readings[cell.matches(self.remarkable)] = when_bad
+        if self.rivals:
+            readings[cell.matches(self.rivals)] = when_bad
         time = f"(?:{_TIME})?" if self.has_time else ""
         if self.has_zone:
             mixed = self.clock_time or self.plain
             time = f"(?:{_TIME}(?:{_ZONE})?)?" if mixed else _TIME + _ZONE
-        for shape, order in self.shapes:
-            value = self._value(cell, shape.day(cell.text, order))
-            readings[cell.matches(shape.whole(time))] = f"coalesce({value}, {when_bad})"
+        for spelling, order in self.spellings:
+            value = self._value(cell, spelling.day(cell.text, order))
+            readings[cell.matches(spelling.whole(time))] = f"coalesce({value}, {when_bad})"
         return readings
 
     def _value(self, cell: Cell, day: str) -> str:
@@ -230,14 +229,16 @@ class DateType(ValueType):
 _NAME_THE_ORDER = "Say which comes first, the day or the month: --dates dmy or --dates mdy"
 
 
-def _order(shape: str, evidence: Evidence, guessed: bool, given: str | None) -> tuple[str, str]:
+def _order(spelling: str, profile: Profile, guessed: bool, given: str | None) -> tuple[str, str]:
     """Whether the day or the month comes first, and why that is in doubt, if it is."""
-    dmy, mdy, either = (evidence.get(f"date {shape}:{order}") for order in ("dmy", "mdy", "either"))
-    if _SHAPES[shape].order or (shape == "dots" and not mdy):
+    dmy, mdy, either = (
+        profile.get(f"date {spelling}:{order}") for order in ("dmy", "mdy", "either")
+    )
+    if _SPELLINGS[spelling].order or (spelling == "dots" and not mdy):
         return "dmy", ""
     if given:
         return given, ""
-    if mdy and (dmy or shape == "dots"):
+    if mdy and (dmy or spelling == "dots"):
         day_first = f"{dmy.example} in {dmy.file}" if dmy else "dots, which mean day first"
         return "", f"has {mdy.example} in {mdy.file}, but also {day_first}."
     if dmy or mdy:

@@ -3,50 +3,50 @@
 from collections.abc import Sequence
 
 from sqltopn.input.values.amounts import OTHER_MARK
-from sqltopn.input.values.base import Evidence, Notation, Seen, cells_of, filled_cells
+from sqltopn.input.values.base import Notation, Profile, Tally, cells_of, filled_cells
 from sqltopn.input.values.numbers import units_in
 
 # Where these are money, a comma groups thousands.
 _POINT_CURRENCIES = {"$", "US$", "USD", "£", "GBP", "¥", "￥"}
 
 
-def notation_shown(evidence: Evidence) -> Notation | None:
+def notation_shown(profile: Profile) -> Notation | None:
     """The mark that most of the telling values have: those that only one mark can read."""
-    points, commas = (evidence.get(f"number with {mark}", Seen()).cells for mark in ".,")
+    points, commas = (profile.get(f"number with {mark}", Tally()).cells for mark in ".,")
     return None if points == commas else Notation("." if points > commas else ",", sure=True)
 
 
-def notation_of_file(evidence: Evidence, usual: str) -> Notation | None:
+def notation_of_file(profile: Profile, usual: str) -> Notation | None:
     """What a file's column shows, held against the `usual` mark for its separator."""
-    shown, units = notation_shown(evidence), set(units_in(evidence))
-    with_usual = cells_of(evidence, f"number two ways {usual}")
+    shown, units = notation_shown(profile), set(units_in(profile))
+    with_usual = cells_of(profile, f"number two ways {usual}")
     if shown and shown.mark != usual:
         # One stray 1,5 must not turn many values like 1.125 into thousands.
-        return shown if cells_of(evidence, f"number with {shown.mark}") >= with_usual else None
+        return shown if cells_of(profile, f"number with {shown.mark}") >= with_usual else None
     if not shown and usual == "." and units and units <= _POINT_CURRENCIES and not with_usual:
         return Notation(".", sure=True)
     return shown
 
 
-def mix_of_floats(files: Sequence[Evidence]) -> bool:
+def mix_of_floats(files: Sequence[Profile]) -> bool:
     """Whether one file writes a column's whole numbers as 7.0 throughout, and another as 7."""
     floats = (0 < cells_of(found, "+point zero") == filled_cells(found) for found in files)
     wholes = (0 < cells_of(found, "+whole") == cells_of(found, "number") for found in files)
     return any(floats) and any(wholes)
 
 
-def read_in(notation: Notation, evidence: Evidence) -> Evidence:
-    """One file's evidence, now that its decimal mark is known or known to be unclear."""
-    found, mark, other = dict(evidence), notation.mark, OTHER_MARK[notation.mark]
+def read_in(notation: Notation, profile: Profile) -> Profile:
+    """One file's profile, now that its decimal mark is known or known to be unclear."""
+    found, mark, other = dict(profile), notation.mark, OTHER_MARK[notation.mark]
     two_ways = "number" if notation.sure else "number unclear"
-    for sort, to in {
+    for category, to in {
         f"number with {mark}": "number",
         f"number with {other}": "number in other notation",
         f"number two ways {mark}": two_ways,
         f"number two ways {other}": two_ways,
     }.items():
-        if seen := found.pop(sort, None):
-            has_thousands = sort == f"number two ways {other}"
-            scale = 2 * ("+unit %" in found) if has_thousands else seen.scale
-            found[to] = found.get(to, Seen()) | seen._replace(scale=scale)
+        if tally := found.pop(category, None):
+            has_thousands = category == f"number two ways {other}"
+            scale = 2 * ("+unit %" in found) if has_thousands else tally.scale
+            found[to] = found.get(to, Tally()) | tally._replace(scale=scale)
     return found

@@ -1,4 +1,4 @@
-"""Numbers as a type: the sorts that a census finds, and the SQL that reads them exactly.
+"""Numbers as a type: the categories that a census finds, and the SQL that reads them exactly.
 
 DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
 """
@@ -10,8 +10,8 @@ from sqltopn.input.values import amounts
 from sqltopn.input.values.amounts import CORE, OTHER_MARK, PERCENT
 from sqltopn.input.values.base import (
     Cell,
-    Evidence,
-    Seen,
+    Profile,
+    Tally,
     ValueType,
     cells_of,
     without_point_zero,
@@ -69,8 +69,8 @@ def roughly(cell: Cell, mark: str) -> str:
     return f"if({is_amount}, TRY_CAST({_signed_digits(cell.text, mark)} AS DOUBLE), NULL)"
 
 
-def sorts(core: Cell) -> dict[str, str]:
-    """For a census: the first of these that holds for an amount's core is its sort."""
+def categories(core: Cell) -> dict[str, str]:
+    """For a census: the first of these that holds for an amount's core is its category."""
     point, comma = (core.matches(amounts.unsigned(mark)) for mark in ".,")
     return {
         "number two ways .": core.matches(amounts.two_ways(".")),
@@ -85,16 +85,16 @@ def traits(cell: Cell) -> dict[str, str]:
     return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
 
 
-def has_codes(evidence: Evidence) -> bool:
-    return "+code" in evidence or ("+lookalike" in evidence and not _has_marks(evidence))
+def has_codes(profile: Profile) -> bool:
+    return "+code" in profile or ("+lookalike" in profile and not _has_marks(profile))
 
 
-def _has_marks(evidence: Evidence) -> bool:
-    return cells_of(evidence, "number") > cells_of(evidence, "+whole", "+lookalike")
+def _has_marks(profile: Profile) -> bool:
+    return cells_of(profile, "number") > cells_of(profile, "+whole", "+lookalike")
 
 
-def units_in(evidence: Evidence) -> tuple[str, ...]:
-    return tuple(name.removeprefix("+unit ") for name in evidence if name.startswith("+unit "))
+def units_in(profile: Profile) -> tuple[str, ...]:
+    return tuple(name.removeprefix("+unit ") for name in profile if name.startswith("+unit "))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,26 +109,26 @@ class NumberType(ValueType):
     drops_point_zero: bool = False
 
     @classmethod
-    def of(cls, column: str, evidence: Evidence, guessed: bool, inferred: bool) -> "NumberType":
-        seen, units = evidence.get("number", Seen()), units_in(evidence)
-        codes = _CODE if _has_marks(evidence) else f"{_CODE}|{_LOOKALIKE}"
+    def of(cls, column: str, profile: Profile, guessed: bool, inferred: bool) -> "NumberType":
+        tally, units = profile.get("number", Tally()), units_in(profile)
+        codes = _CODE if _has_marks(profile) else f"{_CODE}|{_LOOKALIKE}"
         found = cls(
             guessed=guessed,
-            digits=seen.digits,
-            scale=seen.scale,
+            digits=tally.digits,
+            scale=tally.scale,
             units=units,
             codes=codes if inferred and guessed and not units else "",
-            remark=f"{column} has percentages, so 12.5% is read as 0.125" * (PERCENT in units),
+            notice=f"{column} has percentages, so 12.5% is read as 0.125" * (PERCENT in units),
         )
         if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
-            examples = (evidence[f"+unit {unit}"] for unit in units[:3])
+            examples = (profile[f"+unit {unit}"] for unit in units[:3])
             return replace(
                 found,
                 problem=f"{column} mixes units, which cannot be added or compared: "
-                f"{', '.join(f'{seen.example} in {seen.file}' for seen in examples)}.\n"
+                f"{', '.join(f'{tally.example} in {tally.file}' for tally in examples)}.\n"
                 f"Convert them to one, or read the column as text with --type {column}=text.",
             )
-        if unclear := evidence.get("number unclear"):
+        if unclear := profile.get("number unclear"):
             return replace(
                 found,
                 problem=f"{unclear.file}: {column} holds numbers such as {unclear.example}, and "
@@ -137,7 +137,7 @@ class NumberType(ValueType):
             )
         # No pattern can verify the places of a number with an exponent, or that many places fit.
         if guessed and (
-            "+exponent" in evidence or max(seen.digits, 18) + seen.scale > _MOST_GUESSED
+            "+exponent" in profile or max(tally.digits, 18) + tally.scale > _MOST_GUESSED
         ):
             return replace(found, problem="not yet counted")
         return found
@@ -152,8 +152,8 @@ class NumberType(ValueType):
         if whole + self.scale <= MOST_DIGITS or not self.scale:
             return self
         scale = max(0, MOST_DIGITS - whole - _DIGITS_FOR_JOBS)
-        remark = f"{column} needs more than 38 digits, so its sums keep {scale} decimal places"
-        return replace(self, digits=MOST_DIGITS - scale, scale=scale, remark=remark)
+        notice = f"{column} needs more than 38 digits, so its sums keep {scale} decimal places"
+        return replace(self, digits=MOST_DIGITS - scale, scale=scale, notice=notice)
 
     @classmethod
     def stored_as(cls, stored_type: str) -> "NumberType | None":
@@ -217,7 +217,12 @@ class NumberType(ValueType):
             readings[cell.matches(self.codes)] = when_bad
         digits = _signed_digits(text, mark)
         number = amounts.amount(amounts.unsigned(mark, scale), currencies)
-        readings[cell.matches(number)] = f"coalesce(TRY_CAST({digits} AS {self.sql}), {when_bad})"
+        casts = [f"TRY_CAST({digits} AS {self.sql})"]
+        if not (self.guessed or self.plain or self.is_floating):
+            # DuckDB needs room for all the digits before it applies a negative exponent.
+            widest = f"TRY_CAST({digits} AS DECIMAL({MOST_DIGITS}, {self.scale}))"
+            casts.append(f"TRY_CAST({widest} AS {self.sql})")
+        readings[cell.matches(number)] = f"coalesce({', '.join(casts)}, {when_bad})"
         if PERCENT in self.units and (scale is None or scale >= 2):
             number = amounts.percentage(amounts.unsigned(mark, scale and scale - 2))
             hundredths = f"TRY_CAST({digits} || 'e-2' AS {self._number_sql})"

@@ -3,42 +3,65 @@
 import datetime
 import re
 from collections.abc import Collection, Iterable, Sequence
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import cache
+from typing import NamedTuple
 
 from sqltopn.runtime.sql import is_numeric
 
 
-class Sort(Enum):
-    """What a format knows a column's cells to be, though they are read as text."""
+class Category(StrEnum):
+    """What a value is, whatever its exact type or spelling."""
 
+    TEXT = auto()
     NUMBER = auto()
     DATE = auto()
-    TRUTH = auto()
+    BOOLEAN = auto()
     LIST = auto()
+    OTHER = auto()
 
 
-_SORTS = {
-    float: Sort.NUMBER,
-    int: Sort.NUMBER,
-    datetime.date: Sort.DATE,
-    datetime.datetime: Sort.DATE,
-    bool: Sort.TRUTH,
-    list: Sort.LIST,
+_OF_PYTHON = {
+    float: Category.NUMBER,
+    int: Category.NUMBER,
+    datetime.date: Category.DATE,
+    datetime.datetime: Category.DATE,
+    bool: Category.BOOLEAN,
+    list: Category.LIST,
 }
 _POINT_ZERO = re.compile(r"-?[0-9]+\.0+")
 _ZONED = "TIMESTAMP WITH TIME ZONE"
 
 
+class Storage(NamedTuple):
+    """How a file stores one column. With no `sql_type`, its cells are read as text."""
+
+    sql_type: str = ""
+    # What the format knows some of its cells to be, and the decimal mark of those that are numbers.
+    categories: frozenset[Category] = frozenset()
+    mark: str = "."
+    # Whether it writes whole numbers as 7.0 throughout: the answers that are still possible.
+    point_zero: frozenset[bool] = frozenset([False])
+    # Where its moments have their clock times.
+    zone: str = "UTC"
+    # Why it cannot be read right, if so.
+    unreadable: str = ""
+
+    @staticmethod
+    def of_type(sql_type: str, zone: str = "UTC") -> "Storage":
+        point_zero = frozenset([has_places(sql_type)])
+        return Storage(sql_type, frozenset([category_of(sql_type)]), ".", point_zero, zone)
+
+    @staticmethod
+    def of_texts(first_cells: Sequence[str]) -> "Storage":
+        if not any(first_cells):
+            return Storage(point_zero=frozenset([True, False] if first_cells else []))
+        is_float = all(map(_POINT_ZERO.fullmatch, filter(None, first_cells)))
+        return Storage(point_zero=frozenset([is_float]))
+
+
 def has_places(sql_type: str) -> bool:
     return is_numeric(sql_type) and not re.search(r"INT|,0\)", sql_type)
-
-
-def float_hint(cells: Sequence[str]) -> frozenset[bool]:
-    """Whether a column of text with these cells is written as 7.0 throughout, if they tell."""
-    if not any(cells):
-        return frozenset([True, False] if cells else [])
-    return frozenset([all(map(_POINT_ZERO.fullmatch, filter(None, cells)))])
 
 
 def is_temporal(sql_type: str) -> bool:
@@ -46,22 +69,22 @@ def is_temporal(sql_type: str) -> bool:
 
 
 @cache
-def sort_of(sql_type: str) -> Sort | None:
+def category_of(sql_type: str) -> Category:
     if is_numeric(sql_type):
-        return Sort.NUMBER
+        return Category.NUMBER
     if is_temporal(sql_type):
-        return Sort.DATE
-    return Sort.LIST if sql_type.endswith("]") else Sort.TRUTH if sql_type == "BOOLEAN" else None
+        return Category.DATE
+    others = {"VARCHAR": Category.TEXT, "BOOLEAN": Category.BOOLEAN}
+    return Category.LIST if sql_type.endswith("]") else others.get(sql_type, Category.OTHER)
 
 
-def sort_of_types(python_types: Iterable[type]) -> Sort | None:
-    found = set(python_types)
-    return next((sort for kind, sort in _SORTS.items() if kind in found), None)
+def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
+    return frozenset(_OF_PYTHON[kind] for kind in set(python_types) if kind in _OF_PYTHON)
 
 
-def in_one_spelling(text: str, sort: Sort) -> str:
-    """Each format spells a date or a truth in its own way: 2026-01-31T00:00:00.000, True."""
-    if sort is Sort.TRUTH:
+def in_one_spelling(text: str, category: Category) -> str:
+    """Each format spells a date or a boolean in its own way: 2026-01-31T00:00:00.000, True."""
+    if category is Category.BOOLEAN:
         return f"if(lower({text}) IN ('true', 'false'), lower({text}), {text})"
     is_iso = f"regexp_full_match({text}, '[0-9]{{4}}-[-0-9]{{5}}[T ][0-9:.]+')"
     moment = f"CAST(TRY_CAST({text} AS TIMESTAMP_NS) AS VARCHAR)"

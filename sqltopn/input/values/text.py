@@ -1,5 +1,6 @@
 """Text as a key: trimmed, in NFC, and NULL if nothing is left."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 
 from sqltopn.runtime.sql import case
@@ -18,6 +19,11 @@ class Cleaning(IntEnum):
     NONE = 0
     SPACES = 1
     UNICODE = 2
+
+    @staticmethod
+    def for_all(several: Iterable["Cleaning | None"]) -> "Cleaning":
+        """Where it is not known, it may be the most."""
+        return max(Cleaning.UNICODE if own is None else own for own in several)
 
     @property
     def padding(self) -> str:

@@ -1,17 +1,20 @@
 """Run an original job."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
+from sqltopn.errors import InputError
 from sqltopn.input.containers import is_container
-from sqltopn.input.dataset import Source
-from sqltopn.input.formats import format_of
+from sqltopn.input.cutting import refuse_tiny_splits
+from sqltopn.input.formats import describe
+from sqltopn.input.formats.base import Expectation
 from sqltopn.input.formats.delimited.part import Delimited
+from sqltopn.input.sources import Source
 from sqltopn.input.stores import with_lookahead
 from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.mapreduce.article import tasks
 from sqltopn.mapreduce.runner import Runner
-from sqltopn.mapreduce.splits import split_parts
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Counters, JobResult
 from sqltopn.model.numbers import plural
@@ -27,28 +30,34 @@ from sqltopn.runtime.parcels import unpack
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
 
 
-def article_obstacle(source: Source, question: Question) -> str | None:
+def article_obstacle(engine: Engine, source: Source, question: Question) -> str | None:
     """Why the original jobs cannot answer this, if they cannot."""
     if source.schema.kind not in _MAPPERS:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
         return "the original jobs answer only the default question, with -n"
-    if not all(_is_delimited(file, source) for file in with_lookahead(source.files)):
+    if not all(_is_delimited(engine, file, source) for file in with_lookahead(source.files)):
         return "the original jobs read only delimited text"
     if replace(source.options, skip_bad=False, rejects=None) != ReadOptions():
         return "the original jobs have no options for reading"
     return None
 
 
-def _is_delimited(file: File, source: Source) -> bool:
-    return not is_container(file) and format_of(file, source.schema, source.options) is Delimited
+def _is_delimited(engine: Engine, file: File, source: Source) -> bool:
+    """The original jobs read any text, also if it is no table to us."""
+    expected = Expectation(source.schema, source.options, in_full=False)
+    with suppress(InputError):
+        return not is_container(file) and type(describe(engine, file, expected)) is Delimited
+    return True
 
 
 def article(
     engine: Engine, runner: Runner, source: Source, n: int, options: JobOptions
 ) -> JobResult:
     started, kind = time.perf_counter(), source.schema.kind
-    splits = split_parts(engine, list(map(tasks.raw_lines, source.files)), options.split_size)
+    files = list(map(tasks.raw_lines, source.files))
+    refuse_tiny_splits(files, options.split_size)
+    splits = [split for file in files for split in file.cut(engine, options.split_size)]
     mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
     counts = runner.gather("Mapping splits", [runner.part(handle, 0) for handle in mapped])
     parcels = [runner.part(handle, 1) for handle in mapped]

@@ -4,7 +4,8 @@ import io
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.fetching import fetch
+from sqltopn.input.cutting import fetch
+from sqltopn.input.formats.base import Table
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.formats.delimited.records import Dialect
@@ -30,15 +31,14 @@ class MapCounts(NamedTuple):
 
 def raw_lines(file: File) -> Delimited:
     layout = Layout(1, Dialect("\n", quoted=False))
-    text = TextFile.of(file)
-    return Delimited(file=file, columns=("line",), text=text, layout=layout, span=Span.of(file))
+    return Delimited.of_text(TextFile.of(file), Table("raw lines", (), ()), 0, layout=layout)
 
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
     split.file.check_unchanged()
     fetch(engine, [split])
     span = split.span
-    if split.packed:
+    if split.is_packed:
         copy = split.text.unpacked(engine)
         span = Span.of(copy)
     survey(engine, span, split.layout)

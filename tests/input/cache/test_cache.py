@@ -1,6 +1,7 @@
 """--cache in each command, and what is never kept."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -15,9 +16,8 @@ from helpers import ORDERS, cli, write
 import sqltopn
 from sqltopn import JobOptions, ReadOptions
 from sqltopn.cli.shell import parse_options
-from sqltopn.input import stores
+from sqltopn.input import cache, stores
 from sqltopn.input.stores.base import File, Fingerprint, Place, Store
-from sqltopn.mapreduce import stages
 from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Engine
@@ -33,18 +33,19 @@ def test_commands_share_entries_and_say_what_they_reused():
     assert first.stdout.endswith("\nReused 0 of 10 files from the cache.\n")
     job = cli("mapreduce", "orders", OLD, "--cache", "cache", "--bottom", "--share")
     assert "Reused 10 of 10 files from the cache." in job.stdout
-    script = (
-        ".top orders --cache cache\n" + ".compare orders --strategy combine --cache cache\n" * 2
-    )
-    shown = cli("shell", "--orders", OLD, "-f", "table", stdin=script).stdout.splitlines()
-    assert [line.split()[1] for line in shown if line.startswith("Reused")] == ["10", "0", "10"]
+    query = "select sum(payment) from orders"
+    assert "5950455" in cli("sql", query, "--orders", OLD, "--cache", "cache").stdout
+    script = ".top orders --sum payment\n.compare orders --strategy combine --cache other\n"
+    shown = cli("shell", "--orders", OLD, "--cache", "cache", "-f", "table", stdin=script).stdout
+    assert re.findall(r"Reused (\d+)", shown) == ["10", "0"]
+    assert sqltopn.sql(query, orders=OLD, cache="cache").files_reused == 10
 
 
 def test_run_without_a_cache_loads_none_of_it():
     script = (
         "import sqltopn, sys;"
         f"assert sqltopn.map_reduce('orders', {str(OLD)!r}).files_reused is None;"
-        "assert not [name for name in sys.modules if 'mapreduce.cache' in name]"
+        "assert not [name for name in sys.modules if 'input.cache' in name]"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     assert os.listdir() == []
@@ -74,13 +75,13 @@ def test_rewrite_with_the_same_size_and_time_is_seen_also_by_the_shell(capfd):
 
 @at_once
 def test_new_link_or_mode_during_a_run_is_no_error_but_nothing_is_kept(monkeypatch):
-    def map_splits(*arguments, real=stages.map_splits):
+    def read_cells(*arguments, real=cache.read_cells):
         os.chmod("o", 0o640)
         os.link("o", "link")
         return real(*arguments)
 
     write("o", ORDERS)
-    monkeypatch.setattr(stages, "map_splits", map_splits)
+    monkeypatch.setattr(cache, "read_cells", read_cells)
     assert sqltopn.top("orders", "o", n=1, cache="cache").rows == [(1, "A", 3)]
     assert entries() == []
 
@@ -89,12 +90,11 @@ def test_new_link_or_mode_during_a_run_is_no_error_but_nothing_is_kept(monkeypat
 @pytest.mark.parametrize(
     "where", ["random() < 2", "current_date > '2000-01-01'", "payment in (from 'wanted.csv')"]
 )
-def test_question_that_depends_on_time_chance_or_other_files_is_not_kept(where):
+def test_question_may_depend_on_time_chance_or_other_files(where):
     write("o", ORDERS)
-    for run, payment in ((sqltopn.top, 10), (sqltopn.top, 100), (sqltopn.map_reduce, 7)):
+    for count, payment in enumerate((10, 100)):
         write("wanted.csv", f"payment\n{payment}\n")
-        assert reused("orders", "o", where=where, run=run) == 0
-    assert entries() == []
+        assert reused("orders", "o", where=where, with_="payment") == count
 
 
 def test_pipes_and_data_frames_are_read_but_not_kept():
@@ -103,12 +103,6 @@ def test_pipes_and_data_frames_are_read_but_not_kept():
     frame = polars.DataFrame({"word": ["a", "b", "a"]})
     assert [reused(kind, frame, by="word") for kind in ("table", "text")] == [0, 0]
     assert len(entries()) == 10
-
-
-def test_time_zone_is_part_of_the_question():
-    question = ["--by", "cast(to_timestamp(payment) as date)", "--cache", "cache", "-f", "csv"]
-    for zone, day in (("UTC", "1970-01-01"), ("America/Lima", "1969-12-31")):
-        assert day in cli("top", "orders", OLD, *question, env=os.environ | {"TZ": zone}).stdout
 
 
 @at_once
@@ -137,7 +131,7 @@ def test_object_elsewhere_is_kept_by_its_version_and_without_its_address(version
 
 
 @at_once
-def test_strategies_run_on_kept_results_with_the_same_counters(runner, opened):  # noqa: F811
+def test_strategies_run_on_kept_cells_with_the_same_counters(runner, opened):  # noqa: F811
     write("in/a", ORDERS * 3 + "torn\n")
     job = replace(runner, split_size=150)
     strategies = ["plain", "tput"]
@@ -164,7 +158,17 @@ def test_strategies_run_on_kept_results_with_the_same_counters(runner, opened): 
 
 
 @at_once
-def test_entries_of_a_file_that_is_cut_belong_to_their_split_size():
+def test_job_that_cuts_a_file_in_other_places_reads_it_again():
     write("o", ORDERS * 9)
-    jobs = [JobOptions(split_size=size) for size in (200, 300, 200)]
-    assert [reused("orders", "o", run=sqltopn.map_reduce, job=job) for job in jobs] == [0, 0, 1]
+    jobs = [JobOptions(split_size=size) for size in (200, 200, 300, 10**6, 10**7)]
+    counts = [reused("orders", "o", run=sqltopn.map_reduce, job=job) for job in jobs]
+    assert (counts, len(entries())) == ([0, 1, 0, 0, 1], 1)
+
+
+@at_once
+@pytest.mark.parametrize("kind", ["text", "lines", "words"])
+def test_every_kind_is_kept_in_its_order(kind):
+    write("in/a", "b\t2\na\t1\n\nb\t1,000\nc\t3.5\n")
+    for count in range(2):
+        found = sqltopn.sql(f"from {kind}", **{kind: "in"}, cache="cache")
+        assert (found, found.files_reused) == (sqltopn.sql(f"from {kind}", **{kind: "in"}), count)

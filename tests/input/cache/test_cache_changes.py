@@ -1,11 +1,9 @@
 """Whatever changes between two runs, the one with a cache shows what one without it does."""
 
 import gzip
-import inspect
 import io
 import json
 import os
-import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -15,16 +13,11 @@ import openpyxl
 import oracle
 import pytest
 import question_oracle
-from caching import opened, outcome, reused, rewrite_in_disguise, settled  # noqa: F401
+from caching import entries, opened, outcome, reused, rewrite_in_disguise, settled  # noqa: F401
 from helpers import write
 
 import sqltopn
-from sqltopn import JobOptions, Limits, Question, ReadOptions
-from sqltopn.input import dataset, evidence, opening
-from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.cache import merging
-from sqltopn.mapreduce.cache.outlines import Outline, StandIn
-from sqltopn.ranking import bind
+from sqltopn import JobOptions, Question, ReadOptions
 
 pytestmark = pytest.mark.usefixtures("settled")
 
@@ -36,6 +29,7 @@ QUESTIONS = [
     Question(by="qty", measure="max", of="day", with_="distinct(item)"),
     Question(by="file", measure="min", of="price", where="qty = 2 or item = 'a'"),
 ]
+STATEMENTS = ["select * from t", "select max(qty), min(day) from t; from rejects"]
 HEADER = "item,qty,price,day,note\n"
 
 
@@ -74,11 +68,13 @@ def zipped(members):
 
 def change_a_file(chance, fresh_name):
     path = chance.choice(paths := sorted(Path("in").iterdir()))
-    change = chance.choice(["add", "add", "rewrite", "disguise", "rename", "remove"])
+    change = chance.choice(["add", "add", "append", "rewrite", "disguise", "rename", "remove"])
     if change == "rewrite":
         write(path, sales(chance))
     elif change == "disguise" and (content := path.read_bytes()).startswith(b"item"):
         rewrite_in_disguise(path, content.replace(b"\na", b"\nb").replace(b"25", b"15"))
+    elif change == "append" and (content := path.read_bytes()).startswith(HEADER.encode()):
+        write(path, content + chance.choice([b"d,3,7.75,28/03/2026,\n", b"d,X1,0.001,,\n"]))
     elif change == "rename":
         path.rename(fresh_name)
     elif change == "remove" and len(paths) > 2:
@@ -87,102 +83,71 @@ def change_a_file(chance, fresh_name):
         write(fresh_name, sales(chance))
 
 
-@pytest.mark.seeds(3)
+def random_run(chance):
+    """A function and its arguments."""
+    rejecting = ReadOptions(rejects=Path("rejects.csv"))
+    reading = chance.choice([rejecting, ReadOptions(skip_bad=True), ReadOptions()])
+    asked = replace(chance.choice(QUESTIONS), n=chance.choice([1, 3, "all"]))
+    job = JobOptions(split_size=chance.choice([900, 10**6]))
+    return chance.choice(
+        [
+            (sqltopn.top, ["in", asked], {"reading": reading}),
+            (sqltopn.top, ["in", asked], {"reading": reading}),
+            (sqltopn.map_reduce, ["in", asked], {"reading": reading, "job": job}),
+            (sqltopn.sql, [chance.choice(STATEMENTS)], {"reading": reading, "tables": {"t": "in"}}),
+        ]
+    )
+
+
+@pytest.mark.seeds(4)
 def test_every_cached_run_equals_an_uncached_one(chance):
     for name in "klm":
         write(f"in/{name}", HEADER + "a,1,1.25,25/03/2026,gift\nb,2,3.5,26/03/2026,\n")
-    question, reuses = chance.choice(QUESTIONS), []
-    rejecting = ReadOptions(rejects=Path("rejects.csv"))
-    reading = chance.choice([rejecting, rejecting, ReadOptions(skip_bad=True), ReadOptions()])
-    run, job = sqltopn.top, {}
-    if chance.random() < 0.3:
-        run, job = sqltopn.map_reduce, {"job": JobOptions(split_size=chance.choice([900, 10**6]))}
-    for step in range(7):
-        asked = replace(question, n=chance.choice([1, 3, "all"]), ties=chance.random() < 0.5)
-        cached, count = outcome(run, "in", asked, reading=reading, cache="cache", **job)
-        assert cached == outcome(run, "in", asked, reading=reading, **job)[0], (step, asked)
+    reuses = []
+    for step in range(9):
+        run, arguments, keywords = random_run(chance)
+        cached, count = outcome(run, *arguments, **keywords, cache="cache")
+        assert cached == outcome(run, *arguments, **keywords)[0], (step, arguments, keywords)
         reuses.append(count)
-        if not step:  # The first change is an ordinary file, so that one run has to reuse.
-            write("in/n", HEADER + "c,5,9.75,27/03/2026,late\n")
-            continue
-        change_a_file(chance, f"in/{chance.choice('az')}{step}")
-        if chance.random() < 0.15:
-            question = chance.choice(QUESTIONS)
-    assert reuses[:2] == [0, 3]
-
-
-@pytest.mark.parametrize("question", QUESTIONS[1:4])
-@pytest.mark.parametrize("late", [False, True])
-@pytest.mark.parametrize("strategy", [None, "plain"])
-def test_files_that_share_a_task_keep_their_own_results_and_accounts(
-    question, late, strategy, monkeypatch
-):
-    def map_splits(engine, splits, plan, advice, *more, real=stages.map_splits):
-        sizes.append(len(splits.parts))
-        return real(engine, splits, plan, advice._replace(late=tuple(plan.reads) * late), *more)
-
-    sizes, row = [], "{},2,{},25/03/2026,gift\n".format
-    oddities = [
-        row("a", "NA") * 3,
-        HEADER * 2,
-        "torn line\n",
-        row("b", "NA") + HEADER,
-        row("c", "?"),
-    ]
-    for number, oddity in enumerate(oddities):
-        write(f"in/{number}", HEADER + row(f"item {number}", 1.5) * 9 + oddity + row("a", 2.25))
-    write("in/2-no-rows", HEADER)
-    write("in/3-semicolons", (HEADER + row("d", 7) + row("d", "NA")).replace(",", ";"))
-    monkeypatch.setattr(stages, "map_splits", map_splits)
-    how = {"reading": ReadOptions(rejects=Path("rejects.csv")), "limits": Limits(threads=1)}
-    if strategy:
-        how |= {"run": sqltopn.map_reduce, "strategy": strategy}
-    assert reused("in", question, **how) == 0
-    assert set(sizes) == {7}
-    for name in "0123":
-        os.remove(f"in/{name}")
-        assert reused("in", question, **how) == len(os.listdir("in"))
+        if step > 2:
+            change_a_file(chance, f"in/{chance.choice('az')}{step}")
+    assert any(reuses)
 
 
 @pytest.mark.seeds(3)
-def test_kept_results_answer_random_questions(chance):
-    rows, earlier = (question_oracle.write_sales(chance, name) for name in ("now", "before"))
-    question = question_oracle.random_question(chance, adds=chance.random() < 0.5)
-    assert sqltopn.top("now", question, cache="cache").files_reused == 0
-    files = len(os.listdir("now"))
-    question = replace(question, n=4, bottom=not question.bottom, min_rows=2, round=None)
-    for run in (sqltopn.top, sqltopn.map_reduce):
-        result = run("now", question, cache="cache")
+def test_kept_columns_answer_random_questions(chance, any_shortcuts):
+    rows = question_oracle.write_sales(chance, "in")
+    sqltopn.export("in", "all.csv", cache="cache")
+    for _ in range(4):
+        question = question_oracle.random_question(chance)
+        result = sqltopn.top("in", question, cache="cache")
         assert oracle.exactly(result.rows) == question_oracle.answer(rows, question), question
-        assert result.files_reused == files
-    if question.measure in ("count", "sum"):
-        question = replace(question, against="before", movers=not question.share)
-        sqltopn.top("now", question, cache="cache")
-        result = sqltopn.top("now", question, cache="cache")
-        assert oracle.exactly(result.rows) == question_oracle.answer(rows, question, earlier)
-        assert result.files_reused == files + len(os.listdir("before"))
+        assert result.files_reused == len(os.listdir("in"))
 
 
-@pytest.mark.seeds(6)
-def test_bounded_merge_finds_the_leaders_or_gives_way(chance, monkeypatch):
-    monkeypatch.setattr(merging, "MANY_KEYS", 0)
-    monkeypatch.setattr(merging, "WORTH_LEAVING", 0)
-    case = oracle.Case(chance, boundable=True)
-    assert oracle.exactly(sqltopn.top(*case.arguments, cache="cache").rows) == case.answer
+def test_question_about_another_column_reads_the_file_once_more_and_keeps_both():
+    write("in/a", HEADER + "a,1,1.25,25/03/2026,secret\n")
+    questions = [{"by": "item"}, {"by": "item", "sum": "qty"}, {"by": "qty"}, {"by": "item"}]
+    assert [reused("in", **question) for question in questions] == [0, 0, 1, 1]
+    (entry,) = entries()
+    assert b"secret" not in entry.read_bytes()
 
 
-@pytest.mark.parametrize(("more", "leader", "is_bounded"), [(1, "big", True), (-99, "low", False)])
-def test_bound_is_used_only_if_it_is_proven(more, leader, is_bounded, monkeypatch):
-    outcomes, bounded = [], merging._bounded_leaders
-    monkeypatch.setattr(merging, "MANY_KEYS", 0)
-    monkeypatch.setattr(
-        merging, "_bounded_leaders", lambda *given: outcomes.append(bounded(*given)) or outcomes[0]
-    )
-    others = "".join(f"w{number}\t1\n" for number in range(50))
-    write("in/a", f"big\t100\nlow\t3\n{others}")
-    write("in/b", f"big\t{more}\nlow\t3\n{others}")
-    assert sqltopn.top("words", "in", n=1, cache="cache").rows[0][1] == leader
-    assert bool(outcomes[0]) is is_bounded
+def test_only_the_file_with_a_bad_value_is_read_again_to_place_it(opened):  # noqa: F811
+    write("in/a", "item,qty\na,1\n")
+    write("in/b", "item,qty\n\nb,1\nitem,qty\ntorn\nb,2\nb,TBD\n")
+    question = {"by": "item", "sum": "qty", "reading": ReadOptions(rejects=Path("rejects.csv"))}
+    assert [reused("in", **question) for _ in range(2)] == [0, 1]
+    opened.clear()
+    sqltopn.top("in", cache="cache", **question)
+    assert opened == {"b"}
+    assert "in/b,7,qty is not a number: TBD" in Path("rejects.csv").read_text()
+
+
+def test_other_columns_settle_a_decimal_mark_though_they_are_not_kept():
+    write("in/a", "item,qty,price\na,1.125,2.5\n")
+    for run in (sqltopn.top, sqltopn.top, sqltopn.map_reduce):
+        assert run("in", by="item", sum="qty", cache="cache").rows == [(1, "a", 1.125)]
 
 
 @pytest.mark.parametrize("old", ["2.5", "oops"])
@@ -247,7 +212,7 @@ def test_notice_on_dates_does_not_depend_on_the_sample():
     assert "is read as day/month/year" in notice
 
 
-def test_archives_workbooks_json_and_parquet_are_reused_whole(opened):  # noqa: F811
+def test_archives_workbooks_and_json_are_reused_whole_and_parquet_needs_no_entry(opened):  # noqa: F811
     text = "Report\n\nitem,qty\na,1\nb,2\nc,4\nTotal,7\n"
     write("in/a.zip", zipped({"x.csv": text, "y.csv": "item,qty\na,1\nb\n", "_z.csv": text}))
     write("in/b.jsonl", '{"item": "a", "qty": 1}\n' * 4000 + '{"item": "d", "late": 1}\n')
@@ -265,23 +230,14 @@ def test_archives_workbooks_json_and_parquet_are_reused_whole(opened):  # noqa: 
         count = reused(paths, **question)
         opened.clear()
         outcome(sqltopn.top, paths, cache="cache", **question)
-        assert (count, opened) == (4 if paths == "in" else 1, set())
+        assert (count, opened) == ((3, {"d.parquet"}) if paths == "in" else (1, set()))
 
 
 def test_file_of_another_format_changes_how_kept_keys_are_spelled():
     write("in/a.csv", "paid,qty\nTRUE,1\n")
     assert reused("in", by="paid") == 0
     write("in/b.jsonl", '{"paid": true, "qty": 1}\n')
-    assert [reused("in", by="paid") for _ in range(2)] == [0, 2]
-
-
-def test_stand_in_answers_all_that_matching_the_columns_asks_of_a_part():
-    """What it inherits instead would be a default, which could differ from the file's answer."""
-    modules = opening, evidence, dataset, bind
-    asked = {name for m in modules for name in re.findall(r"part\.(\w+)", inspect.getsource(m))}
-    # These follow from the fields that it is given, or are asked only of a real part.
-    others = {"file", "constants", "all_columns", "stored_type", "remarks"}
-    assert asked - {*Outline._fields, *vars(StandIn)} == others
+    assert [reused("in", by="paid") for _ in range(2)] == [1, 2]
 
 
 def test_copy_of_a_kept_archives_member_is_still_refused():
@@ -292,13 +248,13 @@ def test_copy_of_a_kept_archives_member_is_still_refused():
         sqltopn.top("in", by="item", cache="cache")
 
 
-def test_file_under_another_name_shows_that_name():
-    write("in/shop=north/a.csv", "item,qty\na,1\n")
-    assert reused("in", by=["shop", "file"]) == 0
-    os.rename("in/shop=north", "in/shop=south")  # It leaves the file's own times as they are.
-    assert reused("in", by=["shop", "file"]) == 0
-    assert reused("./in", by=["shop", "file"]) == 0
-    assert reused("in", by=["shop", "file"]) == 1
+def test_file_has_one_entry_however_its_path_is_spelled():
+    write("in/shop=north/a.zip", zipped({"day=1/x.csv": "Title\n\nitem,qty\na,1\ntorn\nb,2\n"}))
+    os.symlink("in", "link")
+    question = {"by": ["shop", "day", "file"], "reading": ReadOptions(rejects=Path("rejects.csv"))}
+    paths = ["in", "./in", "link", os.path.abspath("in")]
+    assert [reused(path, **question) for path in paths] == [0, 1, 1, 1]
+    assert len(entries()) == 1
 
 
 def test_stop_words_count_by_their_content():

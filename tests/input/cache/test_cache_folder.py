@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -14,15 +15,15 @@ from caching import OLD, entries, reused, settled  # noqa: F401
 from helpers import COMMAND, ORDERS, write
 
 import sqltopn
-from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.cache import folder, keys
+from sqltopn.input import cache
+from sqltopn.input.cache import folder
 
 LEADERS = [(1, "21010132", 80), (2, "21010178", 79)]
 at_once = pytest.mark.usefixtures("settled")
 
 
-def leaders(cache="cache"):
-    result = sqltopn.top("orders", OLD, n=2, cache=cache)
+def leaders(given="cache"):
+    result = sqltopn.top("orders", OLD, n=2, cache=given)
     assert result.rows == LEADERS
     return result.files_reused
 
@@ -48,7 +49,7 @@ def test_damaged_and_foreign_entries_are_ignored_and_replaced():
 def test_other_version_reuses_nothing_and_clears_the_old_entries(monkeypatch):
     leaders()
     old = entries()
-    monkeypatch.setattr(keys, "VERSIONS", (*keys.VERSIONS[:-1], "9.9"))
+    monkeypatch.setattr(folder, "_rules", lambda: "other")
     assert leaders() == 0
     assert len(entries()) == 10
     assert set(old).isdisjoint(entries())
@@ -61,17 +62,27 @@ def test_entries_of_changed_and_removed_files_go_and_nothing_else_does():
         write(name, ORDERS)
     reused("orders", "in", by="userid")
     reused("orders", ["in", "other"])
-    assert len(entries()) == 1 + 3 + 4
+    assert len(entries()) == 1 + 4
     write("in/a", ORDERS * 2)
     os.remove("in/b")
     assert reused("orders", "in") == 1
-    assert len(entries()) == 1 + 1 + 3
+    assert len(entries()) == 1 + 3
     assert [Path(name).read_text() for name in own] == ["mine", "mine"]
     assert reused("orders", "other") == 1
 
 
+def test_entries_that_are_long_unused_or_of_the_earlier_format_go():
+    leaders()
+    month_ago = time.time() - 31 * 24 * 3600
+    for path in entries():
+        os.utime(path, (month_ago, month_ago))
+    write(f"cache/.sqltopn/{'-'.join(['a' * 32] * 3)}", "partial results")
+    assert sqltopn.top("orders", OLD / "order.data1", cache="cache").files_reused == 1
+    assert len(entries()) == 1
+
+
 def test_folder_is_private_and_may_be_deleted_during_a_run(monkeypatch):
-    def map_splits(*arguments, real=stages.map_splits):
+    def read_cells(*arguments, real=cache.read_cells):
         shutil.rmtree("cache", ignore_errors=True)
         return real(*arguments)
 
@@ -79,15 +90,15 @@ def test_folder_is_private_and_may_be_deleted_during_a_run(monkeypatch):
     made = [Path("cache"), Path("cache/.sqltopn"), entries()[0]]
     assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o700, 0o700, 0o600]
     entries()[0].unlink()
-    monkeypatch.setattr(stages, "map_splits", map_splits)
+    monkeypatch.setattr(cache, "read_cells", read_cells)
     assert leaders() == 9
 
 
 @at_once
 def test_cache_among_the_input_is_passed_over():
     write("in/a", ORDERS)
-    for cache in ("in", "in/cache"):
-        results = [sqltopn.top("orders", "in", cache=cache) for _ in range(2)]
+    for given in ("in", "in/cache"):
+        results = [sqltopn.top("orders", "in", cache=given) for _ in range(2)]
         assert results == [sqltopn.top("orders", "in")] * 2
         assert (results[1].rows_read, results[1].notices, results[1].files_reused) == (6, (), 1)
     with pytest.raises(sqltopn.OutputError, match="is part of the cache"):
@@ -97,9 +108,9 @@ def test_cache_among_the_input_is_passed_over():
 def test_unfit_folder_is_refused():
     Path("linked").mkdir()
     Path("linked/.sqltopn").symlink_to(".")
-    for cache, message in ((write("file", ""), "no folder"), ("linked", "a link"), ("", "empty")):
+    for given, message in ((write("file", ""), "no folder"), ("linked", "a link"), ("", "empty")):
         with pytest.raises(sqltopn.SqltopnError, match=message):
-            leaders(cache)
+            leaders(given)
 
 
 def test_full_disk_costs_only_a_notice(monkeypatch):
@@ -115,10 +126,10 @@ def test_full_disk_costs_only_a_notice(monkeypatch):
 
 STOP_IN_THE_THIRD_WRITE = f"""
 import os, signal, sqltopn, time
-from sqltopn.mapreduce.cache import folder
+from sqltopn.input.cache import folder
 writes, real = [], folder.write_entry
-def write_entry(engine, stream, *others):
-    real(engine, stream, *others)
+def write_entry(stream, *others):
+    real(stream, *others)
     writes.append(stream.truncate(stream.tell() // 2) if len(writes) == 2 else 0)
     if writes[-1]:
         os.kill(os.getpid(), signal.SIGSTOP)

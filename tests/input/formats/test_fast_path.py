@@ -72,31 +72,20 @@ def read(kind, mark):
 
 @pytest.mark.seeds(2)
 @pytest.mark.parametrize("kind", HEADERS)
-def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch):
-    mended, mend, survey = [], part.Delimited.mended, part.survey
-
-    def recorded(self, engine, log):
-        outcome = mend(self, engine, log)
-        if log.file:  # A sample's log has none.
-            mended.append(outcome.span != self.span)
-        return outcome
-
-    monkeypatch.setattr(part.Delimited, "mended", recorded)
-    fast = 0
+def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch, steps):
+    fast, survey = 0, part.survey
     for number in range(FILES_FOR_EACH_SEED):
         file = RandomFile(chance, kind, damaged=number % 3 == 0)
         write("f", file.text)
-        mended.clear()
         usual = read(kind, file.mark)
-        fast += True not in mended
+        fast += "copy the good rows" not in steps()
 
-        mended.clear()
         with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
-            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(suspect=True))
+            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(is_suspect=True))
             patch.setattr(tidy.TidyRows, "all_of", lambda *_: False)
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
-        assert True in mended or isinstance(usual[0], str)
+        assert "copy the good rows" in steps() or isinstance(usual[0], str)
     assert fast >= FILES_FOR_EACH_SEED * 0.6
 
 
@@ -154,10 +143,7 @@ def test_census_of_shapes_finds_what_one_of_every_cell_does(chance, monkeypatch)
 
 
 @pytest.mark.seeds(2)
-def test_small_files_that_are_joined_count_as_they_do_apart(chance, monkeypatch):
-    joined, join = [], part.Delimited.joined.__func__
-    spy = classmethod(lambda cls, engine, parts: joined.extend(parts) or join(cls, engine, parts))
-    monkeypatch.setattr(part.Delimited, "joined", spy)
+def test_small_files_that_are_joined_count_as_they_do_apart(chance, steps):
     expected, end = Counter(), chance.choice(["\n", "\r\n"])
     for number in range(40):
         keys = chance.choices(["a", "é", "b c", "x,y"], k=chance.randint(2, 5))
@@ -167,9 +153,9 @@ def test_small_files_that_are_joined_count_as_they_do_apart(chance, monkeypatch)
         write(f"in/{number}.csv", chance.choice(["", "\ufeff"]) + end.join(lines) + ending)
     rows = sqltopn.top("in", by="k", sum="n").rows
     assert {key: total for _, key, total in rows} == expected
-    assert len(joined) == 40
-    joined.clear()
-    assert len(sqltopn.top("in", by="file", n="all").rows) == 40 and not joined
+    assert "join tiny files" in steps()
+    assert len(sqltopn.top("in", by="file", n="all").rows) == 40
+    assert "join tiny files" not in steps()
 
 
 @pytest.mark.parametrize("harmless", [0, 3, 5000])

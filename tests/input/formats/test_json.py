@@ -26,7 +26,7 @@ def test_nested_fields_are_columns_also_in_expressions():
 
 @pytest.mark.parametrize("layout", ["{}\n{}\n", "[{}, {}]", "[\n{},\n{}\n]\n"])
 @pytest.mark.parametrize(
-    "number", ["0.1", "12345678901234567.89", "1.000000000000000001", "1" * 25]
+    "number", ["0.1", "12345678901234567.89", "1.000000000000000001", "1" * 25, "1" * 23 + "e-3"]
 )
 def test_numbers_are_exact(layout, number):
     record = f'{{"k": "x\\": 0.12345678901234567890,", "deep": {{"n": {number}}}}}'
@@ -45,9 +45,9 @@ def test_field_that_first_shows_late_counts(pack):
     assert sqltopn.sql("from t limit 0", tables={"t": "in"}).columns == ["k", "n", "late.n", "file"]
 
 
-def test_columns_are_not_all_looked_for_if_the_first_records_have_the_questions(monkeypatch):
-    monkeypatch.delattr("sqltopn.input.formats.json.part.Json._add_structures")
+def test_columns_are_not_all_looked_for_if_the_first_records_have_the_questions(steps):
     assert ranked("table", write("j", GOOD * 5000), summed("n * 2", by="k")) == [("a", 10_000)]
+    assert "find every field" not in steps()
 
 
 @pytest.mark.parametrize(
@@ -123,13 +123,14 @@ def test_list_that_is_written_as_json_reads_back():
     assert ranked("words", "list.json") == [("a", 5), ("b", 2)]
 
 
-@pytest.mark.parametrize("late", ["", '{"name": "a", "NAME": "x", "item": {"sku": "a"}}\n'])
-def test_spelling_that_first_shows_late_is_the_same_column(late):
+def test_spelling_that_first_shows_late_is_the_same_column_unless_a_record_has_both():
     early = '{"name": "a", "item": {"sku": "a"}}\n' * 3000
-    write("f.jsonl", early + '{"Name": "b", "Item": {"SKU": "b"}}\n{"item": 7}\n' + late)
+    late = '{"Name": "b", "Item": {"SKU": "b"}}\n{"item": 7}\n'
     for key in ("name", "item.sku"):
-        rows = sqltopn.top("f.jsonl", by=key).rows
-        assert rows == [(1, "a", 3000 + bool(late)), (2, "b", 1), (2, None, 1)]
+        rows = sqltopn.top(write("f.jsonl", early + late), by=key).rows
+        assert rows == [(1, "a", 3000), (2, "b", 1), (2, None, 1)]
+        rows = sqltopn.top(write("f.jsonl", early + late + '{"name": 1, "NAME": 2}'), by=key).rows
+        assert "b" not in [row[1] for row in rows]
 
 
 def test_length_of_a_list_is_the_number_of_its_items():
@@ -141,8 +142,8 @@ def test_length_of_a_list_is_the_number_of_its_items():
 
 @pytest.mark.parametrize("long", ["0.10000000000000000001", "1.00000000000000000001e30"])
 @pytest.mark.parametrize("usual", ["7", "7.0"])
-def test_long_number_after_many_short_ones_keeps_its_digits(usual, long, monkeypatch):
-    monkeypatch.setattr("sqltopn.input.parts.LARGE_INPUT", 0)  # The survey runs beside the scan.
+def test_long_number_after_many_short_ones_keeps_its_digits(usual, long, tune):
+    tune(large_input=0)  # The survey runs beside the scan.
     write("f.jsonl", f'{{"k": {usual}}}\n' * 20_000 + f'{{"k": {long}}}\n')
     assert sqltopn.top("f.jsonl", by="k").rows == [(1, "7", 20_000), (2, long, 1)]
     assert sqltopn.map_reduce("f.jsonl", by="k").rows[1] == (2, long, 1)

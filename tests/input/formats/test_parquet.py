@@ -71,9 +71,9 @@ def test_whole_sums_are_bigint_where_they_fit(count, kind):
 
 
 def test_files_with_the_schema_of_the_first_are_not_opened_one_by_one(monkeypatch):
-    described, describe = [], Parquet.open.__func__
+    described, describe = [], Parquet.describe.__func__
     spy = classmethod(lambda *given: described.append(given[2].name) or describe(*given))
-    monkeypatch.setattr(Parquet, "open", spy)
+    monkeypatch.setattr(Parquet, "describe", spy)
     Path("in").mkdir()
     for number in range(8):
         row = {3: "1.5 AS n, 'b' AS k", 5: "'b' AS k, 1.5 AS n"}.get(number, "'a' AS k, 1 AS n")

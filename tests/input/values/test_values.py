@@ -267,7 +267,7 @@ def test_skipping_names_each_files_loss_and_fails_if_nothing_is_left():
     write("in/a", "k,v\nx,1\njunk\nx,1\nx,1\n")
     write("in/b", "k,v\n" + "x,1\n" * 19_999 + "junk\n")
     (notice,) = in_every_mode(Question(by="k"), skip_bad=True).notices
-    assert notice.endswith("1 in 4 lines of in/a (25.0%), 1 in 20,000 lines of in/b (<0.1%)")
+    assert notice.endswith("1 in 4 rows of in/a (25.0%), 1 in 20,000 rows of in/b (<0.1%)")
     write("o", "one\ntwo\n")
     for command in (
         ["top", "orders"],

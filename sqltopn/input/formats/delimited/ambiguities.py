@@ -21,7 +21,7 @@ _LINES_AHEAD = 30
 def _windows(span: Span) -> Iterator[tuple[int, bytes]]:
     """Each window's offset and bytes. Those past `_WINDOW` are only for looking ahead."""
     for offset in range(span.start, span.end, _WINDOW):
-        yield offset, span.file.read(offset, offset + _WINDOW + _OVERLAP)
+        yield offset, span.file.read(offset, min(offset + _WINDOW, span.end) + _OVERLAP)
 
 
 def refuse_stray_quotes(span: Span, layout: Layout, first_quote: int) -> None:
@@ -72,7 +72,7 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
     # The blank line may end the span before this one.
     for offset, window in _windows(span.between(max(layout.start, span.start - 4096), span.end)):
         engine.check()
-        for gap in blank_lines.finditer(window, 0, _WINDOW + 4096):
+        for gap in blank_lines.finditer(window, 0, min(_WINDOW, span.end - offset) + 4096):
             ahead = islice(records(window, layout.dialect, start=gap.end()), _LINES_AHEAD)
             if not (header := _other_header(ahead, layout, first_column)):
                 continue
@@ -98,8 +98,9 @@ def _other_header(
     if not (first := next(full, None)) or any(map(is_value, first.filled)):
         return None
     cells = first.cells or []
-    if fits(cells, layout.width) and all(is_missing(cells[at]) for at in layout.value_positions):
-        return None
+    values = [cells[at] for at in layout.value_positions] if fits(cells, layout.width) else ["x"]
+    if all(is_missing(value) or value.startswith("#") for value in values):
+        return None  # Its values are missing, or errors such as #DIV/0!.
     if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and first_column() is Style.VALUES:
         return None  # It starts with an id, as the rows do.
     own = [name.lower() for name in layout.header]

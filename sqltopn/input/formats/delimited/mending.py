@@ -27,6 +27,8 @@ class Stretch(NamedTuple):
     data: bytes
     record: Record | None = None
     is_title: bool = False
+    # The number of its tidy rows, if the test for those gave it.
+    rows: int = 0
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Mender:
     engine: Engine
     span: Span
     layout: Layout
+    # The good rows so far.
+    row_count: int = 0
 
     @cached_property
     def _tidy(self) -> TidyRows:
@@ -62,7 +66,11 @@ class Mender:
                 rest = (self._kept(later, log) for later in chain([stretch], stretches))
                 return chain((chunk.replace(b"\r", b"\n") for chunk in before), rest)
             position += len(stretch.data)
+            self.row_count += self._count(stretch)
         return None
+
+    def _count(self, tidy: Stretch) -> int:
+        return tidy.rows or self._tidy.count(tidy.data)
 
     def locator(self) -> Callable[[int], tuple[int, str]]:
         """From rising numbers of good rows to their lines and texts."""
@@ -70,12 +78,13 @@ class Mender:
 
         def wanted_rows() -> Iterator[tuple[int, int, str]]:
             passed = 0
-            for lines_above, data, record, is_title in self._stretches():
+            for stretch in self._stretches():
+                lines_above, data, record, is_title, _ = stretch
                 if record:
                     if not is_title and self._is_row(record) and not self._fault(record):
                         passed += 1
                         yield passed, lines_above, record.text
-                elif passed + (count := self._tidy.count(data)) < wanted:
+                elif passed + (count := self._count(stretch)) < wanted:
                     passed += count
                 else:
                     position = 0
@@ -96,11 +105,13 @@ class Mender:
 
     def _kept(self, stretch: Stretch, log: FaultLog) -> bytes:
         if not (record := stretch.record):
+            self.row_count += self._count(stretch)
             return self._tidy.for_duckdb(stretch.data)
         if stretch.is_title:
             log.repeated_headers += 1
         elif self._is_row(record):
             if not (fault := self._fault(record)):
+                self.row_count += 1
                 return _written((record.cells or [])[: self.layout.width], self.mended_layout)
             line = self._first_line + stretch.lines_above
             title = "If it is a title, use --skip-lines." if line == 1 else ""
@@ -153,8 +164,8 @@ class Mender:
         last_line = LINE.match(window, min(position + _BLOCK, len(window) - 1))
         end = last_line.end() if last_line else len(window)
         titles_from = self._titles_from(window, position, end)
-        if titles_from >= end and self._tidy.all_of(block := window[position:end]):
-            yield Stretch(0, block)
+        if titles_from >= end and (rows := self._tidy.all_of(block := window[position:end])):
+            yield Stretch(0, block, rows=rows)
             return
         while position < end:
             run_end = self._tidy.end_of_run(window, position, max(position, min(end, titles_from)))

@@ -5,58 +5,56 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
-from sqltopn.input.formats.base import Locator
+from sqltopn.input.formats.base import Cells, Expectation, Locator, Table, cell_name
 from sqltopn.input.formats.delimited.ambiguities import refuse_second_table
 from sqltopn.input.formats.delimited.ending import read_ending
 from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
 from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.quotes import row_end
-from sqltopn.input.formats.delimited.statements import select_cells
-from sqltopn.input.formats.delimited.survey import cleaning_for, survey
+from sqltopn.input.formats.delimited.survey import survey
 from sqltopn.input.formats.span import BOM, Span
-from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
+from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.stored import float_hint
+from sqltopn.input.trouble import Cause, fail
+from sqltopn.input.values.stored import Storage
+from sqltopn.input.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_list, literal, render
+from sqltopn.runtime.tuning import trace
 
-_WORTH_A_PASS = 2**16
-_LARGEST_JOINED = 2**16
+_AMPLE_MEMORY = 500_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delimited(Spanned):
+class Delimited(TextPart):
     layout: Layout
     has_quotes: bool = True
-    starts_with_quotes: bool = False
-    is_ascii: bool = False
-    float_hints: tuple[frozenset[bool], ...] = ()
+    # What stood below the rows. Of the parts of a file, the last has it.
+    footer: Skip | None = None
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
     reach: int = LONGEST_LINE
+    # Known once it is mended.
+    row_count: int | None = None
 
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        text = TextFile.of(file, options.encoding)
-        opening = read_opening(text, schema, options)
-        cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
-        part = cls(
-            file=file,
-            columns=opening.columns,
-            text=text,
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        return cls.of_file(file, expected)
+
+    @classmethod
+    def of_file(cls, file: File, expected: Expectation) -> Self:
+        text = TextFile.of(file, expected.options.encoding)
+        opening = read_opening(text, expected.schema, expected.options)
+        part = cls.of_text(
+            text,
+            _table_of(cls.__name__, file.name, opening),
+            opening.layout.start,
             layout=opening.layout,
-            span=Span(file, 0 if text.packed else opening.layout.start, file.size),
-            edge_rows=tuple(opening.rows[:1]),
-            skipped_at_top=_skipped_at_top(file.name, opening),
-            header_may_be_data=opening.header_may_be_data,
-            diagnosis=opening.diagnosis,
-            starts_with_quotes=opening.has_quotes,
-            float_hints=tuple(map(float_hint, cells)),
+            cleaning=Cleaning.UNICODE if opening.has_quotes else None,
         )
-        return part if text.packed else part._without_ending()
+        return part if part.is_packed else part._without_ending()
 
     def _without_ending(self) -> Self:
         end, footers, last_row = read_ending(self.span, self.layout)
@@ -64,69 +62,22 @@ class Delimited(Spanned):
         return replace(
             self,
             span=self.span.between(self.span.start, end),
-            edge_rows=(*self.edge_rows, last_row),
-            skipped_at_end=(Skip(self.file.name, "footers", what),) if what else (),
+            table=replace(self.table, edge_rows=(*self.table.edge_rows, last_row)),
+            footer=Skip(self.file.name, "footers", what) if what else None,
         )
 
-    @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        has_quotes = any(part.has_quotes for part in parts)
-        # We read unpacked copies. Only the SQL for plain DuckDB names an archive.
-        return select_cells(engine, parts[0]._as_read, paths, has_quotes, parts[0]._compression)
-
-    @property
-    def _as_read(self) -> Layout:
-        """A pipe starts at the first row."""
-        return self.layout if self.path else replace(self.layout, skip=0)
-
-    @property
-    def _compression(self) -> str | None:
-        return self.text.compression if self.packed else None
-
-    @property
-    def advice_on_columns(self) -> str:
-        return "If that is not the header, see --skip-lines, --delimiter and --no-header."
-
-    @property
-    def first_row(self) -> int:
-        return self.layout.start
-
-    @property
-    def scan_key(self) -> Hashable:
-        return self._as_read, self._compression
-
-    @property
-    def header(self) -> tuple[str, ...]:
-        return self.layout.header
-
-    @property
-    def has_titles_among_rows(self) -> bool:
-        return bool(self.layout.titles) and not self.original
-
-    @property
-    def value_positions(self) -> tuple[int, ...]:
-        return () if self.original else self.layout.value_positions
-
-    def float_hint(self, position: int) -> frozenset[bool]:
-        return self.float_hints[position]
-
-    @property
-    def usual_mark(self) -> str:
-        return "," if self.layout.dialect.delimiter == ";" else "."
+    def unpack(self, engine: Engine) -> Self:
+        return super().unpack(engine)._without_ending()
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return row_end(stream, rest, offset, self.layout.dialect, self.reach)
 
-    def cut(self, offsets: Sequence[int]) -> list[Self]:
+    def cut_at(self, offsets: Sequence[int]) -> list[Self]:
         # With backslashes, the quotes near a line's end do not show whether it ends a row.
-        if not offsets or self.layout.dialect.backslashes:
+        if self.layout.dialect.backslashes:
             return [self]
-        *spans, last = self.span.cut(list(map(self._below_titles, offsets)), self.row_end)
-        inner = replace(self, edge_rows=(), skipped_at_end=())
-        return [
-            *(replace(inner, span=span) for span in spans),
-            replace(self, span=last, edge_rows=()),
-        ]
+        *parts, last = super().cut_at(list(map(self._below_titles, offsets)))
+        return [*(replace(part, footer=None) for part in parts), last]
 
     def _below_titles(self, offset: int) -> int:
         """A repeated title is known only by the header below it, so they must stay together."""
@@ -137,28 +88,17 @@ class Delimited(Spanned):
         return min(offset + max(ahead.find(header), 0), self.span.end)
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """Its blocks are cut in haste."""
-        return Spanned.sample(replace(self, reach=2**16), engine, positions, rows)
+        """It does not look far for the end of a quoted field."""
+        return TextPart.sample(replace(self, reach=2**16), engine, positions, rows)
 
-    def unpacked(self, engine: Engine) -> Self:
-        return super().unpacked(engine)._without_ending() if self.packed else self
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
+        has_quotes, is_suspect, cleaning = survey(engine, self.span, self.layout)
+        log.skips += [self.footer] if self.footer else []
+        part = replace(self, has_quotes=has_quotes, cleaning=cleaning)
+        return part.mend(engine, log) if is_suspect else part
 
-    @property
-    def may_need_less_cleaning(self) -> bool:
-        return not self.starts_with_quotes and self.size > _WORTH_A_PASS
-
-    def with_cleaning(self, engine: Engine) -> Self:
-        if self.has_quotes or self.is_ascii:
-            return self
-        return replace(self, cleaning=cleaning_for(engine, self.span, self.layout.dialect))
-
-    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
-        has_quotes, suspect, is_ascii, cleaning = survey(engine, self.span, self.layout)
-        part = replace(self, has_quotes=has_quotes, is_ascii=is_ascii, cleaning=cleaning)
-        return part.mended(engine, log) if suspect else part
-
-    def mended(self, engine: Engine, log: FaultLog) -> Self:
-        if self.original or not self.columns:
+    def mend(self, engine: Engine, log: FaultLog) -> Self:
+        if self.original or not self.table.columns:
             return self
         refuse_second_table(engine, self.span, self.layout)
         return self.well_formed(engine, log)
@@ -166,51 +106,135 @@ class Delimited(Spanned):
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         mender = Mender(engine, self.span, self.layout)
         if (rows := mender.good_rows_if_changed(log)) is None:
-            return replace(self, original=self)
+            return replace(self, original=self, row_count=mender.row_count)
+        if not log.is_sample:
+            trace("copy the good rows")
         copy = replace(self, layout=mender.mended_layout).holding(engine, rows)
-        return replace(copy, has_quotes=copy.layout.dialect.quoted, original=self)
+        has_quotes = copy.layout.dialect.quoted
+        return replace(copy, has_quotes=has_quotes, original=self, row_count=mender.row_count)
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))
 
-    @property
-    def can_be_joined(self) -> bool:
-        return self.size < _LARGEST_JOINED and bool(self.columns)
-
     @classmethod
-    def joined(cls, engine: Engine, parts: Sequence[Self]) -> Self:
-        newline = parts[0].layout.newline.encode()
-        contents = (part.span.file.read(*part.span[1:]).removeprefix(BOM) for part in parts)
-        ended = (rows if rows.endswith(newline) else rows + newline for rows in contents)
-        return replace(
-            parts[0].holding(engine, ended),
-            has_quotes=any(part.has_quotes for part in parts),
-            cleaning=max(part.cleaning for part in parts),
-        )
-
-    def in_users_file(self) -> Self | None:
-        unchanged = not self.original or self.original.span == self.span
-        if self.file.temporary or not self.path or not unchanged:
-            return None
-        if self.text.is_utf8 and self.text.compression in (None, "gzip"):
-            return replace(self, span=self.span._replace(file=self.file))
-        return None
-
-    @property
-    def path(self) -> str | None:
-        return None if self.layout.skip is None else super().path
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        has_quotes = any(part.has_quotes for part in parts)
+        return Cells(_select_cells(engine, parts[0], paths, has_quotes))
 
     def locator(self, engine: Engine) -> Locator:
         part = self.original or self
         locate = Mender(engine, part.span, part.layout).locator()
         return lambda row, _: locate(row)
 
+    def count_rows(self, engine: Engine) -> int:
+        return super().count_rows(engine) if self.row_count is None else self.row_count
 
-def _skipped_at_top(name: str, opening: Opening) -> tuple[Skip, ...]:
-    skips = []
+    def in_place(self) -> Self | None:
+        is_unchanged = not self.original or self.original.span == self.span
+        is_readable = self.text.is_utf8 and self.text.compression in (None, "gzip")
+        if self.file.temporary or not (self.path and is_unchanged and is_readable):
+            return None
+        return replace(self, span=self.span._replace(file=self.file), is_packed=self.text.is_packed)
+
+    @property
+    def path(self) -> str | None:
+        can_skip = self.layout.skip is not None
+        return self.span.file.local_path if can_skip and self.is_whole else None
+
+    @property
+    def scan_key(self) -> Hashable:
+        return self.layout_as_read, self.is_packed
+
+    @property
+    def layout_as_read(self) -> Layout:
+        """A pipe starts at the first row."""
+        return self.layout if self.path else replace(self.layout, skip=0)
+
+
+def joined(engine: Engine, parts: Sequence[Delimited]) -> Delimited:
+    """The rows of parts that could share a scan, as if all were in the first."""
+    newline = parts[0].layout.newline.encode()
+    contents = (part.span.file.read(*part.span[1:]).removeprefix(BOM) for part in parts)
+    ended = (rows if rows.endswith(newline) else rows + newline for rows in contents)
+    return replace(
+        parts[0].holding(engine, ended),
+        has_quotes=any(part.has_quotes for part in parts),
+        cleaning=Cleaning.for_all(part.cleaning for part in parts),
+    )
+
+
+def _table_of(format_name: str, name: str, opening: Opening) -> Table:
+    layout, skips = opening.layout, []
     if titles := opening.titles:
         lines = plural(len(titles), "title line")
         skips.append(Skip(name, "titles", f"{lines} ({titles[0][0][:60]}) above the header"))
     if opening.heading.guessed:
-        skips.append(Skip(name, "header", f"the header ({', '.join(opening.layout.header)[:60]})"))
-    return tuple(skips)
+        skips.append(Skip(name, "header", f"the header ({', '.join(layout.header)[:60]})"))
+    cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
+    return Table(
+        format_name,
+        opening.columns,
+        tuple(map(Storage.of_texts, cells)),
+        header=layout.header,
+        header_may_be_data=opening.header_may_be_data,
+        value_positions=layout.value_positions,
+        edge_rows=tuple(opening.rows[:1]),
+        usual_mark="," if layout.dialect.delimiter == ";" else ".",
+        skips=tuple(skips),
+        diagnosis=opening.diagnosis,
+        advice="If that is not the header, see --skip-lines, --delimiter and --no-header.",
+    )
+
+
+def _select_cells(engine: Engine, part: Delimited, paths: Sequence[str], has_quotes: bool) -> str:
+    layout = part.layout_as_read
+    dialect, names = layout.dialect, list(map(cell_name, range(layout.width)))
+    read = ["line"] if dialect.spaced else names
+    first = read[0]
+    if layout.newline == "\r\n":  # A blank line at a buffer's edge leaves its LF in the next cell.
+        without_lf = f"nullif(ltrim({first}, chr(10)), '')"
+        first = f"CASE WHEN {first} < ' ' AND {first} <> '' THEN {without_lf} ELSE {first} END"
+    cells = render(
+        "read/csv",
+        cells=", ".join([f"{first} AS {read[0]}", *read[1:]]),
+        paths=file_list(paths),
+        columns=", ".join(f"{name}: 'VARCHAR'" for name in read),
+        delimiter=literal("\x1f" if dialect.spaced else dialect.delimiter),
+        quote=literal('"' if dialect.quoted and has_quotes else ""),
+        newline=literal(layout.newline.encode("unicode_escape").decode()),
+        # We read unpacked copies. Only the SQL for plain DuckDB names a compressed file.
+        compression=literal((part.is_packed and part.text.compression) or "none"),
+        skip=layout.skip,
+        # With one column, a blank line is NULL, and must differ from "".
+        quoted_nulls=len(read) > 1,
+        longest=2**21,
+        buffer=2**22 if engine.memory < _AMPLE_MEMORY else 2**25,
+    )
+    if len(read) == 1:
+        cells = f"FROM ({cells}) WHERE {read[0]} IS NOT NULL"
+    return _split_at_spaces(cells, layout, names) if dialect.spaced else cells
+
+
+def _split_at_spaces(lines: str, layout: Layout, names: list[str]) -> str:
+    count_at = layout.dialect.count_at
+    if count_at is None:
+        split = f"regexp_extract_all(line, '[^ ]*[^{SQL_WHITESPACE}][^ ]*')"
+        cells = [f"split[{at}]" for at in range(1, layout.width + 1)]
+        fits = f"len(split) = {layout.width}"
+    else:  # The count is split off, and the word is the rest.
+        trimmed, word = "ltrim(line)", "substr(ltrim(line), length(split) + 2)"
+        if count_at:
+            trimmed, word = "rtrim(line)", "left(rtrim(line), -length(split) - 1)"
+        split = f"string_split({trimmed}, ' ')[{-1 if count_at else 1}]"
+        cells = [word, "split"] if count_at else ["split", word]
+        filled = " AND ".join(f"({name} >= '!' OR trim({name}) <> '')" for name in names)
+        fits = f"{filled} AND NOT contains(line, chr(9))"
+    named = ", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))
+    return render(
+        "read/spaced",
+        lines=lines,
+        split=split,
+        cells=named,
+        fits=fits,
+        refuse=fail(Cause.MALFORMED_LINE),
+    )

@@ -1,7 +1,7 @@
 """One quick pass over the bytes, for the faults that DuckDB's strict scan keeps quiet about.
 
 That scan checks UTF-8 only in the columns that a query reads, drops everything after a quote
-that is never closed, and can drop a last line that is too long.
+that is never closed, can drop a last line that is too long, and reads on into a second table.
 """
 
 import codecs
@@ -10,7 +10,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from sqltopn.input.formats.delimited.ambiguities import refuse_stray_quotes
+import stringzilla
+
+from sqltopn.input.formats.delimited.ambiguities import refuse_second_table, refuse_stray_quotes
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import all_closed, has_odd_quotes
 from sqltopn.input.formats.delimited.records import Dialect
@@ -28,50 +30,54 @@ _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())
 
 
 class Survey(NamedTuple):
-    """A `suspect` span has something that DuckDB may misread without a word.
+    """A span that `is_suspect` has something that DuckDB may misread without a word.
 
-    No cell needs more than the `cleaning` to become a key. Unless the span `is_ascii`, a closer
-    look may show that less will do.
+    No cell needs more than the `cleaning` to become a key.
     """
 
     has_quotes: bool
-    suspect: bool
-    is_ascii: bool
+    is_suspect: bool
     cleaning: Cleaning
 
 
 def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
     """Refuse what cannot be read at all."""
-    dialect, quotes_end, is_ascii, cleaning = layout.dialect, 0, True, Cleaning.NONE
-    suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
+    dialect, quotes_end, cleaning = layout.dialect, 0, Cleaning.NONE
+    is_suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
     for position, chunk, size in _chunks(engine, span):
         if not chunk.isascii():
-            is_ascii, cleaning = False, Cleaning.UNICODE
             try:
                 codecs.utf_8_decode(memoryview(chunk)[:size], "strict", True)
             except UnicodeDecodeError as error:
                 raise not_text(span.place(position + error.start), "utf-8", b"") from None
+            # To look closer pays only in a list, most of whose bytes are keys.
+            if cleaning < Cleaning.UNICODE and (layout.width > 2 or not _is_clean(chunk, size)):
+                cleaning = Cleaning.UNICODE
         if dialect.quoted and (last_quote := chunk.rfind(_QUOTE, 0, size)) >= 0:
             if layout.quotes_in_doubt and not quotes_end:
                 refuse_stray_quotes(span, layout, position + chunk.index(_QUOTE))
             quotes_end = position + last_quote + 1
-            suspect = suspect or has_odd_quotes(chunk, dialect.delimiter)
+            is_suspect = is_suspect or has_odd_quotes(chunk, dialect.delimiter)
             cleaning = Cleaning.UNICODE
         if cleaning < Cleaning.UNICODE:
             cleaning = max(cleaning, _for_padding(chunk, dialect))
-    if quotes_end and not suspect:
-        suspect = not _last_quote_closes(span, dialect, quotes_end)
-    return Survey(quotes_end > 0, suspect, is_ascii, cleaning)
+        # Above a repeated header, titles may be repeated too, and would pass for rows.
+        if layout.titles and stringzilla.contains(chunk, layout.header_line):
+            is_suspect = True
+        if _may_have_blank_line(chunk, layout):
+            refuse_second_table(engine, span.between(position, position + size), layout)
+    if quotes_end and not is_suspect:
+        is_suspect = not _last_quote_closes(span, dialect, quotes_end)
+    return Survey(quotes_end > 0, is_suspect, cleaning)
 
 
-def cleaning_for(engine: Engine, span: Span, dialect: Dialect) -> Cleaning:
-    """The closer look, if no cell is in quotes."""
-    cleaning = Cleaning.NONE
-    for _, chunk, size in _chunks(engine, span):
-        cleaning = max(cleaning, _for_padding(chunk, dialect))
-        if cleaning is Cleaning.UNICODE or not _is_clean(chunk, size):
-            return Cleaning.UNICODE
-    return cleaning
+def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
+    """Of those that DuckDB accepts. Any other fails the scan, and is found by mending."""
+    end, starts = layout.newline[-1], {layout.newline[0], layout.dialect.delimiter, " "}
+    return bool(layout.value_positions) and (
+        chr(lines[0]) in starts
+        or any(stringzilla.contains(lines, (end + start).encode()) for start in starts)
+    )
 
 
 def _for_padding(chunk: bytes, dialect: Dialect) -> Cleaning:
@@ -93,7 +99,7 @@ def _chunks(engine: Engine, span: Span) -> Iterator[tuple[int, bytes, int]]:
 
 def _is_clean(chunk: bytes, size: int) -> bool:
     """Whether the text is in NFC, and has no white space but ASCII's."""
-    if chunk.isascii() or not chunk.translate(None, _PLAIN_BYTES):
+    if not chunk.translate(None, _PLAIN_BYTES):
         return True
     text = chunk[:size].decode()
     return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)

@@ -42,17 +42,22 @@ class TidyRows:
         )
         return re.compile(rb'(?<![^%b])%b("%b)%b' % (edge, padding, _QUOTED_REST, padding))
 
-    def all_of(self, lines: bytes) -> bool:
-        """A quick test, which some tidy lines fail: only the right separators are left of them."""
+    def all_of(self, lines: bytes) -> int:
+        """Their number if all are tidy, and else 0.
+
+        It is a quick test, which some tidy lines fail: only the right separators are left of them.
+        """
         if not self._has_quick_test:
-            return False
+            return 0
         if self._dialect.quoted and b'"' in lines:
             lines = self._quoted.sub(b"q", lines)
-        bones = lines.translate(None, self._content)
-        row = self._commas + (b"\r\n" if bones.endswith(b"\r\n") else bones[-1:])
-        # A lone CR in a line would leave bones that look just like a CRLF.
-        paired = not row.endswith(b"\r\n") or lines.count(b"\r\n") == len(bones) // len(row)
-        return bool(bones) and bones == row * (len(bones) // len(row)) and paired
+        if not (separators := lines.translate(None, self._content)):
+            return 0
+        row = self._commas + (b"\r\n" if separators.endswith(b"\r\n") else separators[-1:])
+        count = len(separators) // len(row)
+        # A lone CR in a line would leave separators that look just like a CRLF.
+        paired = not row.endswith(b"\r\n") or lines.count(b"\r\n") == count
+        return count if separators == row * count and paired else 0
 
     def end_of_run(self, data: bytes, start: int, end: int) -> int:
         """Where the tidy rows from `start` end."""

@@ -1,205 +1,174 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO, Self
 
 from sqltopn.errors import InputError
 from sqltopn.input.faults import Damage, Fault, FaultLog
-from sqltopn.input.formats.base import Locator, by_rising_number, cell_name, named_columns
+from sqltopn.input.formats.base import (
+    Cells,
+    Expectation,
+    Locator,
+    Table,
+    by_rising_number,
+    cell_name,
+    named_columns,
+)
 from sqltopn.input.formats.json import fields, records
-from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Shape
-from sqltopn.input.formats.json.records import BrokenJson, Layout
-from sqltopn.input.formats.plain_text import PlainText
+from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Structure
+from sqltopn.input.formats.json.records import BrokenJson, Framing
 from sqltopn.input.formats.span import Span, after
-from sqltopn.input.formats.spanned import Spanned
 from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.stored import Sort, sort_of_types
+from sqltopn.input.values.stored import Storage, categories_of
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import render
+from sqltopn.runtime.tuning import TUNING, trace
 
-_START = 2**16
+_WINDOW = 2**16
 _MOST_COLUMNS = 10_000
-
-
-class LongNumbers(Enum):
-    """Whether a file has any that a double would round. Searching takes as long as a scan."""
-
-    UNKNOWN = auto()  # A scan fails on any fraction.
-    LEFT_TO_SURVEY = auto()  # Meanwhile a scan takes it that there are none.
-    NONE = auto()
-    SOME = auto()
+_ROWS_INSIDE = "If the rows lie inside one object, take them out first, as with jq -c '.data[]'."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Json(PlainText):
+class Json(TextPart):
     """A mended part has one record a line, and lacks the `bad_records` of its original."""
 
-    is_sparse = is_read_in_parallel = True
+    is_read_in_parallel = True
 
-    layout: Layout = Layout.LINES
+    framing: Framing
     fields: tuple[JsonField, ...] = ()
-    has_twins: bool = False
-    long_numbers: LongNumbers = LongNumbers.UNKNOWN
+    # Until the survey says otherwise, assume that no number is too long for a double.
+    has_long_numbers: bool = False
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
 
-    @staticmethod
-    def recognises(file: File, options: ReadOptions) -> bool:
-        return not options.delimiter and bool(_layout(TextFile.of(file, options.encoding), options))
-
     @classmethod
-    def open(cls, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> Self:
-        """With the columns of its first records."""
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """Finding every field takes several times as long as a ranking, so that can be put off."""
+        schema, options, in_full = expected
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
-        part = replace(cls.of(text, schema, options), layout=_layout(text, options) or Layout.LINES)
-        shape, is_whole = part._first_shape()
-        names = {schema.column_called(found.name) for found in shape.fields()}
-        if is_whole and names:
-            return part._with_fields(shape, schema, options)
-        if names.issuperset(schema.required) and names and not options.columns:
-            return replace(part._with_fields(shape, schema, options), may_have_more_columns=True)
-        return part.with_all_columns(engine, schema, options)
-
-    def _first_shape(self) -> tuple[Shape, bool]:
-        """That of the first records, and whether those are all."""
-        start, shape, found = self._start(_START), Shape(), []
-        is_whole = len(start) < _START
+        if options.delimiter or not (framing := _framing(text, options)):
+            return None
+        part = cls.without_header(text, expected, framing=framing)
+        structure, is_whole = part._first_structure()
+        names = {schema.column_called(found.name) for found in structure.fields()}
+        is_telling = names.issuperset(schema.required) and not structure.has_twins
+        if names and (is_whole or (is_telling and not in_full and not options.columns)):
+            return part._with_fields(structure, expected, is_complete=is_whole)
+        trace("find every field")
+        unpacked = part.unpack(engine) if part.is_packed else part
         try:
-            for _, record in records.records([start], self.layout):
+            unpacked._add_structures(engine, structure)
+        except duckdb.InvalidInputException:
+            # If some records are good, the scan will come to the others.
+            log = FaultLog(file.name, bool(structure.children), engine.scratch)
+            unpacked.well_formed(engine, log)._add_structures(engine, structure)
+        return part._with_fields(structure, expected, is_complete=True)
+
+    def _first_structure(self) -> tuple[Structure, bool]:
+        """That of the first records, and whether those are all."""
+        start, structure, found = self._start(TUNING.json_start), Structure(), []
+        is_whole = len(start) < TUNING.json_start
+        try:
+            for _, record in records.records([start], self.framing):
                 found.append(record)
         except BrokenJson:
             is_whole = False
         # The last may be cut short.
         values = records.valid_values(found[:-1]) + records.valid_values(found[-1:])
         for value in values:
-            shape.add_record(value)
-        return shape, is_whole and len(values) == len(found)
+            structure.add_record(value)
+        return structure, is_whole and len(values) == len(found)
 
     def _start(self, size: int) -> bytes:
         with self.text._replace(errors="replace").open() as stream:
-            return stream.read(self.skipped_bytes + size).encode()[self.skipped_bytes :]
+            return stream.read(self.rows_start + size).encode()[self.rows_start :]
 
-    def with_all_columns(self, engine: Engine, schema: Schema, options: ReadOptions) -> Self:
-        part, (shape, _) = self.unpacked(engine), self._first_shape()
-        try:
-            part._add_structures(engine, shape)
-        except duckdb.InvalidInputException:
-            # If some records are good, the scan will come to the others.
-            log = FaultLog(self.file.name, bool(shape.children), engine.scratch)
-            part.well_formed(engine, log)._add_structures(engine, shape)
-        return replace(self._with_fields(shape, schema, options), may_have_more_columns=False)
+    def _add_structures(self, engine: Engine, structure: Structure) -> None:
+        with self.open() as path:
+            sql = render("read/json_structures", file=fields.options([path], self.framing))
+            for (described,) in Relation(engine, sql).stream():
+                structure.add_described(described)
 
-    def _add_structures(self, engine: Engine, shape: Shape) -> None:
-        with self.opened() as path:
-            sql = render("read/json_structures", file=fields.options([path], self.layout))
-            for (structure,) in Relation(engine, sql).stream():
-                shape.add_structure(structure)
-
-    def _with_fields(self, shape: Shape, schema: Schema, options: ReadOptions) -> Self:
-        found = fields.columns_of(shape)
+    def _with_fields(self, structure: Structure, expected: Expectation, is_complete: bool) -> Self:
+        found = fields.columns_of(structure)
         if len(found) > _MOST_COLUMNS:
             raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
+        if not is_complete:
+            # A field that is null so far may turn out to be an object, and DuckDB matches only the
+            # letters of ASCII in any case. So a question that names such a field waits for all.
+            found = tuple(field for field in found if field.types and field.name.isascii())
         names = [field.name for field in found]
-        columns = named_columns(self.file, names, schema, options) if names else ()
-        return replace(self, fields=found, columns=columns, has_twins=shape.has_twins)
+        table = Table(
+            type(self).__name__,
+            named_columns(self.file, names, expected) if names else (),
+            tuple(Storage(categories=categories_of(field.types)) for field in found),
+            is_complete=is_complete,
+            is_sparse=True,
+            advice=_ROWS_INSIDE,
+        )
+        return replace(self, fields=found, table=table)
 
     @classmethod
-    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> str:
-        part = parts[0]
-        files = fields.options(paths, part.layout) + ", ignore_errors = true" * part.is_sample
-        return fields.select_cells(files, part.fields, bool(part.original), part._in_any_case)
-
-    def finished_cell(self, position: int) -> str:
-        if self.may_round:
-            return fields.unless_rounded(cell_name(position))
-        is_number = self.fields[position].is_number
-        return fields.without_zero(cell_name(position)) if is_number else cell_name(position)
-
-    @property
-    def _in_any_case(self) -> bool:
-        return self.may_have_more_columns and not self.has_twins
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        part, is_complete = parts[0], parts[0].table.is_complete
+        files = fields.options(paths, part.framing) + ", ignore_errors = true" * part.is_sample
+        texts = {
+            cell_name(at): fields.as_text(cell_name(at), None if is_complete else own.categories)
+            for at, own in enumerate(part.table.storage)
+        }
+        rows = fields.select_cells(files, part.fields, bool(part.original), is_complete)
+        return Cells(rows, last_steps=texts)
 
     @property
     def scan_key(self) -> Hashable:
-        return (
-            self.layout,
-            bool(self.original),
-            self._in_any_case,
-            self.may_round,
-            self.long_numbers is LongNumbers.SOME,
-            tuple((f.paths, f.is_number) for f in self.fields),
-        )
-
-    def stored_sort(self, position: int) -> Sort | None:
-        return sort_of_types(self.fields[position].types)
-
-    @property
-    def advice_on_columns(self) -> str:
-        return "If the rows lie inside one object, take them out first, as with jq -c '.data[]'."
+        paths = tuple(field.paths for field in self.fields)
+        return self.framing, bool(self.original), self.table.is_complete, paths
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
 
-    def cut(self, offsets: Sequence[int]) -> list[Self]:
-        return super().cut(offsets) if self.layout is Layout.LINES else [self]
+    def cut_at(self, offsets: Sequence[int]) -> list[Self]:
+        return super().cut_at(offsets) if self.framing is Framing.LINES else [self]
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        if self.layout is Layout.LINES:
+        if self.framing is Framing.LINES:
             return super().sample(engine, positions, rows)
         start = self.holding(engine, [self._start(64 * rows * len(positions))])
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
-    def expecting(self, columns: Collection[str]) -> Self:
-        named = zip(self.columns, self.fields, strict=True)
-        if self.may_round and any(name in columns and float in f.types for name, f in named):
-            return replace(self, long_numbers=LongNumbers.LEFT_TO_SURVEY)
-        return self
-
-    def surveyed(self, engine: Engine, log: FaultLog) -> Self:
-        """DuckDB misses that an array is cut short after a comma."""
-        ending = self.span.file.read(max(self.span.end - _START, 0), self.span.end)
-        if self.layout is Layout.ARRAY and not ending.rstrip().endswith(b"]"):
-            return self.mended(engine, log)
-        return self._searched() if self.long_numbers is LongNumbers.LEFT_TO_SURVEY else self
-
-    @property
-    def may_round(self) -> bool:
-        return self.long_numbers is LongNumbers.UNKNOWN
-
-    def exact(self, engine: Engine) -> Self:
-        return self._searched() if self.may_round else self
-
-    def _searched(self) -> Self:
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
+        """DuckDB misses that an array is cut short after a comma, and rounds long numbers."""
+        ending = self.span.file.read(max(self.span.end - _WINDOW, 0), self.span.end)
+        if self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]"):
+            return self.mend(engine, log)
         may_have = records.may_have_long_numbers(self.span.chunks())
         blocks = records.cut_after(b"}", self.span.chunks())
-        has_some = may_have and any(map(records.has_long_numbers, blocks))
-        return replace(self, long_numbers=LongNumbers.SOME if has_some else LongNumbers.NONE)
+        return replace(
+            self, has_long_numbers=may_have and any(map(records.has_long_numbers, blocks))
+        )
 
     @property
     def path(self) -> str | None:
-        return None if self.long_numbers is LongNumbers.SOME else super().path
+        return None if self.has_long_numbers else super().path
 
     def rewritten(self) -> Iterator[bytes] | None:
-        if self.long_numbers is not LongNumbers.SOME:
+        if not self.has_long_numbers:
             return None
         return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         """Its long numbers are put in quotes before any copy is scanned."""
-        return replace(super().holding(engine, rows), long_numbers=LongNumbers.NONE)
-
-    def lasting(self, engine: Engine) -> Self:
-        return self if self.path else Spanned.lasting(self.exact(engine), engine)
+        return replace(super().holding(engine, rows), has_long_numbers=False)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         reasons = {} if log.is_sample else self._faults(engine, log)
@@ -214,18 +183,18 @@ class Json(PlainText):
                     yield above, record
 
         copy = self.holding(engine, map(records.with_exact_numbers, _as_lines(good_records())))
-        mended = replace(copy, layout=Layout.LINES, bad_records=frozenset(reasons), original=self)
+        mended = replace(copy, framing=Framing.LINES, bad_records=frozenset(reasons), original=self)
         return replace(mended, is_sample=log.is_sample)
 
     def _faults(self, engine: Engine, log: FaultLog) -> dict[int, str]:
         """What is wrong with each bad record, by its number."""
         with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
-            judged = render("read/json_faults", file=fields.options([path], Layout.LINES))
+            judged = render("read/json_faults", file=fields.options([path], Framing.LINES))
             return dict(helper.rows(judged))
 
     def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
         try:
-            for above, record in records.records(self.span.chunks(), self.layout):
+            for above, record in records.records(self.span.chunks(), self.framing):
                 if len(record) >= LONGEST_RECORD:
                     line = self.span.line_at(self.span.start) + above
                     raise InputError(
@@ -252,14 +221,14 @@ class Json(PlainText):
         return locate
 
 
-def _layout(text: TextFile, options: ReadOptions) -> Layout | None:
+def _framing(text: TextFile, options: ReadOptions) -> Framing | None:
     start = text.start.decode(text.encoding, "replace")
     if "{" not in start and "[" not in start and not options.skip_lines:
         return None
     with text._replace(errors="replace").open() as stream:
         for _ in islice(stream, options.skip_lines):
             pass
-        return records.layout_of(stream.read(_START))
+        return records.framing_of(stream.read(_WINDOW))
 
 
 def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:

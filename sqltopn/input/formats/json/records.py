@@ -16,14 +16,14 @@ from sqltopn.input.formats.span import BOM
 _LONG_RUN = b"0" * 17
 # With every digit and point as a zero, one plain search finds any such run.
 _AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
-_LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))")
+_LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))|[eE](?<=[0-9]{16}[eE])")
 _LONG_NUMBER = re.compile(
-    rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?)(?=\s*[,}])'
+    rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]++(?=[.eE])[-+.0-9eE]++)(?=\s*[,}])'
 )
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-class Layout(StrEnum):
+class Framing(StrEnum):
     """By DuckDB's names. Objects that take several lines each, as jq prints them, are `SPREAD`."""
 
     LINES = "newline_delimited"
@@ -40,25 +40,25 @@ class BrokenJson(Exception):
         self.text = error.doc[start : start + 200].partition("\n")[0]
 
 
-def layout_of(start: str) -> Layout | None:
+def framing_of(start: str) -> Framing | None:
     """None if the text is not JSON."""
     start = start.lstrip("\ufeff \t\r\n")
     first, second, *_ = *(line.strip() for line in re.split(r"\r\n?|\n", start, maxsplit=2)), ""
     if re.match(r"\[\s*(\{\s*[\"}]|\]\s*$)", start):
-        return Layout.ARRAY
+        return Framing.ARRAY
     if re.match(r'\{\s*["}]', start):
         if re.search(r"\}[\t;|,][^\"{}\[\]]*[^\"{}\[\],\s]$", first) and "\n" in start:
             return None  # It is a table whose first column holds JSON.
         is_open = first.endswith(("{", "[", ",")) and not second.startswith('{"')
-        return Layout.SPREAD if is_open and "\n" in start else Layout.LINES
+        return Framing.SPREAD if is_open and "\n" in start else Framing.LINES
     # The first line of a log's tail may be cut.
-    return Layout.LINES if first.endswith("}") and second.startswith('{"') else None
+    return Framing.LINES if first.endswith("}") and second.startswith('{"') else None
 
 
-def records(chunks: Iterable[bytes], layout: Layout) -> Iterator[tuple[int, bytes]]:
+def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, bytes]]:
     """Each record on one line, after the number of the lines above it."""
-    if layout is not Layout.LINES:
-        yield from _values(b"".join(chunks).decode(errors="surrogateescape"), layout)
+    if framing is not Framing.LINES:
+        yield from _values(b"".join(chunks).decode(errors="surrogateescape"), framing)
         return
     lines = (line for block in cut_after(b"\n", chunks) for line in block.splitlines())
     for above, line in enumerate(lines):
@@ -66,13 +66,13 @@ def records(chunks: Iterable[bytes], layout: Layout) -> Iterator[tuple[int, byte
             yield above, record
 
 
-def _values(text: str, layout: Layout) -> Iterator[tuple[int, bytes]]:
+def _values(text: str, framing: Framing) -> Iterator[tuple[int, bytes]]:
     decoder, above, counted = json.JSONDecoder(), 0, 0
 
     def past(position: int) -> int:
         return found.end() if (found := _SPACE.match(text, position)) else position
 
-    in_array = layout is Layout.ARRAY
+    in_array = framing is Framing.ARRAY
     position = past(past(0) + in_array)
     try:
         while not text.startswith("]", position) if in_array else position < len(text):

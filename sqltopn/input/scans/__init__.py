@@ -1,1 +1,0 @@
-"""The SQL that reads parts in place, and checks what it reads."""
