@@ -1,4 +1,4 @@
-"""Try a request again while its failure may pass, and else word that for the user.
+"""Retry a request whose failure may be temporary, and explain one that is not.
 
 The words are always our own. Those of a library can hold an endpoint, a key or a signed URL.
 """
@@ -35,6 +35,15 @@ class BadStatus(Exception):
         self.status, self.code = status, code
 
 
+def refusal_in(failure: Exception) -> BadStatus | None:
+    """The HTTP response behind an error of s3fs, which keeps that of botocore as its cause."""
+    response = getattr(failure.__cause__, "response", None)
+    if not isinstance(response, dict):
+        return None
+    code, status = response["Error"].get("Code", ""), response["ResponseMetadata"]["HTTPStatusCode"]
+    return BadStatus(status, code if re.fullmatch("[A-Za-z]+", code) else "")
+
+
 def persistently(name: str, request: Callable[[], Outcome]) -> Outcome:
     pauses = iter(PAUSES)
     while True:
@@ -43,8 +52,9 @@ def persistently(name: str, request: Callable[[], Outcome]) -> Outcome:
         except SqltopnError:
             raise
         except Exception as failure:
+            failure = refusal_in(failure) or failure
             lasting, cause = _lasting(name, failure), _cause(failure)
-        # Raised out here, so that the library's failure does not go along as the context.
+        # Raised outside `except`, so that a traceback does not show the library's error.
         if lasting:
             raise lasting
         if (pause := next(pauses, None)) is None:

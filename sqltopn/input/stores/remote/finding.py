@@ -12,8 +12,7 @@ from sqltopn.input.stores.folders import Listing
 from sqltopn.input.stores.held import Held
 from sqltopn.input.stores.remote.failures import CutShort, persistently
 from sqltopn.input.stores.remote.requests import outcome_of, submit
-from sqltopn.input.stores.remote.s3 import S3
-from sqltopn.input.stores.remote.server import Server, Status
+from sqltopn.input.stores.remote.server import S3, Server, Status
 from sqltopn.input.stores.remote.store import START, Remote
 from sqltopn.input.stores.remote.tree import Found, RemoteTree
 from sqltopn.input.stores.remote.url import Url

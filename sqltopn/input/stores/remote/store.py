@@ -15,8 +15,6 @@ from sqltopn.runtime.engine import Engine
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
 START, _END = 2**17, 2**16
-# Asking for one file's status takes about as long as listing this many.
-_LISTED_FOR_ONE_REQUEST = 50
 
 
 class Remote(Store):
@@ -44,7 +42,7 @@ class Remote(Store):
         return self._download
 
     def fingerprint(self, address: str) -> Fingerprint:
-        status = status_of(self._server, self._found.key)
+        status = status_of(self._server, self._found.key, self._name)
         return status.fingerprint if status else Fingerprint(-1)
 
     def open(self, address: str, exact: bool = False) -> BinaryIO:
@@ -79,19 +77,20 @@ class Remote(Store):
 
     @classmethod
     def check_unchanged(cls, files: Sequence[File]) -> None:
+        """Files that one listing found are checked by one listing, not by a request each."""
         by_search: dict[Search | None, list[Remote]] = {}
         for store in (cast(Remote, file.store) for file in files):
             by_search.setdefault(store._found.search, []).append(store)
         checks: list[Callable[[], None]] = []
         for search, stores in by_search.items():
-            if search and len(stores) > 1 + stores[0]._found.others // _LISTED_FOR_ONE_REQUEST:
+            if search and len(stores) > 1:
                 checks.append(partial(cls._check_in_listing, search, stores))
             else:
                 checks += [store._check for store in stores]
         for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
 
     def _check(self) -> None:
-        if status_of(self._server, self._found.key) != self._found.status:
+        if status_of(self._server, self._found.key, self._name) != self._found.status:
             if not self._found.search:
                 raise changed(self._name)
             # Some file systems spell a time in one way in a listing, and in another for one file.

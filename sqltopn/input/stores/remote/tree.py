@@ -2,23 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.input.stores.remote.failures import Missing, Refused, persistently
 from sqltopn.input.stores.remote.requests import for_each, outcome_of, submit
-from sqltopn.input.stores.remote.server import Entries, Server, Status
+from sqltopn.input.stores.remote.server import Server, Status
 from sqltopn.input.stores.tree import WILDCARD, Tree
 from sqltopn.runtime.engine import Engine
-
-
-def status_of(server: Server, key: str) -> Status | None:
-    """None unless it is a file."""
-    with suppress(Missing):
-        return persistently(replace(server.url, key=key).shown, partial(server.status, key))
-    return None
 
 
 class Search(NamedTuple):
@@ -28,32 +20,37 @@ class Search(NamedTuple):
     folder: str
     deep: bool
 
-    def entries(self) -> Entries:
-        entries, after, name = Entries(), None, self.server.url.root + self.folder
-        while True:
-            page, after = persistently(
-                name, partial(self.server.page, self.folder, self.deep, after)
-            )
-            entries |= page
-            if not after:
-                return entries
+    def entries(self) -> dict[str, Status | None]:
+        server, name = self.server, self.server.url.root + self.folder
+        try:
+            return persistently(name, lambda: dict(server.entries(self.folder, self.deep)))
+        except Missing:
+            if server.lists_deep:  # An object store has no folders, so it is the bucket.
+                raise
+            return {}
 
 
 class Found(NamedTuple):
-    """A file, and the search that found it among so many `others`, if any did."""
+    """A file, and the listing that showed it, if one did."""
 
     key: str
     status: Status
     search: Search | None = None
-    others: int = 0
+
+
+def status_of(server: Server, key: str, name: str) -> Status | None:
+    """None unless it is a file."""
+    with suppress(Missing):
+        return persistently(name, partial(server.status, key))
+    return None
 
 
 class RemoteTree(Tree):
     def __init__(self, engine: Engine, server: Server) -> None:
         self._engine, self._server, self._root = engine, server, server.url.root
         self._files: dict[str, Found] = {}
-        # What is known to be a folder, and the names in those that are listed.
         self._folders: set[str] = set()
+        # The names in each folder that has been listed.
         self._names: dict[str, set[str]] = {}
 
     def file(self, path: str) -> Found:
@@ -63,7 +60,7 @@ class RemoteTree(Tree):
         return path[len(self._root) :].rstrip("/")
 
     def rooted(self, glob: str) -> tuple[str, str]:
-        """Its fixed start is not searched, since we may have no right to list what is above it."""
+        """Start below the last folder without wildcards: we may have no right to list above it."""
         fixed = WILDCARD.split(self._key(glob))[0]
         start = len(self._root) + fixed.rfind("/") + 1
         return glob[:start], glob[start:]
@@ -74,8 +71,9 @@ class RemoteTree(Tree):
             return self.is_folder(path) or (key in self._files and not path.endswith("/"))
         is_wild = WILDCARD.search(key)
         try:
-            status = outcome_of(submit(partial(status_of, self._server, key)), self._engine)
-        except Refused:  # Rights to data/* are none to an object called data.
+            request = submit(partial(status_of, self._server, key, self._root + key))
+            status = outcome_of(request, self._engine)
+        except Refused:  # A policy that allows data/* denies an object called data.
             if not self.shows_folder(path) and not is_wild:
                 raise
             status = None
@@ -133,21 +131,13 @@ class RemoteTree(Tree):
     def _list(self, keys: Sequence[str], deep: bool) -> None:
         deep = deep and self._server.lists_deep
         searches = [Search(self._server, _join(key, ""), deep) for key in keys]
-        found = for_each(self._entries, searches, self._engine)
+        found = for_each(Search.entries, searches, self._engine)
         for key, search, entries in zip(keys, searches, found, strict=True):
             self._names[key] = set()
             for below, status in entries.items():
                 self._folders.add(key)
-                file = status and Found(search.folder + below, status, search, len(entries))
+                file = status and Found(search.folder + below, status, search)
                 self._enter(key, below, file, deep)
-
-    def _entries(self, search: Search) -> Entries:
-        try:
-            return search.entries()
-        except Missing:
-            if self._server.lists_deep:  # There, only a bucket can be missing.
-                raise
-            return {}
 
     def _enter(self, folder: str, below: str, file: Found | None, deep: bool) -> None:
         """Note an entry, and the folders on the way to it."""
