@@ -4,6 +4,7 @@ import gzip
 import inspect
 import json
 import os
+import shutil
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from servers import KEY, SECRET, use_only
 import sqltopn
 from sqltopn import InputError, JobOptions, Question
 from sqltopn.input.stores import find_files
-from sqltopn.input.stores.remote import download, stream
+from sqltopn.input.stores.remote import download
 from sqltopn.runtime.engine import Engine
 
 TABLE = "k,n\na,1\nb,2\na,4\n"
@@ -26,7 +27,6 @@ BY_K = summed("n", by="k")
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(download, "LARGEST_PIECE", 2**18)
-    monkeypatch.setattr(stream, "_MOST_AHEAD", 2**20)
 
 
 def test_every_format_gives_what_a_local_folder_does(s3):
@@ -165,9 +165,10 @@ def test_large_object_travels_once_in_ranges_that_are_asked_for_together(s3, sma
 
 @pytest.mark.parametrize("pack", [str.encode, as_parquet, lambda t: gzip.compress(t.encode(), 1)])
 def test_object_that_does_not_fit_on_disk_is_read_in_passing(s3, small_pieces, monkeypatch, pack):
-    monkeypatch.setattr(download, "_SHARE_OF_DISK", 0)
-    monkeypatch.setattr(download.Download, "store", None)
+    full = shutil.disk_usage(".")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
     assert ranked("table", s3.put("t", pack(large_table()[0])), BY_K) == large_table()[1]
+    assert len({seen.headers["Range"] for seen in s3.downloads}) < len(s3.downloads)
     assert max(seen.sent for seen in s3.downloads) <= 2**18
 
 

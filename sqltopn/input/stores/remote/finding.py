@@ -52,7 +52,7 @@ def _on_the_web(engine: Engine, web: Web) -> File:
         is_small = copy.stat().st_size <= _MOST_SENT
         return Held(copy).file(name) if is_small else scratch_file(name, copy)
     store = Remote(name, web, Found(web.url.key, status), engine)
-    store.download.seed(copy.read_bytes())
+    store.download.seed(0, copy.read_bytes())
     copy.unlink()
     return File(name, store, name, status.fingerprint)
 

@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any, BinaryIO, cast
 
 from sqltopn.input.stores.base import File, Fingerprint, Store, changed
-from sqltopn.input.stores.remote.download import Download
+from sqltopn.input.stores.remote.download import SMALLEST_PIECE, Download, Stream
 from sqltopn.input.stores.remote.failures import CutShort, persistently
-from sqltopn.input.stores.remote.requests import for_each
+from sqltopn.input.stores.remote.requests import for_each, outcome_of
 from sqltopn.input.stores.remote.server import Server
-from sqltopn.input.stores.remote.stream import SMALLEST_PIECE, Stream
 from sqltopn.input.stores.remote.tree import Found, Search, status_of
 from sqltopn.runtime.engine import Engine
 
@@ -69,7 +68,7 @@ class Remote(Store):
 
         def wait() -> None:
             for piece in pieces or ():
-                self.download.wait_for(piece, engine)
+                outcome_of(piece.request, engine)
             if pieces is not None and len(wanted) == self._found.status.size:
                 self._is_all_here = True
 
