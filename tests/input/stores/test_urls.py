@@ -14,8 +14,11 @@ from zlib import crc32
 
 import fsspec
 import pytest
+from contents import as_parquet
 from dask_cluster import wait_until
+from fsspec.implementations.arrow import ArrowFSWrapper
 from helpers import COMMAND, WORDS, cli, ranked, summed, write
+from pyarrow.fs import LocalFileSystem
 from servers import cut_short, only, serving
 from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
@@ -231,6 +234,21 @@ def test_any_file_system_of_fsspec_has_folders_globs_and_checks(monkeypatch):
     with pytest.raises(InputError, match=r"a\.csv: changed during the run"):
         ranked("table", "memory://host/in/day=1", BY_K)
     memory.rm("/host", recursive=True)
+
+
+def test_file_system_of_arrow_is_read_as_hdfs_would_be():
+    class Disk(ArrowFSWrapper):
+        def __init__(self):
+            super().__init__(LocalFileSystem())
+
+    fsspec.register_implementation("arrowdisk", Disk, clobber=True)
+    write("in/day=1/a.csv", LARGE)
+    write("in/day=2/b #1.parquet", as_parquet(LARGE))
+    folder = f"arrowdisk://host{Path.cwd()}/in"
+    assert ranked("table", f"{folder}/day=1/a.csv", BY_K) == TOTALS
+    assert ranked("table", folder, summed("n", by="day")) == [("1", 300_000), ("2", 300_000)]
+    with pytest.raises(InputError, match="no files found"):
+        ranked("table", f"{folder}/none", BY_K)
 
 
 def test_fsspec_is_loaded_only_for_a_url_and_its_absence_is_explained(web):

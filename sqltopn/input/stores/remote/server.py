@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import fsspec
 from fsspec.asyn import sync
+from fsspec.implementations.arrow import ArrowFSWrapper
 
 from sqltopn.errors import InputError, missing_extra
 from sqltopn.input.stores.base import Fingerprint, changed
@@ -89,7 +90,10 @@ class Server:
                 yield name.rpartition("/")[2], _status_in(system.info(name) if is_link else info)
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
-        return bytes(self.system().cat_file(self._path(key), start=start, end=end))
+        system = self.system()
+        # For a range that starts at 0, these would open a stream that cannot seek, and then seek.
+        options = {"seekable": True} if isinstance(system, ArrowFSWrapper) else {}
+        return bytes(system.cat_file(self._path(key), start=start, end=end, **options))
 
 
 class S3(Server):
