@@ -61,6 +61,13 @@ def test_passing_failures_are_tried_again(s3):
     assert len(s3.downloads) == 3
 
 
+def test_retry_after_is_heeded(s3):
+    s3.meddle = lambda *_: Response(status=503, headers={"Retry-After": "120"})
+    with pytest.raises(InputError, match=r"answers 503 .*; try again in 120 seconds"):
+        ranked("table", s3.put("t", TABLE), BY_K)
+    assert len(s3.log) == 1
+
+
 @pytest.mark.parametrize("pack", [str.encode, as_parquet])
 def test_cut_response_is_an_error(s3, pack):
     def cut(seen, response):

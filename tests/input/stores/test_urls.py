@@ -9,6 +9,7 @@ import threading
 import time
 import zipfile
 from base64 import b64encode
+from email.utils import formatdate
 from pathlib import Path
 from zlib import crc32
 
@@ -173,6 +174,26 @@ def test_failure_is_explained_without_credentials(web, status, message, tries):
     assert (len(web.log), raised.value.__context__) == (tries, None)
 
 
+@pytest.mark.parametrize(("asked", "least"), [("0.3", 0.3), ("soon", 0), ("-5", 0), (DATE, 0)])
+def test_retry_after_is_waited_for(web, asked, least):
+    def busy_at_first(*_):
+        times.append(time.monotonic())
+        return Response("", 429, {"Retry-After": asked}) if len(times) == 1 else None
+
+    times, web.meddle = [], busy_at_first
+    assert file_at(f"{web.url}/t").size == len(LARGE)
+    assert times[1] - times[0] >= least
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_server_that_asks_for_a_long_wait_is_not_tried_again(web, as_date):
+    asked = formatdate(time.time() + 505, usegmt=True) if as_date else "505"
+    web.meddle = lambda *_: Response("", 503, {"Retry-After": asked})
+    with pytest.raises(InputError, match=r"503 Service Unavailable; try again in 50\d seconds"):
+        file_at(f"{web.url}/t")
+    assert len(web.log) == 1
+
+
 def test_server_that_cannot_be_reached_is_an_error(web):
     with socket.socket() as closed:  # Ours, and not listening.
         closed.bind(("127.0.0.1", 0))
@@ -197,12 +218,14 @@ def test_url_is_no_output(web):
         sqltopn.export("words", write("w", WORDS), signed(web, "name=w.csv"))
 
 
-def test_ctrl_c_ends_a_stalled_download_at_once(web):
+@pytest.mark.parametrize("how", ["in silence", "by Retry-After"])
+def test_ctrl_c_ends_a_stalled_download_at_once(web, how):
     over = threading.Event()
 
     def stall(*_):
-        if len(web.log) > 2:
+        if len(web.log) > 2 and how == "in silence":
             over.wait(60)
+        return Response("", 429, {"Retry-After": "60"}) if len(web.log) > 2 else None
 
     web.meddle = stall
     command = [*COMMAND, "top", "table", f"{web.url}/t", "--by", "k"]

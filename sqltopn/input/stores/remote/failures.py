@@ -6,16 +6,21 @@ The words are always our own. Those of a library can hold an endpoint, a key or 
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from typing import TypeVar
 
 from sqltopn.errors import InputError, SqltopnError
+from sqltopn.runtime.engine import Engine
 
 Outcome = TypeVar("Outcome")
 
 # The seconds between tries.
 PAUSES = (0.2, 0.5, 1.0, 2.0, 4.0)
+# A server that asks for a longer pause than this is not tried again.
+_LONGEST_PAUSE = 60
 
 
 class Missing(InputError):
@@ -31,8 +36,19 @@ class CutShort(Exception):
 
 
 class BadStatus(Exception):
-    def __init__(self, status: int, code: str = "") -> None:
-        self.status, self.code = status, code
+    def __init__(self, status: int, headers: Mapping[str, str], code: str = "") -> None:
+        self.status, self.code, self.pause = status, code, _pause_asked_for(headers)
+
+
+def _pause_asked_for(headers: Mapping[str, str]) -> float:
+    """Retry-After holds seconds or a date. A date counts from the server's clock, if it is sent."""
+    asked = headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
+        return float(asked)
+    then, now = parsedate_tz(asked), parsedate_tz(headers.get("date", ""))
+    with suppress(ValueError, OverflowError):
+        return mktime_tz(then) - (mktime_tz(now) if now else time.time()) if then else 0
+    return 0
 
 
 def refusal_in(failure: Exception) -> BadStatus | None:
@@ -40,26 +56,38 @@ def refusal_in(failure: Exception) -> BadStatus | None:
     response = getattr(failure.__cause__, "response", None)
     if not isinstance(response, dict):
         return None
-    code, status = response["Error"].get("Code", ""), response["ResponseMetadata"]["HTTPStatusCode"]
-    return BadStatus(status, code if re.fullmatch("[A-Za-z]+", code) else "")
+    code, http = response["Error"].get("Code", ""), response["ResponseMetadata"]
+    code = code if re.fullmatch("[A-Za-z]+", code) else ""
+    return BadStatus(http["HTTPStatusCode"], http.get("HTTPHeaders", {}), code)
 
 
-def persistently(name: str, request: Callable[[], Outcome]) -> Outcome:
+def persistently(engine: Engine | None, name: str, request: Callable[[], Outcome]) -> Outcome:
     pauses = iter(PAUSES)
     while True:
         try:
             return request()
         except SqltopnError:
             raise
-        except Exception as failure:
-            failure = refusal_in(failure) or failure
-            lasting, cause = _lasting(name, failure), _cause(failure)
+        except Exception as error:
+            failure = refusal_in(error) or error
         # Raised outside `except`, so that a traceback does not show the library's error.
-        if lasting:
+        if lasting := _lasting(name, failure):
             raise lasting
         if (pause := next(pauses, None)) is None:
-            raise InputError(f"{name}: {cause}; gave up after {len(PAUSES) + 1} tries")
-        time.sleep(pause)
+            raise InputError(f"{name}: {_cause(failure)}; gave up after {len(PAUSES) + 1} tries")
+        asked = failure.pause if isinstance(failure, BadStatus) else 0
+        if asked > _LONGEST_PAUSE:
+            raise InputError(f"{name}: {_cause(failure)}; try again in {asked:,.0f} seconds")
+        _sleep(engine, max(pause, asked))
+
+
+def _sleep(engine: Engine | None, seconds: float) -> None:
+    """After Ctrl-C in the shell, the next statement needs this thread."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(left, 0.1))
+        if engine:
+            engine.check()
 
 
 def _lasting(name: str, failure: Exception) -> InputError | None:

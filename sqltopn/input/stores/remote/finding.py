@@ -47,7 +47,7 @@ def _on_the_web(engine: Engine, web: Web) -> File:
     """A server that cannot give ranges of one version is read once, like a pipe."""
     name, copy = web.url.shown, engine.scratch.new_path()
     copy.touch()
-    request = submit(partial(persistently, name, partial(_start_or_all, engine, web, copy)))
+    request = submit(partial(persistently, engine, name, partial(_start_or_all, engine, web, copy)))
     if not (status := outcome_of(request, engine)):
         is_small = copy.stat().st_size <= _MOST_SENT
         return Held(copy).file(name) if is_small else scratch_file(name, copy)

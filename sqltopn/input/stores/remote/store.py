@@ -36,12 +36,12 @@ class Remote(Store):
     @property
     def download(self) -> Download:
         if not self._download:
-            fetch = partial(_read, self._name, self._server, self._found)
+            fetch = partial(_read, self._engine, self._name, self._server, self._found)
             self._download = Download(fetch, self._engine)
         return self._download
 
     def fingerprint(self, address: str) -> Fingerprint:
-        status = status_of(self._server, self._found.key, self._name)
+        status = status_of(self._engine, self._server, self._found.key, self._name)
         return status.fingerprint if status else Fingerprint(-1)
 
     def open(self, address: str, exact: bool = False) -> BinaryIO:
@@ -89,7 +89,7 @@ class Remote(Store):
         for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
 
     def _check(self) -> None:
-        if status_of(self._server, self._found.key, self._name) != self._found.status:
+        if status_of(self._engine, self._server, self._found.key, self._name) != self._found.status:
             if not self._found.search:
                 raise changed(self._name)
             # Some file systems spell a time in one way in a listing, and in another for one file.
@@ -97,17 +97,19 @@ class Remote(Store):
 
     @staticmethod
     def _check_in_listing(search: Search, stores: Sequence["Remote"]) -> None:
-        entries = search.entries()
+        entries = search.entries(stores[0]._engine)
         for store in stores:
             if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
                 raise changed(store._name)
 
 
-def _read(name: str, server: Server, found: Found, start: int, end: int) -> bytes:
+def _read(
+    engine: Engine | None, name: str, server: Server, found: Found, start: int, end: int
+) -> bytes:
     def attempt() -> bytes:
         data = server.read(found.key, found.status, start, end)
         if len(data) != end - start:
             raise CutShort
         return data
 
-    return persistently(name, attempt)
+    return persistently(engine, name, attempt)

@@ -20,10 +20,10 @@ class Search(NamedTuple):
     folder: str
     deep: bool
 
-    def entries(self) -> dict[str, Status | None]:
+    def entries(self, engine: Engine | None) -> dict[str, Status | None]:
         server, name = self.server, self.server.url.root + self.folder
         try:
-            return persistently(name, lambda: dict(server.entries(self.folder, self.deep)))
+            return persistently(engine, name, lambda: dict(server.entries(self.folder, self.deep)))
         except Missing:
             if server.lists_deep:  # An object store has no folders, so it is the bucket.
                 raise
@@ -38,10 +38,10 @@ class Found(NamedTuple):
     search: Search | None = None
 
 
-def status_of(server: Server, key: str, name: str) -> Status | None:
+def status_of(engine: Engine | None, server: Server, key: str, name: str) -> Status | None:
     """None unless it is a file."""
     with suppress(Missing):
-        return persistently(name, partial(server.status, key))
+        return persistently(engine, name, partial(server.status, key))
     return None
 
 
@@ -71,7 +71,7 @@ class RemoteTree(Tree):
             return self.is_folder(path) or (key in self._files and not path.endswith("/"))
         is_wild = WILDCARD.search(key)
         try:
-            request = submit(partial(status_of, self._server, key, self._root + key))
+            request = submit(partial(status_of, self._engine, self._server, key, self._root + key))
             status = outcome_of(request, self._engine)
         except Refused:  # A policy that allows data/* denies an object called data.
             if not self.shows_folder(path) and not is_wild:
@@ -131,7 +131,7 @@ class RemoteTree(Tree):
     def _list(self, keys: Sequence[str], deep: bool) -> None:
         deep = deep and self._server.lists_deep
         searches = [Search(self._server, _join(key, ""), deep) for key in keys]
-        found = for_each(Search.entries, searches, self._engine)
+        found = for_each(lambda search: search.entries(self._engine), searches, self._engine)
         for key, search, entries in zip(keys, searches, found, strict=True):
             self._names[key] = set()
             for below, status in entries.items():

@@ -72,7 +72,7 @@ class Web(Server):
                 raise self._redirected(response.headers.get("Location", ""))
             # 416 says that the range is past the end, as any is in an empty file.
             if response.status not in (200, 206) and not (wanted and response.status == 416):
-                raise BadStatus(response.status)
+                raise BadStatus(response.status, response.headers)
             yield Response(system.loop, response)
         finally:
             system.loop.call_soon_threadsafe(response.release)
