@@ -5,6 +5,9 @@ import os
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+from pathlib import Path
 
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
@@ -55,12 +58,30 @@ def cut_short(response):
     return Response(iter([half]), response.status, response.headers)
 
 
+def new_certificate():
+    """A self-signed one for 127.0.0.1, in the working folder. Gives its path and its key's."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, hour = x509.Name.from_rfc4514_string("CN=test"), timedelta(hours=1)
+    address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - hour, now + hour)
+    certificate = builder.add_extension(address, critical=False).sign(key, hashes.SHA256())
+    pem, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    Path("cert.pem").write_bytes(certificate.public_bytes(pem))
+    Path("key.pem").write_bytes(key.private_bytes(pem, form, serialization.NoEncryption()))
+    return "cert.pem", "key.pem"
+
+
 @contextmanager
-def serving(app):
+def serving(app, certificate=None):
+    """With the paths of a certificate and its key, it serves https."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = Server(app)
-    listener = make_server("127.0.0.1", 0, server, threaded=True)
-    server.url = f"http://127.0.0.1:{listener.port}"
+    listener = make_server("127.0.0.1", 0, server, threaded=True, ssl_context=certificate)
+    server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{listener.port}"
     threading.Thread(target=listener.serve_forever, args=(0.02,), daemon=True).start()
     try:
         yield server
@@ -91,6 +112,7 @@ def only(settings):
     try:
         yield
     finally:
+        use_only({})
         os.environ.clear()
         os.environ.update(before)
 

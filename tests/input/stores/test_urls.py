@@ -1,8 +1,11 @@
 """Files over HTTP and on other file systems of fsspec, and the secrets in URLs."""
 
 import gzip
+import os
+import pickle
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -10,6 +13,7 @@ import time
 import zipfile
 from base64 import b64encode
 from email.utils import formatdate
+from itertools import count
 from pathlib import Path
 from zlib import crc32
 
@@ -20,7 +24,7 @@ from dask_cluster import wait_until
 from fsspec.implementations.arrow import ArrowFSWrapper
 from helpers import COMMAND, WORDS, cli, ranked, summed, write
 from pyarrow.fs import LocalFileSystem
-from servers import cut_short, only, serving
+from servers import cut_short, new_certificate, only, serving
 from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
@@ -46,7 +50,7 @@ def web(monkeypatch):
         return response.make_conditional(request, server.has_ranges, len(content))
 
     monkeypatch.setattr(failures, "PAUSES", (0, 0))
-    with only({}), serving(app) as server:
+    with only({"NETRC": os.devnull}), serving(app) as server:
         server.content, server.has_ranges = LARGE, True
         server.validators = lambda content: {"ETag": f'"{crc32(content)}"'}
         yield server
@@ -100,21 +104,262 @@ def test_cut_response_is_tried_again_and_is_then_an_error(web, has_ranges):
         ranked("table", f"{web.url}/t", BY_K)
 
 
-def test_file_that_changes_between_ranges_is_an_error(web):
-    web.meddle = lambda *_: setattr(web, "content", LARGE.replace("1", "3"))
+def from_request(web, number, fault):
+    """Let the fault meddle with each request from that one on, counting from 1."""
+
+    def meddle(seen, response):
+        is_due = not any(seen is earlier for earlier in web.log[: number - 1])
+        return fault(web, seen, response) if is_due else None
+
+    web.meddle = meddle
+
+
+def sending(web, response, start, end, size=None):
+    content = web.content.encode()
+    response.set_data(content[start:end])
+    response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{size or len(content)}"
+
+
+def ignoring_ranges(web, seen, response):
+    return Response(web.content, headers=web.validators(web.content.encode()))
+
+
+def with_wrong_start(web, seen, response):
+    if response.status_code == 206:
+        sending(web, response, 4, 12)
+
+
+def with_unknown_size(web, seen, response):
+    if response.status_code == 206:
+        sending(web, response, response.content_range.start, response.content_range.stop, "*")
+
+
+def with_whole_body(web, seen, response):
+    response.set_data(web.content)
+
+
+def with_new_tag(web, seen, response, tags=count()):  # noqa: B008
+    response.headers["ETag"] = f'"{next(tags)}"'
+
+
+def without_tag(web, seen, response):
+    del response.headers["ETag"]
+
+
+def refusing_ranges(web, seen, response):
+    return Response("no", 501) if "Range" in seen.headers else None
+
+
+def plain_gets(web):
+    return len(web.log) - len(web.downloads)
+
+
+@pytest.mark.parametrize("first", [1, 2, 3], ids=["at once", "at the end", "during the scan"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        ignoring_ranges,
+        with_wrong_start,
+        with_unknown_size,
+        with_whole_body,
+        with_new_tag,
+        without_tag,
+        refusing_ranges,
+    ],
+)
+def test_server_that_gets_ranges_wrong_is_read_in_one_plain_get(web, fault, first):
+    from_request(web, first, fault)
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+    assert plain_gets(web) == (0 if (fault, first) == (ignoring_ranges, 1) else 1)
+
+
+@pytest.mark.parametrize("first", [1, 3])
+def test_small_file_whose_tag_always_differs_is_read(web, first):
+    web.content = "a\t1\n"
+    from_request(web, first, with_new_tag)
+    assert (ranked("words", f"{web.url}/w"), plain_gets(web)) == ([("a", 1)], 1)
+
+
+def test_short_ranges_are_followed_by_requests_for_the_rest(web):
+    def at_most_60_kb(_, response):
+        sent = response.content_range
+        sending(web, response, sent.start, min(sent.stop, sent.start + 60_001))
+
+    web.meddle = at_most_60_kb
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+    assert (web.bytes_sent, plain_gets(web)) == (len(LARGE) + 1, 0)
+
+
+def test_part_of_a_file_in_answer_to_a_plain_get_is_an_error(web):
+    web.meddle = lambda *_: Response(LARGE[:12], 206, {"Content-Range": "bytes 0-11/800004"})
+    with pytest.raises(InputError, match="cut short"):
+        ranked("table", f"{web.url}/t", BY_K)
+
+
+def replacing(web, after, content, fault=None):
+    """The response of that number is the last one of the old file."""
+
+    def replace(web, seen, response):
+        response = fault(web, seen, response) if fault and len(web.log) > after else None
+        web.content = content
+        return response
+
+    from_request(web, after, replace)
+
+
+@pytest.mark.parametrize("fault", [None, ignoring_ranges, with_new_tag, without_tag])
+@pytest.mark.parametrize(
+    "content", [LARGE.replace("1", "3"), LARGE + "c,1\n"], ids=["same", "grown"]
+)
+def test_file_that_changes_between_ranges_is_an_error(web, content, fault):
+    replacing(web, 2, content, fault)
     with pytest.raises(InputError, match="/t: changed during the run"):
         ranked("table", f"{web.url}/t", BY_K)
 
 
-def test_redirect_and_links_are_not_followed(web):
-    with serving(Response(WORDS)) as other:
-        web.meddle = lambda *_: redirect(f"{other.url}/w?sig=hush")
-        with pytest.raises(InputError, match=f"redirects to another URL, on {other.url},"):
-            ranked("words", f"{web.url}/w")
-        web.meddle = lambda *_: Response(f"<a href='{other.url}/w'>", content_type="text/html")
-        with pytest.raises(InputError, match="HTTP has no folders"):
-            ranked("words", f"{web.url}/")
-    assert other.log == []
+def test_change_to_bytes_not_yet_read_is_an_error_without_a_download(web):
+    replacing(web, 2, LARGE[:400_004] + "c,9\n" + LARGE[400_008:])
+    with pytest.raises(InputError, match="/t: changed during the run"):
+        ranked("table", f"{web.url}/t", BY_K)
+    assert plain_gets(web) == 0
+
+
+def test_file_that_changes_before_any_byte_is_used_is_read_anew(web):
+    replacing(web, 1, LARGE.replace("1", "3"))
+    assert ranked("table", f"{web.url}/t", BY_K) == [("a", 300_000), ("b", 200_000)]
+
+
+@pytest.mark.parametrize("fault", [ignoring_ranges, with_new_tag])
+def test_worker_falls_back_only_to_a_copy_with_the_same_validator(web, fault):
+    with Engine() as engine:
+        (file,), _ = find_files(engine, [f"{web.url}/t"])
+        sent = pickle.loads(pickle.dumps(file))
+    from_request(web, 3, fault)
+    if fault is ignoring_ranges:
+        assert sent.read(400_004, 400_012) == b"a,1\nb,2\n"
+    else:
+        with pytest.raises(InputError, match="changed during the run"):
+            sent.read(400_004, 400_012)
+
+
+@pytest.mark.parametrize("first", [1, 3])
+def test_cluster_reads_a_server_that_gets_ranges_wrong(web, cluster, first):
+    from_request(web, first, with_new_tag if first == 1 else with_wrong_start)
+    job = JobOptions(scheduler=cluster.address, split_size=300_000)
+    result = sqltopn.map_reduce("table", f"{web.url}/t", BY_K, job=job)
+    assert [row[1:] for row in result.rows] == TOTALS
+
+
+def redirecting(location):
+    return Response(status=302, headers={"Location": location})
+
+
+def test_ten_redirects_are_followed_and_no_more(web):
+    def count_down(seen, _):
+        left = int(seen.path[1:])
+        return redirect(str(left - 1), [301, 302, 303, 307, 308][left % 5]) if left else None
+
+    web.meddle = count_down
+    assert ranked("table", f"{web.url}/10", Question(by="file")) == [(f"{web.url}/10", 200_000)]
+    with pytest.raises(InputError, match="/11: the server redirects more than 10 times"):
+        file_at(f"{web.url}/11")
+
+
+@pytest.mark.parametrize("kept_in", ["url", "netrc", "headers", "session"])
+def test_credentials_follow_a_redirect_only_within_their_origin(web, kept_in):
+    headers = {"Authorization": "Bearer hush", "Cookie": "id=hush", "X-Api-Key": "hush"}
+    settings = {"headers": {"headers": headers}, "session": {"client_kwargs": {"headers": headers}}}
+    fsspec.config.conf["http"] = settings.get(kept_in, {})
+    if kept_in == "netrc":  # The two servers differ only in their port, so its entry fits both.
+        os.environ["NETRC"] = write("netrc", "machine 127.0.0.1 login me password hush")
+    with serving(web.app) as other:
+        targets = {"/a": f"{web.url}/b", "/b": f"{other.url}/c?sig=a%2Fb%3D"}
+        web.meddle = lambda seen, _: redirecting(targets[seen.path])
+        url = web.url.replace("://", "://me:hush@") if kept_in == "url" else web.url
+        assert ranked("table", f"{url}/a?key=hush", BY_K) == TOTALS
+    assert all("Authorization" in seen.headers for seen in web.log)
+    assert {seen.query for seen in other.log} == {"sig=a%2Fb%3D"}
+    assert not any(headers.keys() & seen.headers.keys() for seen in other.log)
+    assert "hush" not in repr(other.log)
+
+
+def test_proxy_serves_the_target_of_a_redirect_too(web, monkeypatch):
+    with serving(web.app) as proxy, serving(web.app) as other:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        proxy.meddle = lambda seen, _: redirecting(f"{other.url}/b") if seen.path == "/a" else None
+        assert file_at(f"{web.url}/a").size == len(LARGE)
+    assert (web.log, other.log) == ([], [])
+
+
+def test_redirect_may_go_from_http_to_https_but_not_back(web):
+    certificate = new_certificate()
+    fsspec.config.conf["https"] = {"ssl": ssl.create_default_context(cafile=certificate[0])}
+    with serving(web.app, certificate) as secure:
+        web.meddle = lambda *_: redirecting(f"{secure.url}/t")
+        assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+        web.log.clear()
+        secure.meddle = lambda *_: redirecting(f"{web.url}/back")
+        for server in (secure, web):
+            with pytest.raises(InputError, match="/t: the server redirects from https to http"):
+                file_at(f"{server.url}/t")
+    assert [seen.path for seen in web.log] == ["/t"]
+
+
+@pytest.mark.parametrize(
+    ("location", "message"),
+    [
+        ("ftp://me:hush@{}/t?sig=hush", "not an http or https URL"),
+        ("file:///hush", "not an http or https URL"),
+        ("http://me:hush@{}/t?sig=hush", "access is refused"),
+    ],
+)
+def test_failed_redirect_does_not_show_its_target(web, location, message):
+    with serving(Response("hush", 403)) as other:
+        web.meddle = lambda *_: redirecting(location.format(other.url.removeprefix("http://")))
+        with pytest.raises(InputError, match=message) as raised:
+            file_at(f"{web.url}/t")
+    assert "hush" not in str(raised.value)
+    assert raised.value.__context__ is None
+
+
+PAGE = "\ufeff\n<!-- hello -->\n<!DOCTYPE html>\n<p>Sign in</p>\n"
+
+
+@pytest.mark.parametrize("kind", ["table", "words", "text", "lines"])
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_page_in_place_of_a_data_file_is_an_error(web, kind, has_ranges):
+    web.content, web.has_ranges = PAGE, has_ranges
+    with pytest.raises(InputError, match=r"/t\.csv: the server sends an HTML page"):
+        ranked(kind, f"{web.url}/t.csv")
+
+
+@pytest.mark.parametrize("encoding", ["identity", "gzip"])
+def test_fragment_is_a_page_if_it_is_labelled_so_and_its_links_are_not_followed(web, encoding):
+    page = b"<a href='/w'>w</a>"
+    page = gzip.compress(page) if encoding == "gzip" else page
+    web.meddle = lambda *_: Response(page, 200, {"Content-Encoding": encoding}, "text/html")
+    with pytest.raises(InputError, match="HTTP has no folders"):
+        ranked("words", f"{web.url}/")
+    assert len(web.log) == 1
+
+
+def test_table_that_is_labelled_as_html_is_read(web):
+    web.meddle = lambda *_: Response("<TICKER>,n\na,1\n", content_type="text/html")
+    assert ranked("table", f"{web.url}/t", summed("n", by="<TICKER>")) == [("a", 1)]
+
+
+def test_page_that_is_named_is_read_unless_another_comes_in_its_place(web):
+    web.content = "<html>\nhello\nhello\n"
+    assert ranked("lines", f"{web.url}/a.html")[0] == ("hello", 2)
+    web.meddle = lambda seen, _: redirecting("login.html") if seen.path == "/a.html" else None
+    with pytest.raises(InputError, match="sends an HTML page"):
+        ranked("lines", f"{web.url}/a.html")
+
+
+def test_login_page_in_the_middle_of_a_run_is_an_error(web):
+    from_request(web, 3, lambda *_: Response(PAGE))
+    with pytest.raises(InputError, match="sends an HTML page"):
+        ranked("table", f"{web.url}/t", BY_K)
 
 
 @pytest.mark.parametrize(
@@ -203,7 +448,7 @@ def test_server_that_cannot_be_reached_is_an_error(web):
 
 def test_urls_that_differ_only_in_their_query_are_two_files(web):
     web.content, urls = "k\na\n", [signed(web, f"month={month}") for month in (1, 2, 1)]
-    assert [count for _, count in ranked("table", urls, Question(by="file"))] == [1, 1]
+    assert [rows for _, rows in ranked("table", urls, Question(by="file"))] == [1, 1]
 
 
 def test_misplaced_url_is_not_echoed_with_its_credentials(web):

@@ -1,7 +1,6 @@
 """The three things that we ask of a server: a file's status, a listing, and a range of bytes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import fsspec
@@ -35,7 +34,6 @@ class Status(NamedTuple):
         return Fingerprint(self.size, self.version)
 
 
-@dataclass(frozen=True)
 class Server:
     """Any file system of fsspec. Each method makes one attempt; callers retry."""
 
@@ -44,7 +42,8 @@ class Server:
     # Whether one listing can hold all that is below a folder.
     lists_deep: ClassVar[bool] = False
 
-    url: Url
+    def __init__(self, url: Url) -> None:
+        self.url = url
 
     @property
     def system_class(self) -> Any:

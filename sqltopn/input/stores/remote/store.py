@@ -13,7 +13,7 @@ from sqltopn.input.stores.remote.tree import Found, Search, status_of
 from sqltopn.runtime.engine import Engine
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
-START, _END = 2**17, 2**16
+START, END = 2**17, 2**16
 
 
 class Remote(Store):
@@ -55,11 +55,11 @@ class Remote(Store):
 
     def expect_opening(self) -> None:
         size = self._found.status.size
-        if size <= START + SMALLEST_PIECE + _END:
+        if size <= START + SMALLEST_PIECE + END:
             self.download.keep(0, size)
         else:
             self.download.keep(0, START)
-            self.download.keep(size - _END, size)
+            self.download.keep(size - END, size)
 
     def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
         if not self.download.is_alive:  # On a worker, the bytes last as long as the task.
@@ -106,10 +106,16 @@ class Remote(Store):
 def _read(
     engine: Engine | None, name: str, server: Server, found: Found, start: int, end: int
 ) -> bytes:
+    """A server may send less than it is asked for, and is then asked for the rest."""
+
     def attempt() -> bytes:
         data = server.read(found.key, found.status, start, end)
-        if len(data) != end - start:
+        if not 0 < len(data) <= end - start:
             raise CutShort
         return data
 
-    return persistently(engine, name, attempt)
+    parts = []
+    while start < end:
+        parts.append(persistently(engine, name, attempt))
+        start += len(parts[-1])
+    return b"".join(parts)

@@ -1,99 +1,213 @@
-"""One file over HTTP, through the session of fsspec.
+"""One file over HTTP: by range while the server gets ranges right, and else in one plain GET."""
 
-fsspec's own reads follow redirects to any host, and take a whole file for a range of it.
-"""
-
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
-import aiohttp
-import fsspec.asyn
-import fsspec.config
-import yarl
+import threading
+import weakref
+import zlib
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from sqltopn.errors import InputError
-from sqltopn.input.stores.base import changed
-from sqltopn.input.stores.remote.failures import BadStatus, CutShort
+from sqltopn.input.stores.base import File, changed
+from sqltopn.input.stores.disk import scratch_file
+from sqltopn.input.stores.held import Held
+from sqltopn.input.stores.remote.failures import CutShort, persistently
+from sqltopn.input.stores.remote.http import Response, get
 from sqltopn.input.stores.remote.server import Server, Status
+from sqltopn.input.stores.remote.store import END, START, Remote
+from sqltopn.input.stores.remote.tree import Found
+from sqltopn.input.stores.remote.url import Url
+from sqltopn.runtime.engine import Engine
 
-_SECONDS_TO_CONNECT, _SECONDS_OF_SILENCE = 15, 60
-# What cannot stand in a URL. All else is sent as it was given, since a signature covers it.
-_UNSAFE = re.compile(r'[^!-~]|["<>]')
+# A copy up to this size can be sent to a worker. For a larger one they need our disk.
+_MOST_SENT = 2**26
+# A new validator is believed once the server has repeated it this often.
+_CONFIRMATIONS = 5
+
+_PROLOGUE = rb"(?is)(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?xml.*?>)*+"
+_DOCUMENT = re.compile(_PROLOGUE + rb"<(!doctype\s+html|html)[\s>]")
+# Not any tag will do: stock quotes have headers such as <TICKER>,<DATE>.
+_FRAGMENT = re.compile(
+    _PROLOGUE + rb"<(head|body|meta|title|link|script|style|div|form|iframe|table|h\d|p|a|br)[\s>/]"
+)
 
 
-class Response:
-    """Its body has not been read."""
+def web_file(engine: Engine, url: Url) -> File:
+    """Ask for the file's start and end, which opening it needs, and see whether they agree."""
+    name, copy = url.shown, engine.scratch.new_path()
+    copy.touch()  # From here on it is only reopened, so a late retry cannot bring it back.
 
-    def __init__(self, loop: Any, response: aiohttp.ClientResponse) -> None:
-        self._loop, self._response = loop, response
-        self.is_whole, headers = response.status == 200, response.headers
-        sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", headers.get("Content-Range", ""))
-        self.is_page = response.content_type == "text/html"
-        tag, self.start = headers.get("ETag"), int(sent[1]) if sent else 0
-        # Ranges fit together only if we can tell that they are of one version of the file.
-        self.status = None
-        if response.status == 206 and sent and (stamp := tag or headers.get("Last-Modified")):
-            is_strong = tag and not tag.startswith("W/")
-            self.status = Status(int(sent[2]), tag if is_strong else None, stamp)
+    def save(response: Response, known: Status | None) -> None:
+        with copy.open("r+b") as file:
+            _save(engine, url, response, file, known)
 
-    def chunks(self) -> Iterator[bytes]:
-        content = self._response.content
-        return iter(lambda: fsspec.asyn.sync(self._loop, content.readany), b"")
+    def ask_for_start() -> tuple[Response, bytes | None]:
+        with get(url, range(START)) as response:
+            if response.is_whole:
+                save(response, None)
+            return response, response.part(range(START))
+
+    def ask_for_all() -> None:
+        with get(url) as response:
+            save(response, first.status)
+
+    first, start = persistently(engine, name, ask_for_start)
+    if start and (status := first.status):
+        _refuse_page(url, first, start)
+        # If all of a small file has come, its last byte serves as the test.
+        last = range(min(max(len(start), status.size - END), status.size - 1), status.size)
+        second, end = persistently(engine, name, partial(_ask_for_range, url, last))
+        if end and second.status == status:
+            copy.unlink()
+            ranges = {0: start} | ({last.start: end} if len(start) < status.size else {})
+            server = Web(url, status, status.stamp, engine, ranges)
+            store = Remote(name, server, Found(url.key, status), engine)
+            for at, data in ranges.items():
+                store.download.seed(at, data)
+            return File(name, store, name, status.fingerprint)
+    if not first.is_whole:
+        persistently(engine, name, ask_for_all)
+    return _as_a_pipe(name, copy)
+
+
+def _as_a_pipe(name: str, copy: Path) -> File:
+    return Held(copy).file(name) if copy.stat().st_size <= _MOST_SENT else scratch_file(name, copy)
+
+
+def _ask_for_range(url: Url, wanted: range) -> tuple[Response, bytes | None]:
+    with get(url, wanted) as response:
+        return response, response.part(wanted)
 
 
 class Web(Server):
-    """The `url` is that of the file, since it may be signed for that file alone."""
+    """A file whose first ranges were right. If a later one is not, a plain GET takes over.
+
+    That copy must be the version that the run has read so far. Its validator can show that, and
+    so can the checksums of the ranges, but only as long as no other process reads the file too.
+    """
 
     checks_its_reads = True
 
-    def status(self, key: str) -> Status:
+    def __init__(
+        self,
+        url: Url,
+        status: Status,
+        stamp: str | None,
+        engine: Engine | None = None,
+        ranges: dict[int, bytes] | None = None,
+    ) -> None:
+        """The `ranges` have been read already, by offset. A worker gets none, and no engine."""
+        super().__init__(url)
+        self._status, self._stamp, self._engine = status, stamp, engine
+        self._checksums = [(at, len(data), zlib.crc32(data)) for at, data in (ranges or {}).items()]
+        self._is_shared = ranges is None
+        self._copy: IO[bytes] | None = None
+        self._has_changed = False
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._lock:
+            self._is_shared = True
+            return Web, (self.url, self._status, self._stamp)
+
+    def status(self, key: str) -> Status | None:
         """A URL that is signed for GET does not allow HEAD."""
-        with self.get(range(1)) as response:
-            return response.status or Status(-1)
+        response, _ = _ask_for_range(self.url, range(1))
+        with self._lock:
+            if not self._matches(response):
+                self._fall_back(response)
+            return None if self._has_changed else self._status
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
-        with self.get(range(start, end)) as response:
-            if response.status != status:
-                raise changed(self.url.shown)
-            if response.start != start:
-                raise CutShort
-            return b"".join(response.chunks())
+        if not self._copy and not self._has_changed:
+            response, data = _ask_for_range(self.url, range(start, end))
+            with self._lock:
+                if data and self._matches(response) and not self._copy:
+                    self._checksums.append((start, len(data), zlib.crc32(data)))
+                    return data
+                self._fall_back(response)
+        if not self._copy or self._has_changed:
+            raise changed(self.url.shown)
+        return os.pread(self._copy.fileno(), end - start, start)
 
-    @contextmanager
-    def get(self, wanted: range | None) -> Iterator[Response]:
-        settings = fsspec.config.conf.get("http", {}) | fsspec.config.conf.get("https", {})
-        # As curl does, heed .netrc and the settings for proxies.
-        system = self.system(client_kwargs={"trust_env": True} | settings.get("client_kwargs", {}))
-        response = fsspec.asyn.sync(system.loop, self._send, system, wanted)
+    def _matches(self, response: Response) -> bool:
+        is_same = response.stamp is not None and response.stamp == self._stamp
+        return is_same and response.size in (None, self._status.size)
+
+    def _fall_back(self, suspect: Response) -> None:
+        """Find out that the file has changed, or else get a copy of it."""
+        self._has_changed = self._has_changed or self._is_new_version(suspect)
+        if self._copy or self._has_changed:
+            return
+        copy = TemporaryFile()  # noqa: SIM115 - it is read for as long as this object lives
+        discard = weakref.finalize(self, copy.close)
         try:
-            if 300 <= response.status < 400:
-                raise self._redirected(response.headers.get("Location", ""))
-            # 416 says that the range is past the end, as any is in an empty file.
-            if response.status not in (200, 206) and not (wanted and response.status == 416):
-                raise BadStatus(response.status, response.headers)
-            yield Response(system.loop, response)
+            with get(self.url) as response:
+                _save(self._engine, self.url, response, copy, self._status)
+            if self._is_what_was_read(response, copy.fileno()):
+                self._copy, self._stamp = copy, response.stamp
+            else:
+                self._has_changed = True
         finally:
-            system.loop.call_soon_threadsafe(response.release)
+            if not self._copy:
+                discard()
 
-    async def _send(self, system: Any, wanted: range | None) -> Any:
-        headers = system.kwargs.get("headers", {}) | {"Accept-Encoding": "identity"}
-        headers |= {"Range": f"bytes={wanted.start}-{wanted.stop - 1}"} if wanted else {}
-        timeout = aiohttp.ClientTimeout(
-            sock_connect=_SECONDS_TO_CONNECT, sock_read=_SECONDS_OF_SILENCE
-        )
-        options = {"headers": headers, "allow_redirects": False, "auto_decompress": False}
-        url = _UNSAFE.sub(lambda c: "%" + c[0].encode().hex("%").upper(), self.url.secret)
-        session = await system.set_session()
-        return await session.get(
-            yarl.URL(url, encoded=True), **({"timeout": timeout} | system.kwargs | options)
+    def _is_new_version(self, suspect: Response) -> bool:
+        """A replaced file keeps its new validator. An unreliable server keeps switching."""
+        if suspect.status and suspect.size != self._status.size:
+            return True
+        answers = (_ask_for_range(self.url, range(1))[0] for _ in range(_CONFIRMATIONS))
+        is_new = suspect.stamp not in (None, self._stamp)
+        return is_new and all(answer.stamp == suspect.stamp for answer in answers)
+
+    def _is_what_was_read(self, response: Response, copy: int) -> bool:
+        return (
+            os.fstat(copy).st_size == self._status.size
+            and (self._matches(response) or not self._is_shared)
+            and all(
+                zlib.crc32(os.pread(copy, size, at)) == crc for at, size, crc in self._checksums
+            )
         )
 
-    def _redirected(self, location: str) -> InputError:
-        target = yarl.URL(self.url.plain).join(yarl.URL(location)).origin()
-        return InputError(
-            f"{self.url.shown}: the server redirects to another URL, on {target}, and only a URL "
-            "that you give is contacted.\nGive that one, or pipe the file in: curl -L URL | "
-            "sqltopn top -"
-        )
+
+def _save(
+    engine: Engine | None, url: Url, response: Response, file: IO[bytes], known: Status | None
+) -> None:
+    """Write the whole file. What is `known` of it shows a cut in a response without a length."""
+    file.truncate()
+    for chunk in response.chunks():
+        if engine:
+            engine.check()
+        file.write(chunk)
+    size = known.size if known and known.stamp == response.stamp else None
+    size = size if response.size is None else response.size
+    if file.tell() != size and (size is not None or not response.is_whole):
+        raise CutShort
+    file.seek(0)
+    _refuse_page(url, response, file.read(START))
+
+
+def _refuse_page(url: Url, response: Response, start: bytes) -> None:
+    """The content decides, since some servers label any file text/html."""
+    if response.encoding == "gzip":
+        with suppress(zlib.error):
+            start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, START)
+    is_labelled = response.content_type in ("text/html", "application/xhtml+xml")
+    if not _DOCUMENT.match(start) and not (is_labelled and _FRAGMENT.match(start)):
+        return
+    # Whoever names a page wants it, to rank its words or lines, but not a login page in its place.
+    if re.search(r"(?i)\.x?html?$", url.key) and not response.is_renamed:
+        return
+    advice = (
+        "HTTP has no folders; give each file's URL."
+        if url.plain.endswith("/")
+        else "Give the link that downloads the file, with its credentials if it needs any."
+    )
+    raise InputError(
+        f"{url.shown}: the server sends an HTML page, such as a login or share page, "
+        f"not a data file.\n{advice}\nTo rank the page itself: curl -L URL | sqltopn top text -"
+    )
