@@ -5,18 +5,15 @@ from functools import partial
 from typing import Any, BinaryIO, cast
 
 from sqltopn.input.stores.base import File, Fingerprint, Store, changed
-from sqltopn.input.stores.remote.download import Download
+from sqltopn.input.stores.remote.download import SMALLEST_PIECE, Download, Stream
 from sqltopn.input.stores.remote.failures import CutShort, persistently
-from sqltopn.input.stores.remote.requests import for_each
+from sqltopn.input.stores.remote.requests import for_each, outcome_of
 from sqltopn.input.stores.remote.server import Server
-from sqltopn.input.stores.remote.stream import SMALLEST_PIECE, Stream
 from sqltopn.input.stores.remote.tree import Found, Search, status_of
 from sqltopn.runtime.engine import Engine
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
-START, _END = 2**17, 2**16
-# Asking for one file's status takes about as long as listing this many.
-_LISTED_FOR_ONE_REQUEST = 50
+START, END = 2**17, 2**16
 
 
 class Remote(Store):
@@ -39,12 +36,12 @@ class Remote(Store):
     @property
     def download(self) -> Download:
         if not self._download:
-            fetch = partial(_read, self._name, self._server, self._found)
+            fetch = partial(_read, self._engine, self._name, self._server, self._found)
             self._download = Download(fetch, self._engine)
         return self._download
 
     def fingerprint(self, address: str) -> Fingerprint:
-        status = status_of(self._server, self._found.key)
+        status = status_of(self._engine, self._server, self._found.key, self._name)
         return status.fingerprint if status else Fingerprint(-1)
 
     def open(self, address: str, exact: bool = False) -> BinaryIO:
@@ -58,11 +55,11 @@ class Remote(Store):
 
     def expect_opening(self) -> None:
         size = self._found.status.size
-        if size <= START + SMALLEST_PIECE + _END:
+        if size <= START + SMALLEST_PIECE + END:
             self.download.keep(0, size)
         else:
             self.download.keep(0, START)
-            self.download.keep(size - _END, size)
+            self.download.keep(size - END, size)
 
     def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
         if not self.download.is_alive:  # On a worker, the bytes last as long as the task.
@@ -71,7 +68,7 @@ class Remote(Store):
 
         def wait() -> None:
             for piece in pieces or ():
-                self.download.wait_for(piece, engine)
+                outcome_of(piece.request, engine)
             if pieces is not None and len(wanted) == self._found.status.size:
                 self._is_all_here = True
 
@@ -79,19 +76,20 @@ class Remote(Store):
 
     @classmethod
     def check_unchanged(cls, files: Sequence[File]) -> None:
+        """Files that one listing found are checked by one listing, not by a request each."""
         by_search: dict[Search | None, list[Remote]] = {}
         for store in (cast(Remote, file.store) for file in files):
             by_search.setdefault(store._found.search, []).append(store)
         checks: list[Callable[[], None]] = []
         for search, stores in by_search.items():
-            if search and len(stores) > 1 + stores[0]._found.others // _LISTED_FOR_ONE_REQUEST:
+            if search and len(stores) > 1:
                 checks.append(partial(cls._check_in_listing, search, stores))
             else:
                 checks += [store._check for store in stores]
         for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
 
     def _check(self) -> None:
-        if status_of(self._server, self._found.key) != self._found.status:
+        if status_of(self._engine, self._server, self._found.key, self._name) != self._found.status:
             if not self._found.search:
                 raise changed(self._name)
             # Some file systems spell a time in one way in a listing, and in another for one file.
@@ -99,17 +97,25 @@ class Remote(Store):
 
     @staticmethod
     def _check_in_listing(search: Search, stores: Sequence["Remote"]) -> None:
-        entries = search.entries()
+        entries = search.entries(stores[0]._engine)
         for store in stores:
             if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
                 raise changed(store._name)
 
 
-def _read(name: str, server: Server, found: Found, start: int, end: int) -> bytes:
+def _read(
+    engine: Engine | None, name: str, server: Server, found: Found, start: int, end: int
+) -> bytes:
+    """A server may send less than it is asked for, and is then asked for the rest."""
+
     def attempt() -> bytes:
         data = server.read(found.key, found.status, start, end)
-        if len(data) != end - start:
+        if not 0 < len(data) <= end - start:
             raise CutShort
         return data
 
-    return persistently(name, attempt)
+    parts = []
+    while start < end:
+        parts.append(persistently(engine, name, attempt))
+        start += len(parts[-1])
+    return b"".join(parts)
