@@ -173,18 +173,20 @@ class Batch:
         return self._row_checks.guard(self._strictness.checks, read, on_header)
 
     def _rows_of_data(self, read: Collection[str]) -> str:
-        return f"FROM (\n{self._finished(self._all_rows(), self._own)}\n) WHERE {self._guard(read)}"
+        rows = self._finished(self._all_rows(), [*read, *self._row_checks.columns])
+        return f"FROM (\n{rows}\n) WHERE {self._guard(read)}"
 
     def _checked(self, fields: Collection[Field], waiting: Collection[str] = ()) -> str:
         """The rows that count. The cells of the `waiting` columns still lack their last step."""
-        guard, quick = self._guard([wanted.column for wanted in fields]), dict[str, str]()
+        read = [wanted.column for wanted in fields]
+        guard, quick = self._guard(read), dict[str, str]()
         count = self._dataset.count_field
         # A count that is read fails the scan by itself, unless its row is to be left out.
         is_read = count and any(f.column == count.column and f.form in _NUMBERS for f in fields)
         if count and (self._strictness.tolerates(count) or not is_read):
             is_valid = f"{self._value(count, quick, self._when_bad(count))} IS NOT NULL"
             guard = case({guard: is_valid}, "false")
-        rows = self._finished(self._all_rows(), self._own.keys() - set(waiting))
+        rows = self._finished(self._all_rows(), {*read, *self._row_checks.columns} - set(waiting))
         return f"FROM (\n{_with(quick, rows)}\n) WHERE {guard}"
 
     # From cells to values
@@ -224,9 +226,7 @@ class Batch:
         kind = self._dataset.type_of(wanted)
         if not (cell := self._cell(wanted.column)):
             return f"CAST(NULL AS {kind.sql})"
-        # A guess of text needs one only in a scan that is to prove it.
-        is_needed = when_bad != "NULL" or not isinstance(kind, TextType)
-        if is_needed and (cast := kind.quick_cast(cell)):
+        if cast := kind.quick_cast(cell):
             cell = cell._replace(quick=f"quick_{next(self._numbers)}")
             quick[cell.quick] = cast
         return kind.convert(cell, when_bad, when_missing)

@@ -81,7 +81,7 @@ class RowChecks:
             is_good = case(dict.fromkeys((test.condition for test in self._tests), on_odd), "true")
             return case({is_data: is_good}, "false") if self._tests else is_data
         key = self._cells.get(self._schema.key or "")
-        if key and not self._schema.is_list and checks is Checks.HOPEFUL:
+        if key and self._schema.rows_have_digits and checks is Checks.HOPEFUL:
             return case(dict.fromkeys(self._signs_of_order(key), "true"), on_odd)
         has_key = case({key.blank: on_odd}, "true") if key else "true"
         return case(dict.fromkeys(self._signs_of_data(read), has_key), on_odd)
@@ -100,7 +100,7 @@ class RowChecks:
         for column in schema.required:
             empty = Fault(Damage.ROW, f"{column} is empty")
             tests.append(Test(self._cells[column].blank, _always(empty)))
-        if schema.key and not schema.is_list and self._table.header is not None:
+        if schema.rows_have_digits and self._table.header is not None:
             no_digit = f"NOT regexp_matches({self._whole_row}, '[0-9]')"
             if number := self._cells.get(schema.number or ""):  # A header has a name there.
                 no_digit = case({no_digit: f"NOT ({number.is_missing})"}, "false")

@@ -48,6 +48,11 @@ class Schema:
         return self.unit is not Unit.ROW
 
     @property
+    def rows_have_digits(self) -> bool:
+        """As orders do, in their ids if nowhere else."""
+        return bool(self.key and self.number) and not self.is_list
+
+    @property
     def spellings(self) -> dict[str, str]:
         return {name: name for name in self.columns} | dict(self.translations)
 

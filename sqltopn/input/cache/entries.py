@@ -5,7 +5,7 @@ Parquet file of each part, then a checksum. Nothing in it is ever executed.
 """
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, Self
@@ -47,8 +47,8 @@ class CachedPart(Part):
     bad_rows: Sequence[Sequence[Any]]
     repeated_headers: int
     skips: Sequence[Skip]
-    # In a sample, only the first so many rows are read.
-    limit: int | None = None
+    # In a sample, the number of rows that it adds.
+    limit: int = 0
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> None:
@@ -62,7 +62,7 @@ class CachedPart(Part):
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
         part = self.unpack(engine) if self.is_packed else self
-        return replace(part, limit=rows)
+        return replace(part, limit=rows * len(positions))
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         for line, reason, text in self.bad_rows:
@@ -73,8 +73,10 @@ class CachedPart(Part):
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
-        limit = parts[0].limit
-        return select_cells(paths, parts[0].kept, range(limit) if limit else None)
+        cells = select_cells(paths, parts[0].kept, rows=None)
+        if limit := sum(part.limit for part in parts):  # To read some rows of each takes longer.
+            return Cells(f"{cells.rows}\nLIMIT {limit}")
+        return cells
 
     def count_rows(self, engine: Engine) -> int:
         return self.row_count
@@ -90,10 +92,6 @@ class CachedPart(Part):
     @property
     def positions(self) -> Sequence[int]:
         return self.kept
-
-    @property
-    def scan_key(self) -> Hashable:
-        return self.limit
 
 
 class Entry(NamedTuple):

@@ -159,11 +159,10 @@ class TextType(ValueType):
     """A key's no-break spaces are spaces, unless it is `verbatim`. A final one stays as it is.
 
     A guess fails on the `rivals`: a pattern for the cells that could make it a number or a date.
-    Among codes, `whole_numbers_pass`.
     """
 
     rivals: str = ""
-    whole_numbers_pass: bool = False
+    has_codes: bool = False
     verbatim: bool = False
     is_final: bool = False
     spelled_as: Category | None = None
@@ -177,24 +176,27 @@ class TextType(ValueType):
     def can_fail(self) -> bool:
         return bool(self.rivals)
 
-    def quick_cast(self, cell: Cell) -> str | None:
-        return self._text(cell) if self.rivals else None
-
-    def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
-        if not cell.quick:
-            return self._text(cell)
-        text, is_rival = cell.quick, f"regexp_full_match({cell.quick}, {literal(self.rivals)})"
-        passing = (
-            {f"TRY_CAST({text} AS BIGINT) IS NOT NULL": text} if self.whole_numbers_pass else {}
-        )
-        return case(passing | {is_rival: when_bad}, text)
-
-    def _text(self, cell: Cell) -> str:
+    def convert(self, cell: Cell, when_bad: str = "NULL", when_missing: str = "") -> str:
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
+        if self.rivals and when_bad != "NULL":  # Else the scan is not one that proves it.
+            text = case(self._no_rivals(cell.text) | {cell.matches(self.rivals): when_bad}, text)
         text = in_one_spelling(text, self.spelled_as) if self.spelled_as else text
         return without_point_zero(text) if self.drops_point_zero else text
+
+    def _no_rivals(self, text: str) -> dict[str, str]:
+        """Quick tests for the usual cells, each with their clean text."""
+        # A date or an amount that starts with a letter ends in one only after a time of day.
+        is_wordy = (
+            f"{text} >= 'A' AND strlen({text}) = length({text}) AND NOT contains({text}, ':')"
+        )
+        words = {
+            f"{is_wordy} AND {text}[-1] >= 'A'": text,
+            f"{is_wordy} AND ends_with({text}, ' ') AND {text}[-2] >= 'A'": f"left({text}, -1)",
+        }
+        is_code = f"regexp_full_match({text}, '[A-Za-z]?[0-9]+[A-Za-z]{{0,2}}')"
+        return {is_code: text} | words if self.has_codes else words
 
 
 def without_point_zero(text: str) -> str:

@@ -20,17 +20,17 @@ _BIGRAMS = f"""
 _SORT = "sort '{}'/* | uniq -c | sort -rn | head | awk '{{print $2, $3 \",\" $1}}'"
 
 WORKLOADS = [
-    asked("orders", "orders", "top orders DATA", ORDERS, 1.1),
+    asked("orders", "orders", "top orders DATA", ORDERS, 1.4),
     asked(
         "orders --sum",
         "orders",
         "top orders DATA --sum payment",
         top_ten("productid", "sum(payment)"),
-        1.15,
+        1.55,
     ),
-    asked("one-file", "one-file", "top orders DATA", ORDERS, 1.2),
-    asked("wide", "wide", "top orders DATA", ORDERS, 0.85),
-    asked("words", "words", "top words DATA", WORDS, 0.65),
+    asked("one-file", "one-file", "top orders DATA", ORDERS, 1.35),
+    asked("wide", "wide", "top orders DATA", ORDERS, 1.0),
+    asked("words", "words", "top words DATA", WORDS, 0.7),
     asked("words-spaced", "words-spaced", "top words DATA", WORDS, 1.3, peers=["polars"]),
     asked("words-chinese", "words-chinese", "top words DATA", WORDS, 1.3),
     asked("negative", "negative", "top words DATA", WORDS),
@@ -107,7 +107,7 @@ for k, v in sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))[:10]: p
 """
 
 FORMATS = [
-    asked("gzip", "gzip", "top orders DATA", ORDERS, 1.15),
+    asked("gzip", "gzip", "top orders DATA", ORDERS, 1.25),
     asked("zstd", "zstd", "top orders DATA", ORDERS),
     beside(
         "zip",

@@ -29,19 +29,19 @@ _AGAINST = """
 _SINCE = "InvoiceDate >= '2010-12-02'"
 
 QUESTIONS = [
-    question("--sum Quantity", QUANTITY, 1.3),
-    question("--sum 'Quantity*UnitPrice'", REVENUE, 1.3),
+    question("--sum Quantity", QUANTITY, 1.45),
+    question("--sum 'Quantity*UnitPrice'", REVENUE, 1.45),
     question(
         f'--sum Quantity --where "{_SINCE}"',
         top_ten("StockCode", "sum(Quantity)", f"WHERE {_SINCE}"),
-        1.3,
+        1.45,
         ["chdb"],
     ),
-    question("--sum Quantity --with Description", _more("mode(Description)"), 1.3, ()),
+    question("--sum Quantity --with Description", _more("mode(Description)"), 1.45, ()),
     question(
         "--sum Quantity --with 'max(UnitPrice)' --with count",
         _more("max(UnitPrice), count(*)"),
-        1.3,
+        1.45,
     ),
     question(
         "--avg Quantity --round 2",

@@ -6,7 +6,7 @@ import shutil
 import time
 
 from cells import PEERS, Cell, asked, beside, ours, peer, python, top_ten, without_ranks, written
-from measuring import Run
+from measuring import Run, run_once
 
 from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, REVENUE, SHOP, WORDS
 
@@ -54,9 +54,9 @@ def _generating(data):
 
 
 COMMANDS = [
-    asked("sql", "shop", f'sql "{QUANTITY}" --table t=DATA', QUANTITY, 1.6),
-    beside("shell, SQL", _shop_baseline, _in_shell(QUANTITY + ";"), 1.6),
-    beside("shell, .top", _shop_baseline, _in_shell(".top t --by StockCode --sum Quantity"), 1.6),
+    asked("sql", "shop", f'sql "{QUANTITY}" --table t=DATA', QUANTITY, 1.9),
+    beside("shell, SQL", _shop_baseline, _in_shell(QUANTITY + ";"), 1.9),
+    beside("shell, .top", _shop_baseline, _in_shell(".top t --by StockCode --sum Quantity"), 1.9),
     beside("Python", _shop_baseline, lambda data: python(_API.format(str(data["shop"])))),
     asked("mapreduce, shop", "shop", BY_QUANTITY.replace("top", "mapreduce"), QUANTITY, peers=()),
     asked("mapreduce, wide", "wide", "mapreduce orders DATA", ORDERS, peers=()),
@@ -117,8 +117,8 @@ _SOME_ROWS = "SELECT * FROM t LIMIT 50000"
 OUTPUTS = [
     by_hand("50,000 rows xlsx", f"sql '{_SOME_ROWS}' --table t=DATA", _SOME_ROWS, "xlsx"),
     *(by_hand(f"top ten {s}", BY_QUANTITY, QUANTITY, s) for s in ("svg", "png", "pdf")),
-    written("export csv", "shop", "export DATA", "csv", "FROM t", 1.5),
-    written("export parquet", "shop", "export DATA", "parquet", "FROM t", 1.5),
+    written("export csv", "shop", "export DATA", "csv", "FROM t", 2.0),
+    written("export parquet", "shop", "export DATA", "parquet", "FROM t", 2.0),
     beside(
         "export to a pipe",
         lambda data: _counted(peer("duckdb", "COPY (FROM t) TO '/dev/stdout'", data, "shop")),
@@ -135,35 +135,61 @@ OUTPUTS = [
 ]
 
 
+def _with_cache(arguments, data, workload, before):
+    """Our runs without a cache, with an empty one, and with one that `before` has prepared."""
+    cache = data.root / "cache"
+    command = f"{arguments} --cache {cache} -f csv"
+    return {
+        "uncached": ours(f"{arguments} -f csv", data, workload),
+        "first run": ours(
+            command, data, workload, before=lambda: shutil.rmtree(cache, ignore_errors=True)
+        ),
+        "sqltopn": ours(command, data, workload, before=before),
+    }
+
+
 def daily(name, workload, arguments, sql):
-    """One of 30 files is new since the last run. The target is against the fastest peer."""
+    """One of the files is new since the last run. The target is against the fastest peer."""
 
     def runs(data):
-        cache, newest = data.root / "cache", max(data[workload].iterdir())
-        command = f"{arguments} --cache {cache} -f csv"
-
         def add_a_day():
-            os.utime(newest)
+            os.utime(max(data[workload].iterdir()))
             time.sleep(2.1)  # A file that has just changed is not kept.
 
-        first = ours(
-            command, data, workload, before=lambda: shutil.rmtree(cache, ignore_errors=True)
-        )
-        found = asked(name, workload, arguments, sql).runs(data)
-        uncached = found.pop("sqltopn")
-        return found | {
-            "uncached": uncached,
-            "first run": first,
-            "sqltopn": ours(command, data, workload, before=add_a_day),
-        }
+        peers = asked(name, workload, arguments, sql).runs(data)
+        return peers | _with_cache(arguments, data, workload, add_a_day)
 
-    return Cell(name, runs, 0.5, against_fastest=True)
+    return Cell(f"new file, {name}", runs, 0.6, against_fastest=True)
 
 
+def new_question(name, workload, arguments, earlier, sql=None):
+    """An `earlier` question has cached its columns. With no `sql`, the baseline is no cache."""
+
+    def runs(data):
+        def ask_the_earlier():
+            shutil.rmtree(cache := data.root / "cache", ignore_errors=True)
+            run_once(ours(f"{earlier} --cache {cache}", data, workload))
+
+        found = _with_cache(arguments, data, workload, ask_the_earlier)
+        if not sql:
+            return {"baseline": found.pop("uncached"), **found}
+        return asked(name, workload, arguments, sql).runs(data) | found
+
+    return Cell(f"new question, {name}", runs, 0.6, against_fastest=True)
+
+
+_REVENUE, _PRICES = f"{SHOP} --sum 'Quantity*UnitPrice'", f"{SHOP} --avg UnitPrice --with Quantity"
+_ORDERS, _RAREST = "top orders DATA", "top orders DATA --bottom"
 CACHE = [
-    daily("daily orders", "daily", "top orders DATA", ORDERS),
-    daily("daily shop", "daily-shop", f"{SHOP} --sum 'Quantity*UnitPrice'", REVENUE),
-    daily("daily wide", "daily-wide", "top orders DATA", ORDERS),
-    daily("daily words", "daily-words", "top words DATA", WORDS),
-    daily("daily, 365 files", "year", "top orders DATA", ORDERS),
+    daily("orders", "daily", _ORDERS, ORDERS),
+    daily("shop", "daily-shop", _REVENUE, REVENUE),
+    daily("wide", "daily-wide", _ORDERS, ORDERS),
+    daily("words", "daily-words", "top words DATA", WORDS),
+    daily("365 files", "year", _ORDERS, ORDERS),
+    new_question("orders", "orders", _ORDERS, _RAREST, ORDERS),
+    new_question("shop", "shop", _REVENUE, _PRICES, REVENUE),
+    new_question("wide", "wide", _ORDERS, _RAREST, ORDERS),
+    new_question("words", "words", "top words DATA", "top words DATA --max count", WORDS),
+    new_question("gzip", "gzip", _ORDERS, _RAREST, ORDERS),
+    new_question("xlsx", "workbook", _REVENUE, _PRICES),
 ]

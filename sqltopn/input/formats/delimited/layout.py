@@ -50,6 +50,8 @@ class Layout:
     quotes_in_doubt: bool = field(default=False, compare=False)
     # The columns of numbers or dates, the surest first.
     value_positions: tuple[int, ...] = field(default=(), compare=False)
+    # If so, the scan tells the header of a second table by its lack of one.
+    rows_have_digits: bool = field(default=False, compare=False)
 
 
 class Opening(NamedTuple):
@@ -153,6 +155,7 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
         dialect,
         double_spaced=double_spaced,
         value_positions=_value_positions(telling, columns, schema),
+        rows_have_digits=schema.rows_have_digits,
     )
     titles = [tuple(record.filled) for record in filled[: heading.row or 0]]
     if first:

@@ -73,11 +73,11 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
 
 def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
     """Of those that DuckDB accepts. Any other fails the scan, and is found by mending."""
+    if not layout.value_positions or layout.rows_have_digits:
+        return False
     end, starts = layout.newline[-1], {layout.newline[0], layout.dialect.delimiter, " "}
-    return bool(layout.value_positions) and (
-        chr(lines[0]) in starts
-        or any(stringzilla.contains(lines, (end + start).encode()) for start in starts)
-    )
+    marks = ((end + start).encode() for start in starts)
+    return chr(lines[0]) in starts or any(stringzilla.contains(lines, mark) for mark in marks)
 
 
 def _for_padding(chunk: bytes, dialect: Dialect) -> Cleaning:

@@ -101,7 +101,7 @@ def columns_of(structure: Structure) -> tuple[JsonField, ...]:
 
 
 def select_cells(
-    files: str, fields: Sequence[JsonField], is_mended: bool, is_complete: bool
+    files: str, fields: Sequence[JsonField], is_mended: bool, is_complete: bool, is_sample: bool
 ) -> str:
     """Each cell as JSON. Unless the file `is_mended`, a scan fails where a record may be a null.
 
@@ -110,9 +110,9 @@ def select_cells(
     paths = [path for found in fields for path in found.paths]
     keys = dict.fromkeys(path[0] for path in paths)
     # Reading by name is faster, but SQL cannot tell `id` from `ID`, and lacks some names.
-    # In any case, it also fails on a record that has both, as the scan of a mended file must not.
+    # Ignoring case, it also fails on a record that has both, as a mended file's scan must not.
     names = {key.lower() for key in keys if key.isprintable()} - _NO_NAMES
-    if len(names) == len(keys) and (is_complete or not is_mended):
+    if len(names) == len(keys) and (is_complete or is_sample or not is_mended):
         columns = ", ".join(f"{identifier(key)}: 'JSON'" for key in keys)
         by_name = f"case_insensitive_keys = {not is_complete}, columns = {{{columns}}}"
         source = f"read_json({files}, records = true, {by_name})"

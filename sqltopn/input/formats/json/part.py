@@ -126,7 +126,9 @@ class Json(TextPart):
             cell_name(at): fields.as_text(cell_name(at), None if is_complete else own.categories)
             for at, own in enumerate(part.table.storage)
         }
-        rows = fields.select_cells(files, part.fields, bool(part.original), is_complete)
+        rows = fields.select_cells(
+            files, part.fields, bool(part.original), is_complete, part.is_sample
+        )
         return Cells(rows, last_steps=texts)
 
     @property
