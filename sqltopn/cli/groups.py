@@ -127,7 +127,9 @@ def reading_options(
     types: Annotated[
         list[str] | None,
         Option(
-            "--type", metavar="COL=TYPE", help="Read a column as text, number or date; repeatable."
+            "--type",
+            metavar="COL=TYPE",
+            help="Read a column as text, number, date or date:FORMAT; repeatable.",
         ),
     ] = None,
     decimal: Annotated[str | None, Option(metavar="C", help="The decimal mark: . or ,")] = None,

@@ -45,6 +45,8 @@ class Column(NamedTuple):
     # Why no query can read it, if so.
     unreadable: str = ""
     date_order: str | None = None
+    # From --type COL=date:FORMAT.
+    date_format: str = ""
     profile: Profile | None = None
     settled: bool = False
 
@@ -176,5 +178,5 @@ def _guessed_text(profile: Profile) -> TextType:
         guessed=True,
         problem=_NOT_YET if has_amounts or cells_of(profile, "date") else "",
         rivals=f"{rival_amounts}|{dates.ANY_DATE}",
-        whole_numbers_pass=has_codes,
+        has_codes=has_codes,
     )

@@ -236,10 +236,7 @@ def _describe_columns(
     schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
 ) -> dict[str, Column]:
     declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
-    by_user = {
-        find_column(schema, names, name): FORMS_BY_NAME[kind]
-        for name, kind in options.types.items()
-    }
+    given = {find_column(schema, names, name): kind for name, kind in options.types.items()}
     holders: dict[str, list[_Holder]] = {name: [] for name in names}
     for part in parts:
         for name, storage in zip(part.table.columns, part.table.storage, strict=True):
@@ -255,10 +252,11 @@ def _describe_columns(
         point_zero = [holder.storage.point_zero for holder in found if holder.storage.point_zero]
         may_mix = len(point_zero) > 1 and len(frozenset().union(*point_zero)) > 1
         faults = (f"{file}: {own.unreadable}" for file, _, own in found if own.unreadable)
+        form, _, date_format = given.get(name, "").partition(":")
         columns[name] = Column(
             name,
-            declared=by_user.get(name) or declared.get(name),
-            declared_by_user=name in by_user,
+            declared=FORMS_BY_NAME.get(form) or declared.get(name),
+            declared_by_user=name in given,
             is_count=schema.is_list and name == schema.number,
             is_final=schema.is_plain_text,
             stored_types=types,
@@ -267,6 +265,7 @@ def _describe_columns(
             may_mix_floats=may_mix and not all(map(is_numeric, types)),
             unreadable=next(faults, ""),
             date_order=options.dates,
+            date_format=date_format,
         )
     return columns
 

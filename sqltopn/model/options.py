@@ -58,8 +58,10 @@ class ReadOptions:
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"--decimal takes . or , but not {self.decimal!r}")
         for column, kind in self.types.items():
-            if kind not in ("text", "number", "date"):
-                raise UsageError(f"--type {column}= takes text, number or date, but not {kind!r}")
+            if not re.fullmatch("text|number|date(:.+)?", kind):
+                raise UsageError(
+                    f"--type {column}= takes text, number, date or date:FORMAT, but not {kind!r}"
+                )
         if self.dates not in (None, "dmy", "mdy", "ymd"):
             raise UsageError(f"--dates takes dmy, mdy or ymd, but not {self.dates!r}")
         if self.escape not in (None, "\\", '"'):

@@ -76,7 +76,7 @@ class Folder:
         # These options bear only on types, or on what is done about a fault.
         options = replace(expected.options, types={}, dates=None, skip_bad=False, rejects=None)
         reading = vars(options) | {"stop_word_set": sorted(options.stop_word_set)}
-        how = _digest(expected.schema.kind, reading, file.only)
+        how = _digest(expected.schema.kind, reading, file.only, file.pick)
         return f"{_digest(file.address)}-{_identity(self._states[file])}-{how}.cells"
 
     def read(self, file: File, expected: Expectation) -> Entry | None:

@@ -107,6 +107,8 @@ class File:
     folders: Partitions = ()
     # If it is an archive of which not all is wanted: paths or globs inside it.
     only: tuple[str, ...] = ()
+    # The NAME of FILE[NAME]: a sheet, a list in a JSON object, or the number of a table of text.
+    pick: str | None = None
     # The user's file that it was taken out of.
     container: "File | None" = None
 
