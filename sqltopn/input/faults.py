@@ -28,16 +28,18 @@ class Damage(Enum):
 
 
 class Fault(NamedTuple):
-    """`advice` adds to what the message says of --skip-bad. A bad value has a `column`.
+    """The message of a stop suggests --skip-bad, and adds the `hint`. A bad value has a `column`.
 
     Where most of the input is bad, skipping is no remedy, and a `diagnosis` is given in its place.
+    A fault that brings its own `advice` shows only that.
     """
 
     damage: Damage
     reason: str
-    advice: str = ""
+    hint: str = ""
     column: str = ""
     diagnosis: str = ""
+    advice: str = ""
 
 
 def bad_count(name: str, kind: ValueType, text: str) -> Fault:
@@ -46,10 +48,10 @@ def bad_count(name: str, kind: ValueType, text: str) -> Fault:
 
 def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
     name, diagnosis = column.name, ""
-    advice = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    hint = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
     if not column.is_mostly("number") and not column.is_mostly("date"):
         diagnosis = f"Most cells of {name} are neither numbers nor dates."
-    return Fault(Damage.VALUE, kind.complaint(name, text), advice, name, diagnosis)
+    return Fault(Damage.VALUE, kind.complaint(name, text), hint, name, diagnosis)
 
 
 @dataclass
@@ -115,8 +117,8 @@ def _error(fault: Fault, place: str, text: str) -> InputError:
         Damage.ROW: skip.format("leave such rows out"),
         Damage.FILE: "",
     }[fault.damage]
-    lines = [f"{place}: {fault.reason}", f"  {shown}", fault.diagnosis or remedy, fault.advice]
-    message = "\n".join(filter(None, lines))
+    advice = [fault.advice] if fault.advice else [fault.diagnosis or remedy, fault.hint]
+    message = "\n".join(filter(None, [f"{place}: {fault.reason}", f"  {shown}", *advice]))
     return BadValueError(message, fault.column) if fault.column else InputError(message)
 
 
