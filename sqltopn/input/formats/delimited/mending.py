@@ -115,7 +115,7 @@ class Mender:
                 return _written((record.cells or [])[: self.layout.width], self.mended_layout)
             line = self._first_line + stretch.lines_above
             title = "If it is a title, use --skip-lines." if line == 1 else ""
-            log.add(fault._replace(advice=fault.advice or title), line, record.text)
+            log.add(fault._replace(hint=fault.hint or title), line, record.text)
         return b""
 
     def _is_row(self, record: Record) -> bool:
