@@ -8,7 +8,8 @@ from sqltopn.input.values.text import pattern_of
 
 OTHER_MARK = {".": ",", ",": "."}
 PERCENT = "%"
-_SPACE, _SIGN = "[ \xa0\u202f]", "[-+\u2212]"
+_SPACE = "[ \xa0\u202f]"
+_SIGN, _TRAILING_MINUS = f"(?:[-+\u2212]{_SPACE}?)", f"{_SPACE}?[-\u2212]"
 _OTHER_GROUPING = " '\xa0\u202f\u2019"
 _CURRENCY_SIGN = "(?:[A-Z]{0,3}[$¥]|[¢£¤฿₠-₿＄￡￥元円])"
 # Codes that are also words, such as TOP and PHP, are left out: "TOP 10" is no amount.
@@ -17,13 +18,17 @@ _CURRENCY_CODE = (
     "|KES|KRW|KWD|KZT|LKR|MXN|MYR|NGN|NOK|NZD|PKR|PLN|QAR|RMB|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD"
     "|UAH|USD|VND|ZAR|kr|zł|Kč)"
 )
-UNIT = f"{_CURRENCY_SIGN}|{_CURRENCY_CODE}|{PERCENT}"
+_CURRENCY = f"(?:{_CURRENCY_SIGN}|{_CURRENCY_CODE})"
+UNIT = f"{_CURRENCY}|{PERCENT}"
+# How an accounting format writes no amount.
+DASH = f"(?:{_CURRENCY}{_SPACE}*)?-|-{_SPACE}*{_CURRENCY}"
 SAME_CURRENCY = {"€": "EUR", "£": "GBP", "￡": "GBP", "US$": "USD", "￥": "¥", "＄": "$"}
 # The digits of any amount, with their marks and exponent.
 CORE = f"[.,]?[0-9](?:[0-9.,{_OTHER_GROUPING}]*[0-9.])?(?:[eE][-+]?[0-9]+)?"
 _NOTHING = r"[^\s\S]"
 _NEITHER_WORD_NOR_CODE = re.compile(r"(?=[^0-9]*+[0-9])[-+.:/_0-9A-Za-z]*+(?!\Z)")
-NEGATIVE = "^[^0-9]*[-\u2212(]"
+# The Swiss 12.- is twelve francs and no cents.
+NEGATIVE = "^[^0-9]*[-\u2212(]|[0-9][^0-9.]*[-\u2212][^0-9]*$"
 
 
 def two_ways(marks: str) -> str:
@@ -47,13 +52,25 @@ def places(mark: str, scale: int) -> str:
     return f"(?:[{mark}][0-9]{{1,{scale}}}0*)?" if scale > 0 else f"(?:[{mark}]0+)?"
 
 
+def usual(mark: str, scale: int, sure: bool, grouped: bool) -> str:
+    """The commonest numbers of this scale. Unless the mark is `sure`, none reads two ways."""
+    plain, any_places = "0|[1-9][0-9]{0,11}", places(mark, scale)
+    groups = f"|[1-9][0-9]{{0,2}}(?:[{OTHER_MARK[mark]}][0-9]{{3}}){{1,3}}" if grouped else ""
+    if sure:
+        return f"(?:{plain}{groups}){any_places}"
+    not_three = {0: "00?", 1: "[0-9]0?"}.get(scale, "[0-9][0-9]?")
+    not_three += f"|[0-9]{{4,{scale}}}" if scale > 3 else ""
+    with_places = f"(?:{plain}{groups})[{mark}](?:{not_three})"
+    return f"(?:{plain}|{with_places}|(?:0|[1-9][0-9]{{3,11}}){any_places})"
+
+
 def amount(number: str, currencies: Iterable[str] | None = None) -> str:
     """The number with its sign or brackets, and one of the currencies; by default, any."""
     signs, codes = _CURRENCY_SIGN, _CURRENCY_CODE
     if currencies is not None:
         named = {unit: bool(re.fullmatch(_CURRENCY_CODE, unit)) for unit in currencies}
         if not named:
-            return rf"{_SIGN}?{number}|\({number}\)"
+            return rf"{_SIGN}?{number}|{number}{_TRAILING_MINUS}|\({number}\)"
         signs = _any_of(unit for unit, is_code in named.items() if not is_code)
         codes = _any_of(unit for unit, is_code in named.items() if is_code)
     before, after = (
@@ -63,7 +80,9 @@ def amount(number: str, currencies: Iterable[str] | None = None) -> str:
     lead = f"(?:{_SIGN}?{before}?|{before}{_SIGN})"
     opening = rf"(?:{before}\(|\({before}?)"
     brackets = rf"{opening}{number}\)|\({number}(?:{after}\)|\){after})"
-    return f"{lead}{number}|{_SIGN}?{number}{after}|{brackets}"
+    minus_last = f"{before}?{number}{_TRAILING_MINUS}"
+    minus_last += f"|{number}(?:{_TRAILING_MINUS}{after}|{after}{_TRAILING_MINUS})"
+    return f"{lead}{number}|{_SIGN}?{number}{after}|{minus_last}|{brackets}"
 
 
 def any_amount() -> str:
@@ -88,7 +107,9 @@ def _any_of(texts: Iterable[str]) -> str:
 @cache
 def _compiled(with_units: bool) -> re.Pattern[str]:
     number = f"(?:{unsigned('.')}|{unsigned(',')})"
-    return re.compile(f"{amount(number)}|{percentage(number)}" if with_units else f"[-+]?{number}")
+    if with_units:
+        return re.compile(f"{amount(number)}|{percentage(number)}")
+    return re.compile(f"(?:[-+] ?)?{number}(?:(?<=[.,][0-9][0-9])-)?")
 
 
 def is_number(text: str) -> bool:

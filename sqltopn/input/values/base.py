@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqltopn.input.values.amounts import DASH
 from sqltopn.input.values.stored import Category, in_one_spelling
 from sqltopn.input.values.text import Cleaning, clean_text, is_blank
 from sqltopn.runtime.sql import case, literal
 
-# How R, pandas, MySQL and spreadsheets write a missing number or date. The dash may have a
-# currency sign, as in an accounting format.
-MISSING = r"(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--|[$€£¥]? *- *€?)"
+# How R, pandas, MySQL and spreadsheets write a missing number or date.
+MISSING = rf"(?:(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--)|{DASH})"
 _TOTAL = "(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)"
 # Total, [TOTAL], north Total, Total: all campaigns, the same in Chinese, and the margin of pandas.
 TOTAL_LABEL = (

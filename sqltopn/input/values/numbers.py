@@ -27,12 +27,12 @@ _MOST_GUESSED = 35
 # No further: 1_0e3 and 0xFFFFFF are as large as their length.
 _POWERS_OF_TEN = [1, 10, 100, 1000]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
-_CODE = r"[-+]?0[0-9].*|\+[0-9 ]{8,}"
-# An IP address, a telephone number and 12E3, unless other numbers beside them have marks too.
+_CODE = r"(?:[-+] ?)?0[0-9].*|\+[0-9 ]{8,}"
+# An IP address, a telephone number, 12E3 and 2019- are codes, unless other numbers have marks too.
 _OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5])"
 _LOOKALIKE = (
     rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
-    "|[0-9]+[eE][0-9]+"
+    "|[0-9]+[eE][0-9]+|[0-9]+ ?-"
 )
 _TRAITS = {
     "+code": _CODE,
@@ -206,13 +206,13 @@ class NumberType(ValueType):
         currencies = [unit for unit in self.units if unit != PERCENT]
         scale = self.scale if self.guessed else None
         readings = self._read_back(cell) if cell.quick else {}
-        if not sure:
-            readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
-        for pattern, digits in self._simple_spellings(text, mark).items():
+        for pattern, digits in self._simple_spellings(cell).items():
             narrow = f"CAST({digits} AS DECIMAL(18, {self.scale}))" if self._is_narrow else digits
             readings[f"regexp_full_match({text}, {literal(pattern)})"] = (
                 f"CAST({narrow} AS {self.sql})"
             )
+        if not sure:
+            readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
         if self.codes:
             readings[cell.matches(self.codes)] = when_bad
         digits = _signed_digits(text, mark)
@@ -236,19 +236,18 @@ class NumberType(ValueType):
         """DuckDB parses a decimal of 18 digits several times as fast as a wider one."""
         return 0 < self.scale <= 6 and not self.plain
 
-    def _simple_spellings(self, text: str, mark: str) -> dict[str, str]:
+    def _simple_spellings(self, cell: Cell) -> dict[str, str]:
         """Patterns for the usual cells, each with the replacements that make them plain."""
-        places, grouping = amounts.places(mark, self.scale), OTHER_MARK[mark]
-        whole = f"(?:0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}}){{1,3}})"
-        bare = f"-?(?:0|[1-9][0-9]{{0,11}}){places}"
+        text, (mark, sure) = cell.text, cell.notation
+        bare, number = (amounts.usual(mark, self.scale, sure, grouped) for grouped in (False, True))
         with_point = "{}" if mark == "." else "replace({}, ',', '.')"
         spellings = {}
         for unit in (unit for unit in self.units[:1] if unit != PERCENT and len(unit) == 1):
             sign = pattern_of(unit)
-            digits = f"replace(replace({text}, {literal(unit)}, ''), '{grouping}', '')"
-            spellings[f"-?{sign}{whole}{places}"] = with_point.format(digits)
-            spellings[f"-?{whole}{places} ?{sign}"] = with_point.format(f"rtrim({digits})")
-        return spellings | {bare: with_point.format(text)}
+            digits = f"replace(replace({text}, {literal(unit)}, ''), '{OTHER_MARK[mark]}', '')"
+            spellings[f"-?{sign}{number}"] = with_point.format(digits)
+            spellings[f"-?{number} ?{sign}"] = with_point.format(f"rtrim({digits})")
+        return spellings | {f"-?{bare}": with_point.format(text)}
 
     def _read_back(self, cell: Cell) -> dict[str, str]:
         """A cell that DuckDB's own cast gives back as it was needs no pattern."""
