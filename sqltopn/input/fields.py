@@ -23,6 +23,7 @@ class Form(Enum):
 class Use(Enum):
     QUERY = auto()
     EQUALITY = auto()  # A cell that is not of the form just equals nothing.
+    SHOWN = auto()  # It is only passed on, as in the next two, so words among numbers stay.
     EXPORT = auto()  # Text keeps its spelling.
     TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
 
