@@ -1,10 +1,10 @@
 """Rows that are still inside DuckDB."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.sql import identifier
 
@@ -13,17 +13,30 @@ BATCH = 2**13
 
 def storable(sql_type: str, values: Iterable[Any]) -> list[Any]:
     """SQL's (1, 'a') comes as a tuple, which DuckDB, Arrow and Polars would take for a list."""
-    # An array of fixed size comes as one too, and could not be told from the others.
-    has_tuples = "TUPLE(" in sql_type and not re.search(r"\[\d+\]", sql_type)
-    return list(map(_with_field_names, values) if has_tuples else values)
+    if "TUPLE(" not in sql_type:
+        return list(values)
+    kind = duckdb.sqltype(sql_type)
+    return [_with_field_names(kind, value) for value in values]
 
 
-def _with_field_names(value: Any) -> Any:
+def _with_field_names(kind: Any, value: Any) -> Any:
+    """Only the type tells such a tuple from an array of fixed size, which comes as one too."""
+    if value is None or "TUPLE(" not in str(kind) or kind.id in ("enum", "union"):
+        return value
+    inner = [child for _, child in kind.children]
+    if kind.id in ("list", "array"):
+        return [_with_field_names(inner[0], item) for item in value]
+    if kind.id == "map":
+        if isinstance(value.get("key"), list) and inner[0].id != "varchar":  # It is two lists.
+            keys, items = (
+                [_with_field_names(k, v) for v in own]
+                for k, own in zip(inner, value.values(), strict=True)
+            )
+            return {"key": keys, "value": items}
+        return {key: _with_field_names(inner[1], item) for key, item in value.items()}
     if isinstance(value, tuple):
         value = {f"element{number}": item for number, item in enumerate(value, 1)}
-    if isinstance(value, dict):
-        return {name: _with_field_names(item) for name, item in value.items()}
-    return list(map(_with_field_names, value)) if isinstance(value, list) else value
+    return dict(zip(value, map(_with_field_names, inner, value.values()), strict=True))
 
 
 @dataclass(frozen=True)
