@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sqltopn.errors import OutputError
@@ -13,6 +14,7 @@ from sqltopn.input.sources import Source
 from sqltopn.input.stores import store_of
 from sqltopn.model.options import refuse_url
 
+_WILDCARD = re.compile(r"[*?\[]")
 _NAME_IN_SQL = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|(\w+\.[\w.]+)""")
 
 
@@ -22,11 +24,13 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
         name = os.path.expanduser((found[1] or found[2] or found[3] or "").replace("''", "'"))
         if os.path.isfile(name):
             yield name
-        elif re.search(r"\.\w|\w/", name) and re.search(r"[*?\[]", name):
+        elif re.search(r"\.\w|\w/", name) and _WILDCARD.search(name):
+            yield name
             yield from glob.glob(name, recursive=True)
 
 
-def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Iterable[str]) -> None:
+def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[str]) -> None:
+    """The `other_inputs` are files, and globs as SQL has them."""
     refuse_url(path)
     inputs = (file.address for source in sources for file in source.files)
     lists = (name for source in sources for name in source.options.stop_words)
@@ -39,6 +43,29 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Iterable[
                 f"{path}: would be read as input the next time that {given} is.\n"
                 f"Write it outside that folder, or to {hidden}, which is passed over."
             )
+    for pattern in other_inputs:
+        if (
+            _WILDCARD.search(pattern)
+            and not os.path.isfile(pattern)
+            and _would_match(pattern, path)
+        ):
+            raise OutputError(
+                f"{path}: would be read as input the next time that {pattern} is.\n"
+                "Write it to another folder, or under a name that this does not match."
+            )
+
+
+def _would_match(pattern: str, path: Path) -> bool:
+    """Unlike ours, DuckDB's globs also take hidden files."""
+    folder, name = os.path.split(pattern)
+    if name == "**":
+        folder, name = pattern, "*"
+    folders = glob.glob(os.path.join(folder or ".", ""), recursive=True, include_hidden=True)
+    return (
+        fnmatchcase(path.name, name)
+        and path.parent.is_dir()
+        and _is_among(path.parent.stat(), folders)
+    )
 
 
 def refuse_redirection(sources: Sequence[Source]) -> None:

@@ -15,7 +15,7 @@ measured AS (
     SELECT *, string_split(split_part(number, 'e', 1), '.') AS halves,
         coalesce(TRY_CAST(split_part(number, 'e', 2) AS INTEGER), 0) - if(unit = '%', 2, 0) AS shift,
         CASE WHEN number IS NOT NULL THEN $number_traits
-            WHEN starts_with(category, 'date') THEN $date_traits END AS traits
+            WHEN starts_with(category, 'date') THEN $date_traits ELSE $other_traits END AS traits
     FROM sorted
 )
 SELECT file, position, list_concat([category, '+unit ' || unit], traits), sum(cells),

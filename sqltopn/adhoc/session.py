@@ -8,6 +8,7 @@ from dataclasses import replace
 from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
 from sqltopn.adhoc.tables import AttachedTable
+from sqltopn.adhoc.usage import columns_used, is_definition
 from sqltopn.errors import InputError, QueryError, UsageError
 from sqltopn.input.sources import Source, find_source
 from sqltopn.input.stores.base import check_unchanged
@@ -19,7 +20,15 @@ from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import NO_EXTENSIONS
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import OWN_PREFIX, identifier, literal, literals, render, unique_names
+from sqltopn.runtime.sql import (
+    OWN_PREFIX,
+    identifier,
+    literal,
+    literals,
+    new_name,
+    render,
+    unique_names,
+)
 
 
 class Session:
@@ -32,6 +41,9 @@ class Session:
         self.engine, self._notify, self._with_cache = engine, notify, with_cache
         self._tables: dict[str, AttachedTable] = {}
         self._headed: set[str] = set()
+        self._said: dict[str, Sequence[str]] = {}
+        self._definitions: list[str] = []
+        self._last_pivot = new_name()
         # All that was run, since it may have read files that must then not be overwritten.
         self.statements: list[str] = []
         settings = engine.rows(
@@ -71,17 +83,20 @@ class Session:
         source = self._with_cache(find_source(self.engine, schema, paths, options))
         table = AttachedTable(self.engine, name, source)
         if options.skipping:  # The table `rejects` must be whole.
-            self._check(table, table.unchecked)
+            table.check(table.unchecked)
         if earlier:
             earlier.release()
         self._tables[name.lower()] = table
         self._headed.discard(name)
+        self._said[name] = ()
         self._publish(table)
+        if not table.mixed:  # Else the statement decides whether any values are bad.
+            self._announce(table)
 
-    def _check(self, table: AttachedTable, columns: set[str]) -> None:
-        said = table.checked.account.notices
-        table.check(columns)
-        self._notify(notice for notice in table.checked.account.notices if notice not in said)
+    def _announce(self, table: AttachedTable) -> None:
+        said, notices = self._said[table.name], table.checked.account.notices
+        self._notify(notice for notice in notices if notice not in said)
+        self._said[table.name] = notices
 
     def _publish(self, table: AttachedTable) -> None:
         name, create = identifier(table.name), "CREATE OR REPLACE VIEW memory"
@@ -122,6 +137,11 @@ class Session:
     def prepare_for(self, statement: str | None) -> None:
         """Check what the statement will read; with none, everything. It then runs only once."""
         self._require_headers(statement)
+        # Words among numbers are rejects only once their columns have been checked as numbers.
+        reads_rejects = bool(names_in(statement or "", ["rejects"]))
+        for table in self.tables:
+            if table.use(self._columns_used(table, None if reads_rejects else statement)):
+                self._publish(table)
         waiting = [table for table in self.tables if table.unchecked]
         names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
         with ExitStack() as surveys:  # They run on an idle core while types are guessed.
@@ -133,11 +153,20 @@ class Session:
                     self._guess(table, likely)
             plan = self._plan(statement) if waiting and statement else None
             for table in waiting:
-                columns = table.unchecked if plan is None else table.columns_in(plan)
+                needs_all = reads_rejects and table.source.options.skipping
+                columns = table.unchecked if needs_all or plan is None else table.columns_in(plan)
                 if columns or table.checked.columns is None:
                     with self._detached_on_failure(table):
-                        self._check(table, columns)
+                        table.check(columns)
                     self._publish(table)
+        for table in self.tables:
+            self._announce(table)
+
+    def _columns_used(self, table: AttachedTable, statement: str | None) -> Collection[str]:
+        columns = table.dataset.columns
+        if not statement:
+            return columns
+        return columns_used(self.engine, [statement, *self._definitions], table.name, columns)
 
     @contextmanager
     def _detached_on_failure(self, table: AttachedTable) -> Iterator[None]:
@@ -188,15 +217,13 @@ class Session:
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
         self.statements.append(statement)
+        if is_definition(statement):
+            self._definitions.append(statement)
         self.prepare_for(statement)
         self.engine.begin("Running")
         if re.fullmatch(r"(?i)\s*show\s+(all\s+)?tables\s*", statement):
             statement = f"FROM ({statement}) WHERE NOT starts_with(name, '{OWN_PREFIX}')"
-        result = (
-            Relation(self.engine, statement)
-            if self._is_query(statement)
-            else self._reply(statement)
-        )
+        result = self._query(statement) if self._is_query(statement) else self._reply(statement)
         return Rows(result, self._is_list(result), notices=self.account.notices) if result else None
 
     def _is_query(self, statement: str) -> bool:
@@ -207,6 +234,16 @@ class Session:
         except duckdb.ParserException:
             return False
         return True
+
+    def _query(self, statement: str) -> Relation:
+        """DuckDB makes several statements of a PIVOT, so no other query can be built around it."""
+        (parsed,) = self.engine.connection.extract_statements(statement)
+        if parsed.type.name != "MULTI":
+            return Relation(self.engine, statement)
+        self.engine.rows(
+            f"CREATE OR REPLACE TEMP TABLE {self._last_pivot} AS FROM (\n{statement}\n)"
+        )
+        return Relation(self.engine, f"FROM {self._last_pivot}")
 
     def _reply(self, statement: str) -> Relation | None:
         outcome = self.engine.execute(statement)

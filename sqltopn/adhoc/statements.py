@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.runtime.database import duckdb
@@ -12,6 +13,23 @@ def _tokens(text: bytes) -> Iterator[int]:
     """The byte offset of each token that is not a comment."""
     tokens = duckdb.tokenize(text.decode())
     return (offset for offset, sort in tokens if sort.name != "comment")
+
+
+class Token(NamedTuple):
+    """The first word or sign of a token, in lower case, and what DuckDB calls its sort."""
+
+    text: str
+    sort: str
+
+
+def tokens_of(statement: str) -> list[Token]:
+    """Without comments. A quoted name or text is only its quote."""
+    data, start = statement.encode(errors="replace"), re.compile(rb"(?s)\w+|.?")
+    return [
+        Token(found[0].decode(errors="replace").lower(), sort.name)
+        for offset, sort in duckdb.tokenize(data.decode())
+        if sort.name != "comment" and (found := start.match(data, offset))
+    ]
 
 
 def split_statements(text: str) -> tuple[list[str], str]:
@@ -51,14 +69,9 @@ def script_lines(path: Path | None) -> Iterator[str]:
 
 
 def fetches_extension(statement: str) -> bool:
-    data = statement.encode()
-    words = (re.match(rb"\w*", data[offset : offset + 16]) for offset in _tokens(data))
-    opening = b" ".join(word[0] for word in words if word and word[0]).lower()
-    return bool(
-        re.match(
-            rb"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))", opening
-        )
-    )
+    words = " ".join(token.text for token in tokens_of(statement) if token.text.isidentifier())
+    fetches = r"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))"
+    return bool(re.match(fetches, words))
 
 
 def needs_every_column(statement: str) -> bool:

@@ -8,6 +8,7 @@ from sqltopn.errors import BadValueError
 from sqltopn.input.cutting import Flow
 from sqltopn.input.dataset import Dataset, require_fitting_options
 from sqltopn.input.fields import FILE, Field, Fields, Form, Use
+from sqltopn.input.mixed import is_mixed
 from sqltopn.input.reader import Outcome, Reader, Reading
 from sqltopn.input.scan import Scan, no_rows
 from sqltopn.input.sources import Source, describe_source
@@ -143,9 +144,13 @@ class AttachedTable:
         """A new one if the cache has had to read more. The types that are known still hold."""
         covered = self.source.cover(self._described, columns)
         if not self._reader or covered is not self._described:
-            typed = replace(self.dataset, parts=covered.parts)
-            self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._loads else Flow.UNCUT)
-            self._described = covered
+            return self._read_anew(covered)
+        return self._reader
+
+    def _read_anew(self, described: Dataset) -> Reader:
+        typed = replace(self.dataset, parts=described.parts)
+        self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._loads else Flow.UNCUT)
+        self._described = described
         return self._reader
 
     def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
@@ -154,6 +159,29 @@ class AttachedTable:
     def guess(self, columns: Collection[str]) -> None:
         """Give these columns the types that a sample suggests, so that statements can bind."""
         self._reader_of(columns).guess(Field(column, Form.TYPED) for column in columns)
+
+    @property
+    def mixed(self) -> list[str]:
+        """The columns that are known to have words among their numbers or dates."""
+        return [name for name, column in self.dataset.columns.items() if is_mixed(column)]
+
+    def use(self, columns: Collection[str]) -> bool:
+        """The next statement can at most show the others. Returns whether that changes its SQL."""
+        earlier = self._fields
+        self._fields = earlier | {
+            name: wanted._replace(use=Use.QUERY if wanted.column in columns else Use.SHOWN)
+            for name, wanted in typed_fields(self.dataset).items()
+        }
+        changed = {
+            name for name in map(identifier, self.mixed) if self._fields[name] != earlier[name]
+        }
+        if changed:
+            # The reader would go on counting words as bad values, once it has listed them.
+            self._read_anew(self._described)
+            self.checked = replace(
+                self.checked, columns=(self.checked.columns or frozenset()) - changed
+            )
+        return bool(changed)
 
     @property
     def unchecked(self) -> set[str]:
@@ -178,6 +206,8 @@ class AttachedTable:
         if wanted == FILE:
             return "VARCHAR"
         column = self.dataset[wanted.column]._replace(unreadable="")
+        if wanted.use is Use.SHOWN and is_mixed(column):
+            return "VARCHAR"
         with suppress(Trouble, BadValueError):
             if not isinstance(kind := column.type_for(wanted.form), EmptyType):
                 return kind.sql

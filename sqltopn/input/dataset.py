@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.errors import BadValueError, InputError, UsageError
+from sqltopn.input import keys, mixed
 from sqltopn.input.columns import Column
-from sqltopn.input.fields import Field, Form
+from sqltopn.input.fields import Field, Form, Use
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
@@ -115,7 +116,14 @@ class Dataset:
             return TextType()
         if wanted.form is Form.GROUP:
             return StoredType(name="INTEGER")
-        return self[wanted.column].type_for(wanted.form, wanted.use)
+        column, is_typed = self[wanted.column], wanted.form is Form.TYPED
+        is_exported = wanted.use in (Use.EXPORT, Use.TEXT_EXPORT)
+        if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):
+            return mixed.as_text(column, verbatim=is_exported)
+        kind = column.type_for(wanted.form, Use.QUERY if wanted.use is Use.SHOWN else wanted.use)
+        if type(kind) is TextType:
+            return kind if is_exported else keys.by_value(column, kind)
+        return replace(kind, is_inferred=is_typed and not column.declared)
 
     def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
         """Those of them, and of a list's count, whose types are no guess."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError, InputError
+from sqltopn.input.advice import on_unread_notation
 from sqltopn.input.columns import Column
 from sqltopn.input.values.base import ValueType
 from sqltopn.model.account import Account, Loss, Skip
@@ -48,10 +49,13 @@ def bad_count(name: str, kind: ValueType, text: str) -> Fault:
 
 def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
     name, diagnosis = column.name, ""
-    hint = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    as_text = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    hint = as_text if kind.is_inferred else ""
     if not column.is_mostly("number") and not column.is_mostly("date"):
         diagnosis = f"Most cells of {name} are neither numbers nor dates."
-    return Fault(Damage.VALUE, kind.complaint(name, text), hint, name, diagnosis)
+    if advice := on_unread_notation(column, kind):
+        advice = f"{advice}\n{hint}".strip()
+    return Fault(Damage.VALUE, kind.complaint(name, text), hint, name, diagnosis, advice)
 
 
 @dataclass

@@ -248,7 +248,6 @@ def _describe_columns(
         storages = {holder.storage for holder in found}
         types = frozenset(storage.sql_type for storage in storages)
         categories = {category for storage in storages for category in storage.categories}
-        stored = categories if len({holder.format for holder in found}) > 1 else set()
         point_zero = [holder.storage.point_zero for holder in found if holder.storage.point_zero]
         may_mix = len(point_zero) > 1 and len(frozenset().union(*point_zero)) > 1
         faults = (f"{file}: {own.unreadable}" for file, _, own in found if own.unreadable)
@@ -261,13 +260,28 @@ def _describe_columns(
             is_final=schema.is_plain_text,
             stored_types=types,
             holds_lists=Category.LIST in categories,
-            spelled_as=next((c for c in (Category.DATE, Category.BOOLEAN) if c in stored), None),
+            spelled_as=_spelled_as(found),
             may_mix_floats=may_mix and not all(map(is_numeric, types)),
             unreadable=next(faults, ""),
             date_order=options.dates,
             date_format=date_format,
         )
     return columns
+
+
+def _spelled_as(holders: Sequence[_Holder]) -> Category | None:
+    """What some file stores a column as, if other cells may spell equal values in other ways."""
+    storages = {holder.storage for holder in holders}
+    is_typed = all(storage.sql_type for storage in storages)
+    if is_typed and len({storage.categories for storage in storages}) < 2:
+        return None
+    stored = {category for storage in storages for category in storage.categories}
+    if Category.DATE in stored:
+        return Category.DATE
+    # Within one workbook, 1.10 was typed as text in order to differ from 1.1.
+    if is_typed or len({holder.format for holder in holders}) > 1:
+        return next((c for c in (Category.BOOLEAN, Category.NUMBER) if c in stored), None)
+    return None
 
 
 def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:

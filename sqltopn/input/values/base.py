@@ -121,6 +121,8 @@ class ValueType:
     notice: str = ""
     plain: bool = False
     lenient: bool = False
+    # Whether the values chose it, and not a question that needs it, as a sum needs numbers.
+    is_inferred: bool = False
 
     @property
     def sql(self) -> str:
@@ -165,7 +167,9 @@ class TextType(ValueType):
     has_codes: bool = False
     verbatim: bool = False
     is_final: bool = False
+    # What some file stores the column as, and the plain type that reads those values from text.
     spelled_as: Category | None = None
+    values: ValueType | None = None
     drops_point_zero: bool = False
 
     @property
@@ -176,13 +180,19 @@ class TextType(ValueType):
     def can_fail(self) -> bool:
         return bool(self.rivals)
 
+    def quick_cast(self, cell: Cell) -> str | None:
+        return self.values.quick_cast(cell) if self.values else None
+
     def convert(self, cell: Cell, when_bad: str = "NULL", when_missing: str = "") -> str:
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
         if self.rivals and when_bad != "NULL":  # Else the scan is not one that proves it.
             text = case(self._no_rivals(cell.text) | {cell.matches(self.rivals): when_bad}, text)
-        text = in_one_spelling(text, self.spelled_as) if self.spelled_as else text
+        if self.values:
+            text = f"coalesce({self.values.convert(cell, 'NULL', 'NULL')}, {text})"
+        if self.spelled_as and (self.values or self.spelled_as is not Category.NUMBER):
+            text = in_one_spelling(text, self.spelled_as)
         return without_point_zero(text) if self.drops_point_zero else text
 
     def _no_rivals(self, text: str) -> dict[str, str]:

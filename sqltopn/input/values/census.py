@@ -10,6 +10,8 @@ from sqltopn.runtime.sql import case, literal, render
 
 # The profile for each file and column.
 Profiles = dict[tuple[str, str], Profile]
+# The trait of a cell that has digits, but is neither a number nor a date.
+UNREAD_DIGITS = "+unread digits"
 
 # Digits with letters, a version or an address, and a telephone number. 1.5k is no code.
 _CODE = (
@@ -51,6 +53,7 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
         number_traits=_names_that_hold(traits),
         date_traits=_names_that_hold(dates.traits(_CELL) if may_have_dates else {}),
+        other_traits=_names_that_hold({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
         with_point=numbers.plain_digits("core", "."),
         with_comma=numbers.plain_digits("core", ","),
     )

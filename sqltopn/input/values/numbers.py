@@ -4,6 +4,7 @@ DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
 """
 
 import re
+import shlex
 from dataclasses import dataclass, replace
 
 from sqltopn.input.values import amounts
@@ -122,11 +123,12 @@ class NumberType(ValueType):
         )
         if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
             examples = (profile[f"+unit {unit}"] for unit in units[:3])
+            as_text = f", or read the column as text with --type {shlex.quote(f'{column}=text')}"
             return replace(
                 found,
                 problem=f"{column} mixes units, which cannot be added or compared: "
                 f"{', '.join(f'{tally.example} in {tally.file}' for tally in examples)}.\n"
-                f"Convert them to one, or read the column as text with --type {column}=text.",
+                f"Convert them to one{as_text if inferred else ', with an expression'}.",
             )
         if unclear := profile.get("number unclear"):
             return replace(
@@ -141,6 +143,13 @@ class NumberType(ValueType):
         ):
             return replace(found, problem="not yet counted")
         return found
+
+    @classmethod
+    def for_keys(cls, column: str, profile: Profile) -> "NumberType":
+        """It spells bare numbers plainly, and refuses codes and amounts with a unit."""
+        bare = {name: tally for name, tally in profile.items() if not name.startswith("+unit ")}
+        found = cls.of(column, bare, guessed=False, inferred=True)
+        return replace(found, plain=True, codes=f"{_CODE}|{_LOOKALIKE}|.*[eE].*")
 
     def for_sums(self, column: str, magnitude: float) -> "NumberType":
         """With only as many places as leave room for a sum of this size."""

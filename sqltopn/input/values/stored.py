@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
-from sqltopn.runtime.sql import is_numeric
+from sqltopn.runtime.sql import case, is_numeric
 
 
 class Category(StrEnum):
@@ -83,12 +83,21 @@ def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
 
 
 def in_one_spelling(text: str, category: Category) -> str:
-    """Each format spells a date or a boolean in its own way: 2026-01-31T00:00:00.000, True."""
+    """Each format spells a value in its own way: 7.50, True, 2026-01-31T00:00:00.000."""
+    if category is Category.NUMBER:
+        zeros = r"^(-?(?:0|[1-9][0-9]*))(?:\.0*|(\.[0-9]*[1-9])0+)$"
+        return rf"regexp_replace({text}, '{zeros}', '\1\2')"
     if category is Category.BOOLEAN:
         return f"if(lower({text}) IN ('true', 'false'), lower({text}), {text})"
-    is_iso = f"regexp_full_match({text}, '[0-9]{{4}}-[-0-9]{{5}}[T ][0-9:.]+')"
-    moment = f"CAST(TRY_CAST({text} AS TIMESTAMP_NS) AS VARCHAR)"
-    return f"coalesce(if({is_iso}, regexp_replace({moment}, ' 00:00:00$', ''), NULL), {text})"
+    iso = "[0-9]{4}-[-0-9]{5}[T ][0-9:.]+"
+    moment = "CAST(TRY_CAST(iso AS TIMESTAMP_NS) AS VARCHAR)"
+    in_utc = "CAST(timezone('UTC', TRY_CAST(iso AS TIMESTAMPTZ)) AS VARCHAR) || '+00'"
+    spellings = {
+        f"regexp_full_match(iso, '{iso}')": f"regexp_replace({moment}, ' 00:00:00$', '')",
+        f"regexp_full_match(iso, '{iso}(Z|[-+][0-9:]+)')": in_utc,
+    }
+    # A lambda names the text, whose SQL is long, so that it is computed only once.
+    return f"list_transform([{text}], lambda iso: coalesce({case(spellings)}, iso))[1]"
 
 
 def as_text(cell: str, own_type: str, all_types: Collection[str]) -> str:

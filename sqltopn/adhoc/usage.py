@@ -1,0 +1,68 @@
+"""Which of a table's columns a statement may compute with or sort by, and not only show."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from sqltopn.adhoc.statements import Token, names_in, tokens_of
+from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
+
+_ON_ANY_COLUMN = {"columns", "summarize", "natural", "unpivot", "pivot_longer", "#"}
+_DEFINED = {"view", "macro", "function", "prepare"}
+
+
+def is_definition(statement: str) -> bool:
+    """If so, later statements may use what it does."""
+    return any(token.text in _DEFINED for token in tokens_of(statement)[:5])
+
+
+def columns_used(
+    engine: Engine, statements: Sequence[str], table: str, columns: Collection[str]
+) -> Collection[str]:
+    """In doubt, all of them."""
+    used: set[str] = set()
+    for statement in statements:
+        tokens = tokens_of(statement)
+        words = [token.text for token in tokens]
+        if not _ON_ANY_COLUMN.isdisjoint(words) or _renames_columns(tokens, table):
+            return columns
+        used.update(names_in(statement, columns))
+        if keys := _unnamed_sort_keys(words):
+            has_one_source = words.count("from") == 1 and "join" not in words
+            shown = _result_columns(engine, statement) if has_one_source else {}
+            if not keys <= shown.keys():
+                return columns
+            used.update(shown[key] for key in keys)
+    return used
+
+
+def _unnamed_sort_keys(words: Sequence[str]) -> set[str]:
+    """Each ALL or number that starts an item after ORDER BY."""
+    keys, depth, sorting_at = set(), 0, set[int]()
+    for before, word in pairwise(words):
+        depth += (before in "([{") - (before in ")]}")
+        sorting_at = {at for at in sorting_at if at <= depth}
+        if (before, word) == ("order", "by"):
+            sorting_at.add(depth)
+        elif depth in sorting_at and before in ("by", ",") and (word.isdigit() or word == "all"):
+            keys.add(word)
+    return keys
+
+
+def _result_columns(engine: Engine, statement: str) -> dict[str, str]:
+    """Their names by their numbers. A statement that is no query has none."""
+    try:
+        return {str(at): name for at, name in enumerate(Relation(engine, statement).types(), 1)}
+    except duckdb.Error:
+        return {}
+
+
+def _renames_columns(tokens: Sequence[Token], table: str) -> bool:
+    """As `FROM t AS u(a, b)` and `WITH u(a, b) AS (FROM t)` do."""
+    before_alias = {"as", ")", '"', "view", table.lower()}
+    for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_alias = first.text in before_alias and second.sort == "identifier"
+        if third.text == "(" and (is_alias or (first.text, second.text) == (")", "as")):
+            return True
+    return False
