@@ -17,6 +17,7 @@ from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
 from sqltopn.input.trouble import Cause, fail
+from sqltopn.input.values import defused
 from sqltopn.input.values.stored import Storage
 from sqltopn.input.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.model.account import Skip
@@ -32,6 +33,7 @@ _AMPLE_MEMORY = 500_000_000
 class Delimited(TextPart):
     layout: Layout
     has_quotes: bool = True
+    has_defused: bool = False
     # What stood below the rows. Of the parts of a file, the last has it.
     footer: Skip | None = None
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
@@ -92,9 +94,9 @@ class Delimited(TextPart):
         return TextPart.sample(replace(self, reach=2**16), engine, positions, rows)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        has_quotes, is_suspect, cleaning = survey(engine, self.span, self.layout)
+        has_quotes, is_suspect, cleaning, has_defused = survey(engine, self.span, self.layout)
         log.skips += [self.footer] if self.footer else []
-        part = replace(self, has_quotes=has_quotes, cleaning=cleaning)
+        part = replace(self, has_quotes=has_quotes, cleaning=cleaning, has_defused=has_defused)
         return part.mend(engine, log) if is_suspect else part
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
@@ -119,7 +121,8 @@ class Delimited(TextPart):
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
         has_quotes = any(part.has_quotes for part in parts)
-        return Cells(_select_cells(engine, parts[0], paths, has_quotes))
+        cells = _select_cells(engine, parts[0], paths, has_quotes)
+        return Cells(defused.restored_cells(cells) if parts[0].has_defused else cells)
 
     def locator(self, engine: Engine) -> Locator:
         part = self.original or self
@@ -143,7 +146,7 @@ class Delimited(TextPart):
 
     @property
     def scan_key(self) -> Hashable:
-        return self.layout_as_read, self.is_packed
+        return self.layout_as_read, self.is_packed, self.has_defused
 
     @property
     def layout_as_read(self) -> Layout:
@@ -173,9 +176,9 @@ def _table_of(format_name: str, name: str, opening: Opening) -> Table:
     cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
     return Table(
         format_name,
-        opening.columns,
+        tuple(map(defused.restored, opening.columns)),
         tuple(map(Storage.of_texts, cells)),
-        header=layout.header,
+        header=layout.header and tuple(map(defused.restored, layout.header)),
         header_may_be_data=opening.header_may_be_data,
         value_positions=layout.value_positions,
         edge_rows=tuple(opening.rows[:1]),

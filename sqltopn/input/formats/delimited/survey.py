@@ -19,6 +19,7 @@ from sqltopn.input.formats.delimited.records import Dialect
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, not_text, too_long
 from sqltopn.input.stores.base import CHUNK
+from sqltopn.input.values import defused
 from sqltopn.input.values.text import WHITESPACE, Cleaning
 from sqltopn.runtime.engine import Engine
 
@@ -38,13 +39,16 @@ class Survey(NamedTuple):
     has_quotes: bool
     is_suspect: bool
     cleaning: Cleaning
+    has_defused: bool
 
 
 def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
     """Refuse what cannot be read at all."""
     dialect, quotes_end, cleaning = layout.dialect, 0, Cleaning.NONE
     is_suspect = layout.ruled or dialect.backslashes or (dialect.spaced and dialect.quoted)
+    has_defused = False
     for position, chunk, size in _chunks(engine, span):
+        has_defused = has_defused or defused.may_be_in(chunk, dialect.delimiter)
         if not chunk.isascii():
             try:
                 codecs.utf_8_decode(memoryview(chunk)[:size], "strict", True)
@@ -68,7 +72,7 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
             refuse_second_table(engine, span.between(position, position + size), layout)
     if quotes_end and not is_suspect:
         is_suspect = not _last_quote_closes(span, dialect, quotes_end)
-    return Survey(quotes_end > 0, is_suspect, cleaning)
+    return Survey(quotes_end > 0, is_suspect, cleaning, has_defused)
 
 
 def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
