@@ -9,6 +9,8 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 
 _ON_ANY_COLUMN = {"columns", "summarize", "natural", "unpivot", "pivot_longer", "#"}
+# These tell the types that columns have when they are used.
+_ON_ANY_COLUMN |= {"describe", "show", "pragma", "duckdb_columns"}
 _DEFINED = {"view", "macro", "function", "prepare"}
 
 

@@ -121,9 +121,10 @@ class Dataset:
         if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):
             return mixed.as_text(column, verbatim=is_exported)
         kind = column.type_for(wanted.form, Use.QUERY if wanted.use is Use.SHOWN else wanted.use)
-        if type(kind) is TextType:
+        if isinstance(kind, TextType):
             return kind if is_exported else keys.by_value(column, kind)
-        return replace(kind, is_inferred=is_typed and not column.declared)
+        compares_codes = wanted.form is Form.NUMBER and "code" in (column.profile or {})
+        return replace(kind, may_be_text=(is_typed or compares_codes) and not column.declared)
 
     def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
         """Those of them, and of a list's count, whose types are no guess."""

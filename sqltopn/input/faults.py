@@ -50,7 +50,7 @@ def bad_count(name: str, kind: ValueType, text: str) -> Fault:
 def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
     name, diagnosis = column.name, ""
     as_text = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
-    hint = as_text if kind.is_inferred else ""
+    hint = as_text if kind.may_be_text else ""
     if not column.is_mostly("number") and not column.is_mostly("date"):
         diagnosis = f"Most cells of {name} are neither numbers nor dates."
     if advice := on_unread_notation(column, kind):

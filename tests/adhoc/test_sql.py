@@ -235,4 +235,4 @@ def test_sample_keeps_the_rows_whose_first_columns_are_empty():
     rows = ("p,q,r,s,pending\n" if at % 5 == 0 else f",,,,{at}\n" for at in range(1500))
     write("t.csv", "a,b,c,d,e\n" + "".join(rows))
     with pytest.raises(sqltopn.SqltopnError, match="e is not a number: pending"):
-        sqltopn.sql("from t", tables={"t": "t.csv"})
+        sqltopn.sql("from t order by e", tables={"t": "t.csv"})

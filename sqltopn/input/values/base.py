@@ -121,8 +121,8 @@ class ValueType:
     notice: str = ""
     plain: bool = False
     lenient: bool = False
-    # Whether the values chose it, and not a question that needs it, as a sum needs numbers.
-    is_inferred: bool = False
+    # Whether text would do in its place, as it would not for a sum or a period.
+    may_be_text: bool = False
 
     @property
     def sql(self) -> str:
