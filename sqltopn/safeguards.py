@@ -15,16 +15,21 @@ from sqltopn.input.stores import store_of
 from sqltopn.model.options import refuse_url
 
 _WILDCARD = re.compile(r"[*?\[]")
-_NAME_IN_SQL = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|(\w+\.[\w.]+)""")
+_NAME_IN_SQL = re.compile(
+    r"(?i)(?:\b(?P<reader>from\s|join\s|read_\w+\s*\([\s\[]*)\s*|\b(?P<test>glob|i?like)\s*)?"
+    r"""(?:'(?P<text>(?:[^']|'')*)'|"(?P<quoted>[^"]*)"|(?P<dotted>\w+\.[\w.]+))"""
+)
 
 
 def files_named_in(sql: Iterable[str]) -> Iterator[str]:
-    """What SQL could read: each text or dotted name in it that is a file, or a glob of files."""
+    """What SQL could read: the files and globs that it mentions, and the files of those globs."""
     for found in _NAME_IN_SQL.finditer("\n".join(sql).replace("\0", "")):
-        name = os.path.expanduser((found[1] or found[2] or found[3] or "").replace("''", "'"))
+        name = found["text"] or found["quoted"] or found["dotted"] or ""
+        name = os.path.expanduser(name.replace("''", "'"))
+        may_be_path = found["reader"] or (re.search(r"\.\w|\w/", name) and not found["test"])
         if os.path.isfile(name):
             yield name
-        elif re.search(r"\.\w|\w/", name) and _WILDCARD.search(name):
+        elif may_be_path and _WILDCARD.search(name):
             yield name
             yield from glob.glob(name, recursive=True)
 

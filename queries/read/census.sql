@@ -1,10 +1,10 @@
--- For each file and column: the names of each category and its traits, how many cells have them, how
+-- For each file and column: each category with its traits, the number of cells that have them, how
 -- many digits their numbers have before and after the mark, a bound on their sum, and an example.
 -- core: the digits of a `cell` that looks like an amount. with_*: that core as SQL spells it.
 WITH amounts AS (
     SELECT *, $number_category AS number_category FROM (SELECT *, $core AS core FROM $texts)
 ),
-sorted AS (
+classified AS (
     SELECT *, coalesce(number_category, $other_category) AS category,
         if(number_category IS NULL, NULL, nullif($unit, '')) AS unit,
         lower(CASE WHEN ends_with(number_category, ',') THEN $with_comma
@@ -16,7 +16,7 @@ measured AS (
         coalesce(TRY_CAST(split_part(number, 'e', 2) AS INTEGER), 0) - if(unit = '%', 2, 0) AS shift,
         CASE WHEN number IS NOT NULL THEN $number_traits
             WHEN starts_with(category, 'date') THEN $date_traits ELSE $other_traits END AS traits
-    FROM sorted
+    FROM classified
 )
 SELECT file, position, list_concat([category, '+unit ' || unit], traits), sum(cells),
     greatest(0, max(strlen(ltrim(halves[1], '0')) + shift)),

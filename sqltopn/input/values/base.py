@@ -1,4 +1,4 @@
-"""What the reader needs of a type of value."""
+"""The types that cells are read in, and the profile of a column, from which its type is chosen."""
 
 import re
 from collections.abc import Mapping
@@ -38,13 +38,10 @@ class Notation(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Some cells of one category.
-
-    Numbers have `digits` before their mark and `scale` after it, and no sum of them is above
-    `magnitude`.
-    """
+    """How many cells of a column have some category or trait, with one of them as an example."""
 
     cells: int = 0
+    # For numbers: the most digits before and after the decimal mark, and a bound on any sum.
     digits: int = 0
     scale: int = 0
     magnitude: float = 0.0
@@ -61,8 +58,8 @@ class Tally(NamedTuple):
         )
 
 
-# What a sample or a census shows of a column's filled cells. Each counts under one category, and
-# under any number of traits, which start with "+". Each type of value names its own of both.
+# What a sample or a census shows of a column's filled cells. Each cell has one category, such as
+# "word" or "number with .", and any number of traits, such as "+whole" or "+unit $".
 Profile = Mapping[str, Tally]
 
 
@@ -75,7 +72,7 @@ def filled_cells(profile: Profile) -> int:
 
 
 class Cell(NamedTuple):
-    """A column inside a scan, as stored and as `text`. `quick` names its type's `quick_cast`."""
+    """A column inside a scan. `name` is SQL for it as it is stored, and `text` for it as text."""
 
     name: str
     text: str
@@ -83,6 +80,7 @@ class Cell(NamedTuple):
     notation: Notation = Notation()
     cleaning: Cleaning = Cleaning.UNICODE
     never_empty: bool = False
+    # The column that holds its type's `quick_cast`, if there is one.
     quick: str = ""
     zone: str = "UTC"
 
@@ -109,17 +107,17 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ValueType:
-    """A type with a `problem` cannot be read; one with a `notice` can, but users should know.
+    """How to turn a column's cells into values."""
 
-    One that is `guessed` from a sample takes any cell that would change it for a bad one.
-    A `plain` one gives its values as text in plain notation. A `lenient` one is for tests of
-    equality: it gives a cell that it cannot read a value that equals nothing.
-    """
-
+    # A guess from a sample must be proved, so it fails on any cell that would change the type.
     guessed: bool = False
+    # Why the column cannot be read in this type, if so.
     problem: str = ""
+    # What users should know about how it is read.
     notice: str = ""
+    # Whether the values are given as text in plain notation, as CSV needs them.
     plain: bool = False
+    # For tests of equality: a cell that cannot be read is not bad, but `unequal` to everything.
     lenient: bool = False
     # Whether text would do in its place, as it would not for a sum or a period.
     may_be_text: bool = False
@@ -133,11 +131,11 @@ class ValueType:
         return not self.lenient
 
     def quick_cast(self, cell: Cell) -> str | None:
-        """Something that `readings` needs more than once, which the scan then makes only once."""
+        """A cast that `readings` uses several times. The scan computes it once for each row."""
         return None
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
-        """SQL for the value, under each condition that shows how the cell is written."""
+        """A test for each way to write the cell, the cheapest first, with SQL for its value."""
         return {}
 
     def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
@@ -158,14 +156,14 @@ class ValueType:
 
 @dataclass(frozen=True, kw_only=True)
 class TextType(ValueType):
-    """A key's no-break spaces are spaces, unless it is `verbatim`. A final one stays as it is.
+    """Text as a key."""
 
-    A guess fails on the `rivals`: a pattern for the cells that could make it a number or a date.
-    """
-
+    # A guess fails on this pattern: cells that could make the column one of numbers or dates.
     rivals: str = ""
     has_codes: bool = False
+    # Whether no-break spaces are kept.
     verbatim: bool = False
+    # Whether the format has already cleaned it.
     is_final: bool = False
     # What some file stores the column as, and the plain type that reads those values from text.
     spelled_as: Category | None = None
@@ -187,16 +185,16 @@ class TextType(ValueType):
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
-        if self.rivals and when_bad != "NULL":  # Else the scan is not one that proves it.
-            text = case(self._no_rivals(cell.text) | {cell.matches(self.rivals): when_bad}, text)
+        if self.rivals and when_bad != "NULL":  # A scan that cannot fail proves nothing.
+            text = case(self._surely_text(cell.text) | {cell.matches(self.rivals): when_bad}, text)
         if self.values:
             text = f"coalesce({self.values.convert(cell, 'NULL', 'NULL')}, {text})"
         if self.spelled_as and (self.values or self.spelled_as is not Category.NUMBER):
             text = in_one_spelling(text, self.spelled_as)
         return without_point_zero(text) if self.drops_point_zero else text
 
-    def _no_rivals(self, text: str) -> dict[str, str]:
-        """Quick tests for the usual cells, each with their clean text."""
+    def _surely_text(self, text: str) -> dict[str, str]:
+        """Quick tests that the usual cells are no rivals, each with SQL for the clean text."""
         # A date or an amount that starts with a letter ends in one only after a time of day.
         is_wordy = (
             f"{text} >= 'A' AND strlen({text}) = length({text}) AND NOT contains({text}, ':')"

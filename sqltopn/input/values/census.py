@@ -1,4 +1,4 @@
-"""Count the categories of value in columns."""
+"""Profile columns: count their cells by category and trait, in one scan."""
 
 from collections.abc import Iterable, Sequence
 
@@ -28,7 +28,7 @@ _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
     """`cells` is a SELECT of `file`, and of each column's text under its position as a name.
 
-    It goes in steps, since the patterns for amounts and dates are slow to compile.
+    The patterns for amounts and dates are slow to compile, so it first asks whether it needs them.
     """
     shaping = {"clean": clean_text("text"), "shape": _shape("example")}
     texts = engine.store(render("read/census_texts", cells=cells, **shaping))
@@ -51,9 +51,9 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
         ),
         other_category=other_category,
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
-        number_traits=_names_that_hold(traits),
-        date_traits=_names_that_hold(dates.traits(_CELL) if may_have_dates else {}),
-        other_traits=_names_that_hold({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
+        number_traits=_traits_passed(traits),
+        date_traits=_traits_passed(dates.traits(_CELL) if may_have_dates else {}),
+        other_traits=_traits_passed({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
         with_point=numbers.plain_digits("core", "."),
         with_comma=numbers.plain_digits("core", ","),
     )
@@ -67,7 +67,7 @@ def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
 
 
 def _shape(text: str) -> str:
-    """Of a short amount's digits only the zeros matter, and of a time's minutes none does."""
+    """A text with the same category and traits that many cells share: 12.50 becomes 99.90."""
     shapes = {
         f"contains({text}, ':')": rf"regexp_replace({text}, '{_MINUTES}', ':00\1', 'g')",
         f"strlen({text}) < 20 AND regexp_full_match({text}, '{_ONE_POINT}')": (
@@ -77,7 +77,7 @@ def _shape(text: str) -> str:
     return case(shapes, text)
 
 
-def _names_that_hold(tests: dict[str, str]) -> str:
+def _traits_passed(tests: dict[str, str]) -> str:
     return f"[{', '.join(f'if({test}, {literal(name)}, NULL)' for name, test in tests.items())}]"
 
 

@@ -11,13 +11,13 @@ _POINT_CURRENCIES = {"$", "US$", "USD", "£", "GBP", "¥", "￥"}
 
 
 def notation_shown(profile: Profile) -> Notation | None:
-    """The mark that most of the telling values have: those that only one mark can read."""
+    """Among the values that only one decimal mark can read, the mark of the majority."""
     points, commas = (profile.get(f"number with {mark}", Tally()).cells for mark in ".,")
     return None if points == commas else Notation("." if points > commas else ",", sure=True)
 
 
 def notation_of_file(profile: Profile, usual: str) -> Notation | None:
-    """What a file's column shows, held against the `usual` mark for its separator."""
+    """The same, but it takes more evidence to depart from the `usual` mark for the separator."""
     shown, units = notation_shown(profile), set(units_in(profile))
     with_usual = cells_of(profile, f"number two ways {usual}")
     if shown and shown.mark != usual:
@@ -36,10 +36,10 @@ def mix_of_floats(files: Sequence[Profile]) -> bool:
 
 
 def read_in(notation: Notation, profile: Profile) -> Profile:
-    """One file's profile, now that its decimal mark is known or known to be unclear."""
+    """One file's profile, with its numbers sorted into those that the notation reads and others."""
     found, mark, other = dict(profile), notation.mark, OTHER_MARK[notation.mark]
     two_ways = "number" if notation.sure else "number unclear"
-    for category, to in {
+    for category, renamed in {
         f"number with {mark}": "number",
         f"number with {other}": "number in other notation",
         f"number two ways {mark}": two_ways,
@@ -48,5 +48,5 @@ def read_in(notation: Notation, profile: Profile) -> Profile:
         if tally := found.pop(category, None):
             has_thousands = category == f"number two ways {other}"
             scale = 2 * ("+unit %" in found) if has_thousands else tally.scale
-            found[to] = found.get(to, Tally()) | tally._replace(scale=scale)
+            found[renamed] = found.get(renamed, Tally()) | tally._replace(scale=scale)
     return found

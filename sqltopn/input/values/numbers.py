@@ -1,4 +1,4 @@
-"""Numbers as a type: the categories that a census finds, and the SQL that reads them exactly.
+"""Numbers: how a census classifies them, and the SQL that reads them exactly.
 
 DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
 """
@@ -25,11 +25,11 @@ BIGINT_DIGITS = 19
 # A job multiplies sums by the number of its splits.
 _DIGITS_FOR_JOBS = 6
 _MOST_GUESSED = 35
-# No further: 1_0e3 and 0xFFFFFF are as large as their length.
+# The least number of each length. Longer cells, such as 1_0e3, reach it in other spellings too.
 _POWERS_OF_TEN = [1, 10, 100, 1000]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
 _CODE = r"(?:[-+] ?)?0[0-9].*|\+[0-9 ]{8,}"
-# An IP address, a telephone number, 12E3 and 2019- are codes, unless other numbers have marks too.
+# An IP address, a telephone number, 12E3 and 2019- are codes, if the other numbers are only digits.
 _OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5])"
 _LOOKALIKE = (
     rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
@@ -71,7 +71,7 @@ def roughly(cell: Cell, mark: str) -> str:
 
 
 def categories(core: Cell) -> dict[str, str]:
-    """For a census: the first of these that holds for an amount's core is its category."""
+    """A test for each category of number. An amount's core gets the first that it passes."""
     point, comma = (core.matches(amounts.unsigned(mark)) for mark in ".,")
     return {
         "number two ways .": core.matches(amounts.two_ways(".")),
@@ -87,10 +87,10 @@ def traits(cell: Cell) -> dict[str, str]:
 
 
 def has_codes(profile: Profile) -> bool:
-    return "+code" in profile or ("+lookalike" in profile and not _has_marks(profile))
+    return "+code" in profile or ("+lookalike" in profile and not _has_marked_numbers(profile))
 
 
-def _has_marks(profile: Profile) -> bool:
+def _has_marked_numbers(profile: Profile) -> bool:
     return cells_of(profile, "number") > cells_of(profile, "+whole", "+lookalike")
 
 
@@ -100,11 +100,12 @@ def units_in(profile: Profile) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class NumberType(ValueType):
-    """`digits` come before the decimal mark and `scale` after it. A guess must refuse `codes`."""
+    """Numbers with up to so many `digits` before the decimal mark, and `scale` after it."""
 
     digits: int = 0
     scale: int = 0
     units: tuple[str, ...] = ()
+    # A pattern for the cells that it refuses, though they would read as numbers.
     codes: str = ""
     is_count: bool = False
     drops_point_zero: bool = False
@@ -112,7 +113,7 @@ class NumberType(ValueType):
     @classmethod
     def of(cls, column: str, profile: Profile, guessed: bool, inferred: bool) -> "NumberType":
         tally, units = profile.get("number", Tally()), units_in(profile)
-        codes = _CODE if _has_marks(profile) else f"{_CODE}|{_LOOKALIKE}"
+        codes = _CODE if _has_marked_numbers(profile) else f"{_CODE}|{_LOOKALIKE}"
         found = cls(
             guessed=guessed,
             digits=tally.digits,
@@ -246,7 +247,7 @@ class NumberType(ValueType):
         return 0 < self.scale <= 6 and not self.plain
 
     def _simple_spellings(self, cell: Cell) -> dict[str, str]:
-        """Patterns for the usual cells, each with the replacements that make them plain."""
+        """Patterns for the usual cells, each with SQL that leaves only what a cast can read."""
         text, (mark, sure) = cell.text, cell.notation
         bare, number = (amounts.usual(mark, self.scale, sure, grouped) for grouped in (False, True))
         with_point = "{}" if mark == "." else "replace({}, ',', '.')"

@@ -1,4 +1,4 @@
-"""Values that files store with a type, as text. Files may differ in the type of one column."""
+"""The types that files store columns in, and how to spell values alike where those differ."""
 
 import datetime
 import re
@@ -21,7 +21,7 @@ class Category(StrEnum):
     OTHER = auto()
 
 
-_OF_PYTHON = {
+_CATEGORY_OF_PYTHON_TYPE = {
     float: Category.NUMBER,
     int: Category.NUMBER,
     datetime.date: Category.DATE,
@@ -37,12 +37,12 @@ class Storage(NamedTuple):
     """How a file stores one column. With no `sql_type`, its cells are read as text."""
 
     sql_type: str = ""
-    # What the format knows some of its cells to be, and the decimal mark of those that are numbers.
+    # The categories that the format itself gives to any of the cells, and their decimal mark.
     categories: frozenset[Category] = frozenset()
     mark: str = "."
-    # Whether it writes whole numbers as 7.0 throughout: the answers that are still possible.
+    # Whether it writes whole numbers as 7.0 throughout. It has both answers if either may be true.
     point_zero: frozenset[bool] = frozenset([False])
-    # Where its moments have their clock times.
+    # The time zone that gives its timestamps their clock times.
     zone: str = "UTC"
     # Why it cannot be read right, if so.
     unreadable: str = ""
@@ -79,7 +79,11 @@ def category_of(sql_type: str) -> Category:
 
 
 def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
-    return frozenset(_OF_PYTHON[kind] for kind in set(python_types) if kind in _OF_PYTHON)
+    return frozenset(
+        _CATEGORY_OF_PYTHON_TYPE[kind]
+        for kind in set(python_types)
+        if kind in _CATEGORY_OF_PYTHON_TYPE
+    )
 
 
 def in_one_spelling(text: str, category: Category) -> str:

@@ -14,7 +14,7 @@ PADDING = f"[{SQL_WHITESPACE}]*"
 
 
 class Cleaning(IntEnum):
-    """The most that any text in some rows needs to become a key."""
+    """How much work it takes, at most, to make keys of the texts in some rows."""
 
     NONE = 0
     SPACES = 1
@@ -22,7 +22,7 @@ class Cleaning(IntEnum):
 
     @staticmethod
     def for_all(several: Iterable["Cleaning | None"]) -> "Cleaning":
-        """Where it is not known, it may be the most."""
+        """Enough for all of them. None stands for rows that have not been surveyed."""
         return max(Cleaning.UNICODE if own is None else own for own in several)
 
     @property
