@@ -28,7 +28,7 @@ def test_pivot_is_written_by_the_command_the_shell_and_python():
     [
         ("'in/*.csv'", "in/_all.csv"),
         ("'**/*.csv'", "other/all.csv"),
-        ("'in/**'", "in/all.json"),
+        ("read_csv('in/**')", "in/all.json"),
         ("read_csv(['sales*'])", "sales-all.csv"),
     ],
 )
