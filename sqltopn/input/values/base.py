@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqltopn.input.values.amounts import DASH
 from sqltopn.input.values.stored import Category, in_one_spelling
-from sqltopn.input.values.text import Cleaning, clean_text, is_blank
+from sqltopn.input.values.text import Cleaning, clean_text, is_blank, quoted_pattern
 from sqltopn.runtime.sql import case, literal
 
 # How R, pandas, MySQL and spreadsheets write a missing number or date.
@@ -102,7 +102,9 @@ class Cell(NamedTuple):
 
     def matches(self, pattern: str) -> str:
         padding = self.cleaning.padding
-        return f"regexp_full_match({self.text}, {literal(f'{padding}(?:{pattern}){padding}')})"
+        return (
+            f"regexp_full_match({self.text}, {quoted_pattern(f'{padding}(?:{pattern}){padding}')})"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ from sqltopn.input.values.base import (
     cells_of,
     without_point_zero,
 )
-from sqltopn.input.values.text import pattern_of
+from sqltopn.input.values.text import pattern_of, quoted_pattern
 from sqltopn.runtime.sql import literal
 
 MOST_DIGITS = 38
@@ -50,7 +50,7 @@ def decimal_type(digits: int, scale: int) -> str:
 
 
 def core_of(text: str) -> str:
-    return f"regexp_extract({text}, {literal(CORE)})"
+    return f"regexp_extract({text}, {quoted_pattern(CORE)})"
 
 
 def plain_digits(core: str, mark: str) -> str:

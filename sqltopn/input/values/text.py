@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
-from sqltopn.runtime.sql import case
+from sqltopn.runtime.sql import case, literal
 
 # The same characters twice: for str.strip, and as the inside of a class in DuckDB's patterns.
 WHITESPACE = " \t\n\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -66,6 +66,11 @@ def is_blank(cell: str, cleaning: Cleaning = Cleaning.UNICODE) -> str:
     visible = f"{cell} >= '!' AND {cell} < '~'"
     padding = f"coalesce(regexp_full_match({cell}, '{cleaning.padding}'), true)"
     return f"CASE WHEN {visible} THEN false ELSE {padding} END"
+
+
+def quoted_pattern(pattern: str) -> str:
+    """With its no-break spaces escaped it is one literal, which DuckDB plans much sooner."""
+    return literal(pattern.replace("\xa0", r"\xa0").replace("\u202f", r"\x{202f}"))
 
 
 def pattern_of(text: str) -> str:
