@@ -48,12 +48,8 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
                 f"{path}: would be read as input the next time that {given} is.\n"
                 f"Write it outside that folder, or to {hidden}, which is passed over."
             )
-    for pattern in other_inputs:
-        if (
-            _WILDCARD.search(pattern)
-            and not os.path.isfile(pattern)
-            and _would_match(pattern, path)
-        ):
+    for pattern in filter(_WILDCARD.search, other_inputs):
+        if not os.path.isfile(pattern) and _would_match(pattern, path):
             raise OutputError(
                 f"{path}: would be read as input the next time that {pattern} is.\n"
                 "Write it to another folder, or under a name that this does not match."

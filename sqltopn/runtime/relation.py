@@ -26,13 +26,9 @@ def _with_field_names(kind: Any, value: Any) -> Any:
     inner = [child for _, child in kind.children]
     if kind.id in ("list", "array"):
         return [_with_field_names(inner[0], item) for item in value]
-    if kind.id == "map":
-        if isinstance(value.get("key"), list) and inner[0].id != "varchar":  # It is two lists.
-            keys, items = (
-                [_with_field_names(k, v) for v in own]
-                for k, own in zip(inner, value.values(), strict=True)
-            )
-            return {"key": keys, "value": items}
+    if kind.id == "map" and inner[0].id in ("tuple", "struct", "list", "array", "map"):
+        inner = list(map(duckdb.list_type, inner))  # It comes as a list of keys and one of values.
+    elif kind.id == "map":
         return {key: _with_field_names(inner[1], item) for key, item in value.items()}
     if isinstance(value, tuple):
         value = {f"element{number}": item for number, item in enumerate(value, 1)}

@@ -109,3 +109,10 @@ def test_exact_formats_keep_the_quote():
     write("in/b.tsv", "k\tn\n'=a\t1\n")
     as_json(["'=a"])
     assert counts() == {"'=a": 2}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_json_may_first_store_a_number_late(order, fast_paths):
+    as_csv(["7.50"])
+    as_json((["x"] * 60 + [7.5])[::order])
+    assert counts() == counts_in_splits() == {"x": 60, "7.5": 2}
