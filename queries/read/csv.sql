@@ -8,4 +8,4 @@ FROM read_csv($paths,
     delim = $delimiter, quote = $quote, escape = $quote, new_line = $newline, skip = $skip,
     header = false, auto_detect = false, parallel = false, allow_quoted_nulls = $quoted_nulls,
     compression = $compression, hive_partitioning = false, max_line_size = $longest,
-    buffer_size = $buffer)
+    null_padding = $padded, buffer_size = $buffer)

@@ -1,19 +1,32 @@
--- For each of some columns: the first and last row with a value; the sum, number, least and greatest of its
--- values in rows with no label; and each labelled row, with the sum and number of those above it.
+-- The rows that bear on a report's totals: those with a label, and the last ones.
+-- For each column of numbers, each has its amount, and the sum and count of the unlabelled amounts down to it.
 WITH cells AS (
-    SELECT row, coalesce($is_labelled, false) AS labelled,
-        unnest([$values]) AS value, unnest(range($count)) AS position
-    FROM ($rows)
+    SELECT row, $label AS label, $texts AS texts, [$amounts] AS amounts
+    FROM (SELECT *, $read FROM ($rows))
 ),
-running AS (
-    SELECT *, coalesce(sum(value) FILTER (NOT labelled) OVER above, 0) AS sum_above,
-        count(value) FILTER (NOT labelled) OVER above AS values_above
+running AS MATERIALIZED (
+    SELECT *, [$sums] AS sums, [$counts] AS counts
     FROM cells
-    WINDOW above AS (PARTITION BY position ORDER BY row ROWS UNBOUNDED PRECEDING)
+    WINDOW above AS (ROWS UNBOUNDED PRECEDING)
+),
+marked AS (
+    FROM running
+    WHERE label IS NOT NULL OR row IN (SELECT row FROM running ORDER BY row DESC LIMIT $last_rows)
+),
+-- Those whose amount is the sum of some rows right above them, wherever these start.
+ending_a_run AS (
+    SELECT total.row
+    FROM (
+        SELECT row, unnest(range($width)) AS position, unnest(sums) AS sum, unnest(amounts) AS amount
+        FROM marked
+        WHERE label IS NOT NULL
+    ) AS total
+    SEMI JOIN (SELECT row, unnest(range($width)) AS position, unnest(sums) AS sum FROM running) AS start
+        ON start.position = total.position
+        AND round(start.sum, 4) = round(total.sum - total.amount, 4)
+        AND start.row < total.row
+    WHERE total.amount <> 0
 )
-SELECT min(row) FILTER (value IS NOT NULL), max(row) FILTER (value IS NOT NULL),
-    max_by(sum_above, row), max(values_above),
-    min(value) FILTER (NOT labelled), max(value) FILTER (NOT labelled),
-    list((row, value, sum_above, values_above) ORDER BY row) FILTER (labelled)
-FROM running
-GROUP BY position
+SELECT *, row IN (FROM ending_a_run), row = (SELECT min(row) FROM running)
+FROM marked
+ORDER BY row

@@ -89,6 +89,9 @@ def reading_options(
             "--header/--no-header", help="Whether the first row is a header.", show_default=False
         ),
     ] = None,
+    header_rows: Annotated[
+        int | None, Option(metavar="N", help="The header has this many rows.")
+    ] = None,
     columns: Annotated[
         str | None, Option(metavar="A,B,...", help="Name the files' columns, in order.")
     ] = None,
@@ -107,6 +110,13 @@ def reading_options(
     ] = None,
     escape: Annotated[
         str | None, Option(metavar="C", help="A backslash, if that is what stands before a quote.")
+    ] = None,
+    pad_rows: Annotated[
+        bool, Option("--pad-rows", help="Let rows with too few fields end in empty cells.")
+    ] = False,
+    fill_down: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="An empty cell takes the value above it; repeatable."),
     ] = None,
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="The sheet of each workbook to read, or all.")
@@ -164,6 +174,9 @@ def reading_options(
         escape=escape,
         keep_totals=keep_totals,
         sheet=sheet,
+        header_rows=header_rows,
+        pad_rows=pad_rows,
+        fill_down=fill_down or (),
         ngram=ngram,
         keep_case=keep_case,
         stop_words=stop_words or (),

@@ -13,7 +13,7 @@ from sqltopn.input.formats.base import cell_name
 from sqltopn.input.trouble import Cause, Trouble, fail
 from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation, TextType
-from sqltopn.input.values.text import Cleaning
+from sqltopn.input.values.text import Cleaning, is_blank
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal
 
@@ -65,6 +65,10 @@ class Batch:
         for at, (column, _) in enumerate(part.table.constants):
             text = _by_file(_text(other.table.constants[at][1]) for other in dataset.parts)
             self._cells[column] = Cell(text, text, notation=notations.get(column, Notation()))
+        to_fill = () if part.is_checked else map(dataset.find, dataset.options.fill_down)
+        self._to_fill = [
+            column for column in dict.fromkeys(to_fill) if column in self._own and column
+        ]
         self._row_checks = RowChecks(dataset, self._own)
         self._counts_missing: set[str] = set()
         self._numbers = itertools.count(1)
@@ -151,16 +155,40 @@ class Batch:
     # From cells to checked rows
 
     def _all_rows(self, is_numbered: bool = False) -> str:
-        rows, left_out = self._source.rows, self._part.left_out
+        rows, left_out, above = self._source.rows, list[int](), 0
+        for part in self._dataset.parts:
+            left_out += [above + row for row in part.left_out]
+            above += part.row_count or 0
         if is_numbered or left_out:
             rows = f"SELECT row_number() OVER () AS row, * FROM (\n{rows}\n)"
-        return f"FROM ({rows}) WHERE row NOT IN {list(left_out)}" if left_out else rows
+        if left_out:
+            rows = f"FROM ({rows}) WHERE row NOT IN {left_out}"
+        return self._filled_down(rows) if self._to_fill else rows
+
+    def _filled_down(self, rows: str) -> str:
+        """A blank row stays blank, and a repeated header's cell is not handed down."""
+        header, changes = self._part.table.header, []
+        whole_row = f"concat({', '.join(cell.name for cell in self._own.values())})"
+        is_row = "true" if header is None else f"NOT {is_blank(whole_row)}"
+        for column in self._to_fill:
+            cell, at = self._own[column], self._part.table.columns.index(column)
+            name = header[at] if header and at < len(header) else ""
+            is_given = f"NOT {cell.blank} AND {cell.text} <> {literal(name)}"
+            given = case({is_given: f"{{file: file_index, cell: {cell.name}}}"})
+            last = f"(last_value({given} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING))"
+            takes_it = f"{cell.blank} AND {is_row} AND {last}.file = file_index"
+            changes.append(f"{case({takes_it: f'{last}.cell'}, cell.name)} AS {cell.name}")
+        finished = self._with_last_steps(rows, self._to_fill)
+        return f"SELECT * REPLACE ({', '.join(changes)}) FROM (\n{finished}\n)"
 
     def _numbered_rows(self) -> str:
         return self._finished(self._all_rows(is_numbered=True), self._own)
 
     def _finished(self, rows: str, columns: Collection[str]) -> str:
         """The rows, with the format's last step taken for the cells of these columns."""
+        return self._with_last_steps(rows, set(columns) - set(self._to_fill))
+
+    def _with_last_steps(self, rows: str, columns: Collection[str]) -> str:
         names = {cell.name for column, cell in self._own.items() if column in columns}
         steps = (
             f"{sql} AS {name}" for name, sql in self._source.last_steps.items() if name in names

@@ -1,13 +1,14 @@
 """Bring parts to this machine, and cut them: for the threads of a scan, or the tasks of a job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
 from sqltopn.errors import UsageError
-from sqltopn.input import totals
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.text_part import TextPart, fits_one_part
+from sqltopn.input.totals.labels import summed_positions
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.tasks import each
@@ -33,6 +34,7 @@ def ready_to_scan(engine: Engine, dataset: Dataset, flow: Flow) -> tuple[Part, .
         parts = each(
             engine, "Unpacking", lambda _, p: p.unpack(engine) if p.is_packed else p, parts
         )
+    parts = _with_reports_marked(engine, dataset, parts)
     return tuple(parts if flow is Flow.UNCUT else _for_threads(engine, dataset, parts, flow))
 
 
@@ -50,7 +52,7 @@ def _for_threads(engine: Engine, dataset: Dataset, parts: list[Part], flow: Flow
     smaller = []
     for part in parts:
         is_fine = part.path and (part.is_read_in_parallel or part.size <= in_place)
-        if is_fine or part.size <= 1.2 * size or stays_whole(dataset, part):
+        if is_fine or part.size <= 1.2 * size or _stays_whole(dataset, part):
             smaller.append(part)
         else:
             trace("cut")
@@ -58,17 +60,34 @@ def _for_threads(engine: Engine, dataset: Dataset, parts: list[Part], flow: Flow
     return smaller
 
 
-def stays_whole(dataset: Dataset, part: Part) -> bool:
-    """Totals can be judged only against all the rows of their file."""
-    return totals.may_hold_totals(dataset, part)
+def _stays_whole(dataset: Dataset, part: Part) -> bool:
+    """Totals are judged against all the rows of their file, and cells are filled from above."""
+    return bool(part.summed or dataset.options.fill_down)
+
+
+def _with_reports_marked(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> list[Part]:
+    """Those that may have totals learn which of their columns are `summed`."""
+    marked, number = list(parts), dataset.schema.number
+    by_format: dict[type[Part], list[int]] = {}
+    for at, part in enumerate(() if dataset.options.keep_totals else parts):
+        if part.summed is None and not part.is_packed and part.table.columns:
+            by_format.setdefault(type(part), []).append(at)
+    for form, places in by_format.items():
+        edges = form.edge_rows(engine, [parts[at] for at in places])
+        for at, rows in zip(places, edges, strict=True):
+            columns, summed = parts[at].table.columns, summed_positions(rows)
+            if summed and number in columns:
+                summed = (columns.index(number),)
+            marked[at] = replace(parts[at], summed=summed)
+    return marked
 
 
 def splits_of(engine: Engine, dataset: Dataset, size: int) -> list[Part]:
     refuse_tiny_splits(dataset.parts, size)
     splits = []
-    for part in dataset.parts:
+    for part in _with_reports_marked(engine, dataset, dataset.parts):
         engine.check()
-        is_whole = fits_one_part(part.file.size, size) or stays_whole(dataset, part)
+        is_whole = fits_one_part(part.file.size, size) or _stays_whole(dataset, part)
         splits += [part] if is_whole else part.cut(engine, size)
     return splits
 

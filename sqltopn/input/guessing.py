@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from sqltopn.input import totals
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.fields import Field
 from sqltopn.input.scan import Scan
@@ -22,7 +21,7 @@ def guessed(sample: Scan, dataset: Dataset, fields: Iterable[Field]) -> Dataset:
     """The dataset, ready to give the fields their types."""
     columns = [name for name in dataset.guessed_columns(fields) if dataset[name].profile is None]
     # A sample could take a report's totals for rows, and no scan would show that to be wrong.
-    if not columns or any(totals.may_hold_totals(dataset, part) for part in dataset.parts):
+    if not columns or any(part.summed for part in dataset.parts):
         return dataset
     trace("guess")
     return _with_profiles(dataset, columns, census(sample, columns), {}, is_census=False)

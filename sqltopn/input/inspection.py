@@ -5,7 +5,6 @@ from itertools import compress
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input import totals
 from sqltopn.input.batch import Batch, Strictness
 from sqltopn.input.checks import Checks, Test
 from sqltopn.input.dataset import Dataset
@@ -13,6 +12,7 @@ from sqltopn.input.faults import Damage, FaultLog
 from sqltopn.input.fields import Field
 from sqltopn.input.formats.base import Part
 from sqltopn.input.scan import opened
+from sqltopn.input.totals.judging import without_totals
 from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
@@ -50,8 +50,8 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
         log = _new_log(owner, dataset, parts[at])
         try:
             part = parts[at].survey(owner, log)
-            if totals.may_hold_totals(dataset, part):
-                part = totals.without_totals(helper, dataset, part.mend(owner, log), log)
+            if part.summed:
+                part = without_totals(helper, dataset, part.mend(owner, log), log)
         except InputError:
             for earlier in parts[:at]:  # The first bad row is the one to report.
                 earlier.mend(owner, _new_log(owner, dataset, earlier))
@@ -65,10 +65,7 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
 
 def needs_survey_first(dataset: Dataset, cleans_text: bool) -> bool:
     """If it is sure to change the scan, or may spare that the cleaning of every row."""
-    return any(
-        (cleans_text and part.cleaning is None) or totals.may_hold_totals(dataset, part)
-        for part in dataset.parts
-    )
+    return any((cleans_text and part.cleaning is None) or part.summed for part in dataset.parts)
 
 
 def are_read_alike(before: Sequence[Part], after: Sequence[Part]) -> bool:

@@ -130,7 +130,7 @@ class Scan:
         types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
         parts = self.parts_for(any(isinstance(types[wanted], TextType) for wanted in in_rows))
         dataset, strictness = self.dataset.only(parts), self.strictness
-        if FILE not in fields and GROUP not in fields:
+        if FILE not in fields and GROUP not in fields and not dataset.options.fill_down:
             dataset = _with_tiny_files_joined(self.engine, dataset, self.in_order)
         if strictness.checks in (Checks.THOROUGH, Checks.LENIENT):
             strictness = strictness._replace(headers=self._new_sequence())
@@ -208,7 +208,8 @@ def _batch_key(dataset: Dataset, part: Part) -> Hashable:
         ),
         *dataset.notations.get(part.file.name, {}).items(),
         part.scan_key,
-        part.left_out and id(part),
+        # Rows are left out by their numbers, which one thread must give, so large parts go alone.
+        part.left_out and (part.size < TUNING.large_input or id(part)),
     )
 
 
@@ -228,6 +229,7 @@ def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) ->
     """For a scan that need not know the file of a row. A copy costs less than DuckDB's opening."""
     filled = [part for part in dataset.parts if part.table.columns]
     tiny = [part for part in filled if isinstance(part, Delimited) and part.size < _TINY_FILE]
+    tiny = [part for part in tiny if not part.left_out]
     if len(tiny) < _FEWEST_JOINED or (in_order and len(tiny) < len(filled)):
         return dataset
     runs = _alike(tiny, lambda part: (_batch_key(dataset, part), part.table.constants), in_order)

@@ -14,6 +14,7 @@ from sqltopn.model.schema import Kind
 
 _MOST_SKIPPED_LINES = 10**9
 _LONGEST_NGRAM = 20
+_MOST_HEADER_ROWS = 20
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
 
 
@@ -38,6 +39,9 @@ class ReadOptions:
     ngram: int = 1
     keep_case: bool = False
     stop_words: Sequence[str] = ()
+    header_rows: int | None = None
+    pad_rows: bool = False
+    fill_down: Sequence[str] = ()
     # The words of those lists, once they are read.
     stop_word_set: frozenset[str] = field(default=frozenset(), repr=False)
 
@@ -47,6 +51,12 @@ class ReadOptions:
         lists = self.stop_words
         several = [lists] if isinstance(lists, str | os.PathLike) else lists
         object.__setattr__(self, "stop_words", tuple(map(os.fspath, several)))
+        filled = self.fill_down
+        object.__setattr__(self, "fill_down", (filled,) if isinstance(filled, str) else (*filled,))
+        if self.header_rows is not None and not 1 <= self.header_rows <= _MOST_HEADER_ROWS:
+            raise UsageError(f"--header-rows must be between 1 and {_MOST_HEADER_ROWS}")
+        if self.header_rows and self.header is False:
+            raise UsageError("give --header-rows or --no-header, not both")
         if not 1 <= self.ngram <= _LONGEST_NGRAM:
             raise UsageError(f"--ngram must be between 1 and {_LONGEST_NGRAM}")
         if isinstance(self.columns, str):

@@ -49,19 +49,22 @@ def test_totals_in_orders_and_in_a_question_that_reads_no_number():
     assert read(text, Question(), "orders")[0] == {"a": 1, "b": 1}
 
 
-@pytest.mark.parametrize("rows", [f"{ROWS}Total,12.01", f"{ROWS}Total,90", "a,5\nTotal,5"])
+@pytest.mark.parametrize(
+    "rows", [f"{ROWS}Total,12.01", f"{ROWS}Total,90", f"{ROWS}Total,7", "a,5\nSubtotal,4\nb,7"]
+)
 def test_total_that_only_may_be_one_stops_the_run(rows):
     with pytest.raises(InputError, match=r"(?s)f:\d: .*--skip-bad.*--keep-totals"):
         read(f"k,n\n{rows}\n")
-    assert "Total" not in read(f"k,n\n{rows}\n", skip_bad=True)[0]
+    assert read(f"k,n\n{rows}\n", skip_bad=True)[0] == {"a": 5, "b": 7}
+    assert len(read(f"k,n\n{rows}\n", keep_totals=True)[0]) == 3
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        f"k,n\n{ROWS}Total,9\n",
-        "id,k,n\n1,a,5\n2,b,7\n3,Total,9\n",
-        "k,n\na,5\nTotal,9\nb,4\nTotal,0\n",
+        f"k,n\nTotal,9\n{ROWS}",
+        "day,k,n\n2026-01-01,a,5\n2026-01-01,b,7\n2026-01-02,Total,9\n",
+        "k,n\na,5\nTotal,5\nb,3\nTotal,4\nc,1\n",
     ],
 )
 def test_total_that_does_not_add_up_is_data(text):

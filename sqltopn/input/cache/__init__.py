@@ -166,7 +166,7 @@ def read_cells(
     content = path.read_bytes() if engine.database_owner.worker_folder else path
     return CachedPart(
         file=part.file,
-        table=replace(part.table, constants=(), edge_rows=()),
+        table=replace(part.table, constants=()),
         cleaning=Cleaning.for_all(read.cleaning for read in reader.dataset.parts),
         copy=Held(content),
         kept=positions,

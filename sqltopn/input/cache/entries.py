@@ -42,7 +42,6 @@ class CachedPart(Part):
     kept: tuple[int, ...]
     # The bytes that the rows have in the file.
     text_size: int
-    row_count: int
     # The line, reason and text of each.
     bad_rows: Sequence[Sequence[Any]]
     repeated_headers: int
@@ -77,9 +76,6 @@ class CachedPart(Part):
         if limit := sum(part.limit for part in parts):  # To read some rows of each takes longer.
             return Cells(f"{cells.rows}\nLIMIT {limit}")
         return cells
-
-    def count_rows(self, engine: Engine) -> int:
-        return self.row_count
 
     @property
     def size(self) -> int:

@@ -21,6 +21,8 @@ from sqltopn.runtime.engine import Engine
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
 
+Rows = Sequence[Sequence[str]]
+
 _Item = TypeVar("_Item")
 
 
@@ -50,8 +52,6 @@ class Table:
     header_may_be_data: bool = False
     # The columns that start with numbers or dates, the surest first.
     value_positions: tuple[int, ...] = ()
-    # The cells of the first and last row, if it may be a report.
-    edge_rows: tuple[Sequence[str], ...] = ()
     # The decimal mark that files like this one mostly have.
     usual_mark: str = "."
     skips: tuple[Skip, ...] = ()
@@ -93,8 +93,12 @@ class Part(ABC):
     table: Table
     # The most that any cell needs to become a key. None until the survey, if that may find less.
     cleaning: Cleaning | None = Cleaning.UNICODE
+    # If it may be a report with totals, the positions of its numbers. None until that is looked at.
+    summed: tuple[int, ...] | None = None
     # Rows, by number, that look like data but are not.
     left_out: tuple[int, ...] = ()
+    # Of its well-formed rows, if a pass has counted them.
+    row_count: int | None = None
 
     @classmethod
     @abstractmethod
@@ -107,6 +111,11 @@ class Part(ABC):
 
     def unpack(self, engine: Engine) -> Self:
         return self
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        """For each whole file, its first and last few rows as text. A report shows there."""
+        return [[] for _ in parts]
 
     def cut(self, engine: Engine, size: int) -> list[Self]:
         """Parts of about `size` bytes, which can be read side by side."""
@@ -139,6 +148,8 @@ class Part(ABC):
 
     def count_rows(self, engine: Engine) -> int:
         """Those that are well formed."""
+        if self.row_count is not None:
+            return self.row_count
         with self.open() as path:
             rows = self.cells(engine, [self], [path]).rows
             return int(engine.row(f"SELECT count(*) FROM ({rows})")[0])

@@ -9,12 +9,14 @@ from sqltopn.input.formats.base import (
     Expectation,
     Locator,
     Part,
+    Rows,
     Table,
     cell_name,
     named_columns,
 )
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.frames import BYTES_PER_ROW, Frame
+from sqltopn.input.totals.labels import EDGE_ROWS
 from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.engine import Engine
 
@@ -48,6 +50,16 @@ class DataFrame(Part):
             for index, part in enumerate(parts)
         )
         return Cells("\nUNION ALL\n".join(selects))
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        def edges_of(part: Self) -> Rows:
+            last = max(part.size // BYTES_PER_ROW - EDGE_ROWS, EDGE_ROWS)
+            ends = cls.cells(engine, [part._slice(at, EDGE_ROWS) for at in (0, last)], ()).rows
+            texts = "coalesce(CAST(COLUMNS(* EXCLUDE file_index) AS VARCHAR), '')"
+            return engine.rows(f"SELECT {texts} FROM ({ends})")
+
+        return list(map(edges_of, parts))
 
     @property
     def _frame(self) -> Frame:

@@ -10,12 +10,14 @@ from sqltopn.input.formats.base import (
     Expectation,
     Locator,
     Part,
+    Rows,
     Table,
     cell_name,
     named_columns,
 )
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import private_copy
+from sqltopn.input.totals.labels import EDGE_ROWS
 from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.database import duckdb
@@ -23,6 +25,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literal, render
 
 _WORTH_A_QUERY = 4
+_SMALL = 2**20
 _DAMAGE = duckdb.InvalidInputException, duckdb.IOException
 
 
@@ -71,6 +74,39 @@ class Parquet(Part):
         except duckdb.Error:
             return []  # Opening them one by one will name the damaged file.
         return [replace(self, file=file) for file in alike]
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        """Files with the same columns and about as many rows share a query."""
+        found: dict[str | None, list[Sequence[str]]] = {}
+        paths = {part.path or "": part.table for part in parts if part._has_edges_at_hand}
+        if not paths:
+            return [[] for _ in parts]
+        _connect(engine, [part.copy or part.file for part in parts])
+        alike: dict[Hashable, dict[str, int]] = {}
+        counts = engine.rows(f"SELECT num_rows FROM parquet_file_metadata({file_list(paths)})")
+        for (path, table), (count,) in zip(paths.items(), counts, strict=True):
+            alike.setdefault((table.columns, table.storage, count // 2**14), {})[path] = count
+        for files in alike.values():
+            names = list(files)
+            sql = render(
+                "read/parquet_edges",
+                file=_read(names),
+                rows=EDGE_ROWS,
+                counts=list(files.values()),
+                least=min(files.values()),
+            )
+            try:
+                found |= {names[at]: rows for at, rows in engine.rows(sql)}
+            except duckdb.Error:
+                engine.check()  # A scan that reads the damage will name its file.
+        return [found.get(part.path, []) for part in parts]
+
+    @property
+    def _has_edges_at_hand(self) -> bool:
+        """A label needs a column of text. Of a large remote file, only columns in use travel."""
+        has_text = any(own.sql_type == "VARCHAR" for own in self.table.storage)
+        return has_text and (self.size <= _SMALL or not (self.copy or self.file).store.is_remote)
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:

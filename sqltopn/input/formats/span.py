@@ -15,6 +15,7 @@ BOM = "\ufeff".encode()
 RowEnd = Callable[[BinaryIO, "Span", int], int]
 _LONGEST_MARK = 4
 _BLOCK = 2**20
+WINDOW, OVERLAP = 2**22, 2**16
 
 
 class Span(NamedTuple):
@@ -35,6 +36,11 @@ class Span(NamedTuple):
 
     def chunks(self) -> Iterator[bytes]:
         return self.file.chunks(self.start, self.end)
+
+    def windows(self) -> Iterator[tuple[int, bytes]]:
+        """Each one's offset and bytes. Those past `WINDOW` are only for looking ahead."""
+        for offset in range(self.start, self.end, WINDOW):
+            yield offset, self.file.read(offset, min(offset + WINDOW, self.end) + OVERLAP)
 
     def count_lines(self) -> int:
         """Many spans of a file ask for the lines above them, so each block is counted only once."""

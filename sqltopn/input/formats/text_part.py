@@ -150,6 +150,7 @@ def select_texts(paths: Sequence[str], quoted: bool) -> str:
         compression="'none'",
         skip=0,
         quoted_nulls=False,
+        padded=False,
         longest=2**22 + 8 if quoted else 2**21,
         buffer=2**23,
     )

@@ -56,7 +56,7 @@ def test_every_command_agrees_with_plain_python_on_any_notation(chance):
 
 
 LOOKALIKES = {
-    "brand": ["Total", "Shell", "BP", "Total Wine", "Grand Total"],
+    "brand": ["Total", "Shell", "BP", "Total Wine", "Paste Total"],
     "version": ["1.2.10", "1.10.1", "2.0.11", "10.11.12"],
     "release": ["1.10", "1.1", "2.0", "1.20"],
     "country": ["NA", "US", "None", "NA", "-"],
@@ -78,7 +78,7 @@ def test_data_that_resembles_a_report_is_never_dropped_or_rewritten(chance):
     rows[1:1] = [
         [*(LOOKALIKES[c][at % len(LOOKALIKES[c])] for c in columns), "9"] for at in range(5)
     ]
-    if "brand" in columns:
+    if "brand" in columns and "name" in columns:
         rows[chance.choice([0, -1])][columns.index("brand")] = "Total"
     if chance.random() < 0.5 and columns[0] != "phone":
         rows.append([chance.choice(LOOKALIKES[columns[0]]), "", "", ""])

@@ -1,16 +1,17 @@
 """What follows a file's last row: footers, and the marks that old programs leave."""
 
 import re
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from sqltopn.input.formats.delimited.first_column import Style, style_of_first_column
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import in_quotes
-from sqltopn.input.formats.delimited.records import Record, fits, records
+from sqltopn.input.formats.delimited.records import Record, records
 from sqltopn.input.formats.delimited.start import END_MARKS
 from sqltopn.input.formats.span import Span
 from sqltopn.input.stores.base import CHUNK
+from sqltopn.input.totals.labels import EDGE_ROWS, may_have_label
 from sqltopn.input.values.dates import is_date
 
 _TAIL, _MOST_FOOTERS = 2**13, 20
@@ -25,7 +26,7 @@ class Ending(NamedTuple):
 
     end: int
     footers: list[str]
-    last_row: list[str]
+    last_rows: list[list[str]]
 
 
 def read_ending(span: Span, layout: Layout) -> Ending:
@@ -48,11 +49,17 @@ def read_ending(span: Span, layout: Layout) -> Ending:
         is_alone or len(footers) > _MOST_FOOTERS or _inside_a_field(span, layout, footers[0][0])
     ):
         footers, texts = [], []
-    # A total may stand above a note that could be a sparse row.
-    last_row = filled[0][1].cells or [] if filled else []
-    return Ending(
-        footers[0][0] if footers else end, texts, last_row if fits(last_row, layout.width) else []
-    )
+    rows_end = footers[0][0] if footers else end
+    return Ending(rows_end, texts, _last_rows(lines, len(footers), layout))
+
+
+def _last_rows(lines: list[bytes], footers: int, layout: Layout) -> list[list[str]]:
+    """Those above the footers. Unless some may have a label, the very last is enough."""
+    has_label = may_have_label(b"".join(lines[-2 * EDGE_ROWS :]).decode(errors="replace"))
+    from_below = (next(records(line, layout.dialect)) for line in reversed(lines))
+    rows = (r.cells or [] for r in from_below if not r.blank and not r.is_rule)
+    found = islice(rows, footers, footers + (EDGE_ROWS if has_label else 1))
+    return [row[: layout.width] for row in found][::-1]
 
 
 def _text_of(record: Record) -> str:
@@ -85,7 +92,7 @@ def _is_footer(record: Record, span: Span, layout: Layout) -> bool:
         return True
     if not alone or layout.width == 1 or not _PHRASE.fullmatch(text) or is_date(text):
         return False
-    could_be_row, has_label = fits(record.cells or [], layout.width), bool(re.search(": |：", text))
+    could_be_row, has_label = layout.fits(record.cells or []), bool(re.search(": |：", text))
     first_column = style_of_first_column(span.file, layout)
     if first_column is Style.SINGLE_WORDS:
         is_sentence = sum(word.islower() for word in text.split()) > 2  # A long name is none.

@@ -6,10 +6,11 @@ from itertools import filterfalse, islice
 
 from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS
 from sqltopn.input.formats.delimited.layout import Layout, is_value
-from sqltopn.input.formats.delimited.records import fits, records
+from sqltopn.input.formats.delimited.records import records
 from sqltopn.input.formats.delimited.start import END_MARKS, START_SIZE
 from sqltopn.input.stores.base import File
-from sqltopn.input.values.base import is_missing, is_total_label
+from sqltopn.input.totals.labels import is_label
+from sqltopn.input.values.base import is_missing
 
 _CODE = "[^ 0-9]*[0-9][^ ]*"
 
@@ -26,9 +27,9 @@ def style_of_first_column(file: File, layout: Layout) -> Style:
     start = records(data, layout.dialect)
     filled = (record for record in start if not record.blank and not record.is_rule)
     rows = (record.cells or [] for record in islice(filled, SAMPLE_RECORDS))
-    column = [row[0] for row in rows if fits(row, layout.width) and any(row[1:])]
+    column = [row[0] for row in rows if layout.fits(row) and any(row[1:])]
     others = list(filterfalse(re.compile(_CODE).fullmatch, column))
-    cells = [cell for cell in others if not is_missing(cell) and not is_total_label(cell)]
+    cells = [cell for cell in others if not is_missing(cell) and not is_label(cell)]
     if not cells:
         return Style.VALUES if len(others) < len(column) else Style.PHRASES
     if any(" " in cell and not is_value(cell) for cell in cells):

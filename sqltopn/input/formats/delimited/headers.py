@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
@@ -26,12 +28,28 @@ class Heading(NamedTuple):
     row: int | None
     columns: Sequence[str]
     guessed: bool = False
+    height: int = 1
+
+    @property
+    def first_of_data(self) -> int:
+        return 0 if self.row is None else self.row + self.height
 
 
 def find_heading(
     rows: Rows, after_blank: Collection[int], dialect: Dialect, schema: Schema, options: ReadOptions
 ) -> Heading:
     """`rows` are a file's first rows that are not blank. Some come `after_blank` ones."""
+    if options.header_rows and options.header_rows > 1:
+        top = _top_of_header(rows, after_blank, options)
+        stacked = zip_longest(*rows[top : top + options.header_rows], fillvalue="")
+        flat = [
+            [next(filter(None, cells), "") for cells in stacked],
+            *rows[top + options.header_rows :],
+        ]
+        found = find_heading(
+            flat, (), dialect, schema, replace(options, header=True, header_rows=1)
+        )
+        return found._replace(row=top, height=min(options.header_rows, len(rows) - top))
     if not schema.columns:
         return _table_heading(rows, after_blank, options)
     columns = options.columns or schema.columns
@@ -43,7 +61,7 @@ def find_heading(
     number_at = columns.index(schema.number) if schema.number in columns else None
     find = _list_header if schema.is_list else _optional_header
     header = find(rows, schema, len(columns), number_at)
-    if header is None and options.header:
+    if header is None and (options.header or options.header_rows):
         header = 0
     if header is None:
         return Heading(None, columns)
@@ -59,6 +77,17 @@ def find_heading(
             "rank it as a `table`. If that line is data, add --no-header."
         )
     return Heading(header, columns, guessed=not options.header)
+
+
+def _top_of_header(rows: Rows, after_blank: Collection[int], options: ReadOptions) -> int:
+    """Its upper rows may be as sparse as titles. It is no title if data would take its place."""
+    top, height = (
+        0 if options.header else _header_index(rows, after_blank),
+        options.header_rows or 1,
+    )
+    while top and top not in after_blank and _has_numbers(rows[top + height - 1 : top + height]):
+        top -= 1
+    return top
 
 
 def _check_agreement(named: list[str], given: list[str], options: ReadOptions) -> None:
@@ -140,6 +169,7 @@ def _reads_as_names(row: list[str], below: Rows, schema: Schema, number_at: int 
 def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOptions) -> Heading:
     if options.header is False:
         width = Counter(map(len, rows)).most_common(1)[0][0]
+        width = max(map(len, rows)) if options.pad_rows else width
         return Heading(None, options.columns or [""] * min(width, max(map(extent, rows))))
 
     index = 0 if options.header else _header_index(rows, after_blank)
@@ -151,7 +181,7 @@ def _table_heading(rows: Rows, after_blank: Collection[int], options: ReadOption
 
     named, given = list(map(loose, header[: extent(header)])), list(map(loose, options.columns))
     _check_agreement(named, given, options)
-    if options.header or named == given:
+    if options.header or options.header_rows or named == given:
         return Heading(index, options.columns)
     if _has_numbers([header]):
         return Heading(None, options.columns)

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats.delimited.dialects import SAMPLE_RECORDS, choose_dialect, obvious_dialect
 from sqltopn.input.formats.delimited.headers import Heading, find_heading
-from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits, records
+from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, extent, fits, records
 from sqltopn.input.formats.delimited.start import Start, read_start
 from sqltopn.input.formats.span import BOM, count_lines
 from sqltopn.input.formats.text_file import TextFile
@@ -19,12 +20,12 @@ from sqltopn.input.values.base import is_missing
 from sqltopn.input.values.dates import is_date
 from sqltopn.input.values.text import WHITESPACE
 from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, tidy_names
+from sqltopn.model.schema import TABLE, Schema, tidy_names
 
 SEPARATOR_LINE = re.compile(r'(?i)\ufeff?"?sep=(.)"?\1*\s*')
 _TELLING_ROWS = 12
 _DIGIT = re.compile("[0-9]")
-_YEAR = re.compile("(19|20)[0-9][0-9]")
+YEAR = re.compile("(19|20)[0-9][0-9]")
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,26 @@ class Layout:
     newline: str = "\n"
     skip: int | None = 0
     header: tuple[str, ...] = ()
+    # Whether a row may have too few fields.
+    padded: bool = False
     start: int = field(default=0, compare=False)
     header_line: bytes = field(default=b"", compare=False)
     # The lines above the header, with a `sep=;` line.
     titles: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
     # Whether a line of dashes borders the header.
     ruled: bool = field(default=False, compare=False)
-    double_spaced: bool = field(default=False, compare=False)
+    # Whether another table may follow a blank line.
+    ends_at_a_gap: bool = field(default=True, compare=False)
     quotes_in_doubt: bool = field(default=False, compare=False)
     # The columns of numbers or dates, the surest first.
     value_positions: tuple[int, ...] = field(default=(), compare=False)
     # If so, the scan tells the header of a second table by its lack of one.
     rows_have_digits: bool = field(default=False, compare=False)
+    # Whether its first rows have numbers such as 2025.
+    has_years: bool = field(default=False, compare=False)
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        return fits(cells, self.width) or (self.padded and len(cells) < self.width)
 
 
 class Opening(NamedTuple):
@@ -72,8 +81,12 @@ def is_value(text: str) -> bool:
     return is_amount(text) or is_date(text)
 
 
-def read_opening(text: TextFile, schema: Schema, options: ReadOptions) -> Opening:
+def read_opening(
+    text: TextFile, schema: Schema, options: ReadOptions, end: int | None = None
+) -> Opening:
+    """The table may `end` before the text does."""
     start = read_start(text, options.skip_lines)
+    start = start._replace(data=start.data[: end and max(end - start.offset, 0)])
     data, first, declaration = start.data, LINE.match(start.data), []
     if first and (declared := SEPARATOR_LINE.fullmatch(first[0].decode())):
         start, data, declaration = start.past(first[0]), data[first.end() :], [("sep=",)]
@@ -90,6 +103,7 @@ def read_opening(text: TextFile, schema: Schema, options: ReadOptions) -> Openin
     layout = replace(
         layout,
         newline=newline,
+        ends_at_a_gap=layout.ends_at_a_gap and end is None,
         skip=_lines_to_skip(start, layout.dialect, newline),
         start=start.offset,
         titles=(*declaration, *layout.titles) if layout.header else (),
@@ -136,7 +150,7 @@ def _first_records(
 def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
     obvious = obvious_dialect(data, schema, options)
     dialect = obvious or choose_dialect(data, schema, options)
-    enough = _TELLING_ROWS + 1 if obvious else SAMPLE_RECORDS
+    enough = _TELLING_ROWS + (options.header_rows or 1) if obvious else SAMPLE_RECORDS
     filled, after_blank, after_rule = _first_records(data, dialect, enough)
     if not filled:
         columns = tuple(options.columns) or schema.columns
@@ -144,8 +158,11 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
 
     rows = [record.cells or [record.text.strip(WHITESPACE)] for record in filled]
     heading = find_heading(rows, after_blank | after_rule, dialect, schema, options)
-    columns, first = tidy_names(heading.columns), 0 if heading.row is None else heading.row + 1
-    good = [row for row in rows[first:] if fits(row, len(columns))]
+    columns, first = tidy_names(heading.columns), heading.first_of_data
+    padding = [""] * len(columns) * options.pad_rows
+    good = [row + padding for row in rows[first:] if fits(row + padding, len(columns))]
+    if first and not schema.columns and not options.header_rows:
+        _refuse_more_header_rows(good, columns)
     double_spaced = 2 * len(after_blank) > len(rows) > 8
     # A blank line may end the first of several tables.
     gap = min((at - first for at in after_blank if at > first), default=len(rows))
@@ -153,7 +170,9 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
     layout = Layout(
         len(columns),
         dialect,
-        double_spaced=double_spaced,
+        padded=options.pad_rows,
+        ends_at_a_gap=not double_spaced,
+        has_years=any(YEAR.fullmatch(cell) for row in telling for cell in row if len(cell) == 4),
         value_positions=_value_positions(telling, columns, schema),
         rows_have_digits=schema.rows_have_digits,
     )
@@ -165,10 +184,11 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
             header=tuple(header.filled or rows[first - 1]),
             start=header.end,
             header_line=header.text.encode().removeprefix(BOM).rstrip(b"\r\n"),
-            titles=tuple(titles),
-            ruled=not after_rule.isdisjoint([first - 1, first]),
+            titles=tuple(tuple(record.filled) for record in filled[: first - 1]),
+            ruled=not after_rule.isdisjoint([heading.row, first]),
         )
-    in_doubt = options.header is None and not options.columns and not schema.columns
+    is_told = options.header is not None or options.header_rows or options.columns
+    in_doubt = not is_told and not schema.columns
     return Opening(
         columns,
         layout,
@@ -178,6 +198,29 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
         header_may_be_data=in_doubt and _looks_like_data(layout, telling),
         diagnosis=_diagnosis(rows[first:], good, columns, schema, data),
     )
+
+
+def _refuse_more_header_rows(rows: Sequence[list[str]], columns: Sequence[str]) -> None:
+    """A survey's export has its questions, and a table its units, in rows below the names."""
+    count = next((at for at, row in enumerate(rows) if any(map(is_value, row))), 0)
+    if not 0 < count < _TELLING_ROWS:
+        return
+    positions = _value_positions(rows[count : count + _TELLING_ROWS], columns, TABLE)
+    has_gaps = any(not any(row[at] for at in positions) for row in rows[count:])
+
+    def may_be_data(row: list[str]) -> bool:
+        """It says that its values are missing, is a group's heading, or is like later rows."""
+        cells = [row[at] for at in positions]
+        return all(map(is_missing, cells)) and (any(cells) or extent(row) == 1 or has_gaps)
+
+    suspects = len(list(takewhile(lambda row: not may_be_data(row), rows[:count])))
+    if suspects and len(positions) > 1:
+        raise InputError(
+            f"the row below the header ({', '.join(rows[0][: extent(rows[0])])[:100]}) has none "
+            "of the table's numbers or dates.\n"
+            f"If the header has {suspects + 1} rows, add --header-rows {suspects + 1}. "
+            "If it is data, add --header-rows 1."
+        )
 
 
 def _value_positions(
@@ -202,7 +245,7 @@ def _looks_like_data(layout: Layout, rows: Sequence[list[str]]) -> bool:
     for at in layout.value_positions:
         name = layout.header[at] if at < len(layout.header) else ""
         has_dates = is_value(name) and any(is_date(row[at]) for row in rows)
-        if is_date(name) if has_dates else is_amount(name) and not _YEAR.fullmatch(name):
+        if is_date(name) if has_dates else is_amount(name) and not YEAR.fullmatch(name):
             return True
     return False
 
@@ -218,6 +261,8 @@ def _diagnosis(
         good = [row for row in good if is_number(row[columns.index(schema.number or "")])]
     if 2 * len(good) >= len(rows):
         return ""
+    if not schema.columns and 2 * sum(1 < len(row) < len(columns) for row in rows) > len(rows):
+        return ""  # The fault of such a row names --pad-rows.
     lines = data[:4096].decode(errors="replace").lstrip(WHITESPACE).splitlines()
     width = Counter(map(len, rows)).most_common(1)[0][0]
     if lines[0].startswith(("{", "[", "<")):

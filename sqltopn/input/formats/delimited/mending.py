@@ -1,7 +1,7 @@
 """One pass over text that DuckDB cannot read as it is. Only its odd lines are read in Python."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -12,12 +12,14 @@ from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits,
 from sqltopn.input.formats.delimited.tidy import TidyRows, tidy_rows
 from sqltopn.input.formats.span import Span, count_lines
 from sqltopn.input.formats.text_file import LONGEST_LINE
+from sqltopn.input.totals.labels import is_labelled
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
 
 _BLOCK = 2**16
 _WINDOW = 4 * LONGEST_LINE
 ROOM_FOR_TITLES = 2048
+_PAD_ROWS = "Several rows are short. If their last cells are empty, add --pad-rows."
 
 
 class Stretch(NamedTuple):
@@ -36,12 +38,16 @@ class Mender:
     engine: Engine
     span: Span
     layout: Layout
+    # If so, a short row with a total's label is padded, and its number goes to `short_totals`.
+    may_have_totals: bool = False
+    short_totals: list[int] = field(default_factory=list)
     # The good rows so far.
     row_count: int = 0
 
     @cached_property
     def _tidy(self) -> TidyRows:
-        return tidy_rows(self.layout.dialect, self.layout.width, self.layout.ruled)
+        layout = self.layout
+        return tidy_rows(layout.dialect, layout.width, layout.ruled, layout.padded)
 
     @cached_property
     def _first_line(self) -> int:
@@ -112,11 +118,24 @@ class Mender:
         elif self._is_row(record):
             if not (fault := self._fault(record)):
                 self.row_count += 1
-                return _written((record.cells or [])[: self.layout.width], self.mended_layout)
+                cells, width = record.cells or [], self.layout.width
+                if not self.layout.fits(cells):
+                    self.short_totals.append(self.row_count)
+                return _written([*cells, *[""] * width][:width], self.mended_layout)
+            if not log.skipping and self._is_short(record) and self._has_several_short_rows():
+                fault = fault._replace(advice=_PAD_ROWS)
             line = self._first_line + stretch.lines_above
             title = "If it is a title, use --skip-lines." if line == 1 else ""
             log.add(fault._replace(hint=fault.hint or title), line, record.text)
         return b""
+
+    def _is_short(self, record: Record) -> bool:
+        """A line with no separator may be anything, and an order needs its last cell."""
+        return 1 < len(record.cells or []) < self.layout.width and not self.layout.rows_have_digits
+
+    def _has_several_short_rows(self) -> bool:
+        odd = (s.record for s in self._stretches() if s.record and not s.is_title)
+        return len(list(islice(filter(self._is_short, odd), 2))) == 2
 
     def _is_row(self, record: Record) -> bool:
         # In a table of one column, "" is how a missing value differs from a blank line.
@@ -126,7 +145,9 @@ class Mender:
 
     def _fault(self, record: Record) -> Fault | None:
         width, dialect = self.layout.width, self.layout.dialect
-        if record.cells is not None and fits(record.cells, width):
+        if record.cells is not None and self.layout.fits(record.cells):
+            return None
+        if self.may_have_totals and len(record.cells or []) < width and is_labelled(record.filled):
             return None
         reason = "a quote is not closed where its field ends"
         if record.cells is not None:

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 from sqltopn.input.faults import FaultLog
-from sqltopn.input.formats.base import Cells, Expectation, Locator, Table, cell_name
-from sqltopn.input.formats.delimited.ambiguities import refuse_second_table
+from sqltopn.input.formats.base import Cells, Expectation, Locator, Rows, Table, cell_name
 from sqltopn.input.formats.delimited.ending import read_ending
 from sqltopn.input.formats.delimited.layout import Layout, Opening, read_opening
 from sqltopn.input.formats.delimited.mending import ROOM_FOR_TITLES, Mender
 from sqltopn.input.formats.delimited.quotes import row_end
 from sqltopn.input.formats.delimited.survey import survey
+from sqltopn.input.formats.delimited.tables import picked_table, refuse_second_table
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
+from sqltopn.input.totals.labels import EDGE_ROWS
 from sqltopn.input.trouble import Cause, fail
 from sqltopn.input.values.stored import Storage
 from sqltopn.input.values.text import SQL_WHITESPACE, Cleaning
@@ -36,38 +37,51 @@ class Delimited(TextPart):
     footer: Skip | None = None
     # No row is longer than the limit, so a quote that stays open that long is just a bad line.
     reach: int = LONGEST_LINE
-    # Known once it is mended.
-    row_count: int | None = None
+    # The cells of its first rows and, once it is unpacked, of its last.
+    edges: Rows = ()
+    # Where its table ends, if another follows.
+    rows_end: int | None = None
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
-        return cls.of_file(file, expected)
+        if file.pick is None:
+            return cls.of_file(file, expected)
+        lines_above, end = picked_table(engine, file, expected)
+        options = replace(expected.options, skip_lines=lines_above + expected.options.skip_lines)
+        return cls.of_file(file, expected._replace(options=options), end)
 
     @classmethod
-    def of_file(cls, file: File, expected: Expectation) -> Self:
+    def of_file(cls, file: File, expected: Expectation, rows_end: int | None = None) -> Self:
         text = TextFile.of(file, expected.options.encoding)
-        opening = read_opening(text, expected.schema, expected.options)
+        opening = read_opening(text, expected.schema, expected.options, rows_end)
         part = cls.of_text(
             text,
             _table_of(cls.__name__, file.name, opening),
             opening.layout.start,
             layout=opening.layout,
             cleaning=Cleaning.UNICODE if opening.has_quotes else None,
+            edges=opening.rows[:EDGE_ROWS],
+            rows_end=rows_end,
         )
         return part if part.is_packed else part._without_ending()
 
     def _without_ending(self) -> Self:
-        end, footers, last_row = read_ending(self.span, self.layout)
+        rows = self.span.between(self.span.start, self.rows_end or self.span.end)
+        end, footers, last_rows = read_ending(rows, self.layout)
         what = footers and f"{plural(len(footers), 'footer line')} ({footers[0][:60]})"
         return replace(
             self,
             span=self.span.between(self.span.start, end),
-            table=replace(self.table, edge_rows=(*self.table.edge_rows, last_row)),
+            edges=[*self.edges, *last_rows],
             footer=Skip(self.file.name, "footers", what) if what else None,
         )
 
     def unpack(self, engine: Engine) -> Self:
         return super().unpack(engine)._without_ending()
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        return [part.edges for part in parts]
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return row_end(stream, rest, offset, self.layout.dialect, self.reach)
@@ -104,14 +118,15 @@ class Delimited(TextPart):
         return self.well_formed(engine, log)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        mender = Mender(engine, self.span, self.layout)
+        mender = Mender(engine, self.span, self.layout, bool(self.summed))
         if (rows := mender.good_rows_if_changed(log)) is None:
             return replace(self, original=self, row_count=mender.row_count)
         if not log.is_sample:
             trace("copy the good rows")
         copy = replace(self, layout=mender.mended_layout).holding(engine, rows)
         has_quotes = copy.layout.dialect.quoted
-        return replace(copy, has_quotes=has_quotes, original=self, row_count=mender.row_count)
+        mended = replace(copy, has_quotes=has_quotes, original=self, row_count=mender.row_count)
+        return replace(mended, left_out=tuple(mender.short_totals))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))
@@ -123,11 +138,8 @@ class Delimited(TextPart):
 
     def locator(self, engine: Engine) -> Locator:
         part = self.original or self
-        locate = Mender(engine, part.span, part.layout).locator()
+        locate = Mender(engine, part.span, part.layout, bool(part.summed)).locator()
         return lambda row, _: locate(row)
-
-    def count_rows(self, engine: Engine) -> int:
-        return super().count_rows(engine) if self.row_count is None else self.row_count
 
     def in_place(self) -> Self | None:
         is_unchanged = not self.original or self.original.span == self.span
@@ -178,7 +190,6 @@ def _table_of(format_name: str, name: str, opening: Opening) -> Table:
         header=layout.header,
         header_may_be_data=opening.header_may_be_data,
         value_positions=layout.value_positions,
-        edge_rows=tuple(opening.rows[:1]),
         usual_mark="," if layout.dialect.delimiter == ";" else ".",
         skips=tuple(skips),
         diagnosis=opening.diagnosis,
@@ -207,6 +218,7 @@ def _select_cells(engine: Engine, part: Delimited, paths: Sequence[str], has_quo
         skip=layout.skip,
         # With one column, a blank line is NULL, and must differ from "".
         quoted_nulls=len(read) > 1,
+        padded=layout.padded,
         longest=2**21,
         buffer=2**22 if engine.memory < _AMPLE_MEMORY else 2**25,
     )
@@ -220,7 +232,7 @@ def _split_at_spaces(lines: str, layout: Layout, names: list[str]) -> str:
     if count_at is None:
         split = f"regexp_extract_all(line, '[^ ]*[^{SQL_WHITESPACE}][^ ]*')"
         cells = [f"split[{at}]" for at in range(1, layout.width + 1)]
-        fits = f"len(split) = {layout.width}"
+        fits = f"len(split) {'<=' if layout.padded else '='} {layout.width}"
     else:  # The count is split off, and the word is the rest.
         trimmed, word = "ltrim(line)", "substr(ltrim(line), length(split) + 2)"
         if count_at:

@@ -12,10 +12,11 @@ from typing import BinaryIO, NamedTuple
 
 import stringzilla
 
-from sqltopn.input.formats.delimited.ambiguities import refuse_second_table, refuse_stray_quotes
 from sqltopn.input.formats.delimited.layout import Layout
 from sqltopn.input.formats.delimited.quotes import all_closed, has_odd_quotes
 from sqltopn.input.formats.delimited.records import Dialect
+from sqltopn.input.formats.delimited.stray_quotes import refuse_stray_quotes
+from sqltopn.input.formats.delimited.tables import refuse_second_table
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, not_text, too_long
 from sqltopn.input.stores.base import CHUNK

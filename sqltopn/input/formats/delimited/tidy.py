@@ -18,10 +18,11 @@ _WORD = rb"[!-~\xc3-\xe0\xe4-\xee\xf0-\xf4][^ \t\r\n]*+"
 
 
 class TidyRows:
-    def __init__(self, dialect: Dialect, width: int, ruled: bool) -> None:
+    def __init__(self, dialect: Dialect, width: int, ruled: bool, padded: bool = False) -> None:
         self._dialect, mark = dialect, dialect.delimiter.encode()
         self._has_quick_test = not (dialect.spaced or dialect.backslashes or ruled)
-        row = _spaced_row(dialect, width) if dialect.spaced else _separated_row(dialect, width)
+        more = b"{%d,%d}" % (0 if padded else width - 1, width - 1)
+        row = _spaced_row(dialect, more) if dialect.spaced else _separated_row(dialect, more)
         if ruled:
             row = rb"(?!%b[\r\n])%b" % (RULE.encode(), row)
         self._row = row
@@ -100,18 +101,19 @@ def _is_long_gap(run: bytes) -> bool:
     return len(run) > 4096 and not run.strip(b"\r\n")
 
 
-def _separated_row(dialect: Dialect, width: int) -> bytes:
+def _separated_row(dialect: Dialect, more: bytes) -> bytes:
+    """`more` says how many fields follow the first."""
     mark = re.escape(dialect.delimiter.encode())
     field = rb"[^%b\r\n]*+" % mark
     if dialect.quoted:
         pad = dialect.padding
         rest = rb'[^"\r\\]*+"' if dialect.backslashes else _QUOTED_REST
         field = rb'(?:%b"%b%b|(?!%b(?:%b%b)*+")%b)' % (pad, rest, pad, pad, BOM, pad, field)
-    return rb"%b(?:%b%b){%d}%b*+" % (field, mark, field, width - 1, mark)
+    return rb"%b(?:%b%b)%b%b*+" % (field, mark, field, more, mark)
 
 
-def _spaced_row(dialect: Dialect, width: int) -> bytes:
+def _spaced_row(dialect: Dialect, more: bytes) -> bytes:
     if dialect.quoted:
         return rb"(?!)"  # DuckDB cannot split these, so each must be written anew.
-    more = b"{%d}" % (width - 1) if dialect.count_at is None else b"++"
+    more = more if dialect.count_at is None else b"++"
     return rb" *+%b(?: ++%b)%b *+" % (_WORD, _WORD, more)

@@ -1,0 +1,116 @@
+"""Options for the layouts of real exports. Each test follows the advice of the error."""
+
+import gzip
+import json
+import re
+import shlex
+
+import pytest
+from helpers import cli, write
+
+import sqltopn
+from sqltopn import InputError, JobOptions, ReadOptions, UsageError
+
+
+def sums(path, by="item", **reading):
+    asked = {"by": by, "sum": "n", "reading": ReadOptions(**reading)}
+    rows = sqltopn.top(path, **asked).rows
+    assert sqltopn.map_reduce(path, job=JobOptions(split_size=20_000), **asked).rows == rows
+    return {key: total for _, key, total in rows}
+
+
+@pytest.mark.parametrize("whole", [0, 9000])
+def test_short_rows_need_pad_rows(whole):
+    write("f", "item,n,note,tag\n" + "cap,1,x,y\n" * whole + 'mug,5\r\npen,7,"a\nb"\nmug,1,,z\n')
+    with pytest.raises(InputError, match="--pad-rows") as stop:
+        sums("f")
+    assert "--skip-bad" not in str(stop.value)
+    assert sums("f", pad_rows=True) == {"mug": 6, "pen": 7} | ({"cap": whole} if whole else {})
+
+
+def test_one_short_row_is_a_bad_row_and_padding_takes_no_long_one():
+    with pytest.raises(InputError, match="--skip-bad"):
+        sums(write("f", "item,n,note\nmug,5\npen,7,x\ncap,1,y\n"))
+    with pytest.raises(InputError, match="f:4: expected 3 fields, found 4"):
+        sums(write("f", "item,n,note\nmug,5\npen\ncap,1,y,z\nmug,1\n"), pad_rows=True)
+
+
+SURVEY = "2026-01-01,5,mug\n2026-01-02,7,pen\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "day,n,item\n,,Response\n",
+        'day,n,item\nStart Date,How many?,Which?\n"{""id"":""a""}","{""id"":""b""}",c\n',
+        "Our survey\n\nday,n,item\ndate,pieces,\n",
+    ],
+)
+def test_more_header_rows_stop_the_run_for_their_number(header):
+    with pytest.raises(InputError, match="--header-rows") as stop:
+        sums(write("f", header + SURVEY))
+    height = int(re.search(r"--header-rows (\d)", str(stop.value))[1])
+    assert sums("f", header_rows=height) == {"mug": 5, "pen": 7}
+    assert sums(write("f", (header + SURVEY) * 2), header_rows=height) == {"mug": 10, "pen": 14}
+
+
+def test_row_without_values_can_be_data():
+    write("f", f"day,n,item\n,,cap\n{SURVEY}")
+    assert sums("f", header_rows=1) == {"mug": 5, "pen": 7, "cap": None}
+    for text in (f"day,n,item\nNA,NA,cap\n{SURVEY}", f"day,n,item\n,,cap\n{SURVEY},,cap\n"):
+        assert sums(write("f", text)) == {"mug": 5, "pen": 7, "cap": None}
+
+
+def test_name_is_the_first_filled_cell_of_a_tall_header():
+    write("f", ",Sales,\nitem,EUR,n\nmug,1,5\npen,1,7\n")
+    reading = ReadOptions(header_rows=2)
+    assert sqltopn.sql("from t", tables={"t": "f"}, reading=reading).columns == (
+        "item",
+        "Sales",
+        "n",
+    )
+
+
+@pytest.mark.parametrize("lines", [1, 30_000])
+def test_fill_down_stays_within_a_file(lines, fast_paths):
+    write("in/a", "item,n\nmug,1\n" + ",1\n" * lines + ",\n\npen,2\n ,3\n")
+    write("in/b", "item,n\n,100\ncap,1\nitem,n\n,1\nTotal,102\n")
+    assert sums("in", fill_down="ITEM") == {"mug": lines + 1, "pen": 5, "cap": 2, None: 100}
+
+
+def test_fill_down_in_other_formats_and_through_the_cache(settled_files):
+    rows = [{"item": "mug", "n": 1}, {"n": 2}, {"item": "pen", "n": 4}, {"item": "", "n": 8}]
+    write("f.json", json.dumps(rows))
+    sqltopn.export("f.json", "f.parquet")
+    for path in ("f.json", "f.json", "f.parquet"):
+        found = sqltopn.top(
+            path, by="item", sum="n", cache="c", reading=ReadOptions(fill_down="item")
+        )
+        assert found.rows == [(1, "pen", 12), (2, "mug", 3)]
+    with pytest.raises(UsageError, match="--fill-down: no column is called itme"):
+        sums("f.json", fill_down="itme")
+
+
+TABLES = (
+    '# Days\nday,users\n1,5\n2,7\n\n3,1\n\n# Items\n\nitem,n,note\nmug,4,"a\n\nb,c\nd"\npen,9,\n'
+    "\nitem,2025\ncap,TBD\nink,3\npad,4\n"
+)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_table_is_picked_by_the_number_that_the_error_shows(pack):
+    write("f", pack(TABLES.encode()))
+    error = cli("top", "f", "--by", "day", status=1).stderr
+    (pick,) = shlex.split(re.search(r"as in (\S+)\.", error)[1])
+    assert sums(pick) == {"pen": 9, "mug": 4}
+    assert sqltopn.top("f[1]", by="day", sum="users").rows == [
+        (1, "2", 7),
+        (2, "1", 5),
+        (3, "3", 1),
+    ]
+    assert "f[3]:18: " in cli("top", "f[3]", "--by", "item", "--sum", "2025", status=1).stderr
+    assert "has 3 tables" in cli("top", "f[4]", "--by", "item", status=1).stderr
+
+
+def test_year_after_a_blank_line_is_data_in_a_table_of_years():
+    assert sums(write("f", "item,n\nmug,2024\npen,1999\n\ncap,2025\nink,2001\n"))["cap"] == 2025
