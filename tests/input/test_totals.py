@@ -102,7 +102,8 @@ def test_data_that_resembles_totals_is_never_dropped(chance):
     try:
         assert sums(path)[0] == truth
     except InputError as stop:
-        assert not has_days and "--keep-totals" in str(stop)  # noqa: PT017
+        assert not has_days
+        assert "--keep-totals" in str(stop)
         assert sums(path, keep_totals=True)[0] == truth
 
 

@@ -95,14 +95,16 @@ class Report:
 
     def _believed(self, runs: dict[int, Run]) -> Iterator[Row]:
         """Of the rows that add up, those that do not just happen to."""
-        of_data = {r.label for r in self._labelled if r.number not in runs and not self._is_sure(r)}
         adding_up = [row for row in self._labelled if row.number in runs]
+        data = [row for row in self._labelled if row.number not in runs and not self._is_sure(row)]
+        labels_of_data = {row.label for row in data}
         is_report = any(self._is_edge(row) and runs[row.number].size > 1 for row in adding_up)
         for row in adding_up:
             is_bare, size = re.fullmatch(BARE_LABEL, row.label or ""), runs[row.number].size
             is_telling = size > 1 or (size and (is_bare or len(adding_up) > 1))
+            is_like_data = row.label in labels_of_data or len(data) > len(adding_up)
             if self._is_sure(row) or (
-                row.label not in of_data and is_telling and (is_report or not self._is_filled(row))
+                is_telling and not is_like_data and (is_report or not self._is_filled(row))
             ):
                 yield row
 

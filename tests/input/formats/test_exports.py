@@ -6,6 +6,7 @@ import re
 import shlex
 
 import pytest
+from caching import settled  # noqa: F401
 from helpers import cli, write
 
 import sqltopn
@@ -64,11 +65,11 @@ def test_row_without_values_can_be_data():
 def test_name_is_the_first_filled_cell_of_a_tall_header():
     write("f", ",Sales,\nitem,EUR,n\nmug,1,5\npen,1,7\n")
     reading = ReadOptions(header_rows=2)
-    assert sqltopn.sql("from t", tables={"t": "f"}, reading=reading).columns == (
+    assert sqltopn.sql("from t", tables={"t": "f"}, reading=reading).columns == [
         "item",
         "Sales",
         "n",
-    )
+    ]
 
 
 @pytest.mark.parametrize("lines", [1, 30_000])
@@ -78,7 +79,7 @@ def test_fill_down_stays_within_a_file(lines, fast_paths):
     assert sums("in", fill_down="ITEM") == {"mug": lines + 1, "pen": 5, "cap": 2, None: 100}
 
 
-def test_fill_down_in_other_formats_and_through_the_cache(settled_files):
+def test_fill_down_in_other_formats_and_through_the_cache(settled):  # noqa: F811
     rows = [{"item": "mug", "n": 1}, {"n": 2}, {"item": "pen", "n": 4}, {"item": "", "n": 8}]
     write("f.json", json.dumps(rows))
     sqltopn.export("f.json", "f.parquet")
