@@ -112,7 +112,7 @@ def test_object_elsewhere_is_kept_by_its_version_and_without_its_address(version
         def holds(self, path):
             return path == "bucket"
 
-        def find(self, engine, path, found, skipped):
+        def find(self, engine, path, finding):
             yield File(path, self, "bucket?secret", self.fingerprint(""))
 
         def fingerprint(self, address):
