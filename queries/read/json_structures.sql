@@ -1,5 +1,9 @@
 -- Each different shape of a JSON file's records. file: its path, with the options for reading it.
--- It fails on a record that is no object, as on one that is broken.
-SELECT DISTINCT if(starts_with(json, '{'), json_structure(json), error('a record is no object'))
+-- It fails on any record that json_faults.sql would list, as the fields of those are no columns.
+SELECT DISTINCT CASE
+    WHEN NOT starts_with(json, '{') THEN error('a record is no object')
+    WHEN len(json_keys(json)) > list_unique(json_keys(json)) THEN error('a field is given twice')
+    ELSE json_structure(json)
+    END
 FROM read_json_objects($file)
 ORDER BY ALL

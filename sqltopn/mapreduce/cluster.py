@@ -2,8 +2,10 @@
 
 import logging
 import signal
+import sys
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
@@ -17,6 +19,7 @@ import dask.config
 import duckdb
 from distributed import Client, Future, KilledWorker, LocalCluster, Security, get_worker
 from distributed.client import FutureCancelledError
+from distributed.versions import VersionMismatchWarning
 
 from sqltopn.errors import Cancelled, JobError
 from sqltopn.mapreduce.runner import Handle, Runner
@@ -29,6 +32,7 @@ from sqltopn.version import __version__
 Outcome = TypeVar("Outcome")
 
 VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
 _SECONDS_TO_STOP_WORKERS = 10
@@ -149,10 +153,20 @@ class ClusterRunner:
         while self.require_workers(started) == started:
             self._engine.check()
             time.sleep(0.1)
+        self._check_pythons()
         for address, found in self._client.run(installed, on_error="ignore").items():
             _check_versions(f"worker {address}", found, VERSIONS)
         # The scheduler unpacks the tasks on their way.
         _check_versions("the scheduler", self._client.run_on_scheduler(installed), VERSIONS)
+
+    def _check_pythons(self) -> None:
+        """A function travels as bytecode, which crashes another Python. Dask's query sends none."""
+        cluster = cast(dict[str, Any], self._client.get_versions())
+        places = {"the scheduler": cluster["scheduler"]}
+        places |= {f"worker {address}": found for address, found in cluster["workers"].items()}
+        for place, found in places.items():
+            python = ".".join(found["host"]["python"].split(".")[:2])
+            _check_versions(place, {"Python": python}, {"Python": _PYTHON})
 
 
 @contextmanager
@@ -167,7 +181,9 @@ def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
         # Dask's default is a long wait; one that the user has set stands.
         timeout = _CONNECT_SECONDS if timeout == "30s" else timeout
         try:
-            client = stack.enter_context(Client(address, timeout=timeout, set_as_default=False))
+            # The versions that matter are checked below.
+            with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+                client = stack.enter_context(Client(address, timeout=timeout, set_as_default=False))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise JobError(f"cannot reach the scheduler at {address}: {error}") from None
         runner = ClusterRunner(engine, client)

@@ -25,7 +25,7 @@ _ALWAYS_ALLOWED, _MOST_TIMES, _MOST_BYTES = 10**9, 500, 10**11
 
 
 def is_container(file: File) -> bool:
-    return re.match(b"|".join([_ZIP, _OLD_OFFICE]), TextFile.of(file).start) is not None
+    return bool(file.pick or re.match(b"|".join([_ZIP, _OLD_OFFICE]), TextFile.of(file).start))
 
 
 class Unpacking:
@@ -66,7 +66,7 @@ class Unpacking:
     def _in_zip(self, file: File, depth: int) -> Iterator[File]:
         from sqltopn.input.containers.archive import Archive  # Most runs need not load zipfile.
 
-        archive = Archive(file)
+        archive = Archive(file, self._options.encoding)
         self._count(archive.unpacked_size, len(archive.entries))
         if suffix := archive.workbook_suffix:
             yield from self._sheets(file, suffix)

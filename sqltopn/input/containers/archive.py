@@ -1,22 +1,27 @@
 """A zip archive as a folder. A member's name is only ever shown, and never used as a path."""
 
 import io
+import os
 import struct
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import BinaryIO, cast
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats.text_file import TextFile
-from sqltopn.input.stores.base import File, Fingerprint, Store
+from sqltopn.input.stores.base import File, Fingerprint, NotFound, Store
 from sqltopn.input.stores.folders import is_hidden, is_marker, refuse_copies
+from sqltopn.input.stores.managed import refuse_superseded, refuse_unfinished
 from sqltopn.input.stores.partitions import partitions_in
+from sqltopn.input.stores.picks import each_once, find_picked
 
 _WORKBOOK_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb"}
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
-_ENCRYPTED = 0x1
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # Before a member's bytes: a signature, fields that the directory repeats, and two lengths.
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
@@ -43,10 +48,10 @@ class Member(Store):
         stream.seek(start + _LOCAL_HEADER.size + sum(lengths))
         return cast(BinaryIO, _Checked(cast(io.BytesIO, stream), "r", self.entry, None, True))
 
-    def file(self) -> File:
-        archive, path = self.archive, self.entry.filename
+    def file(self, path: str) -> File:
+        archive = self.archive
         return File(
-            f"{archive.name}/{path}",
+            f"{archive.whole_name}/{path}",
             self,
             path,
             self.fingerprint(path),
@@ -71,11 +76,11 @@ class _Checked(zipfile.ZipExtFile):
 
 
 class Archive:
-    def __init__(self, file: File) -> None:
-        self._file = file
+    def __init__(self, file: File, encoding: str = "utf-8") -> None:
+        self._file, self._name = file, file.whole_name
         try:
             with file.open() as stream, zipfile.ZipFile(stream) as archive:
-                self.entries = {entry: entry.filename for entry in archive.infolist()}
+                self.entries = {entry: _path_of(entry, encoding) for entry in archive.infolist()}
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as damage:
             raise InputError(
                 f"{file.name}: the archive or workbook is cut short or corrupt ({damage})"
@@ -100,42 +105,63 @@ class Archive:
 
     def members(self, skipped: list[str]) -> list[File]:
         """By name. Hidden ones that could be data go to `skipped`."""
-        name, taken = self._file.name, []
+        name, pick = self._name, self._file.pick
         if not {"[Content_Types].xml", "mimetype"}.isdisjoint(self.entries.values()):
             raise InputError(f"{name}: this is a document, not a table. Save it as plain text.")
-        for entry in sorted(self.entries, key=lambda entry: entry.filename.split("/")):
-            path = entry.filename.replace("\\", "/")
+        taken: list[File] = []
+        for wanted in self._file.only or ["*"]:
+            taken += find_picked(wanted, lambda path: self._matching(path, skipped))
+        names = list(dict.fromkeys(member.whole_name for member in taken))
+        if names != [f"{name}/{path}" for path in self._file.only[:1]]:
+            refuse_unfinished(names)
+        refuse_superseded(self, names, self._folders, {})
+        refuse_copies([f"{name}/{path}" for path in self._paths_of(taken)], lambda *_: False)
+        taken = each_once(member.picking(pick) if pick else member for member in taken)
+        return sorted(taken, key=lambda member: member.address.split("/"))
+
+    def _paths_of(self, members: list[File]) -> list[str]:
+        """An archive may hold two entries of one name."""
+        entries = {cast(Member, member.store).entry for member in members}
+        return [path for entry, path in self.entries.items() if entry in entries]
+
+    def _matching(self, wanted: str, skipped: list[str]) -> list[File]:
+        """A path inside the archive may name a member, a folder of them, or be a glob."""
+        pattern, taken = wanted.rstrip("/").split("/"), []
+        for entry, path in self.entries.items():
             steps = [step for step in path.split("/") if step not in (".", "..")]
-            if "_delta_log" in steps or path.endswith(".metadata.json"):
-                raise InputError(
-                    f"{name} holds a Delta or Iceberg table, which keeps rows that were deleted.\n"
-                    "Export its current rows with the tool that wrote it, and rank that export."
-                )
-            if path.endswith("/") or any(map(is_marker, steps)) or not self._is_wanted(steps):
+            if path.endswith("/") or any(map(is_marker, steps)) or not _starts_like(steps, pattern):
                 continue
-            if path in self._file.only or not any(map(is_hidden, steps)):
+            if path == wanted or not any(map(is_hidden, steps)):
                 taken.append(self._member(entry))
             elif entry.file_size:
-                skipped.append(f"{name}/{path}")
+                skipped.append(f"{self._name}/{path}")
         if not taken:
-            raise InputError(f"{name}: no files found in {' or '.join(self._file.only) or 'it'}")
-        refuse_copies([member.name for member in taken], are_one=lambda *_: False)
+            raise NotFound(f"{self._name}: no files found in {'it' if wanted == '*' else wanted}")
         return taken
 
-    def _is_wanted(self, steps: list[str]) -> bool:
-        """A path inside the archive may name a member, a folder of them, or be a glob."""
-        patterns = (wanted.rstrip("/").split("/") for wanted in self._file.only)
-        return not self._file.only or any(
-            len(pattern) <= len(steps)
-            and all(
-                step == part or fnmatchcase(step, part)
-                for step, part in zip(steps, pattern, strict=False)
-            )
-            for pattern in patterns
-        )
+    @cached_property
+    def _folders(self) -> dict[str, dict[str, zipfile.ZipInfo]]:
+        """What each holds. Their paths start with the archive's name."""
+        folders: dict[str, dict[str, zipfile.ZipInfo]] = {}
+        for entry, path in self.entries.items():
+            folder = self._name
+            for step in filter(None, path.split("/")):
+                folders.setdefault(folder, {})[step] = entry
+                folder = os.path.join(folder, step)
+        return folders
+
+    def shows_folder(self, path: str) -> bool:
+        return path in self._folders
+
+    def names(self, folder: str) -> list[str]:
+        return list(self._folders.get(folder, ()))
+
+    def read(self, path: str) -> bytes:
+        folder, name = os.path.split(path)
+        return b"".join(TextFile(self._member(self._folders[folder][name])).chunks())
 
     def _member(self, entry: zipfile.ZipInfo) -> File:
-        member = Member(self._file, entry).file()
+        member = Member(self._file, entry).file(self.entries[entry])
         if entry.flag_bits & _ENCRYPTED:
             raise InputError(f"{member.name}: it is encrypted. Unpack it with its password first.")
         if entry.compress_type not in _METHODS:
@@ -144,3 +170,20 @@ class Archive:
                 "Unpack it first."
             )
         return member
+
+
+def _path_of(entry: zipfile.ZipInfo, encoding: str) -> str:
+    """A Mac writes UTF-8 without saying so, and Windows its own code page and backslashes."""
+    path = entry.filename
+    if not path.isascii() and not entry.flag_bits & _UTF8_NAME:
+        # In UTF-16 any even number of bytes decodes, but no archive has its names in that.
+        for likely in ("utf-8", encoding) if "/".encode(encoding) == b"/" else ("utf-8",):
+            with suppress(UnicodeError):
+                path = entry.orig_filename.encode("cp437").decode(likely)
+                break
+    return path.replace("\\", "/")
+
+
+def _starts_like(steps: list[str], pattern: list[str]) -> bool:
+    pairs = zip(steps, pattern, strict=False)
+    return len(pattern) <= len(steps) and all(s == p or fnmatchcase(s, p) for s, p in pairs)

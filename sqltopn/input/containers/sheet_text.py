@@ -36,13 +36,13 @@ class SheetWriter:
     def chunks(self) -> Iterator[bytes]:
         rows, spelling = self._rows(), self._spellings.get
         while batch := list(islice(rows, _BATCH)):
-            for at, cells in enumerate(zip(*batch, strict=True)):
+            # A stray cell may have a million empty rows above it.
+            batch = [row if row.count("") < len(row) else [] for row in batch]
+            for at, cells in enumerate(zip(*filter(None, batch), strict=True)):
                 self.categories[at] |= categories_of(map(type, cells))
             texts = ([spelling(type(cell), str)(cell) for cell in row] for row in batch)
             buffer = io.StringIO()
-            csv.writer(buffer, lineterminator=_ROW_END).writerows(
-                r if any(r) else () for r in texts
-            )
+            csv.writer(buffer, lineterminator=_ROW_END).writerows(texts)
             text = buffer.getvalue()
             for line_break in ("\r\n", "\r", "\n"):
                 self.has_line_breaks |= line_break in text
@@ -88,5 +88,7 @@ def _number(number: float) -> str:
 
 
 def _duration(duration: datetime.timedelta) -> str:
-    minutes, seconds = divmod(round(abs(duration).total_seconds()), 60)
-    return f"{'-' * (duration.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    seconds, fraction = divmod(abs(duration), datetime.timedelta(seconds=1))
+    clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    places = f".{fraction.microseconds:06}".rstrip("0").rstrip(".")
+    return "-" * (duration.days < 0) + clock + places

@@ -1,27 +1,43 @@
 """The sheets of a workbook that are to be read, each as a file of delimited text."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import python_calamine as calamine
 
 from sqltopn.errors import InputError
 from sqltopn.input.containers.archive import Archive
-from sqltopn.input.containers.ods import merges_in
+from sqltopn.input.containers.ods import merges_in, outlines_in
 from sqltopn.input.containers.sheet_text import SheetWriter
+from sqltopn.input.containers.sheet_xml import Outline, column_letters
+from sqltopn.input.containers.xlsx import Xlsx
 from sqltopn.input.formats.sheet import SheetText
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.held import taken_out
+from sqltopn.input.stores.picks import as_typed
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.runtime.engine import Engine
 
 ALL_SHEETS = "all"
-_NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+# The sheets of sqltopn's own workbooks. The last has no rows of data.
+_OUR_SHEETS = [[first, "Notes"] for first in ("Rows", "Ranking", "Ranking (not exact)")]
+
+
+class _Sheet(NamedTuple):
+    """It has no `cells` if it is too sparse to be loaded."""
+
+    name: str
+    outline: Outline
+    cells: calamine.CalamineSheet | None
+
+    @property
+    def is_filled(self) -> bool:
+        return not self.cells or bool(self.cells.height or self.outline.uncomputed)
 
 
 def sheets_of(
@@ -30,11 +46,34 @@ def sheets_of(
     """Only by a suffix does calamine tell what is wrong with a file, so it gets a link with one."""
     link = engine.scratch.new_path().with_suffix(suffix)
     link.symlink_to(file.local_path or "")
-    with _explained(file), calamine.CalamineWorkbook.from_path(link) as book:
-        names = _candidates(file, book, options.sheet, notices)
-        filled = (sheet for name in names if (sheet := _load(book, name)).height)
-        chosen = _only_one(file, filled) if options.sheet is None else filled
-        return [_as_file(engine, file, sheet, options, notices) for sheet in chosen]
+    with _explained(file):
+        outline_of = _outliner(file, suffix)
+        with calamine.CalamineWorkbook.from_path(link) as book:
+            names = _candidates(file, book, options.sheet, notices)
+            sheets = (_load(book, name, outline_of(name)) for name in names)
+            filled = (sheet for sheet in sheets if sheet.is_filled)
+            chosen = filled if options.sheet or file.pick else _only_one(file, filled)
+            return [_as_file(engine, file, sheet, options, notices) for sheet in chosen]
+
+
+def _outliner(file: File, suffix: str) -> Callable[[str], Outline]:
+    if suffix == ".ods":
+        outlines = outlines_in(Archive(file))
+        for name, outline in outlines.items():  # Calamine loads them all as it opens the file.
+            if outline.is_too_sparse:
+                raise _too_sparse(f"{file.whole_name}[{name}]", outline)
+        return lambda name: outlines.get(name, Outline())
+    if suffix == ".xlsx" and file.start.startswith(b"PK"):
+        return Xlsx(Archive(file)).outline
+    return lambda name: Outline()
+
+
+def _too_sparse(name: str, outline: Outline) -> InputError:
+    return InputError(
+        f"{name}: it reaches to column {column_letters(outline.width)} and row {outline.height:,}, "
+        f"with only {plural(outline.filled, 'filled cell')}.\n"
+        "Delete the stray cells far from the table, or save the sheet as CSV."
+    )
 
 
 @contextmanager
@@ -47,7 +86,8 @@ def _explained(file: File) -> Iterator[None]:
         ) from None
     except BaseException as error:
         # The parser panics on some damage, and that is no ordinary exception.
-        if not isinstance(error, calamine.CalamineError) and "Panic" not in type(error).__name__:
+        is_panic = "Panic" in type(error).__name__
+        if not is_panic and not isinstance(error, calamine.CalamineError | ParseError):
             raise
         if "limit exceeded" in str(error):
             raise InputError(
@@ -65,56 +105,63 @@ def _candidates(
 ) -> list[str]:
     """A hidden sheet counts only if it is named."""
     sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-    if wanted not in (None, ALL_SHEETS):
+    if wanted := file.pick or (None if wanted == ALL_SHEETS else wanted):
         if named := [s.name for s in sheets if s.name.strip().lower() == wanted.strip().lower()]:
             return named[:1]
         names = ", ".join(sheet.name for sheet in sheets)
-        raise InputError(f"{file.name}: no sheet is called {wanted}; it has {names}")
+        raise InputError(f"{file.whole_name}: no sheet is called {wanted}; it has {names}")
     shown = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
     if hidden := [sheet.name for sheet in sheets if sheet.name not in shown]:
         notices.append(
             f"{file.name}: skipped {plural(len(hidden), 'hidden sheet')} ({', '.join(hidden)}); "
-            "--sheet NAME reads one"
+            f"{as_typed(file, hidden[0])} reads one"
         )
+    if shown in _OUR_SHEETS:
+        notices.append(f"{file.name}: skipped the sheet {shown.pop()}, beside {shown[0]}")
     return shown
 
 
-def _load(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+def _load(book: calamine.CalamineWorkbook, name: str, outline: Outline) -> _Sheet:
+    if outline.is_too_sparse:
+        return _Sheet(name, outline, None)
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        return _Sheet(name, outline, book.get_sheet_by_name(name, load_merged_cells=True))
     except calamine.MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+        return _Sheet(name, outline, book.get_sheet_by_name(name, load_merged_cells=False))
 
 
-def _only_one(file: File, filled: Iterator[calamine.CalamineSheet]) -> list[calamine.CalamineSheet]:
-    first = next(filled, None)
-    if first and (others := [sheet.name for sheet in filled]):
-        raise InputError(
-            f"{file.name}: it has several filled sheets: {', '.join([first.name, *others])}.\n"
-            f"Say which to read, with --sheet NAME or --sheet {ALL_SHEETS}."
-        )
-    return [first] if first else []
+def _only_one(file: File, filled: Iterator[_Sheet]) -> Iterator[_Sheet]:
+    if first := next(filled, None):
+        if others := [sheet.name for sheet in filled]:
+            raise InputError(
+                f"{file.name}: it has several filled sheets: {', '.join([first.name, *others])}.\n"
+                f"Say which to read, as in {as_typed(file, first.name)}, "
+                f"or with --sheet NAME or --sheet {ALL_SHEETS}."
+            )
+        yield first
 
 
 def _as_file(
     engine: Engine,
     book: File,
-    sheet: calamine.CalamineSheet,
+    loaded: _Sheet,
     options: ReadOptions,
     notices: list[str],
 ) -> File:
-    name = f"{book.name}[{sheet.name}]"
-    if book.start.startswith(b"PK") and (cell := _uncomputed_cell(Archive(book), sheet.name)):
+    name, sheet = f"{book.whole_name}[{loaded.name}]", loaded.cells
+    if not sheet:
+        raise _too_sparse(name, loaded.outline)
+    if cell := loaded.outline.uncomputed:
         raise InputError(
             f"{name}: {cell} has a formula whose result was never saved.\n"
-            "Open the workbook in a spreadsheet program, and save it."
+            "Open the workbook in a spreadsheet program, recalculate it, and save it."
         )
     try:
         merges = sheet.merged_cell_ranges
     except (calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
         merges = list(merges_in(Archive(book), sheet.name))
     writer = SheetWriter(sheet, merges, options.decimal or ".")
-    copy = taken_out(engine, replace(book, name=name), writer.chunks())
+    copy = taken_out(engine, replace(book, name=name, pick=None), writer.chunks())
     if writer.merged_down:
         notices.append(
             f"{name}: cells are merged over rows; a label stands for each of them, "
@@ -123,28 +170,3 @@ def _as_file(
     path = Path(copy.local_path or "")
     text = SheetText(path, tuple(writer.categories), writer.has_line_breaks)
     return replace(copy, store=text, container=book.outermost)
-
-
-def _uncomputed_cell(archive: Archive, sheet: str) -> str | None:
-    """Libraries write formulas without their results, and calamine takes those for empty cells."""
-    earlier = b""
-    for chunk in archive.chunks_of(_part_of(archive, sheet)):
-        window, earlier = earlier + chunk, chunk[-(2**14) :]
-        for found in _NO_RESULT.finditer(window):
-            tag = window[window.rfind(b"<c ", 0, found.start()) : found.start()].partition(b">")[0]
-            if b't="str"' not in tag and (cell := re.search(rb'r="(\w+)"', tag)):
-                return cell[1].decode()
-    return None
-
-
-def _part_of(archive: Archive, sheet: str) -> str:
-    """The name of the sheet's XML in an xlsx file."""
-
-    def elements(part: str) -> list[dict[str, str]]:
-        root = ElementTree.fromstring(b"".join(archive.chunks_of(part)) or b"<none/>")
-        return [{k.rpartition("}")[2]: v for k, v in each.items()} for each in root.iter()]
-
-    ids = [each.get("id") for each in elements("xl/workbook.xml") if each.get("name") == sheet]
-    links = elements("xl/_rels/workbook.xml.rels")
-    target = next((link["Target"] for link in links if link.get("Id", "") in ids), "")
-    return target[1:] if target.startswith("/") else f"xl/{target}"

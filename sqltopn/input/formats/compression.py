@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any, BinaryIO, cast
 
@@ -42,7 +43,10 @@ def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
         else:
             from backports import zstd
 
-        stream, damages = io.BufferedReader(_Streams(raw, zstd.ZstdDecompressor)), (zstd.ZstdError,)
+        # As `zstd --long=31` writes. Only so much of the window is touched as the data fills.
+        window = zstd.DecompressionParameter.window_log_max
+        any_window = partial(zstd.ZstdDecompressor, options={window: window.bounds()[1]})
+        stream, damages = io.BufferedReader(_Streams(raw, any_window)), (zstd.ZstdError,)
     elif compression:
         import bz2
 

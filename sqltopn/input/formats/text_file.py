@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple, TextIO
@@ -45,10 +46,11 @@ class TextFile(NamedTuple):
     @property
     def start(self) -> bytes:
         """Its first bytes, once they are decompressed."""
-        if not self._is_compressed:
-            return self.file.start
+        return self.head(START_BYTES) if self._is_compressed else self.file.start
+
+    def head(self, size: int) -> bytes:
         with self._bytes() as data:
-            return data.read(START_BYTES)
+            return data.read(size)
 
     @contextmanager
     def _bytes(self) -> Iterator[BinaryIO]:
@@ -101,8 +103,11 @@ class TextFile(NamedTuple):
 
 
 def require_text(text: TextFile) -> None:
-    """NULs at the start of a file show that it is binary, or in another encoding."""
-    if b"\0" in text.start.decode(text.encoding, "replace").rstrip("\0").encode(errors="replace"):
+    """A log may hold a run of NULs. Many, or some among bytes that are no text, show more."""
+    start = text.start.decode(text.encoding, "replace").rstrip("\0")
+    runs = len(re.findall("\0+", start))
+    # The last character may be cut in two.
+    if runs > max(1, len(start) // 5) or (runs and re.search("[\1-\6\ufffd]", start[:-1])):
         raise not_text(text.file.name, text.encoding, b"\0")
 
 

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.stores.base import File, Place
+from sqltopn.input.stores.base import File, Finding, Place
 from sqltopn.input.stores.disk import DISK
 from sqltopn.input.stores.frames import frame_file
+from sqltopn.input.stores.picks import each_once, find_picked, split_pick
 from sqltopn.input.stores.urls import Urls
 from sqltopn.model.options import Input
 from sqltopn.runtime.engine import Engine
@@ -16,6 +17,7 @@ from sqltopn.runtime.engine import Engine
 # The first that holds a path gets it.
 STORES: list[Place] = [Urls(), DISK]
 _IN_A_ZIP = re.compile(r"(?is)(.*?\.zip)/+([^/].*)")
+_WITH_A_QUERY = re.compile(r"(?is)(https?://[^?#]*)([?#].*)")
 _MOST_NAMED = 5
 _OPENED_AHEAD = 64
 
@@ -28,30 +30,47 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
     """Each file once, in the order of the paths and then by name; and notices for the user."""
     if not paths:
         raise InputError("no paths were given")
-    found: set[Hashable] = set()
-    files: list[File] = []
-    skipped: list[str] = []
-    in_archives: dict[str, File] = {}
+    finding, files = Finding(has_one_path=len(paths) == 1), list[File]()
     for number, path in enumerate(paths, 1):
-        if not isinstance(path, str):
-            files.append(frame_file(path, f"frame {number}" if len(paths) > 1 else "frame"))
-        elif inside := _in_a_zip(path):
-            for archive in store_of(path).find(engine, inside[0], set(), skipped):
-                earlier = in_archives.get(archive.address, archive)
-                in_archives[archive.address] = replace(earlier, only=(*earlier.only, inside[1]))
+        if isinstance(path, str):
+            files += _files_at(engine, path, finding)
         else:
-            files += store_of(path).find(engine, path, found, skipped)
-    whole = {file.address for file in files} if in_archives else ()
-    files += (archive for address, archive in in_archives.items() if address not in whole)
-    names = {file.name for file in files}
-    return tuple(files), notices_on([name for name in skipped if name not in names])
+            files.append(frame_file(path, f"frame {number}" if len(paths) > 1 else "frame"))
+    files = _with_archives_once(each_once(files))
+    names = {file.whole_name for file in files}
+    return tuple(files), notices_on([name for name in finding.skipped if name not in names])
 
 
-def _in_a_zip(path: str) -> tuple[str, str] | None:
-    """The archive's path, and the rest. On the web, a query at the end is the archive's."""
-    path, *query = path.partition("?") if re.match("(?i)https?://", path) else (path,)
-    found = _IN_A_ZIP.fullmatch(path)
-    return (found[1] + "".join(query), found[2]) if found and not os.path.isdir(found[1]) else None
+def _files_at(engine: Engine, given: str, finding: Finding) -> list[File]:
+    """On the web, a query belongs to the file that is fetched, whatever is taken out of that."""
+    path, query = given, ""
+    if on_the_web := _WITH_A_QUERY.fullmatch(given):
+        path, query = on_the_web.groups()
+        if (pick := split_pick(query)[1]) and not query.endswith(f"=[{pick}]"):
+            path, query = f"{path}[{pick}]", split_pick(query)[0]
+
+    def find(path: str) -> list[File]:
+        return list(store_of(path).find(engine, path + query, finding))
+
+    if (inside := _IN_A_ZIP.fullmatch(path)) and not os.path.isdir(inside[1]):
+        return [replace(archive, only=(inside[2],)) for archive in find(inside[1])]
+    whole, pick = split_pick(path)
+    if query and pick:  # Such a server may answer to any name, so it is not asked for this one.
+        return [file.picking(pick) for file in find(whole)]
+    return find_picked(path, find)
+
+
+def _with_archives_once(files: list[File]) -> list[File]:
+    """An archive that paths lead into gets them all, so that it gives each member once."""
+    wanted: dict[str, list[str]] = {file.address: [] for file in files if file.only}
+    merged: dict[Hashable, File] = {}
+    for at, file in enumerate(files):
+        if (paths := wanted.get(file.address)) is None:
+            merged[at] = file
+        else:
+            paths += file.only or [f"*[{file.pick}]" if file.pick else "*"]
+            merged[file.address] = replace(file, name=file.whole_name, pick=None, only=tuple(paths))
+    return list(merged.values())
 
 
 def with_lookahead(files: Sequence[File]) -> Iterator[File]:

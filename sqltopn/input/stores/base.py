@@ -2,18 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
 from typing import BinaryIO, ClassVar, NamedTuple
 
 from sqltopn.errors import InputError
+from sqltopn.input.stores.managed import Rule
 from sqltopn.input.stores.partitions import Partitions
 from sqltopn.runtime.engine import Engine
 
 CHUNK = 2**18
 START_BYTES = 512
 _TINY = 2**12
+
+
+class NotFound(InputError):
+    """A path stands for no file that we may see."""
 
 
 class Fingerprint(NamedTuple):
@@ -68,6 +73,23 @@ class Store(ABC):
         return lambda: None
 
 
+@dataclass
+class Finding:
+    """What the paths of one input have shown so far."""
+
+    has_one_path: bool
+    # Names that were passed over, though they could be data.
+    skipped: list[str] = field(default_factory=list)
+    rules_by_folder: dict[str, list[Rule]] = field(default_factory=dict)
+    files: dict[Hashable, "File"] = field(default_factory=dict)
+
+    def once(self, identity: Hashable, make: Callable[[], "File"]) -> "File":
+        """A file keeps its first name, and a pipe is read only the first time."""
+        if identity not in self.files:
+            self.files[identity] = make()
+        return self.files[identity]
+
+
 class Place(ABC):
     """Where the files are that users name in a path."""
 
@@ -76,13 +98,8 @@ class Place(ABC):
         """Whether the path, as a user gave it, is in this store."""
 
     @abstractmethod
-    def find(
-        self, engine: Engine, path: str, found: set[Hashable], skipped: list[str]
-    ) -> Iterator["File"]:
-        """The files that the path stands for and whose identity is not yet in `found`.
-
-        Names that it passes over, though they could be data, go to `skipped`.
-        """
+    def find(self, engine: Engine, path: str, finding: Finding) -> Iterator["File"]:
+        """The files that the path stands for."""
 
     def would_find(self, path: str, output: str) -> bool:
         """Whether the path will stand for this local file, once that is written."""
@@ -111,6 +128,14 @@ class File:
     pick: str | None = None
     # The user's file that it was taken out of.
     container: "File | None" = None
+
+    def picking(self, pick: str) -> "File":
+        return replace(self, name=f"{self.name}[{pick}]", pick=pick)
+
+    @property
+    def whole_name(self) -> str:
+        """Its name without the [NAME] that it picks."""
+        return self.name.removesuffix(f"[{self.pick}]") if self.pick else self.name
 
     @property
     def outermost(self) -> "File":

@@ -2,13 +2,15 @@
 
 import os
 import stat
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from sqltopn.input.stores.base import CHUNK, File, Fingerprint, Place, Store
+from sqltopn.input.stores.base import CHUNK, File, Finding, Fingerprint, Place, Store
 from sqltopn.input.stores.folders import Listing
+from sqltopn.input.stores.picks import split_pick
 from sqltopn.input.stores.tree import DiskTree
 from sqltopn.runtime.engine import Engine
 
@@ -34,24 +36,26 @@ class Disk(Place, Store):
     def holds(self, path: str) -> bool:
         return True
 
-    def find(
-        self, engine: Engine, path: str, found: set[Hashable], skipped: list[str]
-    ) -> Iterator[File]:
+    def find(self, engine: Engine, path: str, finding: Finding) -> Iterator[File]:
         listing = Listing(_TREE, path, files=[path]) if path == STDIN else Listing.of(_TREE, path)
-        listing.require_safe_files(path, is_only_path=not found)
-        skipped += listing.skipped
+        listing.require_safe_files(path, finding)
+
+        def opened(name: str, real_path: str, mode: int) -> File:
+            in_place = name != STDIN and stat.S_ISREG(mode)
+            file = _in_place(engine, name, real_path) if in_place else _spooled(engine, name)
+            folders = listing.partitions_of(name)
+            return replace(file, folders=folders) if folders else file
+
         for name, real_path in zip(listing.files, listing.real_paths, strict=True):
             engine.check()
             status = os.stat(0 if name == STDIN else name)
-            if (identity := (status.st_dev, status.st_ino)) not in found:
-                found.add(identity)
-                in_place = name != STDIN and stat.S_ISREG(status.st_mode)
-                file = _in_place(engine, name, real_path) if in_place else _spooled(engine, name)
-                folders = listing.partitions_of(name)
-                yield replace(file, folders=folders) if folders else file
+            identity = status.st_dev, status.st_ino
+            yield finding.once(identity, partial(opened, name, real_path, status.st_mode))
 
     def would_find(self, path: str, output: str) -> bool:
-        return path != STDIN and Listing.of(_TREE, path).would_take(output)
+        listing = Listing.of(_TREE, path)
+        listings = [listing] if listing.files else [listing, Listing.of(_TREE, split_pick(path)[0])]
+        return path != STDIN and any(one.would_take(output) for one in listings)
 
     def fingerprint(self, address: str) -> Fingerprint:
         status = os.stat(address)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqltopn.errors import InputError
+from sqltopn.input.stores.base import Finding, NotFound
+from sqltopn.input.stores.managed import refuse_superseded, refuse_unfinished
 from sqltopn.input.stores.partitions import Partitions, partitions_below
 from sqltopn.input.stores.tree import WILDCARD, Tree
 
@@ -57,14 +59,18 @@ class Listing:
         listing.files = list(dict.fromkeys(listing.files))
         return listing
 
-    def require_safe_files(self, path: str, is_only_path: bool) -> None:
+    def require_safe_files(self, path: str, finding: Finding) -> None:
         """Refuse a listing that is empty, or that would count rows which it should not."""
         if not self.files:
             but = f"; {self.skipped[0]} is skipped for its name" if self.skipped else ""
-            raise InputError(f"{path}: no files found{but}")
-        if not is_only_path or self.files != [path]:  # One file alone is just what was asked for.
-            _refuse_managed_tables(self.tree, self.real_paths)
+            raise NotFound(f"{path}: no files found{but}")
+        # One file alone is just what was asked for.
+        if not finding.has_one_path or self.files != [path]:
+            refuse_unfinished(self.files)
+            searched = {folder for folder, _ in self.openings}
+            refuse_superseded(self.tree, self.real_paths, searched, finding.rules_by_folder)
         refuse_copies(self.files, self.tree.are_one)
+        finding.skipped += self.skipped
 
     @cached_property
     def real_paths(self) -> list[str]:
@@ -148,25 +154,3 @@ def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None
                 f"{twin} and {path} look like copies of one file, which would count twice.\n"
                 "Move one away. If they do differ, rename one, or name each file on its own."
             )
-
-
-def _refuse_managed_tables(tree: Tree, real_paths: list[str]) -> None:
-    """Their folders keep the files of deleted rows, and only their logs say which those are."""
-    for folder in dict.fromkeys(map(os.path.dirname, real_paths)):
-        while not (sort := _managed_as(tree, folder)):
-            folder, name = os.path.split(folder)
-            if not re.fullmatch(r".+=.*|data|_change_data|\w\w|[01]{4,8}", name):
-                break
-        if sort:
-            raise InputError(
-                f"{folder} is {sort} table, whose folder also keeps rows that were deleted.\n"
-                "Export its current rows with the tool that wrote it, and rank that export."
-            )
-
-
-def _managed_as(tree: Tree, folder: str) -> str | None:
-    if tree.shows_folder(os.path.join(folder, "_delta_log")):
-        return "a Delta"
-    metadata = os.path.join(folder, "metadata")
-    names = tree.names(metadata) if tree.shows_folder(metadata) else []
-    return "an Iceberg" if any(".metadata.json" in name for name in names) else None

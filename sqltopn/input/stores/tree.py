@@ -29,6 +29,10 @@ class Tree(ABC):
     def has_bytes(self, path: str) -> bool: ...
 
     @abstractmethod
+    def read(self, path: str) -> bytes:
+        """A small file that was listed."""
+
+    @abstractmethod
     def names(self, folder: str) -> list[str]: ...
 
     @abstractmethod
@@ -73,6 +77,10 @@ class DiskTree(Tree):
 
     def has_bytes(self, path: str) -> bool:
         return os.path.exists(path) and os.path.getsize(path) > 0
+
+    def read(self, path: str) -> bytes:
+        with open(path, "rb") as file:
+            return file.read()
 
     def names(self, folder: str) -> list[str]:
         return os.listdir(folder or ".")

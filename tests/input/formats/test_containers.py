@@ -129,14 +129,6 @@ def test_formula_without_a_result_stops_only_its_own_sheet():
         ranked("table", book, QUANTITIES, sheet="Sums")
 
 
-def test_stray_cell_in_the_far_corner_is_refused():
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "item"
-    book.save("far.xlsx")
-    with pytest.raises(InputError, match="over 100 million cells"):
-        ranked("table", "far.xlsx", QUANTITIES)
-
-
 def test_what_was_taken_out_of_a_file_travels_to_a_worker_with_its_bytes():
     sent = pickle.dumps(Held(Path(write("scratch", "rows"))).file("sheet"))
     Path("scratch").unlink()

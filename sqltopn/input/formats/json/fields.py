@@ -47,6 +47,7 @@ class Structure:
     filled: int = 0
     # Whether one object has had two keys that differ only in case, here or further in.
     has_twins: bool = False
+    has_list_of_objects: bool = False
     outlines: set[tuple[object, ...]] = field(default_factory=set)
 
     def add(self, value: Any, depth: int = 0) -> None:
@@ -60,6 +61,7 @@ class Structure:
             self.has_twins |= len(set(map(str.lower, value))) < len(value)
         elif value is not None:
             self.types.add(type(value))
+            self.has_list_of_objects |= type(value) is list and dict in map(type, value[:1])
 
     def add_record(self, record: Any) -> None:
         """Most are flat, and have the keys and types of an earlier one."""
@@ -75,6 +77,12 @@ class Structure:
             return {k: _EXAMPLES.get(v, v) if isinstance(v, str) else v for k, v in fields.items()}
 
         self.add(json.loads(described, object_hook=with_examples))
+
+    def lists_of_objects(self) -> Iterator[str]:
+        """Their names, which FILE[NAME] takes."""
+        for key, structure in self.children.items():
+            yield from [key] * structure.has_list_of_objects
+            yield from (f"{key}.{inner}" for inner in structure.lists_of_objects())
 
     def fields(self, above: tuple[str, ...] = ()) -> Iterator[JsonField]:
         """In the order in which they first showed."""

@@ -7,6 +7,7 @@ from typing import BinaryIO, Self
 
 from sqltopn.errors import InputError
 from sqltopn.input.faults import Damage, Fault, FaultLog
+from sqltopn.input.formats import JSON_WINDOW
 from sqltopn.input.formats.base import (
     Cells,
     Expectation,
@@ -18,11 +19,14 @@ from sqltopn.input.formats.base import (
 )
 from sqltopn.input.formats.json import fields, records
 from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Structure
+from sqltopn.input.formats.json.picking import picked_list
 from sqltopn.input.formats.json.records import BrokenJson, Framing
 from sqltopn.input.formats.span import Span, after
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.held import taken_out
+from sqltopn.input.stores.picks import as_typed
 from sqltopn.input.values.stored import Storage, categories_of
 from sqltopn.model.options import ReadOptions
 from sqltopn.runtime.database import duckdb
@@ -32,9 +36,8 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import render
 from sqltopn.runtime.tuning import TUNING, trace
 
-_WINDOW = 2**16
+_ENDING = 2**16
 _MOST_COLUMNS = 10_000
-_ROWS_INSIDE = "If the rows lie inside one object, take them out first, as with jq -c '.data[]'."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +61,9 @@ class Json(TextPart):
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         if options.delimiter or not (framing := _framing(text, options)):
             return None
+        if file.pick:
+            array = taken_out(engine, file, picked_list(text, options.skip_lines))
+            text, framing = TextFile(array, longest_line=None), Framing.ARRAY
         part = cls.without_header(text, expected, framing=framing)
         structure, is_whole = part._first_structure()
         names = {schema.column_called(found.name) for found in structure.fields()}
@@ -70,8 +76,10 @@ class Json(TextPart):
             unpacked._add_structures(engine, structure)
         except duckdb.InvalidInputException:
             # If some records are good, the scan will come to the others.
-            log = FaultLog(file.name, bool(structure.children), engine.scratch)
+            log = FaultLog(file.name, True, engine.scratch)
             unpacked.well_formed(engine, log)._add_structures(engine, structure)
+            if not structure.children:
+                unpacked.well_formed(engine, FaultLog(file.name, False, engine.scratch))
         return part._with_fields(structure, expected, is_complete=True)
 
     def _first_structure(self) -> tuple[Structure, bool]:
@@ -97,7 +105,10 @@ class Json(TextPart):
         with self.open() as path:
             sql = render("read/json_structures", file=fields.options([path], self.framing))
             for (described,) in Relation(engine, sql).stream():
-                structure.add_described(described)
+                try:
+                    structure.add_described(described)
+                except RecursionError:
+                    raise InputError(f"{self.file.name}: {records.TOO_DEEP}") from None
 
     def _with_fields(self, structure: Structure, expected: Expectation, is_complete: bool) -> Self:
         found = fields.columns_of(structure)
@@ -108,13 +119,14 @@ class Json(TextPart):
             # letters of ASCII in any case. So a question that names such a field waits for all.
             found = tuple(field for field in found if field.types and field.name.isascii())
         names = [field.name for field in found]
+        inner = next(structure.lists_of_objects(), None)
         table = Table(
             type(self).__name__,
             named_columns(self.file, names, expected) if names else (),
             tuple(Storage(categories=categories_of(field.types)) for field in found),
             is_complete=is_complete,
             is_sparse=True,
-            advice=_ROWS_INSIDE,
+            advice=_rows_inside(self.file, inner) if inner else "",
         )
         return replace(self, fields=found, table=table)
 
@@ -150,7 +162,7 @@ class Json(TextPart):
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         """DuckDB misses that an array is cut short after a comma, and rounds long numbers."""
-        ending = self.span.file.read(max(self.span.end - _WINDOW, 0), self.span.end)
+        ending = self.span.file.read(max(self.span.end - _ENDING, 0), self.span.end)
         if self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]"):
             return self.mend(engine, log)
         may_have = records.may_have_long_numbers(self.span.chunks())
@@ -201,7 +213,7 @@ class Json(TextPart):
                     line = self.span.line_at(self.span.start) + above
                     raise InputError(
                         f"{self.file.name}:{line}: a record is over 16 MiB, which is the limit.\n"
-                        "If it holds a list of the rows, take that out, as with jq -c '.data[]'."
+                        + _rows_inside(self.file, "NAME")
                     )
                 yield above, record
         except BrokenJson as broken:
@@ -223,14 +235,16 @@ class Json(TextPart):
         return locate
 
 
+def _rows_inside(file: File, name: str) -> str:
+    advice = f"If the rows are a list inside an object, name that: {as_typed(file, name)}."
+    return "" if file.pick else advice
+
+
 def _framing(text: TextFile, options: ReadOptions) -> Framing | None:
-    start = text.start.decode(text.encoding, "replace")
-    if "{" not in start and "[" not in start and not options.skip_lines:
-        return None
     with text._replace(errors="replace").open() as stream:
         for _ in islice(stream, options.skip_lines):
             pass
-        return records.framing_of(stream.read(_WINDOW))
+        return records.framing_of(stream.read(JSON_WINDOW))
 
 
 def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:

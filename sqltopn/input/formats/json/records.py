@@ -20,7 +20,9 @@ _LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))|[eE](?<=[0-9]{16}[eE])
 _LONG_NUMBER = re.compile(
     rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]++(?=[.eE])[-+.0-9eE]++)(?=\s*[,}])'
 )
+_RECORD = re.compile(r'\{\s*"[^"]*"\s*:.*\}')
 _SPACE = re.compile(r"[\s\ufeff]*")
+TOO_DEEP = "a value is nested about 1,000 levels deep or more, which is the limit"
 
 
 class Framing(StrEnum):
@@ -52,7 +54,17 @@ def framing_of(start: str) -> Framing | None:
         is_open = first.endswith(("{", "[", ",")) and not second.startswith('{"')
         return Framing.SPREAD if is_open and "\n" in start else Framing.LINES
     # The first line of a log's tail may be cut.
-    return Framing.LINES if first.endswith("}") and second.startswith('{"') else None
+    return Framing.LINES if first.endswith("}") and second.startswith('{"') else _below_text(start)
+
+
+def _below_text(start: str) -> Framing | None:
+    """A program's log has lines of text too. But a table may also have a stray line of JSON."""
+    lines = [line for line in re.split(r" *[\r\n]+ *", start) if line.strip()]
+    texts = [line for line in lines if not _RECORD.fullmatch(line)]
+    count = len(lines) - len(texts)
+    is_table = any(sum(mark in text for text in texts) > 0.8 * len(texts) for mark in ",;\t")
+    is_log = count > len(texts) or (not is_table and count >= min(len(texts), 2 + len(texts) // 20))
+    return Framing.LINES if count and is_log else None
 
 
 def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, bytes]]:
@@ -67,7 +79,7 @@ def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, by
 
 
 def _values(text: str, framing: Framing) -> Iterator[tuple[int, bytes]]:
-    decoder, above, counted = json.JSONDecoder(), 0, 0
+    decoder, above, counted = json.JSONDecoder(parse_int=len), 0, 0
 
     def past(position: int) -> int:
         return found.end() if (found := _SPACE.match(text, position)) else position
@@ -89,17 +101,28 @@ def _values(text: str, framing: Framing) -> Iterator[tuple[int, bytes]]:
             raise json.JSONDecodeError("More follows the array", text, past(position + 1))
     except json.JSONDecodeError as error:
         raise BrokenJson(error) from None
+    except RecursionError:
+        raise BrokenJson(json.JSONDecodeError(TOO_DEEP, text, position)) from None
 
 
 def valid_values(found: Sequence[bytes]) -> list[Any]:
     """Records are parsed five times as fast together, so only a batch that fails is halved."""
     with suppress(ValueError, TypeError, RecursionError):
         # Each gets brackets of its own, which show up a line with two values or half of one.
-        boxes = json.loads(b"[[%b]]" % b"],[".join(found))
+        batch = b"[[%b]]" % b"],[".join(found)
+        boxes = json.loads(batch.decode(), object_pairs_hook=_without_twins)
+        if b"\\u" in batch:  # Unlike DuckDB, Python takes half of a surrogate pair.
+            json.dumps(boxes, ensure_ascii=False).encode()
         if len(boxes) == len(found):
             return [value for (value,) in boxes]
     half = len(found) // 2
     return valid_values(found[:half]) + valid_values(found[half:]) if half else []
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a field is given twice")
+    return fields
 
 
 def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -14,11 +14,21 @@ _ODD_SPACE = (
 )
 _SPACE = f"[ {_ODD_SPACE}]"
 _GAP = rf"(?:{_SPACE}+|{_SPACE}*(?:\r\n?|\n){_SPACE}*)"
+# Text from a PDF has these in place of their letters.
+_LIGATURES = {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
 
 
 def as_stop_word(word: str) -> str:
     """As `_lowered` gives it."""
-    return unicodedata.normalize("NFC", word.replace("’", "'").replace("İ", "i").lower())
+    spelled = word.translate(str.maketrans(_LIGATURES | {"’": "'", "İ": "i"}))
+    return unicodedata.normalize("NFC", spelled.lower())
+
+
+def _without_ligatures(text: str) -> str:
+    spelled = text
+    for ligature, letters in _LIGATURES.items():
+        spelled = f"replace({spelled}, '{ligature}', '{letters}')"
+    return f"if(strlen({text}) = length({text}), {text}, {spelled})"
 
 
 def _lowered(text: str) -> str:
@@ -37,7 +47,8 @@ class Wording(NamedTuple):
     def select(self, texts: str, kept: str) -> str:
         """A SELECT of `cell_1` and the `kept` columns, for each one in a `text` of `texts`."""
         more = f"(?:{_GAP}{_WORD}){{{self.size - 1},}}" if self.size > 1 else ""
-        spelled = "nfc_normalize(replace(replace(phrase, '’', ''''), chr(173), ''))"
+        letters = _without_ligatures("phrase")
+        spelled = f"nfc_normalize(replace(replace({letters}, '’', ''''), chr(173), ''))"
         words = {"word_1": "phrase"}
         if self.size > 1:
             gaps = rf"[ \r\n{_ODD_SPACE}]{{2,}}|[\r\n{_ODD_SPACE}]"

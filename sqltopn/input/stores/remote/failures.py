@@ -13,6 +13,7 @@ from http import HTTPStatus
 from typing import TypeVar
 
 from sqltopn.errors import InputError, SqltopnError
+from sqltopn.input.stores.base import NotFound
 from sqltopn.runtime.engine import Engine
 
 Outcome = TypeVar("Outcome")
@@ -23,11 +24,11 @@ PAUSES = (0.2, 0.5, 1.0, 2.0, 4.0)
 _LONGEST_PAUSE = 60
 
 
-class Missing(InputError):
+class Missing(NotFound):
     """The server has nothing of that name."""
 
 
-class Refused(InputError):
+class Refused(NotFound):
     """The server does not let us see it."""
 
 

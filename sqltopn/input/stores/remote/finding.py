@@ -1,10 +1,10 @@
 """The files that a URL stands for."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores.base import File, Finding
 from sqltopn.input.stores.folders import Listing
 from sqltopn.input.stores.remote.requests import outcome_of
 from sqltopn.input.stores.remote.server import S3, Server
@@ -16,21 +16,19 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import in_background
 
 
-def find(engine: Engine, path: str, found: set[Hashable], skipped: list[str]) -> Iterator[File]:
+def find(engine: Engine, path: str, finding: Finding) -> Iterator[File]:
     url = Url.parse(path)
     if url.scheme in ("http", "https"):
-        if url.shown not in found:
-            found.add(url.shown)
-            yield outcome_of(in_background(partial(web_file, engine, url)), engine)
+        ask = partial(web_file, engine, url)
+        yield finding.once(url.shown, lambda: outcome_of(in_background(ask), engine))
         return
     server = (S3 if url.scheme in ("s3", "s3a") else Server)(replace(url, key=""))
     tree = RemoteTree(engine, server)
     listing = Listing.of(tree, url.plain)
-    listing.require_safe_files(url.plain, is_only_path=not found)
-    skipped += listing.skipped
+    listing.require_safe_files(url.plain, finding)
     for listed in listing.files:
         one = tree.file(listed)
-        if (name := url.root + one.key) not in found:
-            found.add(name)
-            store, folders = Remote(name, server, one, engine), listing.partitions_of(listed)
-            yield File(name, store, name, one.status.fingerprint, folders=folders)
+        name, folders = url.root + one.key, listing.partitions_of(listed)
+        store = Remote(name, server, one, engine)
+        file = partial(File, name, store, name, one.status.fingerprint, folders=folders)
+        yield finding.once(name, file)

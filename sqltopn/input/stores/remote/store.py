@@ -6,10 +6,9 @@ from typing import Any, BinaryIO, cast
 
 from sqltopn.input.stores.base import File, Fingerprint, Store, changed
 from sqltopn.input.stores.remote.download import SMALLEST_PIECE, Download, Stream
-from sqltopn.input.stores.remote.failures import CutShort, persistently
 from sqltopn.input.stores.remote.requests import for_each, outcome_of
 from sqltopn.input.stores.remote.server import Server
-from sqltopn.input.stores.remote.tree import Found, Search, status_of
+from sqltopn.input.stores.remote.tree import Found, Search, read_range, status_of
 from sqltopn.runtime.engine import Engine
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
@@ -36,7 +35,7 @@ class Remote(Store):
     @property
     def download(self) -> Download:
         if not self._download:
-            fetch = partial(_read, self._engine, self._name, self._server, self._found)
+            fetch = partial(read_range, self._engine, self._name, self._server, self._found)
             self._download = Download(fetch, self._engine)
         return self._download
 
@@ -101,21 +100,3 @@ class Remote(Store):
         for store in stores:
             if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
                 raise changed(store._name)
-
-
-def _read(
-    engine: Engine | None, name: str, server: Server, found: Found, start: int, end: int
-) -> bytes:
-    """A server may send less than it is asked for, and is then asked for the rest."""
-
-    def attempt() -> bytes:
-        data = server.read(found.key, found.status, start, end)
-        if not 0 < len(data) <= end - start:
-            raise CutShort
-        return data
-
-    parts = []
-    while start < end:
-        parts.append(persistently(engine, name, attempt))
-        start += len(parts[-1])
-    return b"".join(parts)

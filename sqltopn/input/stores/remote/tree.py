@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.stores.remote.failures import Missing, Refused, persistently
+from sqltopn.input.stores.remote.failures import CutShort, Missing, Refused, persistently
 from sqltopn.input.stores.remote.requests import for_each, outcome_of, submit
 from sqltopn.input.stores.remote.server import Server, Status
 from sqltopn.input.stores.tree import WILDCARD, Tree
@@ -43,6 +43,24 @@ def status_of(engine: Engine | None, server: Server, key: str, name: str) -> Sta
     with suppress(Missing):
         return persistently(engine, name, partial(server.status, key))
     return None
+
+
+def read_range(
+    engine: Engine | None, name: str, server: Server, found: Found, start: int, end: int
+) -> bytes:
+    """A server may send less than it is asked for, and is then asked for the rest."""
+
+    def attempt() -> bytes:
+        data = server.read(found.key, found.status, start, end)
+        if not 0 < len(data) <= end - start:
+            raise CutShort
+        return data
+
+    parts = []
+    while start < end:
+        parts.append(persistently(engine, name, attempt))
+        start += len(parts[-1])
+    return b"".join(parts)
 
 
 class RemoteTree(Tree):
@@ -103,6 +121,11 @@ class RemoteTree(Tree):
 
     def has_bytes(self, path: str) -> bool:
         return self.file(path).status.size > 0
+
+    def read(self, path: str) -> bytes:
+        found = self.file(path)
+        read = partial(read_range, self._engine, path, self._server, found, 0, found.status.size)
+        return outcome_of(submit(read), self._engine)
 
     def names(self, folder: str) -> list[str]:
         if (key := self._key(folder)) not in self._names:
