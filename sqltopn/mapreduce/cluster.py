@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import time
 import uuid
 import warnings
@@ -32,7 +31,6 @@ from sqltopn.version import __version__
 Outcome = TypeVar("Outcome")
 
 VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
-_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
 _SECONDS_TO_STOP_WORKERS = 10
@@ -165,8 +163,11 @@ class ClusterRunner:
         places = {"the scheduler": cluster["scheduler"]}
         places |= {f"worker {address}": found for address, found in cluster["workers"].items()}
         for place, found in places.items():
-            python = ".".join(found["host"]["python"].split(".")[:2])
-            _check_versions(place, {"Python": python}, {"Python": _PYTHON})
+            _check_versions(place, _python_in(found), _python_in(cluster["client"]))
+
+
+def _python_in(versions: dict[str, Any]) -> dict[str, str]:
+    return {"Python": ".".join(versions["host"]["python"].split(".")[:2])}
 
 
 @contextmanager

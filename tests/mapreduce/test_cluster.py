@@ -122,6 +122,14 @@ def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
         fails("worker .* has duckdb 1.0")
 
 
+def test_another_python_is_refused_before_any_function_is_sent(cluster, monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 99, 0, "final", 0))
+    for sender in ("run", "run_on_scheduler", "submit"):
+        monkeypatch.delattr(f"distributed.Client.{sender}")
+    with pytest.raises(JobError, match=r"the scheduler has Python 3\.\d+; install Python 3\.99"):
+        sqltopn.map_reduce("orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address))
+
+
 def test_ctrl_c_cancels_the_tasks(cluster):
     command = endless_job("--scheduler", cluster.address)
     with cluster.client() as client, subprocess.Popen([*COMMAND, *command]) as process:

@@ -13,7 +13,7 @@ _PREFIX = re.compile(rb"<((?:[\w.-]+:)?)worksheet\b")
 _FILLED_CELL = rb"""<%c\s(?:[^>]*?\s)??r=["']([A-Z]{1,3})(\d{1,9})[^>]*+(?<!/)>(?!</%c>)"""
 _FORMULA_CELL = (
     rb"<%c\b([^>]*+)(?<!/)>\s*+<%f\b[^>]*+(?:(?<=/)>|>[^<]*+</%f>)"
-    rb"\s*+(<%(?:v|is)\b[^>]*+>)?([^<]*+)"
+    rb"\s*+(<%(?:v|is)\b[^>]*+>)?\s*+([^<]*+)"
 )
 _PLACE = re.compile(rb"""\br=["']([A-Z]+)(\d+)""")
 _IS_TEXT = re.compile(rb"""\bt=["']str["']""")

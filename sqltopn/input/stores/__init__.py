@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.stores.base import File, Finding, Place
+from sqltopn.input.stores.base import File, Finding, NotFound, Place
 from sqltopn.input.stores.disk import DISK
 from sqltopn.input.stores.frames import frame_file
 from sqltopn.input.stores.picks import each_once, find_picked, split_pick
@@ -17,7 +18,7 @@ from sqltopn.runtime.engine import Engine
 # The first that holds a path gets it.
 STORES: list[Place] = [Urls(), DISK]
 _IN_A_ZIP = re.compile(r"(?is)(.*?\.zip)/+([^/].*)")
-_WITH_A_QUERY = re.compile(r"(?is)(https?://[^?#]*)([?#].*)")
+_ON_THE_WEB = re.compile(r"(?is)(https?://[^?#]*)(.*)")
 _MOST_NAMED = 5
 _OPENED_AHEAD = 64
 
@@ -44,7 +45,7 @@ def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...]
 def _files_at(engine: Engine, given: str, finding: Finding) -> list[File]:
     """On the web, a query belongs to the file that is fetched, whatever is taken out of that."""
     path, query = given, ""
-    if on_the_web := _WITH_A_QUERY.fullmatch(given):
+    if on_the_web := _ON_THE_WEB.fullmatch(given):
         path, query = on_the_web.groups()
         if (pick := split_pick(query)[1]) and not query.endswith(f"=[{pick}]"):
             path, query = f"{path}[{pick}]", split_pick(query)[0]
@@ -55,8 +56,11 @@ def _files_at(engine: Engine, given: str, finding: Finding) -> list[File]:
     if (inside := _IN_A_ZIP.fullmatch(path)) and not os.path.isdir(inside[1]):
         return [replace(archive, only=(inside[2],)) for archive in find(inside[1])]
     whole, pick = split_pick(path)
-    if query and pick:  # Such a server may answer to any name, so it is not asked for this one.
-        return [file.picking(pick) for file in find(whole)]
+    if on_the_web and pick and whole.count("/") > 2:
+        # A server may answer to any name, so there the pick is tried first.
+        with suppress(NotFound):
+            return [file.picking(pick) for file in find(whole)]
+        return find(path)
     return find_picked(path, find)
 
 

@@ -5,9 +5,11 @@ from functools import lru_cache
 
 from sqltopn.errors import InputError, missing_extra
 
-_RUN = "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]+"
+_HAN = "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
+_RUN = f"{_HAN}+"
 # The first bytes of those characters in UTF-8. Others start with some of them too.
 _FIRST_BYTES = b"\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"
+_NARROWEST_MARGIN = 30
 
 
 def may_be_chinese(block: bytes) -> bool:
@@ -18,7 +20,19 @@ def has_chinese(text: str) -> bool:
     return re.search(_RUN, text) is not None
 
 
-def segmented(text: str, file: str) -> str:
+def is_hard_wrapped(start: str) -> bool:
+    """Whether lines end at a margin, even inside a word, unlike those of a list of posts."""
+    if "，" not in start and "。" not in start:
+        return False
+    ends = re.finditer(f"(?m)^(.*{_HAN})(?=\r?\n{_HAN})", start)
+    widths = sorted(2 * len(end[1]) - len(end[1].encode("ascii", "ignore")) for end in ends)
+    margin = widths[len(widths) // 2] if len(widths) > 1 else 0
+    at_margin = sum(abs(width - margin) <= margin // 12 for width in widths)
+    return margin >= _NARROWEST_MARGIN and at_margin > 0.8 * len(widths)
+
+
+def segmented(text: str, file: str, is_wrapped: bool) -> str:
+    text = re.sub(f"(?<={_HAN})\r?\n(?={_HAN})", "", text) if is_wrapped else text
     try:
         return re.sub(_RUN, lambda run: _words_of(run[0]), text)
     except ImportError:

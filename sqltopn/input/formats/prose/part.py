@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 from sqltopn.input.faults import FaultLog
 from sqltopn.input.formats.base import Cells, Expectation, with_table
 from sqltopn.input.formats.prose.blocks import blocks, word_end
-from sqltopn.input.formats.prose.chinese import has_chinese
+from sqltopn.input.formats.prose.chinese import has_chinese, is_hard_wrapped
 from sqltopn.input.formats.prose.words import Wording
 from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import TextFile, not_text
@@ -18,6 +18,7 @@ from sqltopn.input.stores.base import File
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literals, render
 
+_ENOUGH_LINES = 2**16
 _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]*")
 
 
@@ -26,6 +27,7 @@ class Prose(TextPart):
     """DuckDB is fed the text in blocks, since a line may be of any length."""
 
     wording: Wording
+    is_wrapped: bool = False
     # Whether DuckDB reads the file whole, as it must when nothing feeds it.
     is_standalone: bool = False
 
@@ -34,7 +36,8 @@ class Prose(TextPart):
         options = expected.options
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
-        part = cls.without_header(text, expected, wording=wording)
+        is_wrapped = is_hard_wrapped(text.head(_ENOUGH_LINES).decode(text.encoding, "replace"))
+        part = cls.without_header(text, expected, wording=wording, is_wrapped=is_wrapped)
         notice = f"{file.name} looks like a list of words and counts, which `top words` adds up"
         return with_table(part, notices=(notice,)) if _WORD_LIST.fullmatch(text.start) else part
 
@@ -56,11 +59,11 @@ class Prose(TextPart):
         return f"SELECT {index} AS file_index, content AS text FROM read_text({file_list(paths)})"
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
-        return word_end(stream, rest, offset)
+        return word_end(stream, rest, offset, self.is_wrapped)
 
     def rewritten(self) -> Iterator[bytes]:
         """An n-gram may run over a line's end, so then each block is one quoted text."""
-        for block in blocks(self.span, self.wording.size):
+        for block in blocks(self.span, self.wording.size, self.is_wrapped):
             if self.wording.size > 1:
                 yield b'"%b"\n' % block.replace(b'"', b",")
             else:
