@@ -114,7 +114,7 @@ class Archive:
         names = list(dict.fromkeys(member.whole_name for member in taken))
         if names != [f"{name}/{path}" for path in self._file.only[:1]]:
             refuse_unfinished(names)
-        refuse_superseded(self, names, self._folders, {})
+            refuse_superseded(self, names, self._folders, {})
         refuse_copies([f"{name}/{path}" for path in self._paths_of(taken)], lambda *_: False)
         taken = each_once(member.picking(pick) if pick else member for member in taken)
         return sorted(taken, key=lambda member: member.address.split("/"))

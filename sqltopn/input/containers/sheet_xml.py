@@ -9,7 +9,7 @@ _MOST_CHUNKS_IN_A_ROW = 64
 
 
 class Outline(NamedTuple):
-    """The rectangle from A1 that holds all `filled` cells."""
+    """A rectangle from A1 that holds all `filled` cells."""
 
     height: int = 0
     width: int = 0

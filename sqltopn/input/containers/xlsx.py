@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from functools import reduce
 from xml.etree import ElementTree
 
+import stringzilla
+
 from sqltopn.input.containers.archive import Archive
 from sqltopn.input.containers.sheet_xml import Outline, whole_rows
 
 _PREFIX = re.compile(rb"<((?:[\w.-]+:)?)worksheet\b")
+_ROW_NUMBER = re.compile(rb"""[^>]*\sr=["'](\d{1,9})""")
+_BEYOND_Z = re.compile(rb"""r=["']([A-Z][A-Z][A-Z]?)\d""")
 # In each, % stands for the prefix of the tags.
 _FILLED_CELL = rb"""<%c\s(?:[^>]*?\s)??r=["']([A-Z]{1,3})(\d{1,9})[^>]*+(?<!/)>(?!</%c>)"""
 _FORMULA_CELL = (
@@ -26,19 +30,37 @@ class Xlsx:
         self._book = self._elements("xl/workbook.xml")
 
     def outline(self, sheet: str) -> Outline:
+        """Finding each filled cell is slow, so it is done only if a rough outline is too sparse."""
+        height, width, filled = 0, _column_number(b"Z"), 0
+        formulas = _Formulas(self._was_calculated)
+        for prefix, block in self._blocks(sheet):
+            last_row = _ROW_NUMBER.match(block, max(block.rfind(b"<%brow " % prefix), 0))
+            height = max(height, int(last_row[1]) if last_row else 0)
+            width = max([width, *map(_column_number, set(_BEYOND_Z.findall(block)))])
+            filled += stringzilla.count(block, b"</%bc>" % prefix)
+            if stringzilla.contains(block, b"<%bf" % prefix):
+                formulas.add(re.findall(_FORMULA_CELL.replace(b"%", prefix), block))
+        rough = Outline(height, width, filled)
+        outline = self._of_filled_cells(sheet) if rough.is_too_sparse else rough
+        return outline._replace(uncomputed=next(formulas.uncomputed(), None))
+
+    def _of_filled_cells(self, sheet: str) -> Outline:
         height = width = filled = 0
-        prefix, formulas = b"", _Formulas(self._was_calculated)
-        for number, block in enumerate(whole_rows(self._archive.chunks_of(self._part_of(sheet)))):
-            if number == 0 and (root := _PREFIX.search(block)):
-                prefix = root[1]
+        for prefix, block in self._blocks(sheet):
             if places := re.findall(_FILLED_CELL.replace(b"%", prefix), block):
                 columns, rows = map(set, zip(*places, strict=True))
                 height = max(height, *map(int, rows))
                 width = max(width, *map(_column_number, columns))
                 filled += len(places)
-            if b"<%bf" % prefix in block:
-                formulas.add(re.findall(_FORMULA_CELL.replace(b"%", prefix), block))
-        return Outline(height, width, filled, next(formulas.uncomputed(), None))
+        return Outline(height, width, filled)
+
+    def _blocks(self, sheet: str) -> Iterator[tuple[bytes, bytes]]:
+        """Each with the prefix of its tags."""
+        prefix = None
+        for block in whole_rows(self._archive.chunks_of(self._part_of(sheet))):
+            if prefix is None:
+                prefix = root[1] if (root := _PREFIX.search(block)) else b""
+            yield prefix, block
 
     @property
     def _was_calculated(self) -> bool:

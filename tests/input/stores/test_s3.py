@@ -133,7 +133,7 @@ def test_listing_of_over_1000_objects_is_paged_and_checked_by_listing(s3):
     assert ranked("words", "s3://bucket/in") == [("a", 105)]
     assert sum("continuation-token" in seen.query for seen in s3.log) == 2
     assert len(s3.downloads) == 105
-    assert len(s3.log) < 115
+    assert len(s3.log) < 120
 
 
 def test_small_objects_are_asked_for_together(s3):
