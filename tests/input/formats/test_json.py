@@ -98,6 +98,7 @@ def test_faults_in_an_array_are_placed_by_line():
         '{"k": "a", "K": 1, "": 2, "x/y~": 3}\n{"k": "a", "filename": 4}\n',
         '{"k": "a"}\n{"K": "a"}\n',
         'payload\tk\n{"x": 1}\ta\n{"x": 2}\ta\n',
+        'old\tk\tnew\n{"x": 1}\ta\t{"x": 2}\n{"x": 2}\ta\t{"x": 3}\n',
     ],
 )
 def test_json_as_it_is_saved(content):

@@ -61,10 +61,10 @@ def _below_text(start: str) -> Framing | None:
     """A program's log has lines of text too. But a table may also have a stray line of JSON."""
     lines = [line for line in re.split(r" *[\r\n]+ *", start) if line.strip()]
     texts = [line for line in lines if not _RECORD.fullmatch(line)]
-    count = len(lines) - len(texts)
+    count = len(valid_values([line.encode() for line in lines if _RECORD.fullmatch(line)]))
     is_table = any(sum(mark in text for text in texts) > 0.8 * len(texts) for mark in ",;\t")
-    is_log = count > len(texts) or (not is_table and count >= min(len(texts), 2 + len(texts) // 20))
-    return Framing.LINES if count and is_log else None
+    enough = len(texts) + 1 if is_table else min(len(texts), 2 + len(texts) // 20)
+    return Framing.LINES if count >= max(enough, 1) else None
 
 
 def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, bytes]]:
