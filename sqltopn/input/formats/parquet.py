@@ -64,7 +64,7 @@ class Parquet(Part):
         """One query reads many schemas faster than a query for each."""
         if not (first := self.file.local_path):
             return []
-        local = [file for file in files if file.local_path and not file.only]
+        local = [file for file in files if file.local_path and not (file.only or file.pick)]
         others = {file.local_path or "": file for file in local if file.start.startswith(b"PAR1")}
         if len(others) < _WORTH_A_QUERY:
             return []
