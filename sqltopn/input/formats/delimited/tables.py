@@ -1,7 +1,6 @@
 """Several tables in one file, with blank lines between them: refuse them, or pick one."""
 
 import re
-import shlex
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -19,6 +18,7 @@ from sqltopn.input.formats.delimited.start import read_start
 from sqltopn.input.formats.span import OVERLAP, WINDOW, Span
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.picks import as_typed
 from sqltopn.input.totals.labels import is_labelled
 from sqltopn.input.values.base import is_missing
 from sqltopn.model.numbers import plural
@@ -55,7 +55,7 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
         if not header or _is_quoted(span.file, offset, layout.dialect):
             continue
         starts = _table_starts(engine, Span.of(span.file), layout.dialect)
-        pick = shlex.quote(f"{span.file.name}[{bisect_right(starts, offset)}]")
+        pick = as_typed(span.file, str(bisect_right(starts, offset)))
         line = span.line_at(offset) + sum(record.end < header.end for record in again)
         remedy = f"Pick one by its number, as in {pick}" if len(starts) > 1 else "Save each apart"
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 from sqltopn.input.formats.base import Rows
 from sqltopn.input.formats.json.fields import JsonField
 from sqltopn.input.formats.span import Span
-from sqltopn.input.totals.labels import EDGE_ROWS
+from sqltopn.input.totals.labels import EDGE_ROWS, may_have_label
 
 _BYTES = 2**12
 
@@ -16,6 +16,8 @@ _BYTES = 2**12
 def edge_rows(span: Span, fields: Sequence[JsonField]) -> Rows:
     start = span.file.read(span.start, min(span.start + _BYTES, span.end))
     end = span.file.read(max(span.end - _BYTES, span.start), span.end)
+    if not may_have_label((start + end).decode(errors="replace")) and b"\\u" not in start + end:
+        return []
     first, last = ([row for row in _rows_in(data, fields) if any(row)] for data in (start, end))
     return first[:EDGE_ROWS] + last[-EDGE_ROWS:]
 

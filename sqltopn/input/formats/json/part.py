@@ -12,12 +12,13 @@ from sqltopn.input.formats.base import (
     Cells,
     Expectation,
     Locator,
+    Rows,
     Table,
     by_rising_number,
     cell_name,
     named_columns,
 )
-from sqltopn.input.formats.json import fields, records
+from sqltopn.input.formats.json import edges, fields, records
 from sqltopn.input.formats.json.fields import LONGEST_RECORD, JsonField, Structure
 from sqltopn.input.formats.json.picking import picked_list
 from sqltopn.input.formats.json.records import BrokenJson, Framing
@@ -68,7 +69,9 @@ class Json(TextPart):
         structure, is_whole = part._first_structure()
         names = {schema.column_called(found.name) for found in structure.fields()}
         is_telling = names.issuperset(schema.required) and not structure.has_twins
-        if names and (is_whole or (is_telling and not in_full and not options.columns)):
+        if names and (
+            is_whole or (is_telling and not (in_full or options.columns or options.fill_down))
+        ):
             return part._with_fields(structure, expected, is_complete=is_whole)
         trace("find every field")
         unpacked = part.unpack(engine) if part.is_packed else part
@@ -147,6 +150,10 @@ class Json(TextPart):
     def scan_key(self) -> Hashable:
         paths = tuple(field.paths for field in self.fields)
         return self.framing, bool(self.original), self.table.is_complete, paths
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        return [edges.edge_rows(part.span, part.fields) for part in parts]
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
