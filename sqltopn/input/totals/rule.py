@@ -98,7 +98,10 @@ class Report:
         adding_up = [row for row in self._labelled if row.number in runs]
         data = [row for row in self._labelled if row.number not in runs and not self._is_sure(row)]
         labels_of_data = {row.label for row in data}
-        is_report = any(self._is_edge(row) and runs[row.number].size > 1 for row in adding_up)
+        # Rows that are filled like the others need more: all must add up, and one end the file.
+        is_report = not data and any(
+            self._is_edge(r) and runs[r.number].size > 1 for r in adding_up
+        )
         for row in adding_up:
             is_bare, size = re.fullmatch(BARE_LABEL, row.label or ""), runs[row.number].size
             is_telling = size > 1 or (size and (is_bare or len(adding_up) > 1))
