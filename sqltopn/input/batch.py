@@ -114,6 +114,13 @@ class Batch:
         cells = {cell.name: cell._replace(never_empty=False).clean for cell in self._own.values()}
         return _select({"row": "row", **cells}, self._numbered_rows(), guard)
 
+    def numbered_values(self, fields: Fields) -> str:
+        """The fields of each row of data, with its " row" number and the " text" of its cells."""
+        texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
+        place = {'" row"': "row", '" text"': f"concat_ws(',', {', '.join(texts)})"}
+        rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
+        return self._values(fields, rows, place)
+
     def bad_rows(self) -> tuple[str, list[Test]]:
         guard, tests = self._row_checks.faults()
         return self._failing(tests, f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"), tests
