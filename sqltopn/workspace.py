@@ -4,7 +4,8 @@ It finds the input, refuses outputs that must not be written, does the work, wri
 for, and passes on the notices. Each method loads what it needs, so that a command starts quickly.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
 from sqltopn.output.writers.table import Table
 from sqltopn.ranking import top as exact
+from sqltopn.ranking.failures import failures_placed
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
@@ -54,7 +56,8 @@ class Workspace:
     def top(self, files: Files | Source, question: Question) -> Ranking:
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        ranking = exact.top(self.engine, self._cached(source), question)
+        with self._answering(source, question):
+            ranking = exact.top(self.engine, self._cached(source), question)
         self._deliver(ranking, ranking.account, source.options, ranking.notices)
         return ranking
 
@@ -77,7 +80,8 @@ class Workspace:
 
         self.require_format(is_ranked=True)
         source = self._find(files, question, counters)
-        result = map_reduce(self.engine, self._cached(source, job), question, job, strategy)
+        with self._answering(source, question):
+            result = map_reduce(self.engine, self._cached(source, job), question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, self._target._replace(path=counters)).text([document])
@@ -99,7 +103,8 @@ class Workspace:
 
         self.require_format(is_ranked=True)
         source = self._find(files, question)
-        comparison = compare(self.engine, self._cached(source, job), question, job, strategies)
+        with self._answering(source, question):
+            comparison = compare(self.engine, self._cached(source, job), question, job, strategies)
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
         return replace(comparison, account=comparison.facts.account)
 
@@ -159,7 +164,14 @@ class Workspace:
 
     def _send(self, result: "Rows | Ranking | Comparison") -> None:
         if self.output:
-            self.notify(send(self.engine, result, self.output))
+            with nullcontext() if isinstance(result, Rows) else self.engine.in_utc():
+                self.notify(send(self.engine, result, self.output))
+
+    @contextmanager
+    def _answering(self, source: Source, question: Question) -> Iterator[None]:
+        """The machine's time zone plays no part in a question."""
+        with self.engine.in_utc(), failures_placed(self.engine, source, question):
+            yield
 
     @property
     def _target(self) -> Destination:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqltopn.errors import BadValueError
 from sqltopn.input.fields import Form, Use
 from sqltopn.input.trouble import Cause, Trouble
-from sqltopn.input.values import amounts, dates, numbers, stored
+from sqltopn.input.values import amounts, date_formats, dates, numbers, stored
 from sqltopn.input.values.base import (
     EmptyType,
     Profile,
@@ -18,11 +18,13 @@ from sqltopn.input.values.base import (
     filled_cells,
 )
 from sqltopn.input.values.dates import DateType
+from sqltopn.input.values.floating import FLOATING, FloatWithoutNan, TextWithoutNan
 from sqltopn.input.values.numbers import NumberType
 from sqltopn.input.values.stored import Category
 
 FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
 _NOT_YET = "a sample cannot tell"
+_MOMENT = "TIMESTAMP WITH TIME ZONE"
 
 
 class Column(NamedTuple):
@@ -54,7 +56,7 @@ class Column(NamedTuple):
         if self.unreadable:
             raise BadValueError(self.unreadable, self.name)
         form = self._ordered if form is Form.ORDERED else form
-        found = self._known(form) or self._from_profile(form, use)
+        found = self._known(form, use) or self._from_profile(form, use)
         # A test of equality fails on no cell, so no scan would prove its guess.
         if found.problem or (use is Use.EQUALITY and found.guessed):
             raise BadValueError(found.problem, self.name) if self.settled else self._doubt
@@ -99,6 +101,27 @@ class Column(NamedTuple):
         return stored.is_temporal(self.stored_type) or self.is_mostly("date")
 
     @property
+    def has_zones(self) -> bool:
+        """Whether its dates, if it has any, are moments as well as clock times."""
+        if self.date_format:
+            return date_formats.has_offsets(self.date_format) or self.stored_type == _MOMENT
+        return self.stored_type == _MOMENT or dates.are_moments(self.profile or {})
+
+    def holds_numerals(self, only: bool) -> bool:
+        """Whether its text is numbers, though with leading zeros: `only` those, or else mostly."""
+
+        def is_ruled_out(profile: Profile) -> bool:
+            has_others = cells_of(profile, "number") < filled_cells(profile)
+            is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
+            has_codes = "code" in profile or "+lookalike" in profile or is_long_id
+            return has_codes or (only and has_others)
+
+        if self.declared or is_ruled_out(self.profile or {}):
+            return False
+        self.require_census(Form.NUMBER)
+        return self.is_mostly("number")
+
+    @property
     def _ordered(self) -> Form:
         return Form.DATE if self.holds_dates else Form.NUMBER
 
@@ -110,16 +133,22 @@ class Column(NamedTuple):
     def _doubt(self) -> Trouble:
         return Trouble(Cause.DOUBTFUL_TYPE, [self.name])
 
-    def _known(self, form: Form) -> ValueType | None:
+    def _known(self, form: Form, use: Use = Use.QUERY) -> ValueType | None:
         """The type, if it does not depend on the values."""
         form = self.declared or form if form is Form.TYPED else form
         if form in (Form.NUMBER, Form.SUMMABLE):
             return NumberType.stored_as(self.stored_type)
         if form is Form.TEXT:
-            return TextType()
-        is_date = form in (Form.DATE, Form.CLOCK) and stored.is_temporal(self.stored_type)
-        if self.stored_type and (is_date or form is Form.TYPED):
-            return StoredType(name=self.stored_type, clock_time=form is Form.CLOCK)
+            has_nan = use is Use.QUERY and not self.stored_types.isdisjoint(FLOATING)
+            return TextWithoutNan() if has_nan else TextType()
+        clock_time = _is_clock_time(form, use)
+        if stored.is_temporal(self.stored_type):
+            return StoredType(name=self.stored_type, clock_time=clock_time)
+        if self.date_format:
+            return date_formats.type_for(self.name, self.date_format, clock_time)
+        if self.stored_type and form is Form.TYPED:
+            has_nan = use is Use.EXPRESSION and self.stored_type in FLOATING
+            return (FloatWithoutNan if has_nan else StoredType)(name=self.stored_type)
         return None
 
     def _from_profile(self, form: Form, use: Use) -> ValueType:
@@ -136,13 +165,15 @@ class Column(NamedTuple):
             return number
         if form in (Form.DATE, Form.CLOCK):
             date = DateType.of(self.name, profile, guessed, self.date_order, asked)
-            if form is Form.CLOCK or use is Use.TEXT_EXPORT:
+            if _is_clock_time(form, use):
                 return replace(date, clock_time=True)
-            return date.as_moments(self.name, profile)
+            date = date.noting_lost_zones(self.name)
+            return date if use is Use.TEXT_EXPORT else date.as_moments(self.name, profile)
         if profile:
             return _guessed_text(profile) if guessed else self._text(profile)
         # DuckDB makes NULL of a function of this type without reading it, so no scan would notice.
-        return EmptyType(guessed=guessed, problem=_NOT_YET * (guessed and use is Use.QUERY))
+        is_asked = use in (Use.QUERY, Use.EXPRESSION)
+        return EmptyType(guessed=guessed, problem=_NOT_YET * (guessed and is_asked))
 
     def _inferred(self, profile: Profile) -> Form:
         """A number or a date if most of the filled cells are. A code among bare numbers is text."""
@@ -167,6 +198,10 @@ class Column(NamedTuple):
                 f"Say which: --type {self.name}=date or --type {self.name}=text"
             )
         return TextType()
+
+
+def _is_clock_time(form: Form, use: Use) -> bool:
+    return form is Form.CLOCK or use is Use.EXPRESSION
 
 
 def _guessed_text(profile: Profile) -> TextType:

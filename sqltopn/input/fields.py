@@ -22,6 +22,7 @@ class Form(Enum):
 
 class Use(Enum):
     QUERY = auto()
+    EXPRESSION = auto()  # In a question: a time is its clock time, and NaN is missing.
     EQUALITY = auto()  # A cell that is not of the form just equals nothing.
     EXPORT = auto()  # Text keeps its spelling.
     TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqltopn.errors import SqltopnError, UsageError
 from sqltopn.input.dataset import Dataset, require_fitting_options
-from sqltopn.input.fields import FILE, GROUP, Field, Form
+from sqltopn.input.fields import FILE, GROUP, Field, Form, Use
 from sqltopn.input.sources import Source, describe_source, described_again
 from sqltopn.input.values import stored
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
@@ -19,13 +19,15 @@ from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, Aggregate, Precisi
 from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.terms import Measured, Term
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import as_text, is_numeric, literal
+from sqltopn.runtime.sql import as_text, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.ranking.binder import Bound
 
 # A floating value is summed with this many places, so that the order of the rows cannot matter.
 _FLOATING_PLACES = 12
+_JSON_ITEMS = "json_extract_string(TRY_CAST({0} AS JSON), '$[*]')"
+_STORED_ITEMS = "TRY_CAST({0} AS VARCHAR[])"
 
 
 class Request(NamedTuple):
@@ -49,6 +51,17 @@ class Request(NamedTuple):
         return plain.union(*(expressions.references(term.tree or {}) for term in self._terms))
 
     @property
+    def expressions(self) -> dict[str, str]:
+        """How the user wrote each term that is an expression, by its name in a plan."""
+        named = [(f"key_{number}", term) for number, term in enumerate(self.keys, 1)]
+        for position, (measure, term, _) in enumerate(self.measures):
+            named += [(Value(_aggregate(measure), position).name, term)] if term else []
+        written = {name: f"{term.option} {term.text}" for name, term in named if term.tree}
+        if self.conditions:
+            written[FILTER] = " ".join(f"--where {term.text}" for term in self.conditions)
+        return written
+
+    @property
     def is_repeatable(self) -> bool:
         """Whether equal rows always count alike, whatever the time, chance or other files."""
         return all(expressions.is_repeatable(term.tree) for term in self._terms if term.tree)
@@ -63,7 +76,14 @@ class Request(NamedTuple):
             for measure, term, _ in self.measures
             if term and term.column
         )
-        return [*keys, *measured, *self.mentioned.values()]
+        # A sample mostly shows at once that two columns of stored text are not numerals.
+        paired = {n for t in self._terms if t.tree for n in expressions.compared_names(t.tree)}
+        numerals = (
+            Field(wanted.column, Form.NUMBER)
+            for name, wanted in self.mentioned.items()
+            if name.lower() in paired and wanted != FILE
+        )
+        return [*keys, *measured, *self.mentioned.values(), *numerals]
 
     @property
     def columns(self) -> set[str]:
@@ -84,9 +104,7 @@ class Request(NamedTuple):
         for position, term in enumerate(self.keys, 1):
             keys.append(planner.text(term, f"key_{position}"))
             planner.end_term(f"key_{position}")
-        if (mark := self.question.split) and dataset[self.keys[-1].column or ""].holds_lists:
-            items = f"array_to_string(TRY_CAST({keys[-1]} AS VARCHAR[]), {literal(mark)})"
-            keys[-1] = f"coalesce({items}, {keys[-1]})"
+        lists = planner.list_readings(self.keys[-1]) if self.question.split else []
         if self.conditions:
             conditions = [f"(\n{planner.bound(term).sql}\n)" for term in self.conditions]
             planner.end_term(FILTER)
@@ -98,15 +116,15 @@ class Request(NamedTuple):
             planner.fields[own_name("earlier")] = GROUP
         if not planner.fields:  # The rows are counted and checked all the same.
             planner.fields[own_name("file")] = FILE
-        condition = " AND ".join(conditions) or "true"
         return Plan(
             self.question,
             planner.fields,
             keys,
             values,
-            condition,
+            expressions.all_in_turn(conditions),
             self.is_repeatable,
             planner.reads,
+            list_readings=lists,
         )
 
 
@@ -171,7 +189,9 @@ def _mentioned(dataset: Dataset, others: list[Term], measures: list[Measured]) -
     # A column that is added up is a number to the other terms too, whatever codes it has.
     summed = {m.term.column for m in measures if m.term and _aggregate(m.measure).adds}
     fields = {
-        column: Field(column, Form.NUMBER if column in summed else Form.TYPED)
+        column: Field(column, Form.NUMBER)
+        if column in summed
+        else Field(column, Form.TYPED, Use.EXPRESSION)
         for column in dataset.columns
         if column.lower() in names
     }
@@ -207,14 +227,24 @@ class _Planner:
         return own_name(name)
 
     def bound(self, term: Term, exact: bool = False) -> "Bound":
+        found = self._bind(term, exact)
+        self._in_term |= found.fields
+        return found
+
+    def _bind(self, term: Term, exact: bool = False) -> "Bound":
         from sqltopn.ranking.binder import Binder  # Most questions need not load it.
 
         request = self._request
         folds = request.question.ignore_case and term.option == "--where"
         caseless = {key.column for key in request.keys if folds and key.column and not key.period}
-        found = Binder(self._engine, self._dataset, request.mentioned, caseless).bind(term, exact)
-        self._in_term |= found.fields
-        return found
+        return Binder(self._engine, self._dataset, request.mentioned, caseless).bind(term, exact)
+
+    def list_readings(self, key: Term) -> list[str]:
+        """In a JSON file, the first list of a column may come at any time."""
+        types = {self._bind(key).type} if key.tree else self._dataset[key.column or ""].stored_types
+        lists = {kind for kind in types if stored.category_of(kind) is stored.Category.LIST}
+        reads_json = any(part.table.is_sparse for part in self._dataset.parts) and types != lists
+        return [_JSON_ITEMS] * (reads_json or "JSON" in types) + [_STORED_ITEMS] * bool(lists)
 
     def text(self, term: Term, name: str) -> str:
         if term.period:

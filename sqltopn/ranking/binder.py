@@ -2,6 +2,9 @@
 
 Left to itself, DuckDB compares dates that are text alphabetically, rounds '2.4' to compare it
 with 2, and rounds a wide decimal that stands beside one with fewer places.
+
+A time with a zone is read as its clock time, as its period is, and as a moment only where it
+meets another moment.
 """
 
 import re
@@ -12,6 +15,7 @@ from typing import NamedTuple
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.fields import Field, Form, Use
+from sqltopn.input.values import dates
 from sqltopn.input.values.base import cells_of
 from sqltopn.input.values.stored import Category, category_of
 from sqltopn.ranking import expressions
@@ -22,9 +26,11 @@ from sqltopn.ranking.literals import (
     constant,
     quoted_text,
     require_plain,
+    unquoted_date,
 )
 from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
+from sqltopn.ranking.undefined import missing_if_undefined
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, literal
@@ -38,9 +44,10 @@ _TAKES_NUMBERS = re.compile(r"[-+*/%]|//|\*\*|abs|round|floor|ceil|sign|sqrt|ln|
 _TAKES_A_DATE = re.compile(r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|strftime")
 _READS_ONLY_TYPES = re.compile(r"\w*typeof|(get|vector)_type|can_cast_implicitly|cast_to_type")
 _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
+_TAKES_A_MOMENT = re.compile(r"timezone\w*|epoch\w*|age")
+_COUNTS_TIME = re.compile("date_?(diff|sub|part)")
 
-
-_FORMS = {Category.NUMBER: Form.NUMBER, Category.DATE: Form.DATE, Category.TEXT: Form.TEXT}
+_FORMS = {Category.NUMBER: Form.NUMBER, Category.DATE: Form.CLOCK, Category.TEXT: Form.TEXT}
 
 
 def _items_in(text: str) -> str:
@@ -73,10 +80,18 @@ class Binder:
             for node in outside_lambdas(tree):
                 self._join_dotted_name(node)
                 self._part_mixed_list(node)
+                self._part_zoned_range(node)
             for node in outside_lambdas(tree):
                 self._rewrite(term.option, node, exact)
+                self._find_moments(node)
             for node in outside_lambdas(tree) if self._caseless else ():
                 self._ignore_case(node)
+            for node in list(expressions.nodes(tree, into_subqueries=False)):
+                if guarded := missing_if_undefined(self._engine, node):
+                    self._replace(node, guarded)
+            if term.option == "--where" and tree["type"] == "CONJUNCTION_AND":
+                tests = [expressions.as_sql(self._engine, test) for test in tree["children"]]
+                self._replace(tree, expressions.all_in_turn(tests))
             sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
             kind = expressions.type_alone(
                 self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL"
@@ -114,6 +129,41 @@ class Binder:
             )
             self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
 
+    def _part_zoned_range(self, node: Node) -> None:
+        """Of the two ends, only one may have a zone."""
+        if node["class"] == "BETWEEN" and self._zoned_columns(node["input"]):
+            time, start, end = (expressions.as_sql(self._engine, end) for end in compared(node))
+            self._replace(node, f"{time} >= {start} AND {time} <= {end}")
+
+    def _find_moments(self, node: Node) -> None:
+        name, arguments = call_of(node)
+        operands = arguments or compared(node) or [node.get("child", {})]
+        if not (columns := [column for each in operands for column in self._zoned_columns(each)]):
+            return
+        if node["class"] == "CAST":
+            are_moments = self._is_moment(node)
+        elif name == "-" or compared(node):
+            are_moments = sum(map(self._is_moment, operands)) > 1
+        elif _COUNTS_TIME.fullmatch(name):  # Days and months are those of the clock.
+            units = "epoch|timezone" if "part" in name else "hour|minute|second"
+            are_moments = bool(re.search(units, (quoted_text(operands[0]) or "").lower()))
+        else:
+            are_moments = bool(_TAKES_A_MOMENT.fullmatch(name))
+        for column in columns if are_moments else ():
+            self._read_as(column, Form.DATE)
+
+    def _zoned_columns(self, node: Node) -> list[Node]:
+        """Those whose time the node has, though it may shift it or choose among them."""
+        if column := self._column(node):
+            is_zoned = self._dataset[column].has_zones
+            return [node] if is_zoned and self._category(node) is Category.DATE else []
+        name, arguments = call_of(node) if node else ("", [])
+        keeps_time = name in ("+", "-") or _CHOOSES.fullmatch(name)
+        return [found for a in arguments for found in self._zoned_columns(a)] if keeps_time else []
+
+    def _is_moment(self, node: Node) -> bool:
+        return bool(self._zoned_columns(node)) or self._type(node).endswith("WITH TIME ZONE")
+
     def _rewrite(self, option: str, node: Node, exact: bool) -> None:
         name, arguments = call_of(node)
         if _TAKES_TEXT.fullmatch(name):
@@ -126,11 +176,15 @@ class Binder:
             self._compute(name, arguments, exact)
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):
             if self._category(arguments[0]) is not Category.DATE:
-                self._reinterpret(arguments[0], Form.DATE)
+                self._reinterpret(arguments[0], Form.CLOCK)
         elif _READS_ONLY_TYPES.fullmatch(name):
             for wanted in self._fields_in(node).values():
                 self._dataset[wanted.column].require_census(wanted.form)
+        elif name in ("isnan", "isinf", "isfinite") and arguments and self._column(arguments[0]):
+            self._read_as(arguments[0], Form.TYPED)  # As it is stored, with any NaN.
         elif _CHOOSES.fullmatch(name):
+            if name in ("greatest", "least") and self._are_numerals(arguments, is_equality=False):
+                self._convert(arguments, Category.NUMBER, is_equality=False)
             self._align_places(arguments)
         elif len(operands := compared(node)) > 1:
             self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
@@ -179,6 +233,9 @@ class Binder:
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
         spelled = {category_of_text(text) for _, text in quoted}
+        for _, text in quoted:
+            if dates.is_date(text) and category_of_text(text) is Category.TEXT:
+                self._refuse_beside_dates(option, text, others)
         if is_equality and Category.TEXT in spelled and all(map(self._is_written, others)):
             for node in others:
                 self._read_as(node, Form.TEXT)  # Whatever its type may be.
@@ -189,9 +246,16 @@ class Binder:
             for node in operands:  # As text, 9:30 would come after 10:00.
                 self._cast(node, "INTERVAL")
             return
+        if not quoted and self._are_numerals(others, is_equality):
+            self._convert(others, Category.NUMBER, is_equality=False)
+            return
         target = self._common_category(others, categories, spelled, is_equality)
         if not target:
             return
+        for node, category in zip(others, categories, strict=True):
+            is_bare = category is Category.NUMBER and not expressions.names_in(node)
+            if target is Category.DATE and is_bare:
+                raise unquoted_date(option, node)
         for node, text in quoted:
             require_plain(option, text, target, is_equality)
             if target is not Category.TEXT and category_of_text(text) is target:
@@ -202,6 +266,20 @@ class Binder:
             if category is not target
         ]
         self._convert(unlike, target, is_equality)
+
+    def _refuse_beside_dates(self, option: str, text: str, operands: list[Node]) -> None:
+        """As text, '3/5/2026' would not equal 03/05/2026."""
+        for name in filter(None, map(self._column, operands)):
+            self._dataset[name].require_census()
+            if self._dataset[name].holds_dates:
+                require_plain(option, text, Category.DATE, is_equality=False)
+
+    def _are_numerals(self, operands: list[Node], is_equality: bool) -> bool:
+        """Whether all are columns that only the likes of a leading zero have made text."""
+        names = [self._column(node) or "" for node in operands]
+        if not all(names) or any(self._category(node) is not Category.TEXT for node in operands):
+            return False
+        return all(self._dataset[name].holds_numerals(only=is_equality) for name in names)
 
     def _refuse_quoted_names(self, option: str, texts: list[str]) -> None:
         """'Order Date' > '2026' compares two texts, and so holds for every row."""

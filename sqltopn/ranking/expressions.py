@@ -7,12 +7,13 @@ from typing import Any
 
 from sqltopn.errors import UsageError
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.runtime.sql import case, identifier, literal
 
 # An expression as DuckDB's parser gives it.
 Node = dict[str, Any]
 
 QUOTES = """Text goes in single quotes, 'UK', and a column's name in double ones, "Order Date"."""
+DATES = "A date goes in single quotes, year first, as in '2026-01-31'."
 _NOT_ONE_ROW = {
     "WINDOW": "looks at one row at a time, so it cannot use a window function",
     "STAR": "must name its columns; it cannot use * or COLUMNS",
@@ -81,6 +82,19 @@ def references(tree: Node) -> set[str]:
     return {".".join(names).lower() for node in nodes(tree) if (names := node.get("column_names"))}
 
 
+def compared_names(tree: Node) -> set[str]:
+    """The same, but only those that are compared with nothing but other names."""
+    comparisons = filter(None, map(compared, nodes(tree)))
+    pairs = (operands for operands in comparisons if all("column_names" in o for o in operands))
+    return {name for operands in pairs for node in operands for name in references(node)}
+
+
+def all_in_turn(conditions: Sequence[str]) -> str:
+    """Unlike AND, it tests each only on the rows that have met the ones before."""
+    *earlier, last = conditions or ["true"]
+    return case({f"({condition}) IS NOT TRUE": "false" for condition in earlier}, last)
+
+
 def is_repeatable(tree: Node) -> bool:
     """Whether its value depends on nothing but the row."""
     names = references(tree) | {node.get("function_name", "").lower() for node in nodes(tree)}
@@ -100,6 +114,8 @@ def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = 
 
 def quoting_hint(text: str, columns: Sequence[str]) -> str:
     bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text).lower()
+    if re.search(r"\d+[-./]\d+[-./]\d+", bare):
+        return f"\n{DATES}"
     for column in sorted(columns, key=len, reverse=True):
         if not column.isidentifier() and column.lower() in bare:
             return f"\nPut this column's name in double quotes: {identifier(column)}"

@@ -5,10 +5,11 @@ import re
 from sqltopn.errors import UsageError
 from sqltopn.input.values import amounts, dates
 from sqltopn.input.values.stored import Category
-from sqltopn.ranking.expressions import Node
+from sqltopn.ranking.expressions import Node, nodes
 from sqltopn.runtime.sql import literal
 
 _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+|[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?) *")
+_ZONE = re.compile(f" ?(?:{dates.ZONE})$")
 CLOCK_TIME = re.compile("[0-9]+:[0-5][0-9](:[0-5][0-9])?")
 
 
@@ -28,13 +29,25 @@ def constant(text: str, category: Category) -> str:
         return text
     if ":" not in text:
         return f"CAST({literal(text)} AS DATE)"
-    kind = "TIMESTAMPTZ" if re.search(":.*[-+Z]", text) else "TIMESTAMP"
-    return f"CAST({literal(text)} AS {kind})"
+    if not (zone := _ZONE.search(text)):
+        return f"CAST({literal(text)} AS TIMESTAMP)"
+    clock = f"CAST(CAST({literal(text[: zone.start()])} AS TIMESTAMP) AS VARCHAR)"
+    return f"CAST({clock} || {dates.offset_in(literal(zone[0]))} AS TIMESTAMPTZ)"
+
+
+def unquoted_date(option: str, node: Node) -> UsageError:
+    """To SQL, 2026-01-31 is a subtraction."""
+    parts = [inner["literal"].get("text", "") for inner in nodes(node) if "literal" in inner]
+    spelled = "-".join(part.zfill(2) for part in parts)
+    example = spelled if re.fullmatch(dates.ISO, spelled) else "2026-01-31"
+    return UsageError(f"{option}: write a date in single quotes, year first, as in '{example}'")
 
 
 def require_plain(option: str, text: str, target: Category, is_equality: bool) -> None:
     """A date or an amount in another notation would be ordered as text."""
-    if is_equality or category_of_text(text) is target is not Category.TEXT:
+    if category_of_text(text) is target is not Category.TEXT:
+        return
+    if is_equality and target is not Category.DATE:
         return
     if dates.is_date(text) or target is Category.DATE:
         raise UsageError(

@@ -23,7 +23,7 @@ def own_name(name: str) -> str:
     return identifier(f" {name}")
 
 
-_SPLIT_FIELD = own_name(SPLIT_NUMBER)
+_SPLIT_FIELD, _KEPT = own_name(SPLIT_NUMBER), own_name("kept")
 
 
 def can_be_bounded(question: Question) -> bool:
@@ -47,6 +47,8 @@ class Plan:
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The column that says how many rows a row stands for, if it may be several.
     weight: str = ""
+    # For --split: SQL for the items of a {0} that spells a list, in each way that one may.
+    list_readings: Sequence[str] = ()
 
     @property
     def for_each_split(self) -> "Plan":
@@ -109,12 +111,14 @@ class Plan:
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
         """
-        columns = [self._named(name, sql) for name, sql in self.texts.items()]
+        columns = [self._named(name, self._if_kept(sql)) for name, sql in self.texts.items()]
         for value in (value for value in self.values if value.sql and not value.aggregate.of_text):
             named = value.partial or {value.name: value.sql}
-            columns += [f"{sql} AS {name}" for name, sql in named.items()]
+            columns += [f"{self._if_kept(sql)} AS {name}" for name, sql in named.items()]
         if self.question.conditions:
-            columns.append(f"coalesce(CAST({self.condition} AS BOOLEAN), false) AS kept")
+            kept = f"coalesce(CAST({self.condition} AS BOOLEAN), false)"
+            rows = f"(SELECT *, {kept} AS {_KEPT} FROM {rows})"
+            columns.append(f"{_KEPT} AS kept")
         if self.question.against:
             columns.append(f"{own_name('earlier')} = 1 AS earlier")
         if _SPLIT_FIELD in self.fields:
@@ -122,6 +126,11 @@ class Plan:
         if self.weight:
             columns.append(f"{self.weight} AS weight")
         return f"SELECT {', '.join(columns)} FROM {rows}"
+
+    def _if_kept(self, sql: str) -> str:
+        """An expression may fail on the very rows that --where is there to leave out."""
+        is_computed = self.question.conditions and sql not in self.fields
+        return f"CASE WHEN {_KEPT} THEN {sql} END" if is_computed else sql
 
     def _named(self, name: str, text: str) -> str:
         spelled = (value.name for value in self.values if value.aggregate is COMMONEST)
@@ -180,10 +189,11 @@ class Plan:
     def split(self, source: str) -> str:
         """Records or partial results, each repeated for every item of its key under --split."""
         key, separator = self.keys[-1], self._folded(literal(self.question.split or ""))
-        items = f"SELECT *, unnest(string_split({key}, {separator})) AS piece FROM {source}"
-        cleaned = (
-            f"SELECT * EXCLUDE (piece) REPLACE ({clean_text('piece')} AS {key}) FROM ({items})"
-        )
+        lists = (f"if(starts_with({key}, '['), {r.format(key)}, NULL)" for r in self.list_readings)
+        pieces = ", ".join([*lists, f"string_split({key}, {separator})"])
+        items = f"SELECT *, unnest(coalesce({pieces})) AS piece FROM {source}"
+        item = self._folded(clean_text("piece"))  # JSON may have spelled a capital as an escape.
+        cleaned = f"SELECT * EXCLUDE (piece) REPLACE ({item} AS {key}) FROM ({items})"
         return f"FROM ({cleaned}) WHERE {key} IS NOT NULL"
 
     def totals(self, partials: str) -> str:

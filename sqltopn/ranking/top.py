@@ -10,6 +10,7 @@ from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Scan
 from sqltopn.input.sources import Source
 from sqltopn.input.standalone import standalone_rows
+from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking
@@ -73,10 +74,23 @@ def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
     """A partial result for every key. The `late` terms are worked out only for groups of rows."""
     if late:
         trace("group first")
-        grouping, plan = grouped(plan, late)
-    with scan.groups(grouping) if late else scan.rows(plan.fields) as rows:
-        steps = {"records": plan.records("input"), "partials": plan.combine("records")}
-        return scan.engine.store(chain(input=rows, **steps))
+        grouping, of_groups = grouped(plan, late)
+        try:
+            with scan.groups(grouping) as groups:
+                return _combined(scan.engine, of_groups, groups)
+        except Trouble as trouble:
+            # An early term comes before the filter, so it may fail on a row that is not kept.
+            may_be_a_term = trouble.cause in (Cause.FAILED_QUERY, Cause.MALFORMED_LINE)
+            if not (may_be_a_term and plan.question.conditions and grouping.early):
+                raise
+            trace("filter first")
+    with scan.rows(plan.fields) as rows:
+        return _combined(scan.engine, plan, rows)
+
+
+def _combined(engine: Engine, plan: Plan, rows: str) -> Stored:
+    steps = {"records": plan.records("input"), "partials": plan.combine("records")}
+    return engine.store(chain(input=rows, **steps))
 
 
 def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:

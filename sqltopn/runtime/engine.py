@@ -2,15 +2,15 @@
 
 import os
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 from sqltopn.errors import Cancelled, UsageError
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.scratch import Scratch
-from sqltopn.runtime.sql import new_name
+from sqltopn.runtime.sql import literal, new_name
 
 Row = tuple[Any, ...]
 
@@ -77,6 +77,7 @@ class Engine:
         self._host = None if separate else parent
         self._children: set[Engine] = set()
         self._threads, self._memory = 1, 0
+        self._zone_set_aside: str = parent._zone_set_aside if parent else ""
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -172,6 +173,25 @@ class Engine:
 
     def drop(self, stored: Stored) -> None:
         self.rows(f"DROP TABLE IF EXISTS {stored}")
+
+    @contextmanager
+    def in_utc(self) -> Iterator[None]:
+        """For its children too. Afterwards it has its own time zone again."""
+        zone = self.local_zone
+        self.rows("SET GLOBAL TimeZone = 'UTC'; SET SESSION TimeZone = 'UTC'")
+        self._zone_set_aside = zone
+        try:
+            yield
+        finally:
+            self._zone_set_aside = ""
+            with suppress(duckdb.Error):  # An interrupt may still be under way.
+                self.connection.execute(
+                    f"SET GLOBAL TimeZone = {literal(zone)}; RESET SESSION TimeZone"
+                )
+
+    @property
+    def local_zone(self) -> str:
+        return self._zone_set_aside or str(self.row("SELECT current_setting('TimeZone')")[0])
 
     def begin(self, stage: str, total: int = 0) -> None:
         self.progress = Progress(stage, 0, total)

@@ -13,6 +13,10 @@ NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
 _OWN_FAILURE = re.compile(r"(?ms)^(InputError|Missing|Refused|Cancelled): (.*?)(?:\n\n|\Z)")
 
 
+class OutOfMemory(QueryError):
+    """No row is to blame."""
+
+
 @contextmanager
 def explained_errors() -> Iterator[None]:
     try:
@@ -21,11 +25,11 @@ def explained_errors() -> Iterator[None]:
         raise Cancelled("interrupted") from None
     except duckdb.OutOfMemoryException as error:
         cause = str(error).splitlines()[0]
-        raise QueryError(f"{cause}\nRaise --memory-limit or lower --threads.") from error
+        raise OutOfMemory(f"{cause}\nRaise --memory-limit or lower --threads.") from error
     except duckdb.Error as error:
         if own := _OWN_FAILURE.search(str(error)):
             raise (Cancelled if own[1] == "Cancelled" else InputError)(own[2]) from None
-        raise QueryError(_reworded(str(error))) from error
+        raise QueryError(reworded(str(error))) from error
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -35,8 +39,10 @@ def explained_errors() -> Iterator[None]:
         raise SqltopnError(f"{place}{error.strerror or error}{hint}") from error
 
 
-def _reworded(message: str) -> str:
+def reworded(message: str) -> str:
     message = message.removeprefix("Invalid Input Error: ").strip()
+    # The names of our own columns start with a space.
+    message = re.sub(r""" when casting from source column ["']? .*""", "", message)
     if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
         return f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
     if re.search(r"Table with name .*\.xlsx does not exist", message):

@@ -15,8 +15,12 @@ class Parquet(Writer):
     reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
-        relation = rows.relation
-        sums = [identifier(name) for name, kind in relation.types().items() if kind == "HUGEINT"]
+        relation, types = rows.relation, rows.relation.types()
+        if zoned := [name for name, kind in types.items() if kind == "TIMESTAMP WITH TIME ZONE"]:
+            sink.notices.append(
+                f"Parquet stores {', '.join(zoned)} in UTC, so a ranking of it has UTC's days"
+            )
+        sums = [identifier(name) for name, kind in types.items() if kind == "HUGEINT"]
         if sums:
             relation = _narrowed(relation, sums)
         with sink.file() as draft:

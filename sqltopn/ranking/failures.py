@@ -1,0 +1,76 @@
+"""Find the row on which a user's expression failed. DuckDB's error names only our own columns."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+
+from sqltopn.errors import QueryError
+from sqltopn.input.cutting import Flow
+from sqltopn.input.reader import Reader
+from sqltopn.input.scan import Scan, opened
+from sqltopn.input.sources import Source
+from sqltopn.model.question import Question
+from sqltopn.ranking.bind import Request, open_request
+from sqltopn.ranking.plan import FILTER, Plan, own_name
+from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.explain import OutOfMemory, reworded
+from sqltopn.runtime.sql import case, literal, render
+
+_ABOUT_A_VALUE = duckdb.DataError, duckdb.InvalidInputException
+
+
+@contextmanager
+def failures_placed(engine: Engine, source: Source, question: Question) -> Iterator[None]:
+    """After a failure it reads the files again, in order, so that every mode names the same row."""
+    try:
+        yield
+    except OutOfMemory:
+        raise
+    except (*_ABOUT_A_VALUE, QueryError):  # A cluster's worker raises the latter.
+        dataset, request = open_request(engine, source, question)
+        # try() takes no subquery, and nothing that may differ the second time.
+        if request.expressions and request.is_repeatable:
+            reader = Reader(engine, dataset, Flow.UNCUT)
+            reader.run(request.likely_fields, partial(_stop_at_first_failure, request))
+        raise
+
+
+def _stop_at_first_failure(request: Request, scan: Scan) -> None:
+    engine, plan = scan.engine, request.plan(scan.engine, scan.dataset)
+    for wanted in plan.fields.values():  # The search ends early, and so proves no guess.
+        scan.dataset[wanted.column].require_census(wanted.form)
+    terms = _computed(plan)
+    # A list is NULL only if try() has caught an error.
+    failing = case({f"try([{sql}]) IS NULL": literal(name) for name, sql in terms.items()})
+    engine.begin("Finding the row")
+    for part in (part for part in scan.parts_for(True) if part.table.columns):
+        with opened(
+            engine, scan.dataset.only([part]), scan.strictness, plan.fields.values()
+        ) as view:
+            rows = next(view.batches()).numbered_values(plan.fields)
+            first = engine.store(render("rank/first_failure", rows=rows, failing=failing))
+        places = f"SELECT {', '.join(map(own_name, ('row', 'text', 'term')))} FROM {first}"
+        for row, cells, name in engine.rows(places):
+            line, text = part.locator(engine)(row, cells)
+            raise QueryError(
+                f"{part.file.name}:{line}: {request.expressions[name]} fails: "
+                f"{_cause(engine, terms[name], first)}\n  {text.rstrip()[:200]}\n"
+                "Put it in try(...) to make such values missing, or leave the row out with --where."
+            )
+
+
+def _computed(plan: Plan) -> Mapping[str, str]:
+    """Each term that is more than a field, for the rows that it is worked out for."""
+    terms = plan.texts | {value.name: value.sql for value in plan.values if value.sql}
+    computed = {name: sql for name, sql in terms.items() if sql not in plan.fields}
+    guarded = {name: case({plan.condition: sql}) for name, sql in computed.items()}
+    return {FILTER: plan.condition} | guarded
+
+
+def _cause(engine: Engine, sql: str, row: Stored) -> str:
+    try:
+        engine.rows(f"SELECT {sql} FROM {row}")
+    except _ABOUT_A_VALUE as error:
+        return reworded(str(error).splitlines()[0].partition("Error: ")[2])
+    return "it has no value"
