@@ -85,7 +85,7 @@ def _zone_of(engine: Engine, kind: Any) -> str:
     if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
         zone = timezone(offset)  # The name that it was given, such as CST, may mean another.
     if str(zone) == "tzlocal()":
-        return str(engine.row("SELECT current_setting('TimeZone')")[0])
+        return engine.local_zone
     name = str(zone).rpartition("zoneinfo/")[2].removesuffix("')")
     return re.sub(r"^(UTC)?(?=[-+])", "GMT", name)
 
