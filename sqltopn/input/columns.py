@@ -18,7 +18,7 @@ from sqltopn.input.values.base import (
     filled_cells,
 )
 from sqltopn.input.values.dates import DateType
-from sqltopn.input.values.floating import FLOATING, FloatWithoutNan, TextWithoutNan
+from sqltopn.input.values.floating import FLOATING, FloatWithoutNan
 from sqltopn.input.values.numbers import NumberType
 from sqltopn.input.values.stored import Category
 
@@ -139,8 +139,7 @@ class Column(NamedTuple):
         if form in (Form.NUMBER, Form.SUMMABLE):
             return NumberType.stored_as(self.stored_type)
         if form is Form.TEXT:
-            has_nan = use is Use.QUERY and not self.stored_types.isdisjoint(FLOATING)
-            return TextWithoutNan() if has_nan else TextType()
+            return TextType()
         clock_time = _is_clock_time(form, use)
         if stored.is_temporal(self.stored_type):
             return StoredType(name=self.stored_type, clock_time=clock_time)

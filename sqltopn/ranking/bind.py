@@ -11,6 +11,7 @@ from sqltopn.input.dataset import Dataset, require_fitting_options
 from sqltopn.input.fields import FILE, GROUP, Field, Form, Use
 from sqltopn.input.sources import Source, describe_source, described_again
 from sqltopn.input.values import stored
+from sqltopn.input.values.floating import FLOATING, text_without_nan
 from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.input.values.text import clean_text
 from sqltopn.model.question import Measure, Question
@@ -249,8 +250,14 @@ class _Planner:
     def text(self, term: Term, name: str) -> str:
         if term.period:
             return terms.PERIODS[term.period].format(self._moment(term, name))
+        if term.column:
+            text, column = (
+                self._read(name, Field(term.column, Form.TEXT)),
+                self._dataset[term.column],
+            )
+            return text if column.stored_types.isdisjoint(FLOATING) else text_without_nan(text)
         if not term.tree:
-            return self._read(name, Field(term.column, Form.TEXT) if term.column else FILE)
+            return self._read(name, FILE)
         sql, kind, _ = self.bound(term)
         return clean_text(f"({sql})") if kind == "VARCHAR" else as_text(f"({sql})", kind)
 
@@ -284,7 +291,7 @@ class _Planner:
     def _computed(self, aggregate: Aggregate, position: int, term: Term) -> Value:
         sql, kind, _ = self.bound(term, exact=True)
         sql = f"(\n{sql}\n)"
-        if kind in ("FLOAT", "DOUBLE"):  # A division by zero is infinite, and counts as missing.
+        if kind in FLOATING:  # An infinite value counts as missing.
             kind = f"DECIMAL({MOST_DIGITS},{_FLOATING_PLACES})" if aggregate.adds else "DOUBLE"
             # By way of its text, which has no binary noise to be rounded.
             sql = f"if(isfinite({sql}), CAST(CAST({sql} AS VARCHAR) AS {kind}), NULL)"

@@ -137,7 +137,7 @@ class Binder:
 
     def _find_moments(self, node: Node) -> None:
         name, arguments = call_of(node)
-        operands = arguments or compared(node) or [node.get("child", {})]
+        operands = arguments or compared(node) or [node.get("child") or {}]
         if not (columns := [column for each in operands for column in self._zoned_columns(each)]):
             return
         if node["class"] == "CAST":

@@ -208,9 +208,18 @@ def test_dask_is_loaded_only_for_a_cluster_and_its_absence_is_explained():
     assert "pip install '.[cluster]'" in done.stderr
 
 
-def test_tasks_use_the_clients_time_zone(cluster):
+def test_tasks_ignore_the_clients_time_zone(cluster):
     write("t", "k,moment\na,2024-01-01T20:00:00Z\n")
-    question = ["table", "t", "--by", "k", "--where", "day(moment) = 2", "-f", "csv"]
+    question = [
+        "table",
+        "t",
+        "--by",
+        "k",
+        "--where",
+        "day(to_timestamp(epoch(moment))) = 1",
+        "-f",
+        "csv",
+    ]
     done = cli(
         "mapreduce",
         *question,

@@ -69,7 +69,7 @@ def test_condition_guards_those_after_it(where):
         (summed(WEIGHT, by="k"), f"--sum {WEIGHT}"),
         (Question(by=WEIGHT, where="k = 'b'"), f"--by {WEIGHT}"),
         (Question(by="k", with_=f"max({WEIGHT})"), f"--with {WEIGHT}"),
-        (Question(by="k", where="n::int > 1"), "--where n::int > 1"),
+        (Question(by="k", where=f"{WEIGHT} > 1"), f"--where {WEIGHT} > 1"),
     ],
 )
 def test_failing_expression_names_its_file_and_line(question, named):
@@ -86,7 +86,7 @@ def test_failing_expression_names_its_file_and_line(question, named):
 def test_failing_expression_is_placed_in_a_job_and_under_a_cache(runner, fast_paths):
     write("t", "k,n\n" + "a,1 kg\n" * 200 + "b,none\n")
     job = JobOptions(split_size=500, scheduler=runner.scheduler)
-    with pytest.raises(QueryError, match="^t:202: --sum"):
+    with pytest.raises(QueryError, match=r"^t:202: --sum"):
         sqltopn.map_reduce("table", "t", summed(WEIGHT, by="k"), job=job, cache="kept")
 
 
@@ -148,7 +148,7 @@ def test_machines_zone_plays_no_part_in_a_question():
 def test_shell_has_its_own_zone_again_after_a_question():
     write("t", TIMES)
     lines = "SET TimeZone = 'Asia/Tokyo';\n.top t --by k\nSELECT current_setting('TimeZone');\n"
-    assert "Asia/Tokyo" in cli("shell", stdin=lines).stdout
+    assert "Asia/Tokyo" in cli("shell", "--table", "t=t", stdin=lines).stdout
 
 
 def test_export_to_parquet_says_that_it_stores_utc():

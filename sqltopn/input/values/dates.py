@@ -263,17 +263,10 @@ class DateType(ValueType):
         complaint = f"{column} is not a date: {text[:60]}"
         if not re.search("[0-9]", text) or is_date(text):
             return complaint
-        fitting = (name for name, count in _COUNTS.items() if re.fullmatch(count, text))
-        option = shlex.quote(f"{column}=date:{next(fitting, 'FORMAT')}")
+        option = shlex.quote(f"{column}=date:FORMAT")
         return f"{complaint} (--type {option} reads other spellings)"
 
 
-# How recent dates look in the formats that count from some day.
-_COUNTS = {
-    "epoch": r"[0-9]{9,10}(\.[0-9]+)?",
-    "epoch-ms": r"[0-9]{12,13}(\.0+)?",
-    "excel": "[0-9]{5}([.,][0-9]+)?",
-}
 _NAME_THE_ORDER = "\nSay which comes first, the day or the month: --dates dmy or --dates mdy"
 
 

@@ -51,7 +51,7 @@ def test_doubles_beside_whole_numbers_in_text_are_one_key():
 
 def test_filter_sees_nan_that_the_statistics_leave_out():
     pq.write_table(pa.table({"k": ["a", "b", "c"], "v": [1.0, float("nan"), 1.0]}), "p")
-    assert ranked("table", "p", Question(by="k", where="v <> 1")) == [("b", 1)]
+    assert ranked("table", "p", Question(by="k", where="v is null")) == [("b", 1)]
 
 
 def test_decimal_that_would_be_rounded_is_refused_only_if_it_is_used():

@@ -132,16 +132,10 @@ def test_unknown_format_is_refused(form):
 
 
 @pytest.mark.parametrize(
-    ("cell", "advised", "form"),
-    [
-        ("1700000000", "epoch", "epoch"),
-        ("1700000000000", "epoch-ms", "epoch-ms"),
-        ("45244.92", "excel", "excel"),
-        ("14|11|2023 22h", "FORMAT", "%d|%m|%Y %Hh"),
-    ],
+    ("cell", "form"), [("1700000000", "epoch"), ("14|11|2023 22h", "%d|%m|%Y %Hh")]
 )
-def test_unread_date_suggests_a_format(cell, advised, form):
-    with pytest.raises(InputError, match=f"--type d=date:{advised} "):
+def test_unread_date_suggests_a_format(cell, form):
+    with pytest.raises(InputError, match="--type d=date:FORMAT"):
         hours(cell)
     assert hours(cell, types={"d": f"date:{form}"}) == ["2023-11-14 22"]
 

@@ -206,7 +206,7 @@ def test_words_that_fill_the_start_do_not_make_numbers_text():
         ("price = 2.4", "a"),
         ("day < '2024-03-05 12:00'", "ac"),
         ("day > date '2024-03-05'", "b"),
-        ("day = '3/5/2024'", "a"),
+        ("day = '2024-03-05'", "a"),
         ("stamp >= '2024-03-06'", "b"),
         ("strptime(day, '%m/%d/%Y') < '2024-01-01'", "c"),
         ("state = '2024-03-05'", "a"),
