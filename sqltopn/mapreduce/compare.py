@@ -11,7 +11,7 @@ from sqltopn.mapreduce.exact import exact_leaders
 from sqltopn.mapreduce.job import Outcome, start_job
 from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.standings import find_standings
-from sqltopn.mapreduce.strategies import obstacle, open_runner, require, run_strategy
+from sqltopn.mapreduce.strategies import need_records, obstacle, open_runner, require, run_strategy
 from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.options import JobOptions, Strategy
@@ -35,7 +35,7 @@ def compare(
     # Rounding could hide a difference.
     mapper = Mapper(engine, source, replace(question, round=None))
     with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options, keeps_records=Strategy.PLAIN in strategies)
+        job = start_job(mapper, runner, options, need_records(strategies))
         leaders = exact_leaders(job)
         exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
         types, rows = exact.relation.types(), exact.relation.rows()

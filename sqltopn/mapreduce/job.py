@@ -10,7 +10,6 @@ from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Bounds, Counters, JobResult
-from sqltopn.model.numbers import Number
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
@@ -30,8 +29,10 @@ class Outcome:
     traffic: Traffic
     rounds: int = 1
     notes: tuple[str, ...] = ()
-    error_bound: Number | None = None
-    proven: bool = False
+    # Whether the splits sent partial results, and not their rows.
+    is_combined: bool = True
+    # How wrong it can be, unless it is exact.
+    bounds: Bounds | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Job:
         reduced = runner.gather("Reducing", reducers)
         leaders = [found.leaders for found in reduced]
         merging = receive(self.engine, leaders)[1] if count > 1 else Traffic()
-        return Outcome(leaders, sum((found.received for found in reduced), merging))
+        traffic = sum((found.received for found in reduced), merging)
+        return Outcome(leaders, traffic, is_combined=combined)
 
     def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:
         engine, plan = self.engine, self.asked
@@ -86,18 +88,13 @@ class Job:
             outcome.rounds,
             whole.rows,
             whole.records,
-            0 if strategy is Strategy.PLAIN else sum(report.keys for report in self.reports),
+            sum(report.keys for report in self.reports) if outcome.is_combined else 0,
             outcome.traffic.records,
             outcome.traffic.bytes,
             ranking.relation.count(),
         )
-        bounds = None
-        if strategy is Strategy.LOCAL_TOP:
-            ranked = f"FROM ({plan.placed(keys.name)}) WHERE {plan.shown} ORDER BY position"
-            upper = [bound for (bound,) in engine.rows(f"SELECT upper {ranked}")]
-            bounds = Bounds(upper, outcome.error_bound, outcome.proven)
         return JobResult(
-            strategy, ranking, counters, self.map_seconds + seconds, outcome.notes, bounds
+            strategy, ranking, counters, self.map_seconds + seconds, outcome.notes, outcome.bounds
         )
 
 

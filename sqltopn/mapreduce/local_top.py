@@ -6,10 +6,11 @@ from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.stages import Offer, sql_number
 from sqltopn.mapreduce.traffic import receive
+from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.parcels import pack, unpack
 from sqltopn.runtime.sql import chain, render
 
 
@@ -44,4 +45,7 @@ def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
         )
         (proven,) = engine.row(chain(placed=plan.placed(totals), proof=proof))
     leaders = pack(engine, plan.leaders(totals))
-    return Outcome([leaders], traffic, error_bound=error_bound if bounded else None, proven=proven)
+    shown = f"FROM ({plan.placed(unpack(engine, [leaders]))}) WHERE {plan.shown} ORDER BY position"
+    upper = [bound for (bound,) in engine.rows(f"SELECT upper {shown}")]
+    bounds = Bounds(upper, error_bound if bounded else None, proven)
+    return Outcome([leaders], traffic, bounds=bounds)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqltopn.errors import JobError, UsageError, missing_extra
 from sqltopn.input.sources import Source
@@ -21,19 +22,33 @@ from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 
-_AFTER_THE_MAP: dict[Strategy, Callable[[Job], Outcome]] = {
-    Strategy.PLAIN: lambda job: job.shuffle(combined=False),
-    Strategy.COMBINE: lambda job: job.shuffle(combined=True),
-    Strategy.TPUT: tput,
-    Strategy.LOCAL_TOP: local_top,
+
+class Method(NamedTuple):
+    """What a strategy does with the mapped splits, and what it needs of them and the question."""
+
+    run: Callable[[Job], Outcome]
+    needs_records: bool = False
+    needs_bounds: bool = False
+
+
+# `article` has none, since it maps raw lines by rules of its own.
+METHODS = {
+    Strategy.PLAIN: Method(lambda job: job.shuffle(combined=False), needs_records=True),
+    Strategy.COMBINE: Method(lambda job: job.shuffle(combined=True)),
+    Strategy.TPUT: Method(tput, needs_bounds=True),
+    Strategy.LOCAL_TOP: Method(local_top, needs_bounds=True),
 }
+
+
+def need_records(strategies: Sequence[Strategy]) -> bool:
+    return any(METHODS[strategy].needs_records for strategy in strategies if strategy in METHODS)
 
 
 def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Question) -> str | None:
     """Why the strategy cannot answer the question, if it cannot."""
     if strategy is Strategy.ARTICLE:
         return article_obstacle(engine, source, question)
-    if strategy in (Strategy.TPUT, Strategy.LOCAL_TOP) and not can_be_bounded(question):
+    if METHODS[strategy].needs_bounds and not can_be_bounded(question):
         return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
     return None
 
@@ -56,7 +71,7 @@ def require(
 
 def run_strategy(job: Job, strategy: Strategy) -> JobResult:
     started = time.perf_counter()
-    outcome = _AFTER_THE_MAP[strategy](job)
+    outcome = METHODS[strategy].run(job)
     return job.finish(strategy, outcome, time.perf_counter() - started)
 
 
@@ -81,7 +96,7 @@ def map_reduce(
         return replace(result, ranking=replace(result.ranking, reuse=reuse))
     mapper = Mapper(engine, source, question)
     with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options, keeps_records=strategy is Strategy.PLAIN)
+        job = start_job(mapper, runner, options, need_records([strategy]))
         return run_strategy(job, strategy)
 
 
