@@ -24,6 +24,7 @@ from sqltopn.ranking.literals import (
     CLOCK_TIME,
     category_of_text,
     constant,
+    is_word,
     quoted_text,
     require_plain,
     unquoted_date,
@@ -186,6 +187,14 @@ class Binder:
             if name in ("greatest", "least") and self._are_numerals(arguments, is_equality=False):
                 self._convert(arguments, Category.NUMBER, is_equality=False)
             self._align_places(arguments)
+        elif node["class"] == "CAST" and (text := quoted_text(node["child"])):
+            # DuckDB would take 05/03/24 for a day of the year 5.
+            if (
+                dates.is_date(text)
+                and not text[:4].isdigit()
+                and self._category(node) is Category.DATE
+            ):
+                require_plain(option, text, Category.DATE, is_equality=False)
         elif len(operands := compared(node)) > 1:
             self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
             self._align_places(operands)
@@ -233,10 +242,8 @@ class Binder:
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
         spelled = {category_of_text(text) for _, text in quoted}
-        for _, text in quoted:
-            if dates.is_date(text) and category_of_text(text) is Category.TEXT:
-                self._refuse_beside_dates(option, text, others)
-        if is_equality and Category.TEXT in spelled and all(map(self._is_written, others)):
+        has_word = any(is_word(text) for _, text in quoted)
+        if is_equality and has_word and all(map(self._is_written, others)):
             for node in others:
                 self._read_as(node, Form.TEXT)  # Whatever its type may be.
             return
@@ -266,13 +273,6 @@ class Binder:
             if category is not target
         ]
         self._convert(unlike, target, is_equality)
-
-    def _refuse_beside_dates(self, option: str, text: str, operands: list[Node]) -> None:
-        """As text, '3/5/2026' would not equal 03/05/2026."""
-        for name in filter(None, map(self._column, operands)):
-            self._dataset[name].require_census()
-            if self._dataset[name].holds_dates:
-                require_plain(option, text, Category.DATE, is_equality=False)
 
     def _are_numerals(self, operands: list[Node], is_equality: bool) -> bool:
         """Whether all are columns that only the likes of a leading zero have made text."""

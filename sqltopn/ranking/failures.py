@@ -27,12 +27,15 @@ def failures_placed(engine: Engine, source: Source, question: Question) -> Itera
         yield
     except OutOfMemory:
         raise
-    except (*_ABOUT_A_VALUE, QueryError):  # A cluster's worker raises the latter.
+    except (*_ABOUT_A_VALUE, QueryError) as failure:  # A cluster's worker raises the latter.
         dataset, request = open_request(engine, source, question)
-        # try() takes no subquery, and nothing that may differ the second time.
-        if request.expressions and request.is_repeatable:
+        if not request.expressions:
+            raise
+        try:
             reader = Reader(engine, dataset, Flow.UNCUT)
             reader.run(request.likely_fields, partial(_stop_at_first_failure, request))
+        except duckdb.BinderException:  # try() takes no subquery, and nothing like random().
+            raise QueryError(f"an expression fails: {_gist(failure)}") from None
         raise
 
 
@@ -72,5 +75,10 @@ def _cause(engine: Engine, sql: str, row: Stored) -> str:
     try:
         engine.rows(f"SELECT {sql} FROM {row}")
     except _ABOUT_A_VALUE as error:
-        return reworded(str(error).splitlines()[0].partition("Error: ")[2])
+        return _gist(error)
     return "it has no value"
+
+
+def _gist(error: Exception) -> str:
+    """Without the SQL that DuckDB quotes, which is ours."""
+    return reworded(str(error).splitlines()[0].split("Error: ", 1)[-1])

@@ -24,6 +24,12 @@ def category_of_text(text: str) -> Category:
     return Category.DATE if re.fullmatch(dates.LOOSE_ISO, text) else Category.TEXT
 
 
+def is_word(text: str) -> bool:
+    """Whether it is neither a number nor an attempt at a date, such as 3/5/2026 or 2026-03."""
+    is_dated = dates.is_date(text) or re.fullmatch("[0-9]{4}[-/][0-9][0-9]?", text)
+    return category_of_text(text) is Category.TEXT and not is_dated
+
+
 def constant(text: str, category: Category) -> str:
     if category is Category.NUMBER:
         return text

@@ -88,7 +88,8 @@ def test_exact_strategy_that_differs_is_a_failure(monkeypatch, capfd):
     from sqltopn.cli.app import build_app, run_app
     from sqltopn.mapreduce import local_top, strategies
 
-    monkeypatch.setitem(strategies._AFTER_THE_MAP, sqltopn.Strategy.COMBINE, local_top.local_top)
+    wrong = strategies.Method(local_top.local_top)
+    monkeypatch.setitem(strategies.METHODS, sqltopn.Strategy.COMBINE, wrong)
     arguments = ["compare", "orders", str(ELEVENTH), "--strategy", "combine"]
     assert run_app(build_app(arguments), arguments) == 1
     assert "combine must be exact" in capfd.readouterr().err

@@ -90,6 +90,11 @@ def test_failing_expression_is_placed_in_a_job_and_under_a_cache(runner, fast_pa
         sqltopn.map_reduce("table", "t", summed(WEIGHT, by="k"), job=job, cache="kept")
 
 
+def test_failure_that_cannot_be_repeated_shows_no_internal_name():
+    with pytest.raises(QueryError, match=r"^an expression fails: Could not .* 'see' to INT32$"):
+        ranked("table", write("t", NOTES), summed(WEIGHT, by="k", where="random() < 2"))
+
+
 def test_advice_for_a_failing_expression_works():
     with pytest.raises(QueryError, match=r"t:4: (?s:.*)try\(\.\.\.\)(?s:.*)--where"):
         ranked("table", write("t", NOTES), summed(WEIGHT, by="k"))
@@ -219,6 +224,8 @@ def test_columns_that_are_said_to_be_text_compare_as_text():
     [
         ("d = '3/18/2026'", "'2026-01-31'"),
         ("d in ('Mar 18, 2026')", "'2026-01-31'"),
+        ("d = '2026-03'", "'2026-01-31'"),
+        ("d > date '05/03/26'", "'2026-01-31'"),
         ("d > '3/18/2026'", "'2026-01-31'"),
         ("d = 2026-03-18", "'2026-03-18'"),
         ("d >= 3/18/2026", "'2026-01-31'"),
