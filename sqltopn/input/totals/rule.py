@@ -69,15 +69,19 @@ class Report:
     def verdict(self) -> Verdict:
         runs = {row.number: run for row in self._labelled if (run := self._run_of(row))}
         totals = {row.number: runs[row.number] for row in self._believed(runs)}
+        # If north Total is a total, then south Total is no product.
+        has_groups = any(r.number in totals and not self._is_sure(r) for r in self._labelled)
         doubtful = []
         for row in (row for row in self._labelled if row.number not in totals):
             # A sum that came out right without this row shows that it is no data.
             is_passed_over = any(run.after < row.number < run.before for run in totals.values())
-            is_passed_over = is_passed_over and any(row.amounts)
+            is_suspect = any(row.amounts) and (
+                is_passed_over or (has_groups and not self._is_filled(row))
+            )
             is_of_group = self._is_sure(row) and re.search(GROUP_LABEL, row.label or "")
-            if row.ends_a_run and (is_passed_over or is_of_group):
+            if row.ends_a_run and (is_suspect or is_of_group):
                 totals[row.number] = Run(1, row.number, row.number)
-            elif is_passed_over or self._is_sure(row):
+            elif is_suspect or self._is_sure(row):
                 doubtful.append(row.number)
         if self._is_bare_sum(self._last):
             totals[self._last.number] = Run(1, 0, self._last.number)
