@@ -22,6 +22,7 @@ class Form(Enum):
 
 class Use(Enum):
     QUERY = auto()
+    EXPRESSION = auto()  # In a question: a time is its clock time, and NaN is missing.
     EQUALITY = auto()  # A cell that is not of the form just equals nothing.
     SHOWN = auto()  # It is only passed on, as in the next two, so words among numbers stay.
     EXPORT = auto()  # Text keeps its spelling.
