@@ -16,7 +16,10 @@ from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 
 _OPTIONS_FOR = {
     Unit.WORD: ("ngram", "keep_case", "stop_words"),
-    Unit.ROW: ("delimiter", "header", "columns", "quotes", "escape", "keep_totals", "sheet"),
+    Unit.ROW: (
+        *("delimiter", "header", "header_rows", "columns", "quotes", "escape"),
+        *("pad_rows", "fill_down", "keep_totals", "sheet"),
+    ),
 }
 
 
@@ -155,7 +158,8 @@ def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -
                 kind = "the kind `text`" if unit is Unit.WORD else "tables"
                 given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
                 raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
-    for name in options.types if datasets else ():
+    named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
+    for name, option in named.items() if datasets else ():
         if not any(dataset.find(name) for dataset in datasets):
             columns = ", ".join(column for dataset in datasets for column in dataset.columns)
-            raise UsageError(f"--type: no column is called {name}; the columns are {columns}")
+            raise UsageError(f"{option}: no column is called {name}; the columns are {columns}")
