@@ -24,7 +24,6 @@ from sqltopn.errors import Cancelled, JobError
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.model.options import JobOptions
 from sqltopn.runtime.engine import Engine, Limits
-from sqltopn.runtime.sql import literal
 from sqltopn.runtime.tasks import in_background, supervise
 from sqltopn.version import __version__
 
@@ -44,7 +43,6 @@ class Setting:
 
     versions: dict[str, str]
     memory: int | None
-    time_zone: str
 
 
 def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) -> Outcome:
@@ -63,7 +61,7 @@ def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) ->
             raise Cancelled("interrupted")
 
     with Engine(Limits(1, memory), worker_folder=worker.local_directory) as engine:
-        engine.rows(f"SET GLOBAL TimeZone = {literal(setting.time_zone)}")
+        engine.rows("SET GLOBAL TimeZone = 'UTC'")  # As on the client, during a question.
         return supervise(engine, lambda: task(engine, *arguments), stop_if_cancelled)
 
 
@@ -77,8 +75,7 @@ def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -
 class ClusterRunner:
     def __init__(self, engine: Engine, client: Client) -> None:
         self._engine, self._client = engine, client
-        (time_zone,) = engine.row("SELECT current_setting('TimeZone')")
-        self._setting = Setting(VERSIONS, engine.limits.memory, time_zone)
+        self._setting = Setting(VERSIONS, engine.limits.memory)
 
     @property
     def slots(self) -> int:

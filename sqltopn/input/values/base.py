@@ -12,18 +12,6 @@ from sqltopn.runtime.sql import case, literal
 
 # How R, pandas, MySQL and spreadsheets write a missing number or date.
 MISSING = rf"(?:(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--)|{DASH})"
-_TOTAL = "(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)"
-# Total, [TOTAL], north Total, Total: all campaigns, the same in Chinese, and the margin of pandas.
-TOTAL_LABEL = (
-    rf"(?i)(?:.* )?[\[(<*_]*{_TOTAL}[\])>*_.]*(?:[ :：].*)?|.*(?:[合总總小][计計]|汇总).*"
-    "|(?-i:All|Overall)"
-)
-
-
-def is_total_label(text: str) -> bool:
-    # Most cells show at once that they are none, which saves compiling the pattern.
-    may_be = len(text) < 100 and re.search("tot|sum|gesamt|all$|计|計|总", text.lower())
-    return bool(may_be and re.fullmatch(TOTAL_LABEL, text))
 
 
 def is_missing(text: str) -> bool:
