@@ -1,4 +1,4 @@
--- The rows that bear on a report's totals: those with a label, and the last ones.
+-- The rows that bear on a report's totals: those with a label, the first and the last ones.
 -- For each column of numbers, each has its amount, and the sum and count of the unlabelled amounts down to it.
 WITH cells AS (
     SELECT row, $label AS label, $texts AS texts, [$amounts] AS amounts
@@ -11,22 +11,24 @@ running AS MATERIALIZED (
 ),
 marked AS (
     FROM running
-    WHERE label IS NOT NULL OR row IN (SELECT row FROM running ORDER BY row DESC LIMIT $last_rows)
+    WHERE label IS NOT NULL OR row = (SELECT min(row) FROM running)
+        OR row IN (SELECT row FROM running ORDER BY row DESC LIMIT $last_rows)
 ),
 -- Those whose amount is the sum of some rows right above them, wherever these start.
 ending_a_run AS (
-    SELECT total.row
+    SELECT total.row, min(start.row) AS run_after
     FROM (
         SELECT row, unnest(range($width)) AS position, unnest(sums) AS sum, unnest(amounts) AS amount
         FROM marked
         WHERE label IS NOT NULL
     ) AS total
-    SEMI JOIN (SELECT row, unnest(range($width)) AS position, unnest(sums) AS sum FROM running) AS start
+    JOIN (SELECT row, unnest(range($width)) AS position, unnest(sums) AS sum FROM running) AS start
         ON start.position = total.position
         AND round(start.sum, 4) = round(total.sum - total.amount, 4)
         AND start.row < total.row
     WHERE total.amount <> 0
+    GROUP BY ALL
 )
-SELECT *, row IN (FROM ending_a_run), row = (SELECT min(row) FROM running)
-FROM marked
+SELECT *, row = (SELECT min(row) FROM running) AS is_first
+FROM marked LEFT JOIN ending_a_run USING (row)
 ORDER BY row

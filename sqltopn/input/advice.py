@@ -21,7 +21,8 @@ def on_unread_notation(column: Column, kind: ValueType) -> str:
         if not (unread := _many(profile, UNREAD_DIGITS, "number in other notation")):
             return ""
         expression = _reading_of(identifier(name), unread.example)
-        remedy = f"In place of the column, use an expression that reads them:\n  {expression}"
+        remedy = "In place of the column, use an expression that reads them"
+        remedy += f":\n  {expression}" if expression else ", as with regexp_extract."
     else:
         unread = _many(profile, UNREAD_DIGITS, "number")
         if not unread or column.date_format or _is_no_real_day(unread.example):
@@ -44,12 +45,14 @@ def _many(profile: Profile, *categories: str) -> Tally | None:
 
 
 def _reading_of(column: str, example: str) -> str:
-    """It fails on a cell in any other notation, rather than misread it."""
+    """It fails on a cell in any other notation, rather than misread it. Empty if we know none."""
     if re.fullmatch("[0-9]+(:[0-9][0-9]){1,2}", example):
         start = "'0:' || " * (example.count(":") == 1)
         return f"epoch(CAST({start}trim({column}) AS INTERVAL))"
     affixes = re.fullmatch(r"([^0-9]*?)-?[0-9.,]+([^0-9]*)", example)
-    before, after = (affix.strip() for affix in affixes.groups()) if affixes else ("", "")
+    if not affixes:
+        return ""
+    before, after = (affix.strip() for affix in affixes.groups())
     text = f"trim({column})"
     changes = dict.fromkeys(filter(None, [before, after]), "")
     if after in ("k", "K", "M", "B"):

@@ -8,7 +8,7 @@ from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.text_part import TextPart, fits_one_part
-from sqltopn.input.totals.labels import summed_positions
+from sqltopn.input.values.labels import summed_positions
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.tasks import each

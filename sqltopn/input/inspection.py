@@ -48,6 +48,10 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
 
     def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
         log = _new_log(owner, dataset, parts[at])
+        if parts[at].summed and not parts[at].table.is_complete:  # All of a row's cells count.
+            raise Trouble(
+                Cause.SHORT_DESCRIPTION, files=[part.file.name for part in parts if part.summed]
+            )
         try:
             part = parts[at].survey(owner, log)
             if part.summed:

@@ -9,6 +9,7 @@ surveys the bytes for what DuckDB does not check.
 - A bad line fails it too. The files are mended, which names the line and stops the run or, under
   --skip-bad, leaves it out of a private copy. The work starts again on the copy.
 
+A file that may be a report is mended in the survey, and its totals are left out, before any scan.
 `Reader._remedy` has all the cases.
 """
 
@@ -123,12 +124,14 @@ class Reader:
         return Reading(outcome, self._account() + counted)
 
     def _remedy(self, trouble: Trouble) -> Step:
+        """A case whose remedy has been tried falls through to the end."""
         known = self._known
         match trouble.cause:
             case Cause.OVERTAKEN:
                 return lambda: None  # The survey has put the parts right.
             case Cause.MALFORMED_LINE if not known.is_mended:
                 return self._mend
+            # A hopeful scan fails on blank rows and headers too; a thorough one only on bad rows.
             case Cause.ODD_ROW if known.checks is Checks.HOPEFUL:
                 return self._check_thoroughly
             case Cause.ODD_ROW if known.checks is Checks.THOROUGH:
@@ -175,12 +178,13 @@ class Reader:
     @contextmanager
     def _scan(self) -> Iterator[Scan]:
         """What a scan finds, or fails on, counts only if the survey agrees with how it read."""
-        hoped: list[Sequence[Part]] = []
+        # The parts as the scan took them, if it did not wait for the survey.
+        unsurveyed: list[Sequence[Part]] = []
 
         def parts(reads_text: bool) -> Sequence[Part]:
             if self._survey and not inspection.needs_survey_first(self.dataset, reads_text):
                 trace("survey beside the scan")
-                hoped.append(self.dataset.parts)
+                unsurveyed.append(self.dataset.parts)
             else:
                 self._finish_survey()
             return self.dataset.parts
@@ -193,9 +197,9 @@ class Reader:
             inspection.refuse_corrupt_file(self._engine, self.dataset, error)
             raise
         finally:
-            if hoped:
+            if unsurveyed:
                 self._finish_survey()
-                if not inspection.are_read_alike(hoped[0], self.dataset.parts):
+                if not inspection.are_read_alike(unsurveyed[0], self.dataset.parts):
                     raise Trouble(Cause.OVERTAKEN)
 
     def _finish_survey(self) -> None:

@@ -150,3 +150,50 @@ def test_a_year_of_reports_needs_few_open_files():
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)),
     )
     assert done.stdout.splitlines()[1:] == [f"1,mug,{sum(range(141))}", "2,pen,280"]
+
+
+def lines(text):
+    return write("in.csv", text.replace("/", "\n") + "\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("item,cur,n/mug,USD,10/pen,USD,20/Total,USD,30/Count,,2", 5),
+        ("item,cur,n/mug,USD,10/pen,USD,20/Grand Total,USD,50", 4),
+        ("item,cur,n/mug,USD,10/pen,USD,20/Total,USD,30.01", 4),
+        ("in,item,n/N,mug,4/N,pen,8/N,Subtotal,12.01/S,mug,6/S,pen,12/S,Subtotal,18", 4),
+        ("item,n/mug,10/pen,20/Total: Campaigns,30/Total: Account,60/Total: Search,50", 5),
+        ("item,n/mug,10/pen,20/Total Income,30.01", 4),
+        ("item,n/mug,4/pen,8/Total Income,12/mug,6/pen,12/Total Expenses,18.01", 7),
+        ("item,n/mug,4/pen,9/Total Sales,13/Gross Profit,70/mug,6/pen,11/Total Costs,17", 5),
+        ("item,n/mug,10/pen,20/Colgate Total,30", 4),
+    ],
+)
+def test_what_may_be_no_data_stops_the_run_at_its_line(text, line):
+    with pytest.raises(InputError, match=rf"(?s)in\.csv:{line}: .*--skip-bad"):
+        sums(lines(text))
+    assert sums("in.csv", skip_bad=True)[0] == {"mug": 10, "pen": 20}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,cur,n/Paste Total,USD,12/mug,USD,10/pen,USD,25/Total,USD,47",
+        "item,n/mug,10/Paste Total,12/pen,25/,47",
+        "item,n/,47/mug,10/Paste Total,12/pen,25",
+        "item,n/mug,10/Paste Total,12/pen,25/Total général,47",
+    ],
+)
+def test_product_called_total_is_part_of_the_total(text):
+    assert sums(lines(text))[0] == {"mug": 10, "Paste Total": 12, "pen": 25}
+
+
+def test_total_of_figures_that_we_cannot_add_up_stops_the_run():
+    with pytest.raises(InputError, match=r"in\.csv:4: this may be a total"):
+        sqltopn.top(lines("item,time/mug,1:30:00/pen,0:45:00/Total,2:15:00"), by="item")
+
+
+def test_field_that_only_the_last_record_has_counts_for_every_question():
+    write("f", '{"item":"a","n":1}\n' * 9000 + '{"item":"Total","n":20000,"day":"2026-01-01"}\n')
+    assert sums("f")[0] == {"a": 9000, "Total": 20000}

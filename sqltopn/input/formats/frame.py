@@ -16,7 +16,7 @@ from sqltopn.input.formats.base import (
 )
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.frames import BYTES_PER_ROW, Frame
-from sqltopn.input.totals.labels import EDGE_ROWS
+from sqltopn.input.values.labels import EDGE_ROWS
 from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.engine import Engine
 

@@ -17,7 +17,7 @@ from sqltopn.input.formats.base import (
 )
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import private_copy
-from sqltopn.input.totals.labels import EDGE_ROWS
+from sqltopn.input.values.labels import EDGE_ROWS
 from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.database import duckdb

@@ -1,1 +1,1 @@
-"""A report's rows of totals are no data. `labels` finds such files, and `rule` judges the rows."""
+"""A report's rows of totals are no data. `values/labels.py` tells which files may have any."""

@@ -9,11 +9,11 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.faults import Damage, Fault, FaultLog
 from sqltopn.input.formats.base import Part, cell_name
 from sqltopn.input.scan import opened, sampler
-from sqltopn.input.totals.labels import EDGE_ROWS, LABEL
 from sqltopn.input.totals.rule import Report, Row
 from sqltopn.input.values import numbers
 from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.census import merged, take_census
+from sqltopn.input.values.labels import EDGE_ROWS, FIGURE, LABEL
 from sqltopn.input.values.notations import notation_shown
 from sqltopn.input.values.stored import Category
 from sqltopn.model.account import Skip
@@ -27,9 +27,15 @@ _DOUBTFUL = Fault(
     advice="If it is a total, add --skip-bad to leave such rows out (--rejects FILE lists them).\n"
     "If it is data, add --keep-totals.",
 )
+_TWICE = Fault(
+    Damage.ROW,
+    "the rows above add up to twice this total, so some of them seem to be the sums of groups",
+    advice="Save the pivot table in tabular form, or add --skip-bad and filter out the groups "
+    "with --where.\nIf this row is data, add --keep-totals.",
+)
 _SUMMARY = Fault(
     Damage.ROW,
-    "this stands below the last total, so it may be a summary and no data",
+    "this follows a total and is part of none, so it may be a summary and no data",
     advice="If so, add --skip-bad to leave such rows out (--rejects FILE lists them).\n"
     "If it is data, add --keep-totals, and filter out any totals with --where.",
 )
@@ -51,10 +57,11 @@ def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) 
         second = Report(fewer, part.left_out, dataset.schema.is_list).verdict()
         verdict = min(verdict, second, key=lambda found: len(found.unexplained))
     faults = dict.fromkeys(verdict.summaries, _SUMMARY) | dict.fromkeys(verdict.doubtful, _DOUBTFUL)
+    faults |= {row.number: _TWICE for row in rows if row.number in verdict.doubtful and row.is_half}
     locate, shown = part.locator(engine), max(verdict.totals, default=0)
     spelled = {row.number: row.spelled for row in rows}
     for number in sorted({*faults, shown} - {0}):
-        line, text = locate(number, spelled[number])
+        line, text = locate(number, spelled.get(number, ""))
         if number in faults:
             log.add(faults[number], line, text)
         else:
@@ -78,15 +85,16 @@ def _decimal_marks(engine: Engine, alone: Dataset) -> dict[int, str]:
 
 
 def _rows(
-    engine: Engine, alone: Dataset, marks: dict[int, str], labelled: Collection[int] = ()
+    engine: Engine, alone: Dataset, marks: dict[int, str], labelled: Collection[int] | None = None
 ) -> list[Row]:
     """Labels count only in the `labelled` rows, if those are given."""
     cells = {at: Cell.that_is_clean(cell_name(at)) for at in alone.parts[0].positions}
     label = case({f"strlen({c.name}) < 100 AND {c.matches(LABEL)}": c.name for c in cells.values()})
-    if labelled:
+    if labelled is not None:
         label = case({f"row IN {sorted(labelled)}": label})
     texts = (
-        f"CAST({f'amount_{at} IS NULL AND ' * (at in marks)}NOT ({cell.is_missing}) AS INTEGER)"
+        f"CAST({f'amount_{at} IS NULL AND ' * (at in marks)}"
+        f"NOT ({cell.is_missing} OR {cell.matches(FIGURE)}) AS INTEGER)"
         for at, cell in cells.items()
     )
     unlabelled = [f"if(label IS NULL, amounts[{at}], NULL)" for at in range(1, len(marks) + 1)]

@@ -70,7 +70,7 @@ LOOKALIKES = {
 
 @pytest.mark.seeds(30)
 def test_data_that_resembles_a_report_is_never_dropped_or_rewritten(chance):
-    columns = chance.sample(list(LOOKALIKES), 3)
+    columns = [*chance.sample(list(LOOKALIKES)[:-1], 2), "name"]
     rows = [
         [*(chance.choice(LOOKALIKES[column]) for column in columns), str(chance.randint(20, 60))]
         for _ in range(chance.choice([8, 30, 3000]))
@@ -78,7 +78,7 @@ def test_data_that_resembles_a_report_is_never_dropped_or_rewritten(chance):
     rows[1:1] = [
         [*(LOOKALIKES[c][at % len(LOOKALIKES[c])] for c in columns), "9"] for at in range(5)
     ]
-    if "brand" in columns and "name" in columns:
+    if "brand" in columns:
         rows[chance.choice([0, -1])][columns.index("brand")] = "Total"
     if chance.random() < 0.5 and columns[0] != "phone":
         rows.append([chance.choice(LOOKALIKES[columns[0]]), "", "", ""])

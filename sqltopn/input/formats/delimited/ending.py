@@ -11,8 +11,8 @@ from sqltopn.input.formats.delimited.records import Record, records
 from sqltopn.input.formats.delimited.start import END_MARKS
 from sqltopn.input.formats.span import Span
 from sqltopn.input.stores.base import CHUNK
-from sqltopn.input.totals.labels import EDGE_ROWS, may_have_label
 from sqltopn.input.values.dates import is_date
+from sqltopn.input.values.labels import EDGE_ROWS, may_have_label
 
 _TAIL, _MOST_FOOTERS = 2**13, 20
 _SURE_FOOTER = re.compile(

@@ -9,8 +9,8 @@ from sqltopn.input.formats.delimited.layout import Layout, is_value
 from sqltopn.input.formats.delimited.records import records
 from sqltopn.input.formats.delimited.start import END_MARKS, START_SIZE
 from sqltopn.input.stores.base import File
-from sqltopn.input.totals.labels import is_label
 from sqltopn.input.values.base import is_missing
+from sqltopn.input.values.labels import is_label
 
 _CODE = "[^ 0-9]*[0-9][^ ]*"
 

@@ -12,7 +12,7 @@ from sqltopn.input.formats.delimited.records import LINE, Dialect, Record, fits,
 from sqltopn.input.formats.delimited.tidy import TidyRows, tidy_rows
 from sqltopn.input.formats.span import Span, count_lines
 from sqltopn.input.formats.text_file import LONGEST_LINE
-from sqltopn.input.totals.labels import is_labelled
+from sqltopn.input.values.labels import is_labelled
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
 

@@ -16,9 +16,9 @@ from sqltopn.input.formats.span import BOM, Span
 from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.input.formats.text_part import TextPart
 from sqltopn.input.stores.base import File
-from sqltopn.input.totals.labels import EDGE_ROWS
 from sqltopn.input.trouble import Cause, fail
 from sqltopn.input.values import defused
+from sqltopn.input.values.labels import EDGE_ROWS
 from sqltopn.input.values.stored import Storage
 from sqltopn.input.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.model.account import Skip

@@ -19,8 +19,8 @@ from sqltopn.input.formats.span import OVERLAP, WINDOW, Span
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.picks import as_typed
-from sqltopn.input.totals.labels import is_labelled
 from sqltopn.input.values.base import is_missing
+from sqltopn.input.values.labels import is_labelled
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
 
@@ -57,7 +57,8 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
         starts = _table_starts(engine, Span.of(span.file), layout.dialect)
         pick = as_typed(span.file, str(bisect_right(starts, offset)))
         line = span.line_at(offset) + sum(record.end < header.end for record in again)
-        remedy = f"Pick one by its number, as in {pick}" if len(starts) > 1 else "Save each apart"
+        can_pick = len(starts) > 1 and not span.file.name.endswith("]")  # A sheet is a pick itself.
+        remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
         raise InputError(
             f"{span.file.name}:{line}: a second table seems to start here, after a blank line\n"
             f"  {header.text.strip()[:200]}\n"

@@ -8,7 +8,7 @@ from typing import Any
 from sqltopn.input.formats.base import Rows
 from sqltopn.input.formats.json.fields import JsonField
 from sqltopn.input.formats.span import Span
-from sqltopn.input.totals.labels import EDGE_ROWS, may_have_label
+from sqltopn.input.values.labels import EDGE_ROWS, may_have_label
 
 _BYTES = 2**12
 
