@@ -1,7 +1,7 @@
 -- The rows that bear on a report's totals: those with a label, the first and the last ones.
 -- For each column of numbers, each has its amount, and the sum and count of the unlabelled amounts down to it.
 WITH cells AS (
-    SELECT row, $label AS label, $texts AS texts, [$amounts] AS amounts
+    SELECT *, $label AS label, [$amounts] AS amounts
     FROM (SELECT *, $read FROM ($rows))
 ),
 running AS MATERIALIZED (
@@ -29,6 +29,6 @@ ending_a_run AS (
     WHERE total.amount <> 0
     GROUP BY ALL
 )
-SELECT *, row = (SELECT min(row) FROM running) AS is_first
+SELECT row, label, $texts, amounts, sums, counts, run_after, row = (SELECT min(row) FROM running)
 FROM marked LEFT JOIN ending_a_run USING (row)
 ORDER BY row

@@ -197,3 +197,9 @@ def test_total_of_figures_that_we_cannot_add_up_stops_the_run():
 def test_field_that_only_the_last_record_has_counts_for_every_question():
     write("f", '{"item":"a","n":1}\n' * 9000 + '{"item":"Total","n":20000,"day":"2026-01-01"}\n')
     assert sums("f")[0] == {"a": 9000, "Total": 20000}
+
+
+def test_total_of_a_large_parquet_file():
+    rows = [[f"{hash((at, 1))}", "mug", 1] for at in range(150_000)] + [[None, "Total", 150_000]]
+    pandas.DataFrame(rows, columns=["id", "item", "n"]).to_parquet("f", row_group_size=40_000)
+    assert sums("f")[0] == {"mug": 150_000}

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,15 +17,17 @@ from sqltopn.input.formats.base import (
 )
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import private_copy
-from sqltopn.input.values.labels import EDGE_ROWS
+from sqltopn.input.values.labels import EDGE_ROWS, SIGN_OF_LABEL
 from sqltopn.input.values.numbers import MOST_DIGITS
 from sqltopn.input.values.stored import Storage
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import file_list, literal, render
+from sqltopn.runtime.sql import file_list, is_numeric, literal, literals, render
 
 _WORTH_A_QUERY = 4
 _SMALL = 2**20
+# The total of a large file is surely so many times its usual number.
+_OUTLIER = 100
 _DAMAGE = duckdb.InvalidInputException, duckdb.IOException
 
 
@@ -77,36 +79,14 @@ class Parquet(Part):
 
     @classmethod
     def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        """Files with the same columns and about as many rows share a query."""
-        found: dict[str | None, list[Sequence[str]]] = {}
-        paths = {part.path or "": part.table for part in parts if part._has_edges_at_hand}
-        if not paths:
-            return [[] for _ in parts]
+        """Text is slow to read, so of a large file only if a number stands out as a total would."""
         _connect(engine, [part.copy or part.file for part in parts])
-        alike: dict[Hashable, dict[str, int]] = {}
-        counts = engine.rows(f"SELECT num_rows FROM parquet_file_metadata({file_list(paths)})")
-        for (path, table), (count,) in zip(paths.items(), counts, strict=True):
-            alike.setdefault((table.columns, table.storage, count // 2**14), {})[path] = count
-        for files in alike.values():
-            names = list(files)
-            sql = render(
-                "read/parquet_edges",
-                file=_read(names),
-                rows=EDGE_ROWS,
-                counts=list(files.values()),
-                least=min(files.values()),
-            )
-            try:
-                found |= {names[at]: rows for at, rows in engine.rows(sql)}
-            except duckdb.Error:
-                engine.check()  # A scan that reads the damage will name its file.
+        texts = [p for p in parts if any(own.sql_type == "VARCHAR" for own in p.table.storage)]
+        large = [p for p in texts if p.size > _SMALL and not (p.copy or p.file).store.is_remote]
+        numbers = _edges(engine, large, is_numeric, pattern="")
+        likely = [p for p in texts if p.size <= _SMALL or _has_outlier(numbers.get(p.path, []))]
+        found = _edges(engine, likely, lambda _: True, pattern=f"^,|{SIGN_OF_LABEL}")
         return [found.get(part.path, []) for part in parts]
-
-    @property
-    def _has_edges_at_hand(self) -> bool:
-        """A label needs a column of text. Of a large remote file, only columns in use travel."""
-        has_text = any(own.sql_type == "VARCHAR" for own in self.table.storage)
-        return has_text and (self.size <= _SMALL or not (self.copy or self.file).store.is_remote)
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -142,6 +122,42 @@ class Parquet(Part):
     def locator(self, engine: Engine) -> Locator:
         before = self.rows.start if self.rows else 0
         return lambda row, cells: (before + row, cells)
+
+
+def _edges(
+    engine: Engine, parts: Sequence[Parquet], is_wanted: Callable[[str], bool], pattern: str
+) -> dict[str | None, Rows]:
+    """By path, in the columns of the wanted types. Files that are alike share a query."""
+    tables, found = {part.path or "": part.table for part in parts}, dict[str | None, Rows]()
+    if not tables:
+        return found
+    alike: dict[tuple[tuple[int, ...], Hashable], dict[str, int]] = {}
+    counts = engine.rows(f"SELECT num_rows FROM parquet_file_metadata({file_list(tables)})")
+    for (path, table), (count,) in zip(tables.items(), counts, strict=True):
+        wanted = tuple(at for at, own in enumerate(table.storage) if is_wanted(own.sql_type))
+        alike.setdefault((wanted, (table.columns, table.storage, count // 2**14)), {})[path] = count
+    for (wanted, _), files in alike.items():
+        paths = list(files)
+        names = ", ".join(map(cell_name, range(len(tables[paths[0]].columns))))
+        sql = render(
+            "read/parquet_edges",
+            file=f"{_read(paths)} AS stored({names})",
+            columns=literals([cell_name(at) for at in wanted]),
+            rows=EDGE_ROWS,
+            counts=list(files.values()),
+            least=min(files.values()),
+            pattern=literal(pattern),
+        )
+        try:
+            found |= {paths[at]: rows for at, rows in (engine.rows(sql) if wanted else ())}
+        except duckdb.Error:
+            engine.check()  # A scan that reads the damage will name its file.
+    return found
+
+
+def _has_outlier(rows: Rows) -> bool:
+    columns = (sorted(abs(float(n)) for n in cells if n) for cells in zip(*rows, strict=True))
+    return any(sizes[-1] > _OUTLIER * sizes[len(sizes) // 2] for sizes in columns if sizes)
 
 
 def select_cells(paths: Sequence[str], positions: Sequence[int], rows: range | None) -> Cells:

@@ -13,13 +13,13 @@ from sqltopn.input.totals.rule import Report, Row
 from sqltopn.input.values import numbers
 from sqltopn.input.values.base import Cell, Notation
 from sqltopn.input.values.census import merged, take_census
-from sqltopn.input.values.labels import EDGE_ROWS, FIGURE, LABEL
+from sqltopn.input.values.labels import EDGE_ROWS, FIGURE, LABEL, SIGN_OF_LABEL
 from sqltopn.input.values.notations import notation_shown
 from sqltopn.input.values.stored import Category
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import case, render
+from sqltopn.runtime.sql import case, literal, render
 
 _DOUBTFUL = Fault(
     Damage.ROW,
@@ -90,8 +90,9 @@ def _rows(
     """Labels count only in the `labelled` rows, if those are given."""
     cells = {at: Cell.that_is_clean(cell_name(at)) for at in alone.parts[0].positions}
     label = case({f"strlen({c.name}) < 100 AND {c.matches(LABEL)}": c.name for c in cells.values()})
-    if labelled is not None:
-        label = case({f"row IN {sorted(labelled)}": label})
+    whole_row = f"lower(concat_ws(',', {', '.join(cell.name for cell in cells.values())}))"
+    may_have_one = f"regexp_matches({whole_row}, {literal(SIGN_OF_LABEL)})"
+    label = case({may_have_one if labelled is None else f"row IN {sorted(labelled)}": label})
     texts = (
         f"CAST({f'amount_{at} IS NULL AND ' * (at in marks)}"
         f"NOT ({cell.is_missing} OR {cell.matches(FIGURE)}) AS INTEGER)"

@@ -24,6 +24,9 @@ BARE_LABEL = rf"(?i:{_OPEN}{_TOTAL}{_CLOSE})"
 SUFFIXED_LABEL = f".* {BARE_LABEL}"
 # All is the margin of pandas.
 LABEL = rf"{SURE_LABEL}|(?:.* )?{BARE_LABEL}(?:[ :：].*)?|.*(?:[合总總小][计計]|汇总).*|All|Overall"
+# In lower case, every label has one of these.
+_SIGNS = "tota", "sum", "gesamt", "all", "计", "計", "总"
+SIGN_OF_LABEL = "|".join(_SIGNS)
 # The likes of 2:15:00, 3.8k and 1h 5m are neither text nor amounts that we can add up.
 FIGURE = "[0-9]+(?::[0-9][0-9]){1,2}|(?:[0-9][0-9.,]* ?[a-zA-Z]{1,2} ?)+"
 # A summary or two may follow the last total.
@@ -38,7 +41,8 @@ def is_label(text: str) -> bool:
 
 def may_have_label(text: str) -> bool:
     """Most text shows at once that it has none."""
-    return bool(re.search(r"tota|sum|gesamt|all\b|计|計|总", text.lower()))
+    lower = text.lower()
+    return any(sign in lower for sign in _SIGNS)
 
 
 def is_labelled(row: Row) -> bool:

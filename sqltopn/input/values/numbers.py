@@ -18,7 +18,7 @@ from sqltopn.input.values.base import (
     without_point_zero,
 )
 from sqltopn.input.values.text import pattern_of, quoted_pattern
-from sqltopn.runtime.sql import literal
+from sqltopn.runtime.sql import case, literal
 
 MOST_DIGITS = 38
 BIGINT_DIGITS = 19
@@ -67,7 +67,9 @@ def roughly(cell: Cell, mark: str) -> str:
     """Any amount as a DOUBLE, and NULL for anything else."""
     number = amounts.unsigned(mark)
     is_amount = cell.matches(f"{amounts.amount(number)}|{amounts.percentage(number)}")
-    return f"if({is_amount}, TRY_CAST({_signed_digits(cell.text, mark)} AS DOUBLE), NULL)"
+    is_plain = cell.matches("-?[0-9]+" + r"(?:\.[0-9]+)?" * (mark == "."))
+    digits = case({is_plain: cell.text, is_amount: _signed_digits(cell.text, mark)})
+    return f"TRY_CAST({digits} AS DOUBLE)"
 
 
 def categories(core: Cell) -> dict[str, str]:
