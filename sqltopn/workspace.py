@@ -180,8 +180,8 @@ class Workspace:
     def _find(self, files: Files | Source, question: Question, *others: Path | None) -> Source:
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
-        if question.against:
-            earlier = find_source(self.engine, files.schema, question.against, files.options)
+        if paths := question.earlier_paths:
+            earlier = find_source(self.engine, files.schema, paths, files.options)
             files = files.beside(earlier)
         self._check_targets([files], question.conditions, files.options.rejects, *others)
         return files

@@ -1,15 +1,20 @@
--- Each key's total beside its earlier one. totals: of both sides, told apart by `earlier`.
--- A key that one side lacks has 0 there, and no rank. join: FULL keeps the keys that are gone.
-WITH sides AS ($totals),
+-- Each key's total beside its earlier one. sides: the totals of both, told apart by `earlier`.
+-- A key that one side lacks has the value `of_no_rows` there, and no rank.
+-- join: FULL keeps the keys that are gone. has_previous: false in a period that has none before it.
+WITH totals_of_all AS ($totals),
+sides AS ($sides),
 before AS (
     SELECT *, if(rows >= $min_rows,
         rank() OVER ($partition ORDER BY rows < $min_rows, $order), NULL) AS previous_rank
     FROM sides
     WHERE earlier
 )
-SELECT $keys, coalesce(now.rows, 0) AS rows, coalesce(before.rows, 0) AS earlier_rows,
-    if(now.rows IS NULL, 0, now.value) AS value,
-    if(before.rows IS NULL, 0, before.value) AS previous,
-    coalesce(now.value, 0) - coalesce(before.value, 0) AS change, previous_rank$extras
-FROM (FROM sides WHERE NOT earlier) AS now
-$join JOIN before ON $same_key
+SELECT * REPLACE (if($has_previous, previous, NULL) AS previous),
+    if($has_previous, $change, NULL) AS change
+FROM (
+    SELECT $keys, coalesce(now.rows, 0) AS rows, coalesce(before.rows, 0) AS earlier_rows,
+        if(now.rows IS NULL, $of_no_rows, now.value) AS value,
+        if(before.rows IS NULL, $of_no_rows, before.value) AS previous, previous_rank$extras
+    FROM (FROM sides WHERE NOT earlier) AS now
+    $join JOIN before ON $same_key
+)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 from sqltopn.errors import UsageError
+from sqltopn.model.formulas import is_function
 from sqltopn.model.options import Input
 from sqltopn.model.question import Measure, Question
 
@@ -28,12 +29,15 @@ class Keywords(TypedDict, total=False):
     against: Input | os.PathLike[str] | Sequence[Input | os.PathLike[str]]
     movers: bool
     round: int | None
+    last: str | None
+    groups: int | None
     # sum="qty" is short for measure="sum", of="qty".
     sum: str | None
     avg: str | None
     min: str | None
     max: str | None
     distinct: str | None
+    median: str | None
 
 
 def with_keywords(question: Question, keywords: Keywords) -> Question:
@@ -53,4 +57,6 @@ def with_keywords(question: Question, keywords: Keywords) -> Question:
         )
     for measure, column in measured.items():
         fields |= {"measure": measure, "of": column}
+    if not is_function(fields.get("measure", Measure.SUM) or ""):  # A formula names its columns.
+        fields.setdefault("of", None)
     return replace(question, **fields)

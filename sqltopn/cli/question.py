@@ -23,14 +23,14 @@ _MEASURES = {
     where="Which rows and keys",
     n="What to show",
 )
-@with_options(before="where", options=_MEASURES)
+@with_options(before="measure", options=_MEASURES)
 def question_options(
     by: Annotated[
         Repeated,
         Option(
             metavar="COL",
-            help="A column, file, an expression, or COL:PERIOD with year, quarter, month, week, "
-            "day or hour; repeatable.",
+            help="A column, file, an expression, COL:words, or COL:PERIOD with year, quarter, "
+            "month, week, day, hour or minute; repeatable.",
         ),
     ] = None,
     per: Annotated[
@@ -43,14 +43,32 @@ def question_options(
     ignore_case: Annotated[
         bool, Option("--ignore-case", help="Ignore the case of keys, also in --where.")
     ] = False,
+    measure: Annotated[
+        str | None,
+        Option(
+            metavar="X",
+            help="Rank by arithmetic over measures, such as 'sum(profit)/sum(sales) as margin', "
+            "'p95(seconds)' or 'count filter (where status >= 500) / count'.",
+        ),
+    ] = None,
     where: Annotated[
         Repeated,
         Option(metavar="SQL", help="Count only rows that meet this condition; repeatable."),
+    ] = None,
+    last: Annotated[
+        str | None,
+        Option(
+            metavar="COL:SPAN",
+            help="In top, count only the latest periods, such as date:month or date:30days.",
+        ),
     ] = None,
     min_rows: Annotated[
         int | None, Option(metavar="N", help="Rank only keys with at least N rows.")
     ] = None,
     n: Annotated[str, Option("-n", metavar="N", help="How many keys to show, or all.")] = "10",
+    groups: Annotated[
+        int | None, Option(metavar="N", help="With --per, show only the N largest groups.")
+    ] = None,
     bottom: Annotated[bool, Option("--bottom", help="Smallest values first.")] = False,
     ties: Annotated[bool, Option("--ties", help="Keep every key that ties with the Nth.")] = False,
     with_: Annotated[
@@ -58,7 +76,7 @@ def question_options(
         Option(
             "--with",
             metavar="X",
-            help="One more column: count, sum(COL) or another measure, or a column for its "
+            help="One more column: anything that --measure takes, or a column for its "
             "commonest value; repeatable.",
         ),
     ] = None,
@@ -67,7 +85,11 @@ def question_options(
     ] = False,
     against: Annotated[
         Repeated,
-        Option(metavar="PATH", help="In top, add the value and rank in these earlier files."),
+        Option(
+            metavar="PATH|previous",
+            help="In top, add the value and rank in these earlier files, or in the previous "
+            "periods of --last or --per.",
+        ),
     ] = None,
     movers: Annotated[
         bool, Option("--movers", help="With --against, rank by the change; --bottom gives falls.")
@@ -77,14 +99,14 @@ def question_options(
     ] = None,
     **measures: str | None,
 ) -> Question:
-    given = [(Measure(name), column) for name, column in measures.items() if column is not None]
-    if len(given) > 1:
-        (first, _), (second, column), *_ = given
+    given = [(name, column) for name, column in measures.items() if column is not None]
+    if given and (len(given) > 1 or measure is not None):
+        first, (second, column) = "measure" if measure else given[0][0], given[-1]
         raise UsageError(
             f"give only one of --{first} and --{second} to rank by. "
             f"To show the other too, add --with '{second}({column})'."
         )
-    measure, of = given[0] if given else (None, None)
+    measure, of = given[0] if given else (measure, None)
     return Question(
         n="all" if n.lower() == "all" else int(n) if n.isdecimal() and len(n) < 20 else 0,
         by=by or (),
@@ -102,4 +124,6 @@ def question_options(
         against=against or (),
         movers=movers,
         round=places,
+        last=last,
+        groups=groups,
     )

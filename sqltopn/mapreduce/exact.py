@@ -13,7 +13,7 @@ from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
 from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
-from sqltopn.ranking.top import find_leaders
+from sqltopn.ranking.top import find_leaders, split_keys
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain
@@ -45,9 +45,8 @@ def _tally(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped
     def tally(scan: Scan) -> Stored:
         with scan.rows(plan.fields) as rows:
             steps = {"input": rows, "records": plan.records("input")}
-            if plan.question.split is not None:
-                steps["items"] = plan.split("records")
-            return engine.store(chain(**steps, partials=plan.combine(list(steps)[-1])))
+            counted = engine.store(chain(**steps, partials=plan.combine("records")))
+        return split_keys(engine, plan, counted)
 
     partials, _ = Reader(engine, split, advice.flow, has_all_rows=False).run((), tally)
     kept = pack(engine, plan.only_kept(partials.name))

@@ -19,7 +19,8 @@ from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.question import Question
 from sqltopn.ranking.bind import open_request
-from sqltopn.ranking.plan import Plan
+from sqltopn.ranking.plan import Plan, can_be_bounded
+from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
@@ -51,13 +52,14 @@ class Mapper:
 
     def __init__(self, engine: Engine, source: Source, question: Question) -> None:
         self.engine, self.source = engine, source
-        self.dataset, self.request = open_request(engine, source, question)
+        self.dataset, request = open_request(engine, source, question)
+        self.request = request._replace(needs_whole_keys=can_be_bounded(question))
 
     def run(self, runner: Runner, task: MapTask) -> MapOutput:
         def attempt() -> MapOutput:
             likely = self.request.likely_fields
             self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
-            return self._map(runner, task, self.request.plan(self.engine, self.dataset))
+            return self._map(runner, task, plan_for(self.engine, self.dataset, self.request))
 
         def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
             return runner.gather(stage, [runner.submit(work, *call) for call in calls])

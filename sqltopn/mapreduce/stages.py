@@ -16,7 +16,7 @@ from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import SPLIT_NUMBER, Plan
-from sqltopn.ranking.top import split_keys, store_partials, summarize
+from sqltopn.ranking.top import items_of, split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain, render
@@ -95,7 +95,7 @@ def map_splits(
     reports = [SplitReport(*summaries[number], account) for number, account in enumerate(accounts)]
     if not records:
         return list(map(Mapped, reports, passed_on(partials.name)))
-    items = records.name if plan.question.split is None else f"({plan.split(records.name)})"
+    items = items_of(engine, plan, records)
     return list(map(Mapped, reports, passed_on(partials.name), passed_on(items)))
 
 

@@ -62,6 +62,8 @@ def require(
 ) -> None:
     if question.against:
         raise UsageError("--against is for top; a job ranks one set of files")
+    if question.last:
+        raise UsageError("--last is for top; in a job, write --where \"date >= '2026-01-01'\"")
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
             raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")

@@ -1,39 +1,38 @@
 """What to rank, by what, and how many."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from pathlib import Path
 from typing import Literal
 
-from sqltopn.errors import UsageError, one_of
+from sqltopn.errors import UsageError
+from sqltopn.model import formulas
+from sqltopn.model.formulas import Call, Measure, Parsed
 from sqltopn.model.options import Input, inputs_of
+from sqltopn.model.periods import Last, ends_in_period
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
 
+__all__ = ["MOST_ROWS", "PREVIOUS", "Measure", "Question"]
+
+PREVIOUS = "previous"
 MOST_ROWS = 10**9
 _MOST_PLACES = 18
 
 
-class Measure(StrEnum):
-    COUNT = "count"
-    SUM = "sum"
-    AVG = "avg"
-    MIN = "min"
-    MAX = "max"
-    DISTINCT = "distinct"
-
-
 @dataclass(frozen=True)
 class Question:
-    """The top `n` values of `by`, ranked by `measure` of `of`, within each `per`.
+    """The top `n` values of `by`, ranked by `measure`, within each `per`.
 
-    With no `by` or `measure`, the kind of file decides. `label` names the value's column.
-    The other fields are named after the options.
+    The measure is a formula such as "sum(a)/sum(b)", or else a function such as "sum" `of` a
+    column. With no `by` or `measure`, the kind of file decides. `label` names the value's
+    column. The other fields are named after the options.
     """
 
     n: int | Literal["all"] = 10
     by: Sequence[str] = ()
-    measure: Measure | None = None
+    measure: Measure | str | None = None
     of: str | None = None
     per: Sequence[str] = ()
     where: str | Sequence[str] | None = None
@@ -48,19 +47,34 @@ class Question:
     against: Sequence[Input] = ()
     movers: bool = False
     round: int | None = None
+    last: str | None = None
+    groups: int | None = None
 
     def __post_init__(self) -> None:
         # Callers of the API may give one of anything on its own, and a measure by its name.
         for name in ("by", "per", "with_"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
-        object.__setattr__(self, "against", inputs_of(self.against))
-        if self.measure is not None:
-            object.__setattr__(self, "measure", one_of(Measure, self.measure))
+        against = f"./{PREVIOUS}" if _is_path_called_previous(self.against) else self.against
+        object.__setattr__(self, "against", inputs_of(against))
+        if self.measure in list(Measure):
+            object.__setattr__(self, "measure", Measure(self.measure))
+        self._check()
+
+    def _check(self) -> None:
         if self.n != "all" and not (isinstance(self.n, int) and 1 <= self.n <= MOST_ROWS):
             raise UsageError(f"-n takes a number from 1 to {MOST_ROWS:,}, or all")
-        if (self.of is None) != (self.measure in (None, Measure.COUNT)):
-            raise UsageError("sum, avg, min, max and distinct each need a column; count takes none")
+        needs_column = self.measure != Measure.COUNT and formulas.is_function(self.measure or "")
+        if self.of is not None and not needs_column:
+            functions = ", ".join(name for name in Measure if name != Measure.COUNT)
+            raise UsageError(f"only {functions} and percentiles such as p95 are `of` a column")
+        self.parsed_measure  # noqa: B018 (It raises if it is misspelled.)
+        if self.last is not None:
+            Last.parse(self.last)
+        if self.groups is not None and not (self.per and 1 <= self.groups <= MOST_ROWS):
+            raise UsageError(
+                "--groups takes a number from 1, and needs --per COL to make the groups"
+            )
         if self.min_rows is not None and not 1 <= self.min_rows < 2**62:
             raise UsageError("--min-rows must be at least 1")
         if self.round is not None and not 0 <= self.round <= _MOST_PLACES:
@@ -68,16 +82,30 @@ class Question:
         if self.split is not None and (not self.split or len(self.by) > 1):
             raise UsageError("--split needs a separator, such as ';', and only one --by column")
         if self.movers and not self.against:
-            raise UsageError("--movers ranks by the change, so it needs --against EARLIER_FILES")
+            raise UsageError(
+                "--movers ranks by the change, so it needs "
+                "--against EARLIER_FILES or --against previous"
+            )
         if self.movers and self.share:
             raise UsageError("--share is of the values, but --movers ranks by their change")
 
+    @property
+    def parsed_measure(self) -> Parsed:
+        if self.of is not None:
+            return Parsed(Call(str(self.measure), self.of), f"{self.measure}({self.of})")
+        return formulas.parse("--measure", Measure.COUNT if self.measure is None else self.measure)
+
     def with_defaults(self, schema: Schema) -> "Question":
+        """Also, a formula that is one plain call becomes that function `of` its column."""
         by = self.by or ([schema.key] if schema.key else [])
         if self.measure is None and schema.is_list:
             label = self.label or schema.number
             return replace(self, by=by, measure=Measure.SUM, of=schema.number, label=label)
-        return replace(self, by=by, measure=self.measure or Measure.COUNT)
+        call, _, alias = self.parsed_measure
+        if not isinstance(call, Call) or call.condition:
+            return replace(self, by=by)
+        label = self.label or alias
+        return replace(self, by=by, measure=call.function, of=call.argument, label=label)
 
     def is_default_of(self, schema: Schema) -> bool:
         """Whether it differs from what the kind asks by itself in nothing but `n`."""
@@ -85,6 +113,25 @@ class Question:
         by, of = list(map(schema.column_called, full.by)), full.of and schema.column_called(full.of)
         named = replace(full, by=by, of=of, label=None, where=self.conditions or None)
         return named == replace(Question(self.n).with_defaults(schema), label=None)
+
+    @property
+    def is_against_previous(self) -> bool:
+        """With no periods to go back by, `previous` can only be a path."""
+        has_periods = self.last is not None or any(map(ends_in_period, self.per))
+        return has_periods and any(_is_previous(given) for given in self.against)
+
+    @property
+    def earlier_paths(self) -> Sequence[Input]:
+        if self.is_against_previous:
+            if len(self.against) > 1:
+                raise UsageError("give --against previous or earlier files, not both")
+            return ()
+        if any(map(_is_previous, self.against)) and not os.path.exists(PREVIOUS):
+            raise UsageError(
+                "--against previous needs periods to go back by: add --last date:month, "
+                "--last date:30days or --per date:month, with your column of dates"
+            )
+        return self.against
 
     @property
     def limit(self) -> int:
@@ -106,3 +153,12 @@ class Question:
         values += ["previous", "change", "previous_rank"] if self.against else []
         names, size = unique_names([*self.keys, "rank", *values]), len(self.keys)
         return [names[size], *names[:size], *names[size + 1 :]]
+
+
+def _is_previous(given: Input) -> bool:
+    return isinstance(given, str) and given == PREVIOUS
+
+
+def _is_path_called_previous(given: object) -> bool:
+    """A Path drops the ./ that would tell it from the word."""
+    return isinstance(given, Path) and str(given) == PREVIOUS

@@ -60,6 +60,19 @@ class Coverage:
         )
 
 
+class Span(NamedTuple):
+    """The dates that --last stands for, or those before them.
+
+    If its rows end within its last period, that period is `incomplete`. If the input starts within
+    it, `rows_start` says when.
+    """
+
+    first: str
+    last: str
+    incomplete: str | None = None
+    rows_start: str | None = None
+
+
 class Reuse(NamedTuple):
     """Of the `files` of a run with a cache: how many were not read, and how many it lacks.
 
@@ -87,12 +100,16 @@ class RankingFacts:
     cut_ties: int
     account: Account
     roles: tuple[Role, ...]
-    # What the files of --against add up to.
+    # What the earlier side of --against adds up to, unless each period has its own.
     earlier: Coverage | None = None
     caveat: str = ""
     # What one of the rows read is.
     unit: str = "row"
     reuse: Reuse | None = None
+    # What one of the `records` is, if a row can have several.
+    item: str | None = None
+    # Those of --last: its own, then that of --against. With no dates there are none.
+    spans: tuple[Span, ...] = ()
 
     def with_rows(self, relation: Relation) -> "Ranking":
         return Ranking(**vars(self), relation=relation)

@@ -1,11 +1,14 @@
-"""One definition of each measure."""
+"""One definition of each function of a measure."""
 
+import re
 from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
-from sqltopn.model.question import Measure
+from sqltopn.model.formulas import Measure
+from sqltopn.ranking.arithmetic import PLACES, Exact
 
-_AVERAGE_PLACES = 18
 WEIGHTED_COUNT = "CAST(sum(weight) AS BIGINT)"
 
 
@@ -13,7 +16,7 @@ class State(NamedTuple):
     """A column of a partial result, and the aggregates that make it.
 
     It is made of records, of records that each stand for `weight` rows, or of partial results.
-    In their SQL, {value} is the measured value, {item} a measured text, and {NAME} a state.
+    In their SQL, {value} is the measured value, {item} a measured item, and {NAME} a state.
     """
 
     name: str
@@ -37,35 +40,83 @@ class BucketBounds(NamedTuple):
     weight: str
 
 
-class Aggregate(NamedTuple):
-    """Records have the measured cell as `value` or, if the measure is `of_text`, as `item`.
+Sql = Callable[[Precision], str]
 
-    Then the records of each item are counted first, as `rows`, and make the states.
-    One that `adds` numbers needs them exact, with room for their sum.
-    Only a measure whose parts add up to its whole has `bounds`.
+
+class Aggregate(NamedTuple):
+    """Its `states` merge, and then `finish` as a value with that many decimal `places`.
+
+    Some measures need each different cell, or item, with its number of `rows`. Their states list a
+    key's items. But a list cannot spill to disk, so where it can, each item stays a partial
+    result of its own, and the aggregate `of_items` gives the value.
     """
 
     help: str
     states: tuple[State, ...]
-    finish: Callable[[Precision], str] = lambda _: "{value}"
+    finish: Sql = lambda _: "{value}"
+    places: Callable[[Precision], int] = lambda numbers: numbers.scale
+    of_items: Sql | None = None
+    # Whether its items come in order, with the columns of RUNNING_COUNTS.
+    sorts_items: bool = False
     of_text: bool = False
+    # If so, it gives one of those texts, as it is written.
+    is_a_name: bool = False
+    # If so, it needs exact numbers, with room for their sum.
     adds: bool = False
+    # Only a measure whose parts add up to its whole has these.
     bounds: BucketBounds | None = None
     is_rounded: bool = False
+    of_no_rows: str = "NULL"
+
+
+# Of one key's rows that have an item: those up to this item, and all. {key} is a PARTITION BY.
+RUNNING_COUNTS = (
+    "sum(rows) OVER ({key} ORDER BY {item} NULLS LAST ROWS UNBOUNDED PRECEDING) AS {item}_upto, "
+    "sum(if({item} IS NULL, 0, rows)) OVER ({key} ORDER BY {item} NULLS LAST "
+    "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS {item}_known"
+)
+
+
+def _average_places(numbers: Precision) -> int:
+    return max(numbers.scale, min(PLACES, numbers.room))
 
 
 def _average(numbers: Precision) -> str:
-    """The sum over the number of values, rounded half away from zero.
+    total, known = Exact.of_decimal("{value}", numbers.scale), Exact.of_decimal("{known}")
+    return total.divided(known, _average_places(numbers)).decimal
 
-    It goes by integers, because DuckDB divides as DOUBLE.
-    """
-    places = max(numbers.scale, min(_AVERAGE_PLACES, numbers.room))
-    units = "CAST(replace(CAST(abs({value}) AS VARCHAR), '.', '') AS HUGEINT)"
-    shift, known = f"{10 ** (places - numbers.scale)}::HUGEINT", "nullif({known}, 0)"
-    whole = f"{units} // {known} * {shift}"
-    rest = f"({units} % {known} * {shift} * 2 + {{known}}) // (2 * {known})"
-    last_place = f"CAST('1e-{places}' AS DECIMAL(38, {places}))"
-    return f"CAST(sign({{value}}) * ({whole} + {rest}) AS DECIMAL(38, 0)) * {last_place}"
+
+def _interpolated(share: Decimal, numbers: Precision) -> str:
+    """As in spreadsheets: the first of the sorted values is at 0, and the last at 1."""
+    step = Exact.of_constant(share)
+    whole, position = 10**step.places, f"({{item}}_known - 1) * {step.units}"
+    lower, upper = (
+        Exact.of_decimal(
+            f"min({{item}}) FILTER ({{item}}_upto > {position} // {whole} + {further})",
+            numbers.scale,
+        ).units
+        for further in (0, 1)
+    )
+    # Nothing is above the last value.
+    between = f"coalesce({upper} - {lower}, 0) * min({position} % {whole})"
+    return Exact(f"({lower} * {whole} + {between})", numbers.scale + step.places).decimal
+
+
+def _percentile(percent: Decimal, description: str = "") -> Aggregate:
+    share = (percent / 100).normalize()
+    of_items = partial(_interpolated, share)
+    listed = "SELECT seen.item AS {item}, seen.times AS rows FROM unnest({value}) AS counts(seen)"
+    return Aggregate(
+        description,
+        (_COUNTED_ITEMS,),
+        finish=lambda numbers: (
+            f"(SELECT {of_items(numbers)} FROM (SELECT *, {RUNNING_COUNTS} FROM ({listed})))"
+        ),
+        places=lambda numbers: numbers.scale + Exact.of_constant(share).places,
+        of_items=of_items,
+        sorts_items=True,
+        adds=True,
+    )
 
 
 def _unmoved_by_repeats(function: str) -> State:
@@ -84,16 +135,17 @@ _KNOWN = State(
     "CAST(sum({known}) AS BIGINT)",
 )
 _ITEMS = State("value", "list({item})", "list({item})", "list_distinct(flatten(list({value})))")
-# The records of a text have been counted, and their `rows` take any weights into account.
-_WITH_TIMES = "list(struct_pack(text := {item}, times := rows))"
+# The records of an item have been counted, and their `rows` take any weights into account.
+_WITH_TIMES = "list(struct_pack(item := {item}, times := rows))"
 _COUNTED_ITEMS = State("value", _WITH_TIMES, _WITH_TIMES, "flatten(list({value}))")
 _NEGATIVES = "sum(least(value, 0))"
 
-AGGREGATES = {
+AGGREGATES: dict[str, Aggregate] = {
     Measure.COUNT: Aggregate(
         "Rank by the number of rows.",
         (_COUNT,),
         bounds=BucketBounds(ceiling="count(*)", floor="1", weight="1"),
+        of_no_rows="0",
     ),
     Measure.SUM: Aggregate(
         "Rank by the sum of a column or an expression, such as 'qty*price as revenue'.",
@@ -101,14 +153,17 @@ AGGREGATES = {
         adds=True,
         # The key with the largest value has at least that, less all the negatives.
         bounds=BucketBounds(f"sum(value) - {_NEGATIVES}", f"max(value) + {_NEGATIVES}", "value"),
+        of_no_rows="0",
     ),
     Measure.AVG: Aggregate(
         "Rank by its average.",
         (_SUM, _KNOWN),
         finish=_average,
+        places=_average_places,
         adds=True,
         is_rounded=True,
     ),
+    Measure.MEDIAN: _percentile(Decimal(50), "Rank by its median."),
     Measure.MIN: Aggregate(
         "Rank by its minimum, which may be a date.", (_unmoved_by_repeats("min"),)
     ),
@@ -117,34 +172,45 @@ AGGREGATES = {
         "Rank by its number of different values.",
         (_ITEMS,),
         finish=lambda _: "list_unique({value})",
+        of_items=lambda _: "count({once}{item})",
         of_text=True,
+        of_no_rows="0",
     ),
 }
+_COMMONEST = (
+    "(SELECT seen.item FROM unnest({value}) AS counts(seen) WHERE seen.item IS NOT NULL "
+    "GROUP BY ALL ORDER BY sum(seen.times) DESC, seen.item LIMIT 1)"
+)
 # It is only shown, and never ranked by.
 COMMONEST = Aggregate(
     "The commonest value; of equals, the smallest.",
     (_COUNTED_ITEMS,),
-    finish=lambda _: (
-        "(SELECT seen.text FROM unnest({value}) AS counts(seen) WHERE seen.text IS NOT NULL "
-        "GROUP BY ALL ORDER BY sum(seen.times) DESC, seen.text LIMIT 1)"
-    ),
+    finish=lambda _: _COMMONEST,
     of_text=True,
+    is_a_name=True,
 )
 
 
-class Value(NamedTuple):
-    """A measure in a plan. The one at `position` 0 is ranked by, and the others are from --with.
+def aggregate_called(function: str) -> Aggregate:
+    return AGGREGATES.get(function) or _percentile(Decimal(function.removeprefix("p")))
 
-    It measures `sql`, of the type `kind`, over the fields.
-    """
+
+class Value(NamedTuple):
+    """One call of a measure in a plan. It measures `sql`, of the type `kind`, over the fields."""
 
     aggregate: Aggregate
     position: int = 0
     sql: str = ""
     kind: str = "BIGINT"
     precision: Precision = Precision()
+    # The column of its items, if it needs them. Measures of the same cells share one.
+    item: str = ""
+    # Whether partial results are kept for each of those items, and not in lists.
+    has_own_partials: bool = False
     # Where rows come already summed up: the column that has each state.
     partial: Mapping[str, str] | None = None
+    # If so, it is also of the rows that --where leaves out.
+    is_of_all_rows: bool = False
 
     def own(self, name: str) -> str:
         """The name of a state or of the measured column, such that no other value has it."""
@@ -153,11 +219,18 @@ class Value(NamedTuple):
     @property
     def name(self) -> str:
         """That of its column in a record."""
-        return self.own("item" if self.aggregate.of_text else "value")
+        return self.item or self.own("value")
+
+    @property
+    def state_names(self) -> list[str]:
+        return [self.own(state.name) for state in self.aggregate.states]
 
     def _filled(self, template: str, **others: str) -> str:
-        names = ("value", "item", *(state.name for state in self.aggregate.states))
-        return template.format_map({name: self.own(name) for name in names} | others)
+        names = {
+            name: self.own(name) for name in ("value", *(s.name for s in self.aggregate.states))
+        }
+        names |= {"item": self.item, "key": "", **others}
+        return re.sub(r"\{(\w+)\}", lambda name: names[name[1]], template)
 
     def states(self, merging: bool, weighted: bool = False) -> list[str]:
         def made(state: State) -> str:
@@ -174,6 +247,17 @@ class Value(NamedTuple):
             for state in self.aggregate.states
         }
 
+    def running_counts(self, keys: str) -> str:
+        return self._filled(RUNNING_COUNTS, key=f"PARTITION BY {keys}")
+
+    def of_items(self, may_repeat: bool) -> str:
+        """Its one state if it `has_own_partials`, which is its finished value."""
+        assert self.aggregate.of_items
+        made = self._filled(self.aggregate.of_items(self.precision), once="DISTINCT " * may_repeat)
+        return f"{made} AS {self.own('value')}"
+
     @property
     def finished(self) -> str:
+        if self.has_own_partials:
+            return self.own("value")
         return self._filled(self.aggregate.finish(self.precision))

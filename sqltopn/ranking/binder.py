@@ -90,7 +90,7 @@ class Binder:
             for node in list(expressions.nodes(tree, into_subqueries=False)):
                 if guarded := missing_if_undefined(self._engine, node):
                     self._replace(node, guarded)
-            if term.option == "--where" and tree["type"] == "CONJUNCTION_AND":
+            if term.is_condition and tree["type"] == "CONJUNCTION_AND":
                 tests = [expressions.as_sql(self._engine, test) for test in tree["children"]]
                 self._replace(tree, expressions.all_in_turn(tests))
             sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)

@@ -30,13 +30,15 @@ def _statement(engine: Engine, sql: str) -> Node:
     return parsed
 
 
-def parse(engine: Engine, option: str, text: str, columns: Sequence[str]) -> Node:
+def parse(
+    engine: Engine, option: str, text: str, columns: Sequence[str], is_condition: bool = False
+) -> Node:
     # Parsing it bare as well shows that it does not close the brackets that it is put in.
     for query in (f"SELECT 1 WHERE {text}", f"SELECT (\n{text}\n)"):
         parsed = _statement(engine, query)
         if parsed["error"] or len(parsed["statements"]) != 1:
             cause = parsed.get("error_message", "it has several statements")
-            what = "one SQL condition" if option == "--where" else "a column or one SQL expression"
+            what = "one SQL condition" if is_condition else "a column or one SQL expression"
             raise UsageError(
                 f"{option} takes {what}: {cause.splitlines()[0]}{quoting_hint(text, columns)}"
             )

@@ -10,8 +10,10 @@ from sqltopn.input.reader import Reader
 from sqltopn.input.scan import Scan, opened
 from sqltopn.input.sources import Source
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import Request, open_request
+from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import FILTER, Plan, own_name
+from sqltopn.ranking.planner import plan_for
+from sqltopn.ranking.request import Request
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.explain import OutOfMemory, reworded
@@ -29,7 +31,7 @@ def failures_placed(engine: Engine, source: Source, question: Question) -> Itera
         raise
     except (*_ABOUT_A_VALUE, QueryError) as failure:  # A cluster's worker raises the latter.
         dataset, request = open_request(engine, source, question)
-        if not request.expressions:
+        if not request.has_expressions:
             raise
         try:
             reader = Reader(engine, dataset, Flow.UNCUT)
@@ -40,7 +42,7 @@ def failures_placed(engine: Engine, source: Source, question: Question) -> Itera
 
 
 def _stop_at_first_failure(request: Request, scan: Scan) -> None:
-    engine, plan = scan.engine, request.plan(scan.engine, scan.dataset)
+    engine, plan = scan.engine, plan_for(scan.engine, scan.dataset, request)
     for wanted in plan.fields.values():  # The search ends early, and so proves no guess.
         scan.dataset[wanted.column].require_census(wanted.form)
     terms = _computed(plan)
@@ -57,18 +59,19 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
         for row, cells, name in engine.rows(places):
             line, text = part.locator(engine)(row, cells)
             raise QueryError(
-                f"{part.file.name}:{line}: {request.expressions[name]} fails: "
+                f"{part.file.name}:{line}: {plan.written[name]} fails: "
                 f"{_cause(engine, terms[name], first)}\n  {text.rstrip()[:200]}\n"
                 "Put it in try(...) to make such values missing, or leave the row out with --where."
             )
 
 
 def _computed(plan: Plan) -> Mapping[str, str]:
-    """Each term that is more than a field, for the rows that it is worked out for."""
-    terms = plan.texts | {value.name: value.sql for value in plan.values if value.sql}
-    computed = {name: sql for name, sql in terms.items() if sql not in plan.fields}
-    guarded = {name: case({plan.condition: sql}) for name, sql in computed.items()}
-    return {FILTER: plan.condition} | guarded
+    """Each term that is an expression, for the rows that it is worked out for."""
+    terms = plan.texts | {value.name: value.sql for value in plan.values}
+    guarded = {name: case({plan.condition: sql}) for name, sql in terms.items()}
+    of_all_rows = {value.name: value.sql for value in plan.values if value.is_of_all_rows}
+    computed = {FILTER: plan.condition} | guarded | of_all_rows
+    return {name: sql for name, sql in computed.items() if name in plan.written}
 
 
 def _cause(engine: Engine, sql: str, row: Stored) -> str:

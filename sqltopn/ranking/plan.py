@@ -9,10 +9,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.input.fields import GROUP, Field
-from sqltopn.input.values.text import clean_text
+from sqltopn.model.formulas import Call
+from sqltopn.model.periods import Period
 from sqltopn.model.question import Measure, Question
-from sqltopn.ranking.aggregates import AGGREGATES, COMMONEST, WEIGHTED_COUNT, Aggregate, Value
-from sqltopn.runtime.sql import identifier, literal, render
+from sqltopn.ranking import periods
+from sqltopn.ranking.aggregates import (
+    AGGREGATES,
+    WEIGHTED_COUNT,
+    BucketBounds,
+    Value,
+    aggregate_called,
+)
+from sqltopn.ranking.figures import Figure
+from sqltopn.ranking.items import ListItems, Words
+from sqltopn.ranking.recent import PERIOD, Recent
+from sqltopn.runtime.sql import identifier, render
 
 FILTER, SPLIT_NUMBER = "filter", "split_number"
 _ROWS = "CAST(sum(rows) AS BIGINT)"
@@ -26,29 +37,49 @@ def own_name(name: str) -> str:
 _SPLIT_FIELD, _KEPT = own_name(SPLIT_NUMBER), own_name("kept")
 
 
+_COUNT = Value(AGGREGATES[Measure.COUNT])
+
+
+def adds_up(question: Question) -> bool:
+    """Whether the values of the parts add up to that of the whole, as counts and sums do."""
+    call = question.parsed_measure.formula
+    return isinstance(call, Call) and bool(aggregate_called(call.function).bounds)
+
+
 def can_be_bounded(question: Question) -> bool:
     """Whether knowing the parts' largest values bounds the answer."""
-    is_plain = not (question.per or question.bottom or question.min_rows or question.against)
-    return is_plain and bool(AGGREGATES[question.measure or Measure.COUNT].bounds)
+    others = question.per, question.bottom, question.min_rows, question.against, question.last
+    return not any(others) and adds_up(question)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A question that is bound to its fields. Its keys, values and condition are SQL over them."""
+    """A question that is bound to its fields. Its keys, values and condition are SQL over them.
+
+    The first of its `figures` is ranked by, and the others are those of --with.
+    """
 
     question: Question
     fields: Mapping[str, Field] = field(default_factory=dict)
     key_texts: Sequence[str] = ()
-    values: Sequence[Value] = (Value(AGGREGATES[Measure.COUNT]),)
+    values: Sequence[Value] = (_COUNT,)
+    figures: Sequence[Figure] = (Figure.of_value(_COUNT),)
     condition: str = "true"
     is_repeatable: bool = True
 
-    # The fields that each term reads: each key, the FILTER, and each value by its name.
+    # The fields that each term reads: each key, the FILTER, the PERIOD, and each value by its name.
     reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # How the user wrote those of them that are expressions.
+    written: Mapping[str, str] = field(default_factory=dict)
     # The column that says how many rows a row stands for, if it may be several.
     weight: str = ""
-    # For --split: SQL for the items of a {0} that spells a list, in each way that one may.
-    list_readings: Sequence[str] = ()
+    items: ListItems | Words | None = None
+    # For --last, until the plan is `narrowed`.
+    recent: Recent | None = None
+    # Whether records and partial results say if they are `earlier`.
+    has_sides: bool = False
+    # For --against previous: the --per key that is a period, if there is one.
+    period_key: tuple[str, Period] | None = None
 
     @property
     def for_each_split(self) -> "Plan":
@@ -59,8 +90,8 @@ class Plan:
         return {name: self.fields[name] for term in terms for name in self.reads[term]}
 
     @property
-    def aggregate(self) -> Aggregate:
-        return self.values[0].aggregate
+    def bounds(self) -> BucketBounds | None:
+        return self.figures[0].bounds
 
     @property
     def keys(self) -> list[str]:
@@ -76,18 +107,33 @@ class Plan:
 
     @property
     def groups(self) -> list[str]:
-        """What a partial result is kept for. Items to be ranked by may be too many for a list."""
-        return [*self.keys, "item"] if self.aggregate.of_text else self.keys
+        """What a partial result is kept for."""
+        items = (value.item for value in self.values if value.has_own_partials)
+        return [*self.keys, *dict.fromkeys(items), *[PERIOD] * bool(self.recent)]
 
     @property
     def texts(self) -> dict[str, str]:
-        """What records are grouped by at first: the keys, and each measured text."""
-        items = {value.name: value.sql for value in self.values if value.aggregate.of_text}
-        return dict(zip(self.keys, self.key_texts, strict=False)) | items
+        """What records are grouped by at first: the keys, each measured item, and the period."""
+        items = {value.item: value.sql for value in self.values if value.item}
+        period = {PERIOD: self.recent.period} if self.recent else {}
+        return dict(zip(self.keys, self.key_texts, strict=False)) | items | period
 
     @property
     def kept(self) -> str:
-        return "kept" if self.question.conditions else "true"
+        return "kept" if self._is_filtered else "true"
+
+    @property
+    def _is_filtered(self) -> bool:
+        return bool(self.question.conditions or self.question.last)
+
+    @property
+    def narrowed(self) -> "Plan":
+        """For the stages after `in_span`."""
+        if not self.recent:
+            return self
+        values = [value for value in self.values if not value.is_of_all_rows]
+        has_sides = self.has_sides or self.recent.with_previous
+        return replace(self, recent=None, values=values, has_sides=has_sides)
 
     @property
     def after_filter(self) -> "Plan":
@@ -112,20 +158,23 @@ class Plan:
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
         """
         columns = [self._named(name, self._if_kept(sql)) for name, sql in self.texts.items()]
-        for value in (value for value in self.values if value.sql and not value.aggregate.of_text):
-            named = value.partial or {value.name: value.sql}
-            columns += [f"{self._if_kept(sql)} AS {name}" for name, sql in named.items()]
-        if self.question.conditions:
+        for value in (value for value in self.values if value.sql and not value.item):
+            for name, sql in (value.partial or {value.name: value.sql}).items():
+                columns.append(f"{sql if value.is_of_all_rows else self._if_kept(sql)} AS {name}")
+        if self._is_filtered:
             kept = f"coalesce(CAST({self.condition} AS BOOLEAN), false)"
             rows = f"(SELECT *, {kept} AS {_KEPT} FROM {rows})"
             columns.append(f"{_KEPT} AS kept")
-        if self.question.against:
+        if self.has_sides:
             columns.append(f"{own_name('earlier')} = 1 AS earlier")
         if _SPLIT_FIELD in self.fields:
             columns.append(f"{_SPLIT_FIELD} AS {SPLIT_NUMBER}")
         if self.weight:
             columns.append(f"{self.weight} AS weight")
-        return f"SELECT {', '.join(columns)} FROM {rows}"
+        records = f"SELECT {', '.join(columns)} FROM {rows}"
+        if isinstance(self.items, Words):
+            return self.items.pieces(records, wanted=self._counts() or "true")
+        return records
 
     def _if_kept(self, sql: str) -> str:
         """An expression may fail on the very rows that --where is there to leave out."""
@@ -133,8 +182,10 @@ class Plan:
         return f"CASE WHEN {_KEPT} THEN {sql} END" if is_computed else sql
 
     def _named(self, name: str, text: str) -> str:
-        spelled = (value.name for value in self.values if value.aggregate is COMMONEST)
-        return f"{text if name in spelled else self._folded(text)} AS {name}"
+        caseless = (
+            v.item for v in self.values if v.aggregate.of_text and not v.aggregate.is_a_name
+        )
+        return f"{self._folded(text) if name in [*self.keys, *caseless] else text} AS {name}"
 
     def _folded(self, text: str) -> str:
         """Greek has two small forms of one capital, and lower() knows only the first."""
@@ -142,23 +193,31 @@ class Plan:
 
     def grouping(self, when: str | None = None) -> list[str]:
         """Records that are not kept, or not `when`, lose their keys, and so make one group."""
-        test = " AND ".join(filter(None, ["kept" * bool(self.question.conditions), when]))
+        test = self._counts(when)
         return [*self._flags, *(f"if({test}, {t}, NULL) AS {t}" if test else t for t in self.texts)]
+
+    def _counts(self, when: str | None = None) -> str:
+        tests = ["kept" * bool(self.question.conditions), when]
+        return " AND ".join(filter(None, [*tests, f"{PERIOD} IS NOT NULL" * bool(self.recent)]))
 
     @property
     def first_states(self) -> list[str]:
         """Those that records make directly."""
-        numbers = [value for value in self.values if not value.aggregate.of_text]
         return [
             state
-            for value in numbers
+            for value in self.values
+            if not value.item
             for state in value.states(merging=False, weighted=bool(self.weight))
         ]
 
     @property
+    def _extras(self) -> list[Value]:
+        return [value for figure in self.figures[1:] for value in figure.values]
+
+    @property
     def extra_states(self) -> str:
         """More columns for a query that merges partial results: those of --with."""
-        return "".join(f", {state}" for v in self.values[1:] for state in v.states(merging=True))
+        return "".join(f", {state}" for v in self._extras for state in v.states(merging=True))
 
     def combine(self, records: str) -> str:
         """One partial result for each key."""
@@ -175,10 +234,16 @@ class Plan:
     def _merged(self, source: str, has_items: bool) -> str:
         states = [
             state
-            for value in self.values[self.aggregate.of_text :]
-            for state in value.states(merging=not (has_items and value.aggregate.of_text))
+            for value in self.values
+            if not value.has_own_partials
+            for state in value.states(merging=not (has_items and value.item))
         ]
         return _grouped(source, [*self._flags, *self.groups], _ROWS, states)
+
+    def in_span(self, partials: str) -> str:
+        """Under --last: partial results for each period become those of the `narrowed` plan."""
+        assert self.recent
+        return self.narrowed.merge(f"(\n{self.recent.select(partials)}\n)")
 
     def only_kept(self, source: str) -> str:
         """The records or partial results that --where keeps, as `after_filter` expects them."""
@@ -187,38 +252,72 @@ class Plan:
         return f"SELECT * EXCLUDE (kept) FROM {source} WHERE kept"
 
     def split(self, source: str) -> str:
-        """Records or partial results, each repeated for every item of its key under --split."""
-        key, separator = self.keys[-1], self._folded(literal(self.question.split or ""))
-        lists = (f"if(starts_with({key}, '['), {r.format(key)}, NULL)" for r in self.list_readings)
-        pieces = ", ".join([*lists, f"string_split({key}, {separator})"])
-        items = f"SELECT *, unnest(coalesce({pieces})) AS piece FROM {source}"
-        item = self._folded(clean_text("piece"))  # JSON may have spelled a capital as an escape.
-        cleaned = f"SELECT * EXCLUDE (piece) REPLACE ({item} AS {key}) FROM ({items})"
-        return f"FROM ({cleaned}) WHERE {key} IS NOT NULL"
+        """Records or partial results, each repeated for every item or word of its key."""
+        assert self.items
+        return self.items.select(source, self._folded)
 
     def totals(self, partials: str) -> str:
-        """Each key's final value. The values of --with are finished only for the result."""
-        kept, sides = f"{partials} WHERE {self.kept}", ["earlier"] * bool(self.question.against)
-        if self.aggregate.of_text:
-            return _grouped(kept, self.keys, _ROWS, [f"count(item) AS value{self.extra_states}"])
-        extras = [v.own(state.name) for v in self.values[1:] for state in v.aggregate.states]
-        columns = [*self.keys, "rows", f"{self.values[0].finished} AS value", *extras, *sides]
-        totals = f"SELECT {', '.join(columns)} FROM {kept}"
-        return self._beside_earlier(totals, extras) if sides else totals
+        """Each key's final value. The figures of --with are finished only for the result."""
+        kept, sides = f"(FROM {partials} WHERE {self.kept})", ["earlier"] * self.has_sides
+        totals = self._finished(kept, [*self.keys, *sides], self._extras)
+        if self.question.against:
+            totals = self._beside_earlier(totals)
+        if not self.question.groups:
+            return totals
+        now = f"(FROM {kept} WHERE NOT earlier)" if self.has_sides else kept
+        return render(
+            "rank/groups",
+            totals=totals,
+            groups=self._finished(now, self.per, extras=()),
+            same_group=_same("mine", "theirs", self.per),
+        )
 
-    def _beside_earlier(self, totals: str, extras: list[str]) -> str:
-        question = self.question
+    def _finished(self, partials: str, keys: Sequence[str], extras: Sequence[Value]) -> str:
+        """The ranked value for each of these keys, with the states of the extras."""
+        values = [*self.figures[0].values, *extras]
+        merged_away = [group for group in self.groups if group not in keys]
+        if merged_away:
+            sorted_items = {
+                v.item: v for v in values if v.has_own_partials and v.aggregate.sorts_items
+            }
+            counts = (value.running_counts(", ".join(keys)) for value in sorted_items.values())
+            states = []
+            for value in values:
+                if value.has_own_partials:
+                    states.append(value.of_items(may_repeat=len(merged_away) > 1))
+                else:
+                    states += value.states(merging=True)
+            counted = f"(SELECT {', '.join(['*', *counts])} FROM {partials})"
+            partials = f"(\n{_grouped(counted, keys, _ROWS, states)}\n)"
+        carried = (name for value in extras for name in value.state_names)
+        columns = [*keys, "rows", f"{self.figures[0].sql} AS value", *carried]
+        return f"SELECT {', '.join(columns)} FROM {partials}"
+
+    def _beside_earlier(self, totals: str) -> str:
+        question, ranked = self.question, self.figures[0]
+        sides, has_previous = "FROM totals_of_all", "true"
+        if self.period_key:
+            key, period = self.period_key
+            following = self._folded(periods.next_key(period, key))
+            sides = render("rank/periods_before", key=key, following=following)
+            has_previous = f"{key} > (SELECT min({key}) FROM totals_of_all)"
         # A key that is gone still has the name that it had.
-        names = {value.own("value") for value in self.values if value.aggregate is COMMONEST}
-        shown = (
-            f"coalesce(now.{e}, before.{e}) AS {e}" if e in names else f"now.{e}" for e in extras
+        extras = (
+            f"coalesce(now.{state}, {f'before.{state}' if value.aggregate.is_a_name else 'NULL'})"
+            f" AS {state}"
+            for value in self._extras
+            for state in value.state_names
         )
         return render(
             "rank/against",
             totals=totals,
+            sides=sides,
+            has_previous=has_previous,
             keys=", ".join(f"coalesce(now.{key}, before.{key}) AS {key}" for key in self.keys),
-            extras="".join(f", {extra}" for extra in shown),
-            same_key=" AND ".join(f"now.{k} IS NOT DISTINCT FROM before.{k}" for k in self.keys),
+            extras="".join(f", {extra}" for extra in extras),
+            of_no_rows=ranked.of_no_rows,
+            change=ranked.change("value", "previous").sql,
+            same_key=_same("now", "before", self.keys),
             partition=self.partition,
             order="value DESC NULLS LAST" if question.movers else self._value_order,
             min_rows=question.min_rows or 0,
@@ -246,16 +345,22 @@ class Plan:
         return self.leaders(f"({self.totals(partials)})")
 
     def placed(self, leaders: str) -> str:
+        if self.question.groups:
+            per = ", ".join(f"{key} ASC NULLS LAST" for key in self.per)
+            largest = render(
+                "rank/largest_groups", leaders=leaders, per=per, n=self.question.groups
+            )
+            leaders = f"(\n{largest}\n)"
         return render("rank/place", leaders=leaders, **self._windows)
 
     def total(self, condition: str) -> str:
-        return f"sum(value) FILTER ({condition})" if self.aggregate.bounds else "NULL"
+        return f"sum(value) FILTER ({condition})" if self.bounds else "NULL"
 
     @property
     def _flags(self) -> list[str]:
         flags = {
-            "kept": bool(self.question.conditions),
-            "earlier": bool(self.question.against),
+            "kept": self._is_filtered,
+            "earlier": self.has_sides,
             SPLIT_NUMBER: _SPLIT_FIELD in self.fields,
         }
         return [flag for flag, applies in flags.items() if applies]
@@ -273,3 +378,8 @@ class Plan:
 def _grouped(source: str, groups: Sequence[str], rows: str, states: Sequence[str]) -> str:
     more = "".join(f", {state}" for state in states)
     return render("rank/combine", source=source, groups=", ".join(groups), rows=rows, states=more)
+
+
+def _same(one: str, other: str, keys: Sequence[str]) -> str:
+    """A join in which the missing key is a key too."""
+    return " AND ".join(f"{one}.{key} IS NOT DISTINCT FROM {other}.{key}" for key in keys)

@@ -17,7 +17,7 @@ from sqltopn.runtime.tuning import trace
 
 def proven_buckets(scan: Scan, plan: Plan, shortcuts: Shortcuts) -> Stored | None:
     """Partial results for all rows, if their `hot` ones provably include the whole answer."""
-    engine, bounds = scan.engine, plan.aggregate.bounds
+    engine, bounds = scan.engine, plan.bounds
     if not bounds or not can_be_pruned(plan):
         return None
     if shortcuts.keeps_records:

@@ -1,10 +1,13 @@
 """Say why DuckDB refused a user's expression, and name the way out."""
 
 import re
+import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
+from sqltopn.model import formulas
 from sqltopn.ranking import expressions
 from sqltopn.ranking.terms import Term
 from sqltopn.runtime.database import duckdb
@@ -20,11 +23,8 @@ def refusal(
     )
     if "extension" in cause:
         return error
-    if re.search("aggregate|UNNEST", cause):
-        return UsageError(
-            f"{term.option} looks at one row at a time, so it takes no aggregate or UNNEST.\n"
-            "See --sum, --with 'sum(COL)' and --min-rows for totals, and --split for lists."
-        )
+    if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
+        return _aggregate_in_a_row(term.option, term.text)
     if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
         nearest = dataset.nearest(unknown[1])
         hint = expressions.quoting_hint(term.text, columns)
@@ -35,3 +35,16 @@ def refusal(
     known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
     hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
     return UsageError(f"{term.option}: {cause}{hint if types else ''}")
+
+
+def _aggregate_in_a_row(option: str, text: str) -> UsageError:
+    if option in ("--measure", "--with"):
+        return UsageError(f"{option}: {text} cannot be measured here.\n{formulas.GRAMMAR}")
+    hint = "See --measure, --with and --min-rows for totals, and --split for lists."
+    if formulas.is_function(option.removeprefix("--")):
+        with suppress(UsageError):
+            formulas.parse(option, text)
+            hint = f"To rank by that, write --measure {shlex.quote(text)}."
+    return UsageError(
+        f"{option} looks at one row at a time, so it takes no aggregate or UNNEST.\n{hint}"
+    )

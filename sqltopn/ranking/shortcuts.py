@@ -13,7 +13,9 @@ from sqltopn.input.fields import WEIGHT, Grouping
 from sqltopn.input.scan import Scan
 from sqltopn.input.trouble import Trouble
 from sqltopn.model.schema import Unit
+from sqltopn.ranking.items import Words
 from sqltopn.ranking.plan import FILTER, Plan, can_be_bounded, own_name
+from sqltopn.ranking.recent import PERIOD
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import chain, render
@@ -22,6 +24,8 @@ from sqltopn.runtime.tuning import TUNING
 # Fewer buckets stay in a faster cache, but their bounds can prove only keys that stand far out.
 _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14
 _LARGEST_N = 500
+# Only the scan of all rows may stop the run.
+_ODD_SAMPLE = Trouble, duckdb.DataError, duckdb.ProgrammingError
 # Records take about three times the room of their text, and must leave most of the memory free.
 _MEMORY_PER_BYTE_KEPT = 8
 # Chao's estimator, from the number of `rows` that each group has in the sample.
@@ -48,12 +52,25 @@ def choose_shortcuts(sample: Scan, plan: Plan) -> Shortcuts:
         return Shortcuts()
     try:
         return _by_sample(sample, plan)
-    except (Trouble, duckdb.DataError, duckdb.ProgrammingError):
-        return Shortcuts()  # Only the scan of all rows may stop the run.
+    except _ODD_SAMPLE:
+        return Shortcuts()
+
+
+def with_sampled_dates(sample: Scan, plan: Plan) -> Plan:
+    """Under --last, the latest date of a sample rules out most periods."""
+    recent = plan.recent
+    if not recent or recent.with_files or sample.dataset.size < TUNING.large_input:
+        return plan
+    try:
+        with sample.rows(plan.fields_of([PERIOD])) as rows:
+            (latest,) = sample.engine.row(f"SELECT max({recent.moment})::TIMESTAMP FROM ({rows})")
+    except _ODD_SAMPLE:
+        return plan
+    return replace(plan, recent=recent._replace(assumed=latest))
 
 
 def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
-    engine, bounds = scan.engine, plan.aggregate.bounds
+    engine, bounds = scan.engine, plan.bounds
     n = min(plan.question.limit, _LARGEST_N + 1)
     estimates = render(
         "rank/sample",
@@ -70,6 +87,8 @@ def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
         sample = engine.store(rows)
     if plan.is_repeatable and _leaves_few_groups(engine, plan, sample, plan.reads):
         return Shortcuts(late=list(plan.reads))
+    if isinstance(plan.items, Words):  # Its pieces repeat, but whole cells do not.
+        return Shortcuts()
     keys, is_positive, recurs, is_heavy, nth_share, heaviest = engine.row(
         chain(records=plan.records(sample.name), estimates=estimates)
     )
@@ -86,7 +105,7 @@ def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
 
 def can_be_pruned(plan: Plan) -> bool:
     """Each line of a bucket must be all of one key."""
-    has_items = plan.question.split or len(plan.texts) > len(plan.keys)
+    has_items = plan.items or len(plan.texts) > len(plan.keys)
     return can_be_bounded(plan.question) and not has_items
 
 
@@ -126,17 +145,22 @@ def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
     keys = [carried(name, sql) for name, sql in zip(plan.keys, plan.key_texts, strict=True)]
     condition, values = carried(FILTER, plan.condition), []
     for value in plan.values:
-        if value.aggregate.of_text or value.name in late or not value.sql:
+        if value.item or value.name in late or not value.sql:
             values.append(value._replace(sql=carried(value.name, value.sql)))
             continue
         states = {own_name(f"early {name}"): (name, sql) for name, sql in value.of_rows().items()}
         early |= {alias: sql for alias, (_, sql) in states.items()}
         values.append(value._replace(partial={name: alias for alias, (name, _) in states.items()}))
+    recent = plan.recent
+    if recent:  # A period's start is in that period, so it can stand for the moment.
+        recent = recent._replace(
+            moment=recent.moment if PERIOD in late else carried(PERIOD, recent.period)
+        )
     early_terms = [name for name in plan.reads if name not in late]
     in_rows = plan.fields_of(early_terms)
     # A row's split and its side of --against belong to no term, and are the same for a whole file.
     others = {name: f for name, f in plan.fields.items() if name not in plan.fields_of(plan.reads)}
     grouping = Grouping(in_rows, early, plan.fields_of(late) | others)
     return grouping, replace(
-        plan, key_texts=keys, values=values, condition=condition, weight=WEIGHT
+        plan, key_texts=keys, values=values, condition=condition, weight=WEIGHT, recent=recent
     )

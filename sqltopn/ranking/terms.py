@@ -1,26 +1,22 @@
-"""What users write for a key or a measure: a column, `file`, a period or an expression."""
+"""What users write for a key or a measure: a column, `file`, a period, words or an expression."""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
-from sqltopn.model.question import Measure
+from sqltopn.model import formulas
+from sqltopn.model.formulas import Call, Measure, Parsed
+from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
+from sqltopn.ranking.aggregates import COMMONEST, Aggregate, aggregate_called
 from sqltopn.runtime.engine import Engine
 
-FILE_NAME = "file"
-PERIODS = {
-    "year": "strftime({0}, '%Y')",
-    "quarter": "strftime({0}, '%Y-Q') || quarter({0})",
-    "month": "strftime({0}, '%Y-%m')",
-    "week": "strftime({0}, '%G-W%V')",
-    "day": "strftime({0}, '%Y-%m-%d')",
-    "hour": "strftime({0}, '%Y-%m-%d %H')",
-}
-_ALIAS = re.compile(r"""(?is)(.*\S)\s+as\s+(?:"((?:[^"]|"")+)"|([^()'"]*[^()'"\s]))\s*""")
-_CALL = re.compile(r"(?is)\s*(\w+)\s*\((.*)\)\s*")
+FILE_NAME, _WORDS = "file", "words"
+_ALIAS = re.compile(rf"(?is)(.*\S)\s+{formulas.ALIAS}")
+_CALL = re.compile(r"(?is)\s*([\w.]+)\s*\((.*)\)\s*")
 
 
 class Term(NamedTuple):
@@ -30,41 +26,60 @@ class Term(NamedTuple):
     text: str
     column: str | None = None
     tree: expressions.Node | None = None
-    period: str | None = None
+    period: Period | None = None
     alias: str | None = None
+    is_words: bool = False
+    is_condition: bool = False
 
     @property
     def name(self) -> str:
-        return self.alias or self.period or self.column or " ".join(self.text.split())
+        unit = "word" if self.is_words else self.period
+        return self.alias or (unit and str(unit)) or self.column or " ".join(self.text.split())
 
 
 class Measured(NamedTuple):
-    """With no `measure`, it is the commonest value of the term."""
+    """One call: an aggregate of a term, in the rows that meet a condition."""
 
-    measure: Measure | None
-    term: Term | None
-    alias: str | None = None
+    aggregate: Aggregate
+    term: Term | None = None
+    condition: Term | None = None
+
+
+class Shown(NamedTuple):
+    """What --measure or one --with asks for."""
+
+    option: str
+    parsed: Parsed
+    calls: Mapping[Call, Measured]
 
     @property
     def name(self) -> str:
-        if not self.term:
-            return self.alias or str(self.measure)
-        prefix = f"{self.measure}_" if self.measure else ""
-        return self.alias or self.term.alias or prefix + self.term.name
+        call, text, alias = self.parsed
+        if alias or not isinstance(call, Call) or call.condition:
+            return alias or text
+        if not (term := self.calls[call].term):
+            return str(call.function)
+        return term.alias or "_".join(filter(None, [call.function, term.name]))
 
 
-def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
+def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     body, alias = _without_alias(dataset, text)
     if column := dataset.find(body):
         return Term(option, body, column, alias=alias)
     if body.strip().lower() == FILE_NAME:
         return Term(option, FILE_NAME, alias=alias)
-    inner, colon, period = body.rpartition(":")
-    period = period.strip().lower()
-    if colon and not inner.endswith(":") and (period in PERIODS or dataset.find(inner)):
-        if period not in PERIODS:
-            raise UsageError(f"{option}: {period} is no period; there are {', '.join(PERIODS)}")
-        return read_term(engine, dataset, option, inner)._replace(period=period, alias=alias)
+    inner, colon, unit = body.rpartition(":")
+    unit, units = unit.strip().lower(), [*Period, _WORDS]
+    if colon and not inner.endswith(":") and (unit in units or dataset.find(inner)):
+        if unit not in units:
+            raise UsageError(
+                f"{option}: {unit} is no period; there are {', '.join(Period)}. "
+                f"For the words of a text, write {inner}:{_WORDS}."
+            )
+        term = read_term(engine, dataset, option, inner)._replace(alias=alias)
+        return (
+            term._replace(is_words=True) if unit == _WORDS else term._replace(period=Period(unit))
+        )
     if re.fullmatch(r"[\w ]*", body) and not re.search(r"(?i)\b(case|is|not|and|or)\b", body):
         raise dataset.unknown_column(body.strip())
     body = unicodedata.normalize("NFC", body)
@@ -75,21 +90,64 @@ def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     return Term(option, body, tree=tree, alias=alias)
 
 
-def read_extra(engine: Engine, dataset: Dataset, text: str) -> Measured:
-    """One --with."""
+def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
+    """The same, where a row can have only one value."""
+    term = read_key(engine, dataset, option, text)
+    if term.is_words:
+        raise UsageError(f"{option}: a row has many words, so {text} is only for --by and --per")
+    return term
+
+
+def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> Term | None:
+    """Empty files have nothing to filter."""
+    if not dataset.columns:
+        return None
+    text = unicodedata.normalize("NFC", text)
+    tree = expressions.parse(engine, option, text, list(dataset.columns), is_condition=True)
+    return Term(option, text, tree=tree, is_condition=True)
+
+
+def read_measure(engine: Engine, dataset: Dataset, option: str, parsed: Parsed) -> Shown:
+    def measured(call: Call) -> Measured:
+        function, argument, condition = call
+        return Measured(
+            aggregate_called(function) if function else COMMONEST,
+            None if argument is None else read_term(engine, dataset, option, argument),
+            read_condition(engine, dataset, option, condition) if condition else None,
+        )
+
+    return Shown(option, parsed, {c: measured(c) for c in formulas.calls_in(parsed.formula)})
+
+
+def read_extra(engine: Engine, dataset: Dataset, text: str) -> Shown:
+    """One --with. Anything but a measure stands for its commonest value, a call without a name."""
     body, alias = _without_alias(dataset, text)
-    if re.fullmatch(r"(?i)\s*count\s*(\(\s*\*?\s*\))?\s*", body):
-        return Measured(Measure.COUNT, None, alias)
-    call = None if dataset.columns and dataset.find(body) else _CALL.fullmatch(body)
-    if not call or call[1].lower() not in list(Measure):
-        return Measured(None, read_term(engine, dataset, "--with", body), alias)
-    if call[1].lower() == Measure.COUNT:
-        raise UsageError(f"--with {body}: count takes no column; see distinct(COL) and --where")
-    return Measured(Measure(call[1].lower()), read_term(engine, dataset, "--with", call[2]), alias)
+
+    def is_column(name: str) -> bool:
+        return bool(dataset.columns and dataset.find(name))
+
+    call = _CALL.fullmatch(body)
+    # Beside a column of that name, `count` is the number of rows only when it stands alone.
+    counts_rows = re.fullmatch(r"(?i)\s*count\s*", body) or (
+        re.fullmatch(r"(?i)(count|[-+*/\s\d.()])+", body)
+        and Measure.COUNT in body.lower()
+        and not is_column(Measure.COUNT)
+    )
+    if not counts_rows and (is_column(body) or not formulas.has_call(body)):
+        parsed = Parsed(Call("", body), body, alias)
+    elif (
+        call
+        and call[1].lower() != Measure.COUNT
+        and formulas.is_function(call[1].lower())
+        and is_column(call[2])
+    ):
+        # A column's name may have brackets or quotes that do not pair up.
+        parsed = Parsed(Call(call[1].lower(), call[2]), body, alias)
+    else:
+        parsed = formulas.parse("--with", text)
+    return read_measure(engine, dataset, "--with", parsed)
 
 
 def _without_alias(dataset: Dataset, text: str) -> tuple[str, str | None]:
     named = None if dataset.columns and dataset.find(text) else _ALIAS.fullmatch(text)
-    if not named:
-        return text, None
-    return named[1], " ".join((named[2] or named[3]).replace('""', '"').split())
+    return (named[1], formulas.alias_in(named)) if named else (text, None)

@@ -13,12 +13,16 @@ from sqltopn.input.standalone import standalone_rows
 from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
-from sqltopn.model.results import Coverage, Ranking
+from sqltopn.model.results import Coverage, Ranking, Span
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
-from sqltopn.ranking.bind import Request, open_request
+from sqltopn.ranking.bind import open_request
+from sqltopn.ranking.items import Words
 from sqltopn.ranking.plan import Plan
-from sqltopn.ranking.shortcuts import choose_shortcuts, grouped
+from sqltopn.ranking.planner import plan_for
+from sqltopn.ranking.recent import Recent
+from sqltopn.ranking.request import Request
+from sqltopn.ranking.shortcuts import choose_shortcuts, grouped, with_sampled_dates
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
@@ -32,6 +36,7 @@ class Leaders(NamedTuple):
     keys: Stored
     whole: Coverage
     earlier: Coverage | None = None
+    spans: tuple[Span, ...] = ()
 
 
 class Summary(NamedTuple):
@@ -50,24 +55,44 @@ def top(engine: Engine, source: Source, question: Question) -> Ranking:
 
 def find_leaders(reader: Reader, request: Request) -> Reading[Leaders]:
     return reader.run(
-        request.likely_fields, lambda scan: _leaders(scan, request.plan(scan.engine, scan.dataset))
+        request.likely_fields,
+        lambda scan: _leaders(scan, plan_for(scan.engine, scan.dataset, request)),
     )
 
 
 def _leaders(scan: Scan, plan: Plan) -> Leaders:
     engine = scan.engine
     engine.begin("Ranking")
+    if plan.recent:
+        return _recent_leaders(scan, plan, plan.recent)
     shortcuts = choose_shortcuts(scan.sample, plan)
-    buckets = pruning.proven_buckets(scan, plan, shortcuts)
-    counted = buckets or store_partials(scan, plan, shortcuts.late)
+    if buckets := pruning.proven_buckets(scan, plan, shortcuts):
+        return _leaders_among(engine, plan, buckets, only="hot")
+    return _leaders_among(engine, plan, store_partials(scan, plan, shortcuts.late))
+
+
+def _recent_leaders(scan: Scan, plan: Plan, recent: Recent) -> Leaders:
+    engine = scan.engine
+    for attempt in with_sampled_dates(scan.sample, plan), plan:
+        periods = store_partials(scan, attempt, choose_shortcuts(scan.sample, attempt).late)
+        if attempt.recent and attempt.recent.holds(engine, periods):
+            break
+        trace("sampled dates failed")
+    spans, counted = recent.spans(engine, periods), engine.store(plan.in_span(periods.name))
+    engine.drop(periods)
+    leaders = _leaders_among(engine, plan.narrowed, counted)._replace(spans=spans)
+    if recent.with_previous and (earlier := leaders.earlier):  # Its rows are from the same files.
+        whole = replace(leaders.whole, rows=leaders.whole.rows + earlier.rows)
+        return leaders._replace(whole=whole, earlier=replace(earlier, rows=0))
+    return leaders
+
+
+def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "true") -> Leaders:
     partials = split_keys(engine, plan, counted)
-    has_earlier = bool(plan.question.against)
-    sides = summarize(engine, plan, counted, partials, "earlier" if has_earlier else "0")
-    keys = engine.store(
-        plan.leaders_of(f"(FROM {buckets} WHERE hot)" if buckets else partials.name)
-    )
+    sides = summarize(engine, plan, counted, partials, "earlier" if plan.has_sides else "0")
+    keys = engine.store(plan.leaders_of(f"(FROM {partials} WHERE {only})"))
     engine.drop(counted)
-    return Leaders(plan, keys, sides[0].whole, sides[1].whole if has_earlier else None)
+    return Leaders(plan, keys, sides[0].whole, sides[1].whole if plan.has_sides else None)
 
 
 def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
@@ -94,17 +119,23 @@ def _combined(engine: Engine, plan: Plan, rows: str) -> Stored:
 
 
 def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
-    """Under --split, a partial result for each item. Each different cell is split only once."""
-    if plan.question.split is None:
-        return partials
-    return engine.store(plan.merge(f"({plan.split(partials.name)})"))
+    """A partial result for each item or word. Each different cell is split only once."""
+    return engine.store(plan.merge(items_of(engine, plan, partials))) if plan.items else partials
+
+
+def items_of(engine: Engine, plan: Plan, stored: Stored) -> str:
+    """Records or partial results, for each item or word if their key has several."""
+    if isinstance(plan.items, Words):
+        plan.items.segment(engine, stored)
+    return f"({plan.split(stored.name)})" if plan.items else stored.name
 
 
 def summarize(
     engine: Engine, plan: Plan, counted: Stored, summed: Stored, by: str
 ) -> Mapping[int, Summary]:
     """For each value of the SQL `by`, also those that no row has."""
-    tables = {"counted": counted, "summed": summed}
+    is_row = f"{plan.items.key} IS NULL" if isinstance(plan.items, Words) else "true"
+    tables = {"counted": f"(FROM {counted} WHERE {is_row})", "summed": summed}
     sql = render("rank/summary", by=by, kept=plan.kept, total=plan.total("true"), **tables)
     found = {key: Summary(Coverage(*whole), results) for key, *whole, results in engine.rows(sql)}
     return defaultdict(Summary, found)
@@ -123,7 +154,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
     )
     records_shown, shown, cut_ties = engine.row(coverage)
     rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
-    size = source.options.ngram if source.schema.unit is Unit.WORD else 1
+    word = f"{source.options.ngram}-gram" if source.options.ngram > 1 else str(Unit.WORD)
     return Ranking(
         source.schema,
         plan.question,
@@ -134,7 +165,9 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         account,
         result.roles(plan),
         leaders.earlier,
-        unit=f"{size}-gram" if size > 1 else source.schema.unit,
+        unit=word if source.schema.unit is Unit.WORD else source.schema.unit,
+        item=(word if isinstance(plan.items, Words) else "item") if plan.items else None,
+        spans=leaders.spans,
         relation=Relation(engine, rows),
     )
 
@@ -144,16 +177,20 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
     dataset, request = open_request(engine, source, question)
     reader = Reader(engine, dataset, Flow.UNCUT)
     view = reader.view(
-        request.likely_fields, lambda typed: request.plan(engine, typed).fields
+        request.likely_fields, lambda typed: plan_for(engine, typed, request).fields
     ).outcome
-    plan = request.plan(engine, view.dataset)
+    plan = plan_for(engine, view.dataset, request)
+    if isinstance(plan.items, Words):
+        plan.items.refuse_chinese(engine, plan.records(f"({view.rows(plan.fields)})"))
     steps = {"input": standalone_rows(view, plan.fields), "records": plan.records("input")}
-    if question.split is not None:
-        steps["items"] = plan.split("records")
+    steps["partials"] = plan.combine("records")
+    if plan.recent:
+        steps["in_span"], plan = plan.in_span("partials"), plan.narrowed
+    if plan.items:
+        steps["items"] = plan.merge(f"({plan.split(list(steps)[-1])})")
     return chain(
         **steps,
-        partials=plan.combine(list(steps)[-1]),
-        totals=plan.totals("partials"),
+        totals=plan.totals(list(steps)[-1]),
         leaders=plan.leaders("totals"),
         placed=plan.placed("leaders"),
         result=result.result(plan, "placed", "(SELECT sum(value) FROM totals)") + ";",

@@ -9,10 +9,10 @@ import oracle
 import pexpect
 import pytest
 from helpers import COMMAND, cli, cli_json, ranked, summed, write
-from question_oracle import EXTRAS, answer, random_question, write_sales
+from question_oracle import EXTRAS, answer, over_time, random_question, write_sales
 
 import sqltopn
-from sqltopn import Measure, Question, UsageError
+from sqltopn import Question, UsageError
 from sqltopn.output.text import cell_len
 from sqltopn.ranking.shortcuts import Shortcuts
 
@@ -40,7 +40,8 @@ def test_against_and_movers_agree_with_plain_python(chance, any_shortcuts):
     rows = write_sales(chance, "now")
     earlier = [row for folder in folders for row in write_sales(chance, folder)]
     for movers in (False, True):
-        question = replace(random_question(chance, adds=True), against=folders)
+        question = replace(random_question(chance, adds=chance.random() < 0.4), against=folders)
+        question = replace(question, last=chance.choice([None, None, "sold on:2months"]))
         question = replace(question, movers=movers, share=question.share and not movers)
         result = sqltopn.top("now", question)
         assert oracle.exactly(result.rows) == answer(rows, question, earlier), question
@@ -48,11 +49,22 @@ def test_against_and_movers_agree_with_plain_python(chance, any_shortcuts):
 
 
 @pytest.mark.seeds(8)
+def test_last_and_previous_periods_agree_with_plain_python(chance, any_shortcuts, tune):
+    rows = write_sales(chance, "now")
+    tune(large_input=chance.choice([0, 10**9]), sample_blocks=2, sample_rows=4)
+    for _ in range(3):
+        question = over_time(chance, random_question(chance, adds=chance.random() < 0.4))
+        result = sqltopn.top("now", question)
+        assert oracle.exactly(result.rows) == answer(rows, question), question
+        assert result.rows_read == len(rows)
+
+
+@pytest.mark.seeds(8)
 def test_shown_sql_agrees_with_plain_python(chance):
     rows, earlier = write_sales(chance, "now"), write_sales(chance, "before")
     question = random_question(chance)
-    if question.measure in (Measure.COUNT, Measure.SUM):
-        question = replace(question, against="before", movers=not question.share)
+    against_files = replace(question, against="before", movers=not question.share)
+    question = chance.choice([question, against_files, over_time(chance, question)])
     found = duckdb.connect().execute(sqltopn.top_sql("now", question)).fetchall()
     assert oracle.exactly(found) == answer(rows, question, earlier), question
 
@@ -94,7 +106,7 @@ def test_pruned_ranking_agrees_with_plain_python(chance, force_shortcuts, steps)
     force_shortcuts(lambda *_: chosen)
     rows, question = write_sales(chance, "now"), random_question(chance, boundable=True)
     numbers = [text for text in EXTRAS if text.startswith(("count", "sum", "avg", "min", "max"))]
-    question = replace(question, n=2, split=None, with_=chance.sample(numbers, 3))
+    question = replace(question, n=2, by="item", split=None, with_=chance.sample(numbers, 3))
     assert oracle.exactly(sqltopn.top("now", question).rows) == answer(rows, question), question
     assert "prune" in steps()
 

@@ -26,6 +26,17 @@ _AGAINST = """
         FROM t GROUP BY k
     )
     SELECT k, v, p, v - p AS c, r FROM now JOIN before USING (k) ORDER BY {} DESC, k LIMIT 10"""
+_REVIEWED = r"SELECT unnest(regexp_extract_all(lower(Description), '[\pL\pN]+')) AS k FROM t"
+# One scan, as by someone who already knows the last day.
+_LAST_DAY = "InvoiceDate >= '2010-12-03'"
+_TWO_DAYS = f"""
+    SELECT k, v, p, v - p, r FROM (
+        SELECT StockCode AS k, sum(Quantity) FILTER ({_LAST_DAY}) AS v,
+            coalesce(sum(Quantity) FILTER (NOT {_LAST_DAY}), 0) AS p,
+            if(count(*) FILTER (NOT {_LAST_DAY}) = 0, NULL,
+                rank() OVER (ORDER BY sum(Quantity) FILTER (NOT {_LAST_DAY}) DESC)) AS r
+        FROM t WHERE InvoiceDate >= '2010-12-02' GROUP BY k
+    ) ORDER BY v DESC, k LIMIT 10"""
 _SINCE = "InvoiceDate >= '2010-12-02'"
 
 QUESTIONS = [
@@ -79,5 +90,30 @@ QUESTIONS = [
     ),
     question("--sum Quantity --against DATA", _AGAINST.format("v"), peers=()),
     question("--sum Quantity --against DATA --movers", _AGAINST.format("c"), peers=()),
+    question(
+        "--measure 'sum(Quantity*UnitPrice)/count' --round 4",
+        top_ten("StockCode", "round(sum(Quantity * UnitPrice) / count(*), 4)"),
+        1.6,
+        (),
+    ),
+    question("--median Quantity", top_ten("StockCode", "median(Quantity)"), 1.6, ["polars"]),
+    question(
+        "--sum Quantity --with 'p90(Quantity)' --round 4",
+        _more("round(quantile_cont(Quantity, 0.9), 4)"),
+        1.6,
+        (),
+    ),
+    question(
+        "--sum Quantity --last InvoiceDate:day",
+        top_ten("StockCode", "sum(Quantity)", f"WHERE {_LAST_DAY}"),
+        1.8,
+        (),
+    ),
+    question("--sum Quantity --last InvoiceDate:day --against previous", _TWO_DAYS, 1.8, ()),
+    question(
+        "--by Description:words",
+        top_ten("k", "count(*)").replace("FROM t", f"FROM ({_REVIEWED})"),
+        peers=(),
+    ),
     question("--by file", top_ten("filename", "count(*)"), peers=()),
 ]

@@ -1,0 +1,43 @@
+"""The periods of the calendar, as in date:month, and spans of them, as in date:30days."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqltopn.errors import UsageError
+
+_MOST_PERIODS = 100_000
+
+
+class Period(StrEnum):
+    YEAR = "year"
+    QUARTER = "quarter"
+    MONTH = "month"
+    WEEK = "week"
+    DAY = "day"
+    HOUR = "hour"
+    MINUTE = "minute"
+
+
+class Last(NamedTuple):
+    """The last `length` periods of the dates in `column`."""
+
+    column: str
+    length: int
+    period: Period
+
+    @classmethod
+    def parse(cls, text: str) -> "Last":
+        found = re.fullmatch(rf"(?is)(.*\S)\s*:\s*(\d{{1,9}})?\s*({'|'.join(Period)})s?\s*", text)
+        if not found:
+            raise UsageError(
+                f"--last takes COL:SPAN, such as date:month or date:30days, but not {text!r}\n"
+                f"The periods are {', '.join(Period)}."
+            )
+        if not 1 <= (length := int(found[2] or 1)) <= _MOST_PERIODS:
+            raise UsageError(f"--last takes 1 to {_MOST_PERIODS:,} periods")
+        return cls(found[1], length, Period(found[3].lower()))
+
+
+def ends_in_period(key: str) -> bool:
+    return re.search(rf"(?is):\s*({'|'.join(Period)})\s*(\sas\s.*)?$", key) is not None

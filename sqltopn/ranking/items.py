@@ -1,0 +1,73 @@
+"""Keys of which a row can have several: the items of --split, and the words of COL:words."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sqltopn.errors import UsageError
+from sqltopn.input.formats.prose.chinese import _HAN, segmented
+from sqltopn.input.formats.prose.words import Wording
+from sqltopn.input.values.text import clean_text
+from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.sql import literal, render
+
+Fold = Callable[[str], str]
+_CELLS_AT_ONCE = 50_000
+
+
+class ListItems(NamedTuple):
+    """`readings` is SQL for the items of a {0} that spells a list, in each way that one may."""
+
+    key: str
+    separator: str
+    readings: Sequence[str] = ()
+
+    def select(self, source: str, folded: Fold) -> str:
+        key, separator = self.key, folded(literal(self.separator))
+        lists = (f"if(starts_with({key}, '['), {r.format(key)}, NULL)" for r in self.readings)
+        pieces = ", ".join([*lists, f"string_split({key}, {separator})"])
+        items = f"SELECT *, unnest(coalesce({pieces})) AS piece FROM {source}"
+        item = folded(clean_text("piece"))  # JSON may have spelled a capital as an escape.
+        cleaned = f"SELECT * EXCLUDE (piece) REPLACE ({item} AS {key}) FROM ({items})"
+        return f"FROM ({cleaned}) WHERE {key} IS NOT NULL"
+
+
+class Words(NamedTuple):
+    """Few cells of prose are alike, but the pieces between their spaces are. So those are counted
+    first, and the pattern for words then has little to search.
+    """
+
+    key: str
+    wording: Wording
+
+    def pieces(self, records: str, wanted: str) -> str:
+        """A record for each piece of the `wanted` ones, and one without a key to count each row."""
+        pieces = f"string_split({self.key}, ' ')" if self.wording.size == 1 else f"[{self.key}]"
+        has_words = f"{wanted} AND {self.key} IS NOT NULL"
+        each = f"unnest(list_append(CASE WHEN {has_words} THEN {pieces} END, NULL))"
+        return f"SELECT * REPLACE ({each} AS {self.key}) FROM ({records})"
+
+    def select(self, source: str, folded: Fold) -> str:
+        texts = f"SELECT record, record.{self.key} AS text FROM {source} AS record"
+        words = self.wording.select(texts, kept="record")
+        return f"SELECT record.* REPLACE ({folded('cell_1')} AS {self.key}) FROM (\n{words}\n)"
+
+    def segment(self, engine: Engine, pieces: Stored) -> None:
+        """Put spaces between the words of any Chinese in them."""
+        find = f"SELECT rowid, {self.key} FROM {pieces} WHERE rowid > ? AND {self._has_chinese}"
+        last = -1
+        while cells := engine.rows(f"{find} ORDER BY rowid LIMIT {_CELLS_AT_ONCE}", [last]):
+            spaced = [
+                {"id": row, "text": segmented(cell, "the column", False)} for row, cell in cells
+            ]
+            engine.rows(render("rank/segment", pieces=pieces, key=self.key), [json.dumps(spaced)])
+            last = cells[-1][0]
+
+    def refuse_chinese(self, engine: Engine, records: str) -> None:
+        if engine.rows(f"FROM ({records}) WHERE {self._has_chinese} LIMIT 1"):
+            raise UsageError("--show-sql: plain DuckDB cannot find the words of Chinese text")
+
+    @property
+    def _has_chinese(self) -> str:
+        key = self.key
+        return f"strlen({key}) > length({key}) AND regexp_matches({key}, {literal(_HAN)})"
