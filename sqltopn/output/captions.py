@@ -1,16 +1,18 @@
 """The words around a ranking, which the terminal, page, workbook and picture share."""
 
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
 from sqltopn.model.numbers import EXACT, Number, percent, plural
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.results import RankingFacts, Role
-from sqltopn.output.columns import show_cell
+from sqltopn.output.columns import Columns, show_cell
 from sqltopn.output.grid import NULL
 from sqltopn.runtime.engine import Row
 
 BLANK = "(blank)"
 NO_KEYS = "There are no keys to rank."
+ROUNDED = "Numbers are rounded here; --round sets the places."
 OWN_SCALES = "Each group's bars have a scale of their own."
 # How a title reads the start of a name such as sum_payment.
 _MEASURE_WORDS = {
@@ -60,26 +62,31 @@ def key_label(key: Row) -> str:
     return " / ".join(NULL if cell is None else cell or BLANK for cell in key)
 
 
+def bar_label(key: Row, name: str | None) -> str:
+    return f"{name} ({key_label(key)})" if name else key_label(key)
+
+
 def notes(notices: Iterable[str]) -> list[str]:
     """They may start with a file's name, which must keep its case."""
     return [f"Note: {notice}." for notice in notices]
 
 
-def account(ranking: RankingFacts) -> list[str]:
+def account(columns: Columns) -> list[str]:
     """What a file says in place of the terminal's footer and notices."""
-    return [*footer(ranking), *notes(ranking.notices)]
+    return [*footer(columns), *notes(columns.facts.notices)]
 
 
-def footer(ranking: RankingFacts) -> Iterator[str]:
+def footer(columns: Columns) -> Iterator[str]:
     """The account of the rows, without the caveat and the notices."""
+    ranking = columns.facts
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
     read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
     read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}" if earlier else ""
     matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
     yield read + (f"; {matches} match --where." if question.conditions else ".")
-    yield from _coverage(ranking)
-    if Role.AVERAGE in ranking.roles and ranking.shown.records:
-        yield "Averages are rounded here; --round sets the places."
+    yield from _coverage(ranking, columns.places[columns.value_at])
+    if columns.hides_digits:
+        yield ROUNDED
     yield from reuse(ranking)
 
 
@@ -90,19 +97,22 @@ def reuse(ranking: RankingFacts) -> Iterator[str]:
         yield f"Reused {counts.reused:,} of {plural(counts.files, 'file')} from the cache{lacking}."
 
 
-def _coverage(ranking: RankingFacts) -> Iterator[str]:
+def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
     """How the ranked keys stand to all keys, where that has a meaning."""
     question, whole, shown = ranking.question, ranking.whole, ranking.shown
 
     def amount(number: Number | None, role: Role = Role.NUMBER) -> str | None:
-        return show_cell(number or 0, role, question.round if question.of else None)
+        return show_cell(Decimal(number or 0), role, places)
 
     leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
     leaders += " of each group" if question.per else ""
     outside_records = whole.records - shown.records
-    if ranking.earlier:
-        change = amount(EXACT.subtract(whole.total or 0, ranking.earlier.total or 0), Role.CHANGE)
-        yield f"All keys: {amount(whole.total)}, from {amount(ranking.earlier.total)} ({change})."
+    if ranking.earlier and (whole.total, ranking.earlier.total) != (None, None):
+        before = ranking.earlier.total or 0
+        change = EXACT.subtract(whole.total or 0, before)
+        growth = show_cell(float(change) / float(before), Role.GROWTH, None) if before > 0 else None
+        changes = ", ".join(filter(None, [amount(change, Role.CHANGE), growth]))
+        yield f"All keys: {amount(whole.total)}, from {amount(before)} ({changes})."
     elif (total := whole.total) is not None:
         outside = EXACT.subtract(total, shown.total or 0)
         if not outside_records:

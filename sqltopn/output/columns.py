@@ -1,39 +1,86 @@
 """A ranking's columns, and how people are shown their cells."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from itertools import repeat
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
-from sqltopn.model.numbers import percent, places_in, plain_number, rounded
+from sqltopn.model.numbers import percent, plain_number, rounded
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role
+from sqltopn.output.grid import DASH
+from sqltopn.output.places import Places, places_for
 from sqltopn.runtime.engine import Row
-from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import has_fractions
+from sqltopn.runtime.sql import has_fractions, identifier, unique_names
 
-_AVERAGE_PLACES, _MOST_PLACES = 4, 38
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
+_GROWTH = "change %"
+# A previous value that is this much smaller than the change is only noise around zero.
+_NEGLIGIBLE = 1e-9
+
+
+def for_people(ranking: Ranking) -> tuple[Ranking, "Columns"]:
+    """The ranking with its change in percent, and its columns with their places."""
+    ranking = _with_growth(ranking)
+    relation, types = ranking.relation, ranking.relation.types()
+    columns = Columns.named(ranking, list(types))
+
+    def cells(at: int) -> Iterable[Any]:
+        """Whole numbers need no look at them."""
+        if has_fractions(types[name := columns.names[at]]):
+            yield from map(itemgetter(0), relation.select(identifier(name)).stream())
+
+    return ranking, columns.fitted(cells)
+
+
+def _with_growth(ranking: Ranking) -> Ranking:
+    roles = ranking.roles
+    if Role.CHANGE not in roles or roles[(at := roles.index(Role.CHANGE)) - 1] is Role.TEXT:
+        return ranking
+    *selected, name = map(identifier, unique_names([*ranking.relation.types(), _GROWTH]))
+    previous, change = (f"CAST({column} AS DOUBLE)" for column in selected[at - 1 : at + 1])
+    growth = f"if({previous} > abs({change}) * {_NEGLIGIBLE}, {change} / {previous}, NULL)"
+    selected.insert(at + 1, f"{growth} AS {name}")
+    return replace(
+        ranking,
+        roles=(*roles[: at + 1], Role.GROWTH, *roles[at + 1 :]),
+        relation=ranking.relation.select(", ".join(selected)),
+    )
 
 
 def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
-    """`places` are those of --round."""
     if cell is None:
-        return "new" if role is Role.EARLIER_RANK else None
-    if role in (Role.TEXT, Role.RANK, Role.EARLIER_RANK):
-        return str(cell)
+        return None
     if role is Role.SHARE:
         return percent(cell)
-    if role is Role.CHANGE and cell:
-        return f"{'▲ +' if cell > 0 else '▼ '}{show_cell(cell, Role.NUMBER, places)}"
-    if isinstance(cell, int) or not math.isfinite(cell):
-        return f"{cell:,}"
-    if places is not None:
-        return f"{rounded(cell, places):,f}"
-    if role is Role.AVERAGE and cell:
-        cell = rounded(cell, _readable_places(cell))
-    return f"{cell:,}" if isinstance(cell, float) else plain_number(cell, ",")
+    if role is Role.GROWTH:
+        return _show_growth(cell)
+    if role not in _AMOUNTS or not isinstance(cell, int | Decimal | float):
+        return str(cell)
+    text = _show_amount(cell, places)
+    if role is Role.CHANGE and cell and not text.startswith("≈"):
+        return f"{'▲ +' if cell > 0 else '▼ '}{text}"
+    return text
+
+
+def _show_amount(number: int | Decimal | float, places: int | None) -> str:
+    if isinstance(number, int) or not math.isfinite(number):
+        return f"{number:,}"
+    if places is None:
+        return f"{number:,}" if isinstance(number, float) else plain_number(number, ",")
+    shown = rounded(number, places)
+    return f"{shown:,f}" if shown else f"{'≈' * bool(number)}{abs(shown):f}"
+
+
+def _show_growth(fraction: float) -> str:
+    """Rounding must not make it look as if nothing had changed, or as if nothing were left."""
+    text = f"{fraction:+,.1%}"
+    if text[1:] == "0.0%":
+        return "≈0.0%" if fraction else "0.0%"
+    return f"≈{text}" if text == "-100.0%" and fraction != -1 else text
 
 
 def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequence[str | None]:
@@ -47,73 +94,65 @@ def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequen
     return list(map(shown.get, cells))
 
 
-def _readable_places(number: Decimal | float) -> int:
-    """Four significant digits of a small number, and four places of any other."""
-    return max(_AVERAGE_PLACES, _AVERAGE_PLACES - 1 - Decimal(number).adjusted())
-
-
 class Columns(NamedTuple):
     """A column whose `places` are None shows each number with as many as it needs."""
 
-    question: Question
+    facts: RankingFacts
     names: Sequence[str]
     roles: Sequence[Role]
     places: Sequence[int | None]
-
-    @classmethod
-    def of(cls, ranking: Ranking) -> Self:
-        return cls.named(ranking, list(ranking.relation.types()))
+    hides_digits: bool = False
 
     @classmethod
     def named(cls, ranking: RankingFacts, names: Sequence[str]) -> Self:
         bounds = [Role.NUMBER] * (len(names) - len(ranking.roles))  # A job may add them.
-        question = ranking.question
-        return cls(question, names, [*ranking.roles, *bounds], [question.round] * len(names))
+        return cls(ranking, names, [*ranking.roles, *bounds], [ranking.question.round] * len(names))
 
-    def with_even_places(self, rows: Iterable[Row], brief: bool = False) -> Self:
-        """The same places for a whole column, since only a terminal can pad with spaces.
+    def with_even_places(self, rows: Sequence[Row]) -> Self:
+        return self.fitted(lambda at: map(itemgetter(at), rows))
 
-        If `brief`, every long fraction is rounded as an average is.
+    def fitted(self, cells: Callable[[int], Iterable[Any]]) -> Self:
+        """With the places that suit the `cells` of each column.
+
+        The value shares its places with the previous value, the change and the footer's totals.
         """
-        needed = {at: 0 for at, role in enumerate(self.roles) if role in _AMOUNTS}
-        for row in rows:
-            for at, so_far in needed.items():
-                if isinstance(cell := row[at], Decimal | float) and math.isfinite(cell):
-                    places = self._places_for(cell, brief or self.roles[at] is Role.AVERAGE)
-                    needed[at] = max(so_far, places)
-        if previous_at := self.previous_at:  # A value, the earlier one and the change look alike.
-            alike = (self.value_at, previous_at, previous_at + 1)
-            needed |= dict.fromkeys(alike, max(needed[at] for at in alike))
-        even = {at: places for at, places in needed.items() if places <= _MOST_PLACES}
-        return self._replace(places=[even.get(at) for at in range(len(self.names))])
+        alike = [self.value_at, *([self.previous_at, self.change_at] if self.previous_at else [])]
+        totals = [side.total for side in (self.facts.whole, self.facts.earlier) if side]
+        shared = self._places(chain(*map(cells, alike), totals), self.roles[self.value_at])
+        found = dict.fromkeys(alike, shared)
+        for at, role in enumerate(self.roles):
+            if role in _AMOUNTS and at not in found:
+                found[at] = self._places(cells(at), role)
+        return self._replace(
+            places=[found[at].number if at in found else None for at in range(len(self.names))],
+            hides_digits=any(places.hides_digits for places in found.values()),
+        )
 
-    def even_for(self, relation: Relation) -> Self:
-        """The same for all of a relation's rows. Whole numbers need no look at them."""
-        needs_a_look = any(map(has_fractions, relation.types().values()))
-        return self.with_even_places(relation.stream() if needs_a_look else ())
+    def _places(self, cells: Iterable[Any], role: Role) -> Places:
+        if self.question.round is None:
+            return places_for(cells, are_quotients=role is Role.AVERAGE)
+        has_fraction = any(isinstance(cell, Decimal | float) for cell in cells)
+        return Places(self.question.round if has_fraction else 0)
 
-    def _places_for(self, number: Decimal | float, is_rounded: bool) -> int:
-        if self.question.round is not None:
-            return self.question.round
-        if isinstance(number, float) and "e" in repr(number):  # It reads best with its exponent.
-            return _MOST_PLACES + 1
-        places = places_in(number)
-        if is_rounded:
-            places = min(places, _readable_places(number))
-        # Money that is stored with cents keeps both of their places.
-        return 2 if places == 1 and len(str(number).partition(".")[2]) > 1 else places
+    @property
+    def question(self) -> Question:
+        return self.facts.question
 
     @property
     def value_at(self) -> int:
         return len(self.question.keys) + 1
 
     @property
+    def change_at(self) -> int:
+        return self.roles.index(Role.CHANGE)
+
+    @property
     def ranked_at(self) -> int:
-        return self.roles.index(Role.CHANGE) if self.question.movers else self.value_at
+        return self.change_at if self.question.movers else self.value_at
 
     @property
     def previous_at(self) -> int | None:
-        return self.roles.index(Role.CHANGE) - 1 if self.question.against else None
+        return self.change_at - 1 if Role.CHANGE in self.roles else None
 
     @property
     def has_bars(self) -> bool:
@@ -138,7 +177,14 @@ class Columns(NamedTuple):
     def texts(self, rows: Sequence[Row]) -> list[Sequence[str | None]]:
         """The cells of each column."""
         shown = list(map(_show_column, zip(*rows, strict=True), self.roles, self.places))
-        if self.question.against:  # A key with too few rows for a rank was there all the same.
-            ranks = zip(rows, shown[-1], strict=True)
-            shown[-1] = ["-" if row[-3] and not row[-1] else rank for row, rank in ranks]
+        if previous_at := self.previous_at:
+            rank_at = self.roles.index(Role.EARLIER_RANK)
+            ranks = zip(rows, shown[rank_at], strict=True)
+            shown[rank_at] = [rank or "new" * self._is_new(row[previous_at]) for row, rank in ranks]
+            for at in range(previous_at, rank_at + 1):
+                shown[at] = [text or DASH for text in shown[at]]
         return shown
+
+    def _is_new(self, previous: Any) -> bool:
+        """Of a key with no earlier rank. It may have had too few rows, or be in a first period."""
+        return bool(self.facts.earlier) if previous is None else not previous

@@ -1,6 +1,6 @@
 """Lay out rows of text in aligned columns that fit the screen."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
 
 from sqltopn.model.numbers import plural
@@ -20,6 +20,8 @@ from sqltopn.runtime.relation import BATCH
 
 GAP = "  "
 NULL = "NULL"
+# It stands for a number that would have no meaning.
+DASH = "-"
 _NARROWEST, _NARROWEST_NAME = 10, 6
 # Text is cut to this width to make room for what is only nice to have, such as bars.
 _ROOMY = 36
@@ -31,12 +33,23 @@ Cells = Sequence[str | None]
 class Grid:
     """Numbers line up on their decimal point and are never cut. Text gives way to the screen."""
 
-    def __init__(self, names: Sequence[str], numeric: Sequence[bool], screen: Screen) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        numeric: Sequence[bool],
+        screen: Screen,
+        short_names: Mapping[int, str] | None = None,
+    ) -> None:
+        """The columns that have `short_names` take them if the screen is tight."""
         self.names, self.numeric, self.screen = list(map(safe_cell, names)), numeric, screen
-        self.widths = list(map(cell_len, self.names))
+        self._short_names = short_names or {}
         self._wholes = [0] * len(names)
         self._fractions = [0] * len(names)
-        self._needed = list(self.widths)
+        self._longest = [0] * len(names)
+        self.widths = self._needed()
+
+    def _needed(self) -> list[int]:
+        return list(map(max, map(cell_len, self.names), self._longest))
 
     @property
     def width(self) -> int:
@@ -59,15 +72,17 @@ class Grid:
                 self._wholes[at] = max(self._wholes[at], whole)
                 self._fractions[at] = max(self._fractions[at], fraction)
                 needed = self._wholes[at] + self._fractions[at]
-            self._needed[at] = max(self._needed[at], needed)
-        self.widths = list(self._needed)
+            self._longest[at] = max(self._longest[at], needed)
+        self.widths = self._needed()
         if self.screen.width:
+            if self.width + reserve > self.screen.width:
+                self.names = [self._short_names.get(at, name) for at, name in enumerate(self.names)]
             self._shrink(self.screen.width, reserve)
 
     def _shrink(self, room: int, reserve: int) -> None:
         """The widest text gives way first, then the names above numbers, and then last columns."""
         for count in range(len(self.widths), 0, -1):
-            self.widths = [min(width, room) for width in self._needed[:count]]
+            self.widths = [min(width, room) for width in self._needed()[:count]]
             texts = {at: _NARROWEST for at in range(count) if not self.numeric[at]}
             numbers = {
                 at: max(self._wholes[at] + self._fractions[at], _NARROWEST_NAME)
@@ -142,7 +157,8 @@ class Grid:
             if places := self._fractions[at]:
                 parts = map(str.partition, texts, repeat("."))
                 texts = (
-                    whole + (point + fraction).ljust(places) for whole, point, fraction in parts
+                    whole if whole == DASH else whole + (point + fraction).ljust(places)
+                    for whole, point, fraction in parts
                 )
             texts = map(str.rjust, texts, repeat(width))
         if self.screen.colour and None in column:

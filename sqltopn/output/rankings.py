@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqltopn.model.numbers import Number
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output.captions import footer
-from sqltopn.output.columns import Columns
+from sqltopn.output.columns import for_people
 from sqltopn.output.grid import GAP, Grid
 from sqltopn.output.text import CYAN, DIM, Screen
 from sqltopn.runtime.engine import Row
@@ -17,8 +17,10 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
-    relation, columns = ranking.relation, Columns.of(ranking)
-    grid = Grid(columns.names, [role is not Role.TEXT for role in columns.roles], screen)
+    ranking, columns = for_people(ranking)
+    relation, numeric = ranking.relation, [role is not Role.TEXT for role in columns.roles]
+    short = {at: "was" for at, role in enumerate(columns.roles) if role is Role.EARLIER_RANK}
+    grid = Grid(columns.names, numeric, screen, short)
     largest = None
     if columns.has_bars:
         ranked = identifier(columns.names[columns.ranked_at])
@@ -33,7 +35,7 @@ def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
         return map(drawn.__getitem__, values)
 
     yield from grid.chunks(relation.batches(), columns.texts, bars, len(GAP) + _SHORTEST_BAR)
-    texts = [*footer(ranking), ranking.caveat]
+    texts = [*footer(columns), ranking.caveat]
     lines = (line for text in texts for line in textwrap.wrap(text, screen.width or 999))
     yield "\n" + "".join(screen.paint(line, DIM) + "\n" for line in lines)
 

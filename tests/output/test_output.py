@@ -84,8 +84,8 @@ def test_table_has_bars_and_a_footer():
     ).stdout == (
         "rank  productid  sum_payment\n"
         "────  ─────────  ───────────\n"
-        f"   1  B                  101  {'█' * 30}\n"
-        f"   2  A                   35  {'█' * 10}▍\n"
+        f"   1  B                101.0  {'█' * 30}\n"
+        f"   2  A                 35.0  {'█' * 10}▍\n"
         "\n"
         "7 rows read from 1 file.\n"
         "Outside the top 2: 7.5 of 143.5 (5.2%).\n"

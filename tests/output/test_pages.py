@@ -76,7 +76,7 @@ def test_movers_state_their_question_and_draw_the_change():
     page = read_page("top.html")
     heading = [text_of(line) for line in page.find(".//header")]
     assert heading == ["Top 10: fall in total n by k", "Only rows where n > 0"]
-    assert cells_of(page)[1] == ["1", "a", "1.5", "10.0", "▼ -8.5", "1"]
+    assert cells_of(page)[1] == ["1", "a", "1.5", "10.0", "▼ -8.5", "-85.0%", "1"]
     assert extents(page) == [(0, 100), (0, 0)]
 
 

@@ -28,7 +28,9 @@ def test_svg_has_the_keys_and_values_as_text_whatever_the_users_settings():
         assert matplotlib.rcParams["text.usetex"]
     title, *texts = svg_texts("top.svg")
     assert title == f"Top 10: total n by {HOSTILE_NAME}"
-    assert texts[:20:2] == SPELLED
+    for label, key in zip(texts[:20:2], SPELLED, strict=True):
+        start, _, end = label.partition("…")
+        assert f"k{key} ({key})".startswith(start) and f"k{key} ({key})".endswith(end)
     assert texts[1:20:2] == [f"{row[2]:,}" for row in result.rows]
     assert "skipped 1 bad row" in texts[-1]
 
@@ -90,13 +92,19 @@ def test_curve_of_movers_is_of_the_change():
     assert {"change", "2", "200"} < set(svg_texts("top.svg"))
 
 
+def test_bars_of_movers_are_of_the_change():
+    now, before = words({"a": 5, "b": 6}), write("before", "a\t8\n")
+    sqltopn.top("words", now, against=before, movers=True).write("top.svg")
+    assert svg_texts("top.svg")[1:5] == ["b", "▲ +6 (0 → 6)", "a", "▼ -3, -37.5% (8 → 5)"]
+
+
 def test_groups_have_panels_with_both_sides_and_too_many_are_refused():
     now = table([("g", "k", "n"), ("x", "a", 5), ("y", "b", 2)], "now.csv")
     before = table([("g", "k", "n"), ("x", "a", 8)], "before.csv")
     sqltopn.top(now, by="k", per="g", sum="n", against=before).write("top.svg")
     assert svg_texts("top.svg")[1:9] == [
         *("now", "previous"),
-        *("x", "a", "5, from 8 (▼ -3)"),
+        *("x", "a", "5, from 8 (▼ -3, -37.5%)"),
         *("y", "b", "2, from 0 (▲ +2)"),
     ]
     many = sqltopn.top(table([("g", "k"), *((n, "a") for n in range(101))]), by="k", per="g")

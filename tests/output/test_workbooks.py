@@ -22,7 +22,7 @@ def test_ranking_reads_back_with_keys_as_text_and_a_chart():
     ((title, ranges),) = charts_of("top.xlsx")
     assert HOSTILE_NAME in title.replace("\u200b", "")
     assert "skipped" in title
-    assert ranges == ["Ranking!$C$1", "Ranking!$B$2:$B$11", "Ranking!$C$2:$C$11"]
+    assert ranges == ["Ranking!$C$1", "Labels!$A$2:$A$11", "Ranking!$C$2:$C$11"]
     assert "skipped 1 bad row" in notes_of("top.xlsx")
 
 
@@ -53,7 +53,7 @@ def test_average_is_a_number_and_a_sum_that_must_be_text_gets_no_chart():
     path = table([("k", "n", "big"), ("a", 1, 2**60), ("a", 0, 1), ("a", 0, 1)])
     sqltopn.top(path, by="k", avg="n").write("avg.xlsx")
     assert sheet_rows("avg.xlsx")[1] == (1, "a", pytest.approx(1 / 3))
-    assert len(charts_of("avg.xlsx")) == 1
+    assert [ranges[1] for _, ranges in charts_of("avg.xlsx")] == ["Ranking!$B$2"]
     sqltopn.top(path, by="k", sum="big").write("sum.xlsx")
     assert (sheet_rows("sum.xlsx")[1], charts_of("sum.xlsx")) == ((1, "a", str(2**60 + 2)), [])
 
@@ -72,8 +72,10 @@ def test_each_group_has_a_chart_of_its_first_rows():
     )
     (first, first_ranges), (_, second_ranges) = charts_of("g.xlsx")
     assert first.endswith("\nx\nThe first 50 of 60 rows")
-    assert first_ranges[1:] == ["Ranking!$C$2:$C$51", "Ranking!$D$2:$D$51"]
-    assert second_ranges[1:] == ["Ranking!$A$62", "Ranking!$D$62"]
+    assert first_ranges[1:] == ["Labels!$A$2:$A$51", "Ranking!$D$2:$D$51"]
+    assert second_ranges[1:] == ["Labels!$A$62", "Ranking!$D$62"]
+    label = openpyxl.load_workbook("g.xlsx", data_only=True)["Labels"]["A62"].value
+    assert (len(label), label.count("…")) == (60, 1)
 
 
 def test_inexact_ranking_says_so_on_its_tab_and_chart():

@@ -6,11 +6,11 @@ from itertools import groupby, islice, repeat
 
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions
-from sqltopn.output.columns import Columns
+from sqltopn.output.columns import Columns, for_people
 from sqltopn.output.page import markup
 from sqltopn.output.page.markup import paragraphs, tag, text
 from sqltopn.output.scales import Scale, common_scale, length_of
-from sqltopn.output.text import cell_len, widest
+from sqltopn.output.text import widest
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import BATCH
 
@@ -20,9 +20,10 @@ _ONE_LINE = 12
 
 
 def ranking_html(ranking: Ranking) -> Iterator[str]:
+    ranking, columns = for_people(ranking)
     question, rows = ranking.question, ranking.relation.stream
-    table = _Table(Columns.of(ranking).even_for(ranking.relation))
-    for group, members in groupby(rows(), table.columns.group):
+    table = _Table(columns)
+    for group, members in groupby(rows(), columns.group):
         for batch in _batches(members):
             table.measure(group, batch)
     common = common_scale(table.scales)
@@ -34,7 +35,7 @@ def ranking_html(ranking: Ranking) -> Iterator[str]:
         yield paragraphs([captions.NO_KEYS])
     elif len(table.barred) > 1:
         yield markup.legend({"counted": "now", "previous": "previous"})
-    for group, members in groupby(rows(), table.columns.group):
+    for group, members in groupby(rows(), columns.group):
         if group:
             names = tag("small", text(" / ".join(question.per)))
             yield f'<section class="group"><h2>{names} {text(captions.key_label(group))}</h2>\n'
@@ -42,7 +43,7 @@ def ranking_html(ranking: Ranking) -> Iterator[str]:
         scale = common or table.scales[group]
         yield from (table.lines(batch, scale) for batch in _batches(members))
         yield markup.TABLE_END + ("</section>\n" if group else "")
-    account = captions.account(ranking) + ([] if common else [captions.OWN_SCALES])
+    account = captions.account(columns) + ([] if common else [captions.OWN_SCALES])
     yield tag("footer", paragraphs(account)) + "\n"
 
 
@@ -74,8 +75,11 @@ class _Table:
         headings, widths = [], ""
         for at, longest in self._longest.items():
             name, extra = self.columns.names[at], " extra" * (at > self.columns.value_at)
+            if self.columns.roles[at] is Role.EARLIER_RANK:  # It may then take two lines.
+                name = name.replace("_", " ")
             headings.append(tag("th", text(name), self._class(at) + extra))
-            widths += f'<col style="width:{min(max(cell_len(name), longest), _WIDEST) + 3}ch">'
+            width = min(max(longest, widest(name.split())), _WIDEST)
+            widths += f'<col style="width:{width + 3}ch">'
         if self.barred:
             headings.append(tag("th", "", "bars"))
         return markup.table_start(headings, "folding", widths)

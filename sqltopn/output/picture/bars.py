@@ -15,7 +15,7 @@ class Bars:
     def __init__(self, canvas: Canvas, chart: Chart, is_alone: bool) -> None:
         self._canvas, self._of_dates = canvas, chart.of_dates
         bars, width = [bar for panel in chart.panels for bar in panel.bars], canvas.fonts.width
-        widest_key, self._length = (290.0, 300.0) if is_alone else (200.0, 130.0)
+        widest_key, self._length = (320.0, 300.0) if is_alone else (260.0, 130.0)
         keys = (width(safe_cell(bar.key), SIZE) for bar in bars)
         self._keys = min(max(keys, default=0), widest_key)
         labels = max((width(bar.label, _LABEL_SIZE) for bar in bars), default=0)

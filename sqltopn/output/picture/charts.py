@@ -1,7 +1,7 @@
 """What a picture shows, as plain data."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,8 +10,9 @@ from sqltopn.errors import OutputError
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions, verdicts
-from sqltopn.output.columns import Columns
+from sqltopn.output.columns import Columns, for_people
 from sqltopn.output.grid import NULL
+from sqltopn.output.labels import name_column
 from sqltopn.output.scales import length_of
 from sqltopn.output.verdicts import Entry
 from sqltopn.runtime.engine import Row
@@ -59,34 +60,31 @@ class Chart:
 
 
 def of_ranking(ranking: Ranking) -> Chart:
-    question, columns = ranking.question, Columns.of(ranking)
+    ranking, columns = for_people(ranking)
+    question = ranking.question
     _refuse_many_groups(ranking, columns)
     groups = {
         group: list(_thinned(rows))
         for group, rows in groupby(ranking.relation.stream(), columns.group)
     }
-    drawn = (row for rows in groups.values() for _, row in rows)
-    columns = columns.with_even_places(drawn, brief=True)
+    name_at = name_column(columns, [row for rows in groups.values() for _, row in rows])
 
-    def panels(bar: Callable[[int, Row, Columns], Bar]) -> list[Panel]:
-        return [
-            Panel(captions.key_label(group), [bar(place, row, columns) for place, row in rows])
-            for group, rows in groups.items()
-        ]
-
-    chart = Chart(
+    # Bars and curves follow what the keys are ranked by.
+    of_change = question.movers and columns.has_bars
+    bar = _change if of_change else _bar
+    return Chart(
         captions.title(question),
         captions.subtitle(question),
         ranking.caveat,
-        captions.account(ranking),
-        panels(_bar),
-        captions.value_name(question),
-        ("now", "previous") if question.against else None,
+        captions.account(columns),
+        [
+            Panel(captions.key_label(group), [bar(at, row, columns, name_at) for at, row in rows])
+            for group, rows in groups.items()
+        ],
+        "change" if of_change else captions.value_name(question),
+        ("now", "previous") if columns.previous_at and not of_change else None,
         not columns.has_bars,
     )
-    if question.movers and chart.has_curves:  # A curve must follow what the keys are ranked by.
-        return replace(chart, panels=panels(_change), value_name="change", sides=None)
-    return chart
 
 
 def _refuse_many_groups(ranking: Ranking, columns: Columns) -> None:
@@ -117,18 +115,30 @@ def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
         yield skipped
 
 
-def _bar(place: int, row: Row, columns: Columns) -> Bar:
-    key, value = captions.key_label(columns.key(row)), _position(row[columns.value_at])
-    label = columns.cell(row, columns.value_at) or NULL
-    if columns.previous_at is None:
+def _bar(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+    key = captions.bar_label(columns.key(row), row[name_at] if name_at else None)
+    value, label = _position(row[columns.value_at]), columns.cell(row, columns.value_at) or NULL
+    if columns.previous_at is None or row[columns.previous_at] is None:
         return Bar(place, key, value, label)
-    change = columns.cell(row, columns.roles.index(Role.CHANGE))
-    label += f", from {columns.cell(row, columns.previous_at)} ({change})"
+    label += f", from {columns.cell(row, columns.previous_at)}"
+    if change := _changes(row, columns):
+        label += f" ({change})"
     return Bar(place, key, value, label, _position(row[columns.previous_at]))
 
 
-def _change(place: int, row: Row, columns: Columns) -> Bar:
-    return _bar(place, row, columns)._replace(value=_position(row[columns.ranked_at]), beside=None)
+def _change(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+    at = columns.change_at
+    before, now = (columns.cell(row, side) or NULL for side in (at - 1, columns.value_at))
+    label = f"{_changes(row, columns) or NULL} ({before} → {now})"
+    return _bar(place, row, columns, name_at)._replace(
+        value=_position(row[at]), label=label, beside=None
+    )
+
+
+def _changes(row: Row, columns: Columns) -> str:
+    """Such as "▲ +50, +12.5%"."""
+    changes = (at for at, role in enumerate(columns.roles) if role in (Role.CHANGE, Role.GROWTH))
+    return ", ".join(filter(None, (columns.cell(row, at) for at in changes)))
 
 
 def _position(value: Any) -> float | None:
@@ -145,7 +155,7 @@ def _position(value: Any) -> float | None:
 
 
 def of_comparison(comparison: Comparison) -> Chart:
-    question, columns = comparison.question, verdicts.columns_of(comparison, brief=True)
+    question, columns = comparison.question, verdicts.columns_of(comparison)
 
     def panel(name: str, entries: list[Entry]) -> Panel:
         return Panel(name, [_judged_bar(at, entry, columns) for at, entry in enumerate(entries, 1)])
@@ -157,7 +167,7 @@ def of_comparison(comparison: Comparison) -> Chart:
         captions.title(question),
         captions.subtitle(question),
         "" if comparison.matches else verdicts.headline(comparison),
-        captions.account(comparison.facts),
+        captions.account(columns),
         panels if comparison.exact else [],
         captions.value_name(question),
         None if comparison.matches else ("counted", "true value"),

@@ -6,19 +6,27 @@ from typing import NamedTuple
 
 from xlsxwriter import Workbook
 from xlsxwriter.chart import Chart
+from xlsxwriter.utility import quote_sheetname, xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from sqltopn.model.results import Ranking
 from sqltopn.output import captions
 from sqltopn.output.columns import Columns
-from sqltopn.output.scales import BLUE, GREY, RED
+from sqltopn.output.grid import NULL
+from sqltopn.output.labels import name_column
+from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
 from sqltopn.output.text import cell_len, safe_cell
 from sqltopn.output.workbook.sheet import Sheet
 from sqltopn.runtime.engine import Row
 
-_MOST_CHARTS, _MOST_BARS, _LONGEST_KEY = 50, 50, 80
+_MOST_CHARTS, _MOST_BARS = 50, 50
+# A longer label loses its middle, since long keys often share their start.
+_LABEL_START, _LABEL_END = 36, 23
+_LONGEST_LABEL = _LABEL_START + 1 + _LABEL_END
 # In pixels.
 _WIDTH, _LETTER_WIDTH, _MARGINS, _BAR_HEIGHT, _LINE_HEIGHT, _GAP = 500, 7, 70, 22, 24, 20
+# Of the length of the bars.
+_ROOM_FOR_NUMBER = 0.2
 _FONT = {"size": 9}
 
 
@@ -31,6 +39,14 @@ class _Group(NamedTuple):
     drawn: list[Row]
 
 
+class _Labels(NamedTuple):
+    """The column of a sheet that labels the bars, and the width of its longest text."""
+
+    sheet: str
+    column: int
+    width: int
+
+
 def add_bars(
     book: Workbook, worksheet: Worksheet, sheet: Sheet, ranking: Ranking, columns: Columns
 ) -> None:
@@ -38,6 +54,7 @@ def add_bars(
     if not columns.barred or any(sheet.columns[at].too_long for at in columns.barred):
         return
     groups, top = list(islice(_groups(sheet, columns), _MOST_CHARTS + 1)), 0
+    labels = _labels(book, worksheet.name, columns, groups)
     warnings = [ranking.caveat]
     if ranking.account.bad_rows or ranking.account.bad_values:
         warnings.append("Bad rows or values were skipped; see Notes.")
@@ -47,7 +64,7 @@ def add_bars(
         lines = [captions.title(ranking.question), captions.key_label(group.key), *warnings]
         if len(group.drawn) < group.size:
             lines.append(f"The first {len(group.drawn)} of {group.size:,} rows")
-        chart = _chart(book, worksheet.name, columns, group, [line for line in lines if line])
+        chart = _chart(book, worksheet.name, columns, group, labels, list(filter(None, lines)))
         placing = {"x_offset": _GAP, "y_offset": top, "description": safe_cell(lines[0])}
         worksheet.insert_chart(1, len(columns.names), chart, placing)
         top += chart.height + _GAP
@@ -63,14 +80,16 @@ def _groups(sheet: Sheet, columns: Columns) -> Iterator[_Group]:
         start += size
 
 
-def _chart(book: Workbook, sheet: str, columns: Columns, group: _Group, title: list[str]) -> Chart:
+def _chart(
+    book: Workbook, sheet: str, columns: Columns, group: _Group, labels: _Labels, title: list[str]
+) -> Chart:
     chart, series, rows = book.add_chart({"type": "bar"}), columns.barred, group.drawn
-    labels, last = _label_column(columns, rows), group.start + len(rows) - 1
+    last = group.start + len(rows) - 1
     for at, colour, negative in zip(series, (BLUE, GREY), (RED, GREY), strict=False):
         chart.add_series(
             {
                 "name": [sheet, 0, at],
-                "categories": [sheet, group.start, labels, last, labels],
+                "categories": [labels.sheet, group.start, labels.column, last, labels.column],
                 "values": [sheet, group.start, at, last, at],
                 "fill": {"color": colour},
                 "invert_if_negative": True,
@@ -86,24 +105,55 @@ def _chart(book: Workbook, sheet: str, columns: Columns, group: _Group, title: l
     chart.set_y_axis(
         {"reverse": True, "label_position": "low", "interval_unit": 1, "num_font": _FONT}
     )
-    # Left to itself, a spreadsheet may start the bars near the smallest value.
-    values = [row[at] or 0 for row in rows for at in series]
-    zero = {"min": 0} if min(values) >= 0 else {"max": 0} if max(values) <= 0 else {}
-    chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, **zero})
+    # Left to itself, a spreadsheet may start the bars near the smallest value, and leave no room
+    # for the number after the longest.
+    values = [length_of(row[at]) for row in rows for at in series]
+    scale = Scale()
+    scale.include(values)
+    room = scale.span * _ROOM_FOR_NUMBER or 1
+    ends = {"min": scale.low and scale.low - room, "max": scale.high + room * (max(values) >= 0)}
+    chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, **ends})
     chart.set_legend({"position": "bottom"} if len(series) > 1 else {"none": True})
-    width = _WIDTH + _LETTER_WIDTH * _longest(rows, labels)
+    width = _WIDTH + _LETTER_WIDTH * labels.width
     height = _MARGINS + _LINE_HEIGHT * len(title) + _BAR_HEIGHT * len(values)
     chart.set_size({"width": width, "height": height})
     return chart
 
 
-def _label_column(columns: Columns, rows: list[Row]) -> int:
-    """A spreadsheet can neither join nor shorten labels, so the rank may have to stand in."""
-    for at in reversed(range(len(columns.question.per) + 1, columns.value_at)):
-        if len({row[at] for row in rows}) == len(rows) and _longest(rows, at) <= _LONGEST_KEY:
-            return at
-    return 0
+def _labels(book: Workbook, sheet: str, columns: Columns, groups: list[_Group]) -> _Labels:
+    """A chart can neither join nor shorten labels. Where that is needed, a hidden sheet does it.
+
+    It has formulas, so that the labels still fit their bars after the rows are sorted.
+    """
+    rows = {line: row for group in groups for line, row in enumerate(group.drawn, group.start)}
+    name_at = name_column(columns, list(rows.values()))
+    keys = range(len(columns.question.per) + 1, columns.value_at)
+    texts = {
+        line: _shortened(captions.bar_label(columns.key(row), row[name_at] if name_at else None))
+        for line, row in rows.items()
+    }
+    width = max(map(cell_len, texts.values()), default=0)
+    if all(texts[line] == row[keys[0]] for line, row in rows.items()):
+        return _Labels(sheet, keys[0], width)
+    hidden = book.add_worksheet("Labels")
+    hidden.hide()
+    for line, text in texts.items():
+        hidden.write_formula(line, 0, _formula(sheet, line, keys, name_at), None, safe_cell(text))
+    return _Labels(hidden.name, 0, width)
 
 
-def _longest(rows: list[Row], at: int) -> int:
-    return max(cell_len(str(row[at])) for row in rows)
+def _shortened(text: str) -> str:
+    return f"{text[:_LABEL_START]}…{text[-_LABEL_END:]}" if len(text) > _LONGEST_LABEL else text
+
+
+def _formula(sheet: str, line: int, keys: range, name_at: int | None) -> str:
+    """The shortened bar_label of a line, as a spreadsheet works it out."""
+
+    def cell(at: int) -> str:
+        return f"{quote_sheetname(sheet)}!{xl_rowcol_to_cell(line, at)}"
+
+    text = '&" / "&'.join(f'IF({key}="","{NULL}",{key})' for key in map(cell, keys))
+    if name_at:
+        text = f'IF({cell(name_at)}="",{text},{cell(name_at)}&" ("&{text}&")")'
+    cut = f'LEFT({text},{_LABEL_START})&"…"&RIGHT({text},{_LABEL_END})'
+    return f"=IF(LEN({text})>{_LONGEST_LABEL},{cut},{text})"

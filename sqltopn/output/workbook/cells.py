@@ -18,16 +18,18 @@ class Cell(NamedTuple):
     style: str = ""
 
 
-def cell_of(column: str, kind: str, is_rounded: bool) -> Cell:
-    """A number that `is_rounded` already, such as an average, may lose its last digits."""
+def cell_of(column: str, kind: str, kept_places: int | None) -> Cell:
+    """A number may lose the digits after its `kept_places` to stay a number."""
     text = as_text(column, kind)
     # By way of its text, so that it becomes the nearest DOUBLE.
     number = f"CAST({text} AS DOUBLE)"
     if kind in ("FLOAT", "DOUBLE"):
         return Cell(text, f"if(isfinite({column}), {number}, NULL)", "General")
     if is_numeric(kind):
-        whole = f"split_part({text}, '.', 1)"
-        digits = f"length(trim(replace({whole if is_rounded else text}, '.', ''), '-0'))"
+        kept = text
+        if kept_places is not None:
+            kept = rf"regexp_extract({text}, '\d+(\.\d{{0,{kept_places}}})?')"
+        digits = f"length(trim(replace({kept}, '.', ''), '-0'))"
         return Cell(text, f"if({digits} <= {_EXCEL_DIGITS}, TRY_{number}, NULL)")
     if kind == "BOOLEAN":
         return Cell(text, column, '"TRUE";"TRUE";"FALSE"')

@@ -19,6 +19,8 @@ from sqltopn.runtime.sql import identifier, is_numeric, render
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
 _WIDEST, _NOTES_WIDTH = 60, 80  # In characters.
 _LINE_HEIGHT = 16  # In points.
+# A ranking's numbers are shown rounded, so a long fraction is no reason to write one as text.
+_KEPT_PLACES = {Role.NUMBER: 2, Role.CHANGE: 2, Role.AVERAGE: 0}
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 
 
@@ -46,7 +48,7 @@ class Sheet:
         if len(types) > _MOST_COLUMNS:
             self._refuse(f"a sheet holds {_MOST_COLUMNS:,} columns, and there are more")
         self.columns = [
-            self._measure(name, types[name], role is Role.AVERAGE)
+            self._measure(name, types[name], _KEPT_PLACES.get(role))
             for name, role in zip_longest(types, roles)
         ]
         for column in self.columns:
@@ -57,8 +59,8 @@ class Sheet:
         self.release()
         raise OutputError(f"{self._sink.destination.path}: {reason}. Write .csv instead.")
 
-    def _measure(self, name: str, kind: str, is_rounded: bool) -> Column:
-        cell = cell_of(identifier(name), kind, is_rounded)
+    def _measure(self, name: str, kind: str, kept_places: int | None) -> Column:
+        cell = cell_of(identifier(name), kind, kept_places)
         sql = render(
             "write/measure_column",
             rows=self.rows.sql,
@@ -118,7 +120,7 @@ def _width(column: Column, style: str) -> float:
     if not column.cell.number:
         content = min(column.width * 1.15, _WIDEST)
     elif style.endswith("%"):
-        content = len("-100.0%")
+        content = len("+10,000.0%" if "+" in style else "-100.0%")
     elif column.cell.style or column.too_long:
         content = column.width
     else:  # The style has the places, and a comma follows every third digit.

@@ -1,0 +1,67 @@
+"""How many decimal places people are shown. All the numbers of a column have the same."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from sqltopn.model.numbers import EXACT, places_in, rounded
+
+_USUAL = 2
+# The significant digits of a column's largest number: enough for a rate such as 1.08345, and
+# fewer for a quotient, whose digits never end.
+_DIGITS, _DIGITS_OF_QUOTIENT = 6, 3
+# Programs that compute in binary leave noise, as in 55617.8248999999998. It starts after a
+# number's 12th digit, but not before its 10th place.
+_SURE_DIGITS, _SURE_PLACES = 12, 9
+_LARGEST_WITHOUT_EXPONENT = 15
+
+
+class Places(NamedTuple):
+    """`number` is None for a column that needs exponents. Noise does not count as hidden digits."""
+
+    number: int | None
+    hides_digits: bool = False
+
+
+def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
+    """Two places, as for money, and more only for numbers that are small or close.
+
+    The cells come in the order in which they are shown, and numbers among them have one type.
+    """
+    # A size is the power of ten of a number's first digit. Each has the places that it needs.
+    sizes, gaps = dict[int, int](), set[int]()
+    last, are_floats = Decimal(0), False
+    for cell in cells:
+        if isinstance(cell, float) and math.isfinite(cell):
+            cell, are_floats = rounded(cell, None), True
+        elif not isinstance(cell, Decimal):
+            continue
+        elif not sizes and (stored := len(f"{cell:f}".partition(".")[2])) <= _USUAL:
+            return Places(stored)
+        if cell and cell != last:
+            size = cell.adjusted()
+            gaps.add(EXACT.subtract(cell, last).adjusted())
+            sizes[size] = max(sizes.get(size, 0), places_in(rounded(cell, _sure_places(size))))
+            last = cell
+    if not sizes:
+        return Places(0)
+
+    largest, sure = max(sizes), _sure_places(max(sizes))
+    is_extreme = largest > _LARGEST_WITHOUT_EXPONENT or min(sizes) < -_SURE_PLACES
+    if are_floats and is_extreme:
+        return Places(None)
+    digits = _DIGITS_OF_QUOTIENT if are_quotients else _DIGITS
+    places = max(_USUAL, digits - 1 - largest)
+    # A number that would vanish gets two digits, and neighbours get one in which they differ.
+    wanted = [1 - size for size in sizes if places < -size <= sure]
+    wanted += [-gap for gap in gaps if -gap <= sure]
+    places = max([places, *wanted])
+    needed = max(need for size, need in sizes.items() if -size <= sure)
+    if places >= needed:
+        return Places(max(needed, _USUAL) if needed else 0)
+    return Places(places, hides_digits=True)
+
+
+def _sure_places(size: int) -> int:
+    return max(_SURE_PLACES, _SURE_DIGITS - 1 - size)

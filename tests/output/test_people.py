@@ -1,0 +1,198 @@
+"""What all formats for people share: decimal places, the change in percent, and names of bars."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import pairwise
+from pathlib import Path
+
+import openpyxl
+import pytest
+from helpers import FIXTURES
+from readers import cells_of, charts_of, notes_of, read_page, sheet_rows, svg_texts, table
+
+import sqltopn
+from sqltopn.model.results import Coverage, Role
+from sqltopn.output.text import Screen
+
+ROUNDED = "Numbers are rounded here; --round sets the places."
+
+
+def lines_of(result, width=None):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sqltopn.output.destination.Sink.screen", Screen(width))
+        result.write("top.txt", force=True)
+    return Path("top.txt").read_text().splitlines()
+
+
+def rows_of(result):
+    """The cells of the terminal's table, without its bars."""
+    lines = lines_of(result)
+    return [re.split(r"  +", line.strip(" █░▏▎▍▌▋▊▉")) for line in lines[2 : lines.index("")]]
+
+
+def ranking(values, name="t.csv", measure="sum", **options):
+    path = table([("k", "n"), *((f"k{at}", value) for at, value in enumerate(values))], name)
+    return sqltopn.top(path, by="k", **{measure: "n"}, **options)
+
+
+def test_money_has_two_places_in_every_format_for_people_and_data_stays_exact():
+    result = ranking(["55617.8248999999998", "8555", "2268.5", "1322.45"], n=3)
+    shown, outside = ["55,617.82", "8,555.00", "2,268.50"], "1,322.45 of 67,763.77"
+    notices = {s: result.write(f"top.{s}") for s in ("html", "svg", "xlsx", "md", "csv")}
+    assert [row[2] for row in rows_of(result)] == shown
+    assert [row[2] for row in cells_of(read_page("top.html"))[1:]] == shown
+    assert svg_texts("top.svg")[2:7:2] == shown
+    assert re.findall(r"(\S+) \|\n", Path("top.md").read_text())[2:] == shown
+    assert "--round" in notices["md"][0]
+    cell = openpyxl.load_workbook("top.xlsx")["Ranking"]["C2"]
+    assert (cell.value, cell.number_format, len(charts_of("top.xlsx"))) == (
+        55617.8249,
+        "#,##0.00",
+        1,
+    )
+    texts = [Path(f"top.{suffix}").read_text() for suffix in ("txt", "html", "svg")]
+    assert all(outside in text and ROUNDED in text for text in [*texts, notes_of("top.xlsx")])
+    assert "1,k0,55617.8248999999998\n2,k1,8555\n" in Path("top.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("measure", "values", "shown", "is_rounded"),
+    [
+        ("sum", "8555 7.00 0.25", "8,555.00 7.00 0.25", False),
+        ("sum", "21.5 7", "21.5 7.0", False),
+        ("sum", "12.300000000000001 5", "12.30 5.00", False),
+        ("sum", "100.10000000000001 100.09999999999999", "100.10 100.10", False),
+        ("sum", "5.5 -0.00000000000000004", "5.50 ≈0.00", False),
+        ("sum", "1234.5 0.00042", "1,234.50000 0.00042", False),
+        ("sum", "5000.1242 5000.1231", "5,000.124 5,000.123", True),
+        ("sum", "9" * 30 + ".1251", f"{10**30 - 1:,}.13", True),
+        ("max", "1.08345 0.9", "1.08345 0.90000", False),
+        ("avg", "0.247933884297520661 -0.125", "0.248 -0.125", True),
+        ("avg", "0.000000000000421337", "0.000000000000421", True),
+        ("avg", "20 3", "20 3", False),
+        ("avg", "20.5 0", "20.50 0.00", False),
+    ],
+)
+def test_places_suit_the_numbers(measure, values, shown, is_rounded):
+    result = ranking(values.split(), measure=measure)
+    assert [row[2] for row in rows_of(result)] == shown.split()
+    assert (ROUNDED in lines_of(result)) == is_rounded
+
+
+@pytest.mark.seeds(4)
+def test_rounding_is_right_and_hides_no_number_or_difference(chance):
+    base = chance.choice([0, 1, 50_000])
+    sizes = (Decimal(chance.randint(-999, 999)).scaleb(-chance.randint(0, 8)) for _ in range(8))
+    values = sorted({base + size for size in sizes}, reverse=True)
+    rows = rows_of(ranking([f"{value:f}" for value in values]))
+    shown = [Decimal(row[2].replace(",", "")) for row in rows]
+    assert shown == [value.quantize(shown[0], ROUND_HALF_UP) for value in values]
+    assert list(map(bool, shown)) == list(map(bool, values))
+    assert all(larger > smaller for larger, smaller in pairwise(shown))
+
+
+def test_change_in_percent_needs_a_previous_value_above_zero():
+    ranking(["400.5", "300.01", 0, -50, 20, 7], "before.csv")
+    result = ranking([801, 300, 90, 25, 20, "0.5", "0.25"], against="before.csv")
+    rows = [
+        ["801.00", "400.50", "▲ +400.50", "+100.0%", "1"],
+        ["300.00", "300.01", "▼ -0.01", "≈0.0%", "2"],
+        ["90.00", "0.00", "▲ +90.00", "-", "5"],
+        ["25.00", "-50.00", "▲ +75.00", "-", "6"],
+        ["20.00", "20.00", "0.00", "0.0%", "3"],
+        ["0.50", "7.00", "▼ -6.50", "-92.9%", "4"],
+        ["0.25", "0.00", "▲ +0.25", "-", "new"],
+    ]
+    assert [row[2:] for row in rows_of(result)] == rows
+    assert lines_of(result)[-1] == "All keys: 1,236.75, from 677.51 (▲ +559.24, +82.5%)."
+    for suffix in ("html", "svg", "xlsx", "csv"):
+        result.write(f"top.{suffix}")
+    assert [row[2:] for row in cells_of(read_page("top.html"))[1:]] == rows
+    assert "801.00, from 400.50 (▲ +400.50, +100.0%)" in svg_texts("top.svg")
+    assert [row[5] for row in sheet_rows("top.xlsx")[:4:3]] == ["change %", None]
+    assert sheet_rows("top.xlsx")[1][5] == 1
+    assert Path("top.csv").read_text().startswith("rank,k,sum_n,previous,change,previous_rank\n")
+
+
+def test_bars_give_way_before_names_on_a_narrow_screen():
+    now, before = (FIXTURES / "shop" / f"2026-0{month}.csv" for month in (3, 2))
+    asked = {"by": "code", "sum": "quantity*price as revenue", "with_": "name", "n": "all"}
+    result = sqltopn.top(now, against=before, **asked)
+    narrow, wide = ("\n".join(lines_of(result, width)) for width in (80, 120))
+    assert max(map(len, narrow.splitlines())) <= 80
+    assert "change %  was\n" in narrow and "…" not in narrow and "█" not in narrow
+    assert "previous_rank" in wide and "█" in wide
+
+
+def by_hand(kind, role, rows, earlier):
+    """A ranking by month against earlier values of any type."""
+    path = table([("g", "k", "n"), ("x", "a", 1)])
+    result = sqltopn.top(path, by="k", per="g", sum="n", against=table([("g", "k", "n")], "b.csv"))
+    roles = (Role.RANK, Role.TEXT, Role.TEXT, role, role, Role.CHANGE, Role.EARLIER_RANK)
+    facts = replace(
+        result._origin.ranking, roles=roles, whole=Coverage(1, 1, None, 1), earlier=earlier
+    )
+    change = "BIGINT" if kind == "DATE" else kind
+    types = ["BIGINT", "VARCHAR", "VARCHAR", kind, kind, change, "BIGINT"]
+    return replace(result, rows=rows, _origin=replace(result._origin, types=types, ranking=facts))
+
+
+def test_first_period_has_nothing_to_compare_and_groups_keep_their_order():
+    margin, loss = Decimal("0.247933884297520661"), Decimal("-0.125")
+    rows = [
+        (1, "march", "a", loss, margin, loss - margin, 1),
+        (2, "march", "b", None, loss, None, 2),
+        (1, "february", "a", margin, None, None, None),
+    ]
+    result = by_hand("DECIMAL(38,18)", Role.AVERAGE, rows, earlier=None)
+    assert [row[1:] for row in rows_of(result)] == [
+        ["march", "a", "-0.125", "0.248", "▼ -0.373", "-150.4%", "1"],
+        ["march", "b", "NULL", "-0.125", "-", "-", "2"],
+        ["february", "a", "0.248", "-", "-", "-", "-"],
+    ]
+    for suffix in ("html", "svg", "xlsx"):
+        result.write(f"top.{suffix}")
+    assert re.findall("march|february", Path("top.html").read_text()) == ["march", "february"]
+    assert svg_texts("top.svg")[3:11] == [
+        *("march", "a", "-0.125, from 0.248 (▼ -0.373, -150.4%)", "b", "NULL, from -0.125"),
+        *("february", "a", "0.248"),
+    ]
+    assert [title.split()[-1] for title, _ in charts_of("top.xlsx")] == ["march", "february"]
+
+
+def test_dates_against_dates_have_no_percent_and_no_totals():
+    rows = [
+        (1, "x", "a", date(2026, 3, 9), date(2026, 2, 27), 10, 1),
+        (2, "x", "b", date(2026, 3, 1), None, None, None),
+    ]
+    result = by_hand("DATE", Role.TEXT, rows, earlier=Coverage(1, 1, None, 1))
+    assert [row[3:] for row in rows_of(result)] == [
+        ["2026-03-09", "2026-02-27", "▲ +10", "1"],
+        ["2026-03-01", "-", "-", "new"],
+    ]
+    assert lines_of(result)[-1] == "1 row read from 1 file, against 1 earlier row."
+    for suffix in ("html", "svg", "xlsx", "md"):
+        result.write(f"top.{suffix}")
+    assert "2026-03-09, from 2026-02-27 (▲ +10)" in svg_texts("top.svg")
+    assert "| 2026-03-01 | - | - | new |" in Path("top.md").read_text()
+
+
+def test_bars_are_labelled_with_the_first_column_of_names():
+    rows = [
+        ("code", "n", "day", "time", "price", "name", "kind"),
+        ("A1", 9, "January 5, 2026", "2026-01-05T10:00:00Z", "12.50 EUR", "Mug 2", "cup"),
+        ("B2", 5, "March 9, 2026", "2026-03-09T10:00:00Z", "7.00 EUR", "", "pot"),
+        ("C3", 2, "May 1, 2026", "2026-05-01T10:00:00Z", "1.00 EUR", "May", "pot"),
+    ]
+    with_ = ["count", "max(time)", *(name for name in rows[0] if name != "n")]
+    result = sqltopn.top(table(rows), by="code", sum="n", with_=with_)
+    labels = ["Mug 2 (A1)", "B2", "May (C3)"]
+    result.write("top.svg")
+    assert svg_texts("top.svg")[1:7:2] == labels
+    result.write("top.xlsx")
+    assert charts_of("top.xlsx")[0][1][1] == "Labels!$A$2:$A$4"
+    hidden = openpyxl.load_workbook("top.xlsx", data_only=True)["Labels"]
+    assert (hidden.sheet_state, [cell.value for cell in hidden["A"][1:]]) == ("hidden", labels)
+    assert sqltopn.top("top.xlsx", by="code", sum="sum_n").rows == [row[:3] for row in result.rows]
