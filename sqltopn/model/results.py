@@ -34,6 +34,8 @@ class Role(Enum):
     AVERAGE = auto()
     SHARE = auto()
     CHANGE = auto()
+    # The change as a fraction of the previous value. Only formats for people add it.
+    GROWTH = auto()
     EARLIER_RANK = auto()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from sqltopn.model.jobs import Comparison, Verdict
 from sqltopn.output.captions import key_label, reuse
-from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL, Grid
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
 from sqltopn.output.verdicts import (
@@ -13,6 +12,7 @@ from sqltopn.output.verdicts import (
     MARKS,
     advice,
     agreement,
+    columns_of,
     faults_in,
     reasons,
     shown_costs,
@@ -55,7 +55,7 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
 
 
 def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -> Iterator[str]:
-    shown = Columns.named(comparison.facts, list(comparison.types))
+    shown = columns_of(comparison)
     value_at = shown.value_at
 
     def entry(row: Row, mark: str) -> list[str]:

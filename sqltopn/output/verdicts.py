@@ -47,9 +47,9 @@ def all_rows(comparison: Comparison) -> list[Row]:
     return [*comparison.exact, *(row for verdict in comparison.verdicts for row in verdict.rows)]
 
 
-def columns_of(comparison: Comparison, brief: bool = False) -> Columns:
+def columns_of(comparison: Comparison) -> Columns:
     columns = Columns.named(comparison.facts, list(comparison.types))
-    return columns.with_even_places(all_rows(comparison), brief)
+    return columns.with_even_places(all_rows(comparison))
 
 
 def entries(comparison: Comparison, verdict: Verdict | None) -> list[Entry]:

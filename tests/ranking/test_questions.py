@@ -221,7 +221,7 @@ def test_changes_fit_a_terminal_of_80_columns(option, order, months):
     assert "".join(rows) == order
     assert "…" in rows["A"] and "▼ -2,490" in rows["A"]
     assert "▲ +7" in rows["D"] and "new" in rows["D"]
-    assert lines[-1] == "All keys: 28, from 2,508 (▼ -2,480)."
+    assert lines[-1] == "All keys: 28.0, from 2,508.0 (▼ -2,480.0, -98.9%)."
 
 
 def test_footer_gives_no_percentage_when_refunds_lower_the_total(months):
@@ -229,8 +229,8 @@ def test_footer_gives_no_percentage_when_refunds_lower_the_total(months):
         shown = cli("top", "december.csv", "--by=product", "--sum=qty*price", "-n2", *options)
         return shown.stdout.splitlines()[-1]
 
-    assert footer() == "The keys shown add up to 30, and all keys to 28."
-    assert footer("--where=qty > 0") == "Outside the top 2: 7 of 37 (18.9%)."
+    assert footer() == "The keys shown add up to 30.0, and all keys to 28.0."
+    assert footer("--where=qty > 0") == "Outside the top 2: 7.0 of 37.0 (18.9%)."
 
 
 @pytest.mark.parametrize("cell", ["40513.35", "soon"])

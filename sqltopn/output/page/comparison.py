@@ -34,7 +34,7 @@ def comparison_html(comparison: Comparison) -> Iterator[str]:
         partial(_reasons, comparison), sorted(comparison.verdicts, key=lambda v: v.matches)
     )
     yield _costs(comparison)
-    yield tag("footer", paragraphs(captions.account(comparison.facts))) + "\n"
+    yield tag("footer", paragraphs(captions.account(verdicts.columns_of(comparison)))) + "\n"
 
 
 def _sends(comparison: Comparison, strategy: Strategy) -> str:

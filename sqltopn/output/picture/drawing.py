@@ -22,6 +22,7 @@ from sqltopn.output.scales import BLUE, GREY
 from sqltopn.output.text import safe_cell
 
 _MARGIN, _GUTTER, _NARROWEST, _TITLE_SIZE = 18.0, 22.0, 380.0, 14.0
+_USUAL_STEP = 420.0
 _DOTS_AN_INCH, _MOST_PIXELS = 200, 30_000_000
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # Or else $...$ in a key would be read as mathematics.
@@ -82,6 +83,8 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
     panels = (Curves if chart.has_curves else Bars)(canvas, chart, is_alone=count == 1)
     across = 2 if count == 4 else min(max(count, 1), 3 if count <= 24 else 4)
     step = panels.width + _GUTTER
+    # Wide panels side by side would shrink the text to nothing on a page or slide.
+    across = max(min(across, int(across * _USUAL_STEP / step)), 1)
     name_height = SIZE * 1.7 if any(panel.name for panel in chart.panels) else 0
     room = max(step * across - _GUTTER, _NARROWEST)
 

@@ -10,7 +10,7 @@ from sqltopn.model.jobs import Comparison
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Role, Rows
 from sqltopn.output import captions, verdicts
-from sqltopn.output.columns import Columns
+from sqltopn.output.columns import for_people
 from sqltopn.output.destination import Sink
 from sqltopn.output.workbook.bars import add_bars
 from sqltopn.output.workbook.sheet import Sheet, add_notes
@@ -28,11 +28,10 @@ def write_rows(rows: Rows, sink: Sink) -> None:
 
 
 def write_ranking(ranking: Ranking, sink: Sink) -> None:
-    question, columns = ranking.question, Columns.of(ranking)
-    sheet = Sheet(ranking.relation, sink, columns.roles)
-    columns = columns.even_for(sheet.rows)
+    ranking, columns = for_people(ranking)
+    question, sheet = ranking.question, Sheet(ranking.relation, sink, columns.roles)
     title = captions.title(question)
-    notes = [title, captions.subtitle(question), ranking.caveat, *captions.account(ranking)]
+    notes = [title, captions.subtitle(question), ranking.caveat, *captions.account(columns)]
     with _workbook(sheet, notes, sink) as book:
         book.set_properties({"title": title})
         name = "Ranking (not exact)" if ranking.caveat else "Ranking"
@@ -47,7 +46,7 @@ def write_comparison(comparison: Comparison, sink: Sink) -> None:
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
     notes = [captions.title(question), captions.subtitle(question), verdicts.headline(comparison)]
     notes += [f"{v.strategy}: {note}" for v in comparison.verdicts for note in verdicts.remarks(v)]
-    notes += [*verdicts.advice(comparison), *captions.account(comparison.facts)]
+    notes += [*verdicts.advice(comparison), *captions.account(columns)]
     types = dict(zip(verdicts.COSTS, _COST_TYPES, strict=True))
     figures = list(map(verdicts.costs, comparison.verdicts))
     costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
@@ -63,6 +62,7 @@ def _number_format(role: Role, places: int | None) -> str:
         Role.AVERAGE: amount,
         Role.CHANGE: f"+{amount};-{amount};{amount}",
         Role.SHARE: "0.0%",
+        Role.GROWTH: "+#,##0.0%;-#,##0.0%;0.0%",
     }.get(role, "")
 
 
