@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sqltopn.api import compare, export, generate, map_reduce, sql, top, top_sql
     from sqltopn.api.results import Comparison, Result
     from sqltopn.generator import Recipe
+    from sqltopn.model.lookups import Lookup
     from sqltopn.model.options import JobOptions, ReadOptions, Strategy
     from sqltopn.model.question import Measure, Question
     from sqltopn.model.schema import Kind
@@ -21,6 +22,7 @@ __all__ = [
     "JobOptions",
     "Kind",
     "Limits",
+    "Lookup",
     "Measure",
     "OutputError",
     "QueryError",

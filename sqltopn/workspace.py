@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import require_fitting_options
+from sqltopn.input.lookup_files import find_lookups
 from sqltopn.input.sources import Source, find_source
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
@@ -178,12 +179,14 @@ class Workspace:
         return self.output or NO_OUTPUT
 
     def _find(self, files: Files | Source, question: Question, *others: Path | None) -> Source:
+        lookups = find_lookups(self.engine, files, question)
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
         if question.against:
             earlier = find_source(self.engine, files.schema, question.against, files.options)
             files = files.beside(earlier)
-        self._check_targets([files], question.conditions, files.options.rejects, *others)
+        files = files._replace(lookups=lookups)
+        self._check_targets(files.with_lookups, question.conditions, files.options.rejects, *others)
         return files
 
     def _cached(self, source: Source, job: JobOptions | None = None) -> Source:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 from sqltopn.errors import UsageError
+from sqltopn.model.lookups import OneLookup
 from sqltopn.model.options import Input
 from sqltopn.model.question import Measure, Question
 
@@ -28,6 +29,7 @@ class Keywords(TypedDict, total=False):
     against: Input | os.PathLike[str] | Sequence[Input | os.PathLike[str]]
     movers: bool
     round: int | None
+    lookup: OneLookup | Sequence[OneLookup]
     # sum="qty" is short for measure="sum", of="qty".
     sum: str | None
     avg: str | None

@@ -6,6 +6,7 @@ from typer import Option
 
 from sqltopn.cli.expansion import group, with_options
 from sqltopn.errors import UsageError
+from sqltopn.model.lookups import lookups_of
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES
 
@@ -36,6 +37,14 @@ def question_options(
     per: Annotated[
         Repeated,
         Option(metavar="COL", help="Give the top N within each of these, such as date:month."),
+    ] = None,
+    lookup: Annotated[
+        Repeated,
+        Option(
+            metavar="'PATH on COL'",
+            help="Add the columns of the row in PATH that has the same COL, or COL=THEIRS if the "
+            "names differ; repeatable.",
+        ),
     ] = None,
     split: Annotated[
         str | None, Option(metavar="SEP", help="Count each SEP-separated item of the --by cell.")
@@ -102,4 +111,5 @@ def question_options(
         against=against or (),
         movers=movers,
         round=places,
+        lookup=lookups_of(lookup or ()),
     )

@@ -10,6 +10,7 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.faults import bad_count, bad_value
 from sqltopn.input.fields import FILE, WEIGHT, Field, Fields, Form, Grouping
 from sqltopn.input.formats.base import cell_name
+from sqltopn.input.lookup_joins import joined, own_fields, stored_table
 from sqltopn.input.trouble import Cause, Trouble, fail
 from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation, TextType
@@ -42,7 +43,7 @@ class Batch:
     def __init__(
         self, engine: Engine, dataset: Dataset, paths: Sequence[str], strictness: Strictness
     ) -> None:
-        self._dataset, self._strictness = dataset, strictness
+        self._engine, self._dataset, self._strictness = engine, dataset, strictness
         self._part = part = dataset.parts[0]
         self._source = type(part).cells(engine, dataset.parts, paths)
         cleaning = Cleaning.for_all(other.cleaning for other in dataset.parts)
@@ -123,7 +124,11 @@ class Batch:
         texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
         place = {'" row"': "row", '" text"': f"concat_ws(',', {', '.join(texts)})"}
         rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
-        return self._values(fields, rows, place)
+        numbered = self._values(own_fields(self._dataset, fields), rows, place)
+        if not self._dataset.joins:
+            return numbered
+        tables = partial(stored_table, self._engine)
+        return f'{joined(self._dataset, fields, numbered, tables, [*place])}\nORDER BY " row"'
 
     def bad_rows(self) -> tuple[str, list[Test]]:
         guard, tests = self._row_checks.faults()

@@ -1,15 +1,20 @@
 """Described files, and what is known of their columns. Plain data, cheap to send."""
 
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from sqltopn.errors import BadValueError, InputError, UsageError
 from sqltopn.input import keys, mixed
 from sqltopn.input.columns import Column
-from sqltopn.input.fields import Field, Form, Use
+from sqltopn.input.fields import FILE, Field, Form, Use
 from sqltopn.input.formats.base import Part
 from sqltopn.input.stores.base import File, check_unchanged
+from sqltopn.input.stores.held import Held
 from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
+from sqltopn.input.values.stored import Category
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
@@ -23,6 +28,43 @@ _OPTIONS_FOR = {
 }
 
 
+class LookupRows(NamedTuple):
+    """Parquet with one row for each `key`, and each of the fields under its `value_name`."""
+
+    fields: tuple[Field, ...]
+    copy: Held
+    # Whether 7.0 is the same key as 7.
+    drops_point_zero: bool
+
+
+def value_name(position: int) -> str:
+    return f"value_{position + 1}"
+
+
+@dataclass(frozen=True)
+class Join:
+    """A lookup, as a part of the dataset that it adds columns to. Messages use its `title`."""
+
+    lookup: "Dataset"
+    title: str
+    name: str
+    ignores_case: bool
+    # For each column that it adds, the name in the lookup itself.
+    names: Mapping[str, str] = field(default_factory=dict)
+    ours: Field = FILE
+    theirs: Field = FILE
+    # What the keys are compared as, if a file stores them as such, or the user says so.
+    spelled_as: Category | None = None
+    # Once it is read: its rows, and the account of its files.
+    rows: LookupRows | None = None
+    account: Account = Account()
+
+    def their_fields(self, fields: Sequence[Field]) -> dict[str, Field]:
+        """What its own files must give for these: the key as it is `written`, and the values."""
+        own = (wanted._replace(column=self.names[wanted.column]) for wanted in fields)
+        return {"written": self.theirs} | {value_name(at): f for at, f in enumerate(own)}
+
+
 @dataclass(frozen=True)
 class Dataset:
     schema: Schema
@@ -30,11 +72,27 @@ class Dataset:
     parts: tuple[Part, ...]
     columns: Mapping[str, Column]
     # What was passed over in folders, and at the top of files.
-    account: Account
+    own_account: Account
     # For each file's name, how it writes the numbers of each column.
     notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
     # If so, faults are listed even without --rejects, and a bad value spoils only its column.
     is_for_sql: bool = False
+    joins: tuple[Join, ...] = ()
+
+    @property
+    def account(self) -> Account:
+        return sum((join.account for join in self.joins), self.own_account)
+
+    @cached_property
+    def looked_up(self) -> dict[str, Join]:
+        """The columns that lookups add."""
+        return {name: join for join in self.joins for name in join.names}
+
+    def with_join(self, join: Join) -> "Dataset":
+        """In place of any of that name. Its columns are typed by the lookup's own rows."""
+        joins = {known.name: known for known in (*self.joins, join)}
+        added = {name: join.lookup[own]._replace(name=name) for name, own in join.names.items()}
+        return replace(self, columns={**self.columns, **added}, joins=tuple(joins.values()))
 
     @property
     def files(self) -> list[File]:
@@ -51,7 +109,10 @@ class Dataset:
 
     def only(self, parts: Sequence[Part]) -> "Dataset":
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
-        return replace(self, parts=tuple(parts), notations=notations, account=Account())
+        joins = tuple(replace(j, lookup=j.lookup.only(()), account=Account()) for j in self.joins)
+        return replace(
+            self, parts=tuple(parts), notations=notations, own_account=Account(), joins=joins
+        )
 
     def without(self, fault: BadValueError) -> "Dataset":
         spoiled = self[fault.column]._replace(unreadable=str(fault))
@@ -68,7 +129,12 @@ class Dataset:
         """The column that the user means by `name`, if there is one."""
         if not self.columns:  # Only empty files: no rows, under any name.
             return tidy_names([name])[0]
-        return find_column(self.schema, self.columns, name)
+        return find_column(self.schema, self.columns, name) or self._in_a_lookup(name)
+
+    def _in_a_lookup(self, name: str) -> str | None:
+        """products.kind is kind, also if no other column has that name."""
+        full = {f"{j.name}.{own}": added for j in self.joins for added, own in j.names.items()}
+        return full.get(find_column(self.schema, full, name) or "")
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
@@ -84,21 +150,23 @@ class Dataset:
         spelled = {loose(column): column for column in self.columns}
         holding = (spelling for spelling in spelled if len(name) > 2 and loose(name) in spelling)
         found = next(iter(get_close_matches(loose(name), spelled, 1, 0.7)), next(holding, ""))
-        return spelled.get(found)
+        return self._in_a_lookup(name) or spelled.get(found)
 
     def require(self, columns: Collection[str]) -> None:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
-        self.require_headers(named=columns)
-        for column in columns:
+        self.require_headers(named=[*columns, *(join.ours.column for join in self.joins)])
+        for column in (column for column in columns if column not in self.looked_up):
             # Where rows may leave out a field, so may all the rows of one file among others.
             is_optional = any(p.table.is_sparse and column in p.table.columns for p in self.parts)
             for part in self.parts:
                 own = part.table.all_columns
                 if own and column not in own and not (is_optional and part.table.is_sparse):
+                    other = next((p for p in self.parts if column in p.table.all_columns), part)
                     raise InputError(
                         f"{part.file.name}: no column is called {column}; it has "
                         f"{', '.join(own)}.\n"
                         "Leave the file out, or name every file's columns with --columns."
+                        + ("" if self.schema.columns else lookup_advice(part, other))
                     )
 
     def require_headers(self, named: Collection[str]) -> None:
@@ -123,6 +191,8 @@ class Dataset:
         is_exported = wanted.use in (Use.EXPORT, Use.TEXT_EXPORT)
         if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):
             return mixed.as_text(column, verbatim=is_exported)
+        if wanted.use is Use.DATE_KEY:
+            column = column._replace(spelled_as=Category.DATE)
         kind = column.type_for(wanted.form, Use.QUERY if wanted.use is Use.SHOWN else wanted.use)
         if isinstance(kind, TextType):
             return kind if is_exported else keys.by_value(column, kind)
@@ -147,6 +217,15 @@ def find_column(schema: Schema, columns: Collection[str], name: str) -> str | No
         if len(matches) == 1:
             return matches[0]
     return None
+
+
+def lookup_advice(one: Part, other: Part) -> str:
+    """For files with different columns. The smaller is the likelier lookup."""
+    lookup, rows = sorted((one, other), key=lambda part: part.file.size)
+    theirs = set(map(loose, lookup.table.columns))
+    shared = [name for name in rows.table.columns if loose(name) in theirs]
+    option = shlex.quote(f"{lookup.file.name} on {shared[0] if shared else 'COL=THEIRS'}")
+    return f"\nTo add one table's columns to the rows of the other, use --lookup {option}"
 
 
 def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:

@@ -27,6 +27,7 @@ class Use(Enum):
     SHOWN = auto()  # It is only passed on, as in the next two, so words among numbers stay.
     EXPORT = auto()  # Text keeps its spelling.
     TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
+    DATE_KEY = auto()  # As text, but with dates in one spelling, to match those of a lookup.
 
 
 class Field(NamedTuple):

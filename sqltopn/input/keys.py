@@ -1,14 +1,48 @@
 """One key for equal values, where some file stores a column as dates or as numbers."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
 from sqltopn.input.columns import Column
 from sqltopn.input.fields import Form, Use
+from sqltopn.input.formats.base import Part
 from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.input.values.base import TextType, ValueType
 from sqltopn.input.values.numbers import NumberType
-from sqltopn.input.values.stored import Category
+from sqltopn.input.values.stored import Category, Storage
+
+
+class Holder(NamedTuple):
+    """A file, or the name of a folder, that has some column."""
+
+    file: str
+    format: str
+    storage: Storage
+
+    @staticmethod
+    def of(part: Part) -> Iterator[tuple[str, "Holder"]]:
+        """For each of its columns."""
+        for name, storage in zip(part.table.columns, part.table.storage, strict=True):
+            yield name, Holder(part.file.name, part.table.format, storage)
+        for name, value in part.table.constants:
+            yield name, Holder(part.file.name, "folder", Storage.of_texts([value or ""]))
+
+
+def spelled_as(holders: Sequence[Holder]) -> Category | None:
+    """What some file stores a column as, if other cells may spell equal values in other ways."""
+    storages = {holder.storage for holder in holders}
+    is_typed = all(storage.sql_type for storage in storages)
+    if is_typed and len({storage.categories for storage in storages}) < 2:
+        return None
+    stored = {category for storage in storages for category in storage.categories}
+    if Category.DATE in stored:
+        return Category.DATE
+    # Within one workbook, 1.10 was typed as text in order to differ from 1.1.
+    if is_typed or len({holder.format for holder in holders}) > 1:
+        return next((c for c in (Category.BOOLEAN, Category.NUMBER) if c in stored), None)
+    return None
 
 
 def by_value(column: Column, text: TextType) -> TextType:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import groupby
 from typing import NamedTuple, Protocol
 from zlib import crc32
@@ -11,13 +11,15 @@ from sqltopn.errors import InputError, UsageError
 from sqltopn.input import formats
 from sqltopn.input.columns import FORMS_BY_NAME, Column
 from sqltopn.input.containers import Unpacking
-from sqltopn.input.dataset import Dataset, find_column
+from sqltopn.input.dataset import Dataset, Join, find_column, lookup_advice
 from sqltopn.input.fields import Form
 from sqltopn.input.formats.base import Expectation, Part, with_table
+from sqltopn.input.keys import Holder, spelled_as
+from sqltopn.input.lookup_columns import advice_for_lookups, with_lookup
 from sqltopn.input.stores import find_files, notices_on, with_lookahead
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.partitions import partitions_in
-from sqltopn.input.values.stored import Category, Storage
+from sqltopn.input.values.stored import Category
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Input, ReadOptions
@@ -60,12 +62,14 @@ class Source(NamedTuple):
     options: ReadOptions
     notices: tuple[str, ...] = ()
     cache: Cache | None = None
+    lookups: tuple["LookupSource", ...] = ()
 
     def cover(
         self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
     ) -> Dataset:
         """Before these columns of its dataset are read."""
-        return self.cache.cover(dataset, columns, run_all) if self.cache else dataset
+        with_keys = {*columns, *(join.ours.column for join in dataset.joins)}
+        return self.cache.cover(dataset, with_keys, run_all) if self.cache else dataset
 
     def reuse(self, dataset: Dataset) -> Reuse | None:
         return self.cache.reuse(dataset) if self.cache else None
@@ -75,6 +79,10 @@ class Source(NamedTuple):
         """The paths that are no data frames."""
         return [path for path in self.paths if isinstance(path, str)]
 
+    @property
+    def with_lookups(self) -> list["Source"]:
+        return [self, *(lookup.source for lookup in self.lookups)]
+
     def beside(self, other: "Source") -> "Source":
         """Both are read together, so that they agree on types. The other's files are group 1."""
         files = (replace(file, group=1) for file in other.files)
@@ -82,6 +90,16 @@ class Source(NamedTuple):
         return self._replace(
             paths=self.paths + other.paths, files=(*self.files, *files), notices=notices
         )
+
+
+class LookupSource(NamedTuple):
+    """`on` is our key and theirs, as the user named them. See `Join` for the others."""
+
+    source: Source
+    title: str
+    name: str
+    on: tuple[str, str] | None
+    ignores_case: bool
 
 
 def find_source(
@@ -100,6 +118,34 @@ def describe_file(engine: Engine, outer: File, expected: Expectation) -> Describ
 
 def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dataset:
     """Unless `in_full`, columns that first show late in a file may be missing."""
+    # Such a column would take its name from that of a lookup.
+    dataset = _describe_own_files(engine, source, in_full or bool(source.lookups))
+    for lookup in source.lookups if dataset.columns else ():
+        dataset = _with_lookup_described(engine, dataset, lookup)
+    return dataset
+
+
+def _with_lookup_described(engine: Engine, dataset: Dataset, found: LookupSource) -> Dataset:
+    """--type and --fill-down are for its columns too, by the names that they have in a question."""
+    with advice_for_lookups():
+        lookup = _describe_own_files(engine, found.source, in_full=True)
+    join = Join(lookup, found.title, found.name, found.ignores_case)
+    joined = with_lookup(dataset, join, found.on)
+    given, options = dataset.options, lookup.options
+    named = {name: joined.find(name) or "" for name in (*given.types, *given.fill_down)}
+    own = {name: theirs for name in named if (theirs := joined.joins[-1].names.get(named[name]))}
+    if not own:
+        return joined
+    types = {own[name]: kind for name, kind in given.types.items() if name in own}
+    filled = [own[name] for name in given.fill_down if name in own]
+    options = replace(
+        options, types={**options.types, **types}, fill_down=[*options.fill_down, *filled]
+    )
+    lookup = matched(lookup.schema, options, lookup.parts, lookup.account)
+    return with_lookup(dataset, replace(join, lookup=lookup), found.on)
+
+
+def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Dataset:
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
     if schema.unit is Unit.WORD and options.stop_words:
@@ -153,8 +199,8 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
         is_short = any(part.is_checked or not part.table.is_complete for part in own)
         is_wanted = not names or any(part.file.name in names for part in own)
         parts += describe_file(engine, outer, expected).parts if is_short and is_wanted else own
-    again = matched(dataset.schema, dataset.options, parts, dataset.account)
-    return replace(again, is_for_sql=dataset.is_for_sql)
+    again = matched(dataset.schema, dataset.options, parts, dataset.own_account)
+    return reduce(Dataset.with_join, dataset.joins, replace(again, is_for_sql=dataset.is_for_sql))
 
 
 def _unused_folders(source: Source) -> list[str]:
@@ -196,13 +242,13 @@ def matched(
 ) -> Dataset:
     spellings = {name: name for name in schema.columns}
     if not schema.columns:
-        parts = [_with_shared_names(part, spellings) for part in parts]
+        parts = [_with_shared_names(part, spellings, parts[0]) for part in parts]
         parts = [_with_folders(part, spellings) for part in parts]
     columns = _describe_columns(schema, options, list(spellings.values()), parts)
     return Dataset(schema, options, tuple(parts), columns, account)
 
 
-def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
+def _with_shared_names(part: Part, spellings: dict[str, str], first: Part) -> Part:
     """Columns are matched without regard to case. `spellings` gains those that are new."""
     own = part.table.columns
     names = [name.lower() for name in own]
@@ -210,6 +256,7 @@ def _with_shared_names(part: Part, spellings: dict[str, str]) -> Part:
         raise InputError(
             f"{part.file.name}: its header ({', '.join(own)[:200]}) shares no column "
             "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
+            + lookup_advice(part, first)
         )
     columns = tuple(map(spellings.setdefault, names, own))
     return part if columns == own else with_table(part, columns=columns)
@@ -224,25 +271,15 @@ def _with_folders(part: Part, spellings: dict[str, str]) -> Part:
     return with_table(part, constants=tuple(c for c in constants.items() if c[0] not in own))
 
 
-class _Holder(NamedTuple):
-    """A file, or the name of a folder, that has some column."""
-
-    file: str
-    format: str
-    storage: Storage
-
-
 def _describe_columns(
     schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
 ) -> dict[str, Column]:
     declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
     given = {find_column(schema, names, name): kind for name, kind in options.types.items()}
-    holders: dict[str, list[_Holder]] = {name: [] for name in names}
+    holders: dict[str, list[Holder]] = {name: [] for name in names}
     for part in parts:
-        for name, storage in zip(part.table.columns, part.table.storage, strict=True):
-            holders.get(name, []).append(_Holder(part.file.name, part.table.format, storage))
-        for name, value in part.table.constants:
-            holders[name].append(_Holder(part.file.name, "folder", Storage.of_texts([value or ""])))
+        for name, holder in Holder.of(part):
+            holders.get(name, []).append(holder)
     columns = {}
     for name, found in holders.items():
         storages = {holder.storage for holder in found}
@@ -260,28 +297,13 @@ def _describe_columns(
             is_final=schema.is_plain_text,
             stored_types=types,
             holds_lists=Category.LIST in categories,
-            spelled_as=_spelled_as(found),
+            spelled_as=spelled_as(found),
             may_mix_floats=may_mix and not all(map(is_numeric, types)),
             unreadable=next(faults, ""),
             date_order=options.dates,
             date_format=date_format,
         )
     return columns
-
-
-def _spelled_as(holders: Sequence[_Holder]) -> Category | None:
-    """What some file stores a column as, if other cells may spell equal values in other ways."""
-    storages = {holder.storage for holder in holders}
-    is_typed = all(storage.sql_type for storage in storages)
-    if is_typed and len({storage.categories for storage in storages}) < 2:
-        return None
-    stored = {category for storage in storages for category in storage.categories}
-    if Category.DATE in stored:
-        return Category.DATE
-    # Within one workbook, 1.10 was typed as text in order to differ from 1.1.
-    if is_typed or len({holder.format for holder in holders}) > 1:
-        return next((c for c in (Category.BOOLEAN, Category.NUMBER) if c in stored), None)
-    return None
 
 
 def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:

@@ -1,9 +1,17 @@
 """Checked rows as SQL that plain DuckDB can run, once our private copies are gone."""
 
+from functools import partial
+
 from sqltopn.errors import InputError
+from sqltopn.input.cutting import Flow
+from sqltopn.input.dataset import Join
 from sqltopn.input.fields import Fields
 from sqltopn.input.formats.base import Part
+from sqltopn.input.lookup_joins import joined, key_of, own_fields
+from sqltopn.input.lookup_rows import one_for_each_key
+from sqltopn.input.reader import Reader
 from sqltopn.input.scan import View
+from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal
 
@@ -11,9 +19,25 @@ _MOST_SPELLED_OUT = 2**20
 
 
 def standalone_rows(view: View, fields: Fields) -> str:
+    dataset = view.dataset
+    rows = _own_rows(view, own_fields(dataset, fields))
+    return joined(dataset, fields, rows, partial(_table, view.engine)) if dataset.joins else rows
+
+
+def _table(engine: Engine, join: Join) -> str:
+    """A lookup, from its own files."""
+    assert join.rows
+    fields = join.their_fields(join.rows.fields)
+    view = Reader(engine, join.lookup, Flow.UNCUT).view((), lambda _: fields).outcome
+    key = key_of(join, view.dataset[join.theirs.column], "written", join.rows.drops_point_zero)
+    keyed = f"SELECT {key} AS key, * FROM (\n{_own_rows(view, fields)}\n)"
+    return f"(\n{one_for_each_key(keyed, join.rows.fields)}\n)"
+
+
+def _own_rows(view: View, fields: Fields) -> str:
     def rows_of(paths: list[tuple[Part, str]]) -> str:
         dataset = view.dataset.only([part for part, _ in paths])
-        return view._replace(dataset=dataset, paths=[path for _, path in paths]).rows(fields)
+        return view._replace(dataset=dataset, paths=[path for _, path in paths]).own_rows(fields)
 
     in_place, copies = [], []
     for part, path in zip(view.dataset.parts, view.paths, strict=True):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from sqltopn.input import guessing
 from sqltopn.input.cutting import Flow, splits_of
 from sqltopn.input.formats.base import Part
-from sqltopn.input.reader import Step, until_done
+from sqltopn.input.lookup_joins import require_read
+from sqltopn.input.reader import Step, concerns_lookups, until_done, with_lookups_read
 from sqltopn.input.scan import Scan, sampler
 from sqltopn.input.sources import Source, described_again
 from sqltopn.input.trouble import Cause, Trouble
@@ -57,7 +58,9 @@ class Mapper:
         def attempt() -> MapOutput:
             likely = self.request.likely_fields
             self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
-            return self._map(runner, task, self.request.plan(self.engine, self.dataset))
+            plan = self.request.plan(self.engine, self.dataset)
+            require_read(self.dataset, plan.fields.values())
+            return self._map(runner, task, plan)
 
         def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
             return runner.gather(stage, [runner.submit(work, *call) for call in calls])
@@ -74,7 +77,12 @@ class Mapper:
         def describe_again() -> None:
             self.dataset = described_again(self.engine, self.dataset)
 
+        def read_lookups(trouble: Trouble) -> None:
+            self.dataset = with_lookups_read(self.engine, self.dataset, trouble)
+
         def remedy(trouble: Trouble) -> Step:
+            if concerns_lookups(self.dataset, trouble):
+                return partial(read_lookups, trouble)
             if trouble.cause is Cause.SHORT_DESCRIPTION:
                 return describe_again
             return partial(settle, list(trouble.columns))

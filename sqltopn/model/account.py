@@ -1,6 +1,7 @@
 """What became of the lines that were not counted."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from sqltopn.runtime.relation import Relation
 
 _NO_REJECTS = "SELECT '' AS file, 0::BIGINT AS line, '' AS reason, '' AS text WHERE false"
 _MOST_FILES_NAMED = 5
+MOST_EXAMPLES = 3
 
 
 class Skip(NamedTuple):
@@ -31,6 +33,16 @@ class Loss(NamedTuple):
     bad_values: int
 
 
+class Unmatched(NamedTuple):
+    """Of some rows, those that a lookup lacks, and their smallest keys. A missing key is ""."""
+
+    name: str
+    title: str
+    column: str
+    rows: int
+    keys: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Account:
     """The accounts of parts add up to the account of the whole."""
@@ -41,6 +53,7 @@ class Account:
     skips: tuple[Skip, ...] = ()
     losses: tuple[Loss, ...] = ()
     rejected: tuple[Parcel, ...] = ()
+    unmatched: tuple[Unmatched, ...] = ()
 
     def __add__(self, later: "Account") -> "Account":
         return Account(
@@ -50,6 +63,7 @@ class Account:
             self.skips + later.skips,
             self.losses + later.losses,
             self.rejected + later.rejected,
+            self.unmatched + later.unmatched,
         )
 
     @property
@@ -74,7 +88,16 @@ class Account:
         if self.bad_rows or self.bad_values:
             rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
             notices.append(f"skipped {rows}; treated {values} as missing: {self._shares}")
-        return (*notices, *self.other_notices)
+        return (*notices, *self.other_notices, *self._on_unmatched())
+
+    def _on_unmatched(self) -> Iterator[str]:
+        for name, title, column in dict.fromkeys(some[:3] for some in self.unmatched):
+            own = [some for some in self.unmatched if some.name == name]
+            keys = sorted({key for some in own for key in some.keys})
+            shown = ", ".join(key[:60] or "missing" for key in keys[:MOST_EXAMPLES])
+            if rows := sum(some.rows for some in own):
+                more = " and others" * (len(keys) > MOST_EXAMPLES)
+                yield f"{title} has no match for {plural(rows, 'row')} ({column} {shown}{more})"
 
     @property
     def _shares(self) -> str:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from sqltopn.errors import UsageError, one_of
+from sqltopn.model.lookups import Lookup, lookups_of
 from sqltopn.model.options import Input, inputs_of
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
@@ -48,6 +49,7 @@ class Question:
     against: Sequence[Input] = ()
     movers: bool = False
     round: int | None = None
+    lookup: Sequence[Lookup] = ()
 
     def __post_init__(self) -> None:
         # Callers of the API may give one of anything on its own, and a measure by its name.
@@ -55,6 +57,7 @@ class Question:
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         object.__setattr__(self, "against", inputs_of(self.against))
+        object.__setattr__(self, "lookup", lookups_of(self.lookup))
         if self.measure is not None:
             object.__setattr__(self, "measure", one_of(Measure, self.measure))
         if self.n != "all" and not (isinstance(self.n, int) and 1 <= self.n <= MOST_ROWS):

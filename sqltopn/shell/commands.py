@@ -13,6 +13,7 @@ from sqltopn.errors import UsageError, without_credentials
 from sqltopn.input.sources import Source
 from sqltopn.input.stores.disk import scratch_file
 from sqltopn.model.jobs import Comparison
+from sqltopn.model.lookups import Lookup
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files, ReadOptions, cache_folder
 from sqltopn.model.question import Question
@@ -154,7 +155,19 @@ def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Sou
         source = _source(shell, given["table"], cleanup)
         cache = cache_folder(given["cache"]) or shell.cache
         workspace = replace(shell.workspace(output, engine), cache=cache)
-        yield workspace, source, replace(question, against=earlier)
+        lookups = [_of_a_table(shell, lookup, cleanup) for lookup in question.lookup]
+        yield workspace, source, replace(question, against=earlier, lookup=lookups)
+
+
+def _of_a_table(shell: Shell, lookup: Lookup, cleanup: ExitStack) -> Lookup:
+    """A table's name may stand for a lookup's path."""
+    (name,) = lookup.paths
+    if name == "-":
+        raise UsageError("standard input is the shell's own")
+    if not _is_table(shell, name):
+        return lookup
+    source = _source(shell, name, cleanup)
+    return Lookup(source.paths, lookup.on, name, source.options)
 
 
 def _source(shell: Shell, name: str, cleanup: ExitStack) -> Source:

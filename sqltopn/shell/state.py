@@ -35,12 +35,16 @@ class Shell:
     finished: bool = False
     last: Rows | Ranking | Comparison | None = None
     scripts: list[str] = field(default_factory=list)
+    # The files that questions have read, which no output may replace.
+    inputs: list[str] = field(default_factory=list)
     _kept: Stored | None = None
 
     def workspace(self, output: Destination | None, engine: Engine | None = None) -> Workspace:
         session = self.session
         sources = [table.source for table in session.tables]
-        return Workspace(engine or session.engine, status.note, output, sources, session.statements)
+        return Workspace(
+            engine or session.engine, status.note, output, sources, session.statements, self.inputs
+        )
 
     def print(self, text: str) -> None:
         Sink(self.session.engine, Destination()).text([text + "\n"])

@@ -1,6 +1,7 @@
 """Every command, interface, kind, format and option of a question, beside its baseline."""
 
 from matrix.inputs import FORMATS, KINDS, WORKLOADS
+from matrix.lookups import LOOKUPS
 from matrix.questions import QUESTIONS
 from matrix.uses import CACHE, COMMANDS, OUTPUTS
 
@@ -9,6 +10,7 @@ GROUPS = {
     "kinds": KINDS,
     "formats": FORMATS,
     "questions": QUESTIONS,
+    "lookups": LOOKUPS,
     "commands": COMMANDS,
     "outputs": OUTPUTS,
     "cache": CACHE,
