@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from sqltopn.errors import UsageError
 from sqltopn.model.formulas import is_function
+from sqltopn.model.lookups import OneLookup
 from sqltopn.model.options import Input
 from sqltopn.model.question import Measure, Question
 
@@ -31,6 +32,7 @@ class Keywords(TypedDict, total=False):
     round: int | None
     last: str | None
     groups: int | None
+    lookup: OneLookup | Sequence[OneLookup]
     # sum="qty" is short for measure="sum", of="qty".
     sum: str | None
     avg: str | None

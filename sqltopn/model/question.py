@@ -9,6 +9,7 @@ from typing import Literal
 from sqltopn.errors import UsageError
 from sqltopn.model import formulas
 from sqltopn.model.formulas import Call, Measure, Parsed
+from sqltopn.model.lookups import Lookup, lookups_of
 from sqltopn.model.options import Input, inputs_of
 from sqltopn.model.periods import Last, ends_in_period
 from sqltopn.model.schema import Schema
@@ -49,6 +50,7 @@ class Question:
     round: int | None = None
     last: str | None = None
     groups: int | None = None
+    lookup: Sequence[Lookup] = ()
 
     def __post_init__(self) -> None:
         # Callers of the API may give one of anything on its own, and a measure by its name.
@@ -57,6 +59,7 @@ class Question:
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         against = f"./{PREVIOUS}" if _is_path_called_previous(self.against) else self.against
         object.__setattr__(self, "against", inputs_of(against))
+        object.__setattr__(self, "lookup", lookups_of(self.lookup))
         if self.measure in list(Measure):
             object.__setattr__(self, "measure", Measure(self.measure))
         self._check()

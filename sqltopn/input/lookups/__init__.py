@@ -1,0 +1,1 @@
+"""--lookup: a second table adds its columns to the rows that have its keys."""
