@@ -6,8 +6,8 @@ from sqltopn.errors import InputError, JobError, OutputError, QueryError, Sqltop
 from sqltopn.version import __version__
 
 if TYPE_CHECKING:
-    from sqltopn.api import compare, export, generate, map_reduce, sql, top, top_sql
-    from sqltopn.api.results import Comparison, Result
+    from sqltopn.api import compare, export, generate, look, map_reduce, sql, top, top_sql
+    from sqltopn.api.results import Comparison, Look, Result
     from sqltopn.generator import Recipe
     from sqltopn.model.options import JobOptions, ReadOptions, Strategy
     from sqltopn.model.question import Measure, Question
@@ -21,6 +21,7 @@ __all__ = [
     "JobOptions",
     "Kind",
     "Limits",
+    "Look",
     "Measure",
     "OutputError",
     "QueryError",
@@ -35,6 +36,7 @@ __all__ = [
     "compare",
     "export",
     "generate",
+    "look",
     "map_reduce",
     "sql",
     "top",

@@ -15,6 +15,7 @@ from sqltopn.errors import UsageError
 from sqltopn.input.dataset import require_fitting_options
 from sqltopn.input.sources import Source, find_source
 from sqltopn.model.account import Account
+from sqltopn.model.look import Look, LookOptions
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, Rows
@@ -29,7 +30,9 @@ from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
+    from sqltopn.looking.spelling import Spelling
     from sqltopn.model.jobs import Comparison, JobResult
+    from sqltopn.output.writers.base import AnyResult
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,24 @@ class Workspace:
     def require_format(self, is_ranked: bool) -> None:
         """Refuse a format that does not suit the result, or whose library is missing."""
         WRITERS[self._target.format].require(is_ranked)
+
+    def look(
+        self, files: Files | Source, options: LookOptions, spell: "Spelling | None" = None
+    ) -> Look:
+        """Unless told how to `spell` its suggestions, it writes them for a terminal."""
+        from sqltopn.looking.look import look
+        from sqltopn.looking.spelling import for_a_terminal
+
+        self.require_format(is_ranked=False)
+        source = self._find(files, Question(where=options.where))
+        with self.engine.in_utc():
+            found, account = look(
+                self.engine, self._cached(source), options, spell or for_a_terminal
+            )
+        # A format for people has the notices in it.
+        is_shown = self.output and not self.output.path and WRITERS[self.output.format].for_people
+        self._deliver(found, account, source.options, () if is_shown else found.notices)
+        return found
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
         self.require_format(is_ranked=True)
@@ -157,12 +178,12 @@ class Workspace:
             raise UsageError("-o needs the last statement to be a query")
         return result
 
-    def write(self, result: "Rows | Ranking | Comparison") -> None:
-        self.require_format(is_ranked=not isinstance(result, Rows))
+    def write(self, result: "AnyResult") -> None:
+        self.require_format(is_ranked=not isinstance(result, Rows | Look))
         self._check_targets([], ())
         self._send(result)
 
-    def _send(self, result: "Rows | Ranking | Comparison") -> None:
+    def _send(self, result: "AnyResult") -> None:
         if self.output:
             with nullcontext() if isinstance(result, Rows) else self.engine.in_utc():
                 self.notify(send(self.engine, result, self.output))
@@ -207,7 +228,7 @@ class Workspace:
 
     def _deliver(
         self,
-        result: "Rows | Ranking | Comparison",
+        result: "AnyResult",
         account: Account,
         reading: ReadOptions,
         notices: Sequence[str],

@@ -1,12 +1,8 @@
 -- Each different shape of text in some columns, with its number of cells, to be judged only once.
--- cells: `file`, and a column of text for each position. clean: `text` without its padding.
+-- counts: as from count_texts.sql. clean: `text` without its padding.
 -- shape: a text that is judged just as the `example` is, and that many other cells share.
 -- A shape's `weight` is how many times its own number the cells add up to.
-WITH texts AS (
-    SELECT file, position, $clean AS example, count(*) AS cells
-    FROM ($cells) UNPIVOT (text FOR position IN (* EXCLUDE (file)))
-    GROUP BY file, position, text
-),
+WITH texts AS (SELECT file, position, $clean AS example, cells FROM ($counts)),
 shaped AS (SELECT *, $shape AS cell FROM texts WHERE example IS NOT NULL)
 SELECT file, position, cell, min(example) AS example, sum(cells) AS cells,
     sum(cells * CASE WHEN cell = example OR contains(cell, ':') THEN 1 ELSE

@@ -9,10 +9,12 @@ from typing import Unpack
 from sqltopn import generator
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.api.keywords import Keywords, with_keywords
-from sqltopn.api.results import Comparison, Origin, Result, ranked
+from sqltopn.api.results import Comparison, Look, Origin, Result, ranked
 from sqltopn.api.running import USE_FORCE, PathLike, file_output, run
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
+from sqltopn.looking.spelling import for_python
+from sqltopn.model.look import USUAL_VALUES, LookOptions
 from sqltopn.model.options import (
     DataFrame,
     Files,
@@ -33,6 +35,28 @@ Paths = PathLike | DataFrame | Sequence[PathLike | DataFrame]
 
 _QUESTION, _READING, _JOB = Question(), ReadOptions(), JobOptions()
 _LIMITS, _RECIPE = Limits(), Recipe()
+
+
+def look(
+    kind: Kind | Paths,
+    paths: Paths | None = None,
+    *,
+    n: int = USUAL_VALUES,
+    where: str | Sequence[str] = (),
+    reading: ReadOptions = _READING,
+    limits: Limits = _LIMITS,
+    cache: PathLike | None = None,
+) -> Look:
+    """What is in a table: each column's type and figures, with its `n` commonest values."""
+    files = (
+        _files(TABLE.kind, kind, reading) if paths is None else _files(str(kind), paths, reading)
+    )
+    options = LookOptions(n, Question(where=where).conditions)
+
+    def work(workspace: Workspace) -> Look:
+        return Look(**vars(workspace.look(files, options, for_python)), _inputs=workspace.inputs)
+
+    return run(limits, work, cache=cache)[0]
 
 
 def top(

@@ -6,11 +6,12 @@ from typing import Any
 
 from sqltopn.api.running import PathLike, file_output, run
 from sqltopn.errors import UsageError
-from sqltopn.model import jobs
+from sqltopn.model import jobs, look
 from sqltopn.model.jobs import Bounds, Counters
 from sqltopn.model.results import Ranking, RankingFacts, Rows
 from sqltopn.output import frames
 from sqltopn.output.destination import Destination
+from sqltopn.output.text import Screen
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Engine, Limits, Row
 from sqltopn.runtime.relation import Relation
@@ -128,6 +129,28 @@ class Comparison(jobs.Comparison):
         return notebook_cell(self)
 
 
+@dataclass(frozen=True, repr=False)
+class Look(look.Look):
+    """A first look at a table. It prints as the command does."""
+
+    _inputs: Sequence[str] = field(kw_only=True, compare=False)
+
+    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
+        """Write the file that -o would, in the format of its suffix. Returns notices."""
+        return _write(lambda _: self, file_output(path, force, raw), self._inputs)
+
+    def __repr__(self) -> str:
+        from sqltopn.output.looks import look_lines
+
+        return "\n".join(look_lines(self, Screen()))
+
+    def _repr_html_(self) -> str:
+        """Jupyter calls this to show the look."""
+        from sqltopn.output.page import notebook_cell
+
+        return notebook_cell(self)
+
+
 def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
     account, relation = ranking.account, ranking.relation
     return Result(
@@ -150,7 +173,7 @@ def _files_reused(facts: RankingFacts) -> int | None:
 
 
 def _write(
-    restore: Callable[[Engine], Rows | Ranking | jobs.Comparison],
+    restore: Callable[[Engine], Rows | Ranking | jobs.Comparison | look.Look],
     output: Destination,
     inputs: Sequence[str],
 ) -> tuple[str, ...]:

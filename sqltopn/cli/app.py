@@ -1,16 +1,19 @@
 """The list of commands, and the one place where failures become messages and exit statuses."""
 
 import importlib
+import os
+import re
 from typing import Annotated
 
 import typer
 
 from sqltopn.cli.command import Command
 from sqltopn.errors import SqltopnError
+from sqltopn.model.schema import Kind
 from sqltopn.output.status import status
 from sqltopn.version import __version__
 
-COMMANDS = ("top", "mapreduce", "compare", "export", "sql", "shell", "generate")
+COMMANDS = ("look", "top", "mapreduce", "compare", "export", "sql", "shell", "generate")
 
 
 def _print_version(wanted: bool) -> None:
@@ -29,8 +32,11 @@ def _program(
 ) -> None:
     """The top N of anything in your files: exact, and checked row by row.
 
+    A PATH without a command is a first look at it.
+
     \b
     Examples:
+      sqltopn sales/
       sqltopn top sales/ --by product --sum 'qty*price as revenue' --with name
       sqltopn top orders exports/
       sqltopn compare orders exports/
@@ -45,6 +51,23 @@ def new_app(add_completion: bool = False) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+
+def with_command(arguments: list[str]) -> list[str]:
+    """Paths alone are a look. Any other word is left to Typer, which suggests a command."""
+    first = (*arguments, "")[0]
+    if first in (*COMMANDS, "-h", "--help", "--version") or first.endswith("-completion"):
+        return arguments
+    if first.startswith("-") and first != "-":  # The paths may follow options.
+        is_look = any(map(_is_input, arguments[1:])) and set(COMMANDS).isdisjoint(arguments)
+    else:
+        is_look = _is_input(first)
+    return ["look", *arguments] if is_look else arguments
+
+
+def _is_input(word: str) -> bool:
+    """A misspelt path is one too, so that the user is told that it is missing."""
+    return word in ("-", *Kind) or bool(re.search(r"[./*?\[~]", word)) or os.path.lexists(word)
 
 
 def build_app(arguments: list[str]) -> typer.Typer:

@@ -12,10 +12,10 @@ def main() -> NoReturn:
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
-        from sqltopn.cli.app import build_app, run_app
+        from sqltopn.cli.app import build_app, run_app, with_command
 
-        app = build_app(sys.argv[1:])
-        exit_status = run_app(app, sys.argv[1:])
+        arguments = with_command(sys.argv[1:])
+        exit_status = run_app(build_app(arguments), arguments)
     except KeyboardInterrupt:
         exit_status = 130
     for stream in filter(None, (sys.stdout, sys.stderr)):

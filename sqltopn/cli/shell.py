@@ -11,6 +11,7 @@ from sqltopn.cli import groups
 from sqltopn.cli.app import new_app
 from sqltopn.cli.command import Command
 from sqltopn.cli.compare import Strategies
+from sqltopn.cli.look import LookOptions
 from sqltopn.cli.running import open_workspace
 from sqltopn.cli.sql import read_as, refuse_piped_tables
 from sqltopn.errors import UsageError
@@ -24,6 +25,14 @@ from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
 
 TableName = Annotated[str, typer.Argument(metavar="TABLE", help="Any table or view.")]
+
+
+@groups.with_groups
+def _look(
+    table: TableName, options: LookOptions, output: Destination, cache: groups.Cache = None
+) -> dict[str, Any]:
+    """Show what is in a table, as `sqltopn look` does."""
+    return locals()
 
 
 @groups.with_groups
@@ -66,7 +75,12 @@ def parse_options(name: str, arguments: list[str], mode: str) -> dict[str, Any] 
 
     The shell's `mode` is the format, unless they name another or a file.
     """
-    parsers: dict[str, Callable[..., Any]] = {"top": _top, "compare": _compare, "attach": _attach}
+    parsers: dict[str, Callable[..., Any]] = {
+        "look": _look,
+        "top": _top,
+        "compare": _compare,
+        "attach": _attach,
+    }
     app = new_app()
     app.command(cls=Command)(parsers[name])
     to_file = any(argument.startswith(("-o", "--output")) for argument in arguments)

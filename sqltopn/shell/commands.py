@@ -12,7 +12,9 @@ from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError, without_credentials
 from sqltopn.input.sources import Source
 from sqltopn.input.stores.disk import scratch_file
+from sqltopn.looking.spelling import for_the_shell
 from sqltopn.model.jobs import Comparison
+from sqltopn.model.look import Look
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files, ReadOptions, cache_folder
 from sqltopn.model.question import Question
@@ -116,6 +118,15 @@ def _attach(shell: Shell, arguments: list[str]) -> None:
     shell.say(f"Attached {identifier(name)}: {plural(count, 'file')}")
 
 
+@command("look", "TABLE [OPTIONS]", None)
+def _look(shell: Shell, arguments: list[str]) -> None:
+    """Show what is in a table; see .look --help."""
+    if not (given := shell.parse_options("look", arguments, shell.output.format)):
+        return
+    with _apart(shell, given) as (workspace, source, _):
+        shell.last = workspace.look(source, given["options"], for_the_shell(given["table"]))
+
+
 @command("top", "TABLE [OPTIONS]", None)
 def _top(shell: Shell, arguments: list[str]) -> None:
     """Rank a table; see .top --help."""
@@ -143,7 +154,7 @@ def _compare(shell: Shell, arguments: list[str]) -> None:
 def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Source, Question]]:
     """A database of its own, since the user's settings and macros must not change a ranking."""
     shell.session.refresh()
-    asked, question = given["output"], given["question"]
+    asked, question = given["output"], given.get("question", Question())
     output = asked._replace(raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
     with ExitStack() as cleanup, Engine(parent=shell.session.engine, separate=True) as engine:
         earlier = [
@@ -211,9 +222,10 @@ def _export(shell: Shell, arguments: list[str]) -> None:
     if isinstance(last, Comparison) and not WRITERS[output.format].for_people:
         last = Rows(last.as_relation(shell.session.engine))
     shell.workspace(output).write(last)
-    what = (
-        "the comparison" if isinstance(last, Comparison) else plural(last.relation.count(), "row")
-    )
+    if isinstance(last, Comparison | Look):
+        what = "the look" if isinstance(last, Look) else "the comparison"
+    else:
+        what = plural(last.relation.count(), "row")
     shell.say(f"Wrote {what} to {paths[0]}")
 
 

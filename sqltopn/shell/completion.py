@@ -63,7 +63,7 @@ class ShellCompleter(Completer):
             )
         word, first = arguments[-1], len(arguments) == 1
         choices: Iterable[str]
-        if name in (".top", ".compare", ".schema"):
+        if name in (".look", ".top", ".compare", ".schema"):
             choices = self._tables if first else self._tables.get(arguments[0], ())
         elif name in (".read", ".export") or (name == ".attach" and not first):
             path = Document(word.rpartition("=")[2])

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from sqltopn.adhoc.session import Session
 from sqltopn.model.jobs import Comparison
+from sqltopn.model.look import Look
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.results import Ranking, Rows
@@ -33,7 +34,7 @@ class Shell:
     cache: Path | None = None
     timer: bool = False
     finished: bool = False
-    last: Rows | Ranking | Comparison | None = None
+    last: Rows | Ranking | Comparison | Look | None = None
     scripts: list[str] = field(default_factory=list)
     _kept: Stored | None = None
 

@@ -26,12 +26,17 @@ _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
 
 def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
-    """`cells` is a SELECT of `file`, and of each column's text under its position as a name.
+    """`cells` is a SELECT of `file`, and of each column's text under its position as a name."""
+    return census_of_counts(engine, render("read/count_texts", cells=cells), columns)
+
+
+def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Profiles:
+    """`counts` is a SELECT of `file`, `position`, `text`, and the number of such `cells`.
 
     The patterns for amounts and dates are slow to compile, so it first asks whether it needs them.
     """
     shaping = {"clean": clean_text("text"), "shape": _shape("example")}
-    texts = engine.store(render("read/census_texts", cells=cells, **shaping))
+    texts = engine.store(render("read/census_texts", counts=counts, **shaping))
     is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
     may_be_date = f"regexp_matches(cell, '{dates.SIGN_OF_A_DATE}')"
     others, may_have_dates = engine.row(

@@ -5,19 +5,24 @@ from importlib import resources
 from string import Template
 
 from sqltopn.model.jobs import Comparison
+from sqltopn.model.look import Look
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output import captions
 from sqltopn.output.page.comparison import comparison_html
+from sqltopn.output.page.look import look_html
 from sqltopn.output.page.markup import paragraphs, text
 from sqltopn.output.page.ranking import ranking_html
 from sqltopn.output.page.rows import rows_html
 from sqltopn.output.scales import BLUE, GREY, RED
 
 
-def whole_page(result: Rows | Ranking | Comparison, name: str) -> Iterator[str]:
+def whole_page(result: Rows | Ranking | Comparison | Look, name: str) -> Iterator[str]:
     """`name` is the title of rows, which answer no question that we could put into words."""
-    title = name if isinstance(result, Rows) else captions.title(result.question)
+    if isinstance(result, Look):
+        title = f"A look at {result.name}"
+    else:
+        title = name if isinstance(result, Rows) else captions.title(result.question)
     head = Template(_read("head.html")).substitute(title=text(title), style=_style())
     body = _body(result)
     yield head + next(body)  # A query that fails at once then prints nothing.
@@ -25,7 +30,7 @@ def whole_page(result: Rows | Ranking | Comparison, name: str) -> Iterator[str]:
     yield "</main>\n</body>\n</html>\n"
 
 
-def notebook_cell(result: Rows | Ranking | Comparison, left_out: int = 0) -> str:
+def notebook_cell(result: Rows | Ranking | Comparison | Look, left_out: int = 0) -> str:
     """The style reaches no further than this result, and takes the notebook's colours."""
     more = [f"{plural(left_out, 'more row')} not shown here."] if left_out else []
     # Without the last two classes, a notebook would typeset $...$ as mathematics.
@@ -35,9 +40,11 @@ def notebook_cell(result: Rows | Ranking | Comparison, left_out: int = 0) -> str
     )
 
 
-def _body(result: Rows | Ranking | Comparison) -> Iterator[str]:
+def _body(result: Rows | Ranking | Comparison | Look) -> Iterator[str]:
     if isinstance(result, Rows):
         return rows_html(result)
+    if isinstance(result, Look):
+        return look_html(result)
     return ranking_html(result) if isinstance(result, Ranking) else comparison_html(result)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
+from sqltopn.model.look import Look
 from sqltopn.model.options import refuse_url
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
@@ -21,7 +22,7 @@ from sqltopn.output.writers.xlsx import Xlsx
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
-    from sqltopn.model.jobs import Comparison
+    from sqltopn.output.writers.base import AnyResult
 
 WRITERS: dict[str, Writer] = {
     writer.name: writer
@@ -60,7 +61,7 @@ def choose_format(name: str | None, path: Path | None) -> str:
     return writer.name
 
 
-def send(engine: Engine, result: "Rows | Ranking | Comparison", to: Destination) -> list[str]:
+def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
     """Write the result, and return what the user should be told about that."""
     writer, sink = WRITERS[to.format], Sink(engine, to)
     engine.begin("Writing")
@@ -70,6 +71,8 @@ def send(engine: Engine, result: "Rows | Ranking | Comparison", to: Destination)
         writer.rows(result, sink)
     elif isinstance(result, Ranking):
         writer.ranking(result, sink)
+    elif isinstance(result, Look):
+        writer.look(result, sink)
     else:
         writer.comparison(result, sink)
     return sink.notices

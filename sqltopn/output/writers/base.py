@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
+from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison
+
+    AnyResult = Rows | Ranking | Comparison | Look
 
 
 class Writer(ABC):
@@ -39,6 +42,11 @@ class Writer(ABC):
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking.rows, sink)
+
+    def look(self, look: Look, sink: Sink) -> None:
+        from sqltopn.output.look_words import as_rows
+
+        self.rows(as_rows(look, sink.engine), sink)
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
         for verdict in comparison.verdicts:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 class Html(Writer):
     name, suffixes, for_people = "html", (".html", ".htm"), True
 
-    def rows(self, rows: "Rows | Ranking | Comparison", sink: Sink) -> None:
+    def rows(self, rows: "Rows | Ranking | Comparison | Look", sink: Sink) -> None:
         from sqltopn.output.page import whole_page
 
         path = sink.destination.path
@@ -21,6 +22,9 @@ class Html(Writer):
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking, sink)
+
+    def look(self, look: Look, sink: Sink) -> None:
+        self.rows(look, sink)
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
         self.rows(comparison, sink)

@@ -1,10 +1,12 @@
 """JSON and JSON Lines, with exact numbers."""
 
 import json
+import math
 from dataclasses import asdict
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from sqltopn.model.look import Look
 from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Frame, Sink
@@ -24,6 +26,9 @@ class Json(Writer):
     def rows(self, rows: Rows, sink: Sink) -> None:
         sink.lines(_objects(rows.relation), Frame("[\n  ", ",\n  ", "\n]\n", empty="[]\n"))
 
+    def look(self, look: Look, sink: Sink) -> None:
+        sink.text([to_json(look.dicts()) + "\n"])
+
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
         sink.text([to_json(_document(comparison)) + "\n"])
 
@@ -34,6 +39,9 @@ class JsonLines(Writer):
 
     def rows(self, rows: Rows, sink: Sink) -> None:
         sink.lines(_objects(rows.relation), Frame())
+
+    def look(self, look: Look, sink: Sink) -> None:
+        sink.text(to_json(entry, indent=None) + "\n" for entry in look.dicts())
 
 
 def _objects(rows: Relation) -> Relation:
@@ -56,17 +64,22 @@ def _value(name: str, kind: str) -> str:
     return as_text(column, kind) if is_numeric(kind) else value
 
 
-def to_json(value: Any, indent: str = "") -> str:
-    """Like json.dumps, which cannot write a Decimal as a number. Flat values stay on one line."""
+def to_json(value: Any, indent: str | None = "") -> str:
+    """Like json.dumps, which cannot write a Decimal as a number.
+
+    Flat values stay on one line, and with no `indent` all do.
+    """
     if isinstance(value, Decimal):
         return plain_number(value)
+    if isinstance(value, float) and not math.isfinite(value):  # JSON has no NaN or infinity.
+        return f'"{value}"'
     if not isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     named = value.items() if isinstance(value, dict) else [(None, item) for item in value]
-    inner = indent + "  "
+    inner = None if indent is None else indent + "  "
     parts = [("" if k is None else f"{to_json(k)}: ") + to_json(item, inner) for k, item in named]
     opening, closing = "{}" if isinstance(value, dict) else "[]"
-    if not any(isinstance(item, dict | list) for _, item in named):
+    if indent is None or not any(isinstance(item, dict | list) for _, item in named):
         return opening + ", ".join(parts) + closing
     return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closing}"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.grid import Grid
@@ -25,6 +26,11 @@ class Table(Writer):
         from sqltopn.output.rankings import ranking_chunks  # Other formats need not load it.
 
         sink.text(ranking_chunks(ranking, sink.screen), escaped=True)
+
+    def look(self, look: Look, sink: Sink) -> None:
+        from sqltopn.output.looks import look_lines
+
+        sink.text(["\n".join(look_lines(look, sink.screen)) + "\n"], escaped=True)
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
         from sqltopn.output.comparisons import report_lines  # Most runs need not load it.

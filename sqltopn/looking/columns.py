@@ -1,0 +1,129 @@
+"""What each column is. Whatever would stop a question about it becomes a note."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqltopn.errors import BadValueError
+from sqltopn.input.columns import Column
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.fields import Field, Form
+from sqltopn.input.scan import Scan
+from sqltopn.input.values.base import MISSING, Cell, TextType, ValueType
+from sqltopn.input.values.numbers import NumberType
+from sqltopn.input.values.stored import Category, category_of
+from sqltopn.looking import strays
+from sqltopn.looking.counting import Counts
+from sqltopn.looking.figures import Figures, figures_of, with_types
+from sqltopn.looking.notations import notation_of
+from sqltopn.model.look import ColumnLook, TypeName
+
+_TYPE_NAMES: dict[Category, TypeName] = {Category.NUMBER: "number", Category.DATE: "date"}
+
+
+class _Typing(NamedTuple):
+    """With no `values`, a column is counted by its texts: it is text, or has a `problem`."""
+
+    name: TypeName
+    values: ValueType | None = None
+    problem: str = ""
+
+
+class _Unread(TextType):
+    """Numbers or dates that cannot be read yet. Only their missing cells are known."""
+
+    def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
+        return f"if({cell.matches(MISSING)}, NULL, {cell.clean})"
+
+
+class Columns(NamedTuple):
+    """`skipped` are those whose bad values count as missing."""
+
+    looks: list[ColumnLook]
+    dataset: Dataset
+    skipped: list[str]
+
+
+def look_at_columns(scan: Scan, counts: Counts, n: int) -> Columns:
+    engine, dataset = scan.engine, with_types(scan.engine, scan.dataset, counts)
+    typings = {name: _typing(dataset, dataset[name]) for name in dataset.columns}
+    types = {name: typing.values for name, typing in typings.items() if typing.values}
+    typed = figures_of(engine, dataset, counts, types, n)
+    with_strays = [name for name, figures in typed.items() if figures.strays]
+    # As in `sql`, a column that is only inferred to hold numbers keeps its words.
+    skipped = [name for name in with_strays if dataset[name].declared and dataset.options.skipping]
+    mixed = {name: typed[name] for name in with_strays if name not in skipped}
+    texts = {
+        name: _text_type(dataset, name, typings[name])
+        for name in counts.columns
+        if name in mixed or name not in typed
+    }
+    figures = typed | figures_of(engine, dataset, counts, texts, n)
+    examples, lacking = strays.placed(scan, mixed), _files_that_lack(dataset)
+
+    def look_at(name: str, typing: _Typing) -> ColumnLook:
+        notes = [typing.problem, typing.values.notice if typing.values else "", lacking.get(name)]
+        look = ColumnLook(name, typing.name, notation_of(dataset, name, typing.values))
+        if name in figures:
+            look = _with_figures(look, figures[name], counts.kept)
+        if name in mixed:
+            low, high = mixed[name].min, mixed[name].max
+            look = replace(look, type="mixed", min=low, max=high, stray=examples[name])
+            notes.insert(0, strays.note(dataset[name], types[name], typing.name, examples[name]))
+        elif typing.problem and typing.name != "text":
+            look = replace(look, min=None, max=None)
+        return replace(look, note="\n".join(filter(None, notes)))
+
+    return Columns([look_at(*named) for named in typings.items()], dataset, skipped)
+
+
+def _typing(dataset: Dataset, column: Column) -> _Typing:
+    try:
+        kind = dataset.type_of(Field(column.name, Form.TYPED))
+    except BadValueError as problem:
+        return _Typing(_likely_type(column), problem=str(problem))
+    if isinstance(kind, NumberType) and kind.scale == 1 and kind.units:
+        kind = replace(kind, scale=2)  # Money is shown with both of its places.
+    name = _TYPE_NAMES.get(category_of(kind.sql))
+    return _Typing(name, kind) if name else _Typing("text")
+
+
+def _likely_type(column: Column) -> TypeName:
+    if column.holds_dates:
+        return "date"
+    is_stored = category_of(column.stored_type) is Category.NUMBER
+    is_number = column.declared is Form.NUMBER or column.is_mostly("number") or is_stored
+    return "number" if is_number else "text"
+
+
+def _text_type(dataset: Dataset, column: str, typing: _Typing) -> ValueType:
+    """As `--by` reads it, if it can."""
+    if typing.problem and typing.name != "text":
+        return _Unread()
+    with suppress(BadValueError):
+        return dataset.type_of(Field(column, Form.TEXT))
+    return TextType()
+
+
+def _with_figures(look: ColumnLook, figures: Figures, rows: int) -> ColumnLook:
+    return replace(
+        look,
+        missing=rows - figures.filled,
+        distinct=figures.distinct,
+        min=figures.min,
+        max=figures.max,
+        top=figures.top,
+    )
+
+
+def _files_that_lack(dataset: Dataset) -> Mapping[str, str]:
+    """A note for each column that `top` would refuse, since some file does not have it."""
+    layouts = {(p.table.all_columns, p.table.is_sparse): p.file for p in reversed(dataset.parts)}
+    optional = {name for own, is_sparse in layouts if is_sparse for name in own}
+    return {
+        name: f"{file.name} has no such column, so its rows count as missing here"
+        for (own, is_sparse), file in layouts.items()
+        for name in dataset.columns.keys() - own
+        if own and not (is_sparse and name in optional)
+    }

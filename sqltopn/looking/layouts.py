@@ -1,0 +1,72 @@
+"""How the files were read, in a sentence for each layout."""
+
+import re
+from collections.abc import Iterator
+
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.formats.base import Part
+from sqltopn.input.formats.delimited.part import Delimited
+from sqltopn.input.formats.text_part import TextPart
+from sqltopn.model.numbers import plural
+
+# Any other format is called after its class.
+_FORMATS = {
+    "Delimited": "Text",
+    "Json": "JSON",
+    "Lines": "Lines of text",
+    "Sheet": "A workbook's sheet",
+}
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
+_FRAMINGS = {"newline_delimited": "one object a line", "array": "an array of objects"}
+_MOST_LAYOUTS = 4
+
+
+def sentences(dataset: Dataset) -> list[str]:
+    parts = {part.file.name: part for part in dataset.parts}
+    layouts: dict[str, list[str]] = {}
+    for name, part in parts.items():
+        layouts.setdefault(", ".join(_facts(part, dataset)), []).append(name)
+    if len(layouts) == 1:
+        return [f"{layout}." for layout in layouts]
+    found = [f"{_some(names)}: {layout}." for layout, names in layouts.items()]
+    if len(found) > _MOST_LAYOUTS + 1:
+        found[_MOST_LAYOUTS:] = [f"The other files have {len(found) - _MOST_LAYOUTS:,} layouts."]
+    return found
+
+
+def _some(names: list[str]) -> str:
+    return names[0] + (f" and {plural(len(names) - 1, 'other file')}" if names[1:] else "")
+
+
+def _facts(part: Part, dataset: Dataset) -> Iterator[str]:
+    form, options = part.table.format, dataset.options
+    if not part.table.columns:
+        yield "Empty"
+        return
+    name = _FORMATS.get(form) or re.sub("(?<=[a-z])(?=[A-Z])", " ", form).capitalize()
+    if isinstance(part, Delimited):
+        mark = part.layout.dialect.delimiter
+        if form == "Delimited" and part.layout.width > 1:
+            name = f"{'CSV' if mark in ',;' else name} separated by {_SEPARATORS.get(mark, repr(mark))}"
+        yield name
+        yield _header(part.original or part, "row" if form == "Sheet" else "line", dataset)
+    else:
+        yield name
+    if framing := _FRAMINGS.get(getattr(getattr(part, "original", None) or part, "framing", "")):
+        yield framing
+    if isinstance(part, TextPart):
+        yield from [f"encoded as {part.text.encoding}"] * (not part.text.is_utf8)
+        yield from [f"compressed with {part.text.compression}"] * bool(part.text.compression)
+    if options.skip_lines and isinstance(part, TextPart):
+        yield f"{plural(options.skip_lines, 'line')} skipped at the top"
+    if part.is_checked:
+        yield "from the cache"
+
+
+def _header(part: Delimited, unit: str, dataset: Dataset) -> str:
+    if not part.layout.header:
+        return "no header"
+    last, height = part.span.line_at(part.layout.start - 2), dataset.options.header_rows or 1
+    if height > 1:
+        return f"header on {unit}s {last - height + 1:,} to {last:,}"
+    return f"header on {unit} {last:,}"

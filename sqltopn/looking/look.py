@@ -1,0 +1,115 @@
+"""Take the look: one scan for all columns, and then the words around their figures."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from sqltopn.errors import InputError, without_credentials
+from sqltopn.input.dataset import Dataset, require_fitting_options
+from sqltopn.input.fields import Field, Form
+from sqltopn.input.reader import Reader, Reading
+from sqltopn.input.scan import Scan
+from sqltopn.input.several_tables import SeveralTables
+from sqltopn.input.sources import Source, describe_source, described_again
+from sqltopn.looking import layouts, tables
+from sqltopn.looking.columns import Columns, look_at_columns
+from sqltopn.looking.counting import Counts, count_cells
+from sqltopn.looking.spelling import Call, Spelling
+from sqltopn.looking.suggestions import ideas_for
+from sqltopn.model.account import Account
+from sqltopn.model.look import Look, LookOptions, Suggestion
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import Files
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.schema import Unit
+from sqltopn.ranking.bind import Request, open_request
+from sqltopn.ranking.failures import failures_placed
+from sqltopn.runtime.engine import Engine
+
+
+class _Found(NamedTuple):
+    counts: Counts
+    columns: Columns
+
+
+def look(engine: Engine, source: Source, options: LookOptions, spell: Spelling) -> Reading[Look]:
+    try:
+        (counts, (columns, dataset, _)), account = _read(engine, source, options)
+    except SeveralTables as several:
+        if not (several.file and several.picks):
+            raise
+        listing = tables.list_tables(engine, source, several.file, several.picks, spell)
+        return Reading(listing, Account())
+    if lists := tables.lists_of_objects(dataset, columns, counts.kept):
+        return Reading(tables.list_tables(engine, source, source.files[0], lists, spell), account)
+    files = Files(source.schema.kind, source.paths, source.options)
+    where = {"where": list(options.where)} if options.where else {}
+    size = source.options.ngram if source.schema.unit is Unit.WORD else 1
+    found = Look(
+        _name(source, dataset),
+        columns,
+        rows_read=counts.rows,
+        rows_matched=counts.kept,
+        unit=f"{size}-gram" if size > 1 else str(source.schema.unit),
+        where=options.where,
+        reading=layouts.sentences(dataset),
+        notices=(*account.notices, *_doubts(source, dataset)),
+        suggestions=[
+            Suggestion(idea.purpose, spell(Call("top", files, {**idea.options, **where})))
+            for idea in ideas_for(dataset, columns, counts.kept)
+        ],
+    )
+    return Reading(found, account)
+
+
+def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[_Found]:
+    # A filter is bound as that of a question, whose key is the same for every row.
+    question = Question(by="(0)", measure=Measure.COUNT, where=options.where)
+    dataset, request = _opened(engine, source, question)
+    reader = Reader(engine, source.cover(dataset, dataset.columns))
+
+    def work(scan: Scan) -> _Found:
+        readable = [name for name, column in scan.dataset.columns.items() if not column.unreadable]
+        counts = count_cells(scan, readable, request and request.plan(engine, scan.dataset))
+        try:
+            return _Found(counts, look_at_columns(scan, counts, options.n))
+        finally:
+            engine.drop(counts.texts)
+
+    with failures_placed(engine, source, question) if request else nullcontext():
+        found, account = reader.run(request.likely_fields if request else (), work)
+    account.require_rows(found.counts.rows)
+    if skipped := {
+        f"value_{at}": Field(c, Form.TYPED) for at, c in enumerate(found.columns.skipped)
+    }:
+        account = reader.view(skipped.values(), lambda _: skipped).account  # It lists bad values.
+    return Reading(found, account)
+
+
+def _opened(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request | None]:
+    if question.conditions:
+        dataset, request = open_request(engine, source, question)
+        is_complete = all(part.table.is_complete for part in dataset.parts)
+        return dataset if is_complete else described_again(engine, dataset), request
+    dataset = describe_source(engine, source)
+    require_fitting_options([dataset], source.options)
+    return dataset, None
+
+
+def _name(source: Source, dataset: Dataset) -> str:
+    names = list(dict.fromkeys(file.name for file in dataset.files))
+    if len(names) == 1:
+        return names[0]
+    if len(source.paths) == len(source.names) == 1:
+        return f"{without_credentials(source.names[0])} ({plural(len(names), 'file')})"
+    return plural(len(names), "file")
+
+
+def _doubts(source: Source, dataset: Dataset) -> Iterator[str]:
+    """What the reader would say only to a question."""
+    try:
+        dataset.require_headers(named=())
+    except InputError as doubt:
+        yield " ".join(str(doubt).splitlines())
+    if (reuse := source.reuse(dataset)) and reuse.failure:
+        yield reuse.failure

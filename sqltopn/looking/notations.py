@@ -1,0 +1,57 @@
+"""A few words on how a column's values are written."""
+
+from sqltopn.input.columns import Column
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.values.base import Profile, Tally, ValueType, cells_of
+from sqltopn.input.values.dates import DateType
+from sqltopn.input.values.numbers import NumberType
+from sqltopn.model.numbers import plural
+
+_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def notation_of(dataset: Dataset, name: str, kind: ValueType | None) -> str:
+    """With no `kind`, it is text, or cannot be read. Plain text needs no words."""
+    column = dataset[name]
+    profile = column.profile or {}
+    if column.stored_type not in ("", "VARCHAR"):
+        return f"stored as {column.stored_type}"
+    if column.date_format:
+        return f"read as {column.date_format}"
+    if isinstance(kind, NumberType):
+        marks = {own[name].mark for own in dataset.notations.values() if name in own}
+        return _of_numbers(profile, kind, marks)
+    if isinstance(kind, DateType):
+        orders = [_ORDERS[order] for spelling, order in kind.spellings if not spelling.order]
+        return ", ".join(filter(None, [_like(profile, "date", "number"), *orders[:1]]))
+    return _of_text(column, profile)
+
+
+def _of_numbers(profile: Profile, kind: NumberType, marks: set[str]) -> str:
+    places = f"up to {plural(kind.scale, 'decimal place')}" if kind.scale else "whole numbers"
+    if kind.units or (not kind.scale and "+point zero" in profile):
+        places = _like(profile, "+unit" if kind.units else "+point zero")
+    if "," not in marks or not kind.scale:
+        return places
+    return f"{places}; decimal comma" + (" in some files" if "." in marks else "")
+
+
+def _of_text(column: Column, profile: Profile) -> str:
+    """Why digits are not numbers."""
+    if column.holds_lists:
+        return "lists"
+    if column.declared or 2 * cells_of(profile, "number", "code") <= cells_of(
+        profile, "number", "code", "word", "date"
+    ):
+        return ""
+    codes = _like(profile, "+code", "code", "+lookalike")
+    return codes and f"codes, {codes}"
+
+
+def _like(profile: Profile, *prefixes: str) -> str:
+    """An example of the commonest category or trait that has the first of the prefixes."""
+    for prefix in prefixes:
+        tallies = (tally for name, tally in profile.items() if name.startswith(prefix))
+        if example := max(tallies, key=lambda tally: tally.cells, default=Tally()).example:
+            return f"like {example[:60]}"
+    return ""

@@ -1,0 +1,63 @@
+"""The cells that make a column mixed: where one is, and what to do about them."""
+
+import shlex
+from collections.abc import Mapping
+
+from sqltopn.input.advice import on_unread_notation
+from sqltopn.input.columns import Column
+from sqltopn.input.formats.base import Part
+from sqltopn.input.scan import Scan, opened
+from sqltopn.input.trouble import Cause, Trouble
+from sqltopn.input.values import amounts, dates
+from sqltopn.input.values.base import ValueType
+from sqltopn.looking.counting import as_written
+from sqltopn.looking.figures import Figures
+from sqltopn.model.look import Stray
+from sqltopn.ranking.plan import own_name
+from sqltopn.runtime.sql import literal
+
+
+def placed(scan: Scan, mixed: Mapping[str, Figures]) -> dict[str, Stray]:
+    """Each column's example, with its first line. Only the files that have one are read again."""
+    found: dict[str, Stray] = {}
+    scan.engine.begin("Finding the lines")
+    for part in scan.parts_for(True) if mixed else ():
+        wanted = {
+            name: figures.example["text"]
+            for name, figures in mixed.items()
+            if figures.example["file"] == part.file.name and name not in found
+        }
+        for name, line in _first_lines(scan, part, wanted).items() if wanted else ():
+            found[name] = Stray(mixed[name].strays, wanted[name].strip(), part.file.name, line)
+    return found
+
+
+def _first_lines(scan: Scan, part: Part, texts: Mapping[str, str]) -> dict[str, int]:
+    if part.is_checked:  # The cache keeps no lines.
+        raise Trouble(Cause.SHORT_DESCRIPTION, files=[part.file.name])
+    fields = {f"cell_{at}": as_written(column) for at, column in enumerate(texts)}
+    firsts = ", ".join(
+        f"min(if({cell} = {literal(text)}, {own_name('row')}, NULL))"
+        for cell, text in zip(fields, texts.values(), strict=True)
+    )
+    with opened(scan.engine, scan.dataset.only([part]), scan.strictness) as view:
+        numbered = next(view.batches()).numbered_values(fields)
+        rows = scan.engine.row(f"SELECT {firsts} FROM (\n{numbered}\n)")
+    locate = part.locator(scan.engine)
+    lines = {row: locate(row, "")[0] for row in sorted(set(filter(None, rows)))}
+    return {column: lines[row] for column, row in zip(texts, rows, strict=True) if row}
+
+
+def note(column: Column, kind: ValueType, usual: str, stray: Stray) -> str:
+    """The `usual` cells are numbers or dates."""
+    # Such a cell is a number or a date, but not in the notation of the others.
+    looks_usual = dates.is_date(stray.value) if usual == "date" else amounts.is_amount(stray.value)
+    fault = f"cannot be read like the other {usual}s" if looks_usual else f"is not a {usual}"
+    place = f"{stray.value[:60]} at {stray.file}:{stray.line}"
+    found = f"1 cell {fault}: {place}"
+    if stray.cells > 1:
+        found = f"{stray.cells:,} cells {fault.replace(f'is not a {usual}', f'are not {usual}s')}"
+        found += f", such as {place}"
+    as_text = shlex.quote(f"{column.name}=text")
+    usual_advice = f"--skip-bad treats such cells as missing; --type {as_text} keeps all as text."
+    return f"{found}\n{on_unread_notation(column, kind) or usual_advice}"

@@ -1,0 +1,134 @@
+"""Choose questions that are worth asking of a table, and that will not stop."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from sqltopn.input.dataset import Dataset
+from sqltopn.model.look import ColumnLook
+from sqltopn.runtime.sql import identifier
+
+# Names of columns, in words. The first that any column has is the best to add up.
+_AMOUNTS = (
+    "revenue|sales|amount|total|payment|paid|spend|profit|金额|umsatz|betrag",
+    "quantity|qty|units|count|clicks|views|bytes|size|数量|menge",
+)
+_PRICE, _QUANTITY = "price|单价|preis", "quantity|qty|units|数量|menge"
+_LABELS = "id|no|nr|number|code|key|sku|zip|postcode|year|month|day|status|port|phone|rank"
+_NOT_ADDED = f"{_PRICE}|rate|ratio|percent|pct|share|age|score|rating|lat|latitude|lon|longitude"
+_SUBJECTS = "name|product|item|description|title|path|url|page|category|customer|client|user"
+# The longest period of which a range of so many days holds a few.
+_PERIODS = {730: "year", 45: "month", 14: "week", 1: "day"}
+_FEW_GROUPS, _MOST_SUGGESTIONS, _IN_A_GROUP = 30, 3, 3
+_LARGEST_SUM = 10**18
+
+
+class Idea(NamedTuple):
+    """`options` are the keywords of a question."""
+
+    purpose: str
+    options: dict[str, str | int]
+
+
+def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> list[Idea]:
+    schema = dataset.schema
+    # A note may tell of something that would stop a question. A word stops no count, though.
+    clean = [column for column in columns if column.distinct and not column.note]
+    keys = _keys(clean, rows) or [c for c in columns if _can_be_a_key(dataset, c)]
+    keys.sort(key=lambda column: column.name != schema.key)
+    if not keys:
+        return []
+    if schema.is_plain_text or schema.is_list:
+        ideas = [Idea(f"The commonest {schema.key}s", {})]
+        return [*ideas, Idea("The same, with their shares of the total", {"share": True})]
+    return list(_ideas(keys, clean))[:_MOST_SUGGESTIONS]
+
+
+def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[Idea]:
+    key, *others = keys
+    by: dict[str, str | int] = {"by": key.name}
+    yield Idea(f"The commonest values of {key.name}", by)
+    measure = _measure([column for column in clean if column is not key])
+    what = f"{key.name} by {measure.purpose}" if measure else f"commonest values of {key.name}"
+    if measure:
+        by = by | measure.options
+        yield Idea(f"The top {what}", by)
+    groups = [column.name for column in others if 1 < (column.distinct or 0) <= _FEW_GROUPS]
+    for name, term in [*_periods(clean, key), *zip(groups, groups, strict=True)][:1]:
+        yield Idea(f"The top {_IN_A_GROUP} for each {name}", by | {"per": term, "n": _IN_A_GROUP})
+    for other in others:
+        yield Idea(f"The commonest values of {other.name}", {"by": other.name})
+    yield Idea("The rarest values", {"by": key.name, "bottom": True})
+
+
+def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
+    """The best first: names of things that recur, in a column that is mostly filled."""
+
+    def merit(column: ColumnLook) -> tuple[bool, ...]:
+        distinct, filled = column.distinct or 0, rows - (column.missing or 0)
+        return (
+            1 < distinct < filled,
+            2 * filled > rows,
+            column.type == "text",
+            2 * distinct <= filled,
+            _is_called(column, _SUBJECTS),
+            not column.notation,
+            distinct > 3,
+        )
+
+    labels = [c for c in columns if c.type == "text" or (c.type == "number" and _is_label(c))]
+    return sorted(labels, key=merit, reverse=True)
+
+
+def _can_be_a_key(dataset: Dataset, column: ColumnLook) -> bool:
+    is_in_all = all(column.name in (p.table.all_columns or [column.name]) for p in dataset.parts)
+    return bool(column.distinct) and is_in_all and not dataset[column.name].spelled_as
+
+
+def _measure(columns: Sequence[ColumnLook]) -> Idea | None:
+    numbers = [
+        column
+        for column in columns
+        if column.type == "number"
+        and not _is_label(column)
+        and -_LARGEST_SUM < column.min <= column.max < _LARGEST_SUM
+    ]
+
+    def called(names: str) -> list[str]:
+        return [column.name for column in numbers if _is_called(column, names)]
+
+    money, counts = map(called, _AMOUNTS)
+    prices, quantities = called(_PRICE), called(_QUANTITY)
+    if not money and prices and quantities and prices[0] != quantities[0]:
+        product = f"{_in_sql(quantities[0])}*{_in_sql(prices[0])}"
+        return Idea("revenue", {"sum": f"{product} as revenue"})
+    averaged = called(_NOT_ADDED)
+    if added := [name for name in (*money, *counts, *called(".*")) if name not in averaged]:
+        return Idea(f"total {added[0]}", {"sum": added[0]})
+    return Idea(f"average {averaged[0]}", {"avg": averaged[0]}) if averaged else None
+
+
+def _periods(columns: Sequence[ColumnLook], key: ColumnLook) -> Iterator[tuple[str, str]]:
+    for column in columns:
+        if column is not key and isinstance(column.min, date) and isinstance(column.max, date):
+            days = column.max.toordinal() - column.min.toordinal()
+            # What follows an `as` would be taken for a name.
+            name = identifier(column.name) if " as " in column.name.lower() else column.name
+            periods = (period for least, period in _PERIODS.items() if days >= least)
+            yield from ((period, f"{name}:{period}") for period in periods)
+
+
+def _is_label(column: ColumnLook) -> bool:
+    return _is_called(column, _LABELS) or column.name.lower().endswith(("userid", "orderid"))
+
+
+def _is_called(column: ColumnLook, names: str) -> bool:
+    """By any word of its name, be that unit_price or UnitPrice."""
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z0-9])", column.name)
+    return any(re.fullmatch(names, word.lower()) for word in words)
+
+
+def _in_sql(name: str) -> str:
+    """It is only for names that hold a word such as price, which no keyword does."""
+    return name if re.fullmatch("[A-Za-z_]+", name) else identifier(name)

@@ -1,0 +1,66 @@
+"""List the tables of a file that holds several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqltopn.errors import InputError
+from sqltopn.input.dataset import Dataset
+from sqltopn.input.reader import Reader
+from sqltopn.input.scan import Scan
+from sqltopn.input.sources import Source, describe_source
+from sqltopn.input.stores.base import File
+from sqltopn.looking.counting import count_cells
+from sqltopn.looking.spelling import Call, Spelling
+from sqltopn.model.look import ColumnLook, Look, Suggestion, TableLook
+from sqltopn.model.options import Files
+from sqltopn.runtime.engine import Engine
+
+_MOST_SUGGESTIONS = 3
+
+
+def list_tables(
+    engine: Engine, source: Source, file: File, picks: Sequence[str], spell: Spelling
+) -> Look:
+    """It suggests a look at the largest."""
+    file = next((own for own in source.files if own.name == file.name), file)  # Not a copy of it.
+    tables = {pick: _table(engine, source, file.picking(pick)) for pick in picks}
+    readable = [pick for pick, table in tables.items() if table.rows is not None]
+    largest = sorted(readable, key=lambda pick: -(tables[pick].rows or 0))[:_MOST_SUGGESTIONS]
+    path = "/dev/stdin" if file.name == "stdin" else file.name
+
+    def suggestion(pick: str) -> Suggestion:
+        files = Files(source.schema.kind, [f"{path}[{pick}]"], source.options)
+        name = f"table {pick}" if pick.isdecimal() else pick
+        return Suggestion(f"A look at {name}", spell(Call("look", files, {})))
+
+    only = f"these are the tables of only one of {len(source.files):,} files"
+    return Look(
+        file.name,
+        tables=list(tables.values()),
+        notices=[only] * (len(source.files) > 1),
+        suggestions=list(map(suggestion, largest)),
+    )
+
+
+def _table(engine: Engine, source: Source, file: File) -> TableLook:
+    options = replace(source.options, rejects=None, skip_bad=source.options.skipping)
+    try:
+        dataset = describe_source(
+            engine, source._replace(files=(file,), options=options, cache=None)
+        )
+        rows = Reader(engine, dataset).run((), _count_rows).outcome
+    except InputError as error:
+        return TableLook(file.name, note=str(error))
+    return TableLook(file.name, rows, list(dataset.columns))
+
+
+def _count_rows(scan: Scan) -> int:
+    return count_cells(scan, (), None).rows
+
+
+def lists_of_objects(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> list[str]:
+    """In a JSON file that is only one object, the tables are its lists of objects."""
+    (part, *others), names = dataset.parts, []
+    if rows == 1 and not others and part.table.is_sparse and not part.file.pick:
+        names = [c.name for c in columns if dataset[c.name].holds_lists and c.min.startswith("[{")]
+    return names
