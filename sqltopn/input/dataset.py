@@ -119,6 +119,8 @@ class Dataset:
             return TextType()
         if wanted.form is Form.GROUP:
             return StoredType(name="INTEGER")
+        if wanted.use is Use.CELL:
+            return TextType(is_final=True)
         column, is_typed = self[wanted.column], wanted.form is Form.TYPED
         is_exported = wanted.use in (Use.EXPORT, Use.TEXT_EXPORT)
         if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):

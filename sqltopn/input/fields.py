@@ -27,6 +27,7 @@ class Use(Enum):
     SHOWN = auto()  # It is only passed on, as in the next two, so words among numbers stay.
     EXPORT = auto()  # Text keeps its spelling.
     TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
+    CELL = auto()  # Its text just as it is written, to be typed later.
 
 
 class Field(NamedTuple):

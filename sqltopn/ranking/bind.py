@@ -147,6 +147,7 @@ def _resolve(engine: Engine, dataset: Dataset, question: Question) -> Request:
     if not question.by:
         raise UsageError(
             f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)[:1000]}\n"
+            "`sqltopn look` shows what they hold, and suggests questions.\n"
             "For prose, use `sqltopn top text`, and for whole lines `sqltopn top lines`."
         )
     if (question.share or question.against) and not _aggregate(question.measure).bounds:

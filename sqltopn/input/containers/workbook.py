@@ -16,6 +16,7 @@ from sqltopn.input.containers.sheet_text import SheetWriter
 from sqltopn.input.containers.sheet_xml import Outline, column_letters
 from sqltopn.input.containers.xlsx import Xlsx
 from sqltopn.input.formats.sheet import SheetText
+from sqltopn.input.several_tables import SeveralTables
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.held import taken_out
 from sqltopn.input.stores.picks import as_typed
@@ -133,10 +134,12 @@ def _load(book: calamine.CalamineWorkbook, name: str, outline: Outline) -> _Shee
 def _only_one(file: File, filled: Iterator[_Sheet]) -> Iterator[_Sheet]:
     if first := next(filled, None):
         if others := [sheet.name for sheet in filled]:
-            raise InputError(
+            raise SeveralTables(
                 f"{file.name}: it has several filled sheets: {', '.join([first.name, *others])}.\n"
                 f"Say which to read, as in {as_typed(file, first.name)}, "
-                f"or with --sheet NAME or --sheet {ALL_SHEETS}."
+                f"or with --sheet NAME or --sheet {ALL_SHEETS}.",
+                file,
+                [first.name, *others],
             )
         yield first
 

@@ -17,6 +17,7 @@ from sqltopn.input.formats.delimited.records import Dialect, Record, fits, recor
 from sqltopn.input.formats.delimited.start import read_start
 from sqltopn.input.formats.span import OVERLAP, WINDOW, Span
 from sqltopn.input.formats.text_file import TextFile
+from sqltopn.input.several_tables import SeveralTables
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.picks import as_typed
 from sqltopn.input.values.base import is_missing
@@ -59,11 +60,13 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
         line = span.line_at(offset) + sum(record.end < header.end for record in again)
         can_pick = len(starts) > 1 and not span.file.name.endswith("]")  # A sheet is a pick itself.
         remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
-        raise InputError(
+        raise SeveralTables(
             f"{span.file.name}:{line}: a second table seems to start here, after a blank line\n"
             f"  {header.text.strip()[:200]}\n"
             f"{remedy}. If this is a row, remove the blank line; "
-            "if the lines above are titles, use --skip-lines."
+            "if the lines above are titles, use --skip-lines.",
+            span.file,
+            [str(number) for number, _ in enumerate(starts, 1) if can_pick],
         )
 
 
