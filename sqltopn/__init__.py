@@ -6,8 +6,8 @@ from sqltopn.errors import InputError, JobError, OutputError, QueryError, Sqltop
 from sqltopn.version import __version__
 
 if TYPE_CHECKING:
-    from sqltopn.api import compare, export, generate, map_reduce, sql, top, top_sql
-    from sqltopn.api.results import Comparison, Result
+    from sqltopn.api import compare, export, generate, look, map_reduce, sql, top, top_sql
+    from sqltopn.api.results import Comparison, Look, Result
     from sqltopn.generator import Recipe
     from sqltopn.model.lookups import Lookup
     from sqltopn.model.options import JobOptions, ReadOptions, Strategy
@@ -22,6 +22,7 @@ __all__ = [
     "JobOptions",
     "Kind",
     "Limits",
+    "Look",
     "Lookup",
     "Measure",
     "OutputError",
@@ -37,6 +38,7 @@ __all__ = [
     "compare",
     "export",
     "generate",
+    "look",
     "map_reduce",
     "sql",
     "top",

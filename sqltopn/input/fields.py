@@ -28,6 +28,7 @@ class Use(Enum):
     EXPORT = auto()  # Text keeps its spelling.
     TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
     DATE_KEY = auto()  # As text, but with dates in one spelling, to match those of a lookup.
+    CELL = auto()  # Its text just as it is written, to be typed later.
 
 
 class Field(NamedTuple):

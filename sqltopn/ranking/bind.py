@@ -37,6 +37,7 @@ def _resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     if not by:
         raise UsageError(
             f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)[:1000]}\n"
+            "`sqltopn look` shows what they hold, and suggests questions.\n"
             "For prose, use `sqltopn top text`, and for whole lines `sqltopn top lines`."
         )
     _require_fitting_keys(question, per, by)
