@@ -20,6 +20,8 @@ class Skip(NamedTuple):
     file: str
     kind: str
     what: str
+    # If they are many, their number. Those of all files are added up, and `what` follows that.
+    lines: int = 0
 
 
 class Loss(NamedTuple):
@@ -66,7 +68,7 @@ class Account:
         # Totals come last, whether the files were read together or one by one.
         for skip in sorted(self.skips, key=lambda skip: skip.kind == "totals"):
             by_kind.setdefault(skip.kind, []).append(skip)
-        notices = [f"{_some(skips)}: skipped {skips[0].what}" for skips in by_kind.values()]
+        notices = [f"{_some(skips)}: skipped {_what(skips)}" for skips in by_kind.values()]
         if self.repeated_headers:
             notices.append(f"skipped {plural(self.repeated_headers, 'repeated header line')}")
         if self.missing:
@@ -103,6 +105,11 @@ class Account:
         """The file, line, reason and text of each bad row and value."""
         sql = f"FROM {unpack(engine, self.rejected)}" if self.rejected else _NO_REJECTS
         return Relation(engine, sql)
+
+
+def _what(skips: list[Skip]) -> str:
+    lines = sum(skip.lines for skip in skips)
+    return f"{plural(lines, 'line')} {skips[0].what}" if lines else skips[0].what
 
 
 def _some(skips: list[Skip]) -> str:

@@ -1,15 +1,21 @@
-"""Files that hold other files: zip archives, workbooks, and compressed files that are not text."""
+"""Files that hold other files: zip archives, workbooks, and compressed files that are not text.
+
+Of a log, too, only some bytes may count: not the NULs at its start, nor what is added during a run.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from sqltopn.errors import InputError
 from sqltopn.input.formats import BINARY_START
-from sqltopn.input.formats.text_file import TextFile
-from sqltopn.input.stores.base import File
+from sqltopn.input.formats.text_file import LONGEST_LINE, TextFile
+from sqltopn.input.stores.base import File, changed
+from sqltopn.input.stores.disk import has_grown
 from sqltopn.input.stores.frames import Frame
 from sqltopn.input.stores.held import Held, taken_out
+from sqltopn.input.stores.window import between
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit
 from sqltopn.runtime.engine import Engine
@@ -49,9 +55,13 @@ class Unpacking:
             content = file.store.as_text(self._engine, file.name, end)
             yield replace(Held(content).file(file.name), group=file.group)
             return
+        if has_grown(file):
+            file = self._pinned(file)
         text = TextFile.of(file)
+        if text.start.startswith(b"\0") and self._has_narrow_encoding:
+            text = TextFile.of(file := self._without_leading_nuls(text))
         if text.is_packed and _NEEDS_A_COPY.match(text.start):
-            file = taken_out(self._engine, file, self._counted(text))
+            file = taken_out(self._engine, file, self._counted(text, text.chunks()))
         if file.only and not re.match(_ZIP, file.start):
             raise InputError(f"{file.name}: this is no zip archive, so it has no {file.only[0]}")
         if re.match(_ZIP, file.start):
@@ -62,6 +72,34 @@ class Unpacking:
             yield from self._sheets(file, ".xlsx" if is_wrapped else ".xls")
         else:
             yield file
+
+    @property
+    def _has_narrow_encoding(self) -> bool:
+        """Whether a line end or a NUL is one byte, as it is not in UTF-16."""
+        return b"\n\0".decode(self._options.encoding, "replace") == "\n\0"
+
+    def _pinned(self, file: File) -> File:
+        """The whole lines that it had when it was found."""
+        is_text = not (TextFile.of(file).compression or _NEEDS_A_COPY.match(file.start))
+        if not (is_text and self._has_narrow_encoding):
+            raise changed(file.name)
+        start = max(file.size - LONGEST_LINE, 0)
+        ending = file.read(start, file.size)
+        end = start + (ending.rfind(b"\n") + 1 or ending.rfind(b"\r") + 1)
+        return replace(between(file, 0, end), is_pinned=True)
+
+    def _without_leading_nuls(self, text: TextFile) -> File:
+        """A log that is emptied while a program writes to it has NULs where its lines were."""
+        file, chunks, count, rest = text.file, text.chunks(), 0, b""
+        for chunk in chunks:
+            self._engine.check()
+            rest = chunk.lstrip(b"\0")
+            count += len(chunk) - len(rest)
+            if rest:
+                break
+        if not text.is_packed:
+            return between(file, count, file.size)
+        return taken_out(self._engine, file, self._counted(text, chain([rest], chunks)))
 
     def _in_zip(self, file: File, depth: int) -> Iterator[File]:
         from sqltopn.input.containers.archive import Archive  # Most runs need not load zipfile.
@@ -85,8 +123,8 @@ class Unpacking:
             file = taken_out(self._engine, file, file.chunks(0, file.size))
         return sheets_of(self._engine, file, suffix, self._options, self.notices)
 
-    def _counted(self, text: TextFile) -> Iterator[bytes]:
-        for chunk in text.chunks():
+    def _counted(self, text: TextFile, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
             self._count(len(chunk) * bool(text.compression), 0)
             yield chunk
 

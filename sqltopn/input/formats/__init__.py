@@ -9,7 +9,8 @@ from typing import NamedTuple
 from sqltopn.errors import InputError
 from sqltopn.input.formats.base import Expectation, Part
 from sqltopn.input.formats.text_file import TextFile
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores.base import START_BYTES, File
+from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Unit
 from sqltopn.runtime.engine import Engine
 
@@ -29,6 +30,8 @@ class Format(NamedTuple):
     unit: Unit = Unit.ROW
     # A pattern for the NAME of FILE[NAME], if it takes any.
     picks: str = ""
+    # The options with which a file may have it whatever its start is.
+    is_asked_for: Callable[[ReadOptions], object] = lambda options: False
 
 
 @cache
@@ -42,11 +45,24 @@ def _may_be_json(file: File, start: bytes) -> bool:
     return b"[" in start or b"{" in TextFile.of(file).head(JSON_WINDOW) or b"}" in start
 
 
+def _may_be_log(file: File, start: bytes) -> bool:
+    """Unless a few lines show otherwise. The first may be cut, and longer than the start."""
+    if len(start) == START_BYTES and start.count(b"\n") < 3:
+        start = TextFile.of(file).head(JSON_WINDOW)
+    text = start.replace(b"\0", b"")  # As UTF-16 has them.
+    return b'] "' in text or b"#" in text[:8]
+
+
+def _is_log_asked_for(options: ReadOptions) -> bool:
+    return options.pattern is not None or options.skip_lines > 0
+
+
 # The first that describes a file gets it.
 FORMATS = [
     Format(".frame", "DataFrame", lambda _, start: not start),
     Format(".sheet", "Sheet", lambda file, _: file.container, picks=".+"),
     Format(".parquet", "Parquet", lambda _, start: re.match(BINARY_START, start)),
+    Format(".logs.part", "Log", _may_be_log, picks="(?s).+", is_asked_for=_is_log_asked_for),
     Format(".json.part", "Json", _may_be_json, picks="(?s).+"),
     Format(".delimited.part", "Delimited", picks=r"\d+"),
     Format(".lines", "Lines", unit=Unit.LINE),
@@ -69,15 +85,16 @@ _MARKUP = {
 
 def describe(engine: Engine, file: File, expected: Expectation) -> Part:
     """A format is told from a file's content, never from its name."""
-    start, schema = TextFile.of(file).start, expected.schema
+    start, schema, options = TextFile.of(file).start, expected.schema, expected.options
     for magic, what in _UNREADABLE.items():
         if re.match(magic, start):
             raise InputError(f"{file.name}: this is {what}")
     if schema.is_plain_text and re.match(BINARY_START, start):
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
-    if schema.unit is Unit.ROW and not expected.options.delimiter:
+    if schema.unit is Unit.ROW and not options.delimiter and options.pattern is None:
         _refuse_markup(file, start)
-    for form in (f for f in FORMATS if f.unit is schema.unit and f.may_have(file, start)):
+    forms = (form for form in FORMATS if form.unit is schema.unit)
+    for form in (f for f in forms if f.may_have(file, start) or f.is_asked_for(options)):
         if file.pick and not re.fullmatch(form.picks, file.pick):
             raise InputError(
                 f"{file.whole_name}: it has no [{file.pick}] to pick.\nFILE[NAME] is for a "

@@ -82,8 +82,10 @@ class TextFile(NamedTuple):
 
     def unpacked(self, engine: Engine) -> File:
         """A private UTF-8 copy. DuckDB's own decompression lets some corrupt archives pass."""
-        chunks = self.chunks() if self.is_utf8 else self._transcoded()
-        return private_copy(engine, self.file.name, self._within_limit(chunks))
+        return private_copy(engine, self.file.name, self._within_limit(self.utf8_chunks()))
+
+    def utf8_chunks(self) -> Iterator[bytes]:
+        return self.chunks() if self.is_utf8 else self._transcoded()
 
     def _transcoded(self) -> Iterator[bytes]:
         """A byte that `errors` lets through stays invalid, so that its line can be found."""

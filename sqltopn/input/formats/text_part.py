@@ -137,7 +137,9 @@ class TextPart(Part):
         return self.span.file.local_path if self.is_whole and not self.rows_start else None
 
 
-def select_texts(paths: Sequence[str], quoted: bool) -> str:
+def select_texts(
+    paths: Sequence[str], quoted: bool, crlf: bool = False, compression: str | None = None
+) -> str:
     """A SELECT of `file_index` and `text`, for each line or else for each quoted text."""
     return render(
         "read/csv",
@@ -146,8 +148,8 @@ def select_texts(paths: Sequence[str], quoted: bool) -> str:
         columns="text: 'VARCHAR'",
         delimiter=literal("," if quoted else "\\n"),
         quote=literal('"' * quoted),
-        newline=literal("\\n"),
-        compression="'none'",
+        newline=literal("\\r\\n" if crlf else "\\n"),
+        compression=literal(compression or "none"),
         skip=0,
         quoted_nulls=False,
         padded=False,

@@ -128,6 +128,10 @@ class File:
     pick: str | None = None
     # The user's file that it was taken out of.
     container: "File | None" = None
+    # On a disk: a checksum of its first and last bytes, which tells growth from other changes.
+    seal: int | None = field(default=None, compare=False)
+    # Whether it has grown since it was found, and is now read only to the last line end it had.
+    is_pinned: bool = False
 
     def picking(self, pick: str) -> "File":
         return replace(self, name=f"{self.name}[{pick}]", pick=pick)

@@ -3,10 +3,12 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
 from sqltopn.input.stores.base import CHUNK, File, Finding, Fingerprint, Place, Store
 from sqltopn.input.stores.folders import Listing
@@ -16,6 +18,7 @@ from sqltopn.runtime.engine import Engine
 
 STDIN = "-"
 _TREE = DiskTree()
+_SEALED = 2**12
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,32 @@ def private_copy(engine: Engine, name: str, chunks: Iterable[bytes]) -> File:
 
 def _in_place(engine: Engine, name: str, path: str) -> File:
     if path.isprintable() and "\\" not in path:
-        return File(name, DISK, path, DISK.fingerprint(path))
+        fingerprint = DISK.fingerprint(path)
+        return File(name, DISK, path, fingerprint, seal=_seal(path, fingerprint.size))
     link = engine.scratch.new_path()  # DuckDB cannot be told such a path.
     link.symlink_to(path)
     return scratch_file(name, link)
+
+
+def has_grown(file: File) -> bool:
+    """Whether bytes were added to its end, and those that its seal covers are as they were."""
+    with suppress(OSError):
+        is_longer = file.seal is not None and os.stat(file.address).st_size > file.size
+        return is_longer and _seal(file.address, file.size) == file.seal
+    return False
+
+
+def _seal(path: str, size: int) -> int | None:
+    """To read all of the file for this would slow every run."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return None  # Whoever needs its bytes will say so.
+    try:
+        last = os.pread(descriptor, _SEALED, size - _SEALED) if size > _SEALED else b""
+        return crc32(os.pread(descriptor, min(size, _SEALED), 0) + last)
+    finally:
+        os.close(descriptor)
 
 
 def _spooled(engine: Engine, name: str) -> File:

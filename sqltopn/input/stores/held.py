@@ -41,5 +41,5 @@ class Held(Store):
 def taken_out(engine: Engine, file: File, chunks: Iterable[bytes]) -> File:
     """The file with these bytes in place of its own."""
     copy = Held(Path(private_copy(engine, file.name, chunks).address)).file(file.name)
-    kept = {name: getattr(file, name) for name in ("group", "folders", "only", "pick")}
+    kept = {name: getattr(file, name) for name in ("group", "folders", "only", "pick", "is_pinned")}
     return replace(copy, container=file.outermost, **kept)

@@ -18,7 +18,8 @@ _TWO, _DAY = "([0-9][0-9]?)", "([0-9][0-9]?)(?:st|nd|rd|th)?"
 _YEAR = "((?:1[5-9]|2[0-9]|99)?[0-9][0-9])"
 _CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:\.[0-9]+)?)?"
 _ANY_CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:[.,][0-9]+)?)?"
-_TIME = rf"(?:T|,?{_SPACE}+(?:at )?){_ANY_CLOCK}(?:{_SPACE}?[AP]\.?M\.?)?"
+_BEFORE_TIME = f"(?:T|,?{_SPACE}+(?:at )?)"
+_TIME = rf"{_ANY_CLOCK}(?:{_SPACE}?[AP]\.?M\.?)?"
 _PLAIN_CLOCK = "(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9])?(?: [AP]M)?"
 _OFFSET = "[-+][0-9][0-9](?::?[0-9][0-9])?"
 _SHORT_OFFSET = "[-+][0-9](?::[0-9][0-9])?"
@@ -31,7 +32,7 @@ _ZONE_NAME = (
     "|(?:SG|HK|PH|PK|IC|MY|BR|AR|TR)T|(?:[A-Z]+ )+Time"
     "|(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)/[-A-Z_/]+)"
 )
-_ANY_TIME = f"(?:{_TIME}(?:{_ZONE}|{_ZONE_NAME})?)?"
+_ANY_TIME = f"{_TIME}(?:{_ZONE}|{_ZONE_NAME})?"
 ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
 # As users write a date in SQL.
 LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?: ?(?:{ZONE}))?)?"
@@ -39,8 +40,8 @@ LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?: ?(?:{Z
 SIGN_OF_A_DATE = "[0-9][-/.年,A-Za-z ]+[0-9]"
 _TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
-    "+zone": f"(?i).*{_TIME}{_ZONE}",
-    "+named zone": f"(?i).*{_TIME}{_ZONE_NAME}",
+    "+zone": f"(?i).*[^0-9]{_TIME}{_ZONE}",
+    "+named zone": f"(?i).*[^0-9]{_TIME}{_ZONE_NAME}",
     "+year may lead": "[0-9][0-9][-/][0-9][0-9][-/][0-9][0-9](?:[^0-9].*)?",
     # A version looks like this too, so it does not show that a column holds dates.
     "+short": "[0-9][0-9]?[-.][0-9][0-9]?[-.][0-9][0-9]",
@@ -53,8 +54,10 @@ class Spelling(NamedTuple):
 
     pattern: str
     order: str | None = None
+    before_time: str = _BEFORE_TIME
 
-    def whole(self, time: str = _ANY_TIME) -> str:
+    def whole(self, time: str = _ANY_TIME, needs_time: bool = False) -> str:
+        time = time and f"(?:{self.before_time}{time}){'' if needs_time else '?'}"
         return f"(?i:{_WEEKDAY}{self.pattern}{time})"
 
     def day(self, text: str, order: str) -> str:
@@ -77,7 +80,10 @@ _SPELLINGS = {
     "dots": Spelling(rf"{_TWO}\. ?{_TWO}\. ?{_YEAR}"),
     "day, name": Spelling(rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}", "dby"),
     "name, day": Spelling(f"{_MONTH}[-/ ] ?{_DAY}(?:, ?|[-/ ]){_YEAR}", "bdy"),
+    "access log": Spelling(f"{_TWO}/{_MONTH}/([0-9]{{4}})", "dby", before_time=":"),
 }
+# The same just as servers write it, which can be read much faster.
+_LOG_TIME = r"[0-3]\d/\w+/20\d\d:[0-2]\d:[0-5]\d:[0-5]\d [-+](?:0\d|1[0-4])[0-5]\d"
 # It is a number, unless a date is asked for.
 _COMPACT = Spelling("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
 
@@ -194,7 +200,13 @@ class DateType(ValueType):
     def _is_iso(self) -> bool:
         return any(spelling == _SPELLINGS["year first"] for spelling, _ in self.spellings)
 
+    @property
+    def _is_from_logs(self) -> bool:
+        return self.has_zone and (_SPELLINGS["access log"], "dby") in self.spellings
+
     def quick_cast(self, cell: Cell) -> str | None:
+        if self._is_from_logs:
+            return f"try_strptime(left({cell.text}, 20), '%d/%b/%Y:%H:%M:%S')"
         if self.has_zone or self.has_zone_names:
             return None
         if self._is_iso:
@@ -211,9 +223,14 @@ class DateType(ValueType):
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
         readings = {}
-        if (
-            cell.quick and self._is_iso
-        ):  # A cell that DuckDB's own cast gives back as it was needs no pattern.
+        if cell.quick and self._is_from_logs:
+            is_usual = f"{cell.quick} IS NOT NULL AND regexp_full_match({cell.text}, '{_LOG_TIME}')"
+            written = f"CAST({cell.quick} AS VARCHAR) || right({cell.text}, 5)"
+            readings[is_usual] = (
+                cell.quick if self.sql == "TIMESTAMP" else f"CAST({written} AS {self.sql})"
+            )
+        elif cell.quick and self._is_iso:
+            # A cell that DuckDB's own cast gives back as it was needs no pattern.
             same = f"CAST({cell.quick} AS VARCHAR) = {cell.text} AND {cell.text} < ':'"
             readings[f"{same} AND {cell.text} >= '0'"] = cell.text if self.plain else cell.quick
         elif cell.quick:  # strptime takes too much, such as 19 for a year.
@@ -226,21 +243,21 @@ class DateType(ValueType):
             )
         if self.rivals:
             readings[cell.matches(self.rivals)] = when_bad
-        time = f"(?:{_TIME})?" if self.has_time else ""
+        time, needs_zone = _TIME * self.has_time, self.sql == "TIMESTAMPTZ"
         if self.has_zone:
-            mixed = self.clock_time or self.plain
-            time = f"(?:{_TIME}(?:{_ZONE})?)?" if mixed else _TIME + _ZONE
+            time = _TIME + _ZONE if needs_zone else f"{_TIME}(?:{_ZONE})?"
         elif self.has_zone_names:
             time = _ANY_TIME
         for spelling, order in self.spellings:
             value = self._value(cell, spelling.day(cell.text, order))
-            readings[cell.matches(spelling.whole(time))] = f"coalesce({value}, {when_bad})"
+            fits = cell.matches(spelling.whole(time, needs_time=needs_zone))
+            readings[fits] = f"coalesce({value}, {when_bad})"
         return readings
 
     def _value(self, cell: Cell, day: str) -> str:
         text, value = cell.text, day
         if self.has_time:
-            clock = f"replace(regexp_extract({text}, '{_ANY_CLOCK}'), ',', '.')"
+            clock = f"replace(regexp_extract({text}, '[^0-9]({_ANY_CLOCK})', 1), ',', '.')"
             clock = f"if(contains({text}, ':'), {clock}, '0:00')"
             # PST is not PM, nor America AM.
             am, pm = (rf":[0-9:.,]+{_SPACE}?{half}\.?M(?:[^E]|$)" for half in "AP")

@@ -25,7 +25,7 @@ from sqltopn.input.formats.json.records import BrokenJson, Framing
 from sqltopn.input.formats.span import Span, after
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.formats.text_part import TextPart
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores.base import File, changed
 from sqltopn.input.stores.held import taken_out
 from sqltopn.input.stores.picks import as_typed
 from sqltopn.input.values.stored import Storage, categories_of
@@ -62,6 +62,8 @@ class Json(TextPart):
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         if options.delimiter or not (framing := _framing(text, options)):
             return None
+        if file.is_pinned and (file.pick or framing is not Framing.LINES):
+            raise changed(file.name)
         if file.pick:
             array = taken_out(engine, file, picked_list(text, options.skip_lines))
             text, framing = TextFile(array, longest_line=None), Framing.ARRAY

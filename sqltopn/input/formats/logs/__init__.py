@@ -1,0 +1,1 @@
+"""Logs: text in which each line is a row, and DuckDB cuts the fields out of it."""
