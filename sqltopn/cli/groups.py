@@ -121,6 +121,10 @@ def reading_options(
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="The sheet of each workbook to read, or all.")
     ] = None,
+    pattern: Annotated[
+        str | None,
+        Option(metavar="REGEX", help="Read lines that match; its named groups are the columns."),
+    ] = None,
     ngram: Annotated[
         int, Option(metavar="N", help="Count runs of N words.", show_default=False)
     ] = 1,
@@ -177,6 +181,7 @@ def reading_options(
         header_rows=header_rows,
         pad_rows=pad_rows,
         fill_down=fill_down or (),
+        pattern=pattern,
         ngram=ngram,
         keep_case=keep_case,
         stop_words=stop_words or (),

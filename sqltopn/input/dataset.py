@@ -8,7 +8,8 @@ from sqltopn.input import keys, mixed
 from sqltopn.input.columns import Column
 from sqltopn.input.fields import Field, Form, Use
 from sqltopn.input.formats.base import Part
-from sqltopn.input.stores.base import File, check_unchanged
+from sqltopn.input.growth import grown_parts
+from sqltopn.input.stores.base import File
 from sqltopn.input.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
@@ -18,7 +19,7 @@ _OPTIONS_FOR = {
     Unit.WORD: ("ngram", "keep_case", "stop_words"),
     Unit.ROW: (
         *("delimiter", "header", "header_rows", "columns", "quotes", "escape"),
-        *("pad_rows", "fill_down", "keep_totals", "sheet"),
+        *("pad_rows", "fill_down", "keep_totals", "sheet", "pattern"),
     ),
 }
 
@@ -57,12 +58,13 @@ class Dataset:
         spoiled = self[fault.column]._replace(unreadable=str(fault))
         return replace(self, columns={**self.columns, fault.column: spoiled})
 
-    def check_unchanged(self) -> None:
-        check_unchanged(self.files)
+    def check_unchanged(self) -> list[Part]:
+        """A file may only have grown. It returns the parts of those."""
+        return grown_parts(self.parts)
 
-    def check_reads(self) -> None:
+    def check_reads(self) -> list[Part]:
         """The same, but only for files whose reads would not fail by themselves."""
-        check_unchanged(file for file in self.files if not file.outermost.store.checks_its_reads)
+        return grown_parts([p for p in self.parts if not p.file.outermost.store.checks_its_reads])
 
     def find(self, name: str) -> str | None:
         """The column that the user means by `name`, if there is one."""

@@ -21,7 +21,7 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqltopn.errors import BadValueError
-from sqltopn.input import guessing, inspection
+from sqltopn.input import growth, guessing, inspection
 from sqltopn.input.batch import Strictness
 from sqltopn.input.checks import Checks
 from sqltopn.input.cutting import Flow, ready_to_scan
@@ -115,13 +115,16 @@ class Reader:
             with self._scan() as scan:
                 return Reading(work(scan), scan.account)
 
-        with self.surveying():
-            outcome, counted = until_done(attempt, self._remedy)
-        if self._has_all_rows:
-            self.dataset.check_unchanged()
-        else:
-            self.dataset.check_reads()
-        return Reading(outcome, self._account() + counted)
+        def read() -> Reading[Outcome]:
+            with growth.blamed_for_failure(lambda: self.dataset.parts), self.surveying():
+                outcome, counted = until_done(attempt, self._remedy)
+                account = self._account() + counted
+            dataset = self.dataset
+            grown = dataset.check_unchanged() if self._has_all_rows else dataset.check_reads()
+            growth.require_bounded(grown)
+            return Reading(outcome, account + growth.account_of_growth(grown))
+
+        return until_done(read, self._remedy)
 
     def _remedy(self, trouble: Trouble) -> Step:
         """A case whose remedy has been tried falls through to the end."""

@@ -16,6 +16,7 @@ from sqltopn.input.fields import Form
 from sqltopn.input.formats.base import Expectation, Part, with_table
 from sqltopn.input.stores import find_files, notices_on, with_lookahead
 from sqltopn.input.stores.base import File
+from sqltopn.input.stores.disk import has_grown
 from sqltopn.input.stores.partitions import partitions_in
 from sqltopn.input.values.stored import Category, Storage
 from sqltopn.model.account import Account
@@ -151,6 +152,7 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
     for outer, run in groupby(dataset.parts, lambda part: part.file.outermost):
         own = list(run)
         is_short = any(part.is_checked or not part.table.is_complete for part in own)
+        is_short = is_short or has_grown(outer)
         is_wanted = not names or any(part.file.name in names for part in own)
         parts += describe_file(engine, outer, expected).parts if is_short and is_wanted else own
     again = matched(dataset.schema, dataset.options, parts, dataset.account)

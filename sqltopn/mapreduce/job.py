@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from sqltopn.input.growth import account_of_growth
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.mapping import Mapper, MapTask
 from sqltopn.mapreduce.runner import Handle, Runner
@@ -78,10 +79,10 @@ class Job:
 
     def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:
         engine, plan = self.engine, self.asked
-        self.mapper.dataset.check_unchanged()
+        account = self.account + account_of_growth(self.mapper.dataset.check_unchanged())
         whole = sum((report.whole for report in self.reports), Coverage())
         keys = engine.store(f"FROM {unpack(engine, outcome.leaders)}")
-        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), self.account)
+        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), account)
         ranking = replace(ranking, reuse=self.mapper.source.reuse(self.mapper.dataset))
         counters = Counters(
             len(self.reports),

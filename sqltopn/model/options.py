@@ -42,6 +42,7 @@ class ReadOptions:
     header_rows: int | None = None
     pad_rows: bool = False
     fill_down: Sequence[str] = ()
+    pattern: str | None = None
     # The words of those lists, once they are read.
     stop_word_set: frozenset[str] = field(default=frozenset(), repr=False)
 

@@ -18,6 +18,7 @@ PERIODS = {
     "week": "strftime({0}, '%G-W%V')",
     "day": "strftime({0}, '%Y-%m-%d')",
     "hour": "strftime({0}, '%Y-%m-%d %H')",
+    "minute": "strftime({0}, '%Y-%m-%d %H:%M')",
 }
 _ALIAS = re.compile(r"""(?is)(.*\S)\s+as\s+(?:"((?:[^"]|"")+)"|([^()'"]*[^()'"\s]))\s*""")
 _CALL = re.compile(r"(?is)\s*(\w+)\s*\((.*)\)\s*")

@@ -156,7 +156,8 @@ def _state_of(file: File) -> Fingerprint | None:
     if file.temporary or file.fingerprint.version is None:
         return None
     # The shell keeps its files for long, and would not notice a new inode or change time.
-    return _state_on_disk(file.address) if file.store == DISK else file.fingerprint
+    state = _state_on_disk(file.address) if file.store == DISK else file.fingerprint
+    return state if state == file.fingerprint else None  # What it gained since is not read.
 
 
 def _state_on_disk(address: str) -> Fingerprint | None:
