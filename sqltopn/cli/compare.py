@@ -10,6 +10,8 @@ from sqltopn.errors import JobError
 from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
+from sqltopn.output.writers import WRITERS
+from sqltopn.output.writers.table import Table
 from sqltopn.runtime.engine import Limits
 
 DIFFERENCE_FOUND = 3
@@ -17,7 +19,8 @@ Strategies = Annotated[
     list[Strategy] | None,
     typer.Option(
         metavar="NAME",
-        help="plain, combine, tput, local-top or article; repeatable. All that apply by default.",
+        help=f"One of {', '.join(Strategy)}; repeatable. "
+        "By default, those of plain, combine, tput, local-top and article that apply.",
     ),
 ]
 
@@ -44,14 +47,18 @@ def compare(
     Examples:
       sqltopn compare orders exports/
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
-      sqltopn compare words lists/ -o comparison.html
+      sqltopn compare flights.csv --by tailnum --splits 8 --strategy all -o report.html
     """
     files = groups.files_of(inputs, reading)
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
+    with_curves = WRITERS[output.format].for_people and output.format != Table.name
     comparison = run(
-        limits, output, lambda work: work.compare(files, question, job, strategy or ()), cache
+        limits,
+        output,
+        lambda work: work.compare(files, question, job, strategy or (), check, with_curves),
+        cache,
     )
     for verdict in comparison.verdicts:
         if verdict.strategy.exact and not verdict.matches:

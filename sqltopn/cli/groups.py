@@ -221,6 +221,10 @@ def job_options(
     split_size: Annotated[
         str, Option(metavar="SIZE", help="The size of an input split.")
     ] = "128MiB",
+    splits: Annotated[
+        int | None,
+        Option(metavar="N", help="Cut the input into N splits with equally many rows."),
+    ] = None,
     reducers: Annotated[
         int | None,
         Option(
@@ -229,7 +233,9 @@ def job_options(
     ] = None,
     keep: Annotated[
         int | None,
-        Option(metavar="K", help="The keys that each split sends in local-top; N by default."),
+        Option(
+            metavar="K", help="The keys that each split sends in an inexact strategy; N by default."
+        ),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")
@@ -238,7 +244,8 @@ def job_options(
         int | None, Option(metavar="N", help="Run on a local Dask cluster of N workers.")
     ] = None,
 ) -> JobOptions:
-    return JobOptions(parse_size("--split-size", split_size), reducers, keep, scheduler, workers)
+    size = parse_size("--split-size", split_size)
+    return JobOptions(size, reducers, keep, scheduler, workers, splits)
 
 
 Tables = dict[str, Files]

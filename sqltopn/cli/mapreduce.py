@@ -16,6 +16,8 @@ from sqltopn.output.status import status
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Limits
 
+_NAMES = ", ".join(strategy for strategy in Strategy if strategy is not Strategy.ALL)
+
 
 @groups.with_groups
 def mapreduce(
@@ -23,9 +25,7 @@ def mapreduce(
     *,
     strategy: Annotated[
         Strategy | None,
-        Option(
-            metavar="NAME", help="plain, combine, tput, local-top or article. The default is exact."
-        ),
+        Option(metavar="NAME", help=f"One of {_NAMES}. The default is exact."),
     ] = None,
     counters: Annotated[
         Path | None, Option(metavar="FILE", help="Write the job's counters as JSON.")

@@ -9,12 +9,11 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.text_part import TextPart, fits_one_part
 from sqltopn.input.values.labels import summed_positions
+from sqltopn.model.options import MOST_SPLITS
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.tasks import each
 from sqltopn.runtime.tuning import TUNING, trace
-
-_MOST_SPLITS = 100_000
 
 
 class Flow(Enum):
@@ -93,8 +92,8 @@ def splits_of(engine: Engine, dataset: Dataset, size: int) -> list[Part]:
 
 
 def refuse_tiny_splits(parts: Sequence[Part], size: int) -> None:
-    if sum(part.file.size // size for part in parts) > _MOST_SPLITS:
-        raise UsageError(f"--split-size {size} would make over {_MOST_SPLITS:,} splits; raise it")
+    if sum(part.file.size // size for part in parts) > MOST_SPLITS:
+        raise UsageError(f"--split-size {size} would make over {MOST_SPLITS:,} splits; raise it")
 
 
 def fetch(engine: Engine, parts: Sequence[Part]) -> None:

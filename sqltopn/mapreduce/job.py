@@ -1,10 +1,11 @@
-"""A job after its map phase, which strategies share, and the two that just shuffle it."""
+"""A job after its map phase, which strategies share, and the shuffle that several of them use."""
 
 import time
 from dataclasses import dataclass, replace
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.mapping import Mapper, MapTask
+from sqltopn.mapreduce.resplitting import map_equal_splits
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Mapped, SplitReport
 from sqltopn.mapreduce.traffic import Traffic, receive
@@ -58,12 +59,17 @@ class Job:
         return self.options.keep or self.plan.question.limit
 
     @property
+    def most_keys(self) -> int:
+        """In any one split. With this --keep, no split holds a key back."""
+        return max(1, *(report.keys for report in self.reports))
+
+    @property
     def reducers(self) -> int:
         size = sum(file.size for file in self.mapper.source.files)
         return self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
 
     def shuffle(self, combined: bool) -> Outcome:
-        """`combine` or, if not `combined`, `plain`."""
+        """Send the reducers every partial result or, if not `combined`, every record."""
         runner, plan, count = self.runner, self.plan, self.reducers
         outgoing = [runner.submit(stages.partition, plan, m, combined, count) for m in self.mapped]
         reducers = []
@@ -100,5 +106,9 @@ class Job:
 
 def start_job(mapper: Mapper, runner: Runner, options: JobOptions, keeps_records: bool) -> Job:
     started = time.perf_counter()
-    output = mapper.run(runner, MapTask(stages.map_splits, options.split_size, (keeps_records,)))
+    if options.splits:
+        output = map_equal_splits(mapper, runner, options, keeps_records)
+    else:
+        task = MapTask(stages.map_splits, options.split_size, (keeps_records,))
+        output = mapper.run(runner, task)
     return Job(mapper.engine, runner, options, mapper, *output, time.perf_counter() - started)

@@ -1,10 +1,13 @@
 """Each split sends only its own top keys. That can be wrong, so the answer comes with bounds."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.method import Doubt, Method, doubling, held_back, unless_bounded
 from sqltopn.mapreduce.stages import Offer, sql_number
+from sqltopn.mapreduce.standings import Standings
 from sqltopn.mapreduce.traffic import receive
 from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import EXACT, Number
@@ -49,3 +52,26 @@ def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
     upper = [bound for (bound,) in engine.rows(f"SELECT upper {shown}")]
     bounds = Bounds(upper, error_bound if bounded else None, proven)
     return Outcome([leaders], traffic, bounds=bounds)
+
+
+def _explain(doubt: Doubt) -> str:
+    if doubt.standing.senders < doubt.standing.holders:
+        return held_back(doubt.standing)
+    return "was pushed out by keys whose negative values were held back"
+
+
+def _budgets(job: Job, standings: Standings) -> Iterator[int]:
+    """The first is right, unless there are both columns of --with and negative values."""
+    for_with = standings.keep_to_be_whole if job.plan.question.with_ else 1
+    yield from doubling(max(standings.smallest_keep, for_with), job.most_keys)
+    yield job.most_keys
+
+
+LOCAL_TOP = Method(
+    "only its own top {keep:,}",
+    local_top,
+    obstacle=unless_bounded,
+    explain=_explain,
+    inflation="negative values were held back",
+    budgets=_budgets,
+)

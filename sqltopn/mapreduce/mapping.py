@@ -15,7 +15,7 @@ from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.input.values.census import Profiles
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
+from sqltopn.mapreduce.stages import Advice, Mapped, Read, SplitReport
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.question import Question
 from sqltopn.ranking.bind import open_request
@@ -32,16 +32,16 @@ _TASK_BYTES_WITH_FEW_KEYS, _TASK_BYTES, _MOST_SPLITS_IN_A_TASK = 2**26, 2**22, 6
 class MapTask(NamedTuple):
     """`work` is called with an engine, some splits, the plan, advice, and the `arguments`."""
 
-    work: Callable[..., list[Mapped]]
+    work: Callable[..., list[Mapped] | list[Read]]
     split_size: int
     arguments: tuple[object, ...] = ()
 
 
 class MapOutput(NamedTuple):
-    """Each split's partial results and report, by the `plan`, and the account of all."""
+    """Each split's outcome and report, by the `plan`, and the account of all."""
 
     plan: Plan
-    mapped: list[Handle[Mapped]]
+    mapped: list[Handle[Any]]
     reports: list[SplitReport]
     account: Account
 

@@ -1,13 +1,13 @@
 """The tasks that every strategy is built from: map, combine, partition and reduce."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sqltopn.input import guessing
 from sqltopn.input.cutting import Flow
 from sqltopn.input.dataset import Dataset
-from sqltopn.input.reader import Reader
+from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Scan
 from sqltopn.input.values.census import Profiles
 from sqltopn.input.values.numbers import decimal_type
@@ -42,11 +42,23 @@ class SplitReport:
 
 
 class Mapped(NamedTuple):
-    """A split's report, its partial results, and its records if `plain` wants them."""
+    """A split's report, its partial results, and its records in their order if they are wanted."""
 
     report: SplitReport
     partials: Parcel
-    records: Parcel | None = None
+    records_if_kept: Parcel | None = None
+
+    @property
+    def records(self) -> Parcel:
+        assert self.records_if_kept, "a strategy that reads records must say that it needs them"
+        return self.records_if_kept
+
+
+class Read(NamedTuple):
+    """A record for each row of a split, in their order, before --where has left out any."""
+
+    report: SplitReport
+    records: Parcel
 
 
 class Offer(NamedTuple):
@@ -73,37 +85,73 @@ def map_splits(
     engine: Engine, splits: Dataset, asked: Plan, advice: Advice, keep_records: bool
 ) -> list[Mapped]:
     """Read the splits once. Rows that --where keeps go on as partials, and perhaps as records."""
-    is_alone = len(splits.parts) == 1  # If so, no time goes into telling splits apart.
-    plan = asked if is_alone else asked.for_each_split
+    count = len(splits.parts)
+    plan = asked if count == 1 else asked.for_each_split  # Telling splits apart takes time.
+    if keep_records:
+        records, account = _read_records(engine, splits, plan, advice)
+        counted = engine.store(plan.combine(records.name))
+    else:
+        records, reader = None, Reader(engine, splits, advice.flow, has_all_rows=False)
+        counted, account = reader.run((), lambda scan: store_partials(scan, plan, advice.late))
+    first, *others = passed_on(engine, plan, counted, records, count)
+    return [first._replace(report=replace(first.report, account=account)), *others]
 
-    def combine(scan: Scan) -> tuple[Stored, Stored | None]:
-        if not keep_records:
-            return store_partials(scan, plan, advice.late), None
+
+def read_splits(engine: Engine, splits: Dataset, asked: Plan, advice: Advice) -> list[Read]:
+    count = len(splits.parts)
+    plan = asked if count == 1 else asked.for_each_split
+    records, account = _read_records(engine, splits, plan, advice)
+    accounts = [account, *[Account()] * (count - 1)]
+    sizes = f"SELECT {_number(count)}, count(*) FROM {records} GROUP BY ALL"
+    rows: dict[int, int] = dict(engine.rows(sizes))
+    return [
+        Read(SplitReport(Coverage(rows.get(number, 0)), 0, accounts[number]), parcel)
+        for number, parcel in enumerate(_in_order(engine, f"FROM {records}", count))
+    ]
+
+
+def _read_records(engine: Engine, splits: Dataset, plan: Plan, advice: Advice) -> Reading[Stored]:
+    def store(scan: Scan) -> Stored:
         with scan.rows(plan.fields) as rows:
-            records = engine.store(chain(input=rows, records=plan.records("input")))
-        return engine.store(plan.combine(records.name)), records
+            return engine.store(chain(input=rows, records=plan.records("input")))
 
-    def passed_on(table: str) -> list[Parcel]:
-        kept, count = plan.only_kept(table), len(splits.parts)
-        return [pack(engine, kept)] if is_alone else pack_apart(engine, kept, SPLIT_NUMBER, count)
+    flow = Flow.IN_ORDER if advice.flow is Flow.ANY_ORDER else advice.flow
+    return Reader(engine, splits, flow, has_all_rows=False).run((), store)
 
-    reader = Reader(engine, splits, advice.flow, has_all_rows=False)
-    (counted, records), account = reader.run((), combine)
-    accounts = [account, *[Account()] * (len(splits.parts) - 1)]
+
+def passed_on(
+    engine: Engine, plan: Plan, counted: Stored, records: Stored | None, count: int
+) -> list[Mapped]:
+    """What --where keeps for each of `count` splits, from the partial results of all their rows."""
     partials = split_keys(engine, plan, counted)
-    summaries = summarize(engine, plan, counted, partials, "0" if is_alone else SPLIT_NUMBER)
-    reports = [SplitReport(*summaries[number], account) for number, account in enumerate(accounts)]
+    summaries = summarize(engine, plan, counted, partials, _number(count))
+    reports = [SplitReport(*summaries[number], Account()) for number in range(count)]
+    kept = plan.only_kept(partials.name)
+    parcels = [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
     if not records:
-        return list(map(Mapped, reports, passed_on(partials.name)))
+        return list(map(Mapped, reports, parcels))
     items = records.name if plan.question.split is None else f"({plan.split(records.name)})"
-    return list(map(Mapped, reports, passed_on(partials.name), passed_on(items)))
+    return list(map(Mapped, reports, parcels, _in_order(engine, plan.only_kept(items), count)))
+
+
+def _number(count: int) -> str:
+    """SQL for a row's split, among the `count` that share a task."""
+    return SPLIT_NUMBER if count > 1 else "0"
+
+
+def _in_order(engine: Engine, rows: str, count: int) -> list[Parcel]:
+    """A parcel for each split. `pack_apart` is quicker, but may change the order of the rows."""
+    if count == 1:
+        return [pack(engine, rows)]
+    own = f"SELECT * EXCLUDE ({SPLIT_NUMBER}) FROM ({rows}) WHERE {SPLIT_NUMBER}"
+    return [pack(engine, f"{own} = {number}") for number in range(count)]
 
 
 def partition(
     engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int
 ) -> list[Parcel]:
     """One parcel for each reducer. A --per group stays together, so one reducer can rank it."""
-    parcel = mapped.partials if combined or not mapped.records else mapped.records
+    parcel = mapped.partials if combined else mapped.records
     if reducers == 1:
         return [parcel]
     reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
@@ -118,9 +166,21 @@ def reduce(engine: Engine, plan: Plan, parcels: list[Parcel], combined: bool) ->
     return Reduced(pack(engine, plan.leaders_of(f"({partials})")), traffic)
 
 
+def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
+    """The partial results of a split's own leaders."""
+    if mapped.report.keys <= keep:
+        return mapped.partials
+    partials = unpack(engine, [mapped.partials])
+    return pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
+
+
+def has_negatives(engine: Engine, parcel: Parcel) -> bool:
+    return bool(engine.rows(f"FROM {unpack(engine, [parcel])} WHERE value < 0 LIMIT 1"))
+
+
 def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:
     partials, keys = unpack(engine, [mapped.partials]), mapped.report.keys
-    offered = pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
+    offered = top_of(engine, plan, mapped, keep)
     held = max(keys - keep, 0)
     standing = render(
         "mapreduce/offer",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqltopn.mapreduce.job import Job
-from sqltopn.mapreduce.stages import Mapped, same_key
+from sqltopn.mapreduce.stages import Mapped, has_negatives, same_key
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.parcels import Parcel, pack, unpack
@@ -12,58 +12,77 @@ from sqltopn.runtime.sql import render
 
 
 class Standing(NamedTuple):
-    """A key's best position in any split, the splits that hold it, and those that send it."""
+    """A key's best and worst position in a split, the splits that hold it, and those that send it.
 
-    best: int
-    holders: int
-    senders: int
+    A split sends the keys of its first --keep positions.
+    """
+
+    best: int = 0
+    worst: int = 0
+    holders: int = 0
+    senders: int = 0
 
 
 @dataclass(frozen=True)
 class Standings:
+    """Those of the keys of the `exact` ranking. `smallest_keep` is that of local-top."""
+
+    exact: Parcel
     of: dict[Row, Standing]
     smallest_keep: int
+
+    @property
+    def keep_to_be_sent(self) -> int:
+        """The smallest at which each leader is sent by some split."""
+        return max((standing.best for standing in self.of.values()), default=1)
+
+    @property
+    def keep_to_be_whole(self) -> int:
+        """The smallest at which each leader is sent by every split that holds it."""
+        return max((standing.worst for standing in self.of.values()), default=1)
 
 
 def find_standings(job: Job, leaders: list[Parcel]) -> Standings:
     runner, plan = job.runner, job.plan
-    checks = [runner.submit(has_negatives, mapped) for mapped in job.mapped]
+    checks = [runner.submit(has_negative_partials, mapped) for mapped in job.mapped]
     # Only a negative value that is held back can lift an outsider above its true total.
     everyone = any(runner.gather("Explaining", checks))
-    found = [runner.submit(positions, plan, mapped, leaders, everyone) for mapped in job.mapped]
-    return runner.gather("Explaining", [runner.submit(standings, plan, leaders, found, job.keep)])[
-        0
-    ]
+    exact = runner.submit(exact_ranking, plan, leaders)
+    found = [runner.submit(positions, plan, mapped, exact, everyone) for mapped in job.mapped]
+    return runner.gather("Explaining", [runner.submit(standings, plan, exact, found, job.keep)])[0]
 
 
-def has_negatives(engine: Engine, mapped: Mapped) -> bool:
-    return bool(engine.rows(f"FROM {unpack(engine, [mapped.partials])} WHERE value < 0 LIMIT 1"))
+def has_negative_partials(engine: Engine, mapped: Mapped) -> bool:
+    return has_negatives(engine, mapped.partials)
 
 
-def _exact(engine: Engine, plan: Plan, leaders: list[Parcel]) -> tuple[str, str]:
-    """The exact ranking as a table, and SQL for whether the key of `mine` is in it."""
-    exact = engine.store(f"FROM ({plan.placed(unpack(engine, leaders))}) WHERE {plan.shown}")
-    return exact.name, f"EXISTS (FROM {exact} AS theirs WHERE {same_key(plan)})"
+def exact_ranking(engine: Engine, plan: Plan, leaders: list[Parcel]) -> Parcel:
+    placed = plan.placed(unpack(engine, leaders))
+    columns = f"{plan.key_list}, value, position"
+    return pack(engine, f"SELECT {columns} FROM ({placed}) WHERE {plan.shown}")
 
 
-def positions(
-    engine: Engine, plan: Plan, mapped: Mapped, leaders: list[Parcel], everyone: bool
-) -> Parcel:
-    _, in_exact = _exact(engine, plan, leaders)
+def _in_exact(plan: Plan, exact: str) -> str:
+    """SQL for whether the key of `mine` is in the exact ranking."""
+    return f"EXISTS (FROM {exact} AS theirs WHERE {same_key(plan)})"
+
+
+def positions(engine: Engine, plan: Plan, mapped: Mapped, exact: Parcel, everyone: bool) -> Parcel:
     found = render(
         "mapreduce/positions",
         partials=unpack(engine, [mapped.partials]),
         keys=plan.key_list,
         order=plan.order,
-        wanted="true" if everyone else in_exact,
+        wanted="true" if everyone else _in_exact(plan, unpack(engine, [exact])),
     )
     return pack(engine, found)
 
 
 def standings(
-    engine: Engine, plan: Plan, leaders: list[Parcel], parcels: list[Parcel], keep: int
+    engine: Engine, plan: Plan, ranking: Parcel, parcels: list[Parcel], keep: int
 ) -> Standings:
-    exact, in_exact = _exact(engine, plan, leaders)
+    exact = unpack(engine, [ranking])
+    in_exact = _in_exact(plan, exact)
     common = {"positions": unpack(engine, parcels), "keys": plan.key_list}
     rows = engine.rows(render("mapreduce/standings", keep=keep, in_exact=in_exact, **common))
 
@@ -77,4 +96,5 @@ def standings(
             "mapreduce/smallest_keep", exact=exact, same_key=same_key(plan), beats=beats, **common
         )
     )
-    return Standings({row[:-3]: Standing(*row[-3:]) for row in rows}, smallest)
+    size = len(plan.keys)
+    return Standings(ranking, {row[:size]: Standing(*row[size:]) for row in rows}, smallest)

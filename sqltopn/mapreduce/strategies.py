@@ -1,56 +1,55 @@
-"""Choose a strategy and a runner, and run the job."""
+"""The registry of strategies. Choose one and a runner, and run the job."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 from sqltopn.errors import JobError, UsageError, missing_extra
 from sqltopn.input.sources import Source
-from sqltopn.mapreduce.article.job import article, article_obstacle
-from sqltopn.mapreduce.job import Job, Outcome, start_job
-from sqltopn.mapreduce.local_top import local_top
+from sqltopn.mapreduce.article.job import ARTICLE
+from sqltopn.mapreduce.count_min import COUNT_MIN
+from sqltopn.mapreduce.job import Job, start_job
+from sqltopn.mapreduce.local_top import LOCAL_TOP
 from sqltopn.mapreduce.mapping import Mapper
+from sqltopn.mapreduce.method import Method, Refusal
+from sqltopn.mapreduce.refine import REFINE
 from sqltopn.mapreduce.runner import LocalRunner, Runner
-from sqltopn.mapreduce.tput import tput
+from sqltopn.mapreduce.space_saving import SPACE_SAVING
+from sqltopn.mapreduce.tput import TPUT
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Reuse
-from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 
-
-class Method(NamedTuple):
-    """What a strategy does with the mapped splits, and what it needs of them and the question."""
-
-    run: Callable[[Job], Outcome]
-    needs_records: bool = False
-    needs_bounds: bool = False
-
-
-# `article` has none, since it maps raw lines by rules of its own.
 METHODS = {
-    Strategy.PLAIN: Method(lambda job: job.shuffle(combined=False), needs_records=True),
-    Strategy.COMBINE: Method(lambda job: job.shuffle(combined=True)),
-    Strategy.TPUT: Method(tput, needs_bounds=True),
-    Strategy.LOCAL_TOP: Method(local_top, needs_bounds=True),
+    Strategy.PLAIN: Method(
+        "every row", lambda job: job.shuffle(combined=False), needs_records=lambda _: True
+    ),
+    Strategy.COMBINE: Method("a subtotal for every key", lambda job: job.shuffle(combined=True)),
+    Strategy.TPUT: TPUT,
+    Strategy.LOCAL_TOP: LOCAL_TOP,
+    Strategy.REFINE: REFINE,
+    Strategy.SPACE_SAVING: SPACE_SAVING,
+    Strategy.COUNT_MIN: COUNT_MIN,
+    Strategy.ARTICLE: ARTICLE,
 }
 
 
-def need_records(strategies: Sequence[Strategy]) -> bool:
-    return any(METHODS[strategy].needs_records for strategy in strategies if strategy in METHODS)
+def need_records(strategies: Sequence[Strategy], source: Source, question: Question) -> bool:
+    full = question.with_defaults(source.schema)
+    return any(METHODS[strategy].needs_records(full) for strategy in strategies)
 
 
 def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Question) -> str | None:
     """Why the strategy cannot answer the question, if it cannot."""
-    if strategy is Strategy.ARTICLE:
-        return article_obstacle(engine, source, question)
-    if METHODS[strategy].needs_bounds and not can_be_bounded(question):
-        return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
-    return None
+    return METHODS[strategy].obstacle(engine, source, question.with_defaults(source.schema))
+
+
+def refused(strategy: Strategy, reason: str) -> UsageError:
+    return UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
 
 
 def require(
@@ -64,14 +63,16 @@ def require(
         raise UsageError("--against is for top; a job ranks one set of files")
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
-            raise UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
-    if options.keep and Strategy.LOCAL_TOP not in strategies:
-        raise UsageError("--keep is for --strategy local-top")
+            raise refused(strategy, reason)
+    *others, last = with_budget = [s for s, method in METHODS.items() if method.budgets]
+    if options.keep and set(strategies).isdisjoint(with_budget):
+        raise UsageError(f"--keep is for --strategy {', '.join(others)} or {last}")
 
 
 def run_strategy(job: Job, strategy: Strategy) -> JobResult:
-    started = time.perf_counter()
-    outcome = METHODS[strategy].run(job)
+    started, rounds = time.perf_counter(), METHODS[strategy].run
+    assert rounds, f"{strategy} is a job of its own"
+    outcome = rounds(job)
     return job.finish(strategy, outcome, time.perf_counter() - started)
 
 
@@ -83,21 +84,28 @@ def map_reduce(
     strategy: Strategy | None,
 ) -> JobResult:
     """With no strategy, the answer is exact."""
+    if strategy is Strategy.ALL:
+        raise UsageError("a job runs one strategy; --strategy all is for compare")
     if strategy is None:
-        strategy = (
-            Strategy.TPUT if can_be_bounded(question) and question.n != "all" else Strategy.COMBINE
-        )
+        sends_all = question.n == "all" or obstacle(engine, Strategy.TPUT, source, question)
+        strategy = Strategy.COMBINE if sends_all else Strategy.TPUT
     require(engine, [strategy], source, question, options)
-    if strategy is Strategy.ARTICLE:
+    method = METHODS[strategy]
+    if method.own_job:
         with open_runner(engine, options) as runner:
-            result = article(engine, runner, source, question.limit, options)
+            result = method.own_job(engine, runner, source, question.limit, options)
         # It reads raw lines by rules of its own, so it has no checked rows to keep.
         reuse = Reuse(len(source.files), 0, len(source.files)) if source.cache else None
-        return replace(result, ranking=replace(result.ranking, reuse=reuse))
-    mapper = Mapper(engine, source, question)
-    with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options, need_records([strategy]))
-        return run_strategy(job, strategy)
+        result = replace(result, ranking=replace(result.ranking, reuse=reuse))
+    else:
+        mapper = Mapper(engine, source, question)
+        with open_runner(engine, options) as runner:
+            job = start_job(mapper, runner, options, need_records([strategy], source, question))
+            try:
+                result = run_strategy(job, strategy)
+            except Refusal as reason:
+                raise refused(strategy, str(reason)) from None
+    return replace(result, weakness=method.weakness.format(keep=options.keep or question.limit))
 
 
 @contextmanager

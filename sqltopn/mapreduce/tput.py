@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.mapreduce import stages
+from sqltopn.mapreduce import fetching, stages
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.stages import Mapped, Offer, Reduced, same_key, sql_number
+from sqltopn.mapreduce.method import Method, unless_bounded
+from sqltopn.mapreduce.stages import Mapped, Offer, sql_number
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
@@ -20,14 +21,6 @@ class Threshold(NamedTuple):
     value: Number
     obstacle: str | None
     received: Traffic
-
-
-class Candidates(NamedTuple):
-    """The `traffic` is all so far, with the request that every split is sent."""
-
-    known: Parcel
-    request: Parcel
-    traffic: Traffic
 
 
 def tput(job: Job) -> Outcome:
@@ -46,14 +39,10 @@ def tput(job: Job) -> Outcome:
     above = [
         runner.submit(send_above, plan, mapped, threshold.value, splits) for mapped in job.mapped
     ]
-    candidates = runner.submit(find_candidates, plan, offers, above, threshold.value)
-    replies = [
-        runner.submit(send_missing, plan, mapped, candidates, split)
-        for split, mapped in enumerate(job.mapped)
-    ]
-    last = runner.submit(rank_candidates, plan, candidates, replies)
-    (reduced,) = runner.gather("Rounds 2 and 3", [last])
-    return Outcome([reduced.leaders], reduced.received, rounds=3)
+    offered = [runner.part(offer, Offer._fields.index("parcel")) for offer in offers]
+    candidates = runner.submit(find_candidates, plan, offered, above, threshold.value)
+    leaders, traffic = fetching.fetch_totals(job, candidates, offered, above)
+    return Outcome([leaders], traffic, rounds=3)
 
 
 def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold:
@@ -87,43 +76,17 @@ def send_above(
 
 
 def find_candidates(
-    engine: Engine, plan: Plan, offers: list[Offer], above: list[Parcel], threshold: Number
-) -> Candidates:
-    reports, traffic = receive(engine, [offer.parcel for offer in offers] + above)
+    engine: Engine, plan: Plan, offered: list[Parcel], above: list[Parcel], threshold: Number
+) -> fetching.Candidates:
+    reports, traffic = receive(engine, offered + above)
     survivors = render(
         "mapreduce/tput_candidates",
-        reports=reports,
-        extras=plan.extra_states,
-        keys=plan.key_list,
-        splits=len(offers),
+        reported=fetching.reported(plan, reports),
+        splits=len(offered),
         threshold=sql_number(threshold),
         n=plan.question.limit,
     )
-    candidates = engine.store(survivors)
-    incomplete = f"FROM {candidates} WHERE len(reporters) < {len(offers)}"
-    known = pack(engine, f"SELECT * EXCLUDE (reporters) FROM {candidates}")
-    request = pack(engine, f"SELECT {plan.key_list}, reporters {incomplete}")
-    _, of_one_request = receive(engine, [request])
-    return Candidates(known, request, sum([of_one_request] * len(offers), traffic))
+    return fetching.candidates_of(engine, plan, survivors, len(offered), traffic)
 
 
-def send_missing(
-    engine: Engine, plan: Plan, mapped: Mapped, candidates: Candidates, split: int
-) -> Parcel:
-    missing = render(
-        "mapreduce/tput_missing",
-        partials=unpack(engine, [mapped.partials]),
-        request=unpack(engine, [candidates.request]),
-        split=split,
-        same_key=same_key(plan),
-    )
-    return pack(engine, missing)
-
-
-def rank_candidates(
-    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Parcel]
-) -> Reduced:
-    fetched, traffic = receive(engine, replies)
-    reports = f"(FROM {unpack(engine, [candidates.known])} UNION ALL FROM {fetched})"
-    leaders = plan.leaders_of(f"({plan.merge(reports)})")
-    return Reduced(pack(engine, leaders), candidates.traffic + traffic)
+TPUT = Method("its leaders, then whatever else could matter", tput, obstacle=unless_bounded)

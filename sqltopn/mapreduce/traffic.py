@@ -7,6 +7,8 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, unpack
 from sqltopn.runtime.relation import Relation
 
+NUMBER_BYTES = 8
+
 
 @dataclass(frozen=True)
 class Traffic:
@@ -15,6 +17,9 @@ class Traffic:
 
     def __add__(self, other: "Traffic") -> "Traffic":
         return Traffic(self.records + other.records, self.bytes + other.bytes)
+
+    def __mul__(self, times: int) -> "Traffic":
+        return Traffic(self.records * times, self.bytes * times)
 
 
 def receive(engine: Engine, parcels: Sequence[Parcel]) -> tuple[str, Traffic]:
@@ -29,4 +34,4 @@ def _size(name: str, kind: str) -> str:
     """Text counts with its length in UTF-8, also in a list, and each number with 8 bytes."""
     if "VARCHAR" in kind:
         return f"coalesce(strlen(CAST({name} AS VARCHAR)), 0)"
-    return f"8 * len({name})" if kind.endswith("[]") else "8"
+    return f"{NUMBER_BYTES} * len({name})" if kind.endswith("[]") else str(NUMBER_BYTES)

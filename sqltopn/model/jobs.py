@@ -13,6 +13,11 @@ from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, unique_names
 
+ONE_SPLIT = (
+    "all rows are in one split, so this shows nothing about partitions; "
+    "--splits N cuts the input into N"
+)
+
 
 @dataclass
 class Counters:
@@ -67,13 +72,14 @@ class JobResult:
     bounds: Bounds | None = None
     # For the original order job: the partial counts that reached its reducer, by product.
     sent: dict[str, list[int]] = field(default_factory=dict)
+    # How an inexact result without bounds can be wrong.
+    weakness: str = ""
 
     @property
     def warnings(self) -> tuple[str, ...]:
         if self.strategy.exact:
             return ()
-        detail = self.bounds or "it has the original Hadoop job's faults"
-        return (f"{self.strategy} is not exact in general; {detail}",)
+        return (f"{self.strategy} is not exact in general; {self.bounds or self.weakness}",)
 
     @property
     def labelled(self) -> Ranking:
@@ -97,10 +103,28 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """How a strategy did with the budget `keep`."""
+
+    keep: int
+    matches: bool
+    recall: float
+    counters: Counters
+
+    @classmethod
+    def of(cls, verdict: "Verdict", keep: int) -> "Trial":
+        return cls(keep, verdict.matches, verdict.recall, verdict.counters)
+
+
+@dataclass(frozen=True)
 class Verdict:
-    """One strategy, held against the exact ranking. A job that failed has only a note."""
+    """One strategy, held against the exact ranking. A job that failed has only a note.
+
+    `sends` says what each split sends. If it takes --keep, it has `trials`, by rising budget.
+    """
 
     strategy: Strategy
+    sends: str
     rows: list[Row]
     matches: bool
     recall: float
@@ -109,13 +133,21 @@ class Verdict:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def budget(self) -> Trial | None:
+        """The smallest that was tried and is right."""
+        return next((trial for trial in self.trials if trial.matches), None)
 
 
 @dataclass(frozen=True)
 class Comparison:
     """`types` are those of the columns of `exact` and of each verdict's rows.
 
-    `facts` are those of the exact ranking, and `keep` is what each split of local-top sent.
+    `facts` are those of the exact ranking, and `keep` is the budget of the verdicts.
+    `left_out` has the reason of each strategy that `all` could not run.
+    `references` have what exact strategies send, to draw beside the others' trials.
     """
 
     facts: RankingFacts
@@ -125,6 +157,9 @@ class Comparison:
     smallest_keep: int | None
     keep: int
     account: Account
+    has_one_split: bool
+    left_out: dict[Strategy, str]
+    references: dict[Strategy, Counters]
 
     @property
     def question(self) -> Question:
@@ -132,7 +167,14 @@ class Comparison:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return self.facts.notices
+        return (*self.facts.notices, *self.omissions, *[ONE_SPLIT] * self.has_one_split)
+
+    @property
+    def omissions(self) -> list[str]:
+        names: dict[str, list[str]] = {}
+        for strategy, reason in self.left_out.items():
+            names.setdefault(reason, []).append(strategy)
+        return [f"left out {', '.join(some)}: {reason}" for reason, some in names.items()]
 
     @property
     def matches(self) -> bool:

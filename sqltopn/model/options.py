@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from sqltopn.errors import OutputError, UsageError
 from sqltopn.model.schema import Kind
 
+MOST_SPLITS = 100_000
 _MOST_SKIPPED_LINES = 10**9
 _LONGEST_NGRAM = 20
 _MOST_HEADER_ROWS = 20
@@ -148,11 +149,16 @@ class Strategy(StrEnum):
     COMBINE = "combine"
     TPUT = "tput"
     LOCAL_TOP = "local-top"
+    REFINE = "refine"
+    SPACE_SAVING = "space-saving"
+    COUNT_MIN = "count-min"
     ARTICLE = "article"
+    # In a comparison, it stands for all of those that apply.
+    ALL = "all"
 
     @property
     def exact(self) -> bool:
-        return self not in (Strategy.LOCAL_TOP, Strategy.ARTICLE)
+        return self in (Strategy.PLAIN, Strategy.COMBINE, Strategy.TPUT)
 
 
 @dataclass(frozen=True)
@@ -164,11 +170,16 @@ class JobOptions:
     keep: int | None = None
     scheduler: str | None = None
     workers: int | None = None
+    splits: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("split_size", "reducers", "keep", "workers"):
+        for name in ("split_size", "reducers", "keep", "workers", "splits"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise UsageError(f"--{name.replace('_', '-')} must be at least 1")
+        if self.splits and self.splits > MOST_SPLITS:
+            raise UsageError(f"--splits must be at most {MOST_SPLITS:,}")
+        if self.splits and self.split_size != JobOptions.split_size:
+            raise UsageError("give --splits or --split-size, not both")
         if self.scheduler == "":
             raise UsageError("--scheduler is empty; it takes tcp://HOST:PORT")
         if self.scheduler and self.workers:

@@ -9,12 +9,16 @@ from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL, Grid
 from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
 from sqltopn.output.verdicts import (
+    BUDGETS,
+    BUDGETS_TITLE,
     COSTS,
     MARKS,
     advice,
     agreement,
+    caveat,
     faults_in,
     reasons,
+    shown_budgets,
     shown_costs,
     worth_showing,
 )
@@ -42,7 +46,9 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
         yield ""
     if faults := faults_in(comparison):
         yield screen.paint("  ".join(f"{MARKS[fault]} {fault}" for fault in faults), DIM)
-    yield from agreement(comparison)
+    yield from (line for text in agreement(comparison) for line in wrapped(text))
+    if warning := caveat(comparison):
+        yield from (screen.paint(line, RED) for line in wrapped(warning))
 
     for verdict in verdicts:
         found, remarks = reasons(verdict)
@@ -51,7 +57,12 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
             yield from (line for text in texts for line in wrapped(text, "  "))
     yield ""
     yield from _costs(verdicts, screen)
-    yield from (f"\n{text}" for text in (*advice(comparison), *reuse(comparison.facts)))
+    if budgets := shown_budgets(comparison):
+        grid = Grid(BUDGETS, [at > 0 for at in range(len(BUDGETS))], screen)
+        grid.measure(budgets)
+        yield from ("", *wrapped(f"{BUDGETS_TITLE}:"), *grid.heading(), *map(grid.line, budgets))
+    if closing := [*advice(comparison), *reuse(comparison.facts)]:
+        yield from ("", *(line for text in closing for line in wrapped(text)))
 
 
 def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -> Iterator[str]:

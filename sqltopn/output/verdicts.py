@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.model.jobs import ONE_SPLIT, Comparison, Verdict
 from sqltopn.model.numbers import plural
+from sqltopn.output import captions
 from sqltopn.output.captions import key_label
 from sqltopn.output.columns import Columns
 from sqltopn.runtime.engine import Row
@@ -18,8 +19,10 @@ MARKS = {
     "overcounted": ">",
 }
 COSTS = ["strategy", "right", "recall", "rounds", "records sent", "bytes sent", "seconds"]
+BUDGETS = ["strategy", "--keep", "records sent", "bytes sent"]
+BUDGETS_TITLE = "Not exact in general, but right on this data with these budgets"
 TRUTH = "The true ranking"
-_MOST_REASONS = 25
+_MOST_REASONS, _MOST_RIGHT_ONES = 25, 2
 
 
 class Reason(NamedTuple):
@@ -68,9 +71,10 @@ def entries(comparison: Comparison, verdict: Verdict | None) -> list[Entry]:
 
 
 def worth_showing(comparison: Comparison) -> list[Verdict]:
-    """An exact strategy only repeats the exact ranking."""
+    """One that is right only repeats the exact ranking, so those are shown only if all are."""
     verdicts = comparison.verdicts
-    return [v for v in verdicts if not (v.strategy.exact and v.matches)] or verdicts
+    inexact = [verdict for verdict in verdicts if not verdict.strategy.exact]
+    return [v for v in verdicts if not v.matches] or (inexact or verdicts)[:_MOST_RIGHT_ONES]
 
 
 def faults_in(comparison: Comparison) -> list[str]:
@@ -79,14 +83,33 @@ def faults_in(comparison: Comparison) -> list[str]:
 
 
 def side_name(verdict: Verdict) -> str:
-    return f"{verdict.strategy}: {'right' if verdict.matches else 'wrong'}"
+    right = "right" if verdict.strategy.exact else "right here, but not exact"
+    return f"{verdict.strategy}: {right if verdict.matches else 'wrong'}"
 
 
 def headline(comparison: Comparison) -> str:
     wrong = [outcome(comparison, verdict) for verdict in comparison.verdicts if not verdict.matches]
     if not wrong:
         return "Every strategy that was run gives the exact ranking."
+    if len(wrong) > 2:
+        names = [verdict.strategy for verdict in comparison.verdicts if not verdict.matches]
+        count = f"{len(wrong)} of {len(comparison.verdicts)} strategies"
+        return f"{count} give a wrong ranking: {', '.join(names)}."
     return f"The partial ranking is wrong: {', and '.join(wrong)}."
+
+
+def caveat(comparison: Comparison) -> str:
+    """What a reader must know before trusting any verdict. It is empty if there is nothing."""
+    return f"{ONE_SPLIT[0].upper()}{ONE_SPLIT[1:]}." if comparison.has_one_split else ""
+
+
+def warning(comparison: Comparison) -> str:
+    """The headline if it is bad news, and the caveat."""
+    return f"{'' if comparison.matches else headline(comparison)} {caveat(comparison)}".strip()
+
+
+def account(comparison: Comparison) -> list[str]:
+    return [*captions.account(comparison.facts), *captions.notes(comparison.omissions)]
 
 
 def agreement(comparison: Comparison) -> Iterator[str]:
@@ -151,6 +174,24 @@ def shown_costs(verdict: Verdict) -> list[str]:
     return list(map(format, costs(verdict), ["", "", ".0%", "", ",", ",", ".2f"]))
 
 
+def shown_budgets(comparison: Comparison) -> list[list[str]]:
+    """The rows under BUDGETS."""
+    return [
+        [
+            verdict.strategy,
+            f"{budget.keep:,}",
+            f"{budget.counters.shuffled_records:,}",
+            f"{budget.counters.shuffled_bytes:,}",
+        ]
+        for verdict in comparison.verdicts
+        if (budget := verdict.budget)
+    ]
+
+
 def advice(comparison: Comparison) -> Iterator[str]:
+    for verdict in comparison.verdicts:
+        if not (verdict.strategy.exact or verdict.budget):
+            why = "no --keep that was tried makes it right" if verdict.trials else "has no --keep"
+            yield f"{verdict.strategy} is not exact, and {why}."
     if comparison.smallest_keep is not None:
         yield f"The smallest --keep at which local-top is right: {comparison.smallest_keep:,}."

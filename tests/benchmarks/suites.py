@@ -38,12 +38,13 @@ def traffic(root, _):
     counters = root / "counters.json"
     for name in ("wide", "words"):
         print(f"\n{name}")
-        for strategy in ("plain", "combine", "tput", "local-top"):
+        sketches = ["count-min", *["space-saving"] * (name != "words")]  # That one only counts.
+        for strategy in ("plain", "combine", "tput", "local-top", "refine", *sketches):
             arguments = f"mapreduce {KINDS[name]} DATA --strategy {strategy} --counters {counters}"
             run_once(ours(f"{arguments} --force", Workloads(root), name))
             sent = json.loads(counters.read_text())
             print(
-                f"  {strategy:<10} ships {sent['shuffled_records']:>12,} records,"
+                f"  {strategy:<13} ships {sent['shuffled_records']:>12,} records,"
                 f"{sent['shuffled_bytes']:>14,} bytes, from {sent['splits']} splits",
                 flush=True,
             )

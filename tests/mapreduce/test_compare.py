@@ -88,7 +88,7 @@ def test_exact_strategy_that_differs_is_a_failure(monkeypatch, capfd):
     from sqltopn.cli.app import build_app, run_app
     from sqltopn.mapreduce import local_top, strategies
 
-    wrong = strategies.Method(local_top.local_top)
+    wrong = strategies.Method("too little", local_top.local_top)
     monkeypatch.setitem(strategies.METHODS, sqltopn.Strategy.COMBINE, wrong)
     arguments = ["compare", "orders", str(ELEVENTH), "--strategy", "combine"]
     assert run_app(build_app(arguments), arguments) == 1
@@ -97,7 +97,7 @@ def test_exact_strategy_that_differs_is_a_failure(monkeypatch, capfd):
 
 @pytest.mark.parametrize("form", ["table", "json", "csv"])
 def test_no_rows_compare_as_equal(form):
-    assert cli("compare", "words", write("w", ""), "--check", "-f", form).stdout
+    assert cli("compare", "words", write("w", ""), "--strategy", "all", "-f", form).stdout
 
 
 def test_exact_ranking_on_a_cluster_is_spread_over_tasks_of_its_own(cluster, monkeypatch):

@@ -1,8 +1,8 @@
-"""A new measure, input format or output format is one definition and one line in a registry."""
+"""A new measure, strategy, input format or output format is one definition in a registry."""
 
 import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,8 @@ import sqltopn
 from sqltopn.input.formats import FORMATS, Format
 from sqltopn.input.formats.base import Cells, Part, Table
 from sqltopn.input.values.stored import Storage
+from sqltopn.mapreduce.method import Method
+from sqltopn.mapreduce.strategies import METHODS
 from sqltopn.output import writers
 from sqltopn.output.writers.lines import LineWriter
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, State
@@ -28,6 +30,25 @@ def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
     comparison = sqltopn.compare("orders", write("o", ORDERS), question, job=job)
     assert comparison.exact == [(1, "B", 99), (2, "A", 15), (3, "C", 0)]
     assert [verdict.matches for verdict in comparison.verdicts] == [True, True]
+
+
+def test_strategy_that_is_defined_once_is_run_labelled_explained_and_given_a_budget(monkeypatch):
+    def first_splits(job):
+        return replace(job, mapped=job.mapped[: job.keep]).shuffle(combined=True)
+
+    sampling = Method(
+        "its subtotals, if it is one of the first {keep}",
+        first_splits,
+        weakness="it reads only {keep} splits",
+        explain=lambda doubt: f"is in {doubt.standing.holders} late splits",
+        budgets=lambda job, _: range(1, len(job.mapped) + 1),
+    )
+    monkeypatch.setitem(METHODS, sqltopn.Strategy.REFINE, sampling)
+    path, job = write("w", "a\t2\nb\t1\nb\t2\n"), sqltopn.JobOptions(splits=3)
+    (verdict,) = sqltopn.compare("words", path, n=1, strategies="refine", job=job).verdicts
+    assert verdict.differences[0].reason == "is 1st overall, but is in 2 late splits"
+    assert (verdict.sends[-7:], verdict.budget.keep) == ("first 1", 3)
+    assert "Not exact" in sqltopn.map_reduce("words", path, strategy="refine", job=job).caveat
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +114,11 @@ def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_the_parcel
         "output/writers/parquet.py",
         "runtime/parcels.py",
     }
+
+
+def test_shortcuts_are_named_only_in_the_registry():
+    pattern = r"Strategy\.(REFINE|SPACE_SAVING|COUNT_MIN)"
+    assert files_whose_code_matches(pattern) == {"mapreduce/strategies.py"}
 
 
 def test_kinds_are_known_only_to_their_schemas_the_original_jobs_and_the_generator():

@@ -1,5 +1,6 @@
 """Run an original job."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from sqltopn.input.sources import Source
 from sqltopn.input.stores import with_lookahead
 from sqltopn.input.stores.base import File, check_unchanged
 from sqltopn.mapreduce.article import tasks
+from sqltopn.mapreduce.method import Doubt, Method, held_back
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Counters, JobResult
@@ -30,8 +32,7 @@ from sqltopn.runtime.parcels import unpack
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
 
 
-def article_obstacle(engine: Engine, source: Source, question: Question) -> str | None:
-    """Why the original jobs cannot answer this, if they cannot."""
+def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
     if source.schema.kind not in _MAPPERS:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
@@ -56,8 +57,11 @@ def article(
 ) -> JobResult:
     started, kind = time.perf_counter(), source.schema.kind
     files = list(map(tasks.raw_lines, source.files))
-    refuse_tiny_splits(files, options.split_size)
-    splits = [split for file in files for split in file.cut(engine, options.split_size)]
+    size = options.split_size
+    if options.splits:
+        size = max(math.ceil(sum(file.size for file in files) / options.splits), 1)
+    refuse_tiny_splits(files, size)
+    splits = [split for file in files for split in file.cut(engine, size)]
     mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
     counts = runner.gather("Mapping splits", [runner.part(handle, 0) for handle in mapped])
     parcels = [runner.part(handle, 1) for handle in mapped]
@@ -76,6 +80,41 @@ def article(
         len(splits), 1, lines, records, combined, traffic.records, traffic.bytes, printed.count
     )
     skipped = f"the job skipped {plural(lines - records, 'line')} for the number of fields"
-    notes = (skipped,) if lines > records else ()
+    notes = [skipped] if lines > records else []
+    if options.splits not in (None, len(splits)):
+        notes.append(f"the job cuts files as Hadoop does, so it has {plural(len(splits), 'split')}")
     seconds = time.perf_counter() - started
-    return JobResult(Strategy.ARTICLE, ranking, counters, seconds, notes, sent=sent)
+    return JobResult(Strategy.ARTICLE, ranking, counters, seconds, tuple(notes), sent=sent)
+
+
+def _explain(doubt: Doubt) -> str:
+    result, standing, (key,) = doubt.result, doubt.standing, doubt.key
+    if result.ranking.schema.is_list:
+        counters, unsummed = result.counters, "the job never adds up a word's lines"
+        skips = (
+            doubt.fault != "repeated" and counters.map_output_records < counters.map_input_records
+        )
+        return unsummed + ", and skips those that are not word<TAB>count" * skips
+    if doubt.fault == "repeated":
+        return "the job adds only the partial counts that happen to arrive together"
+    if f'"{key}"' in result.sent:
+        return "the job does not unquote it"
+    sent = result.sent.get(key, [])
+    if len(sent) > 1 and sum(sent) > doubt.shown:
+        return f"the merge did not add its {len(sent):,} partial counts"
+    if doubt.job.options.splits:  # The standings are then those of other splits.
+        return f"{len(sent):,} of the job's {plural(result.counters.splits, 'split')} sent it"
+    if not sent and standing.best <= result.ranking.question.limit:
+        return "the combiners dropped it as a tie, or did not read its lines"
+    if len(sent) < standing.holders:
+        return held_back(standing._replace(senders=len(sent)))
+    return "the job drops equal counts, and lines that it cannot split"
+
+
+ARTICLE = Method(
+    "only its own top {n:,}, as in the original Hadoop job",
+    own_job=article,
+    obstacle=_obstacle,
+    weakness="it has the original Hadoop job's faults",
+    explain=_explain,
+)

@@ -6,11 +6,11 @@ from functools import partial
 from sqltopn.model.jobs import Comparison, Verdict
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Strategy
-from sqltopn.output import captions, verdicts
+from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns
 from sqltopn.output.page import markup
 from sqltopn.output.page.markup import TABLE_END, paragraphs, table_start, tag, text
-from sqltopn.output.scales import Scale, length_of
+from sqltopn.output.scales import BLUE, Scale, length_of
 from sqltopn.output.verdicts import Entry
 
 _EXACT = "All rows are counted, then ranked."
@@ -27,25 +27,15 @@ def comparison_html(comparison: Comparison) -> Iterator[str]:
     heading += paragraphs(
         [verdicts.headline(comparison)], f"headline {'right' if comparison.matches else 'wrong'}"
     )
+    heading += paragraphs([verdicts.caveat(comparison)], "caveat")
     yield tag("header", heading) + "\n" + (_explanation(comparison) or paragraphs([_INTRODUCTION]))
     yield _sides(comparison, shown) if comparison.exact else paragraphs([captions.NO_KEYS])
     yield paragraphs(verdicts.agreement(comparison))
     yield from map(
         partial(_reasons, comparison), sorted(comparison.verdicts, key=lambda v: v.matches)
     )
-    yield _costs(comparison)
-    yield tag("footer", paragraphs(captions.account(comparison.facts))) + "\n"
-
-
-def _sends(comparison: Comparison, strategy: Strategy) -> str:
-    return {
-        Strategy.PLAIN: "every row",
-        Strategy.COMBINE: "a subtotal for every key",
-        Strategy.TPUT: "its leaders, then whatever else could matter",
-        Strategy.LOCAL_TOP: f"only its own top {comparison.keep:,}",
-        Strategy.ARTICLE: f"only its own top {comparison.question.limit:,}, "
-        "as in the original Hadoop job",
-    }[strategy]
+    yield _tradeoff(comparison) + _budgets(comparison) + _costs(comparison)
+    yield tag("footer", paragraphs(verdicts.account(comparison))) + "\n"
 
 
 def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
@@ -56,7 +46,7 @@ def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
     sides = [tag("section", exact, "side")]
     for verdict in shown:
         name = verdicts.side_name(verdict)
-        rule = f"Each split sends {_sends(comparison, verdict.strategy)}."
+        rule = f"Each split sends {verdict.sends}."
         side = _side(name, rule, verdicts.entries(comparison, verdict), columns, scale)
         sides.append(tag("section", side, "side" if verdict.matches else "side differs"))
     meanings = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
@@ -113,7 +103,7 @@ def _explanation(comparison: Comparison) -> str:
     steps = {
         "1. The rows are divided": f"{plural(comparison.facts.whole.rows, 'row')} lie in "
         f"{splits:,} parts, called splits. Each counts its own rows, and sees no others.",
-        "2. Only local leaders are sent": f"Each split sends {_sends(comparison, verdict.strategy)}"
+        "2. Only local leaders are sent": f"Each split sends {verdict.sends}"
         f" to be added up, {sent} in all, and drops its other counts.",
         "3. So the totals have gaps": "Each total lacks the splits where it did not lead. "
         "What does well everywhere, but leads nowhere, vanishes.",
@@ -130,6 +120,44 @@ def _reasons(comparison: Comparison, verdict: Verdict) -> str:
         return ""
     heading = tag("h2", text(verdicts.outcome(comparison, verdict)))
     return heading + tag("ul", "".join(tag("li", item) + "\n" for item in items), "reasons") + "\n"
+
+
+def _tradeoff(comparison: Comparison) -> str:
+    if not (sketch := tradeoff.of(comparison)):
+        return ""
+    shapes = []
+    for line in sketch.lines:
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in line.points)
+        colour = line.colour or "currentColor"
+        style = 'stroke-opacity=".2"' if line.is_faint else 'stroke-width="1.5"'
+        shapes.append(f'<polyline points="{points}" fill="none" stroke="{colour}" {style}/>')
+    for x, y, is_right in sketch.dots:
+        fill, colour = (tradeoff.GREEN, tradeoff.GREEN) if is_right else ("#fff", BLUE)
+        place = f'cx="{x:.1f}" cy="{y:.1f}" r="{tradeoff.RADIUS}"'
+        shapes.append(f'<circle {place} fill="{fill}" stroke="{colour}" stroke-width="1.5"/>')
+    for label in sketch.labels:
+        anchor = {"left": "start", "center": "middle", "right": "end"}[label.align]
+        style = 'font-weight="600"' if label.is_bold else 'opacity=".72"'
+        place = f'x="{label.x:.1f}" y="{label.y:.1f}" dy=".35em" text-anchor="{anchor}"'
+        shapes.append(f"<text {place} {style}>{text(label.text)}</text>")
+    chart = (
+        f'<div class="scroll"><svg viewBox="0 0 {tradeoff.WIDTH} {sketch.height}" role="img" '
+        f'aria-label="{tradeoff.TITLE}" font-size="{tradeoff.TEXT_SIZE}" fill="currentColor" '
+        'style="min-width:30em;max-width:52em">\n' + "\n".join(shapes) + "</svg></div>\n"
+    )
+    return tag("h2", tradeoff.TITLE) + paragraphs([tradeoff.HOW_TO_READ], "quiet") + chart
+
+
+def _budgets(comparison: Comparison) -> str:
+    if not (rows := verdicts.shown_budgets(comparison)):
+        return ""
+
+    def cells(name: str, row: list[str]) -> list[str]:
+        return [tag(name, cell, "number" if at else "short") for at, cell in enumerate(row)]
+
+    body = "".join(tag("tr", "".join(cells("td", row))) + "\n" for row in rows)
+    table = table_start(cells("th", verdicts.BUDGETS)) + body + TABLE_END
+    return tag("h2", verdicts.BUDGETS_TITLE) + table
 
 
 def _costs(comparison: Comparison) -> str:

@@ -1,11 +1,13 @@
 """A figure that is drawn on in points from its top left corner, and is sized when it is done."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox
 
 from sqltopn.output.picture.fonts import Fonts
@@ -49,6 +51,10 @@ class Canvas:
 
     def box(self, left: float, right: float, top: float, bottom: float, colour: str) -> None:
         self._boxes[colour].append([(left, top), (right, top), (right, bottom), (left, bottom)])
+
+    def line(self, points: Sequence[tuple[float, float]], **style: Any) -> None:
+        xs, ys = zip(*points, strict=True)
+        self.figure.add_artist(Line2D(xs, ys, transform=self._transform, **style))
 
     def plot(self, left: float, right: float, top: float, bottom: float) -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1))

@@ -12,9 +12,9 @@ from matplotlib import rc_context, style
 from matplotlib.figure import Figure
 
 from sqltopn.errors import OutputError
-from sqltopn.output import captions
+from sqltopn.output import captions, tradeoff
 from sqltopn.output.picture.bars import Bars
-from sqltopn.output.picture.canvas import ALARM, FAINT, INK, SIZE, SMALL, Canvas
+from sqltopn.output.picture.canvas import ALARM, FAINT, INK, RULE, SIZE, SMALL, Canvas
 from sqltopn.output.picture.charts import Chart
 from sqltopn.output.picture.curves import Curves
 from sqltopn.output.picture.fonts import Fonts
@@ -83,7 +83,7 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
     across = 2 if count == 4 else min(max(count, 1), 3 if count <= 24 else 4)
     step = panels.width + _GUTTER
     name_height = SIZE * 1.7 if any(panel.name for panel in chart.panels) else 0
-    room = max(step * across - _GUTTER, _NARROWEST)
+    room = max(step * across - _GUTTER, tradeoff.WIDTH if chart.recall else _NARROWEST)
 
     y = canvas.paragraph(_MARGIN, _MARGIN - 4, room, chart.title, _TITLE_SIZE, INK, bold=True)
     y = canvas.paragraph(_MARGIN, y, room, chart.subtitle, SIZE, FAINT)
@@ -100,10 +100,30 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
                 name = canvas.fonts.cut(panel.name, SIZE, panels.width, bold=True)
                 canvas.text(left, top + SIZE * 0.7, name, color=INK, weight="bold")
             y = max(y, panels.draw(panel, left, top + name_height))
+    if chart.recall:
+        y = _recall(canvas, chart.recall, y + 2 * SIZE)
     y += SIZE
     for line in chart.account + ([captions.OWN_SCALES] if panels.has_own_scales else []):
         y = canvas.paragraph(_MARGIN, y, room, line, SMALL, FAINT)
     return canvas.finish(room + 2 * _MARGIN, y + _MARGIN - 4)
+
+
+def _recall(canvas: Canvas, sketch: tradeoff.Sketch, top: float) -> float:
+    """Returns where it ends."""
+    top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.TITLE, SIZE, INK, bold=True)
+    top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.HOW_TO_READ, SMALL, FAINT)
+    for line in sketch.lines:
+        points = [(_MARGIN + x, top + y) for x, y in line.points]
+        colour, width = (RULE, 0.6) if line.is_faint else (line.colour or INK, 1.3)
+        canvas.line(points, color=colour, linewidth=width)
+    for x, y, is_right in sketch.dots:
+        fill, edge = (tradeoff.GREEN, tradeoff.GREEN) if is_right else ("white", BLUE)
+        size = 2 * tradeoff.RADIUS
+        canvas.line([(_MARGIN + x, top + y)], marker="o", ms=size, mfc=fill, mec=edge, mew=1.3)
+    for x, y, text, align, is_bold in sketch.labels:
+        colour, weight = (INK, "bold") if is_bold else (FAINT, "normal")
+        canvas.text(_MARGIN + x, top + y, text, SMALL, color=colour, weight=weight, ha=align)
+    return top + sketch.height
 
 
 def _legend(canvas: Canvas, names: tuple[str, str], top: float) -> float:

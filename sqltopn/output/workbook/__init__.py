@@ -14,11 +14,20 @@ from sqltopn.output.columns import Columns
 from sqltopn.output.destination import Sink
 from sqltopn.output.workbook.bars import add_bars
 from sqltopn.output.workbook.sheet import Sheet, add_notes
+from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 
 # Past this, rows go to disk as they come. Some previewers cannot read what that mode writes.
 _MOST_CELLS_IN_MEMORY = 100_000
 _COST_TYPES = ["VARCHAR", "VARCHAR", "DOUBLE", "BIGINT", "BIGINT", "BIGINT", "DOUBLE"]
+_TRIAL_TYPES = {
+    "strategy": "VARCHAR",
+    "keep": "BIGINT",
+    "right": "VARCHAR",
+    "recall": "DOUBLE",
+    "records sent": "BIGINT",
+    "bytes sent": "BIGINT",
+}
 
 
 def write_rows(rows: Rows, sink: Sink) -> None:
@@ -46,14 +55,36 @@ def write_comparison(comparison: Comparison, sink: Sink) -> None:
     question, columns = comparison.question, verdicts.columns_of(comparison)
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
     notes = [captions.title(question), captions.subtitle(question), verdicts.headline(comparison)]
+    notes.append(verdicts.caveat(comparison))
     notes += [f"{v.strategy}: {note}" for v in comparison.verdicts for note in verdicts.remarks(v)]
-    notes += [*verdicts.advice(comparison), *captions.account(comparison.facts)]
+    if tried := [v.strategy for v in comparison.verdicts if v.trials]:
+        notes.append(f"Not exact in general: {', '.join(tried)}. See the sheet Budgets.")
+    notes += [*verdicts.advice(comparison), *verdicts.account(comparison)]
     types = dict(zip(verdicts.COSTS, _COST_TYPES, strict=True))
     figures = list(map(verdicts.costs, comparison.verdicts))
     costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
     with _workbook(sheet, notes, sink) as book:
         sheet.add_to(book, "Rankings", ["", *map(_number_format, columns.roles, columns.places)])
         costs.add_to(book, "Costs", ["", "", "0%", "0", "#,##0", "#,##0", "0.00"])
+        if tried:
+            formats = ["", "#,##0", "", "0%", "#,##0", "#,##0"]
+            Sheet(_trials(comparison, sink.engine), sink).add_to(book, "Budgets", formats)
+
+
+def _trials(comparison: Comparison, engine: Engine) -> Relation:
+    rows = [
+        (
+            str(verdict.strategy),
+            trial.keep,
+            "yes" if trial.matches else "NO",
+            trial.recall,
+            trial.counters.shuffled_records,
+            trial.counters.shuffled_bytes,
+        )
+        for verdict in comparison.verdicts
+        for trial in verdict.trials
+    ]
+    return Relation.of_rows(engine, _TRIAL_TYPES, rows)
 
 
 def _number_format(role: Role, places: int | None) -> str:

@@ -1,0 +1,120 @@
+"""Lay out recall against bytes sent, as shapes that the page and the picture both draw.
+
+Each inexact strategy has a lane of its own, since their curves would hide one another at 100%.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqltopn.model.jobs import Comparison, Trial
+from sqltopn.output.scales import BLUE, GREY
+
+TITLE = "Recall against bytes sent"
+HOW_TO_READ = (
+    "Recall is the share of the true leaders that were found. Each dot is a run, with its --keep "
+    "above it; a filled one gave the exact ranking. The upright lines are exact strategies."
+)
+GREEN = "#2b9159"
+WIDTH, TEXT_SIZE, RADIUS = 560, 9.5, 3
+_LEFT, _RIGHT, _TOP, _LANE, _GAP = 112, 520, 40, 44, 26
+# About the width of a digit.
+_DIGIT = 6
+
+
+class Line(NamedTuple):
+    """With no `colour`, it has that of the text."""
+
+    points: Sequence[tuple[float, float]]
+    colour: str = ""
+    is_faint: bool = False
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    is_right: bool
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+    align: str = "center"
+    is_bold: bool = False
+
+
+@dataclass
+class Sketch:
+    """Places are in points from the top left corner."""
+
+    height: float
+    lines: list[Line] = field(default_factory=list)
+    dots: list[Dot] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+
+
+def of(comparison: Comparison) -> Sketch | None:
+    """There is none if no inexact strategy has sent anything."""
+    lanes = {
+        verdict.strategy: verdict.trials or [Trial.of(verdict, 0)]
+        for verdict in comparison.verdicts
+        if not verdict.strategy.exact and verdict.counters.shuffled_bytes
+    }
+    if not lanes or not comparison.exact:
+        return None
+    references = sorted((sent.shuffled_bytes, name) for name, sent in comparison.references.items())
+    sizes = [trial.counters.shuffled_bytes for trials in lanes.values() for trial in trials]
+    powers = [math.log10(size or 1) for size in (*sizes, *(size for size, _ in references))]
+    low, high = math.ceil(min(powers)) - 1, math.floor(max(powers)) + 1
+
+    def x(size: int) -> float:
+        return _LEFT + (math.log10(size or 1) - low) / (high - low) * (_RIGHT - _LEFT)
+
+    bottom = _TOP + len(lanes) * (_LANE + _GAP) - _GAP
+    sketch = Sketch(bottom + 32)
+    for size in (10**power for power in range(max(low, 0), high + 1)):
+        sketch.lines.append(Line([(x(size), _TOP), (x(size), bottom)], is_faint=True))
+        sketch.labels.append(Label(x(size), bottom + 12, _in_units(size)))
+    sketch.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
+    # The names face away from each other, since the lines may be close.
+    for (size, name), align, shift in zip(references, ("right", "left"), (-3, 3), strict=False):
+        sketch.lines.append(Line([(x(size), 8), (x(size), bottom)], GREY))
+        sketch.labels.append(Label(x(size) + shift, 13, name, align, is_bold=True))
+    for number, (name, trials) in enumerate(lanes.items()):
+        _add_lane(sketch, name, trials, _TOP + number * (_LANE + _GAP), x)
+    return sketch
+
+
+def _add_lane(
+    sketch: Sketch, name: str, trials: Sequence[Trial], top: float, x: Callable[[int], float]
+) -> None:
+    sketch.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
+    for y, recall in ((top, "100%"), (top + _LANE, "0%")):
+        sketch.lines.append(Line([(_LEFT, y), (_RIGHT, y)], is_faint=True))
+        sketch.labels.append(Label(_LEFT - 6, y, recall, "right"))
+    dots = [
+        Dot(x(trial.counters.shuffled_bytes), top + (1 - trial.recall) * _LANE, trial.matches)
+        for trial in trials
+    ]
+    sketch.lines.append(Line([(dot.x, dot.y) for dot in dots], BLUE))
+    sketch.dots += dots
+    # Where there is no room for all their budgets, those that are right come first.
+    taken: list[Label] = []
+    for trial, dot in sorted(zip(trials, dots, strict=True), key=lambda pair: not pair[0].matches):
+        label = Label(dot.x, dot.y - 10, f"{trial.keep:,}")
+        if trial.keep and not any(_overlap(label, other) for other in taken):
+            taken.append(label)
+    sketch.labels += taken
+
+
+def _overlap(one: Label, other: Label) -> bool:
+    room = (len(one.text) + len(other.text) + 1) * _DIGIT / 2
+    return abs(one.x - other.x) < room and abs(one.y - other.y) < TEXT_SIZE
+
+
+def _in_units(size: int) -> str:
+    """For a power of ten, such as 10 kB."""
+    thousands = min((len(str(size)) - 1) // 3, 4)
+    return f"{size // 1000**thousands:,} {['B', 'kB', 'MB', 'GB', 'TB'][thousands]}"
