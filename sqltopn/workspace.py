@@ -98,13 +98,23 @@ class Workspace:
         question: Question,
         job: JobOptions,
         strategies: Sequence[Strategy],
+        is_check: bool = False,
+        with_curves: bool = True,
     ) -> "Comparison":
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
         source = self._find(files, question)
         with self._answering(source, question):
-            comparison = compare(self.engine, self._cached(source, job), question, job, strategies)
+            comparison = compare(
+                self.engine,
+                self._cached(source, job),
+                question,
+                job,
+                strategies,
+                is_check,
+                with_curves,
+            )
         self._deliver(comparison, comparison.account, source.options, comparison.notices)
         return replace(comparison, account=comparison.facts.account)
 

@@ -69,7 +69,7 @@ def _budgets(job: Job, standings: Standings) -> Iterator[int]:
 
 
 SPACE_SAVING = Method(
-    "the {keep:,} that a sketch takes for its leaders, then its subtotals for all such keys",
+    "the top {keep:,} of a sketch, then its subtotals for all such keys",
     space_saving,
     obstacle=_obstacle,
     needs_records=lambda _: True,

@@ -72,18 +72,19 @@ def of(comparison: Comparison) -> Sketch | None:
     def x(size: int) -> float:
         return _LEFT + (math.log10(size or 1) - low) / (high - low) * (_RIGHT - _LEFT)
 
-    bottom = _TOP + len(lanes) * (_LANE + _GAP) - _GAP
+    tops = [_TOP + number * (_LANE + _GAP) for number in range(len(lanes))]
+    bottom = tops[-1] + _LANE
     sketch = Sketch(bottom + 32)
     for size in (10**power for power in range(max(low, 0), high + 1)):
-        sketch.lines.append(Line([(x(size), _TOP), (x(size), bottom)], is_faint=True))
+        sketch.lines += [Line([(x(size), y), (x(size), y + _LANE)], is_faint=True) for y in tops]
         sketch.labels.append(Label(x(size), bottom + 12, _in_units(size)))
     sketch.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
     # The names face away from each other, since the lines may be close.
     for (size, name), align, shift in zip(references, ("right", "left"), (-3, 3), strict=False):
         sketch.lines.append(Line([(x(size), 8), (x(size), bottom)], GREY))
         sketch.labels.append(Label(x(size) + shift, 13, name, align, is_bold=True))
-    for number, (name, trials) in enumerate(lanes.items()):
-        _add_lane(sketch, name, trials, _TOP + number * (_LANE + _GAP), x)
+    for top, (name, trials) in zip(tops, lanes.items(), strict=True):
+        _add_lane(sketch, name, trials, top, x)
     return sketch
 
 

@@ -39,23 +39,25 @@ def comparison_html(comparison: Comparison) -> Iterator[str]:
 
 
 def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
-    columns, scale = verdicts.columns_of(comparison), Scale()
-    if columns.has_bars:
-        scale.include(length_of(row[columns.value_at]) for row in verdicts.all_rows(comparison))
-    exact = _side(verdicts.TRUTH, _EXACT, verdicts.entries(comparison, None), columns, scale)
+    columns = verdicts.columns_of(comparison)
+    exact = _side(verdicts.TRUTH, _EXACT, verdicts.entries(comparison, None), columns)
     sides = [tag("section", exact, "side")]
     for verdict in shown:
         name = verdicts.side_name(verdict)
         rule = f"Each split sends {verdict.sends}."
-        side = _side(name, rule, verdicts.entries(comparison, verdict), columns, scale)
+        side = _side(name, rule, verdicts.entries(comparison, verdict), columns)
         sides.append(tag("section", side, "side" if verdict.matches else "side differs"))
     meanings = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
     legend = "" if comparison.matches else markup.legend(meanings)
     return legend + tag("div", "\n".join(sides), "sides") + "\n"
 
 
-def _side(name: str, rule: str, entries: list[Entry], columns: Columns, scale: Scale) -> str:
-    value_at = columns.value_at
+def _side(name: str, rule: str, entries: list[Entry], columns: Columns) -> str:
+    """Its scale is that of the true values, unless its own are larger. So it dwarfs no other."""
+    value_at, scale = columns.value_at, Scale()
+    if columns.has_bars:
+        rows = (row for entry in entries for row in (entry.row, entry.truth) if row)
+        scale.include(length_of(row[value_at]) for row in rows)
     headings = [
         tag("th", "#", "number"),
         tag("th", text(" / ".join(columns.question.keys))),
@@ -103,7 +105,7 @@ def _explanation(comparison: Comparison) -> str:
     steps = {
         "1. The rows are divided": f"{plural(comparison.facts.whole.rows, 'row')} lie in "
         f"{splits:,} parts, called splits. Each counts its own rows, and sees no others.",
-        "2. Only local leaders are sent": f"Each split sends {verdict.sends}"
+        "2. Only local leaders are sent": f"In {verdict.strategy}, each split sends {verdict.sends}"
         f" to be added up, {sent} in all, and drops its other counts.",
         "3. So the totals have gaps": "Each total lacks the splits where it did not lead. "
         "What does well everywhere, but leads nowhere, vanishes.",
@@ -143,7 +145,7 @@ def _tradeoff(comparison: Comparison) -> str:
     chart = (
         f'<div class="scroll"><svg viewBox="0 0 {tradeoff.WIDTH} {sketch.height}" role="img" '
         f'aria-label="{tradeoff.TITLE}" font-size="{tradeoff.TEXT_SIZE}" fill="currentColor" '
-        'style="min-width:30em;max-width:52em">\n' + "\n".join(shapes) + "</svg></div>\n"
+        'style="min-width:30rem;max-width:50rem">\n' + "\n".join(shapes) + "</svg></div>\n"
     )
     return tag("h2", tradeoff.TITLE) + paragraphs([tradeoff.HOW_TO_READ], "quiet") + chart
 

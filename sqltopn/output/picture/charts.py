@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqltopn.errors import OutputError
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.results import Ranking, Role
-from sqltopn.output import captions, verdicts
+from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL
 from sqltopn.output.scales import length_of
@@ -50,6 +50,7 @@ class Chart:
     value_name: str
     sides: tuple[str, str] | None
     of_dates: bool
+    recall: tradeoff.Sketch | None = None
 
     @property
     def has_curves(self) -> bool:
@@ -156,12 +157,13 @@ def of_comparison(comparison: Comparison) -> Chart:
     return Chart(
         captions.title(question),
         captions.subtitle(question),
-        "" if comparison.matches else verdicts.headline(comparison),
-        captions.account(comparison.facts),
+        verdicts.warning(comparison),
+        verdicts.account(comparison),
         panels if comparison.exact else [],
         captions.value_name(question),
         None if comparison.matches else ("counted", "true value"),
         not columns.has_bars,
+        tradeoff.of(comparison),
     )
 
 

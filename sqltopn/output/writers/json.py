@@ -89,6 +89,7 @@ def _document(comparison: "Comparison") -> dict[str, Any]:
         differences = [(key(d.key), d.fault, d.reason) for d in verdict.differences]
         return {
             "rows": rows,
+            "is_exact": verdict.strategy.exact,
             "matches": verdict.matches,
             "recall": verdict.recall,
             "missing": [key for key, fault, _ in differences if fault == "missing"],
@@ -99,10 +100,12 @@ def _document(comparison: "Comparison") -> dict[str, Any]:
             "notes": list(verdict.notes),
             "seconds": round(verdict.seconds, 3),
             "counters": asdict(verdict.counters),
+            "budget": asdict(verdict.budget) if verdict.budget else None,
         }
 
     return {
         "exact": [dict(zip(names, row, strict=True)) for row in comparison.exact],
         "strategies": {str(verdict.strategy): strategy(verdict) for verdict in comparison.verdicts},
         "smallest_keep": comparison.smallest_keep,
+        "notices": list(comparison.notices),
     }

@@ -2,6 +2,7 @@
 
 from matrix.inputs import FORMATS, KINDS, WORKLOADS
 from matrix.questions import QUESTIONS
+from matrix.strategies import STRATEGIES
 from matrix.uses import CACHE, COMMANDS, OUTPUTS
 
 GROUPS = {
@@ -10,6 +11,7 @@ GROUPS = {
     "formats": FORMATS,
     "questions": QUESTIONS,
     "commands": COMMANDS,
+    "strategies": STRATEGIES,
     "outputs": OUTPUTS,
     "cache": CACHE,
 }
