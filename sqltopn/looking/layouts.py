@@ -47,7 +47,8 @@ def _facts(part: Part, dataset: Dataset) -> Iterator[str]:
     if isinstance(part, Delimited):
         mark = part.layout.dialect.delimiter
         if form == "Delimited" and part.layout.width > 1:
-            name = f"{'CSV' if mark in ',;' else name} separated by {_SEPARATORS.get(mark, repr(mark))}"
+            name = "CSV" if mark in ",;" else name
+            name += f" separated by {_SEPARATORS.get(mark, repr(mark))}"
         yield name
         yield _header(part.original or part, "row" if form == "Sheet" else "line", dataset)
     else:

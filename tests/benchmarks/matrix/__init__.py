@@ -4,6 +4,7 @@ from matrix.inputs import FORMATS, KINDS, WORKLOADS
 from matrix.logs import LOGS
 from matrix.lookups import LOOKUPS
 from matrix.questions import QUESTIONS
+from matrix.strategies import STRATEGIES
 from matrix.uses import CACHE, COMMANDS, OUTPUTS
 
 GROUPS = {
@@ -14,6 +15,7 @@ GROUPS = {
     "questions": QUESTIONS,
     "lookups": LOOKUPS,
     "commands": COMMANDS,
+    "strategies": STRATEGIES,
     "outputs": OUTPUTS,
     "cache": CACHE,
 }
