@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import require_fitting_options
-from sqltopn.input.lookups.files import find_lookups
+from sqltopn.input.lookup_files import find_lookups
 from sqltopn.input.sources import Source, find_source
 from sqltopn.model.account import Account
 from sqltopn.model.look import Look, LookOptions

@@ -1,5 +1,6 @@
 -- For each side that has dates: the first and last date of its span, whether its last period is
 -- complete, the first and last date of the span before, and its earliest date.
+-- Earlier files have a span only if the others have one.
 -- step: how near to a period's end the rows must come. Dates without a time stand for whole days.
 SELECT strftime($start, '$shown'), strftime(latest, '$shown'),
     date_trunc('$period', latest + INTERVAL 1 $step) > latest
@@ -12,4 +13,5 @@ FROM (
     GROUP BY side
 )
 WHERE latest IS NOT NULL
+QUALIFY bool_or(NOT side) OVER ()
 ORDER BY side

@@ -8,7 +8,7 @@ from sqltopn.api.running import PathLike, file_output, run
 from sqltopn.errors import UsageError
 from sqltopn.model import jobs, look
 from sqltopn.model.jobs import Bounds, Counters
-from sqltopn.model.results import Ranking, RankingFacts, Rows
+from sqltopn.model.results import Ranking, RankingFacts, Rows, Span
 from sqltopn.output import frames
 from sqltopn.output.destination import Destination
 from sqltopn.output.text import Screen
@@ -49,6 +49,11 @@ class Result:
     def caveat(self) -> str:
         """Empty, unless it is a ranking that may be wrong."""
         return self._origin.ranking.caveat if self._origin.ranking else ""
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """The dates that `last` came to, and then those of `against`."""
+        return self._origin.ranking.spans if self._origin.ranking else ()
 
     @property
     def files_reused(self) -> int | None:

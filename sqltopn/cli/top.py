@@ -27,12 +27,16 @@ def top(
     Examples:
       sqltopn top sales/ --by product --sum 'qty*price as revenue' --with name
       sqltopn top sales/ --by product --per 'Order Date:month' -n 3
-      sqltopn top december/ --by product --against november/ --movers
+      sqltopn top sales/ --by product --measure 'sum(profit)/sum(sales) as margin'
+      sqltopn top sales/ --lookup 'products.csv on code' --by category
+      sqltopn top sales/ --by product --last date:30days --against previous --movers
+      sqltopn top access.log --by path --where 'status = 404'
+      sqltopn top reviews.csv --by text:words --per shop --stop-words en
       sqltopn top orders exports/ --by userid --sum payment -n 5
       sqltopn top orders daily/ --cache ~/.cache/orders
       sqltopn top words 'lists/*.tsv' --ignore-case -o top.csv
       sqltopn top text novels/ --ngram 2 --stop-words en
-      cut -d' ' -f1 access.log | sqltopn top lines
+      git log --format=%an | sqltopn top lines
     """
     files = groups.files_of(inputs, reading)
     if show_sql:

@@ -10,7 +10,7 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.faults import bad_count, bad_value
 from sqltopn.input.fields import FILE, WEIGHT, Field, Fields, Form, Grouping
 from sqltopn.input.formats.base import cell_name
-from sqltopn.input.lookups.joins import joined, own_fields, stored_table
+from sqltopn.input.lookup_joins import joined, own_fields, stored_table
 from sqltopn.input.trouble import Cause, Trouble, fail
 from sqltopn.input.values import stored
 from sqltopn.input.values.base import Cell, Notation, TextType

@@ -29,8 +29,8 @@ from sqltopn.input.dataset import Dataset, Join
 from sqltopn.input.faults import FaultLog, account_of
 from sqltopn.input.fields import FILE, Field, Fields
 from sqltopn.input.formats.base import Part
-from sqltopn.input.lookups.columns import advice_for_lookups
-from sqltopn.input.lookups.rows import store_rows
+from sqltopn.input.lookup_columns import advice_for_lookups
+from sqltopn.input.lookup_rows import store_rows
 from sqltopn.input.scan import Scan, View, sampler
 from sqltopn.input.sources import described_again
 from sqltopn.input.trouble import Cause, Trouble

@@ -8,14 +8,14 @@ from functools import cache, partial
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
+from sqltopn.input import lookup_joins
 from sqltopn.input.batch import Batch, Strictness
 from sqltopn.input.checks import Checks
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.delimited.part import Delimited, joined
-from sqltopn.input.lookups import joins as lookup_joins
-from sqltopn.input.lookups.joins import own_fields, unmatched_columns
+from sqltopn.input.lookup_joins import own_fields, unmatched_columns
 from sqltopn.input.trouble import errors_as_trouble
 from sqltopn.input.values.base import TextType
 from sqltopn.model.account import Account, Unmatched

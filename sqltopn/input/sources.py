@@ -15,7 +15,7 @@ from sqltopn.input.dataset import Dataset, Join, find_column, lookup_advice
 from sqltopn.input.fields import Form
 from sqltopn.input.formats.base import Expectation, Part, with_table
 from sqltopn.input.keys import Holder, spelled_as
-from sqltopn.input.lookups.columns import advice_for_lookups, with_lookup
+from sqltopn.input.lookup_columns import advice_for_lookups, with_lookup
 from sqltopn.input.stores import find_files, notices_on, with_lookahead
 from sqltopn.input.stores.base import File
 from sqltopn.input.stores.disk import has_grown

@@ -7,8 +7,8 @@ from sqltopn.input.cutting import Flow
 from sqltopn.input.dataset import Join
 from sqltopn.input.fields import Fields
 from sqltopn.input.formats.base import Part
-from sqltopn.input.lookups.joins import joined, key_of, own_fields
-from sqltopn.input.lookups.rows import one_for_each_key
+from sqltopn.input.lookup_joins import joined, key_of, own_fields
+from sqltopn.input.lookup_rows import one_for_each_key
 from sqltopn.input.reader import Reader
 from sqltopn.input.scan import View
 from sqltopn.runtime.engine import Engine

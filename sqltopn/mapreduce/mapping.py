@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqltopn.input import guessing
 from sqltopn.input.cutting import Flow, splits_of
 from sqltopn.input.formats.base import Part
-from sqltopn.input.lookups.joins import require_read
+from sqltopn.input.lookup_joins import require_read
 from sqltopn.input.reader import Step, concerns_lookups, until_done, with_lookups_read
 from sqltopn.input.scan import Scan, sampler
 from sqltopn.input.sources import Source, described_again

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from sqltopn.model.numbers import EXACT, Number, percent, plural
+from sqltopn.model.numbers import EXACT, Number, ordinal, percent, plural
+from sqltopn.model.periods import Last
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.results import RankingFacts, Role
 from sqltopn.output.columns import Columns, show_cell
@@ -15,12 +16,13 @@ NO_KEYS = "There are no keys to rank."
 ROUNDED = "Numbers are rounded here; --round sets the places."
 OWN_SCALES = "Each group's bars have a scale of their own."
 # How a title reads the start of a name such as sum_payment.
-_MEASURE_WORDS = {
+_MEASURE_WORDS: dict[str, str] = {
     Measure.SUM: "total",
     Measure.AVG: "average",
     Measure.MIN: "minimum",
     Measure.MAX: "maximum",
     Measure.DISTINCT: "number of different",
+    Measure.MEDIAN: "median",
 }
 
 
@@ -36,9 +38,12 @@ def title(question: Question) -> str:
 def value_name(question: Question) -> str:
     label = question.label or "count"
     measure, _, column = label.partition("_")
-    if column and question.measure in _MEASURE_WORDS and measure == question.measure:
-        return f"{_MEASURE_WORDS[question.measure]} {column}"
-    return label
+    if not column or measure != question.measure:
+        return label
+    if measure in _MEASURE_WORDS:
+        return f"{_MEASURE_WORDS[measure]} {column}"
+    rank = measure.removeprefix("p")
+    return f"{ordinal(int(rank)) if rank.isdecimal() else rank + 'th'} percentile of {column}"
 
 
 def subtitle(question: Question) -> str:
@@ -46,7 +51,11 @@ def subtitle(question: Question) -> str:
     conditions = [" ".join(condition.split()) for condition in question.conditions]
     if len(conditions) > 1:
         conditions = [f"({condition})" for condition in conditions]
+    is_by_period = question.is_against_previous and not question.is_against_span_before
     parts = {
+        _recent(question): question.last,
+        "each period against the one before": is_by_period,
+        f"only the {plural(question.groups or 0, 'largest group')}": question.groups,
         f"only rows where {' and '.join(conditions)}": conditions,
         f"only keys with at least {plural(question.min_rows or 0, 'row')}": question.min_rows,
         f"cells split at “{question.split}”": question.split,
@@ -56,6 +65,15 @@ def subtitle(question: Question) -> str:
     }
     text = "; ".join(part for part, applies in parts.items() if applies)
     return text[:1].upper() + text[1:]
+
+
+def _recent(question: Question) -> str:
+    if not question.last:
+        return ""
+    _, length, period = Last.parse(question.last)
+    span = plural(length, period).removeprefix("1 ")
+    against = f" against the {span} before" * question.is_against_span_before
+    return f"the last {span}{against}"
 
 
 def key_label(key: Row) -> str:
@@ -79,15 +97,42 @@ def account(columns: Columns) -> list[str]:
 def footer(columns: Columns) -> Iterator[str]:
     """The account of the rows, without the caveat and the notices."""
     ranking = columns.facts
-    question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
-    read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
-    read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}" if earlier else ""
-    matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
-    yield read + (f"; {matches} match --where." if question.conditions else ".")
+    yield from _rows_counted(ranking)
     yield from _coverage(ranking, columns.places[columns.value_at])
     if columns.hides_digits:
         yield ROUNDED
     yield from reuse(ranking)
+
+
+def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
+    question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
+    read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
+    if earlier and question.earlier_paths:
+        read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}"
+    if question.last:
+        yield f"{read}."
+        yield from _spans(ranking)
+    else:
+        matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
+        yield read + (f"; {matches} match --where." if question.conditions else ".")
+
+
+def _spans(ranking: RankingFacts) -> Iterator[str]:
+    """What --last came to. A span that the rows do not fill would make a comparison unfair."""
+    if not ranking.spans:
+        yield "None has a date, so --last keeps none."
+        return
+    rows = f" {ranking.unit}s that match --where" if ranking.question.conditions else ""
+    sides = zip(
+        ("Counted", "Against"), ranking.spans, (ranking.whole, ranking.earlier), strict=False
+    )
+    for label, (first, last, incomplete, rows_start), side in sides:
+        matched = side.matched if side else 0
+        count = f"{matched:,}{rows}" if rows and matched != 1 else plural(matched, ranking.unit)
+        remarks = [f"; the last {incomplete} is incomplete"] * bool(incomplete)
+        remarks += [f"; the input starts only at {rows_start}"] * bool(rows_start)
+        dates = first if first == last else f"{first} to {last}"
+        yield f"{label} {dates} ({count}){''.join(remarks)}."
 
 
 def reuse(ranking: RankingFacts) -> Iterator[str]:
@@ -105,7 +150,8 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
         return show_cell(Decimal(number or 0), role, places)
 
     leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
-    leaders += " of each group" if question.per else ""
+    if question.per:
+        leaders += " of these groups" if question.groups else " of each group"
     outside_records = whole.records - shown.records
     if ranking.earlier and (whole.total, ranking.earlier.total) != (None, None):
         before = ranking.earlier.total or 0
@@ -124,7 +170,7 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
             subtotal = amount(shown.total)
             yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
     elif shown.records and outside_records > 0:
-        records = plural(whole.records, "item" if question.split else ranking.unit)
+        records = plural(whole.records, ranking.item or ranking.unit)
         part = f"{outside_records:,} of {records}"
         place = "Not shown" if question.n == "all" or question.min_rows else f"Outside {leaders}"
         yield f"{place}: {part} ({percent(outside_records / whole.records)})."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.formats.prose.chinese import _HAN, segmented
+from sqltopn.input.formats.prose.chinese import HAN, segmented
 from sqltopn.input.formats.prose.words import Wording
 from sqltopn.input.values.text import clean_text
 from sqltopn.runtime.engine import Engine, Stored
@@ -70,4 +70,4 @@ class Words(NamedTuple):
     @property
     def _has_chinese(self) -> str:
         key = self.key
-        return f"strlen({key}) > length({key}) AND regexp_matches({key}, {literal(_HAN)})"
+        return f"strlen({key}) > length({key}) AND regexp_matches({key}, {literal(HAN)})"

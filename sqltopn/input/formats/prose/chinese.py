@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from sqltopn.errors import InputError, missing_extra
 
-_HAN = "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
-_RUN = f"{_HAN}+"
+HAN = "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
+_RUN = f"{HAN}+"
 # The first bytes of those characters in UTF-8. Others start with some of them too.
 _FIRST_BYTES = b"\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"
 _NARROWEST_MARGIN = 30
@@ -24,7 +24,7 @@ def is_hard_wrapped(start: str) -> bool:
     """Whether lines end at a margin, even inside a word, unlike those of a list of posts."""
     if "，" not in start and "。" not in start:
         return False
-    ends = re.finditer(f"(?m)^(.*{_HAN})(?=\r?\n{_HAN})", start)
+    ends = re.finditer(f"(?m)^(.*{HAN})(?=\r?\n{HAN})", start)
     widths = sorted(2 * len(end[1]) - len(end[1].encode("ascii", "ignore")) for end in ends)
     margin = widths[len(widths) // 2] if len(widths) > 1 else 0
     at_margin = sum(abs(width - margin) <= margin // 12 for width in widths)
@@ -32,7 +32,7 @@ def is_hard_wrapped(start: str) -> bool:
 
 
 def segmented(text: str, file: str, is_wrapped: bool) -> str:
-    text = re.sub(f"(?<={_HAN})\r?\n(?={_HAN})", "", text) if is_wrapped else text
+    text = re.sub(f"(?<={HAN})\r?\n(?={HAN})", "", text) if is_wrapped else text
     try:
         return re.sub(_RUN, lambda run: _words_of(run[0]), text)
     except ImportError:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqltopn.errors import InputError
 from sqltopn.input.dataset import Join, LookupRows, value_name
 from sqltopn.input.fields import Field, Form
-from sqltopn.input.lookups.joins import key_of
+from sqltopn.input.lookup_joins import key_of
 from sqltopn.input.scan import Scan, opened
 from sqltopn.input.stores.held import Held
 from sqltopn.model.numbers import plural

@@ -1,1 +1,0 @@
-"""--lookup: a second table adds its columns to the rows that have its keys."""
