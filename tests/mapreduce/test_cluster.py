@@ -67,7 +67,7 @@ def test_worker_that_dies_changes_neither_answer_nor_counters(monkeypatch):
 
 @pytest.mark.parametrize("stage", ["Mapping splits", "Round 1"])
 def test_file_that_changes_mid_job_is_an_error(stage, cluster, monkeypatch):
-    after_stage(monkeypatch, stage, lambda: write("o", ORDERS * 2))
+    after_stage(monkeypatch, stage, lambda: write("o", ORDERS.replace("A", "Z") * 2))
     with pytest.raises(InputError, match="o: changed during the run"):
         sqltopn.map_reduce("orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address))
 
@@ -199,7 +199,7 @@ def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace
 
 
 def test_compare_runs_on_a_local_cluster():
-    done = cli("compare", "orders", write("o", ORDERS), "--workers", "1", "--check")
+    done = cli("compare", "orders", write("o", ORDERS), "--workers", "1")
     assert "Same as the exact ranking: plain, combine, tput, local-top, article." in done.stdout
     assert done.stderr == ""
 

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 from collections import Counter
 from dataclasses import replace
 
@@ -54,10 +53,9 @@ def test_rows_are_dealt_out_in_order(stored):
     assert_four_equal_splits(STORED[stored](), JobOptions())
 
 
-def test_cached_rows_are_dealt_out_alike(runner):
+def test_cached_rows_are_dealt_out_alike(runner, monkeypatch):
+    monkeypatch.setattr("sqltopn.input.cache.folder.SECONDS_TO_SETTLE", 0)
     paths = STORED["many files"]()
-    for path in paths:
-        os.utime(path, (0, 0))
     runs = [assert_four_equal_splits(paths, runner, cache="cache") for _ in range(2)]
     assert [result.files_reused for result in runs] == [0, 12]
 

@@ -129,4 +129,5 @@ def test_kinds_are_known_only_to_their_schemas_the_original_jobs_and_the_generat
         "mapreduce/article/job.py",
         "mapreduce/article/tasks.py",
         "model/schema.py",
+        "ranking/terms.py",  # It has the words of COL:words.
     }

@@ -1,12 +1,14 @@
 """--last and --against previous. Random questions with them are in test_questions.py."""
 
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 from helpers import write
 
 import sqltopn
-from sqltopn import ReadOptions, UsageError
+from sqltopn import UsageError
 
 SALES = """day,item,sales
 2026-01-05,binder,1
@@ -52,12 +54,13 @@ def test_period_without_rows_is_still_the_one_before():
     ]
 
 
-def test_sampled_date_of_a_bad_row_changes_nothing(fast_paths):
-    days = "".join(f"2026-01-{day:02},a,ok\n" for day in range(1, 21)).encode() * 3
-    text = b"day,item,note\n" + (days + b"2030-01-01,b,\xff\n" * 60) * 2
-    found = top(text, last="day:2days", reading=ReadOptions(skip_bad=True))
-    assert found.rows == [(1, "a", 12)]
-    assert "sampled dates failed" in fast_paths.ran
+def test_sampled_date_that_is_in_no_row_changes_nothing(monkeypatch, steps):
+    def misled(sample, plan):
+        return replace(plan, recent=plan.recent._replace(assumed=datetime(2030, 1, 1)))
+
+    monkeypatch.setattr("sqltopn.ranking.top.with_sampled_dates", misled)
+    assert top(last="day:month", sum="sales").rows == [(1, "pen", 60), (2, "mug", 8)]
+    assert "sampled dates failed" in steps()
 
 
 def test_previous_is_a_path_where_there_are_no_periods():

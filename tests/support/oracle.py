@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+from statistics import mean, median
 
 import pytest
 
@@ -145,7 +146,7 @@ def totals(rows, question):
         elif question.measure is Measure.DISTINCT:
             found[key] = len(set(map(text, cells)))
         else:
-            measure = {"sum": sum, "min": min, "max": max, "avg": lambda ns: sum(ns) / len(ns)}
+            measure = {"sum": sum, "min": min, "max": max, "avg": mean, "median": median}
             found[key] = measure[question.measure](list(map(Fraction, cells))) if cells else None
     return found
 
@@ -174,7 +175,7 @@ def answer(rows, question):
                 None if part is None or not whole else float(part / whole)
                 for part in (value, running)
             ]
-            if question.measure is Measure.AVG and value is not None:
+            if question.measure in (Measure.AVG, Measure.MEDIAN) and value is not None:
                 value = Rounded(value)
             ranking.append(
                 (rank, *key, value, *(map(pytest.approx, shares) if question.share else ()))
