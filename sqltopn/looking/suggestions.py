@@ -50,10 +50,9 @@ def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[
     by: dict[str, str | int] = {"by": key.name}
     yield Idea(f"The commonest values of {key.name}", by)
     measure = _measure([column for column in clean if column is not key])
-    what = f"{key.name} by {measure.purpose}" if measure else f"commonest values of {key.name}"
     if measure:
         by = by | measure.options
-        yield Idea(f"The top {what}", by)
+        yield Idea(f"The same, by {measure.purpose}", by)
     groups = [column.name for column in others if 1 < (column.distinct or 0) <= _FEW_GROUPS]
     for name, term in [*_periods(clean, key), *zip(groups, groups, strict=True)][:1]:
         yield Idea(f"The top {_IN_A_GROUP} for each {name}", by | {"per": term, "n": _IN_A_GROUP})
