@@ -129,7 +129,7 @@ def compare(
     cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Comparison:
-    """Strategies held against the exact ranking; by default all that apply."""
+    """Strategies held against the exact ranking; by default the usual ones, or "all"."""
     names = [strategies] if isinstance(strategies, str) else strategies
     files, question = _request(kind, paths, question, reading, keywords)
     chosen = [one_of(Strategy, name) for name in names]

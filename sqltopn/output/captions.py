@@ -150,8 +150,8 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
         return show_cell(Decimal(number or 0), role, places)
 
     leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
-    if question.per:
-        leaders += " of these groups" if question.groups else " of each group"
+    leaders += " of each group" if question.per else ""
+    rest = "Not shown" if question.groups else f"Outside {leaders}"
     outside_records = whole.records - shown.records
     if ranking.earlier and (whole.total, ranking.earlier.total) != (None, None):
         before = ranking.earlier.total or 0
@@ -165,12 +165,12 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
             yield f"Total: {amount(total)}."
         elif question.n != "all" and 0 < outside <= total:
             share = percent(float(outside) / float(total))
-            yield f"Outside {leaders}: {amount(outside)} of {amount(total)} ({share})."
+            yield f"{rest}: {amount(outside)} of {amount(total)} ({share})."
         else:  # With negative values, a part can be larger than the whole.
             subtotal = amount(shown.total)
             yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
     elif shown.records and outside_records > 0:
         records = plural(whole.records, ranking.item or ranking.unit)
         part = f"{outside_records:,} of {records}"
-        place = "Not shown" if question.n == "all" or question.min_rows else f"Outside {leaders}"
+        place = "Not shown" if question.n == "all" or question.min_rows else rest
         yield f"{place}: {part} ({percent(outside_records / whole.records)})."
