@@ -14,6 +14,8 @@ def notation_of(dataset: Dataset, name: str, kind: ValueType | None) -> str:
     """With no `kind`, it is text, or cannot be read. Plain text needs no words."""
     column = dataset[name]
     profile = column.profile or {}
+    if column.stored_type.endswith(("INT", "INTEGER")):
+        return "whole numbers"
     if column.stored_type not in ("", "VARCHAR"):
         return f"stored as {column.stored_type}"
     if column.date_format:

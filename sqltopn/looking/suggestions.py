@@ -17,7 +17,8 @@ _AMOUNTS = (
 _PRICE, _QUANTITY = "price|单价|preis", "quantity|qty|units|数量|menge"
 _LABELS = "id|no|nr|number|code|key|sku|zip|postcode|year|month|day|status|port|phone|rank"
 _NOT_ADDED = f"{_PRICE}|rate|ratio|percent|pct|share|age|score|rating|lat|latitude|lon|longitude"
-_SUBJECTS = "name|product|item|description|title|path|url|page|category|customer|client|user"
+_THINGS = "name|product|item|description|title|path|url|page"
+_OTHER_SUBJECTS = "category|customer|client|user"
 # The longest period of which a range of so many days holds a few.
 _PERIODS = {730: "year", 45: "month", 14: "week", 1: "day"}
 _FEW_GROUPS, _MOST_SUGGESTIONS, _IN_A_GROUP = 30, 3, 3
@@ -71,7 +72,8 @@ def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
             2 * filled > rows,
             column.type == "text",
             2 * distinct <= filled,
-            _is_called(column, _SUBJECTS),
+            _is_called(column, _THINGS),
+            _is_called(column, _OTHER_SUBJECTS),
             not column.notation,
             distinct > 3,
         )

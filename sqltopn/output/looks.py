@@ -68,8 +68,11 @@ class _Panes:
         counts = [words.count(rows) for column in look.columns for _, rows in column.top]
         self._count = widest([f"{look.unit}s", *counts])
         room = width - self._left - self._count - 3 * len(GAP)
-        values = [safe_cell(text) for column in look.columns for text in words.spelled(column)[1]]
-        self._value = min(widest(["commonest", *values]), room - _SHORTEST_BAR, _LONGEST_VALUE)
+        widths = [(c.type, widest([*map(safe_cell, words.spelled(c)[1])])) for c in look.columns]
+        longest = max([len("commonest"), *(own for _, own in widths)])
+        # A number or a time says little once it is cut, so the bars give way to those.
+        uncut = max((own for kind, own in widths if kind in ("number", "date")), default=0)
+        self._value = min(longest, max(room - _SHORTEST_BAR, min(uncut, room - 1)), _LONGEST_VALUE)
         self._bar = min(room - self._value, _LONGEST_BAR)
 
     def lines(self) -> Iterator[str]:
