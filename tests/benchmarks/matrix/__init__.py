@@ -2,6 +2,7 @@
 
 from matrix.inputs import FORMATS, KINDS, WORKLOADS
 from matrix.logs import LOGS
+from matrix.looks import LOOKS, MEMORY
 from matrix.lookups import LOOKUPS
 from matrix.questions import QUESTIONS
 from matrix.strategies import STRATEGIES
@@ -14,6 +15,8 @@ GROUPS = {
     "logs": LOGS,
     "questions": QUESTIONS,
     "lookups": LOOKUPS,
+    "look": LOOKS,
+    "memory": MEMORY,
     "commands": COMMANDS,
     "strategies": STRATEGIES,
     "outputs": OUTPUTS,
