@@ -203,3 +203,16 @@ def test_total_of_a_large_parquet_file():
     rows = [[f"{hash((at, 1))}", "mug", 1] for at in range(150_000)] + [[None, "Total", 150_000]]
     pandas.DataFrame(rows, columns=["id", "item", "n"]).to_parquet("f", row_group_size=40_000)
     assert sums("f")[0] == {"mug": 150_000}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "region,item,n\nnorth,mug,10\nnorth,pen,5\nnorth Total,,15\nsouth,cap,4\n",
+        "region,item,n\nnorth,mug,10\nnorth,pen,5\nnorth Total,,15\n",
+        "item,n\nmug,10\npen,5\nTotal,15\n" + "cap,4\n" * 30,
+    ],
+)
+def test_lone_total_that_adds_up_is_never_counted_silently(text):
+    with pytest.raises(InputError, match=r"t\.csv:4: this adds up like a total"):
+        sqltopn.top(write("t.csv", text), by="item", sum="n")

@@ -27,6 +27,9 @@ _DOUBTFUL = Fault(
     advice="If it is a total, add --skip-bad to leave such rows out (--rejects FILE lists them).\n"
     "If it is data, add --keep-totals.",
 )
+_PERHAPS_CHANCE = _DOUBTFUL._replace(
+    reason="this adds up like a total, but in this place and with this label that may be chance"
+)
 _TWICE = Fault(
     Damage.ROW,
     "the rows above add up to twice this total, so some of them seem to be the sums of groups",
@@ -57,6 +60,7 @@ def without_totals(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) 
         second = Report(fewer, part.left_out, dataset.schema.is_list).verdict()
         verdict = min(verdict, second, key=lambda found: len(found.unexplained))
     faults = dict.fromkeys(verdict.summaries, _SUMMARY) | dict.fromkeys(verdict.doubtful, _DOUBTFUL)
+    faults |= dict.fromkeys(verdict.adding_up, _PERHAPS_CHANCE)
     faults |= {row.number: _TWICE for row in rows if row.number in verdict.doubtful and row.is_half}
     locate, shown = part.locator(engine), max(verdict.totals, default=0)
     spelled = {row.number: row.spelled for row in rows}

@@ -63,6 +63,8 @@ class Verdict(NamedTuple):
     totals: Collection[int]
     # Rows that claim to be totals, but cannot be shown to be.
     doubtful: Collection[int]
+    # Those of them that are the sum of several rows, perhaps by chance.
+    adding_up: Collection[int]
     # Rows that follow a total and belong to none, such as `Net profit`.
     summaries: Collection[int]
     # The rows that are hard to take for data, and those of them that are no totals.
@@ -93,10 +95,14 @@ class Report:
         totals |= {row.number: self._whole for row in ends if self._is_bare_sum(row)}
         summaries = self._add_other_totals(claims, totals)
         summaries += self._below_the_last(totals)
-        return Verdict(totals, claims - totals.keys(), summaries, *self._likely(claims, totals))
+        doubtful = claims - totals.keys()
+        adding_up = {number for number in doubtful & runs.keys() if runs[number].size > 1}
+        likely = self._likely(totals) | adding_up
+        unexplained = (claims | likely) - totals.keys()
+        return Verdict(totals, doubtful, adding_up, summaries, likely, unexplained)
 
-    def _likely(self, claims: set[int], totals: dict[int, Run]) -> tuple[set[int], set[int]]:
-        """The rows to try again as the only labelled ones, and those that make that worthwhile."""
+    def _likely(self, totals: dict[int, Run]) -> set[int]:
+        """The rows to try again as the only labelled ones."""
         sure = {row.number for row in self._labelled if self._is_sure(row)}
         at_ends = {
             row.number
@@ -105,8 +111,7 @@ class Report:
             or (row is self._last and row.label)
             or (not row.texts and (row.is_first or row is self._last))
         }
-        likely = (sure or at_ends) | {number for number, run in totals.items() if run.size > 1}
-        return likely, (claims | likely) - totals.keys()
+        return (sure or at_ends) | {number for number, run in totals.items() if run.size > 1}
 
     def _claims(self, runs: dict[int, Run]) -> set[int]:
         """The labelled rows that cannot pass for data: by their label, or since they fit a sum."""
