@@ -229,7 +229,10 @@ def lookup_advice(one: Part, other: Part) -> str:
     theirs = set(map(loose, lookup.table.columns))
     shared = [name for name in rows.table.columns if loose(name) in theirs]
     option = shlex.quote(f"{lookup.file.name} on {shared[0] if shared else 'COL=THEIRS'}")
-    return f"\nTo add one table's columns to the rows of the other, use --lookup {option}"
+    return (
+        "\nIf one is a list with a row for each key, leave it out of the paths and add its columns "
+        f"to the other's rows, as in --lookup {option}"
+    )
 
 
 def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
@@ -238,7 +241,7 @@ def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -
     for unit, names in _OPTIONS_FOR.items():
         for name in names if units and unit not in units else ():
             if getattr(options, name) != getattr(ReadOptions(), name):
-                kind = "the kind `text`" if unit is Unit.WORD else "tables"
+                kind = "a key COL:words or the kind `text`" if unit is Unit.WORD else "tables"
                 given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
                 raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
     named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")

@@ -89,6 +89,10 @@ def _named_keys(dataset: Dataset, join: Join, ours: str, theirs: str) -> tuple[s
     their_key = find_column(dataset.schema, join.lookup.columns, theirs) or join.lookup.find(theirs)
     if our_key and their_key:
         return our_key, their_key
+    if not our_key and re.search(r"(?i)[,+&]| and ", ours):
+        raise UsageError(
+            f"--lookup takes one column as its key, but not {ours}. For more, use sql."
+        )
     if dataset.find(theirs) and join.lookup.find(ours):
         on = f"{theirs}={ours}"
     else:

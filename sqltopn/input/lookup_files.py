@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqltopn.errors import InputError, UsageError, without_credentials
 from sqltopn.input.formats.text_file import TextFile
 from sqltopn.input.sources import LookupSource, Source, find_source
-from sqltopn.input.stores.base import File
+from sqltopn.input.stores.base import File, NotFound
 from sqltopn.input.stores.picks import split_pick
 from sqltopn.model.lookups import Lookup
 from sqltopn.model.options import Files, ReadOptions
@@ -45,7 +45,10 @@ def find_lookups(
 
 def _source_of(engine: Engine, lookup: Lookup, options: ReadOptions) -> Source:
     shared = ReadOptions(**{name: getattr(options, name) for name in _FOR_ANY_FILE})
-    source = find_source(engine, TABLE, lookup.paths, lookup.reading or shared)
+    try:
+        source = find_source(engine, TABLE, lookup.paths, lookup.reading or shared)
+    except NotFound as error:
+        raise NotFound(f"{error}\nA lookup is written --lookup 'PATH on COL'.") from None
     # Most encodings would take UTF-8 too, and garble it.
     if lookup.reading or options.encoding == "utf-8" or all(map(_is_utf8, source.files)):
         return source

@@ -149,12 +149,8 @@ def _with_lookup_described(engine: Engine, dataset: Dataset, found: LookupSource
 def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Dataset:
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
-    if schema.unit is Unit.WORD and options.stop_words:
-        from sqltopn.input.formats.prose.stop_words import stop_words_in
-
-        options = replace(
-            options, stop_word_set=stop_words_in(options.stop_words, options.encoding)
-        )
+    if schema.unit is Unit.WORD:
+        options = with_stop_words(options)
     expected = Expectation(schema, options, in_full)
     parts, notices, skipped = list[Part](), list[str](), list[str]()
     engine.begin("Opening files", len(source.files))
@@ -166,9 +162,7 @@ def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Datase
         engine.progress.done += 1
     _refuse_unpacked_copies([part.file for part in parts], source)
     notices += _unused_folders(source)
-    if options.stop_word_set:
-        lists = ", ".join(options.stop_words)
-        notices.append(f"left out {plural(len(options.stop_word_set), 'stop word')} ({lists})")
+    notices += on_stop_words(options)
     if len(notices) > _MOST_NOTICES:
         notices[_MOST_NOTICES:] = [f"{len(notices) - _MOST_NOTICES:,} more notes like these"]
     account = Account(
@@ -176,6 +170,19 @@ def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Datase
         skips=tuple(skip for part in parts for skip in part.table.skips),
     )
     return matched(schema, options, parts, account)
+
+
+def with_stop_words(options: ReadOptions) -> ReadOptions:
+    if not options.stop_words:
+        return options
+    from sqltopn.input.formats.prose.stop_words import stop_words_in
+
+    return replace(options, stop_word_set=stop_words_in(options.stop_words, options.encoding))
+
+
+def on_stop_words(options: ReadOptions) -> tuple[str, ...]:
+    count, lists = len(options.stop_word_set), ", ".join(options.stop_words)
+    return (f"left out {plural(count, 'stop word')} ({lists})",) if count else ()
 
 
 def _each_described(

@@ -10,6 +10,7 @@ from sqltopn.input.fields import Form
 from sqltopn.input.values.base import Cell, Notation, StoredType, TextType, ValueType
 from sqltopn.input.values.census import Profiles, census_of_counts
 from sqltopn.input.values.floating import FLOATING
+from sqltopn.input.values.stored import Category, category_of
 from sqltopn.looking.counting import Counts
 from sqltopn.model.look import Common
 from sqltopn.runtime.engine import Engine
@@ -88,6 +89,7 @@ def _values(
     cell = Cell("text", "text", notation=notation)
     if quick := kind.quick_cast(cell):
         cell = cell._replace(quick="quick")
+    can_stray = not isinstance(kind, TextType) or category_of(kind.sql) is Category.DATE
     return render(
         "look/values",
         counts=counts.texts,
@@ -96,12 +98,17 @@ def _values(
         value=_stored(kind.sql)
         if isinstance(kind, StoredType)
         else kind.convert(cell, "NULL", "NULL"),
-        is_bad="false" if isinstance(kind, TextType) else f"NOT ({cell.is_missing})",
+        is_bad=f"NOT ({cell.is_missing})" if can_stray else "false",
     )
 
 
 def _stored(sql_type: str) -> str:
-    """A stored value comes back from its text. As in a question, NaN is missing."""
+    """A stored value comes back from its text. As in a question, NaN is missing.
+
+    Python has no infinite date, so that is shown as a stray.
+    """
     if sql_type in FLOATING:
         return "nullif(CAST(text AS DOUBLE), 'nan')"
-    return f"CAST(text AS {sql_type})"
+    value = f"CAST(text AS {sql_type})"
+    is_date = category_of(sql_type) is Category.DATE
+    return f"if(isfinite({value}), {value}, NULL)" if is_date else value

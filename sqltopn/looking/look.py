@@ -1,5 +1,6 @@
 """Take the look: one scan for all columns, and then the words around their figures."""
 
+import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from sqltopn.errors import InputError, without_credentials
 from sqltopn.input.dataset import Dataset, require_fitting_options
 from sqltopn.input.fields import Field, Form
+from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.reader import Reader, Reading
 from sqltopn.input.scan import Scan
 from sqltopn.input.several_tables import SeveralTables
@@ -27,6 +29,12 @@ from sqltopn.ranking.failures import failures_placed
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request
 from sqltopn.runtime.engine import Engine
+
+_TIME_AND_WORD = r"\d\d:\d\d:\d\d[-+.,:\dZ\]]* +\S*[^\W\d]{3}"
+_NO_TABLE = (
+    "this may be no table. For a log, name its fields with --pattern; `sqltopn top lines` counts "
+    "whole lines, and `sqltopn top text` words"
+)
 
 
 class _Found(NamedTuple):
@@ -55,10 +63,11 @@ def look(engine: Engine, source: Source, options: LookOptions, spell: Spelling) 
         unit=f"{size}-gram" if size > 1 else str(source.schema.unit),
         where=options.where,
         reading=layouts.sentences(dataset),
-        notices=(*account.notices, *_doubts(source, dataset)),
+        notices=(*account.notices, *_doubts(source, dataset, counts.rows)),
         suggestions=[
             Suggestion(idea.purpose, spell(Call("top", files, {**idea.options, **where})))
             for idea in ideas_for(dataset, columns, counts.kept)
+            if not _is_no_table(dataset, counts.rows)
         ],
     )
     return Reading(found, account)
@@ -107,11 +116,21 @@ def _name(source: Source, dataset: Dataset) -> str:
     return plural(len(names), "file")
 
 
-def _doubts(source: Source, dataset: Dataset) -> Iterator[str]:
+def _doubts(source: Source, dataset: Dataset, rows: int) -> Iterator[str]:
     """What the reader would say only to a question."""
+    if _is_no_table(dataset, rows):
+        yield _NO_TABLE
     try:
         dataset.require_headers(named=())
     except InputError as doubt:
         yield " ".join(str(doubt).splitlines())
     if (reuse := source.reuse(dataset)) and reuse.failure:
         yield reuse.failure
+
+
+def _is_no_table(dataset: Dataset, rows: int) -> bool:
+    """A log's first line, or the last of a paragraph, may have been taken for a header."""
+    is_titled = any(part.table.skips for part in dataset.parts)
+    texts = (part for part in dataset.parts if isinstance(part, Delimited))
+    headers = {part.layout.dialect.delimiter.join(part.table.columns) for part in texts}
+    return (is_titled and not rows) or any(re.search(_TIME_AND_WORD, line) for line in headers)

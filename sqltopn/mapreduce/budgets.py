@@ -9,6 +9,7 @@ from sqltopn.mapreduce.strategies import METHODS, run_strategy
 from sqltopn.model.jobs import Trial, Verdict
 
 _MOST_STEPS, _SMALLEST_STEP = 5, 2.5
+_LUCK = "a sketch may be right at one --keep and wrong at the next, so leave a margin"
 
 
 def with_trials(
@@ -30,7 +31,8 @@ def with_trials(
             break
     for keep in _between(min(trials), max(trials)) if for_curve else ():
         is_right(keep)
-    return replace(verdict, trials=[trials[keep] for keep in sorted(trials)])
+    notes = (*verdict.notes, *[_LUCK] * METHODS[verdict.strategy].has_luck)
+    return replace(verdict, trials=[trials[keep] for keep in sorted(trials)], notes=notes)
 
 
 def _between(low: int, high: int) -> list[int]:

@@ -46,7 +46,7 @@ def compare(
     mapper = Mapper(engine, source, replace(question, round=None))
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records(strategies, source, question))
-        has_one_split = sum(report.whole.rows > 0 for report in job.reports) < 2
+        has_one_split = sum(report.whole.records > 0 for report in job.reports) < 2
         if has_one_split and is_check:
             raise UsageError(f"--check has nothing to check: {ONE_SPLIT}")
         leaders = exact_leaders(job)
@@ -65,6 +65,8 @@ def compare(
                     raise refused(strategy, str(reason)) from None
                 left_out[strategy] = str(reason)
                 continue
+            if is_check and verdict.counters.splits == 1:  # A job of its own cuts only some files.
+                raise UsageError(f"--check has nothing to check: {strategy} has only one split")
             if standings:
                 verdict = with_trials(verdict, job, judge, standings, with_curves)
             verdicts.append(verdict)

@@ -12,13 +12,13 @@ from sqltopn.mapreduce.method import Doubt, Method, Refusal, held_back, is_count
 from sqltopn.mapreduce.stages import Mapped, same_key
 from sqltopn.mapreduce.standings import Standings
 from sqltopn.mapreduce.traffic import NUMBER_BYTES, Traffic, receive
+from sqltopn.model.options import MOST_KEPT
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.parcels import Parcel, pack, unpack
 from sqltopn.runtime.sql import render
 
 _DEPTH = 4
-_WIDEST_TRIED = 10**12
 
 
 def count_min(job: Job) -> Outcome:
@@ -87,7 +87,7 @@ def _budgets(job: Job, standings: Standings) -> Iterator[int]:
     runner, plan = job.runner, job.plan
     least = standings.keep_to_be_whole if plan.question.with_ else standings.keep_to_be_sent
     width = max(least, job.most_keys // 2)
-    while width < _WIDEST_TRIED:
+    while width < MOST_KEPT:
         tasks = [runner.submit(shared_slots, plan, m, standings.exact, width) for m in job.mapped]
         shared = {slot for found in runner.gather("Sizing the sketch", tasks) for slot in found}
         if _DEPTH not in Counter(leader for leader, _ in shared).values():
@@ -113,9 +113,10 @@ COUNT_MIN = Method(
     obstacle=unless_bounded,
     needs_records=lambda question: not is_count(question),
     by_default=False,
-    weakness="its values may be too large, and it misses a key that no split has in its top "
-    "{keep:,}",
+    weakness="its values may be too large, any of --with may lack rows, and it misses a key that "
+    "no split has in its top {keep:,}",
     explain=_explain,
     inflation=f"other keys share all {_DEPTH} counters",
     budgets=_budgets,
+    has_luck=True,
 )

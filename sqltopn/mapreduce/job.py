@@ -57,7 +57,8 @@ class Job:
 
     @property
     def keep(self) -> int:
-        return self.options.keep or self.plan.question.limit
+        n = self.plan.question.n
+        return self.options.keep or (self.most_keys if n == "all" else n)
 
     @property
     def most_keys(self) -> int:

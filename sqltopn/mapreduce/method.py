@@ -59,6 +59,8 @@ class Method(NamedTuple):
     inflation: str = ""
     # If it takes --keep: rising budgets that may make it right. `compare` tries them in turn.
     budgets: Callable[[Job, Standings], Iterable[int]] | None = None
+    # If so, it can be wrong again at a budget that is larger than a right one.
+    has_luck: bool = False
 
 
 def unless_bounded(_: Engine, __: Source, question: Question) -> str | None:
@@ -76,8 +78,13 @@ def is_count(question: Question) -> bool:
 def held_back(standing: Standing) -> str:
     """Why a key lacks what some splits have of it, if each sends only its own leaders."""
     if not standing.senders:
-        return f"was never better than {ordinal(standing.best)} in a split"
+        return never_better(standing)
     return f"only {standing.senders:,} of its {plural(standing.holders, 'split')} sent it"
+
+
+def never_better(standing: Standing) -> str:
+    tie = f", where it tied for {ordinal(standing.rank)}" * (standing.rank < standing.best)
+    return f"was never better than {ordinal(standing.best)} in a split{tie}"
 
 
 def doubling(start: int, stop: int) -> Iterator[int]:

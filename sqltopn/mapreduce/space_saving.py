@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from sqltopn.input.sources import Source
 from sqltopn.mapreduce import fetching
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.method import Doubt, Method, Refusal, doubling, is_count, unless_bounded
+from sqltopn.mapreduce.method import (
+    Doubt,
+    Method,
+    Refusal,
+    doubling,
+    is_count,
+    never_better,
+    unless_bounded,
+)
 from sqltopn.mapreduce.stages import Mapped
 from sqltopn.mapreduce.standings import Standings
 from sqltopn.mapreduce.traffic import receive
@@ -59,7 +67,7 @@ def _explain(doubt: Doubt) -> str:
     best = ordinal(doubt.standing.best)
     if doubt.standing.senders:
         return f"every sketch dropped it, though it was {best} in a split"
-    return f"no sketch picked it: it was never better than {best} in a split"
+    return f"no sketch picked it: it {never_better(doubt.standing)}"
 
 
 def _budgets(job: Job, standings: Standings) -> Iterator[int]:
@@ -77,4 +85,5 @@ SPACE_SAVING = Method(
     weakness="its values are right, but it misses a key that no split's sketch picks",
     explain=_explain,
     budgets=_budgets,
+    has_luck=True,
 )

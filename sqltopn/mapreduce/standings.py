@@ -21,6 +21,8 @@ class Standing(NamedTuple):
     worst: int = 0
     holders: int = 0
     senders: int = 0
+    # At its best position: the one that it tied for, if that would have been sent.
+    rank: int = 0
 
 
 @dataclass(frozen=True)

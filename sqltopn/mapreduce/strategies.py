@@ -98,16 +98,16 @@ def map_reduce(
             result = method.own_job(engine, runner, source, question.limit, options)
         # It reads raw lines by rules of its own, so it has no checked rows to keep.
         reuse = Reuse(len(source.files), 0, len(source.files)) if source.cache else None
-        result = replace(result, ranking=replace(result.ranking, reuse=reuse))
-    else:
-        mapper = Mapper(engine, source, question)
-        with open_runner(engine, options) as runner:
-            job = start_job(mapper, runner, options, need_records([strategy], source, question))
-            try:
-                result = run_strategy(job, strategy)
-            except Refusal as reason:
-                raise refused(strategy, str(reason)) from None
-    return replace(result, weakness=method.weakness.format(keep=options.keep or question.limit))
+        ranking = replace(result.ranking, reuse=reuse)
+        return replace(result, ranking=ranking, weakness=method.weakness)
+    mapper = Mapper(engine, source, question)
+    with open_runner(engine, options) as runner:
+        job = start_job(mapper, runner, options, need_records([strategy], source, question))
+        try:
+            result = run_strategy(job, strategy)
+        except Refusal as reason:
+            raise refused(strategy, str(reason)) from None
+    return replace(result, weakness=method.weakness.format(keep=job.keep))
 
 
 @contextmanager

@@ -103,6 +103,8 @@ class _Parser:
         self._position = self._operands = 0
 
     def whole(self) -> Parsed:
+        if named := re.fullmatch(r"(?s)\s*(\w+)\s*=\s*(.+)", self._text):
+            raise self._error("a name goes last", f"Write '{named[2]} as {named[1]}'.")
         formula = self._sum()
         body, named = self._text[: self._position], self._take(ALIAS + "$")
         if rest := self._rest:
@@ -144,6 +146,10 @@ class _Parser:
             problem = f"cannot read on from {self._rest}" if self._rest else "it ends too soon"
             raise self._error(problem, GRAMMAR)
         name, argument = word[1].lower(), self._bracketed()
+        if re.search(
+            r"(?i)^(?!.*\b(select|from)\b).*\bwhere\s", re.sub(_QUOTED, "", argument or "")
+        ):
+            raise self._error("a condition goes after the brackets", _FILTER)
         if name == Measure.COUNT:
             self._refuse_counted_column(argument)
             argument = None

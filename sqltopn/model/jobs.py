@@ -14,7 +14,7 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, unique_names
 
 ONE_SPLIT = (
-    "all rows are in one split, so this shows nothing about partitions; "
+    "all rows that count are in one split, so this shows nothing about partitions; "
     "--splits N cuts the input into N"
 )
 

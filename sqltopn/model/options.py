@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from sqltopn.errors import OutputError, UsageError
 from sqltopn.model.schema import Kind
 
-MOST_SPLITS = 100_000
+MOST_SPLITS, MOST_KEPT = 100_000, 10**12
 _MOST_SKIPPED_LINES = 10**9
 _LONGEST_NGRAM = 20
 _MOST_HEADER_ROWS = 20
@@ -177,6 +177,8 @@ class JobOptions:
         for name in ("split_size", "reducers", "keep", "workers", "splits"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise UsageError(f"--{name.replace('_', '-')} must be at least 1")
+        if self.keep and self.keep > MOST_KEPT:
+            raise UsageError(f"--keep must be at most {MOST_KEPT:,}")
         if self.splits and self.splits > MOST_SPLITS:
             raise UsageError(f"--splits must be at most {MOST_SPLITS:,}")
         if self.splits and self.split_size != JobOptions.split_size:

@@ -18,6 +18,11 @@ class Period(StrEnum):
     HOUR = "hour"
     MINUTE = "minute"
 
+    def is_part_of(self, other: "Period") -> bool:
+        """Whether the other is made of whole ones of these."""
+        is_no_longer = list(Period).index(self) >= list(Period).index(other)
+        return self is other if self is Period.WEEK else is_no_longer
+
 
 class Last(NamedTuple):
     """The last `length` periods of the dates in `column`."""

@@ -1,6 +1,7 @@
 """What to rank, by what, and how many."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from sqltopn.runtime.sql import unique_names
 __all__ = ["MOST_ROWS", "PREVIOUS", "Measure", "Question"]
 
 PREVIOUS = "previous"
+_LIKE_PREVIOUS = r"(?i)(prev(ious)?|prior|before|last)([-_ ]?(period|year|month|week|day))?"
 MOST_ROWS = 10**9
 _MOST_PLACES = 18
 
@@ -73,7 +75,7 @@ class Question:
             raise UsageError(f"only {functions} and percentiles such as p95 are `of` a column")
         self.parsed_measure  # noqa: B018 (It raises if it is misspelled.)
         if self.last is not None:
-            Last.parse(self.last)
+            Last.parse(str(self.last))
         if self.groups is not None and not (self.per and 1 <= self.groups <= MOST_ROWS):
             raise UsageError(
                 "--groups takes a number from 1, and needs --per COL to make the groups"
@@ -139,6 +141,9 @@ class Question:
                 "--against previous needs periods to go back by: add --last date:month, "
                 "--last date:30days or --per date:month, with your column of dates"
             )
+        for word in (path for path in self.against if isinstance(path, str)):
+            if re.fullmatch(_LIKE_PREVIOUS, word) and not os.path.exists(word):
+                raise UsageError(f"--against: there is no file {word}; write --against {PREVIOUS}")
         return self.against
 
     @property

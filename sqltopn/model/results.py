@@ -74,6 +74,11 @@ class Span(NamedTuple):
     incomplete: str | None = None
     rows_start: str | None = None
 
+    @property
+    def gaps(self) -> list[str]:
+        late = [f"the input starts only at {self.rows_start}"] * bool(self.rows_start)
+        return [f"the last {self.incomplete} is incomplete"] * bool(self.incomplete) + late
+
 
 class Reuse(NamedTuple):
     """Of the `files` of a run with a cache: how many were not read, and how many it lacks.
@@ -115,6 +120,12 @@ class RankingFacts:
 
     def with_rows(self, relation: Relation) -> "Ranking":
         return Ranking(**vars(self), relation=relation)
+
+    @property
+    def unequal_spans(self) -> list[str]:
+        """What a footer would say, if that makes the comparison with earlier rows unfair."""
+        spans = self.spans if self.question.against else ()
+        return [f"{span.first} to {span.last}: {gap}" for span in spans for gap in span.gaps]
 
     @property
     def notices(self) -> tuple[str, ...]:

@@ -99,6 +99,8 @@ def footer(columns: Columns) -> Iterator[str]:
     ranking = columns.facts
     yield from _rows_counted(ranking)
     yield from _coverage(ranking, columns.places[columns.value_at])
+    if ranking.item and ranking.whole.total is not None and ranking.question.of:
+        yield f"In these totals, a row counts once for each {ranking.item}."
     if columns.hides_digits:
         yield ROUNDED
     yield from reuse(ranking)
@@ -126,13 +128,11 @@ def _spans(ranking: RankingFacts) -> Iterator[str]:
     sides = zip(
         ("Counted", "Against"), ranking.spans, (ranking.whole, ranking.earlier), strict=False
     )
-    for label, (first, last, incomplete, rows_start), side in sides:
+    for label, span, side in sides:
         matched = side.matched if side else 0
         count = f"{matched:,}{rows}" if rows and matched != 1 else plural(matched, ranking.unit)
-        remarks = [f"; the last {incomplete} is incomplete"] * bool(incomplete)
-        remarks += [f"; the input starts only at {rows_start}"] * bool(rows_start)
-        dates = first if first == last else f"{first} to {last}"
-        yield f"{label} {dates} ({count}){''.join(remarks)}."
+        dates = span.first if span.first == span.last else f"{span.first} to {span.last}"
+        yield "; ".join([f"{label} {dates} ({count})", *span.gaps]) + "."
 
 
 def reuse(ranking: RankingFacts) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqltopn.model.jobs import Comparison, Verdict
 from sqltopn.output.captions import key_label, reuse
 from sqltopn.output.grid import NULL, Grid
-from sqltopn.output.text import BOLD, DIM, RED, Screen, safe_cell
+from sqltopn.output.text import BOLD, DIM, RED, Screen, cell_len, safe_cell
 from sqltopn.output.verdicts import (
     BUDGETS,
     BUDGETS_TITLE,
@@ -41,8 +41,10 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
         )
 
     verdicts, shown = comparison.verdicts, worth_showing(comparison)
-    for start in range(0, len(shown), _SIDE_BY_SIDE):
-        yield from _rankings(comparison, shown[start : start + _SIDE_BY_SIDE], screen)
+    needed = max(map(cell_len, _rankings(comparison, shown[:_SIDE_BY_SIDE], Screen())))
+    beside = 1 if screen.width and needed > screen.width else _SIDE_BY_SIDE
+    for start in range(0, len(shown), beside):
+        yield from _rankings(comparison, shown[start : start + beside], screen)
         yield ""
     if faults := faults_in(comparison):
         yield screen.paint("  ".join(f"{MARKS[fault]} {fault}" for fault in faults), DIM)

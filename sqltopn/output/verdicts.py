@@ -83,7 +83,7 @@ def faults_in(comparison: Comparison) -> list[str]:
 
 
 def side_name(verdict: Verdict) -> str:
-    right = "right" if verdict.strategy.exact else "right here, but not exact"
+    right = "right" if verdict.strategy.exact else "right here only"
     return f"{verdict.strategy}: {right if verdict.matches else 'wrong'}"
 
 

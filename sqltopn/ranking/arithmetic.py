@@ -1,7 +1,8 @@
 """Exact arithmetic in SQL. It goes by 128-bit integers, because DuckDB divides as DOUBLE.
 
 Sums and differences are exact. Quotients and products are rounded to 18 places, half away from
-zero, unless an operand has more.
+zero, unless an operand has more. What is computed from those is rounded once more, to hide their
+errors: or else 2/3 - 1/3 would not tie with 1/3.
 """
 
 import re
@@ -11,7 +12,7 @@ from decimal import Decimal
 from sqltopn.runtime.sql import case
 
 PLACES = 18
-_MOST_DIGITS = 37
+_MOST_DIGITS, _UNSURE_PLACES = 37, 3
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
@@ -22,6 +23,8 @@ class Exact:
     units: str
     places: int = 0
     is_rounded: bool = False
+    # Whether the errors of rounding may have grown past half of its last place.
+    is_unsure: bool = False
 
     @classmethod
     def of_decimal(cls, sql: str, places: int = 0) -> "Exact":
@@ -47,10 +50,24 @@ class Exact:
         return f"(CAST({self.units} AS DECIMAL(38, 0)) * {last_place})"
 
     def combined(self, operator: str, other: "Exact") -> "Exact":
-        if operator == "/":
-            return self.divided(other)
-        found = self._times(other) if operator == "*" else self._plus(operator, other)
-        return replace(found, is_rounded=found.is_rounded or self.is_rounded or other.is_rounded)
+        if operator in "*/":
+            found = self._times(other) if operator == "*" else self.divided(other)
+            errors_grow = self.is_rounded or other.is_rounded
+        else:
+            found, errors_grow = self._plus(operator, other), self.is_rounded and other.is_rounded
+        return replace(
+            found,
+            is_rounded=found.is_rounded or self.is_rounded or other.is_rounded,
+            is_unsure=errors_grow or self.is_unsure or other.is_unsure,
+        )
+
+    @property
+    def settled(self) -> "Exact":
+        """Without the places that are unsure."""
+        if not self.is_unsure or self.places < 2 * _UNSURE_PLACES:
+            return self
+        units = _signed("(a + b // 2) // b", self.units, _power(_UNSURE_PLACES))
+        return Exact(units, self.places - _UNSURE_PLACES, is_rounded=True)
 
     def divided(self, divisor: "Exact", places: int = PLACES) -> "Exact":
         """It is missing if the divisor is 0."""

@@ -1,12 +1,20 @@
 """Hold a question against a dataset: fill in its defaults, and find its columns."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 
 from sqltopn.errors import SqltopnError, UsageError
 from sqltopn.input.dataset import Dataset, require_fitting_options
 from sqltopn.input.fields import FILE, Field, Form, Use
-from sqltopn.input.sources import Source, describe_source, described_again
+from sqltopn.input.sources import (
+    Source,
+    describe_source,
+    described_again,
+    on_stop_words,
+    with_stop_words,
+)
+from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.periods import Last
 from sqltopn.model.question import Question
@@ -18,6 +26,15 @@ from sqltopn.runtime.engine import Engine
 
 
 def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
+    dataset, request = _described_for(engine, source, question)
+    if any(key.is_words for key in request.keys) and not dataset.options.stop_word_set:
+        options = with_stop_words(dataset.options)
+        account = dataset.own_account + Account(other_notices=on_stop_words(options))
+        dataset = replace(dataset, options=options, own_account=account)
+    return dataset, request
+
+
+def _described_for(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
     """Columns that first show late in a file are looked for only if the question may name one."""
     dataset = describe_source(engine, source, in_full=False)
     if partial := [part.table for part in dataset.parts if not part.table.is_complete]:
@@ -54,6 +71,8 @@ def _resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     if question.last is not None:
         column, _, period = Last.parse(question.last)
         dated = terms.read_term(engine, dataset, "--last", column)._replace(period=period)
+        if question.is_against_previous:
+            _require_whole_periods(dated, per)
 
     named = replace(
         question,
@@ -88,6 +107,17 @@ def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -
         raise UsageError("--against previous goes back by one period, but --per has several")
     if question.is_against_previous and not (question.last or any(term.period for term in per)):
         raise UsageError("--against previous needs --last date:month or --per date:month")
+
+
+def _require_whole_periods(dated: Term, per: list[Term]) -> None:
+    """A period that --last has cut would make the next one look like a great rise."""
+    for key in per:
+        is_same = (key.column or key.text) == (dated.column or dated.text)
+        if is_same and key.period and dated.period and not key.period.is_part_of(dated.period):
+            raise UsageError(
+                f"--last could cut a {key.period} in two, and --against previous compares whole "
+                f"ones.\nCount in those, as in --last {shlex.quote(f'{dated.text}:3{key.period}s')}"
+            )
 
 
 def _mentioned(dataset: Dataset, request: Request) -> dict[str, Field]:

@@ -49,7 +49,7 @@ class Figure(NamedTuple):
             return cls.of_value(values[formula])
         calls = {call: cls.of_value(value) for call, value in values.items()}
         _refuse_stray_dates(written, formula, calls)
-        found = _computed(formula, lambda call: calls[call].exact(calls[call].sql))
+        found = _computed(formula, lambda call: calls[call].exact(calls[call].sql)).settled
         of_no_rows = _computed(formula, lambda call: calls[call].exact(calls[call].of_no_rows))
         return cls(
             tuple(values.values()),
@@ -57,7 +57,7 @@ class Figure(NamedTuple):
             _exact_type(found.places),
             found.places,
             found.is_rounded,
-            of_no_rows.decimal,
+            of_no_rows.settled.decimal,
         )
 
     def exact(self, sql: str) -> Exact:
@@ -70,10 +70,10 @@ class Figure(NamedTuple):
         """That of dates is in days."""
         if self.bounds:  # A sum of nothing but missing values changes nothing.
             return self._replace(sql=f"coalesce({now}, 0) - coalesce({before}, 0)")
-        if not is_temporal(self.kind):
+        if not (is_temporal(self.kind) or self.is_rounded):
             return self._replace(sql=f"{now} - {before}")
-        days = self.exact(now).combined("-", self.exact(before))
-        return Figure((), days.decimal, _exact_type(days.places), days.places, days.is_rounded)
+        found = self.exact(now).combined("-", self.exact(before)).settled
+        return Figure((), found.decimal, _exact_type(found.places), found.places, found.is_rounded)
 
 
 def _exact_type(places: int) -> str:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from sqltopn.errors import UsageError
 from sqltopn.input.dataset import Dataset
 from sqltopn.input.fields import FILE, GROUP, Field, Form
-from sqltopn.input.formats.prose.stop_words import stop_words_in
 from sqltopn.input.formats.prose.words import Wording
 from sqltopn.input.values import stored
 from sqltopn.input.values.floating import FLOATING, text_without_nan
@@ -136,8 +135,7 @@ class _Planner:
     def _items(self, keys: dict[str, Term]) -> ListItems | Words | None:
         options, separator = self._dataset.options, self._request.question.split
         for name in (name for name, term in keys.items() if term.is_words):
-            stop_words = stop_words_in(options.stop_words, options.encoding)
-            return Words(name, Wording(options.ngram, options.keep_case, stop_words))
+            return Words(name, Wording(options.ngram, options.keep_case, options.stop_word_set))
         *_, (name, term) = keys.items()
         return None if separator is None else ListItems(name, separator, self._list_readings(term))
 

@@ -173,3 +173,24 @@ def test_shell_looks_at_a_table_and_suggests_its_own_commands():
     printed = cli("shell", "--table", shop, stdin=".look shop").stdout
     commands = "\n".join(re.findall(r"(?m)^  (\.top .*)$", printed))
     assert cli("shell", "--table", shop, stdin=commands).stdout.count("960 rows read") == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-01 10:00:00 INFO started\n2026-03-01 10:00:01 INFO ready\n",
+        "Mar  1 10:00:00 host cron: started\nMar  1 10:00:01 host cron: done\n",
+        "2026-03-01 10:00:01,123 INFO started ok\n2026-03-01 10:00:02,004 INFO ready\n",
+    ],
+)
+def test_unknown_log_points_to_pattern(text):
+    look = sqltopn.look(write("app.log", text))
+    assert "--pattern" in look.notices[0]
+    assert not look.suggestions
+
+
+def test_infinite_date_is_no_date():
+    days = "select unnest(['2026-01-01', '2026-01-02', 'infinity'])::date as day"
+    sqltopn.sql(f"copy ({days}) to 't.parquet'")
+    (day,) = sqltopn.look("t.parquet").columns
+    assert (day.type, day.max, day.stray.value) == ("mixed", date(2026, 1, 2), "infinity")

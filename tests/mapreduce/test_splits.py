@@ -98,3 +98,12 @@ def test_shell_cuts_a_table_of_its_own():
     assert (
         json.loads(printed[printed.index("{") :])["strategies"]["refine"]["counters"]["splits"] == 3
     )
+
+
+def test_check_needs_rows_that_count_in_several_splits():
+    paths = write("a.csv", "k,m\nx,old\ny,old\n"), write("b.csv", "k,m\nx,new\ny,new\n")
+    done = cli("compare", *paths, "--by", "k", "--where", "m = 'new'", "--check", status=2)
+    assert "one split" in done.stderr
+    packed = write("orders.gz", gzip.compress(ORDERS.encode()))
+    done = cli("compare", "orders", packed, "--splits", "3", "--check", status=2)
+    assert "article has only one split" in done.stderr

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from helpers import write
+from helpers import cli, write
 
 import sqltopn
 from sqltopn import UsageError
@@ -95,3 +95,25 @@ def test_mistake_gets_the_right_spelling(question, spelling):
 def test_jobs_refuse_last(job):
     with pytest.raises(UsageError, match="--last is for top"):
         job(write("t.csv", SALES), by="item", last="day:month")
+
+
+def test_periods_that_are_compared_must_be_whole():
+    with pytest.raises(UsageError, match="as in --last day:3months"):
+        top(last="day:20days", per="day:month", against="previous")
+    found = top(last="day:3months", per="day:month", against="previous", sum="sales", n=1)
+    assert found.rows[-1] == (1, "2026-03", "pen", 60, 30, 30, 1)
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "markdown"])
+def test_comparison_with_an_incomplete_period_says_so_once(form):
+    options = "--by", "item", "--last", "day:month", "--against", "previous", "-f", form
+    done = cli("top", write("t.csv", SALES), *options)
+    assert (done.stdout + done.stderr).count("the last month is incomplete") == 1
+
+
+def test_changes_that_are_equal_tie_though_their_averages_are_rounded():
+    cells = {"01-01,x": "000", "02-01,x": "100", "01-01,y": "100", "02-01,y": "110"}
+    text = "day,item,n\n" + "".join(f"2026-{at},{n}\n" for at in cells for n in cells[at])
+    found = top(text, avg="n", last="day:month", against="previous", movers=True)
+    assert [row[0] for row in found.rows] == [1, 1]
+    assert top(text, measure="sum(n)/3*3").rows == [(1, "y", 3), (2, "x", 1)]

@@ -122,6 +122,11 @@ def both(combine, one, other):
     return None if one is None or other is None else half_away(combine(one, other), 18)
 
 
+def settled(number):
+    """Of what is computed from rounded numbers."""
+    return None if number is None else half_away(number, 15)
+
+
 def dear(rows):
     return [row for row in rows if (row["price"] or 0) > 1]
 
@@ -134,7 +139,9 @@ def days_sold(rows):
     seconds = [
         int(row["sold on"].replace(tzinfo=UTC).timestamp()) for row in rows if row["sold on"]
     ]
-    return quotient(max(seconds), 86400) - quotient(min(seconds), 86400) if seconds else None
+    return (
+        settled(quotient(max(seconds), 86400) - quotient(min(seconds), 86400)) if seconds else None
+    )
 
 
 FORMULAS = {
@@ -143,7 +150,9 @@ FORMULAS = {
     "sum(qty) FILTER (WHERE price > 1)": lambda rows: (
         total(dear(rows), "qty") or 0 if len(dear(rows)) < len(rows) else total(rows, "qty")
     ),
-    "avg(price) * avg(qty)": lambda rows: both(mul, average(rows, "price"), average(rows, "qty")),
+    "avg(price) * avg(qty)": lambda rows: settled(
+        both(mul, average(rows, "price"), average(rows, "qty"))
+    ),
     "-(sum(qty*price) - 0.5 * count)": lambda rows: both(
         sub, Fraction(len(rows), 2), total(rows, "qty*price as revenue")
     ),
@@ -162,6 +171,16 @@ FORMULAS = {
         len(set(cells_of(rows, "qty % 2 as odd"))),
     ),
     "max(sold on) - min(sold on)": days_sold,
+}
+# The difference of two rounded values has three places fewer than they have.
+PLACES_OF_CHANGE = {
+    Measure.AVG: 15,
+    "sum(price)/sum(qty) as unit": 15,
+    "100 * count filter (where price > 1) / count": 15,
+    "avg(price) * avg(qty)": 12,
+    "sum(price / qty) / sum(qty * 400000000000000000)": 15,
+    "p25(price) / distinct(file) + distinct(qty % 2)": 15,
+    "max(sold on) - min(sold on)": 12,
 }
 EXTRAS = {
     **{formula: (formula, None) for formula in FORMULAS},
@@ -236,7 +255,8 @@ def over_time(chance, question):
     others = [text for text in question.per if not text.startswith("sold on:")]
     if chance.random() < 0.4 and f"sold on:{period}" not in question.by:
         per = [*others, f"sold on:{period}"]
-        question = replace(question, per=per, last=chance.choice([None, "sold on:year"]))
+        whole = "sold on:60weeks" if "week" in per[-1] else "sold on:year"
+        question = replace(question, per=per, last=chance.choice([None, whole]))
     elif chance.random() < 0.3:
         return replace(question, last=last)
     else:
@@ -382,6 +402,8 @@ def answer(rows, question, earlier_rows=()):
         operands = [value[key], previous[key]]
         operands = [Fraction(x or 0) for x in operands if adds_up or x is not None]
         change[key] = sub(*operands) if len(operands) == 2 and has_previous(key) else None
+        if change[key] and measure in PLACES_OF_CHANGE:
+            change[key] = half_away(change[key], PLACES_OF_CHANGE[measure])
         previous[key] = previous[key] if has_previous(key) else None
     enough, enough_before = ([k for k in side if len(side[k]) >= least] for side in (now, before))
     ranked_by = {key: value[key] for key in enough}

@@ -81,6 +81,8 @@ _MARKUP = {
     r"mime-version:.*multipart/related": "HTML",
     r"<\?xml\s|<workbook\s+xmlns": "XML",
 }
+_SCALAR = r'"(?:[^"\\]|\\.)*+"|-?\d[-+.\deE]*+|true|false|null'
+_BARE_VALUES = rf"\s*\[(?:[\[\],\s]|{_SCALAR})*+"
 
 
 def describe(engine: Engine, file: File, expected: Expectation) -> Part:
@@ -93,6 +95,7 @@ def describe(engine: Engine, file: File, expected: Expectation) -> Part:
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
     if schema.unit is Unit.ROW and not options.delimiter and options.pattern is None:
         _refuse_markup(file, start)
+        _refuse_bare_values(file, start)
     forms = (form for form in FORMATS if form.unit is schema.unit)
     for form in (f for f in forms if f.may_have(file, start) or f.is_asked_for(options)):
         if file.pick and not re.fullmatch(form.picks, file.pick):
@@ -114,3 +117,14 @@ def _refuse_markup(file: File, start: bytes) -> None:
                 f"{file.name}: this is {what}, and neither a workbook nor a table of text.\n"
                 "If it opens in a spreadsheet program, save it from there as xlsx or CSV."
             )
+
+
+def _refuse_bare_values(file: File, start: bytes) -> None:
+    """Its commas would pass for those of a table."""
+    text = start.decode("utf-8-sig", "ignore")
+    ending = r'"[^"]*|\w*' if len(start) == START_BYTES else r"(?<=\])"
+    if "," in text and re.fullmatch(rf"{_BARE_VALUES}(?:{ending})", text.rstrip()):
+        raise InputError(
+            f"{file.name}: this JSON has only bare values, and rows need to be objects.\n"
+            "With jq, `jq -r '.[]'` gives a list's values to `sqltopn top lines`."
+        )

@@ -146,7 +146,8 @@ def select_texts(
         cells="text",
         paths=file_list(paths),
         columns="text: 'VARCHAR'",
-        delimiter=literal("," if quoted else "\\n"),
+        # No line has a line feed. As a delimiter, '\n' would be a backslash and an n.
+        delimiter="','" if quoted else "chr(10)",
         quote=literal('"' * quoted),
         newline=literal("\\r\\n" if crlf else "\\n"),
         compression=literal(compression or "none"),

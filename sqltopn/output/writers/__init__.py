@@ -71,6 +71,7 @@ def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
         writer.rows(result, sink)
     elif isinstance(result, Ranking):
         writer.ranking(result, sink)
+        sink.notices.extend(() if writer.for_people else result.unequal_spans)
     elif isinstance(result, Look):
         writer.look(result, sink)
     else:

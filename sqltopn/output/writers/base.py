@@ -20,7 +20,7 @@ class Writer(ABC):
     name: str
     suffixes: tuple[str, ...] = ()
     needs_file = False
-    # If so, a job's bounds and counters are shown without being asked for.
+    # If so, it has a footer, and shows a job's bounds and counters without being asked to.
     for_people = False
     # If so, an export's numbers and dates come as text, so that 1.10 can stay 1.10.
     keeps_spelling = False

@@ -43,6 +43,8 @@ class Markdown(LineWriter):
         for batch in relation.select(", ".join(cells)).batches():
             texts = ([text or "" for text in column] for column in columns.texts(batch))
             yield lines(zip(*texts, strict=True))
+        if ranking.caveat:
+            yield f"\n{ranking.caveat}\n"
         if columns.hides_digits:
             sink.notices.append("rounded the numbers; --round sets the places")
 

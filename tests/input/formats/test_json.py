@@ -164,3 +164,10 @@ def test_fields_of_the_records_around_broken_ones_are_columns():
     reading = sqltopn.ReadOptions(skip_bad=True)
     result = sqltopn.sql("from t", tables={"t": "f.jsonl"}, reading=reading)
     assert (result.columns, result.bad_rows) == (["a", "c", "d"], 3)
+
+
+@pytest.mark.parametrize("values", [["a", "b, c", "a"], [1, 2, 2], [[1, "a"], [2, None]] * 999])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_array_of_bare_values_is_not_taken_for_a_table(values, indent):
+    with pytest.raises(InputError, match="only bare values"):
+        sqltopn.look(write("list.json", json.dumps(values, indent=indent)))

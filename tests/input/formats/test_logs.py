@@ -250,3 +250,20 @@ def test_any_other_change_is_an_error(content, monkeypatch):
     )
     with pytest.raises(InputError, match=r"a\.log: changed during the run"):
         top(path, "path")
+
+
+def test_backslash_before_an_n_is_only_text():
+    scanner = f'192.0.2.1 - - {TIME} "t3 12.1.2\\n" 400 0 "-" "C:\\\\new"\n'
+    assert top(write("a.log", LINE + scanner), "agent") == [("C:\\new", 1), ("curl/8", 1)]
+    path = write("t.txt", "a\\n\na\nC:\\new\n")
+    assert [row[1] for row in sqltopn.top("lines", path).rows] == ["C:\\new", "a", "a\\n"]
+    assert [row[1] for row in sqltopn.top("text", path).rows] == ["a", "c", "n", "new"]
+
+
+def test_table_with_a_column_of_log_lines_is_a_table():
+    assert top(write("t.csv", f"id,line\n1,{LINE}2,{LINE}"), "id") == [("1", 1), ("2", 1)]
+
+
+def test_date_and_time_of_iis_can_be_joined():
+    path = write("a.log", "#Fields: date time c-ip\n2026-03-01 10:00:01 192.0.2.1\n")
+    assert top(path, "(date || ' ' || time)::timestamp:hour") == [("2026-03-01 10", 1)]

@@ -26,6 +26,8 @@ _WHO = f"(?:(?:{_WORD} )?{_CLIENT} - {_USER}|{_CLIENT} {_WORD} {_WORD})"
 _TIME = r"\[\d\d/\w\w\w/\d{4}:\d\d:\d\d:\d\d [-+]\d{4}\]"
 _OUTCOME = r"(?:\d\d\d|-) (?:\d{1,18}|-)"
 _LINE = f'{_WHO} {_TIME} {_QUOTED} {_OUTCOME}(?: ".*" ".*"(?: .*)?| [^"].*| ?)'
+# A table may have such lines in its last column.
+_HEADER = r"[\w ]+(?:[,;\t|][\w ]+)+"
 _TWO_LINES = f'{_TIME} ".*{_TIME} "'
 
 # These start inside the request's quotes.
@@ -57,7 +59,10 @@ class AccessLog(Shape):
         """None unless the first of the lines, or half of them, start like those of such a log."""
         starts = [re.match(f'({_WHO}) {_TIME} "', line[:2000]) for line in lines]
         found = [start for start in starts if start]
-        if not found or not (starts[0] or 2 * len(found) >= len(lines)):
+        is_cut_first = 2 * len(found) >= len(lines) and not re.fullmatch(
+            _HEADER, "".join(lines[:1])
+        )
+        if not found or not (starts[0] or is_cut_first):
             return None
         rests = [start.string[start.end() :] for start in found]
 

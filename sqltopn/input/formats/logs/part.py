@@ -34,7 +34,7 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import render
 
 _OPENING, _TELLING_LINES = 2**16, 40
-_OTHER_LOGS = "For a log of another format, see --pattern."
+_OTHER_LOGS = "For a log of another format, see --pattern; for a table, give its --delimiter."
 
 
 @dataclass(frozen=True, kw_only=True)
