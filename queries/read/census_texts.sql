@@ -5,7 +5,7 @@
 WITH texts AS (SELECT file, position, $clean AS example, cells FROM ($counts)),
 shaped AS (SELECT *, $shape AS cell FROM texts WHERE example IS NOT NULL)
 SELECT file, position, cell, min(example) AS example, sum(cells) AS cells,
-    sum(cells * CASE WHEN cell = example OR contains(cell, ':') THEN 1 ELSE
+    sum(cells * CASE WHEN cell = example OR contains(cell, ':') OR strlen(example) >= 20 THEN 1 ELSE
         CAST(regexp_replace(example, '[^0-9]', '', 'g') AS DOUBLE)
         / CAST(regexp_replace(cell, '[^0-9]', '', 'g') AS DOUBLE) END) AS weight
 FROM shaped

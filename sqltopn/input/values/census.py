@@ -21,6 +21,9 @@ _CODE = (
 )
 # With a second point, it could be a date or an address.
 _ONE_POINT = "[^0-9A-Za-z]*[0-9,]+[.]?[0-9,]*[^0-9A-Za-z]*"
+# Ids come by the million. Neither of these could be a date.
+_SERIAL = "[A-Za-z]+[-_]?[0-9]{5,}"
+_HEX_ID = "(?i)[0-9a-f][-0-9a-f]*[0-9][a-df][-0-9a-f]*[0-9][-0-9a-f]*"
 _MINUTES = ":[0-9][0-9](?:([.][0-9])[0-9]*)?"
 _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
@@ -75,9 +78,10 @@ def _shape(text: str) -> str:
     """A text with the same category and traits that many cells share: 12.50 becomes 99.90."""
     shapes = {
         f"contains({text}, ':')": rf"regexp_replace({text}, '{_MINUTES}', ':00\1', 'g')",
-        f"strlen({text}) < 20 AND regexp_full_match({text}, '{_ONE_POINT}')": (
+        f"strlen({text}) < 20 AND regexp_full_match({text}, '{_ONE_POINT}|{_SERIAL}')": (
             f"regexp_replace({text}, '[1-8]', '9', 'g')"
         ),
+        f"strlen({text}) >= 20 AND regexp_full_match({text}, '{_HEX_ID}')": "'9a9'",
     }
     return case(shapes, text)
 
