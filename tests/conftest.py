@@ -1,5 +1,6 @@
 """Fixtures that every test module can use."""
 
+import compileall
 import logging
 import random
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ import pytest
 from dask_cluster import running_cluster
 from hypothesis import settings
 
+import sqltopn
 from sqltopn import JobOptions
 from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.runtime.tuning import TUNING, Tuning
@@ -22,6 +24,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "seeds(count): run once for each seed, given `chance`")
+    # Hundreds of tests start the command, which is slow if Python may not write bytecode itself.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(sqltopn.__path__[0], quiet=1)
 
 
 def pytest_generate_tests(metafunc):

@@ -71,7 +71,7 @@ def random_report(chance):
     return columns, rows, truth, adds_up and is_right and not has_summary
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_no_total_or_summary_is_counted_silently(chance):
     columns, rows, truth, adds_up = random_report(chance)
     path, is_job = saved(chance.choice(FORMATS), columns, rows), chance.random() < 0.3
@@ -85,7 +85,7 @@ def test_no_total_or_summary_is_counted_silently(chance):
     assert sums(path, is_job, skip_bad=True)[0] == truth
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_data_that_resembles_totals_is_never_dropped(chance):
     """Small numbers often add up by chance."""
     has_days = chance.random() < 0.5

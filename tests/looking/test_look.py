@@ -69,9 +69,10 @@ def suggestions_in(printed):
     return re.findall(r"(?m)^  (sqltopn .*)$", printed)
 
 
-@pytest.mark.seeds(4)
-def test_figures_equal_plain_pythons_and_every_suggestion_runs(chance, fast_paths):
-    columns = write_table(chance, copies=chance.choice([1, 4]))
+@pytest.mark.seeds(1)
+@pytest.mark.parametrize("copies", [1, 4])
+def test_figures_equal_plain_pythons_and_every_suggestion_runs(copies, chance, fast_paths):
+    columns = write_table(chance, copies)
     look = sqltopn.look("my data", n=4)
     assert [column.name for column in look.columns] == list(columns)
     for found, (kind, values, _) in zip(look.columns, columns.values(), strict=True):

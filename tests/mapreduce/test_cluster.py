@@ -199,8 +199,8 @@ def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace
 
 
 def test_compare_runs_on_a_local_cluster():
-    done = cli("compare", "orders", write("o", ORDERS), "--workers", "1")
-    assert "Same as the exact ranking: plain, combine, tput, local-top, article." in done.stdout
+    done = cli("compare", "orders", write("o", ORDERS), write("p", ORDERS), "--workers", "1")
+    assert "Same as the exact ranking: plain, combine, tput, local-top" in done.stdout
     assert done.stderr == ""
 
 

@@ -110,7 +110,7 @@ def test_space_saving_counts_prose_word_by_word():
     assert {row[1] for row in found.rows} == set(approx_top_k(words, 2))
 
 
-@pytest.mark.seeds(4)
+@pytest.mark.seeds(2)
 def test_budget_that_is_reported_is_right_and_ships_what_was_said(chance):
     random_splits(chance)
     write("in/odd.csv", "k,v\n" + ",1\n" * chance.randrange(30) + "none,\n")

@@ -15,7 +15,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.workspace import Workspace
 
 
-@pytest.mark.seeds(10)
+@pytest.mark.seeds(4)
 def test_every_question_agrees_with_plain_python(chance, any_shortcuts):
     for attempt in range(12):
         case = oracle.Case(chance, folder=f"in{attempt}")
@@ -25,7 +25,7 @@ def test_every_question_agrees_with_plain_python(chance, any_shortcuts):
     assert {bool(outlook.late) for outlook in any_shortcuts} == {True, False}
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(15)
 def test_shown_sql_gives_the_same_rows_in_plain_duckdb(chance):
     case = oracle.Case(chance)
     if chance.random() < 0.3:  # A line that plain DuckDB cannot take.

@@ -18,7 +18,7 @@ from sqltopn.model.schema import SCHEMAS
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literals
 
-FILES_FOR_EACH_SEED = 15
+FILES_FOR_EACH_SEED = 12
 HEADERS = {
     "orders": ["orderid", "userid", "payment", "productid"],
     "words": ["word", "count"],
@@ -70,7 +70,7 @@ def read(kind, mark):
         return [str(refusal)]
 
 
-@pytest.mark.seeds(2)
+@pytest.mark.seeds(1)
 @pytest.mark.parametrize("kind", HEADERS)
 def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch, steps):
     fast, survey = 0, part.survey

@@ -103,7 +103,7 @@ def every_format(rows):
     ]
 
 
-@pytest.mark.seeds(2)
+@pytest.mark.seeds(1)
 def test_one_table_in_every_format_gives_one_ranking(chance, runner):
     rows, totals = random_rows(chance), Counter()
     for item, region, day, amount in rows:

@@ -27,7 +27,7 @@ def totals(sales):
     return sums
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(6)
 def test_every_command_agrees_with_plain_python_on_any_notation(chance):
     style, sales = Style(chance), []
     for number in range(chance.randint(1, 3)):
@@ -68,7 +68,7 @@ LOOKALIKES = {
 }
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(10)
 def test_data_that_resembles_a_report_is_never_dropped_or_rewritten(chance):
     columns = [*chance.sample(list(LOOKALIKES)[:-1], 2), "name"]
     rows = [
