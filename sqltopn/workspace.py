@@ -16,7 +16,6 @@ from sqltopn.input.dataset import require_fitting_options
 from sqltopn.input.lookup_files import find_lookups
 from sqltopn.input.sources import Source, find_source
 from sqltopn.model.account import Account
-from sqltopn.model.look import Look, LookOptions
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, Rows
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
     from sqltopn.looking.spelling import Spelling
     from sqltopn.model.jobs import Comparison, JobResult
+    from sqltopn.model.look import Look, LookOptions
     from sqltopn.output.writers.base import AnyResult
 
 
@@ -58,8 +58,8 @@ class Workspace:
         WRITERS[self._target.format].require(is_ranked)
 
     def look(
-        self, files: Files | Source, options: LookOptions, spell: "Spelling | None" = None
-    ) -> Look:
+        self, files: Files | Source, options: "LookOptions", spell: "Spelling | None" = None
+    ) -> "Look":
         """Unless told how to `spell` its suggestions, it writes them for a terminal."""
         from sqltopn.looking.look import look
         from sqltopn.looking.spelling import for_a_terminal
@@ -190,6 +190,8 @@ class Workspace:
         return result
 
     def write(self, result: "AnyResult") -> None:
+        from sqltopn.model.look import Look
+
         self.require_format(is_ranked=not isinstance(result, Rows | Look))
         self._check_targets([], ())
         self._send(result)

@@ -1,13 +1,18 @@
 """The entry point. It loads nothing until Ctrl-C can be caught."""
 
+import gc
 import os
 import signal
 import sys
 from contextlib import suppress
 from typing import NoReturn
 
+# Loading modules and describing files make many objects and little garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))

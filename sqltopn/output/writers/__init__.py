@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
-from sqltopn.model.look import Look
 from sqltopn.model.options import refuse_url
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
@@ -72,8 +71,11 @@ def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
     elif isinstance(result, Ranking):
         writer.ranking(result, sink)
         sink.notices.extend(() if writer.for_people else result.unequal_spans)
-    elif isinstance(result, Look):
-        writer.look(result, sink)
     else:
-        writer.comparison(result, sink)
+        from sqltopn.model.look import Look  # Most runs need not load it.
+
+        if isinstance(result, Look):
+            writer.look(result, sink)
+        else:
+            writer.comparison(result, sink)
     return sink.notices

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
-from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison
+    from sqltopn.model.look import Look
 
     AnyResult = Rows | Ranking | Comparison | Look
 
@@ -43,7 +43,7 @@ class Writer(ABC):
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking.rows, sink)
 
-    def look(self, look: Look, sink: Sink) -> None:
+    def look(self, look: "Look", sink: Sink) -> None:
         from sqltopn.output.look_words import as_rows
 
         self.rows(as_rows(look, sink.engine), sink)

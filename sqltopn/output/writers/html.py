@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison
+    from sqltopn.model.look import Look
 
 
 class Html(Writer):
@@ -23,7 +23,7 @@ class Html(Writer):
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking, sink)
 
-    def look(self, look: Look, sink: Sink) -> None:
+    def look(self, look: "Look", sink: Sink) -> None:
         self.rows(look, sink)
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from sqltopn.model.look import Look
 from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Frame, Sink
@@ -17,6 +16,7 @@ from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison, Verdict
+    from sqltopn.model.look import Look
 
 
 class Json(Writer):
@@ -26,7 +26,7 @@ class Json(Writer):
     def rows(self, rows: Rows, sink: Sink) -> None:
         sink.lines(_objects(rows.relation), Frame("[\n  ", ",\n  ", "\n]\n", empty="[]\n"))
 
-    def look(self, look: Look, sink: Sink) -> None:
+    def look(self, look: "Look", sink: Sink) -> None:
         sink.text([to_json(look.dicts()) + "\n"])
 
     def comparison(self, comparison: "Comparison", sink: Sink) -> None:
@@ -40,7 +40,7 @@ class JsonLines(Writer):
     def rows(self, rows: Rows, sink: Sink) -> None:
         sink.lines(_objects(rows.relation), Frame())
 
-    def look(self, look: Look, sink: Sink) -> None:
+    def look(self, look: "Look", sink: Sink) -> None:
         sink.text(to_json(entry, indent=None) + "\n" for entry in look.dicts())
 
 

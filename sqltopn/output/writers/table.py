@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sqltopn.model.look import Look
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.grid import Grid
@@ -14,6 +13,7 @@ from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import Comparison
+    from sqltopn.model.look import Look
 
 
 class Table(Writer):
@@ -27,7 +27,7 @@ class Table(Writer):
 
         sink.text(ranking_chunks(ranking, sink.screen), escaped=True)
 
-    def look(self, look: Look, sink: Sink) -> None:
+    def look(self, look: "Look", sink: Sink) -> None:
         from sqltopn.output.looks import look_lines
 
         sink.text(["\n".join(look_lines(look, sink.screen)) + "\n"], escaped=True)
