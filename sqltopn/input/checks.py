@@ -147,7 +147,9 @@ class RowChecks:
         """The same for the key of a kind whose every row has a digit, in which it must show too."""
         text = key.text
         first_is_digit = [f"{text} >= '{pad}0' AND {text} < '{pad}:'" for pad in (" ", "")]
-        has_digit = f"regexp_matches({text}, '[0-9]') AND {self._is_no_name(text)}"
+        has_digit = f"regexp_matches({text}, '[0-9]')"
+        if any(re.search("[0-9]", name) for name in self._header_names):
+            has_digit += f" AND {self._is_no_name(text)}"
         return [*first_is_digit, has_digit] if min(self._header_names) >= ":" else [has_digit]
 
     def _is_no_name(self, text: str) -> str:
