@@ -56,8 +56,10 @@ def unpack(engine: Engine, parcels: Sequence[Parcel]) -> str:
     return f"read_parquet({paths}, hive_partitioning = false)"
 
 
-def write_parquet(rows: Relation, path: Path) -> None:
-    rows.engine.rows(render("write/parquet", rows=_storable(rows), path=literal(str(path))))
+def write_parquet(rows: Relation, path: Path, note: str = "") -> None:
+    metadata = f", KV_METADATA {{notes: {literal(note)}}}" if note else ""
+    names = {"rows": _storable(rows), "path": literal(str(path)), "metadata": metadata}
+    rows.engine.rows(render("write/parquet", **names))
 
 
 def _storable(rows: Relation) -> str:

@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import oracle
 import pytest
@@ -107,3 +108,10 @@ def test_check_needs_rows_that_count_in_several_splits():
     packed = write("orders.gz", gzip.compress(ORDERS.encode()))
     done = cli("compare", "orders", packed, "--splits", "3", "--check", status=2)
     assert "article has only one split" in done.stderr
+
+
+@pytest.mark.parametrize("suffix", ["md", "parquet", "txt", "html"])
+def test_inexact_result_says_so_inside_its_file(suffix):
+    result = sqltopn.map_reduce("orders", write("o", ORDERS), strategy="count-min")
+    result.write(path := Path(f"top.{suffix}"))
+    assert b"Not exact: computed by count-min." in path.read_bytes()

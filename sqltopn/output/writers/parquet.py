@@ -2,7 +2,7 @@
 
 from itertools import compress
 
-from sqltopn.model.results import Rows
+from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.parcels import write_parquet
@@ -14,7 +14,10 @@ class Parquet(Writer):
     name, suffixes, needs_file = "parquet", (".parquet",), True
     reads_once = True
 
-    def rows(self, rows: Rows, sink: Sink) -> None:
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        self.rows(ranking.rows, sink, ranking.caveat)
+
+    def rows(self, rows: Rows, sink: Sink, caveat: str = "") -> None:
         relation, types = rows.relation, rows.relation.types()
         if zoned := [name for name, kind in types.items() if kind == "TIMESTAMP WITH TIME ZONE"]:
             sink.notices.append(
@@ -24,7 +27,7 @@ class Parquet(Writer):
         if sums:
             relation = _narrowed(relation, sums)
         with sink.file() as draft:
-            write_parquet(relation, draft)
+            write_parquet(relation, draft, caveat)
 
 
 def _narrowed(rows: Relation, sums: list[str]) -> Relation:
