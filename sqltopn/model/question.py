@@ -126,11 +126,6 @@ class Question:
         return has_periods and any(_is_previous(given) for given in self.against)
 
     @property
-    def is_against_span_before(self) -> bool:
-        """A period in --per goes before --last, which then only filters."""
-        return self.is_against_previous and not any(map(ends_in_period, self.per))
-
-    @property
     def earlier_paths(self) -> Sequence[Input]:
         if self.is_against_previous:
             if len(self.against) > 1:

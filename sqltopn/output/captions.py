@@ -46,14 +46,15 @@ def value_name(question: Question) -> str:
     return f"{ordinal(int(rank)) if rank.isdecimal() else rank + 'th'} percentile of {column}"
 
 
-def subtitle(question: Question) -> str:
+def subtitle(ranking: RankingFacts) -> str:
     """The rest of the question. It is empty if the title says it all."""
+    question = ranking.question
     conditions = [" ".join(condition.split()) for condition in question.conditions]
     if len(conditions) > 1:
         conditions = [f"({condition})" for condition in conditions]
-    is_by_period = question.is_against_previous and not question.is_against_span_before
+    is_by_period = bool(question.against) and not ranking.earlier
     parts = {
-        _recent(question): question.last,
+        _recent(question, question.is_against_previous and not is_by_period): question.last,
         "each period against the one before": is_by_period,
         f"only the {plural(question.groups or 0, 'largest group')}": question.groups,
         f"only rows where {' and '.join(conditions)}": conditions,
@@ -67,12 +68,12 @@ def subtitle(question: Question) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _recent(question: Question) -> str:
+def _recent(question: Question, with_previous: bool) -> str:
     if not question.last:
         return ""
     _, length, period = Last.parse(question.last)
     span = plural(length, period).removeprefix("1 ")
-    against = f" against the {span} before" * question.is_against_span_before
+    against = f" against the {span} before" * with_previous
     return f"the last {span}{against}"
 
 
@@ -109,7 +110,7 @@ def footer(columns: Columns) -> Iterator[str]:
 def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
     read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
-    if earlier and question.earlier_paths:
+    if earlier and not question.is_against_previous:
         read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}"
     if question.last:
         yield f"{read}."

@@ -117,3 +117,19 @@ def test_changes_that_are_equal_tie_though_their_averages_are_rounded():
     found = top(text, avg="n", last="day:month", against="previous", movers=True)
     assert [row[0] for row in found.rows] == [1, 1]
     assert top(text, measure="sum(n)/3*3").rows == [(1, "y", 3), (2, "x", 1)]
+
+
+@pytest.mark.parametrize(
+    ("asked", "subtitle"),
+    [
+        ({"last": "day:2months"}, "The last 2 months against the 2 months before"),
+        ({"per": "day:month"}, "Each period against the one before"),
+        (
+            {"last": "day:2months", "per": "day:month"},
+            "The last 2 months; each period against the one before",
+        ),
+    ],
+)
+def test_page_says_what_is_compared(asked, subtitle):
+    top(against="previous", **asked).write("top.html")
+    assert f">{subtitle}<" in Path("top.html").read_text()

@@ -23,7 +23,7 @@ _INTRODUCTION = (
 def comparison_html(comparison: Comparison) -> Iterator[str]:
     question, shown = comparison.question, verdicts.worth_showing(comparison)
     heading = tag("h1", text(captions.title(question))) + "\n"
-    heading += paragraphs([captions.subtitle(question)], "quiet")
+    heading += paragraphs([captions.subtitle(comparison.facts)], "quiet")
     heading += paragraphs(
         [verdicts.headline(comparison)], f"headline {'right' if comparison.matches else 'wrong'}"
     )

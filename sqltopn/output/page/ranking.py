@@ -29,7 +29,7 @@ def ranking_html(ranking: Ranking) -> Iterator[str]:
     common = common_scale(table.scales)
 
     heading = tag("h1", text(captions.title(question))) + "\n"
-    heading += paragraphs([captions.subtitle(question)], "quiet")
+    heading += paragraphs([captions.subtitle(ranking)], "quiet")
     yield tag("header", heading + paragraphs([ranking.caveat], "caveat")) + "\n"
     if not table.scales:
         yield paragraphs([captions.NO_KEYS])

@@ -75,7 +75,7 @@ def of_ranking(ranking: Ranking) -> Chart:
     bar = _change if of_change else _bar
     return Chart(
         captions.title(question),
-        captions.subtitle(question),
+        captions.subtitle(ranking),
         ranking.caveat,
         captions.account(columns),
         [
@@ -166,7 +166,7 @@ def of_comparison(comparison: Comparison) -> Chart:
         panels.append(panel(verdicts.side_name(verdict), verdicts.entries(comparison, verdict)))
     return Chart(
         captions.title(question),
-        captions.subtitle(question),
+        captions.subtitle(comparison.facts),
         verdicts.warning(comparison),
         verdicts.account(comparison),
         panels if comparison.exact else [],

@@ -40,7 +40,7 @@ def write_ranking(ranking: Ranking, sink: Sink) -> None:
     ranking, columns = for_people(ranking)
     question, sheet = ranking.question, Sheet(ranking.relation, sink, columns.roles)
     title = captions.title(question)
-    notes = [title, captions.subtitle(question), ranking.caveat, *captions.account(columns)]
+    notes = [title, captions.subtitle(ranking), ranking.caveat, *captions.account(columns)]
     with _workbook(sheet, notes, sink) as book:
         book.set_properties({"title": title})
         name = "Ranking (not exact)" if ranking.caveat else "Ranking"
@@ -53,7 +53,11 @@ def write_ranking(ranking: Ranking, sink: Sink) -> None:
 def write_comparison(comparison: Comparison, sink: Sink) -> None:
     question, columns = comparison.question, verdicts.columns_of(comparison)
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
-    notes = [captions.title(question), captions.subtitle(question), verdicts.headline(comparison)]
+    notes = [
+        captions.title(question),
+        captions.subtitle(comparison.facts),
+        verdicts.headline(comparison),
+    ]
     notes.append(verdicts.caveat(comparison))
     notes += [f"{v.strategy}: {note}" for v in comparison.verdicts for note in verdicts.remarks(v)]
     if tried := [v.strategy for v in comparison.verdicts if v.trials]:
