@@ -155,7 +155,8 @@ def test_first_period_has_nothing_to_compare_and_groups_keep_their_order():
     for suffix in ("html", "svg", "xlsx"):
         result.write(f"top.{suffix}")
     assert re.findall("march|february", Path("top.html").read_text()) == ["march", "february"]
-    assert svg_texts("top.svg")[3:11] == [
+    assert "Each period against the one before" in svg_texts("top.svg")[:4]
+    assert svg_texts("top.svg")[4:12] == [
         *("march", "a", "-0.125, from 0.248 (▼ -0.373, -150.4%)", "b", "NULL, from -0.125"),
         *("february", "a", "0.248"),
     ]
