@@ -9,6 +9,7 @@ from sqltopn.input.trouble import Cause, Trouble
 from sqltopn.input.values.base import without_point_zero
 from sqltopn.input.values.floating import FLOATING, text_without_nan
 from sqltopn.input.values.stored import Category, in_one_spelling
+from sqltopn.input.values.text import in_lower_case
 from sqltopn.model.account import MOST_EXAMPLES, Unmatched
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel
@@ -52,7 +53,7 @@ def key_of(join: Join, column: Column, text: str, drops_point_zero: bool) -> str
         text = case({has_places: in_one_spelling(text, Category.NUMBER)}, text)
     elif join.spelled_as in (Category.DATE, Category.BOOLEAN):
         text = in_one_spelling(text, join.spelled_as)
-    return f"replace(lower({text}), 'ς', 'σ')" if join.ignores_case else text
+    return in_lower_case(text) if join.ignores_case else text
 
 
 def joined(

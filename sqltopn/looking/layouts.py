@@ -7,6 +7,7 @@ from sqltopn.input.dataset import Dataset
 from sqltopn.input.formats.base import Part
 from sqltopn.input.formats.delimited.part import Delimited
 from sqltopn.input.formats.text_part import TextPart
+from sqltopn.model.account import first_and_others
 from sqltopn.model.numbers import plural
 
 # Any other format is called after its class.
@@ -28,14 +29,10 @@ def sentences(dataset: Dataset) -> list[str]:
         layouts.setdefault(", ".join(_facts(part, dataset)), []).append(name)
     if len(layouts) == 1:
         return [f"{layout}." for layout in layouts]
-    found = [f"{_some(names)}: {layout}." for layout, names in layouts.items()]
+    found = [f"{first_and_others(names)}: {layout}." for layout, names in layouts.items()]
     if len(found) > _MOST_LAYOUTS + 1:
         found[_MOST_LAYOUTS:] = [f"The other files have {len(found) - _MOST_LAYOUTS:,} layouts."]
     return found
-
-
-def _some(names: list[str]) -> str:
-    return names[0] + (f" and {plural(len(names) - 1, 'other file')}" if names[1:] else "")
 
 
 def _facts(part: Part, dataset: Dataset) -> Iterator[str]:

@@ -54,20 +54,20 @@ def look(engine: Engine, source: Source, options: LookOptions, spell: Spelling) 
         return Reading(tables.list_tables(engine, source, source.files[0], lists, spell), account)
     files = Files(source.schema.kind, source.paths, source.options)
     where = {"where": list(options.where)} if options.where else {}
-    size = source.options.ngram if source.schema.unit is Unit.WORD else 1
+    unit, is_no_table = source.schema.unit, _is_no_table(dataset, counts.rows)
+    ideas = [] if is_no_table else ideas_for(dataset, columns, counts.kept)
     found = Look(
         _name(source, dataset),
         columns,
         rows_read=counts.rows,
         rows_matched=counts.kept,
-        unit=f"{size}-gram" if size > 1 else str(source.schema.unit),
+        unit=source.options.word_name if unit is Unit.WORD else str(unit),
         where=options.where,
         reading=layouts.sentences(dataset),
-        notices=(*account.notices, *_doubts(source, dataset, counts.rows)),
+        notices=(*account.notices, *[_NO_TABLE] * is_no_table, *_doubts(source, dataset)),
         suggestions=[
             Suggestion(idea.purpose, spell(Call("top", files, {**idea.options, **where})))
-            for idea in ideas_for(dataset, columns, counts.kept)
-            if not _is_no_table(dataset, counts.rows)
+            for idea in ideas
         ],
     )
     return Reading(found, account)
@@ -116,10 +116,8 @@ def _name(source: Source, dataset: Dataset) -> str:
     return plural(len(names), "file")
 
 
-def _doubts(source: Source, dataset: Dataset, rows: int) -> Iterator[str]:
+def _doubts(source: Source, dataset: Dataset) -> Iterator[str]:
     """What the reader would say only to a question."""
-    if _is_no_table(dataset, rows):
-        yield _NO_TABLE
     try:
         dataset.require_headers(named=())
     except InputError as doubt:

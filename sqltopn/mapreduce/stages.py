@@ -15,7 +15,7 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
-from sqltopn.ranking.plan import SPLIT_NUMBER, Plan
+from sqltopn.ranking.plan import SPLIT_NUMBER, Plan, same_keys
 from sqltopn.ranking.top import items_of, split_keys, store_partials, summarize
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
@@ -193,8 +193,7 @@ def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:
 
 
 def same_key(plan: Plan) -> str:
-    """A join of `mine` and `theirs` in which the missing key is a key too."""
-    return " AND ".join(f"mine.{key} IS NOT DISTINCT FROM theirs.{key}" for key in plan.keys)
+    return same_keys("mine", "theirs", plan.keys)
 
 
 def sql_number(number: Number) -> str:

@@ -1,7 +1,7 @@
 """What became of the lines that were not counted."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -82,7 +82,10 @@ class Account:
         # Totals come last, whether the files were read together or one by one.
         for skip in sorted(self.skips, key=lambda skip: skip.kind == "totals"):
             by_kind.setdefault(skip.kind, []).append(skip)
-        notices = [f"{_some(skips)}: skipped {_what(skips)}" for skips in by_kind.values()]
+        notices = [
+            f"{first_and_others([skip.file for skip in skips])}: skipped {_what(skips)}"
+            for skips in by_kind.values()
+        ]
         if self.repeated_headers:
             notices.append(f"skipped {plural(self.repeated_headers, 'repeated header line')}")
         if self.missing:
@@ -135,6 +138,6 @@ def _what(skips: list[Skip]) -> str:
     return f"{plural(lines, 'line')} {skips[0].what}" if lines else skips[0].what
 
 
-def _some(skips: list[Skip]) -> str:
-    others = len({skip.file for skip in skips}) - 1
-    return skips[0].file + (f" and {plural(others, 'other file')}" if others else "")
+def first_and_others(files: Sequence[str]) -> str:
+    others = len(set(files)) - 1
+    return files[0] + (f" and {plural(others, 'other file')}" if others else "")

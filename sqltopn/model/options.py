@@ -86,6 +86,11 @@ class ReadOptions:
             raise UsageError(f"--encoding: no text encoding is called {self.encoding!r}") from None
 
     @property
+    def word_name(self) -> str:
+        """What one counted run of words is called."""
+        return f"{self.ngram}-gram" if self.ngram > 1 else "word"
+
+    @property
     def skipping(self) -> bool:
         return self.skip_bad or self.rejects is not None
 

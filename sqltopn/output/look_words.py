@@ -6,10 +6,10 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqltopn.model.look import ColumnLook, Look
+from sqltopn.model.look import ColumnLook, Look, TableLook
 from sqltopn.model.numbers import places_in, plain_number, plural
 from sqltopn.model.results import Rows
-from sqltopn.output.captions import BLANK
+from sqltopn.output import captions
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 
@@ -24,6 +24,10 @@ def size(look: Look) -> str:
     return f"{plural(look.rows_read, look.unit)}, {plural(len(look.columns), 'column')}"
 
 
+def table_size(table: TableLook) -> str:
+    return f"{plural(table.rows or 0, 'row')}, {plural(len(table.columns), 'column')}"
+
+
 def reading(look: Look) -> Iterator[str]:
     yield from look.reading
     if look.where:
@@ -32,7 +36,7 @@ def reading(look: Look) -> Iterator[str]:
 
 
 def notes(look: Look) -> list[str]:
-    return [f"Note: {notice.removesuffix('.')}." for notice in look.notices]
+    return captions.notes(notice.removesuffix(".") for notice in look.notices)
 
 
 def summary(look: Look) -> Iterator[str]:
@@ -77,7 +81,7 @@ def _alike(values: Sequence[Any]) -> list[str]:
             return clock + "Z" * bool(value.tzinfo)
         if isinstance(value, Decimal) and 0 < places <= 2 == -int(value.as_tuple().exponent):
             return f"{value:f}"
-        return _plain(value) or BLANK
+        return _plain(value) or captions.BLANK
 
     return list(map(text, values))
 

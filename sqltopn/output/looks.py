@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from sqltopn.model.look import ColumnLook, Look
-from sqltopn.model.numbers import plural
 from sqltopn.output import look_words as words
 from sqltopn.output.grid import GAP
-from sqltopn.output.text import BOLD, CYAN, DIM, Screen, cell_len, fit, safe_cell, widest
+from sqltopn.output.text import BOLD, CYAN, DIM, Screen, block_bar, cell_len, fit, safe_cell, widest
 
 _USUAL_WIDTH, _NARROWEST = 80, 60
 _YELLOW = "33"
 _INDENT = "  "
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _SHORTEST_BAR, _LONGEST_BAR = 6, 20
 _LONGEST_VALUE = 60
 _LEFT_HEADINGS = "column", "type", "missing", "distinct"
@@ -44,9 +42,8 @@ def _tables(look: Look, screen: Screen, width: int) -> Iterator[str]:
     names = [safe_cell(table.name) for table in look.tables]
     longest = min(widest(names), width // 2)
     for name, table in zip(names, look.tables, strict=True):
-        size = f"{plural(table.rows or 0, 'row')}, {plural(len(table.columns), 'column')}"
         padding = " " * (longest - cell_len(name)) + GAP
-        yield screen.paint(name, BOLD) + ("" if table.note else padding + size)
+        yield screen.paint(name, BOLD) + ("" if table.note else padding + words.table_size(table))
         if table.note:
             yield from _note(table.note, screen, width)
         else:
@@ -117,8 +114,7 @@ class _Panes:
 
     def _common(self, value: str, rows: int) -> str:
         """A full bar stands for all rows."""
-        eighths = max(1, round(8 * self._bar * rows / self._look.rows_matched))
-        bar = "█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()
+        bar = block_bar(max(1, round(8 * self._bar * rows / self._look.rows_matched)))
         cells = fit(safe_cell(value), self._value), fit(words.count(rows), self._count, right=True)
         return GAP.join([*cells, self._screen.paint(bar, CYAN)])
 

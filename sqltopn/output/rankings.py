@@ -8,12 +8,11 @@ from sqltopn.model.results import Ranking, Role
 from sqltopn.output.captions import footer
 from sqltopn.output.columns import for_people
 from sqltopn.output.grid import GAP, Grid
-from sqltopn.output.text import CYAN, DIM, Screen
+from sqltopn.output.text import CYAN, DIM, Screen, block_bar
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import identifier
 
 _LONGEST_BAR, _SHORTEST_BAR = 30, 8
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
@@ -43,5 +42,5 @@ def ranking_chunks(ranking: Ranking, screen: Screen) -> Iterator[str]:
 def _bar(value: Number | None, largest: Number | None, room: int) -> str:
     if not value or not largest or room < _SHORTEST_BAR // 2:
         return ""
-    full, eighths = divmod(max(1, round(abs(float(value) / float(largest)) * room * 8)), 8)
-    return "░" * max(full, 1) if value < 0 else "█" * full + _EIGHTHS[eighths].strip()
+    eighths = max(1, round(abs(float(value) / float(largest)) * room * 8))
+    return "░" * max(eighths // 8, 1) if value < 0 else block_bar(eighths)

@@ -74,3 +74,8 @@ class Screen(NamedTuple):
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and text.strip() else text
+
+
+def block_bar(eighths: int) -> str:
+    """So many eighths of a character long."""
+    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()

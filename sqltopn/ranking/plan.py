@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.input.fields import GROUP, Field
+from sqltopn.input.values.text import in_lower_case
 from sqltopn.model.formulas import Call
 from sqltopn.model.periods import Period
 from sqltopn.model.question import Measure, Question
@@ -188,8 +189,7 @@ class Plan:
         return f"{self._folded(text) if name in [*self.keys, *caseless] else text} AS {name}"
 
     def _folded(self, text: str) -> str:
-        """Greek has two small forms of one capital, and lower() knows only the first."""
-        return f"replace(lower({text}), 'ς', 'σ')" if self.question.ignore_case else text
+        return in_lower_case(text) if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> list[str]:
         """Records that are not kept, or not `when`, lose their keys, and so make one group."""
@@ -269,7 +269,7 @@ class Plan:
             "rank/groups",
             totals=totals,
             groups=self._finished(now, self.per, extras=()),
-            same_group=_same("mine", "theirs", self.per),
+            same_group=same_keys("mine", "theirs", self.per),
         )
 
     def _finished(self, partials: str, keys: Sequence[str], extras: Sequence[Value]) -> str:
@@ -317,7 +317,7 @@ class Plan:
             extras="".join(f", {extra}" for extra in extras),
             of_no_rows=ranked.of_no_rows,
             change=ranked.change("value", "previous").sql,
-            same_key=_same("now", "before", self.keys),
+            same_key=same_keys("now", "before", self.keys),
             partition=self.partition,
             order="value DESC NULLS LAST" if question.movers else self._value_order,
             min_rows=question.min_rows or 0,
@@ -380,6 +380,6 @@ def _grouped(source: str, groups: Sequence[str], rows: str, states: Sequence[str
     return render("rank/combine", source=source, groups=", ".join(groups), rows=rows, states=more)
 
 
-def _same(one: str, other: str, keys: Sequence[str]) -> str:
+def same_keys(one: str, other: str, keys: Sequence[str]) -> str:
     """A join in which the missing key is a key too."""
     return " AND ".join(f"{one}.{key} IS NOT DISTINCT FROM {other}.{key}" for key in keys)

@@ -154,7 +154,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
     )
     records_shown, shown, cut_ties = engine.row(coverage)
     rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
-    word = f"{source.options.ngram}-gram" if source.options.ngram > 1 else str(Unit.WORD)
+    word = source.options.word_name
     return Ranking(
         source.schema,
         plan.question,

@@ -121,6 +121,8 @@ def _refuse_markup(file: File, start: bytes) -> None:
 
 def _refuse_bare_values(file: File, start: bytes) -> None:
     """Its commas would pass for those of a table."""
+    if b"[" not in start:  # Most runs need not compile the pattern.
+        return
     text = start.decode("utf-8-sig", "ignore")
     ending = r'"[^"]*|\w*' if len(start) == START_BYTES else r"(?<=\])"
     if "," in text and re.fullmatch(rf"{_BARE_VALUES}(?:{ending})", text.rstrip()):

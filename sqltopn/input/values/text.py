@@ -76,3 +76,8 @@ def quoted_pattern(pattern: str) -> str:
 def pattern_of(text: str) -> str:
     """A pattern for DuckDB that matches just this text."""
     return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)
+
+
+def in_lower_case(text: str) -> str:
+    """Greek has two small forms of one capital, and lower() knows only the first."""
+    return f"replace(lower({text}), 'ς', 'σ')"

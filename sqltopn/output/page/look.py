@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sqltopn.model.look import ColumnLook, Look, TableLook
-from sqltopn.model.numbers import percent, plural
+from sqltopn.model.numbers import percent
 from sqltopn.output import look_words as words
 from sqltopn.output.page.markup import bar, paragraphs, tag, text
 from sqltopn.output.scales import Scale
@@ -30,8 +30,7 @@ def _suggestions(look: Look) -> str:
 
 
 def _table(table: TableLook) -> str:
-    size = f"{plural(table.rows or 0, 'row')}, {plural(len(table.columns), 'column')}"
-    facts = paragraphs([size]) + paragraphs([", ".join(table.columns)], "quiet")
+    facts = paragraphs([words.table_size(table)]) + paragraphs([", ".join(table.columns)], "quiet")
     return _card(table.name, "", _note(table.note) or facts)
 
 
