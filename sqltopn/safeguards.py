@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sqltopn.errors import OutputError
-from sqltopn.input.sources import Source
-from sqltopn.input.stores import store_of
 from sqltopn.model.options import refuse_url
+from sqltopn.reader.sources import Source
+from sqltopn.stores import store_of
 
 _WILDCARD = re.compile(r"[*?\[]")
 _NAME_IN_SQL = re.compile(

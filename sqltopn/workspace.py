@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING
 
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import require_fitting_options
-from sqltopn.input.lookup_files import find_lookups
-from sqltopn.input.sources import Source, find_source
+from sqltopn.lookups.files import find_lookups
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
@@ -26,6 +24,8 @@ from sqltopn.output.writers.json import to_json
 from sqltopn.output.writers.table import Table
 from sqltopn.ranking import top as exact
 from sqltopn.ranking.failures import failures_placed
+from sqltopn.reader.dataset import require_fitting_options
+from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
@@ -225,7 +225,7 @@ class Workspace:
     def _cached(self, source: Source, job: JobOptions | None = None) -> Source:
         if not self.cache:
             return source
-        from sqltopn.input.cache import ColumnCache
+        from sqltopn.cache import ColumnCache
 
         size = job.split_size if job else None
         return source._replace(cache=ColumnCache(self.engine, self.cache, source.files, size))

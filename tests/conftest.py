@@ -171,7 +171,7 @@ def s3(moto, monkeypatch):
         moto.store.put_object("bucket", key, content.encode() if type(content) is str else content)
         return f"s3://bucket/{key}"
 
-    monkeypatch.setattr("sqltopn.input.stores.remote.failures.PAUSES", (0, 0))
+    monkeypatch.setattr("sqltopn.stores.remote.failures.PAUSES", (0, 0))
     moto.store.reset()
     moto.store.create_bucket("bucket", "us-east-1")
     moto.log, moto.meddle, moto.put = [], None, put

@@ -10,12 +10,11 @@ from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_co
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.adhoc.usage import columns_used, is_definition
 from sqltopn.errors import InputError, QueryError, UsageError
-from sqltopn.input.sources import Source, find_source
-from sqltopn.input.stores.base import check_unchanged
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import Schema
+from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import NO_EXTENSIONS
@@ -29,6 +28,7 @@ from sqltopn.runtime.sql import (
     render,
     unique_names,
 )
+from sqltopn.stores.base import check_unchanged
 
 
 class Session:

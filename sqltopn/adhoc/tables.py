@@ -5,21 +5,21 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
-from sqltopn.input.cutting import Flow
-from sqltopn.input.dataset import Dataset, require_fitting_options
-from sqltopn.input.fields import FILE, Field, Fields, Form, Use
-from sqltopn.input.mixed import is_mixed
-from sqltopn.input.reader import Outcome, Reader, Reading
-from sqltopn.input.scan import Scan, no_rows
-from sqltopn.input.sources import Source, describe_source
-from sqltopn.input.trouble import Trouble
-from sqltopn.input.values.base import EmptyType
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Rows
+from sqltopn.reader.cutting import Flow
+from sqltopn.reader.dataset import Dataset, require_fitting_options
+from sqltopn.reader.reader import Outcome, Reader, Reading
+from sqltopn.reader.scan import Scan, no_rows
+from sqltopn.reader.sources import Source, describe_source
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
+from sqltopn.values.base import EmptyType
+from sqltopn.values.fields import FILE, Field, Fields, Form, Use
+from sqltopn.values.mixed import is_mixed
+from sqltopn.values.trouble import Trouble
 
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
 # Larger files are checked in one scan, and then read in place.

@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
-from sqltopn.input.columns import Column
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.fields import Field, Form
-from sqltopn.input.scan import Scan
-from sqltopn.input.values.base import MISSING, Cell, TextType, ValueType
-from sqltopn.input.values.numbers import NumberType
-from sqltopn.input.values.stored import Category, category_of
 from sqltopn.looking import strays
 from sqltopn.looking.counting import Counts
 from sqltopn.looking.figures import Figures, figures_of, with_types
 from sqltopn.looking.notations import notation_of
 from sqltopn.model.look import ColumnLook, TypeName
+from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.scan import Scan
+from sqltopn.values.base import MISSING, Cell, TextType, ValueType
+from sqltopn.values.columns import Column
+from sqltopn.values.fields import Field, Form
+from sqltopn.values.numbers import NumberType
+from sqltopn.values.stored import Category, category_of
 
 _TYPE_NAMES: dict[Category, TypeName] = {Category.NUMBER: "number", Category.DATE: "date"}
 

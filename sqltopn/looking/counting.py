@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqltopn.input.fields import FILE, Field, Form, Use
-from sqltopn.input.scan import Scan
 from sqltopn.ranking.plan import Plan, own_name
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.sql import case, render
 from sqltopn.runtime.tuning import trace
+from sqltopn.values.fields import FILE, Field, Form, Use
 
 _MOST_GROUPING_SETS = 16
 

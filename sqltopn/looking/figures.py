@@ -4,17 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqltopn.input import guessing
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.fields import Form
-from sqltopn.input.values.base import Cell, Notation, StoredType, TextType, ValueType
-from sqltopn.input.values.census import Profiles, census_of_counts
-from sqltopn.input.values.floating import FLOATING
-from sqltopn.input.values.stored import Category, category_of
 from sqltopn.looking.counting import Counts
 from sqltopn.model.look import Common
+from sqltopn.reader import guessing
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literals, render
+from sqltopn.values.base import Cell, Notation, StoredType, TextType, ValueType
+from sqltopn.values.census import Profiles, census_of_counts
+from sqltopn.values.fields import Form
+from sqltopn.values.floating import FLOATING
+from sqltopn.values.stored import Category, category_of
 
 # The names of the files that have each notation.
 _Notations = tuple[tuple[Notation, tuple[str, ...]], ...]

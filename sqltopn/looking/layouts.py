@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.formats.base import Part
-from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.formats.text_part import TextPart
+from sqltopn.formats.base import Part
+from sqltopn.formats.delimited.part import Delimited
+from sqltopn.formats.text_part import TextPart
 from sqltopn.model.account import first_and_others
 from sqltopn.model.numbers import plural
+from sqltopn.reader.dataset import Dataset
 
 # Any other format is called after its class.
 _FORMATS = {

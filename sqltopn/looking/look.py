@@ -6,13 +6,8 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from sqltopn.errors import InputError, without_credentials
-from sqltopn.input.dataset import Dataset, require_fitting_options
-from sqltopn.input.fields import Field, Form
-from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.reader import Reader, Reading
-from sqltopn.input.scan import Scan
-from sqltopn.input.several_tables import SeveralTables
-from sqltopn.input.sources import Source, describe_source, described_again
+from sqltopn.formats.delimited.part import Delimited
+from sqltopn.formats.several_tables import SeveralTables
 from sqltopn.looking import layouts, tables
 from sqltopn.looking.columns import Columns, look_at_columns
 from sqltopn.looking.counting import Counts, count_cells
@@ -28,7 +23,12 @@ from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.failures import failures_placed
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request
+from sqltopn.reader.dataset import Dataset, require_fitting_options
+from sqltopn.reader.reader import Reader, Reading
+from sqltopn.reader.scan import Scan
+from sqltopn.reader.sources import Source, describe_source, described_again
 from sqltopn.runtime.engine import Engine
+from sqltopn.values.fields import Field, Form
 
 _TIME_AND_WORD = r"\d\d:\d\d:\d\d[-+.,:\dZ\]]* +\S*[^\W\d]{3}"
 _NO_TABLE = (

@@ -1,11 +1,11 @@
 """A few words on how a column's values are written."""
 
-from sqltopn.input.columns import Column
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.values.base import Profile, Tally, ValueType, cells_of
-from sqltopn.input.values.dates import DateType
-from sqltopn.input.values.numbers import NumberType
 from sqltopn.model.numbers import plural
+from sqltopn.reader.dataset import Dataset
+from sqltopn.values.base import Profile, Tally, ValueType, cells_of
+from sqltopn.values.columns import Column
+from sqltopn.values.dates import DateType
+from sqltopn.values.numbers import NumberType
 
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 

@@ -3,18 +3,18 @@
 import shlex
 from collections.abc import Mapping
 
-from sqltopn.input.advice import on_unread_notation
-from sqltopn.input.columns import Column
-from sqltopn.input.formats.base import Part
-from sqltopn.input.scan import Scan, opened
-from sqltopn.input.trouble import Cause, Trouble
-from sqltopn.input.values import amounts, dates
-from sqltopn.input.values.base import ValueType
+from sqltopn.formats.base import Part
 from sqltopn.looking.counting import as_written
 from sqltopn.looking.figures import Figures
 from sqltopn.model.look import Stray
 from sqltopn.ranking.plan import own_name
+from sqltopn.reader.scan import Scan, opened
 from sqltopn.runtime.sql import literal
+from sqltopn.values import amounts, dates
+from sqltopn.values.advice import on_unread_notation
+from sqltopn.values.base import ValueType
+from sqltopn.values.columns import Column
+from sqltopn.values.trouble import Cause, Trouble
 
 
 def placed(scan: Scan, mixed: Mapping[str, Figures]) -> dict[str, Stray]:

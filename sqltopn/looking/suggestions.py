@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from sqltopn.input.dataset import Dataset
 from sqltopn.model.look import ColumnLook
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.sql import identifier
 
 # Names of columns, in words. The first that any column has is the best to add up.

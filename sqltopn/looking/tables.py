@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.reader import Reader
-from sqltopn.input.scan import Scan
-from sqltopn.input.sources import Source, describe_source
-from sqltopn.input.stores.base import File
 from sqltopn.looking.counting import count_cells
 from sqltopn.looking.spelling import Call, Spelling
 from sqltopn.model.look import ColumnLook, Look, Suggestion, TableLook
 from sqltopn.model.options import Files
+from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.reader import Reader
+from sqltopn.reader.scan import Scan
+from sqltopn.reader.sources import Source, describe_source
 from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
 
 _MOST_SUGGESTIONS = 3
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqltopn.errors import InputError, UsageError
-from sqltopn.input.sources import Source
 from sqltopn.mapreduce.budgets import with_trials
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.exact import exact_leaders
@@ -25,6 +24,7 @@ from sqltopn.mapreduce.traffic import Traffic
 from sqltopn.model.jobs import ONE_SPLIT, Comparison, Counters, Verdict
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 
 _REFERENCES = Strategy.TPUT, Strategy.COMBINE

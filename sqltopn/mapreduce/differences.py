@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqltopn.input.values.text import WHITESPACE
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.method import Doubt
 from sqltopn.mapreduce.standings import Standing
@@ -13,6 +12,7 @@ from sqltopn.model.numbers import Number, ordinal, plain_number
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
 from sqltopn.runtime.engine import Row
+from sqltopn.values.text import WHITESPACE
 
 
 @dataclass

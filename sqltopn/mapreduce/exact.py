@@ -4,9 +4,6 @@ It must not repeat their mistakes, so it uses neither their partial results nor 
 reads the files again, cuts them in other places, and deals out the keys by another hash.
 """
 
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.reader import Reader
-from sqltopn.input.scan import Scan
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.mapping import MapTask
 from sqltopn.mapreduce.stages import Advice, Mapped, SplitReport
@@ -14,6 +11,9 @@ from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import find_leaders, split_keys
+from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.reader import Reader
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain

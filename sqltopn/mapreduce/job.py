@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass, replace
 
-from sqltopn.input.growth import account_of_growth
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.mapping import Mapper, MapTask
 from sqltopn.mapreduce.resplitting import map_equal_splits
@@ -16,6 +15,7 @@ from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
+from sqltopn.reader.growth import account_of_growth
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, unpack
 

@@ -5,15 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqltopn.input import guessing
-from sqltopn.input.cutting import Flow, splits_of
-from sqltopn.input.formats.base import Part
-from sqltopn.input.lookup_joins import require_read
-from sqltopn.input.reader import Step, concerns_lookups, until_done, with_lookups_read
-from sqltopn.input.scan import Scan, sampler
-from sqltopn.input.sources import Source, described_again
-from sqltopn.input.trouble import Cause, Trouble
-from sqltopn.input.values.census import Profiles
+from sqltopn.formats.base import Part
+from sqltopn.lookups.joins import require_read
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Advice, Mapped, Read, SplitReport
@@ -23,8 +16,15 @@ from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import Plan, can_be_bounded
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.shortcuts import choose_shortcuts
+from sqltopn.reader import guessing
+from sqltopn.reader.cutting import Flow, splits_of
+from sqltopn.reader.reader import Step, concerns_lookups, until_done, with_lookups_read
+from sqltopn.reader.scan import Scan, sampler
+from sqltopn.reader.sources import Source, described_again
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
+from sqltopn.values.census import Profiles
+from sqltopn.values.trouble import Cause, Trouble
 
 # Planning a query takes as long as scanning a few MB, so small splits share one. With many keys,
 # each further split slows the grouping, so a task gets fewer bytes.

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.sources import Source
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.standings import Standing, Standings
@@ -13,6 +12,7 @@ from sqltopn.model.numbers import Number, ordinal, plural
 from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.plan import can_be_bounded
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Row
 
 

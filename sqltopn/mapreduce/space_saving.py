@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from sqltopn.input.sources import Source
 from sqltopn.mapreduce import fetching
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.method import (
@@ -20,6 +19,7 @@ from sqltopn.mapreduce.traffic import receive
 from sqltopn.model.numbers import ordinal
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import Parcel, pack, unpack
 from sqltopn.runtime.sql import render

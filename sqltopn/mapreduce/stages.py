@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqltopn.input import guessing
-from sqltopn.input.cutting import Flow
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.reader import Reader, Reading
-from sqltopn.input.scan import Scan
-from sqltopn.input.values.census import Profiles
-from sqltopn.input.values.numbers import decimal_type
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import SPLIT_NUMBER, Plan, same_keys
 from sqltopn.ranking.top import items_of, split_keys, store_partials, summarize
+from sqltopn.reader import guessing
+from sqltopn.reader.cutting import Flow
+from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.reader import Reader, Reading
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain, render
+from sqltopn.values.census import Profiles
+from sqltopn.values.numbers import decimal_type
 
 
 class Advice(NamedTuple):

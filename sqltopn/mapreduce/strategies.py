@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sqltopn.errors import JobError, UsageError, missing_extra
-from sqltopn.input.sources import Source
 from sqltopn.mapreduce.article.job import ARTICLE
 from sqltopn.mapreduce.count_min import COUNT_MIN
 from sqltopn.mapreduce.job import Job, start_job
@@ -21,6 +20,7 @@ from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Reuse
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 

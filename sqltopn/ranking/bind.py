@@ -5,15 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sqltopn.errors import SqltopnError, UsageError
-from sqltopn.input.dataset import Dataset, require_fitting_options
-from sqltopn.input.fields import FILE, Field, Form, Use
-from sqltopn.input.sources import (
-    Source,
-    describe_source,
-    described_again,
-    on_stop_words,
-    with_stop_words,
-)
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.periods import Last
@@ -22,7 +13,16 @@ from sqltopn.ranking import expressions, terms
 from sqltopn.ranking.plan import adds_up
 from sqltopn.ranking.request import Request
 from sqltopn.ranking.terms import Term
+from sqltopn.reader.dataset import Dataset, require_fitting_options
+from sqltopn.reader.sources import (
+    Source,
+    describe_source,
+    described_again,
+    on_stop_words,
+    with_stop_words,
+)
 from sqltopn.runtime.engine import Engine
+from sqltopn.values.fields import FILE, Field, Form, Use
 
 
 def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:

@@ -13,11 +13,6 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.fields import Field, Form, Use
-from sqltopn.input.values import dates
-from sqltopn.input.values.base import cells_of
-from sqltopn.input.values.stored import Category, category_of
 from sqltopn.ranking import expressions
 from sqltopn.ranking.expressions import Node, call_of, compared, outside_lambdas
 from sqltopn.ranking.literals import (
@@ -32,9 +27,14 @@ from sqltopn.ranking.literals import (
 from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
 from sqltopn.ranking.undefined import missing_if_undefined
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, literal
+from sqltopn.values import dates
+from sqltopn.values.base import cells_of
+from sqltopn.values.fields import Field, Form, Use
+from sqltopn.values.stored import Category, category_of
 
 _EQUALITIES = re.compile(r"COMPARE_(NOT_?)?(EQUAL|IN|DISTINCT_FROM)")
 _TAKES_TEXT = re.compile(

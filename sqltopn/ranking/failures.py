@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from functools import partial
 
 from sqltopn.errors import QueryError
-from sqltopn.input.cutting import Flow
-from sqltopn.input.reader import Reader
-from sqltopn.input.scan import Scan, opened
-from sqltopn.input.sources import Source
 from sqltopn.model.question import Question
 from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request
+from sqltopn.reader.cutting import Flow
+from sqltopn.reader.reader import Reader
+from sqltopn.reader.scan import Scan, opened
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.explain import OutOfMemory, reworded

@@ -5,11 +5,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.values.stored import is_temporal
 from sqltopn.model.formulas import Call, Formula
 from sqltopn.ranking.aggregates import BucketBounds, Value
 from sqltopn.ranking.arithmetic import Exact
 from sqltopn.runtime.sql import is_numeric
+from sqltopn.values.stored import is_temporal
 
 
 class Figure(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.formats.prose.chinese import HAN, segmented
-from sqltopn.input.formats.prose.words import Wording
-from sqltopn.input.values.text import clean_text
+from sqltopn.formats.prose.chinese import HAN, segmented
+from sqltopn.formats.prose.words import Wording
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import literal, render
+from sqltopn.values.text import clean_text
 
 Fold = Callable[[str], str]
 _CELLS_AT_ONCE = 50_000

@@ -3,10 +3,10 @@
 import re
 
 from sqltopn.errors import UsageError
-from sqltopn.input.values import amounts, dates
-from sqltopn.input.values.stored import Category
 from sqltopn.ranking.expressions import Node, nodes
 from sqltopn.runtime.sql import literal
+from sqltopn.values import amounts, dates
+from sqltopn.values.stored import Category
 
 _PLAIN_NUMBER = re.compile(r" *[-+]?([0-9]+|[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?) *")
 _ZONE = re.compile(f" ?(?:{dates.ZONE})$")

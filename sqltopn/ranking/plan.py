@@ -8,8 +8,6 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.input.fields import GROUP, Field
-from sqltopn.input.values.text import in_lower_case
 from sqltopn.model.formulas import Call
 from sqltopn.model.periods import Period
 from sqltopn.model.question import Measure, Question
@@ -25,6 +23,8 @@ from sqltopn.ranking.figures import Figure
 from sqltopn.ranking.items import ListItems, Words
 from sqltopn.ranking.recent import PERIOD, Recent
 from sqltopn.runtime.sql import identifier, render
+from sqltopn.values.fields import GROUP, Field
+from sqltopn.values.text import in_lower_case
 
 FILTER, SPLIT_NUMBER = "filter", "split_number"
 _ROWS = "CAST(sum(rows) AS BIGINT)"

@@ -4,13 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Dataset
-from sqltopn.input.fields import FILE, GROUP, Field, Form
-from sqltopn.input.formats.prose.words import Wording
-from sqltopn.input.values import stored
-from sqltopn.input.values.floating import FLOATING, text_without_nan
-from sqltopn.input.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
-from sqltopn.input.values.text import clean_text
+from sqltopn.formats.prose.words import Wording
 from sqltopn.model.formulas import Call, Measure
 from sqltopn.model.periods import Last
 from sqltopn.ranking import expressions, periods
@@ -21,8 +15,14 @@ from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.recent import PERIOD, Recent
 from sqltopn.ranking.request import Request, form_for
 from sqltopn.ranking.terms import Measured, Shown, Term
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import as_text, case, is_numeric
+from sqltopn.values import stored
+from sqltopn.values.fields import FILE, GROUP, Field, Form
+from sqltopn.values.floating import FLOATING, text_without_nan
+from sqltopn.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
+from sqltopn.values.text import clean_text
 
 if TYPE_CHECKING:
     from sqltopn.ranking.binder import Bound

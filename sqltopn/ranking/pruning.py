@@ -6,10 +6,10 @@ buckets get totals of their own. A sample may pick those, but the bounds prove t
 
 from collections.abc import Collection
 
-from sqltopn.input.scan import Scan
 from sqltopn.ranking.aggregates import BucketBounds
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.shortcuts import Shortcuts, can_be_pruned
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.sql import chain, literal, render
 from sqltopn.runtime.tuning import trace

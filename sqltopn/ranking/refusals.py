@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Dataset
 from sqltopn.model import formulas
 from sqltopn.ranking import expressions
 from sqltopn.ranking.terms import Term
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.sql import identifier
 

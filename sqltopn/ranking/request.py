@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sqltopn.input.fields import FILE, Field, Form
 from sqltopn.model.question import Question
 from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import Aggregate
 from sqltopn.ranking.terms import Measured, Shown, Term
+from sqltopn.values.fields import FILE, Field, Form
 
 
 class Request(NamedTuple):

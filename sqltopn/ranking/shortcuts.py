@@ -9,17 +9,17 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.input.fields import WEIGHT, Grouping
-from sqltopn.input.scan import Scan
-from sqltopn.input.trouble import Trouble
 from sqltopn.model.schema import Unit
 from sqltopn.ranking.items import Words
 from sqltopn.ranking.plan import FILTER, Plan, can_be_bounded, own_name
 from sqltopn.ranking.recent import PERIOD
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import chain, render
 from sqltopn.runtime.tuning import TUNING
+from sqltopn.values.fields import WEIGHT, Grouping
+from sqltopn.values.trouble import Trouble
 
 # Fewer buckets stay in a faster cache, but their bounds can prove only keys that stand far out.
 _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14

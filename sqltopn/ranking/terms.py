@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.input.dataset import Dataset
 from sqltopn.model import formulas
 from sqltopn.model.formulas import Call, Measure, Parsed
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import COMMONEST, Aggregate, aggregate_called
+from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 
 FILE_NAME, _WORDS = "file", "words"

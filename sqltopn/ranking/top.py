@@ -5,12 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.input.cutting import Flow
-from sqltopn.input.reader import Reader, Reading
-from sqltopn.input.scan import Scan
-from sqltopn.input.sources import Source
-from sqltopn.input.standalone import standalone_rows
-from sqltopn.input.trouble import Cause, Trouble
+from sqltopn.lookups.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking, Span
@@ -23,10 +18,15 @@ from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.recent import Recent
 from sqltopn.ranking.request import Request
 from sqltopn.ranking.shortcuts import choose_shortcuts, grouped, with_sampled_dates
+from sqltopn.reader.cutting import Flow
+from sqltopn.reader.reader import Reader, Reading
+from sqltopn.reader.scan import Scan
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
 from sqltopn.runtime.tuning import trace
+from sqltopn.values.trouble import Cause, Trouble
 
 
 class Leaders(NamedTuple):

@@ -10,8 +10,6 @@ from typing import Any
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError, without_credentials
-from sqltopn.input.sources import Source
-from sqltopn.input.stores.disk import scratch_file
 from sqltopn.looking.spelling import for_the_shell
 from sqltopn.model.jobs import Comparison
 from sqltopn.model.look import Look
@@ -23,11 +21,13 @@ from sqltopn.model.results import Rows
 from sqltopn.model.schema import SCHEMAS, TABLE
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS, choose_format
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import pack
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
+from sqltopn.stores.disk import scratch_file
 from sqltopn.workspace import Workspace
 
 Action = Callable[[Shell, list[str]], None]

@@ -55,7 +55,7 @@ def test_rows_are_dealt_out_in_order(stored):
 
 
 def test_cached_rows_are_dealt_out_alike(runner, monkeypatch):
-    monkeypatch.setattr("sqltopn.input.cache.folder.SECONDS_TO_SETTLE", 0)
+    monkeypatch.setattr("sqltopn.cache.folder.SECONDS_TO_SETTLE", 0)
     paths = STORED["many files"]()
     runs = [assert_four_equal_splits(paths, runner, cache="cache") for _ in range(2)]
     assert [result.files_reused for result in runs] == [0, 12]

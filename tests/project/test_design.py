@@ -9,15 +9,15 @@ import pytest
 from helpers import ORDERS, ROOT, ranked, summed, write
 
 import sqltopn
-from sqltopn.input.formats import FORMATS, Format
-from sqltopn.input.formats.base import Cells, Part, Table
-from sqltopn.input.values.stored import Storage
+from sqltopn.formats import FORMATS, Format
+from sqltopn.formats.base import Cells, Part, Table
 from sqltopn.mapreduce.method import Method
 from sqltopn.mapreduce.strategies import METHODS
 from sqltopn.output import writers
 from sqltopn.output.writers.lines import LineWriter
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, State
 from sqltopn.runtime.sql import file_list
+from sqltopn.values.stored import Storage
 
 
 def test_measure_that_is_defined_once_works_in_every_mode(monkeypatch):
@@ -70,7 +70,7 @@ class Pairs(Part):
 
 def test_format_that_is_defined_once_is_checked_and_mixes_with_others(monkeypatch):
     pairs = Format(__name__, "Pairs", lambda _, start: start.startswith(b'{"k"'))
-    monkeypatch.setattr("sqltopn.input.formats.FORMATS", [pairs, *FORMATS])
+    monkeypatch.setattr("sqltopn.formats.FORMATS", [pairs, *FORMATS])
     write("in/a", '{"k": " x", "n": 1.5}\n{"k": "y", "n": "many"}\n')
     write("in/b", "k,n\nx,2\n")
     question = summed("n", by="k")
@@ -106,10 +106,10 @@ def files_whose_code_matches(pattern):
 
 def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_the_parcels():
     assert files_whose_code_matches("(?i)parquet") == {
-        "input/cache/__init__.py",
-        "input/cache/entries.py",
-        "input/formats/__init__.py",
-        "input/formats/parquet.py",
+        "cache/__init__.py",
+        "cache/entries.py",
+        "formats/__init__.py",
+        "formats/parquet.py",
         "output/writers/__init__.py",
         "output/writers/parquet.py",
         "runtime/parcels.py",

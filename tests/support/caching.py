@@ -7,8 +7,8 @@ import pytest
 from helpers import FIXTURES
 
 import sqltopn
-from sqltopn.input.cache import folder
-from sqltopn.input.stores.disk import Disk
+from sqltopn.cache import folder
+from sqltopn.stores.disk import Disk
 
 # These files are older than two seconds, so a command can keep them.
 OLD = FIXTURES / "orders"

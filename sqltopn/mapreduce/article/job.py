@@ -6,14 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sqltopn.errors import InputError
-from sqltopn.input.containers import is_container
-from sqltopn.input.cutting import refuse_tiny_splits
-from sqltopn.input.formats import describe
-from sqltopn.input.formats.base import Expectation
-from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.sources import Source
-from sqltopn.input.stores import with_lookahead
-from sqltopn.input.stores.base import File, check_unchanged
+from sqltopn.formats import describe
+from sqltopn.formats.base import Expectation
+from sqltopn.formats.containers import is_container
+from sqltopn.formats.delimited.part import Delimited
 from sqltopn.mapreduce.article import tasks
 from sqltopn.mapreduce.method import Doubt, Method, held_back
 from sqltopn.mapreduce.runner import Runner
@@ -26,8 +22,12 @@ from sqltopn.model.results import Coverage
 from sqltopn.model.schema import Kind
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
+from sqltopn.reader.cutting import refuse_tiny_splits
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.parcels import unpack
+from sqltopn.stores import with_lookahead
+from sqltopn.stores.base import File, check_unchanged
 
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
 

@@ -4,23 +4,23 @@ import io
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.input.cutting import fetch
-from sqltopn.input.formats.base import Table
-from sqltopn.input.formats.delimited.layout import Layout
-from sqltopn.input.formats.delimited.part import Delimited
-from sqltopn.input.formats.delimited.records import Dialect
-from sqltopn.input.formats.delimited.survey import survey
-from sqltopn.input.formats.span import Span
-from sqltopn.input.formats.text_file import TextFile
-from sqltopn.input.stores.base import CHUNK, File
-from sqltopn.input.stores.disk import private_copy
+from sqltopn.formats.base import Table
+from sqltopn.formats.delimited.layout import Layout
+from sqltopn.formats.delimited.part import Delimited
+from sqltopn.formats.delimited.records import Dialect
+from sqltopn.formats.delimited.survey import survey
+from sqltopn.formats.span import Span
+from sqltopn.formats.text_file import TextFile
 from sqltopn.mapreduce.stages import Reduced
 from sqltopn.mapreduce.traffic import receive
 from sqltopn.model.schema import Kind
+from sqltopn.reader.cutting import fetch
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.parcels import Parcel, pack
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
+from sqltopn.stores.base import CHUNK, File
+from sqltopn.stores.disk import private_copy
 
 
 class MapCounts(NamedTuple):

@@ -1,0 +1,132 @@
+"""The formats that can be read."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+from sqltopn.errors import InputError
+from sqltopn.formats.base import Expectation, Part
+from sqltopn.formats.text_file import TextFile
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Unit
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import START_BYTES, File
+
+# How the formats that are not text start.
+BINARY_START = rb"PAR1[^\0]*\0"
+# So much of a file's start shows whether it is JSON.
+JSON_WINDOW = 2**16
+
+
+class Format(NamedTuple):
+    """Its module is loaded only if a file `may_have` it, going by that file and its start."""
+
+    module: str
+    name: str
+    may_have: Callable[[File, bytes], object] = lambda file, start: True
+    # What one row of it is, which must be what the schema counts.
+    unit: Unit = Unit.ROW
+    # A pattern for the NAME of FILE[NAME], if it takes any.
+    picks: str = ""
+    # The options with which a file may have it whatever its start is.
+    is_asked_for: Callable[[ReadOptions], object] = lambda options: False
+
+
+@cache
+def _loaded(form: Format) -> type[Part]:
+    part: type[Part] = getattr(import_module(form.module, __package__), form.name)
+    return part
+
+
+def _may_be_json(file: File, start: bytes) -> bool:
+    """Lines of text may stand above the first record."""
+    return b"[" in start or b"{" in TextFile.of(file).head(JSON_WINDOW) or b"}" in start
+
+
+def _may_be_log(file: File, start: bytes) -> bool:
+    """Unless a few lines show otherwise. The first may be cut, and longer than the start."""
+    if len(start) == START_BYTES and start.count(b"\n") < 3:
+        start = TextFile.of(file).head(JSON_WINDOW)
+    text = start.replace(b"\0", b"")  # As UTF-16 has them.
+    return b'] "' in text or b"#" in text[:8]
+
+
+def _is_log_asked_for(options: ReadOptions) -> bool:
+    return options.pattern is not None or options.skip_lines > 0
+
+
+# The first that describes a file gets it.
+FORMATS = [
+    Format(".frame", "DataFrame", lambda _, start: not start),
+    Format(".sheet", "Sheet", lambda file, _: file.container, picks=".+"),
+    Format(".parquet", "Parquet", lambda _, start: re.match(BINARY_START, start)),
+    Format(".logs.part", "Log", _may_be_log, picks="(?s).+", is_asked_for=_is_log_asked_for),
+    Format(".json.part", "Json", _may_be_json, picks="(?s).+"),
+    Format(".delimited.part", "Delimited", picks=r"\d+"),
+    Format(".lines", "Lines", unit=Unit.LINE),
+    Format(".prose.part", "Prose", unit=Unit.WORD),
+]
+
+_UNREADABLE = {
+    rb"%PDF-\d": "a PDF document; save its text, as with pdftotext",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive; unpack it first",
+    rb"7z\xbc\xaf|Rar!\x1a": "an archive other than zip; unpack it first",
+    rb"SQLite format 3\0": "an SQLite database; export its table as CSV",
+}
+# Many sites export these under the name of a workbook. A list of words may start with a tag too.
+_MARKUP = {
+    r"<!doctype\s+html|<(html|head|body|meta|style|div|table)\b[^>]*(>\s*(<|\Z)|\Z)": "HTML",
+    r"mime-version:.*multipart/related": "HTML",
+    r"<\?xml\s|<workbook\s+xmlns": "XML",
+}
+_SCALAR = r'"(?:[^"\\]|\\.)*+"|-?\d[-+.\deE]*+|true|false|null'
+_BARE_VALUES = rf"\s*\[(?:[\[\],\s]|{_SCALAR})*+"
+
+
+def describe(engine: Engine, file: File, expected: Expectation) -> Part:
+    """A format is told from a file's content, never from its name."""
+    start, schema, options = TextFile.of(file).start, expected.schema, expected.options
+    for magic, what in _UNREADABLE.items():
+        if re.match(magic, start):
+            raise InputError(f"{file.name}: this is {what}")
+    if schema.is_plain_text and re.match(BINARY_START, start):
+        raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
+    if schema.unit is Unit.ROW and not options.delimiter and options.pattern is None:
+        _refuse_markup(file, start)
+        _refuse_bare_values(file, start)
+    forms = (form for form in FORMATS if form.unit is schema.unit)
+    for form in (f for f in forms if f.may_have(file, start) or f.is_asked_for(options)):
+        if file.pick and not re.fullmatch(form.picks, file.pick):
+            raise InputError(
+                f"{file.whole_name}: it has no [{file.pick}] to pick.\nFILE[NAME] is for a "
+                "workbook's sheet, a list in a JSON object, or by number a table in a text file."
+            )
+        if part := _loaded(form).describe(engine, file, expected):
+            return part
+    raise AssertionError(f"no format takes {file.name}")
+
+
+def _refuse_markup(file: File, start: bytes) -> None:
+    is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = start.decode("utf-16" if is_wide else "utf-8-sig", "ignore")
+    for magic, what in _MARKUP.items():
+        if re.match(rf"(?is)(?:\s|<!--.*?-->)*+(?:{magic})", text):
+            raise InputError(
+                f"{file.name}: this is {what}, and neither a workbook nor a table of text.\n"
+                "If it opens in a spreadsheet program, save it from there as xlsx or CSV."
+            )
+
+
+def _refuse_bare_values(file: File, start: bytes) -> None:
+    """Its commas would pass for those of a table."""
+    if b"[" not in start:  # Most runs need not compile the pattern.
+        return
+    text = start.decode("utf-8-sig", "ignore")
+    ending = r'"[^"]*|\w*' if len(start) == START_BYTES else r"(?<=\])"
+    if "," in text and re.fullmatch(rf"{_BARE_VALUES}(?:{ending})", text.rstrip()):
+        raise InputError(
+            f"{file.name}: this JSON has only bare values, and rows need to be objects.\n"
+            "With jq, `jq -r '.[]'` gives a list's values to `sqltopn top lines`."
+        )

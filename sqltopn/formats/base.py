@@ -1,0 +1,221 @@
+"""What the reader needs of a format. A format knows nothing of questions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from sqltopn.errors import InputError
+from sqltopn.formats.faults import FaultLog
+from sqltopn.model.account import Skip
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema, tidy_names
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
+from sqltopn.stores.partitions import Partitions
+from sqltopn.values.stored import Storage
+from sqltopn.values.text import Cleaning
+
+# From a row's number in its part, and its cells: its line in the file, and its text.
+Locator = Callable[[int, str], tuple[int, str]]
+
+Rows = Sequence[Sequence[str]]
+
+_Item = TypeVar("_Item")
+
+
+class Expectation(NamedTuple):
+    """How the user wants files read. Unless `in_full`, JSON is described from its start."""
+
+    schema: Schema
+    options: ReadOptions
+    in_full: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's description: plain data, of the same shape for every format."""
+
+    format: str
+    columns: tuple[str, ...]
+    storage: tuple[Storage, ...]
+    # More columns, which have one value in all rows: those that the file's folders give it.
+    constants: Partitions = ()
+    # If not, it is of the first rows only, and a scan fails on any that would change it.
+    is_complete: bool = True
+    # Whether a row may leave out a field, so that a file may lack a column altogether.
+    is_sparse: bool = False
+    # The header's cells, if any. None if no row can be a blank line or a repeated header.
+    header: tuple[str, ...] | None = None
+    header_may_be_data: bool = False
+    # The columns that start with numbers or dates, the surest first.
+    value_positions: tuple[int, ...] = ()
+    # The decimal mark that files like this one mostly have.
+    usual_mark: str = "."
+    skips: tuple[Skip, ...] = ()
+    notices: tuple[str, ...] = ()
+    # What the file looks like, if most of its first rows are bad.
+    diagnosis: str = ""
+    # For a user who names a column that it lacks.
+    advice: str = ""
+
+    @property
+    def all_columns(self) -> tuple[str, ...]:
+        return self.columns + tuple(name for name, _ in self.constants)
+
+
+class Cells(NamedTuple):
+    """SQL for some parts. `rows` is a SELECT of `file_index`, and of each column's `cell_name`."""
+
+    rows: str
+    # For some cells, a last step that gives their text. It can wait until rows are grouped.
+    last_steps: Mapping[str, str] = {}
+    # If it is faster: `rows` without repeats, each with a `weight`. It is told if files matter.
+    counted: Callable[[bool], str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(ABC):
+    """Whole rows of one file. It is plain data, which can be sent to a worker.
+
+    Each format is a subclass. The methods that are not abstract suit a format whose files are
+    always well formed; those of text override them.
+    """
+
+    # Whether DuckDB can be trusted to share out one file among its threads.
+    is_read_in_parallel: ClassVar[bool] = True
+    # Whether its rows have passed the reader's checks of rows before.
+    is_checked: ClassVar[bool] = False
+
+    file: File
+    table: Table
+    # The most that any cell needs to become a key. None until the survey, if that may find less.
+    cleaning: Cleaning | None = Cleaning.UNICODE
+    # If it may be a report with totals, the positions of its numbers. None until that is looked at.
+    summed: tuple[int, ...] | None = None
+    # Rows, by number, that look like data but are not.
+    left_out: tuple[int, ...] = ()
+    # Of its well-formed rows, if a pass has counted them.
+    row_count: int | None = None
+
+    @classmethod
+    @abstractmethod
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """The whole file, or None if it turns out to have another format."""
+
+    def describe_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
+        """Those of the files that are just like this one, if that is quicker to tell at once."""
+        return []
+
+    def unpack(self, engine: Engine) -> Self:
+        return self
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        """For each whole file, its first and last few rows as text. A report shows there."""
+        return [[] for _ in parts]
+
+    def cut(self, engine: Engine, size: int) -> list[Self]:
+        """Parts of about `size` bytes, which can be read side by side."""
+        return [self]
+
+    @abstractmethod
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
+        """About so many well-formed rows for each position below `size`, best from near it."""
+
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
+        """The same rows, once it is certain that a scan either reads them right or fails."""
+        return self
+
+    def mend(self, engine: Engine, log: FaultLog) -> Self:
+        """The rows that are well formed. The others go to the log."""
+        return self
+
+    @classmethod
+    @abstractmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        """For parts of one `scan_key`, which DuckDB finds at these paths."""
+
+    def open(self) -> AbstractContextManager[str]:
+        """Its `path`, or else that of a pipe, which is good for one query."""
+        return nullcontext(self.path or "")
+
+    def locator(self, engine: Engine) -> Locator:
+        """It is called with rising numbers."""
+        return lambda row, cells: (row, cells)
+
+    def count_rows(self, engine: Engine) -> int:
+        """Those that are well formed."""
+        if self.row_count is not None:
+            return self.row_count
+        with self.open() as path:
+            rows = self.cells(engine, [self], [path]).rows
+            return int(engine.row(f"SELECT count(*) FROM ({rows})")[0])
+
+    def in_place(self) -> Self | None:
+        """The same rows as plain DuckDB can read them after the run, if it can."""
+        return None if self.file.temporary else self
+
+    @property
+    def size(self) -> int:
+        return self.file.size
+
+    @property
+    def path(self) -> str | None:
+        """Where DuckDB finds the rows, unless they must be fed to it."""
+        return self.file.local_path
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the rows must be unpacked before they can be read by range."""
+        return not self.path
+
+    @property
+    def positions(self) -> Sequence[int]:
+        """Those of the table's columns that `cells` has."""
+        return range(len(self.table.columns))
+
+    @property
+    def scan_key(self) -> Hashable:
+        """Parts of one format and columns can share a scan if they also have this in common."""
+        return None
+
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+
+def with_table(part: SomePart, **changes: Any) -> SomePart:
+    return replace(part, table=replace(part.table, **changes))
+
+
+def cell_name(position: int) -> str:
+    return f"cell_{position + 1}"
+
+
+def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:
+    """Picks items by their numbers, from 1, in one pass."""
+    passed = 0
+
+    def pick(number: int) -> _Item:
+        nonlocal passed
+        item = next(islice(items, number - passed - 1, None))
+        passed = number
+        return item
+
+    return pick
+
+
+def named_columns(file: File, names: Sequence[str], expected: Expectation) -> tuple[str, ...]:
+    """For a format that names its columns itself."""
+    schema, given = expected.schema, expected.options.columns
+    if given and len(given) != len(names):
+        raise InputError(f"{file.name}: --columns must name all {len(names)} of {', '.join(names)}")
+    columns = tidy_names(given or list(map(schema.column_called, names)))
+    if missing := [name for name in schema.required if name not in columns]:
+        raise InputError(
+            f"{file.name}: no column is called {missing[0]}; it has {', '.join(names)}.\n"
+            "Name the file's columns in order with --columns, or rank it as a `table`."
+        )
+    return columns

@@ -1,0 +1,149 @@
+"""Bad rows and bad values: stop at the first, or list them all."""
+
+import csv
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from sqltopn.errors import BadValueError, InputError
+from sqltopn.model.account import Account, Loss, Skip
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.scratch import Scratch
+from sqltopn.runtime.sql import file_list, render
+from sqltopn.values.advice import on_unread_notation
+from sqltopn.values.base import ValueType
+from sqltopn.values.columns import Column
+
+_BATCH = 4096
+
+
+class Damage(Enum):
+    VALUE = auto()  # The row counts, with this cell missing.
+    ROW = auto()
+    FILE = auto()  # Nothing after it can be trusted, so it cannot be skipped.
+
+
+class Fault(NamedTuple):
+    """The message of a stop suggests --skip-bad, and adds the `hint`. A bad value has a `column`.
+
+    Where most of the input is bad, skipping is no remedy, and a `diagnosis` is given in its place.
+    A fault that brings its own `advice` shows only that.
+    """
+
+    damage: Damage
+    reason: str
+    hint: str = ""
+    column: str = ""
+    diagnosis: str = ""
+    advice: str = ""
+
+
+def bad_count(name: str, kind: ValueType, text: str) -> Fault:
+    return Fault(Damage.ROW, kind.complaint(name, text))
+
+
+def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
+    name, diagnosis = column.name, ""
+    as_text = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    hint = as_text if kind.may_be_text else ""
+    if not column.is_mostly("number") and not column.is_mostly("date"):
+        diagnosis = f"Most cells of {name} are neither numbers nor dates."
+    if advice := on_unread_notation(column, kind):
+        advice = f"{advice}\n{hint}".strip()
+    return Fault(Damage.VALUE, kind.complaint(name, text), hint, name, diagnosis, advice)
+
+
+@dataclass
+class FaultLog:
+    """The faults of one part, in order. Unless it is `skipping`, the first one raises."""
+
+    file: str
+    skipping: bool
+    scratch: Scratch
+    diagnosis: str = ""
+    # If not, the faults that are skipped are only counted.
+    is_listing: bool = False
+    # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
+    is_sample: bool = False
+    bad_rows: int = 0
+    bad_values: int = 0
+    repeated_headers: int = 0
+    skips: list[Skip] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._pending: list[tuple[str, int, str, str]] = []
+
+    @cached_property
+    def path(self) -> Path:
+        return self.scratch.new_path()
+
+    @classmethod
+    def of_sample(cls, engine: Engine) -> "FaultLog":
+        return cls("", True, engine.scratch, is_sample=True)
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self.bad_rows or self.bad_values)
+
+    @property
+    def needs_places(self) -> bool:
+        return self.is_listing or not self.skipping
+
+    def add(self, fault: Fault, line: int, text: str) -> None:
+        text = text.rstrip("\r\n")
+        if not self.is_sample and (not self.skipping or fault.damage is Damage.FILE):
+            if fault.damage is Damage.ROW:
+                fault = fault._replace(diagnosis=self.diagnosis)
+            raise _error(fault, f"{self.file}:{line}", text)
+        self.bad_rows += fault.damage is Damage.ROW
+        self.bad_values += fault.damage is Damage.VALUE
+        if self.is_listing:
+            self._pending.append((self.file, line, fault.reason, text))
+        if len(self._pending) == _BATCH:
+            self.flush()
+
+    def flush(self) -> None:
+        with self.path.open("a", encoding="utf-8", errors="replace", newline="") as stream:
+            csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(self._pending)
+        self._pending = []
+
+
+def _error(fault: Fault, place: str, text: str) -> InputError:
+    shown = text[:200].replace("\n", "\\n") + ("…" if len(text) > 200 else "")
+    skip = "Fix it, or add --skip-bad to {} (--rejects FILE lists them)."
+    remedy = {
+        Damage.VALUE: skip.format("treat such values as missing"),
+        Damage.ROW: skip.format("leave such rows out"),
+        Damage.FILE: "",
+    }[fault.damage]
+    advice = [fault.advice] if fault.advice else [fault.diagnosis or remedy, fault.hint]
+    message = "\n".join(filter(None, [f"{place}: {fault.reason}", f"  {shown}", *advice]))
+    return BadValueError(message, fault.column) if fault.column else InputError(message)
+
+
+def account_of(engine: Engine, good_rows: Mapping[str, int], logs: Sequence[FaultLog]) -> Account:
+    """`good_rows` has each faulty file, in the order that their rejects are to have."""
+    losses = [Loss(file, count, 0, 0) for file, count in good_rows.items()]
+    losses += [Loss(log.file, 0, log.bad_rows, log.bad_values) for log in logs if log.has_faults]
+    account = Account(
+        repeated_headers=sum(log.repeated_headers for log in logs),
+        skips=tuple(skip for log in logs for skip in log.skips),
+        losses=tuple(losses),
+    )
+    filled = [log for log in logs if log.has_faults and log.is_listing]
+    if not filled:
+        return account
+    for log in filled:
+        log.flush()
+    positions = {name: position for position, name in enumerate(good_rows)}
+    rejects = render(
+        "read/rejects",
+        paths=file_list(str(log.path) for log in filled),
+        positions=[positions[log.file] for log in filled],
+    )
+    return replace(account, rejected=(pack(engine, rejects),))

@@ -1,0 +1,86 @@
+"""Data frames, which DuckDB reads where they lie in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self, cast
+
+from sqltopn.formats.base import (
+    Cells,
+    Expectation,
+    Locator,
+    Part,
+    Rows,
+    Table,
+    cell_name,
+    named_columns,
+)
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
+from sqltopn.stores.frames import BYTES_PER_ROW, Frame
+from sqltopn.values.labels import EDGE_ROWS
+from sqltopn.values.stored import Storage
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFrame(Part):
+    """A split's file is a slice of the frame, so that only those rows go to its worker."""
+
+    rows_before: int = 0
+
+    @classmethod
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        if not isinstance(frame := file.store, Frame):
+            return None
+        types, zones = frame.types(engine, file.name), dict(enumerate(frame.zones(engine)))
+        # Categories would compare by their order in the frame, and not as text.
+        storage = tuple(
+            Storage.of_type("VARCHAR" if kind.startswith("ENUM") else kind, zones.get(at, "UTC"))
+            for at, kind in enumerate(types.values())
+        )
+        columns = named_columns(file, list(types), expected)
+        return cls(file=file, table=Table(cls.__name__, columns, storage))
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        types = {cell_name(at): own.sql_type for at, own in enumerate(parts[0].table.storage)}
+        cells = ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in types.items())
+        selects = (
+            f"SELECT {index} AS file_index, {cells} "
+            f"FROM {part._frame.as_table(engine)} AS frame({', '.join(types)})"
+            for index, part in enumerate(parts)
+        )
+        return Cells("\nUNION ALL\n".join(selects))
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        def edges_of(part: Self) -> Rows:
+            last = max(part.size // BYTES_PER_ROW - EDGE_ROWS, EDGE_ROWS)
+            ends = cls.cells(engine, [part._slice(at, EDGE_ROWS) for at in (0, last)], ()).rows
+            texts = "coalesce(CAST(COLUMNS(* EXCLUDE file_index) AS VARCHAR), '')"
+            return engine.rows(f"SELECT {texts} FROM ({ends})")
+
+        return list(map(edges_of, parts))
+
+    @property
+    def _frame(self) -> Frame:
+        return cast(Frame, self.file.store)
+
+    def _slice(self, start: int, count: int) -> Self:
+        rows = self._frame.slice(start, count)
+        file = replace(self.file, store=rows, fingerprint=rows.fingerprint(""))
+        return replace(self, file=file, rows_before=self.rows_before + start)
+
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
+        return self._slice(0, rows * len(positions))
+
+    def cut(self, engine: Engine, size: int) -> list[Self]:
+        count = size // BYTES_PER_ROW + 1
+        return [self._slice(start, count) for start in range(0, self.size // BYTES_PER_ROW, count)]
+
+    @property
+    def path(self) -> str:
+        """It needs no pipe."""
+        return self.file.name
+
+    def locator(self, engine: Engine) -> Locator:
+        return lambda row, cells: (self.rows_before + row, cells)

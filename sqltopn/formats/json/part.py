@@ -1,0 +1,261 @@
+"""JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import BinaryIO, Self
+
+from sqltopn.errors import InputError
+from sqltopn.formats import JSON_WINDOW
+from sqltopn.formats.base import (
+    Cells,
+    Expectation,
+    Locator,
+    Rows,
+    Table,
+    by_rising_number,
+    cell_name,
+    named_columns,
+)
+from sqltopn.formats.faults import Damage, Fault, FaultLog
+from sqltopn.formats.json import edges, fields, records
+from sqltopn.formats.json.fields import LONGEST_RECORD, JsonField, Structure
+from sqltopn.formats.json.picking import picked_list
+from sqltopn.formats.json.records import BrokenJson, Framing
+from sqltopn.formats.span import Span, after
+from sqltopn.formats.text_file import TextFile
+from sqltopn.formats.text_part import TextPart
+from sqltopn.model.options import ReadOptions
+from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import piped
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import render
+from sqltopn.runtime.tuning import TUNING, trace
+from sqltopn.stores.base import File, changed
+from sqltopn.stores.held import taken_out
+from sqltopn.stores.picks import as_typed
+from sqltopn.values.stored import Storage, categories_of
+
+_ENDING = 2**16
+_MOST_COLUMNS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Json(TextPart):
+    """A mended part has one record a line, and lacks the `bad_records` of its original."""
+
+    is_read_in_parallel = True
+
+    framing: Framing
+    fields: tuple[JsonField, ...] = ()
+    # Until the survey says otherwise, assume that no number is too long for a double.
+    has_long_numbers: bool = False
+    bad_records: frozenset[int] = frozenset()
+    # If so, its bad records are still there, and are read as empty ones.
+    is_sample: bool = False
+
+    @classmethod
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """Finding every field takes several times as long as a ranking, so that can be put off."""
+        schema, options, in_full = expected
+        text = TextFile.of(file, options.encoding)._replace(longest_line=None)
+        if options.delimiter or not (framing := _framing(text, options)):
+            return None
+        if file.is_pinned and (file.pick or framing is not Framing.LINES):
+            raise changed(file.name)
+        if file.pick:
+            array = taken_out(engine, file, picked_list(text, options.skip_lines))
+            text, framing = TextFile(array, longest_line=None), Framing.ARRAY
+        part = cls.without_header(text, expected, framing=framing)
+        structure, is_whole = part._first_structure()
+        names = {schema.column_called(found.name) for found in structure.fields()}
+        is_telling = names.issuperset(schema.required) and not structure.has_twins
+        if names and (
+            is_whole or (is_telling and not (in_full or options.columns or options.fill_down))
+        ):
+            return part._with_fields(structure, expected, is_complete=is_whole)
+        trace("find every field")
+        unpacked = part.unpack(engine) if part.is_packed else part
+        try:
+            unpacked._add_structures(engine, structure)
+        except duckdb.InvalidInputException:
+            # If some records are good, the scan will come to the others.
+            log = FaultLog(file.name, True, engine.scratch)
+            unpacked.well_formed(engine, log)._add_structures(engine, structure)
+            if not structure.children:
+                unpacked.well_formed(engine, FaultLog(file.name, False, engine.scratch))
+        return part._with_fields(structure, expected, is_complete=True)
+
+    def _first_structure(self) -> tuple[Structure, bool]:
+        """That of the first records, and whether those are all."""
+        start, structure, found = self._start(TUNING.json_start), Structure(), []
+        is_whole = len(start) < TUNING.json_start
+        try:
+            for _, record in records.records([start], self.framing):
+                found.append(record)
+        except BrokenJson:
+            is_whole = False
+        # The last may be cut short.
+        values = records.valid_values(found[:-1]) + records.valid_values(found[-1:])
+        for value in values:
+            structure.add_record(value)
+        return structure, is_whole and len(values) == len(found)
+
+    def _start(self, size: int) -> bytes:
+        with self.text._replace(errors="replace").open() as stream:
+            return stream.read(self.rows_start + size).encode()[self.rows_start :]
+
+    def _add_structures(self, engine: Engine, structure: Structure) -> None:
+        with self.open() as path:
+            sql = render("read/json_structures", file=fields.options([path], self.framing))
+            for (described,) in Relation(engine, sql).stream():
+                try:
+                    structure.add_described(described)
+                except RecursionError:
+                    raise InputError(f"{self.file.name}: {records.TOO_DEEP}") from None
+
+    def _with_fields(self, structure: Structure, expected: Expectation, is_complete: bool) -> Self:
+        found = fields.columns_of(structure)
+        if len(found) > _MOST_COLUMNS:
+            raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
+        if not is_complete:
+            # A field that is null so far may turn out to be an object, and DuckDB matches only the
+            # letters of ASCII in any case. So a question that names such a field waits for all.
+            found = tuple(field for field in found if field.types and field.name.isascii())
+        names = [field.name for field in found]
+        inner = next(structure.lists_of_objects(), None)
+        table = Table(
+            type(self).__name__,
+            named_columns(self.file, names, expected) if names else (),
+            tuple(Storage(categories=categories_of(field.types)) for field in found),
+            is_complete=is_complete,
+            is_sparse=True,
+            advice=_rows_inside(self.file, inner) if inner else "",
+        )
+        return replace(self, fields=found, table=table)
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        part, is_complete = parts[0], parts[0].table.is_complete
+        files = fields.options(paths, part.framing) + ", ignore_errors = true" * part.is_sample
+        texts = {
+            cell_name(at): fields.as_text(cell_name(at), None if is_complete else own.categories)
+            for at, own in enumerate(part.table.storage)
+        }
+        rows = fields.select_cells(
+            files, part.fields, bool(part.original), is_complete, part.is_sample
+        )
+        return Cells(rows, last_steps=texts)
+
+    @property
+    def scan_key(self) -> Hashable:
+        paths = tuple(field.paths for field in self.fields)
+        return self.framing, bool(self.original), self.table.is_complete, paths
+
+    @classmethod
+    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
+        return [edges.edge_rows(part.span, part.fields) for part in parts]
+
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        return after(stream, b"\n", offset, rest.end)
+
+    def cut_at(self, offsets: Sequence[int]) -> list[Self]:
+        return super().cut_at(offsets) if self.framing is Framing.LINES else [self]
+
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
+        if self.framing is Framing.LINES:
+            return super().sample(engine, positions, rows)
+        start = self.holding(engine, [self._start(64 * rows * len(positions))])
+        return start.well_formed(engine, FaultLog.of_sample(engine))
+
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
+        """DuckDB misses that an array is cut short after a comma, and rounds long numbers."""
+        ending = self.span.file.read(max(self.span.end - _ENDING, 0), self.span.end)
+        if self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]"):
+            return self.mend(engine, log)
+        may_have = records.may_have_long_numbers(self.span.chunks())
+        blocks = records.cut_after(b"}", self.span.chunks())
+        return replace(
+            self, has_long_numbers=may_have and any(map(records.has_long_numbers, blocks))
+        )
+
+    @property
+    def path(self) -> str | None:
+        return None if self.has_long_numbers else super().path
+
+    def rewritten(self) -> Iterator[bytes] | None:
+        if not self.has_long_numbers:
+            return None
+        return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
+
+    def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
+        """Its long numbers are put in quotes before any copy is scanned."""
+        return replace(super().holding(engine, rows), has_long_numbers=False)
+
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        reasons = {} if log.is_sample else self._faults(engine, log)
+        first_line = self.span.line_at(self.span.start) if reasons else 0
+
+        def good_records() -> Iterator[tuple[int, bytes]]:
+            for number, (above, record) in enumerate(self._records(log), 1):
+                if reason := reasons.get(number):
+                    text = record.decode(errors="replace")
+                    log.add(Fault(Damage.ROW, reason), first_line + above, text)
+                else:
+                    yield above, record
+
+        copy = self.holding(engine, map(records.with_exact_numbers, _as_lines(good_records())))
+        mended = replace(copy, framing=Framing.LINES, bad_records=frozenset(reasons), original=self)
+        return replace(mended, is_sample=log.is_sample)
+
+    def _faults(self, engine: Engine, log: FaultLog) -> dict[int, str]:
+        """What is wrong with each bad record, by its number."""
+        with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
+            judged = render("read/json_faults", file=fields.options([path], Framing.LINES))
+            return dict(helper.rows(judged))
+
+    def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
+        try:
+            for above, record in records.records(self.span.chunks(), self.framing):
+                if len(record) >= LONGEST_RECORD:
+                    line = self.span.line_at(self.span.start) + above
+                    raise InputError(
+                        f"{self.file.name}:{line}: a record is over 16 MiB, which is the limit.\n"
+                        + _rows_inside(self.file, "NAME")
+                    )
+                yield above, record
+        except BrokenJson as broken:
+            fault = Fault(Damage.FILE, f"the JSON is broken or cut short: {broken.reason}")
+            log.add(fault, self.span.line_at(self.span.start) + broken.line - 1, broken.text)
+
+    def locator(self, engine: Engine) -> Locator:
+        part = self.original or self
+        first_line = part.span.line_at(part.span.start)
+        numbered = enumerate(part._records(FaultLog.of_sample(engine)), 1)
+        good = by_rising_number(
+            record for number, record in numbered if number not in self.bad_records
+        )
+
+        def locate(row: int, cells: str) -> tuple[int, str]:
+            above, record = good(row)
+            return first_line + above, record.decode(errors="replace")
+
+        return locate
+
+
+def _rows_inside(file: File, name: str) -> str:
+    advice = f"If the rows are a list inside an object, name that: {as_typed(file, name)}."
+    return "" if file.pick else advice
+
+
+def _framing(text: TextFile, options: ReadOptions) -> Framing | None:
+    with text._replace(errors="replace").open() as stream:
+        for _ in islice(stream, options.skip_lines):
+            pass
+        return records.framing_of(stream.read(JSON_WINDOW))
+
+
+def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    while batch := [record for _, record in islice(found, 2**10)]:
+        yield b"\n".join(batch) + b"\n"

@@ -1,0 +1,168 @@
+"""Plain text in which each line is a row, exactly as it is."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, BinaryIO, Self
+
+import stringzilla
+
+from sqltopn.formats.base import Cells, Expectation, Locator, by_rising_number
+from sqltopn.formats.faults import Damage, Fault, FaultLog
+from sqltopn.formats.span import BOM, Span, after
+from sqltopn.formats.text_file import LONGEST_LINE, TextFile, too_long
+from sqltopn.formats.text_part import TextPart, select_texts
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
+
+_LONG_GAP = b"\n" * 2**12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(TextPart):
+    """A line ends at LF or CRLF, as for `sort`; in a file that has no LF, at CR.
+
+    A mended part has each line in quotes, and lacks the `bad_lines` of its span.
+    """
+
+    newline: bytes = b"\n"
+    # Whether DuckDB is told that every line ends in CRLF.
+    has_crlf: bool = False
+    is_quoted: bool = False
+    bad_lines: frozenset[int] = frozenset()
+
+    @classmethod
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        return cls.of_file(file, expected)
+
+    @classmethod
+    def of_file(cls, file: File, expected: Expectation, **others: Any) -> Self:
+        text = TextFile.of(file, expected.options.encoding)._replace(errors="surrogateescape")
+        with text.open() as stream:
+            start = stream.read(2**16)
+        newline = b"\r" if "\r" in start[:-1] and "\n" not in start else b"\n"
+        has_crlf = "\r\n" in start
+        return cls.without_header(text, expected, newline=newline, has_crlf=has_crlf, **others)
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        # DuckDB checks the bytes of a column only if the query reads it, as this filter does.
+        read = "text <> chr(10)"
+        lines = parts[0].select_lines(paths)
+        return Cells(f"SELECT file_index, text AS cell_1 FROM (\n{lines}\n) WHERE {read}")
+
+    def select_lines(self, paths: Sequence[str]) -> str:
+        """Each one's `file_index` and `text`. Only the SQL for plain DuckDB reads a packed part."""
+        compression = self.text.compression if self.is_packed else None
+        texts = select_texts(paths, self.is_quoted, self.has_crlf, compression)
+        return f"SELECT file_index, coalesce(text, '') AS text FROM (\n{texts}\n)"
+
+    @property
+    def scan_key(self) -> Hashable:
+        return self.is_quoted, self.has_crlf, self.is_packed
+
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        return after(stream, self.newline, offset, rest.end)
+
+    def survey(self, engine: Engine, log: FaultLog) -> Self:
+        return self.mend(engine, log) if self.is_misread(engine) else self
+
+    def is_misread(self, engine: Engine) -> bool:
+        """DuckDB would end a line at any CR, drop a BOM, and stumble over a long line or gap."""
+        open_line, before = 0, b"\n"
+        for number, chunk in enumerate(self.span.chunks()):
+            engine.check()
+            line_end = chunk.rfind(b"\n")
+            open_line += len(chunk)
+            is_odd = chunk.startswith(_LONG_GAP if number else (_LONG_GAP, BOM))
+            has_odd_ends = _has_odd_crlf(before + chunk) if self.has_crlf else ord("\r") in chunk
+            if is_odd or has_odd_ends or open_line > LONGEST_LINE:
+                return True
+            open_line, before = open_line if line_end < 0 else len(chunk) - line_end, chunk[-1:]
+        return before == b"\r"
+
+    def is_utf8(self) -> bool:
+        return all(map(_decodes, self._blocks()))
+
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        bad_lines: set[int] = set()
+        fault = Fault(
+            Damage.ROW,
+            f"not valid {self.text.encoding} text",
+            "If the file has another encoding, name it, as in --encoding cp1252.",
+        )
+
+        def good_lines() -> Iterator[bytes]:
+            above, first_line = 0, 0
+            for block in self._blocks():
+                good = block
+                if not _decodes(block):
+                    first_line, lines = first_line or self._first_line, block.split(b"\n")[:-1]
+                    for at in (at for at, line in enumerate(lines) if not _decodes(line)):
+                        bad_lines.add(above + at)
+                        log.add(fault, first_line + above + at, lines[at].decode(errors="replace"))
+                    good = b"".join(line + b"\n" for line in lines if _decodes(line))
+                above += block.count(b"\n")
+                yield (b'"' + good.replace(b'"', b'""').replace(b"\n", b'"\n"'))[:-1]
+
+        copy = self.holding(engine, good_lines())
+        mended = replace(copy, has_crlf=False, is_quoted=True, original=self)
+        return replace(mended, bad_lines=frozenset(bad_lines))
+
+    def _blocks(self) -> Iterator[bytes]:
+        span = self.span
+        return whole_lines(span.chunks(), self.newline, lambda at: span.place(span.start + at))
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The number in the file, and the text, of each line that DuckDB gets."""
+        part = self.original or self
+        first_line = part._first_line
+        lines = (line for block in part._blocks() for line in block.split(b"\n")[:-1])
+        for at, line in enumerate(lines):
+            if at not in self.bad_lines:
+                yield first_line + at, line.decode(errors="replace")
+
+    @property
+    def _first_line(self) -> int:
+        return 1 + self._count(self.span.between(0, self.span.start))
+
+    def _count(self, span: Span) -> int:
+        return sum(chunk.count(self.newline) for chunk in span.chunks())
+
+    def locator(self, engine: Engine) -> Locator:
+        first_line = (self.original or self)._first_line
+        good_line = by_rising_number(first_line + at for at in count() if at not in self.bad_lines)
+        return lambda row, cells: (good_line(row), cells)
+
+
+def whole_lines(
+    chunks: Iterable[bytes], newline: bytes, place: Callable[[int], str]
+) -> Iterator[bytes]:
+    """Blocks of lines, each with an LF at its end. `place` names an offset for an error."""
+    rest, position = b"", 0
+    for chunk in chunks:
+        lines, line_end, rest = (rest + chunk).rpartition(newline)
+        if max(len(rest), len(lines.partition(newline)[0])) > LONGEST_LINE:
+            raise too_long(place(position))
+        position += len(chunk)
+        block = lines + line_end
+        yield block.replace(b"\r\n", b"\n").replace(newline, b"\n") if b"\r" in block else block
+    if rest:
+        yield rest + b"\n"
+
+
+def _has_odd_crlf(data: bytes) -> bool:
+    """Whether it has a lone CR or LF between its first and last bytes, or a blank line."""
+    pairs, returns, feeds, blanks = (
+        stringzilla.count(data, mark) for mark in (b"\r\n", b"\r", b"\n", b"\n\r")
+    )
+    return bool(blanks) or not pairs == returns - data.endswith(b"\r") == feeds - data.startswith(
+        b"\n"
+    )
+
+
+def _decodes(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False

@@ -1,0 +1,96 @@
+"""Prose as a format."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import BinaryIO, Self
+
+from sqltopn.formats.base import Cells, Expectation, with_table
+from sqltopn.formats.faults import FaultLog
+from sqltopn.formats.prose.blocks import blocks, word_end
+from sqltopn.formats.prose.chinese import has_chinese, is_hard_wrapped
+from sqltopn.formats.prose.words import Wording
+from sqltopn.formats.span import BOM, Span
+from sqltopn.formats.text_file import TextFile, not_text
+from sqltopn.formats.text_part import TextPart, select_texts
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import file_list, literals, render
+from sqltopn.stores.base import File
+
+_ENOUGH_LINES = 2**16
+_WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prose(TextPart):
+    """DuckDB is fed the text in blocks, since a line may be of any length."""
+
+    wording: Wording
+    is_wrapped: bool = False
+    # Whether DuckDB reads the file whole, as it must when nothing feeds it.
+    is_standalone: bool = False
+
+    @classmethod
+    def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self:
+        options = expected.options
+        text = TextFile.of(file, options.encoding)._replace(longest_line=None)
+        wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
+        is_wrapped = is_hard_wrapped(text.head(_ENOUGH_LINES).decode(text.encoding, "replace"))
+        part = cls.without_header(text, expected, wording=wording, is_wrapped=is_wrapped)
+        notice = f"{file.name} looks like a list of words and counts, which `top words` adds up"
+        return with_table(part, notices=(notice,)) if _WORD_LIST.fullmatch(text.start) else part
+
+    @classmethod
+    def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        wording, texts = parts[0].wording, parts[0]._texts(paths)
+
+        def counted(by_file: bool) -> str:
+            pieces = render("read/pieces", texts=texts, files="file_index" if by_file else "0")
+            return wording.select(pieces, kept="file_index, weight")
+
+        words = wording.select(texts, kept="file_index")
+        return Cells(words, counted=counted if wording.size == 1 else None)
+
+    def _texts(self, paths: Sequence[str]) -> str:
+        if not self.is_standalone:
+            return select_texts(paths, quoted=self.wording.size > 1)
+        index = f"list_position({literals(paths)}, filename) - 1"
+        return f"SELECT {index} AS file_index, content AS text FROM read_text({file_list(paths)})"
+
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        return word_end(stream, rest, offset, self.is_wrapped)
+
+    def rewritten(self) -> Iterator[bytes]:
+        """An n-gram may run over a line's end, so then each block is one quoted text."""
+        for block in blocks(self.span, self.wording.size, self.is_wrapped):
+            if self.wording.size > 1:
+                yield b'"%b"\n' % block.replace(b'"', b",")
+            else:
+                yield block.replace(b"\r", b" ") + b"\n"
+
+    @property
+    def path(self) -> str | None:
+        return self.span.file.local_path if self.is_standalone else None
+
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        """Prose has no rows that could be left out, so bytes that do not decode stop the run."""
+        decoder, position = codecs.getincrementaldecoder("utf-8")(), self.span.start
+        for chunk in self.span.chunks():
+            engine.check()
+            position += len(chunk)
+            try:
+                decoder.decode(chunk, final=position == self.span.end)
+            except UnicodeDecodeError as error:
+                offset = position - len(error.object) + error.start
+                raise not_text(self.span.place(offset), self.text.encoding, b"") from None
+        return replace(self, original=self)
+
+    def in_place(self) -> Self | None:
+        if self.file.temporary or self.text.is_packed or self.rows_start > len(BOM):
+            return None
+        whole = Span.of(self.file)
+        texts = (chunk.decode(errors="ignore") for chunk in whole.chunks())
+        if any(map(has_chinese, texts)):
+            return None
+        return replace(self, span=whole, is_standalone=True)

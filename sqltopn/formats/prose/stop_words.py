@@ -1,0 +1,42 @@
+"""The words that --stop-words leaves out."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from sqltopn.errors import UsageError, missing_extra
+from sqltopn.formats.prose.words import as_stop_word
+from sqltopn.formats.text_file import not_text
+
+
+def stop_words_in(lists: Sequence[str], encoding: str) -> frozenset[str]:
+    """Each list is a file or, if there is none of that name, a language."""
+    words = (
+        _of_file(name, encoding) if os.path.exists(name) else _of_language(name) for name in lists
+    )
+    return frozenset(as_stop_word(word) for some in words for word in some if word)
+
+
+def _of_file(path: str, encoding: str) -> list[str]:
+    """A comment starts with # or, as in Snowball's lists, with |."""
+    try:
+        with open(path, encoding=encoding) as lines:
+            return re.split(r"[\s,;\"\ufeff]+", re.sub("[#|].*", "", lines.read()))
+    except UnicodeError:
+        raise not_text(path, encoding, b"") from None
+
+
+def _of_language(language: str) -> list[str]:
+    no_file = f"--stop-words: no file is called {language}"
+    if not language.isalpha():
+        raise UsageError(no_file)
+    try:
+        import stop_words  # type: ignore[import-untyped]
+    except ImportError:
+        need = f"{no_file}, and a language's list"
+        raise UsageError(missing_extra(need, "stop-words", "text")) from None
+    try:
+        return list(stop_words.get_stop_words(language.lower()))
+    except stop_words.StopWordError:
+        languages = ", ".join(sorted(stop_words.LANGUAGE_MAPPING))
+        raise UsageError(f"{no_file}, and the languages are {languages}") from None

@@ -1,0 +1,14 @@
+"""The failure for a file that holds several tables. `look` lists them instead."""
+
+from collections.abc import Sequence
+
+from sqltopn.errors import InputError
+from sqltopn.stores.base import File
+
+
+class SeveralTables(InputError):
+    """Each of the `picks` is a NAME for FILE[NAME]. Some tables cannot be picked, and have none."""
+
+    def __init__(self, message: str, file: File | None = None, picks: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.file, self.picks = file, picks

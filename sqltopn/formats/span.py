@@ -1,0 +1,106 @@
+"""A range of a file's bytes that holds whole rows."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import BinaryIO, NamedTuple
+
+import stringzilla
+
+from sqltopn.stores.base import CHUNK, File
+
+BOM = "\ufeff".encode()
+
+# From a span's stream, the rest of the span and an offset in it: where that offset's row ends.
+RowEnd = Callable[[BinaryIO, "Span", int], int]
+_LONGEST_MARK = 4
+_BLOCK = 2**20
+WINDOW, OVERLAP = 2**22, 2**16
+
+
+class Span(NamedTuple):
+    file: File
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, file: File) -> "Span":
+        return cls(file, 0, file.size)
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def between(self, start: int, end: int) -> "Span":
+        return Span(self.file, start, end)
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.file.chunks(self.start, self.end)
+
+    def windows(self) -> Iterator[tuple[int, bytes]]:
+        """Each one's offset and bytes. Those past `WINDOW` are only for looking ahead."""
+        for offset in range(self.start, self.end, WINDOW):
+            yield offset, self.file.read(offset, min(offset + WINDOW, self.end) + OVERLAP)
+
+    def count_lines(self) -> int:
+        """Many spans of a file ask for the lines above them, so each block is counted only once."""
+        file, total = self.file, 0
+        edges = [
+            self.start,
+            *range(self.start // _BLOCK * _BLOCK + _BLOCK, self.end, _BLOCK),
+            self.end,
+        ]
+        for start, end in pairwise(edges):
+            if (start, end) not in file.line_counts:
+                before = file.read(max(start - 1, 0), start)
+                data = before + file.read(start, end)
+                file.line_counts[start, end] = count_lines(data) - count_lines(before)
+            total += file.line_counts[start, end]
+        return total
+
+    def line_at(self, offset: int) -> int:
+        """The number of the file's line that holds the byte, as an editor shows it."""
+        return self.between(0, offset).count_lines() + 1
+
+    def place(self, offset: int) -> str:
+        return f"{self.file.name}:{self.line_at(offset)}"
+
+    def cut(self, offsets: Sequence[int], row_end: RowEnd) -> list["Span"]:
+        """Cut at the end of the row that holds each offset. Some spans may be empty."""
+        spans, start = [], self.start
+        with self.file.open() as stream:
+            for offset in offsets:
+                rest = self.between(start, self.end)
+                end = start if offset < start else row_end(stream, rest, offset)
+                spans.append(self.between(start, end))
+                start = end
+        return [*spans, self.between(start, self.end)]
+
+    def blocks(self, positions: Sequence[int], rows: int, row_end: RowEnd) -> list[bytes]:
+        """About so many lines from each position. They never overlap."""
+        opening = self.file.read(self.start, min(self.start + 4096, self.end))
+        size = rows * min(len(opening) // (count_lines(opening) + 1) + 1, 256)
+        if self.size <= size * len(positions):
+            return [self.file.read(self.start, self.end)]
+        starts = (self.start + min(position, self.size - size) for position in positions)
+        spans = self.cut([at for start in starts for at in (start, start + size)], row_end)
+        return [self.file.read(span.start, span.end) for span in spans[1::2]]
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line ends, as an editor sees them."""
+    count = stringzilla.count
+    bare_returns = count(data, b"\r") - count(data, b"\r\n") if b"\r" in data else 0
+    return int(count(data, b"\n") + bare_returns)
+
+
+def after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
+    """The offset just past the next match, which is only a few bytes long; else `stop`."""
+    size = 1024
+    while start < stop:
+        stream.seek(start)
+        found = re.search(pattern, stream.read(min(size + _LONGEST_MARK, stop - start)))
+        if found and found.start() < size:
+            return start + found.end()
+        start, size = start + size, CHUNK
+    return stop

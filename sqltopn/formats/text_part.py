@@ -1,0 +1,159 @@
+"""What the formats of text share: their rows are a span of bytes, which can be cut and copied."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, BinaryIO, Self
+
+from sqltopn.formats.base import Expectation, Part, Table
+from sqltopn.formats.faults import FaultLog
+from sqltopn.formats.span import Span
+from sqltopn.formats.text_file import TextFile, require_text
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import FileRange, piped
+from sqltopn.runtime.sql import file_list, literal, render
+from sqltopn.stores.disk import private_copy
+from sqltopn.values.stored import Storage
+
+_MOST_SAMPLED = 2**22
+
+
+def fits_one_part(length: int, size: int) -> bool:
+    """By Hadoop's rule, a file is cut only while more than 1.1 parts remain."""
+    return 10 * length <= 11 * size
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextPart(Part):
+    """The rows are the `span`, which is in the file or in a private copy."""
+
+    is_read_in_parallel = False
+
+    text: TextFile
+    span: Span
+    is_packed: bool = False
+    # The bytes of the text above its first row: a BOM, skipped lines, titles and a header.
+    rows_start: int = 0
+    # Once the part is mended: the part before that, whose lines are those of the file.
+    original: Self | None = None
+
+    @classmethod
+    def of_text(cls, text: TextFile, table: Table, rows_start: int, **others: Any) -> Self:
+        span = Span(text.file, 0 if text.is_packed else rows_start, text.file.size)
+        return cls(
+            file=text.file,
+            table=table,
+            is_packed=text.is_packed,
+            text=text,
+            span=span,
+            rows_start=rows_start,
+            **others,
+        )
+
+    @classmethod
+    def without_header(cls, text: TextFile, expected: Expectation, **others: Any) -> Self:
+        """With the columns of the kind."""
+        require_text(text)
+        lines, columns = expected.options.skip_lines, expected.schema.columns
+        with text._replace(errors="surrogateescape").open() as stream:
+            skipped = "".join(islice(stream, lines)) or stream.read(1)
+        skipped = skipped if lines or skipped == "\ufeff" else ""
+        size = len(skipped.encode(errors="surrogateescape" if text.is_utf8 else "surrogatepass"))
+        table = Table(cls.__name__, columns, (Storage(),) * len(columns))
+        return cls.of_text(text, table, size, **others)
+
+    @abstractmethod
+    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+        """Where the row that holds the offset ends."""
+
+    @abstractmethod
+    def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        """The rows that DuckDB reads right, with this part as their `original`."""
+
+    def rewritten(self) -> Iterator[bytes] | None:
+        """What DuckDB is fed, if there is no `path` and it cannot take the span as it is."""
+        return None
+
+    def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
+        """The same part with these rows, in a private copy."""
+        span = Span.of(private_copy(engine, self.file.name, rows))
+        return replace(self, span=span, rows_start=0, is_packed=False)
+
+    def unpack(self, engine: Engine) -> Self:
+        copy = self.text.unpacked(engine)
+        return replace(self, span=Span(copy, self.rows_start, copy.size), is_packed=False)
+
+    def cut(self, engine: Engine, size: int) -> list[Self]:
+        # Hadoop counts from the start of the file, header and all.
+        start, end = 0 if self.span.start == self.rows_start else self.span.start, self.span.end
+        starts = range(start, end, size)
+        offsets = [at + size for at in starts if not fits_one_part(end - at, size)]
+        return self.cut_at(offsets) if offsets and not self.is_packed else [self]
+
+    def cut_at(self, offsets: Sequence[int]) -> list[Self]:
+        return [replace(self, span=span) for span in self.span.cut(offsets, self.row_end)]
+
+    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
+        if self.is_packed:
+            with self.text.open() as text:
+                size = min(self.rows_start + 64 * rows * len(positions), _MOST_SAMPLED)
+                start = (text.read(size) + text.readline(size)).encode(errors="replace")
+            blocks = [start[self.rows_start :]]
+        else:
+            blocks = self.span.blocks(positions, rows, self.row_end)
+        # The survey has not seen these bytes. It will report any that do not decode.
+        copy = self.holding(engine, (block.decode(errors="replace").encode() for block in blocks))
+        return copy.well_formed(engine, FaultLog.of_sample(engine))
+
+    def mend(self, engine: Engine, log: FaultLog) -> Self:
+        return self if self.original else self.well_formed(engine, log)
+
+    def open(self) -> AbstractContextManager[str]:
+        if self.path:
+            return nullcontext(self.path)
+        if chunks := self.rewritten():
+            return piped(chunks)
+        file, start, end = self.span
+        on_disk = FileRange(file.local_path, start, end) if file.local_path else None
+        return piped(self.span.chunks(), on_disk)
+
+    def in_place(self) -> Self | None:
+        is_own = self.span.file.address == self.file.address and not self.file.temporary
+        return self if is_own and self.path else None
+
+    @property
+    def size(self) -> int:
+        return self.span.size
+
+    @property
+    def is_whole(self) -> bool:
+        span = self.span
+        return self.is_packed or (span.start, span.end) == (self.rows_start, span.file.size)
+
+    @property
+    def path(self) -> str | None:
+        return self.span.file.local_path if self.is_whole and not self.rows_start else None
+
+
+def select_texts(
+    paths: Sequence[str], quoted: bool, crlf: bool = False, compression: str | None = None
+) -> str:
+    """A SELECT of `file_index` and `text`, for each line or else for each quoted text."""
+    return render(
+        "read/csv",
+        cells="text",
+        paths=file_list(paths),
+        columns="text: 'VARCHAR'",
+        # No line has a line feed. As a delimiter, '\n' would be a backslash and an n.
+        delimiter="','" if quoted else "chr(10)",
+        quote=literal('"' * quoted),
+        newline=literal("\\r\\n" if crlf else "\\n"),
+        compression=literal(compression or "none"),
+        skip=0,
+        quoted_nulls=False,
+        padded=False,
+        longest=2**22 + 8 if quoted else 2**21,
+        buffer=2**23,
+    )

@@ -1,0 +1,1 @@
+"""Columns from another file."""

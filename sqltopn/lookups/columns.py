@@ -1,0 +1,137 @@
+"""Add a lookup's columns to a dataset: find the key on both sides, and name the others."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from sqltopn.errors import InputError, UsageError
+from sqltopn.model.schema import loose
+from sqltopn.reader.dataset import Dataset, Join, find_column
+from sqltopn.runtime.sql import unique_names
+from sqltopn.values.fields import Field, Form, Use
+from sqltopn.values.keys import Holder, spelled_as
+from sqltopn.values.stored import Category, is_temporal
+
+_LAYOUT_OPTION = re.compile(
+    r"--(no-)?(delimiter|header|quotes|escape|columns|sheet|skip-lines|pad)"
+)
+
+
+@contextmanager
+def advice_for_lookups() -> Iterator[None]:
+    """An error about a lookup's files may suggest an option that would not reach them."""
+    try:
+        yield
+    except InputError as error:
+        if not _LAYOUT_OPTION.search(str(error)):
+            raise
+        raise InputError(
+            f"{error}\nOptions for a layout do not apply to a lookup, though. Pick a sheet with "
+            "'FILE[NAME]', or give them to `sqltopn export` and look up its output."
+        ) from None
+
+
+def with_lookup(dataset: Dataset, join: Join, on: tuple[str, str] | None) -> Dataset:
+    """So far, the join has only what is known of the lookup alone."""
+    lookup = join.lookup
+    if not lookup.columns:
+        raise InputError(f"{join.title}: is empty, so there is nothing to look up")
+    _refuse_lookup_among_rows(dataset, join)
+    ours, theirs = _named_keys(dataset, join, *on) if on else _shared_key(dataset, join)
+    dataset.require([ours])
+    with advice_for_lookups():
+        lookup.require([theirs])
+    taken = set(map(loose, [*dataset.columns, *dataset.schema.spellings]))
+    wanted = (f"{join.name}.{own}" if loose(own) in taken else own for own in lookup.columns)
+    names = unique_names([*dataset.columns, *wanted])[len(dataset.columns) :]
+    join = replace(join, names=dict(zip(names, lookup.columns, strict=True)))
+    spelling = _spelling((dataset, ours), (lookup, theirs))
+    join = replace(
+        join,
+        ours=_key_field(dataset, ours, spelling),
+        theirs=_key_field(lookup, theirs, spelling),
+        spelled_as=spelling,
+    )
+    return dataset.with_join(join)
+
+
+def _refuse_lookup_among_rows(dataset: Dataset, join: Join) -> None:
+    """It often lies in the same folder. A table may be its own lookup, though."""
+    own = {(file.address, file.pick) for file in join.lookup.files if not file.temporary}
+    is_among = any((file.address, file.pick) in own for file in dataset.files)
+    if is_among and set(dataset.columns) - set(dataset.looked_up) - set(join.lookup.columns):
+        raise InputError(
+            f"{join.title}: is the lookup, and also among the files to rank.\n"
+            "Move it out of their folder, or name them with a glob that leaves it out."
+        )
+
+
+def _shared_key(dataset: Dataset, join: Join) -> tuple[str, str]:
+    shared = [(ours, theirs) for theirs in join.lookup.columns if (ours := dataset.find(theirs))]
+    if len(shared) == 1:
+        return shared[0]
+    if shared:
+        raise UsageError(
+            f"--lookup: {join.title} and the rows share several columns: "
+            f"{', '.join(ours for ours, _ in shared)[:1000]}.\n"
+            f"Name the key, as in {_option(join, shared[0][0])}"
+        )
+    raise UsageError(
+        f"--lookup: {join.title} and the rows share no column's name.\n"
+        f"Name the key on both sides: {_option(join, 'COL=THEIRS')}\n{_both(dataset, join)}"
+    )
+
+
+def _named_keys(dataset: Dataset, join: Join, ours: str, theirs: str) -> tuple[str, str]:
+    our_key = dataset.find(ours)
+    their_key = find_column(dataset.schema, join.lookup.columns, theirs) or join.lookup.find(theirs)
+    if our_key and their_key:
+        return our_key, their_key
+    if not our_key and re.search(r"(?i)[,+&]| and ", ours):
+        raise UsageError(
+            f"--lookup takes one column as its key, but not {ours}. For more, use sql."
+        )
+    if dataset.find(theirs) and join.lookup.find(ours):
+        on = f"{theirs}={ours}"
+    else:
+        on = f"{our_key or dataset.nearest(ours) or 'COL'}="
+        on += their_key or join.lookup.nearest(theirs) or "THEIRS"
+    lack = f"{join.title} has no column {theirs}" if our_key else f"the rows have no column {ours}"
+    raise UsageError(f"--lookup: {lack}.\nWrite {_option(join, on)}\n{_both(dataset, join)}")
+
+
+def _option(join: Join, on: str) -> str:
+    return f"--lookup {shlex.quote(f'{join.title} on {on}')}"
+
+
+def _both(dataset: Dataset, join: Join) -> str:
+    ours, theirs = (", ".join(side.columns)[:500] for side in (dataset, join.lookup))
+    return f"The rows have {ours}; {join.title} has {theirs}."
+
+
+def _spelling(*sides: tuple[Dataset, str]) -> Category | None:
+    """What the keys are compared as: just as in one column that the files of both sides have."""
+    declared = {side[name].declared for side, name in sides if side[name].declared_by_user}
+    if Form.TEXT in declared:
+        return Category.TEXT
+    if Form.DATE in declared:
+        return Category.DATE
+    holders = [holder for side, name in sides for holder in _holders(side, name)]
+    stored = {category for holder in holders for category in holder.storage.categories}
+    types = {holder.storage.sql_type for holder in holders}
+    if len(stored) == 1 and len(types) > 1 and all(types):  # Such as a date and a timestamp.
+        return stored.pop()
+    return spelled_as(holders)
+
+
+def _holders(dataset: Dataset, column: str) -> list[Holder]:
+    if join := dataset.looked_up.get(column):
+        return _holders(join.lookup, join.names[column])
+    return [holder for part in dataset.parts for name, holder in Holder.of(part) if name == column]
+
+
+def _key_field(dataset: Dataset, column: str, spelling: Category | None) -> Field:
+    has_written_dates = spelling is Category.DATE and not is_temporal(dataset[column].stored_type)
+    return Field(column, Form.TEXT, Use.DATE_KEY if has_written_dates else Use.QUERY)

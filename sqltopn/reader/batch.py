@@ -1,0 +1,306 @@
+"""The SQL for parts that one call of a DuckDB reader can read: cells, checked rows, then values."""
+
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from sqltopn.formats.base import cell_name
+from sqltopn.formats.faults import bad_count, bad_value
+from sqltopn.lookups.joins import joined, own_fields, stored_table
+from sqltopn.reader.checks import Checks, RowChecks, Test
+from sqltopn.reader.dataset import Dataset
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import case, identifier, literal
+from sqltopn.values import stored
+from sqltopn.values.base import Cell, Notation, TextType
+from sqltopn.values.fields import FILE, WEIGHT, Field, Fields, Form, Grouping
+from sqltopn.values.text import Cleaning, is_blank
+from sqltopn.values.trouble import Cause, Trouble, fail
+
+_NUMBERS = Form.NUMBER, Form.SUMMABLE, Form.ORDERED
+
+
+class Strictness(NamedTuple):
+    """A bad value fails the scan, unless its field is `listed`; with None, all are.
+
+    A query cannot return its rows and count the odd ones too, but it can advance a sequence. These
+    count repeated `headers` and cells that are marked as `missing`.
+    """
+
+    checks: Checks
+    listed: Collection[Field] | None = None
+    headers: str = ""
+    missing: str = ""
+
+    def tolerates(self, wanted: Field) -> bool:
+        return self.listed is None or wanted in self.listed
+
+
+class Batch:
+    """DuckDB finds the dataset's parts at `paths`."""
+
+    def __init__(
+        self, engine: Engine, dataset: Dataset, paths: Sequence[str], strictness: Strictness
+    ) -> None:
+        self._engine, self._dataset, self._strictness = engine, dataset, strictness
+        self._part = part = dataset.parts[0]
+        self._source = type(part).cells(engine, dataset.parts, paths)
+        cleaning = Cleaning.for_all(other.cleaning for other in dataset.parts)
+        notations = dataset.notations.get(part.file.name, {})
+        # The cells that are in the files. `_cells` also has those that folders' names give.
+        self._own: dict[str, Cell] = {}
+        for position in part.positions:
+            column, storage = part.table.columns[position], part.table.storage[position]
+            name, own_type = cell_name(position), storage.sql_type or "VARCHAR"
+            self._own[column] = Cell(
+                name,
+                stored.as_text(name, own_type, dataset[column].stored_types),
+                own_type,
+                notations.get(column, Notation()),
+                cleaning,
+                never_empty=column == dataset.schema.key,
+                zone=storage.zone,
+            )
+        self._cells = dict(self._own)
+        for at, (column, _) in enumerate(part.table.constants):
+            text = _by_file(_text(other.table.constants[at][1]) for other in dataset.parts)
+            self._cells[column] = Cell(text, text, notation=notations.get(column, Notation()))
+        to_fill = () if part.is_checked else map(dataset.find, dataset.options.fill_down)
+        self._to_fill = [
+            column for column in dict.fromkeys(to_fill) if column in self._own and column
+        ]
+        self._row_checks = RowChecks(dataset, self._own)
+        self._counts_missing: set[str] = set()
+        self._numbers = itertools.count(1)
+
+    def rows(self, fields: Fields) -> str:
+        return self._values(fields, self._checked(fields.values()))
+
+    def groups(self, grouping: Grouping) -> str:
+        """Each group has the cells of the late fields as written, until it is converted."""
+        late = [wanted.column for wanted in grouping.late.values()]
+        kept = [self._own[column].name for column in dict.fromkeys(late) if column in self._own]
+        needs_file = any(column not in self._own for column in late)
+        kept += ["file_index"] * needs_file
+        in_rows = {wanted.column for wanted in grouping.in_rows.values()}
+        waiting = set(late) - in_rows - set(self._row_checks.columns)
+        if self._source.counted and not grouping.early:
+            counted = self._source.counted(needs_file)
+            groups = f"SELECT * RENAME (weight AS {WEIGHT}) FROM (\n{counted}\n)"
+        else:
+            # Meanwhile the cells have names that the user's columns cannot have.
+            aside = {identifier(f" {name}"): name for name in kept}
+            checked = self._checked(grouping.fields.values(), waiting)
+            rows = self._values(grouping.in_rows, checked, aside)
+            columns = {name: name for name in aside} | {WEIGHT: "count(*)", **grouping.early}
+            restored = {own: name for name, own in aside.items()}
+            groups = _with(restored, f"{_select(columns, rows)}\nGROUP BY ALL")
+        filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
+        carried = {name: name for name in (WEIGHT, *grouping.early)}
+        return self._values(grouping.late, self._finished(filled, waiting), carried, WEIGHT)
+
+    def texts(self, columns: Mapping[str, str]) -> str:
+        """Each row's `file`, and the text of some columns under these names, before any typing."""
+        cells = {name: self._cell(column) for name, column in columns.items()}
+        texts = {name: cell.text if cell else _text(None) for name, cell in cells.items()}
+        return _select(
+            {"file": self._value(FILE, {}), **texts}, self._rows_of_data(columns.values())
+        )
+
+    def stored_cells(self, columns: Sequence[str]) -> str:
+        """The cells of some of its own columns, just as the files have them."""
+        names = [self._own[column].name for column in columns]
+        return _select({name: name for name in names}, self._rows_of_data(columns))
+
+    def numbered_texts(self) -> str:
+        """Each `row` by its number, with all its cells as keys, whether or not it is a bad row."""
+        guard, _ = self._row_checks.faults()
+        cells = {cell.name: cell._replace(never_empty=False).clean for cell in self._own.values()}
+        return _select({"row": "row", **cells}, self._numbered_rows(), guard)
+
+    def numbered_values(self, fields: Fields) -> str:
+        """The fields of each row of data, with its " row" number and the " text" of its cells."""
+        texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
+        place = {'" row"': "row", '" text"': f"concat_ws(',', {', '.join(texts)})"}
+        rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
+        numbered = self._values(own_fields(self._dataset, fields), rows, place)
+        if not self._dataset.joins:
+            return numbered
+        tables = partial(stored_table, self._engine)
+        return f'{joined(self._dataset, fields, numbered, tables, [*place])}\nORDER BY " row"'
+
+    def bad_rows(self) -> tuple[str, list[Test]]:
+        guard, tests = self._row_checks.faults()
+        return self._failing(tests, f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"), tests
+
+    def bad_values(self, fields: Iterable[Field]) -> tuple[str, list[Test]]:
+        """A column that is read in several forms is tested in each."""
+        dataset, tests, quick = self._dataset, [], dict[str, str]()
+        count = dataset.count_field
+        for wanted in filter(None, [count, *fields]):
+            kind = dataset.type_of(wanted)
+            if not (cell := self._cell(wanted.column)) or not kind.can_fail:
+                continue
+            is_null = f"{self._value(wanted, quick)} IS NULL"
+            if wanted == count:
+                tests.append(Test(is_null, partial(bad_count, wanted.column, kind), cell.clean))
+            else:
+                is_bad = case({is_null: f"NOT ({cell.is_missing})"}, "false")
+                describe = partial(bad_value, dataset[wanted.column], kind)
+                tests.append(Test(is_bad, describe, cell.clean))
+        guard = self._row_checks.guard(self._strictness.checks, ())
+        rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"
+        return self._failing(tests, _with(quick, rows)), tests
+
+    def _failing(self, tests: Sequence[Test], rows: str) -> str:
+        """A SELECT of the rows that fail any test: number, text, and each test's cell."""
+        failed = (case({test.condition: f"coalesce({test.cell}, '')"}) for test in tests)
+        texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
+        columns = {
+            "row": "row",
+            "text": f"concat_ws(',', {', '.join(texts)})",
+            "failed": f"CAST([{', '.join(failed)}] AS VARCHAR[])",
+        }
+        return f"FROM (\n{_select(columns, rows)}\n) WHERE list_count(failed) > 0"
+
+    # From cells to checked rows
+
+    def _all_rows(self, is_numbered: bool = False) -> str:
+        rows, left_out, above = self._source.rows, list[int](), 0
+        for part in self._dataset.parts:
+            left_out += [above + row for row in part.left_out]
+            above += part.row_count or 0
+        if is_numbered or left_out:
+            rows = f"SELECT row_number() OVER () AS row, * FROM (\n{rows}\n)"
+        if left_out:
+            rows = f"FROM ({rows}) WHERE row NOT IN {left_out}"
+        return self._filled_down(rows) if self._to_fill else rows
+
+    def _filled_down(self, rows: str) -> str:
+        """A blank row stays blank, and a repeated header's cell is not handed down."""
+        header, changes = self._part.table.header, []
+        whole_row = f"concat({', '.join(cell.name for cell in self._own.values())})"
+        is_row = "true" if header is None else f"NOT {is_blank(whole_row)}"
+        for column in self._to_fill:
+            cell, at = self._own[column], self._part.table.columns.index(column)
+            name = header[at] if header and at < len(header) else ""
+            is_given = f"NOT {cell.blank} AND {cell.text} <> {literal(name)}"
+            given = case({is_given: f"{{file: file_index, cell: {cell.name}}}"})
+            last = f"(last_value({given} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING))"
+            takes_it = f"{cell.blank} AND {is_row} AND {last}.file = file_index"
+            changes.append(f"{case({takes_it: f'{last}.cell'}, cell.name)} AS {cell.name}")
+        finished = self._with_last_steps(rows, self._to_fill)
+        return f"SELECT * REPLACE ({', '.join(changes)}) FROM (\n{finished}\n)"
+
+    def _numbered_rows(self) -> str:
+        return self._finished(self._all_rows(is_numbered=True), self._own)
+
+    def _finished(self, rows: str, columns: Collection[str]) -> str:
+        """The rows, with the format's last step taken for the cells of these columns."""
+        return self._with_last_steps(rows, set(columns) - set(self._to_fill))
+
+    def _with_last_steps(self, rows: str, columns: Collection[str]) -> str:
+        names = {cell.name for column, cell in self._own.items() if column in columns}
+        steps = (
+            f"{sql} AS {name}" for name, sql in self._source.last_steps.items() if name in names
+        )
+        changes = ", ".join(steps)
+        return f"SELECT * REPLACE ({changes}) FROM (\n{rows}\n)" if changes else rows
+
+    def _guard(self, read: Collection[str]) -> str:
+        on_header = _counted(self._strictness.headers, "false")
+        return self._row_checks.guard(self._strictness.checks, read, on_header)
+
+    def _rows_of_data(self, read: Collection[str]) -> str:
+        rows = self._finished(self._all_rows(), [*read, *self._row_checks.columns])
+        return f"FROM (\n{rows}\n) WHERE {self._guard(read)}"
+
+    def _checked(self, fields: Collection[Field], waiting: Collection[str] = ()) -> str:
+        """The rows that count. The cells of the `waiting` columns still lack their last step."""
+        read = [wanted.column for wanted in fields]
+        guard, quick = self._guard(read), dict[str, str]()
+        count = self._dataset.count_field
+        # A count that is read fails the scan by itself, unless its row is to be left out.
+        is_read = count and any(f.column == count.column and f.form in _NUMBERS for f in fields)
+        if count and (self._strictness.tolerates(count) or not is_read):
+            is_valid = f"{self._value(count, quick, self._when_bad(count))} IS NOT NULL"
+            guard = case({guard: is_valid}, "false")
+        rows = self._finished(self._all_rows(), {*read, *self._row_checks.columns} - set(waiting))
+        return f"FROM (\n{_with(quick, rows)}\n) WHERE {guard}"
+
+    # From cells to values
+
+    def _values(
+        self, fields: Fields, rows: str, carried: Mapping[str, str] = {}, weight: str = ""
+    ) -> str:
+        columns, quick = {}, dict[str, str]()
+        for name, wanted in fields.items():
+            kind, when_missing = self._dataset.type_of(wanted), "NULL"
+            # A column that is read in several forms has its missing cells counted once.
+            has_marks = kind.can_fail and not isinstance(kind, TextType)
+            if has_marks and wanted.column not in self._counts_missing:
+                self._counts_missing.add(wanted.column)
+                when_missing = _counted(self._strictness.missing, "NULL", weight)
+            columns[name] = self._value(wanted, quick, self._when_bad(wanted), when_missing)
+        return _select({**columns, **carried} or {"one": "1"}, _with(quick, rows))
+
+    def _when_bad(self, wanted: Field) -> str:
+        if self._strictness.tolerates(wanted) or wanted.column not in self._dataset.columns:
+            return "NULL"
+        return fail(Cause.ODD_CELL, list(self._dataset.columns).index(wanted.column))
+
+    def _value(
+        self,
+        wanted: Field,
+        quick: dict[str, str],
+        when_bad: str = "NULL",
+        when_missing: str = "NULL",
+    ) -> str:
+        """DuckDB shares no work inside CASE, so `quick` gains the columns that must come first."""
+        parts = self._dataset.parts
+        if wanted.form is Form.FILE:
+            return _by_file(literal(part.file.name) for part in parts)
+        if wanted.form is Form.GROUP:
+            return _by_file(str(part.file.group) for part in parts)
+        kind = self._dataset.type_of(wanted)
+        if not (cell := self._cell(wanted.column)):
+            return f"CAST(NULL AS {kind.sql})"
+        if cast := kind.quick_cast(cell):
+            cell = cell._replace(quick=f"quick_{next(self._numbers)}")
+            quick[cell.quick] = cast
+        return kind.convert(cell, when_bad, when_missing)
+
+    def _cell(self, column: str) -> Cell | None:
+        if column not in self._cells and column in self._part.table.columns:
+            names = [part.file.name for part in self._dataset.parts]
+            raise Trouble(Cause.SHORT_DESCRIPTION, files=names)  # Their cache entries lack it.
+        return self._cells.get(column)
+
+
+def _select(columns: Mapping[str, str], rows: str, condition: str = "") -> str:
+    named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
+    return f"SELECT {named}\nFROM (\n{rows}\n)" + (f"\nWHERE {condition}" if condition else "")
+
+
+def _with(columns: Mapping[str, str], rows: str) -> str:
+    named = "".join(f", {value} AS {name}" for name, value in columns.items())
+    return f"SELECT *{named} FROM (\n{rows}\n)" if named else rows
+
+
+def _counted(sequence: str, value: str, times: str = "") -> str:
+    """SQL for the value, which advances the sequence once, or as many `times` as some SQL says."""
+    if not sequence:
+        return value
+    count = f"nextval('{sequence}')"
+    if times:
+        count = f"list_max(list_transform(range({times}), lambda _: {count}))"
+    return f"CASE WHEN {count} > 0 THEN {value} END"
+
+
+def _text(text: str | None) -> str:
+    return "CAST(NULL AS VARCHAR)" if text is None else literal(text)
+
+
+def _by_file(values: Iterable[str]) -> str:
+    return f"[{', '.join(values)}][CAST(file_index AS BIGINT) + 1]"

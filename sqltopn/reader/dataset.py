@@ -1,0 +1,251 @@
+"""Described files, and what is known of their columns. Plain data, cheap to send."""
+
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from sqltopn.errors import BadValueError, InputError, UsageError
+from sqltopn.formats.base import Part
+from sqltopn.model.account import Account
+from sqltopn.model.options import ReadOptions
+from sqltopn.model.schema import Schema, Unit, loose, tidy_names
+from sqltopn.reader.growth import grown_parts
+from sqltopn.stores.base import File
+from sqltopn.stores.held import Held
+from sqltopn.values import keys, mixed
+from sqltopn.values.base import Notation, StoredType, TextType, ValueType
+from sqltopn.values.columns import Column
+from sqltopn.values.fields import FILE, Field, Form, Use
+from sqltopn.values.stored import Category
+
+_OPTIONS_FOR = {
+    Unit.WORD: ("ngram", "keep_case", "stop_words"),
+    Unit.ROW: (
+        *("delimiter", "header", "header_rows", "columns", "quotes", "escape"),
+        *("pad_rows", "fill_down", "keep_totals", "sheet", "pattern"),
+    ),
+}
+
+
+class LookupRows(NamedTuple):
+    """Parquet with one row for each `key`, and each of the fields under its `value_name`."""
+
+    fields: tuple[Field, ...]
+    copy: Held
+    # Whether 7.0 is the same key as 7.
+    drops_point_zero: bool
+
+
+def value_name(position: int) -> str:
+    return f"value_{position + 1}"
+
+
+@dataclass(frozen=True)
+class Join:
+    """A lookup, as a part of the dataset that it adds columns to. Messages use its `title`."""
+
+    lookup: "Dataset"
+    title: str
+    name: str
+    ignores_case: bool
+    # For each column that it adds, the name in the lookup itself.
+    names: Mapping[str, str] = field(default_factory=dict)
+    ours: Field = FILE
+    theirs: Field = FILE
+    # What the keys are compared as, if a file stores them as such, or the user says so.
+    spelled_as: Category | None = None
+    # Once it is read: its rows, and the account of its files.
+    rows: LookupRows | None = None
+    account: Account = Account()
+
+    def their_fields(self, fields: Sequence[Field]) -> dict[str, Field]:
+        """What its own files must give for these: the key as it is `written`, and the values."""
+        own = (wanted._replace(column=self.names[wanted.column]) for wanted in fields)
+        return {"written": self.theirs} | {value_name(at): f for at, f in enumerate(own)}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    schema: Schema
+    options: ReadOptions
+    parts: tuple[Part, ...]
+    columns: Mapping[str, Column]
+    # What was passed over in folders, and at the top of files.
+    own_account: Account
+    # For each file's name, how it writes the numbers of each column.
+    notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
+    # If so, faults are listed even without --rejects, and a bad value spoils only its column.
+    is_for_sql: bool = False
+    joins: tuple[Join, ...] = ()
+
+    @property
+    def account(self) -> Account:
+        return sum((join.account for join in self.joins), self.own_account)
+
+    @cached_property
+    def looked_up(self) -> dict[str, Join]:
+        """The columns that lookups add."""
+        return {name: join for join in self.joins for name in join.names}
+
+    def with_join(self, join: Join) -> "Dataset":
+        """In place of any of that name. Its columns are typed by the lookup's own rows."""
+        joins = {known.name: known for known in (*self.joins, join)}
+        added = {name: join.lookup[own]._replace(name=name) for name, own in join.names.items()}
+        return replace(self, columns={**self.columns, **added}, joins=tuple(joins.values()))
+
+    @property
+    def files(self) -> list[File]:
+        return list(dict.fromkeys(part.file for part in self.parts))
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    @property
+    def count_field(self) -> Field | None:
+        """In a list, a row needs a valid count whatever the question."""
+        return Field(self.schema.number or "", Form.NUMBER) if self.schema.is_list else None
+
+    def only(self, parts: Sequence[Part]) -> "Dataset":
+        notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
+        joins = tuple(replace(j, lookup=j.lookup.only(()), account=Account()) for j in self.joins)
+        return replace(
+            self, parts=tuple(parts), notations=notations, own_account=Account(), joins=joins
+        )
+
+    def without(self, fault: BadValueError) -> "Dataset":
+        spoiled = self[fault.column]._replace(unreadable=str(fault))
+        return replace(self, columns={**self.columns, fault.column: spoiled})
+
+    def check_unchanged(self) -> list[Part]:
+        """A file may only have grown. It returns the parts of those."""
+        return grown_parts(self.parts)
+
+    def check_reads(self) -> list[Part]:
+        """The same, but only for files whose reads would not fail by themselves."""
+        return grown_parts([p for p in self.parts if not p.file.outermost.store.checks_its_reads])
+
+    def find(self, name: str) -> str | None:
+        """The column that the user means by `name`, if there is one."""
+        if not self.columns:  # Only empty files: no rows, under any name.
+            return tidy_names([name])[0]
+        return find_column(self.schema, self.columns, name) or self._in_a_lookup(name)
+
+    def _in_a_lookup(self, name: str) -> str | None:
+        """products.kind is kind, also if no other column has that name."""
+        full = {f"{j.name}.{own}": added for j in self.joins for added, own in j.names.items()}
+        return full.get(find_column(self.schema, full, name) or "")
+
+    def unknown_column(self, name: str) -> UsageError:
+        self.require_headers(named=())
+        hint = "" if self.schema.columns else max(part.table.advice for part in self.parts)
+        if nearest := self.nearest(name):
+            hint = f"Did you mean {nearest}?"
+        columns = ", ".join(self.columns)[:1000]
+        return UsageError(f"no column is called {name}; the columns are {columns}\n{hint}".strip())
+
+    def nearest(self, name: str) -> str | None:
+        from difflib import get_close_matches  # Only errors need it.
+
+        spelled = {loose(column): column for column in self.columns}
+        holding = (spelling for spelling in spelled if len(name) > 2 and loose(name) in spelling)
+        found = next(iter(get_close_matches(loose(name), spelled, 1, 0.7)), next(holding, ""))
+        return self._in_a_lookup(name) or spelled.get(found)
+
+    def require(self, columns: Collection[str]) -> None:
+        """A file that lacks a column would be left out of a ranking without anyone noticing."""
+        self.require_headers(named=[*columns, *(join.ours.column for join in self.joins)])
+        for column in (column for column in columns if column not in self.looked_up):
+            # Where rows may leave out a field, so may all the rows of one file among others.
+            is_optional = any(p.table.is_sparse and column in p.table.columns for p in self.parts)
+            for part in self.parts:
+                own = part.table.all_columns
+                if own and column not in own and not (is_optional and part.table.is_sparse):
+                    other = next((p for p in self.parts if column in p.table.all_columns), part)
+                    raise InputError(
+                        f"{part.file.name}: no column is called {column}; it has "
+                        f"{', '.join(own)}.\n"
+                        "Leave the file out, or name every file's columns with --columns."
+                        + ("" if self.schema.columns else lookup_advice(part, other))
+                    )
+
+    def require_headers(self, named: Collection[str]) -> None:
+        """A first row that looks like data is a header only if the user `named` a cell of it."""
+        for part in self.parts:
+            if part.table.header_may_be_data and set(part.table.columns).isdisjoint(named):
+                row = ", ".join(part.table.columns)[:200]
+                raise InputError(
+                    f"{part.file.name}: its first row ({row}) looks like the data below it.\n"
+                    "Say whether it is a header, with --header or --no-header."
+                )
+
+    def __getitem__(self, column: str) -> Column:
+        return self.columns.get(column) or Column(column, profile={}, settled=True)
+
+    def type_of(self, wanted: Field) -> ValueType:
+        if wanted.form is Form.FILE:
+            return TextType()
+        if wanted.form is Form.GROUP:
+            return StoredType(name="INTEGER")
+        if wanted.use is Use.CELL:
+            return TextType(is_final=True)
+        column, is_typed = self[wanted.column], wanted.form is Form.TYPED
+        is_exported = wanted.use in (Use.EXPORT, Use.TEXT_EXPORT)
+        if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):
+            return mixed.as_text(column, verbatim=is_exported)
+        if wanted.use is Use.DATE_KEY:
+            column = column._replace(spelled_as=Category.DATE)
+        kind = column.type_for(wanted.form, Use.QUERY if wanted.use is Use.SHOWN else wanted.use)
+        if isinstance(kind, TextType):
+            return kind if is_exported else keys.by_value(column, kind)
+        compares_codes = wanted.form is Form.NUMBER and "code" in (column.profile or {})
+        return replace(kind, may_be_text=(is_typed or compares_codes) and not column.declared)
+
+    def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
+        """Those of them, and of a list's count, whose types are no guess."""
+        read = filter(None, [*fields, self.count_field])
+        return [wanted for wanted in read if not self[wanted.column].is_guessed(wanted.form)]
+
+    def guessed_columns(self, fields: Iterable[Field]) -> list[str]:
+        """Those whose values decide how the fields are read, unless a census has been."""
+        read = filter(None, [*fields, self.count_field])
+        return list(dict.fromkeys(f.column for f in read if self[f.column].is_guessed(f.form)))
+
+
+def find_column(schema: Schema, columns: Collection[str], name: str) -> str | None:
+    wanted = schema.column_called(name)
+    for form in (str.lower, loose):
+        matches = [column for column in columns if form(column) == form(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def lookup_advice(one: Part, other: Part) -> str:
+    """For files with different columns. The smaller is the likelier lookup."""
+    lookup, rows = sorted((one, other), key=lambda part: part.file.size)
+    theirs = set(map(loose, lookup.table.columns))
+    shared = [name for name in rows.table.columns if loose(name) in theirs]
+    option = shlex.quote(f"{lookup.file.name} on {shared[0] if shared else 'COL=THEIRS'}")
+    return (
+        "\nIf one is a list with a row for each key, leave it out of the paths and add its columns "
+        f"to the other's rows, as in --lookup {option}"
+    )
+
+
+def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
+    """An option may be meant for any of the tables, but one that fits none must not pass."""
+    units = {dataset.schema.unit for dataset in datasets}
+    for unit, names in _OPTIONS_FOR.items():
+        for name in names if units and unit not in units else ():
+            if getattr(options, name) != getattr(ReadOptions(), name):
+                kind = "a key COL:words or the kind `text`" if unit is Unit.WORD else "tables"
+                given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
+                raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
+    named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
+    for name, option in named.items() if datasets else ():
+        if not any(dataset.find(name) for dataset in datasets):
+            columns = ", ".join(column for dataset in datasets for column in dataset.columns)
+            raise UsageError(f"{option}: no column is called {name}; the columns are {columns}")

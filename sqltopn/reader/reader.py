@@ -1,0 +1,336 @@
+"""Run some work over checked rows, and account for every line.
+
+A sample proposes, and the scan proves. The reader guesses types from a sample, and has DuckDB read
+the files in place, in a scan that fails on whatever would overturn a guess. Beside the scan, it
+surveys the bytes for what DuckDB does not check.
+
+- A clean file needs only that: a sample, a survey and one scan.
+- A wrong guess fails the scan. A census of the column settles its type, and the work starts again.
+- A bad line fails it too. The files are mended, which names the line and stops the run or, under
+  --skip-bad, leaves it out of a private copy. The work starts again on the copy.
+
+A file that may be a report is mended in the survey, and its totals are left out, before any scan.
+`Reader._remedy` has all the cases.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from sqltopn.errors import BadValueError
+from sqltopn.formats.base import Part
+from sqltopn.formats.faults import FaultLog, account_of
+from sqltopn.lookups.columns import advice_for_lookups
+from sqltopn.lookups.rows import store_rows
+from sqltopn.model.account import Account
+from sqltopn.reader import growth, guessing, inspection
+from sqltopn.reader.batch import Strictness
+from sqltopn.reader.checks import Checks
+from sqltopn.reader.cutting import Flow, ready_to_scan
+from sqltopn.reader.dataset import Dataset, Join
+from sqltopn.reader.scan import Scan, View, sampler
+from sqltopn.reader.sources import described_again
+from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.tasks import Pool
+from sqltopn.runtime.tuning import TUNING, trace
+from sqltopn.values.census import Profiles
+from sqltopn.values.fields import FILE, Field, Fields
+from sqltopn.values.trouble import Cause, Trouble
+
+Outcome = TypeVar("Outcome")
+Step = Callable[[], object]
+
+
+class Reading(NamedTuple, Generic[Outcome]):
+    outcome: Outcome
+    account: Account
+
+
+def until_done(work: Callable[[], Outcome], remedy: Callable[[Trouble], Step]) -> Outcome:
+    """The one loop. A remedy that meets trouble itself waits for the remedy of that.
+
+    It ends, since each remedy learns something new, and `remedy` raises if none would.
+    """
+    remedies: list[Step] = []
+    while True:
+        try:
+            if not remedies:
+                return work()
+            remedies[-1]()
+            remedies.pop()
+        except Trouble as trouble:
+            remedies.append(remedy(trouble))
+
+
+@dataclass(frozen=True)
+class Known:
+    """All that the reader has learned. The dataset has the parts to scan, and the types."""
+
+    dataset: Dataset
+    checks: Checks = Checks.HOPEFUL
+    is_surveyed: bool = False
+    is_mended: bool = False
+    row_logs: tuple[FaultLog, ...] = ()
+    # The bad values of the `listed` fields, which scans then read as missing.
+    value_logs: tuple[FaultLog, ...] = ()
+    listed: frozenset[Field] = frozenset()
+
+
+class Reader:
+    """Unless it `has_all_rows`, as a map task does not, it passes on trouble that concerns all."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        dataset: Dataset,
+        flow: Flow = Flow.ANY_ORDER,
+        has_all_rows: bool = True,
+    ) -> None:
+        dataset.check_reads()
+        self._engine, self._flow, self._has_all_rows = engine, flow, has_all_rows
+        self._start_with(dataset)
+
+    def _start_with(self, described: Dataset) -> None:
+        self._described = described
+        parts = ready_to_scan(self._engine, described, self._flow)
+        self._known = Known(replace(described, parts=parts))
+        self._sampled = sampler(self._engine, parts)
+        self._survey: Future[inspection.Inspected] | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        """With all that is known of its types so far."""
+        return self._known.dataset
+
+    def run(self, likely: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
+        """The work may be started several times, so it must have no effect until it ends.
+
+        It is `likely` to read these fields, whose types are guessed beforehand.
+        """
+
+        def attempt() -> Reading[Outcome]:
+            self._guess(likely)
+            with self._scan() as scan:
+                return Reading(work(scan), scan.account)
+
+        def read() -> Reading[Outcome]:
+            with growth.blamed_for_failure(lambda: self.dataset.parts), self.surveying():
+                outcome, counted = until_done(attempt, self._remedy)
+                account = self._account() + counted
+            dataset = self.dataset
+            grown = dataset.check_unchanged() if self._has_all_rows else dataset.check_reads()
+            growth.require_bounded(grown)
+            return Reading(outcome, account + growth.account_of_growth(grown))
+
+        return until_done(read, self._remedy)
+
+    def _remedy(self, trouble: Trouble) -> Step:
+        """A case whose remedy has been tried falls through to the end."""
+        known = self._known
+        if concerns_lookups(known.dataset, trouble):
+            return partial(self._read_lookups, trouble)
+        match trouble.cause:
+            case Cause.OVERTAKEN:
+                return lambda: None  # The survey has put the parts right.
+            case Cause.MALFORMED_LINE if not known.is_mended:
+                return self._mend
+            # A hopeful scan fails on blank rows and headers too; a thorough one only on bad rows.
+            case Cause.ODD_ROW if known.checks is Checks.HOPEFUL:
+                return self._check_thoroughly
+            case Cause.ODD_ROW if known.checks is Checks.THOROUGH:
+                return self._list_bad_rows
+            case Cause.SHORT_DESCRIPTION if self._has_all_rows:
+                return partial(self._describe_again, trouble.files)
+            case Cause.SHORT_DESCRIPTION:
+                raise trouble
+        # Any other trouble may come of a wrong guess, so only settled types can make it a fault.
+        if guessed := guessing.columns_to_settle(known.dataset, trouble):
+            if not self._has_all_rows:
+                raise Trouble(Cause.DOUBTFUL_TYPE, guessed)
+            return partial(self._settle, guessed)
+        settled = known.dataset.settled_fields(trouble.fields)
+        if trouble.cause is Cause.ODD_CELL and not known.listed.issuperset(settled):
+            return partial(self._list_bad_values, settled)
+        raise trouble.error or AssertionError(trouble)
+
+    # Guessing and attempting
+
+    def guess(self, fields: Iterable[Field]) -> None:
+        """Give the fields the types that a sample suggests, ahead of any work."""
+        until_done(partial(self._guess, list(fields)), self._remedy)
+
+    def _guess(self, fields: Iterable[Field]) -> None:
+        if self._has_all_rows:
+            sample = Scan.of_sample(self._engine, self.dataset, self._sampled)
+            self._learn(dataset=guessing.guessed(sample, self.dataset, fields))
+
+    @contextmanager
+    def surveying(self) -> Iterator[None]:
+        """The survey can use only one core, so a large one goes on beside the work inside this."""
+        is_large = self._flow is not Flow.UNCUT and self.dataset.size >= TUNING.large_input
+        if self._survey or self._known.is_surveyed or not is_large:
+            yield
+            return
+        with Pool(self._engine) as pool:
+            self._survey = pool.submit(partial(inspection.survey, self._engine, self.dataset))
+            try:
+                yield
+            finally:
+                self._survey = None
+
+    @contextmanager
+    def _scan(self) -> Iterator[Scan]:
+        """What a scan finds, or fails on, counts only if the survey agrees with how it read."""
+        # The parts as the scan took them, if it did not wait for the survey.
+        unsurveyed: list[Sequence[Part]] = []
+
+        def parts(reads_text: bool) -> Sequence[Part]:
+            if self._survey and not inspection.needs_survey_first(self.dataset, reads_text):
+                trace("survey beside the scan")
+                unsurveyed.append(self.dataset.parts)
+            else:
+                self._finish_survey()
+            return self.dataset.parts
+
+        strictness = Strictness(self._known.checks, self._known.listed)
+        in_order = self._flow is not Flow.ANY_ORDER
+        try:
+            yield Scan(self._engine, self.dataset, parts, strictness, in_order, self._sampled)
+        except duckdb.Error as error:
+            inspection.refuse_corrupt_file(self._engine, self.dataset, error)
+            raise
+        finally:
+            if unsurveyed:
+                self._finish_survey()
+                if not inspection.are_read_alike(unsurveyed[0], self.dataset.parts):
+                    raise Trouble(Cause.OVERTAKEN)
+
+    def _finish_survey(self) -> None:
+        if not self._known.is_surveyed:
+            engine, beside = self._engine, self._survey
+            found = beside.result() if beside else inspection.survey(engine, self.dataset, engine)
+            self._learn_of_rows(found, is_surveyed=True)
+
+    # Remedies
+
+    def _mend(self) -> None:
+        trace("mend")
+        self._finish_survey()
+        self._learn_of_rows(inspection.mend(self._engine, self.dataset), is_mended=True)
+
+    def _check_thoroughly(self) -> None:
+        trace("check thoroughly")
+        self._learn(checks=Checks.THOROUGH)
+
+    def _list_bad_rows(self) -> None:
+        if not self._known.is_mended:  # So that it is always the same fault that stops the run.
+            self._mend()
+        logs = inspection.list_bad_rows(self._engine, self.dataset)
+        self._learn(checks=Checks.LENIENT, row_logs=self._known.row_logs + logs)
+
+    def _settle(self, columns: Sequence[str]) -> None:
+        typed = guessing.settled(self.dataset, columns, self._census)
+        self._learn(dataset=replace(typed, parts=self.dataset.parts))  # It may have surveyed them.
+
+    def _census(self, columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
+        with self._scan() as scan:
+            return [guessing.census(scan, columns, files)]
+
+    def _list_bad_values(self, fields: Collection[Field]) -> None:
+        dataset, listed = self.dataset, self._known.listed.union(fields)
+        try:
+            logs = inspection.list_bad_values(self._engine, dataset, self._known.checks, listed)
+        except BadValueError as fault:
+            if not dataset.is_for_sql:
+                raise
+            self._learn(dataset=dataset.without(fault))  # It stops only what reads the column.
+        else:
+            self._learn(value_logs=logs, listed=listed)
+
+    def _read_lookups(self, trouble: Trouble) -> None:
+        self._learn(dataset=with_lookups_read(self._engine, self.dataset, trouble))
+
+    def _describe_again(self, files: Collection[str]) -> None:
+        trace("describe again")
+        self._start_with(described_again(self._engine, self._described, files))
+
+    def _learn_of_rows(self, found: inspection.Inspected, **facts: bool) -> None:
+        dataset = replace(self.dataset, parts=found.parts)
+        self._learn(dataset=dataset, row_logs=self._known.row_logs + found.logs, **facts)
+
+    def _learn(self, **facts: Any) -> None:
+        self._known = replace(self._known, **facts)
+
+    # After the work
+
+    def _account(self) -> Account:
+        known, logs = self._known, self._known.row_logs + self._known.value_logs
+        faulty = {log.file for log in logs if log.has_faults}
+        count = partial(
+            inspection.count_good_rows, self._engine, known.dataset, known.checks, known.value_logs
+        )
+        # A job knows the number of each split's rows from its partial results.
+        names = dict.fromkeys(p.file.name for p in known.dataset.parts if p.file.name in faulty)
+        good_rows = {name: count(name) if self._has_all_rows else 0 for name in names}
+        return known.dataset.account + account_of(self._engine, good_rows, logs)
+
+    def view(
+        self, likely: Collection[Field], fields_of: Callable[[Dataset], Fields]
+    ) -> Reading[View]:
+        """Check every row, and give SQL for the fields that can then be read again and again."""
+
+        def read_all(scan: Scan) -> int:
+            fields = fields_of(scan.dataset)
+            fallible = {
+                name: wanted
+                for name, wanted in fields.items()
+                if scan.dataset.type_of(wanted).can_fail or wanted.column in scan.dataset.looked_up
+            }
+            self._engine.begin("Checking rows")
+            with scan.rows(fallible or {"file": FILE}) as rows:
+                return int(self._engine.row(f"SELECT count(*), count(COLUMNS(*)) FROM ({rows})")[0])
+
+        count, account = self.run(likely, read_all)
+        account.require_rows(count)
+        return Reading(View.lasting(self._engine, self.dataset, self._known.checks), account)
+
+
+def concerns_lookups(dataset: Dataset, trouble: Trouble) -> bool:
+    is_their_type = not dataset.looked_up.keys().isdisjoint(trouble.columns)
+    return is_their_type or trouble.cause is Cause.UNREAD_LOOKUP
+
+
+def with_lookups_read(engine: Engine, dataset: Dataset, trouble: Trouble) -> Dataset:
+    """The remedy for it. Each lookup has a reader of its own, so its faults name its own lines."""
+    with advice_for_lookups():
+        for join in dataset.joins:
+            if columns := [join.names[name] for name in trouble.columns if name in join.names]:
+                dataset = dataset.with_join(_with_types(engine, join, columns))
+            elif trouble.cause is Cause.UNREAD_LOOKUP:
+                dataset = dataset.with_join(_with_rows(engine, join, trouble.fields))
+    return dataset
+
+
+def _with_types(engine: Engine, join: Join, columns: Sequence[str]) -> Join:
+    """A census settles them, since the work is planned on them before any scan could prove them."""
+
+    def settle(scan: Scan) -> None:
+        if not all(scan.dataset[column].settled for column in columns):
+            raise Trouble(Cause.DOUBTFUL_TYPE, columns)
+
+    reader = Reader(engine, join.lookup)
+    reader.run((), settle)
+    return replace(join, lookup=replace(reader.dataset, parts=join.lookup.parts))
+
+
+def _with_rows(engine: Engine, join: Join, wanted: Collection[Field]) -> Join:
+    earlier = join.rows.fields if join.rows else ()
+    fields = tuple(dict.fromkeys([*earlier, *(f for f in wanted if f.column in join.names)]))
+    if join.rows and fields == earlier:
+        return join
+    rows, account = Reader(engine, join.lookup).run((), partial(store_rows, join, fields))
+    return replace(join, rows=rows, account=account)

@@ -1,0 +1,323 @@
+"""What the reader gives to a piece of work: SQL for the checked rows of all parts."""
+
+import shutil
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from sqltopn.formats.base import Part
+from sqltopn.formats.delimited.part import Delimited, joined
+from sqltopn.lookups import joins as lookup_joins
+from sqltopn.lookups.joins import own_fields, unmatched_columns
+from sqltopn.model.account import Account, Unmatched
+from sqltopn.reader.batch import Batch, Strictness
+from sqltopn.reader.checks import Checks
+from sqltopn.reader.dataset import Dataset
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import most_pipes
+from sqltopn.runtime.sql import case, identifier, new_name
+from sqltopn.runtime.tuning import TUNING, trace
+from sqltopn.values.base import TextType
+from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
+from sqltopn.values.trouble import errors_as_trouble
+
+# Past this many changes of layout, files are grouped by layout and lose their order.
+_MOST_BATCHES = 64
+_TINY_FILE, _FEWEST_JOINED, _MOST_JOINED = 2**16, 8, 256
+
+Item = TypeVar("Item")
+# Gives the parts once they may be scanned. It is told whether the scan cleans text in every row.
+PartsFor = Callable[[bool], Sequence[Part]]
+
+
+class View(NamedTuple):
+    """SQL for a dataset whose parts DuckDB finds at `paths`."""
+
+    engine: Engine
+    dataset: Dataset
+    paths: Sequence[str]
+    strictness: Strictness
+    in_order: bool = True
+
+    @classmethod
+    def lasting(cls, engine: Engine, dataset: Dataset, checks: Checks) -> "View":
+        """Of rows that have passed these checks. It can be read again and again."""
+        paths = [part.path or _copy_of(engine, part) for part in dataset.parts]
+        return cls(engine, dataset, paths, _once_passed(checks))
+
+    def rows(self, fields: Fields) -> str:
+        """One column for each field."""
+        if not self.dataset.joins:
+            return self.own_rows(fields)
+        return _without_unmatched(self.dataset, self.joined_rows(fields))
+
+    def own_rows(self, fields: Fields) -> str:
+        """Of fields that are not looked up."""
+        return _union(b.rows(fields) for b in self.batches()) or no_rows(self.dataset, fields)
+
+    def joined_rows(self, fields: Fields) -> str:
+        """The fields, and the `unmatched_columns`."""
+        return self._joined(fields, self.own_rows(own_fields(self.dataset, fields)))
+
+    def groups(self, grouping: Grouping) -> str:
+        """With any `unmatched_columns`. Lookups wait until rows are grouped, if they can."""
+        dataset = self.dataset
+        if not dataset.joins:
+            return self._own_groups(grouping)
+        if any(wanted.column in dataset.looked_up for wanted in grouping.in_rows.values()):
+            rows = self.joined_rows(grouping.fields)
+            return _grouped(grouping, rows, unmatched_columns(dataset))
+        groups = self._own_groups(grouping._replace(late=own_fields(dataset, grouping.late)))
+        return self._joined(grouping.late, groups, [WEIGHT, *grouping.early])
+
+    def _own_groups(self, grouping: Grouping) -> str:
+        groups = _union(batch.groups(grouping) for batch in self.batches())
+        return groups or f"{_grouped(grouping, self.own_rows(grouping.fields))} LIMIT 0"
+
+    def _joined(self, fields: Fields, rows: str, carried: Sequence[str] = ()) -> str:
+        tables = partial(lookup_joins.stored_table, self.engine)
+        return lookup_joins.joined(self.dataset, fields, rows, tables, carried)
+
+    def texts(self, columns: Sequence[str]) -> str:
+        """Each row's `file`, and the text of each column under its position as a name."""
+        named = {identifier(str(position)): column for position, column in enumerate(columns)}
+        texts = _union(batch.texts(named) for batch in self.batches())
+        return texts or _no_rows(dict.fromkeys(["file", *named], "VARCHAR"))
+
+    def stored_cells(self, columns: Sequence[str]) -> str:
+        """Just as the files have them. It is empty if they have no columns."""
+        return _union(batch.stored_cells(columns) for batch in self.batches())
+
+    def batches(self) -> Iterator[Batch]:
+        """As few as will keep the order of the parts, if that matters."""
+        parts = self.dataset.parts
+        keys = {at: _batch_key(self.dataset, p) for at, p in enumerate(parts) if p.table.columns}
+        groups = _alike(keys, keys.get, self.in_order)
+        # A pipe between two files needs a batch of its own, though the layout does not change.
+        most = _MOST_BATCHES + 2 * sum(not part.path for part in parts)
+        for group in groups if len(groups) <= most else _alike(keys, keys.get, in_order=False):
+            dataset = self.dataset.only([parts[at] for at in group])
+            yield Batch(self.engine, dataset, [self.paths[at] for at in group], self.strictness)
+
+
+@dataclass
+class Scan:
+    """Its SQL is for one query, which must read all of it. What that fails on becomes Trouble."""
+
+    engine: Engine
+    dataset: Dataset
+    parts_for: PartsFor
+    strictness: Strictness
+    in_order: bool = False
+    sampled: Callable[[], Sequence[Part]] = tuple
+    # What the last query has counted.
+    _counted: Account = Account()
+    # What the lookups lack is the same for every query, so only the first counts it.
+    _unmatched: tuple[Unmatched, ...] | None = None
+
+    @classmethod
+    def of_sample(
+        cls, engine: Engine, dataset: Dataset, sampled: Callable[[], Sequence[Part]]
+    ) -> "Scan":
+        """It leaves out whatever is odd."""
+        return cls(engine, dataset, lambda _: sampled(), Strictness(Checks.SAMPLE))
+
+    @property
+    def sample(self) -> "Scan":
+        return self.of_sample(self.engine, self.dataset, self.sampled)
+
+    @property
+    def account(self) -> Account:
+        return replace(self._counted, unmatched=self._unmatched or ())
+
+    @contextmanager
+    def rows(self, fields: Fields) -> Iterator[str]:
+        dataset, is_sample = self.dataset, self.strictness.checks is Checks.SAMPLE
+        with self.view(fields.values(), own_fields(dataset, fields).values()) as view:
+            if not dataset.joins or is_sample or self._unmatched is not None:
+                yield view.rows(fields)
+                return
+            # Rows are too many to keep. If any is unmatched, a second scan finds their keys.
+            misses = self._new_sequence()
+            has_match = f"coalesce({', '.join(unmatched_columns(dataset))}) IS NULL"
+            test = case({has_match: "true"}, f"nextval('{misses}') > 0")
+            yield _without_unmatched(dataset, f"FROM ({view.joined_rows(fields)}) WHERE {test}")
+        self._unmatched = ()
+        if self._count(misses):
+            trace("count unmatched rows")
+            again = replace(self, strictness=_once_passed(self.strictness.checks))
+            with again.groups(Grouping({}, {}, {})):
+                self._unmatched = again._unmatched
+
+    @contextmanager
+    def groups(self, grouping: Grouping) -> Iterator[str]:
+        """Rows that are alike may still be in several groups."""
+        with self.view(grouping.fields.values(), grouping.in_rows.values()) as view:
+            if not self.dataset.joins:
+                yield view.groups(grouping)
+                return
+            groups = self.engine.store(view.groups(grouping))
+            self._unmatched = lookup_joins.count_unmatched(self.engine, self.dataset, groups)
+            yield _without_unmatched(self.dataset, f"FROM {groups}")
+        self.engine.drop(groups)
+
+    @contextmanager
+    def texts(self, columns: Sequence[str], files: Collection[str] = ()) -> Iterator[str]:
+        """Before any typing: of the named files, or else of all."""
+        parts = [part for part in self.parts_for(True) if not files or part.file.name in files]
+        with opened(self.engine, self.dataset.only(parts), self.strictness) as view:
+            yield view.texts(columns)
+
+    @contextmanager
+    def view(self, fields: Collection[Field], in_rows: Collection[Field] = ()) -> Iterator[View]:
+        """It keeps the `account` of a query that reads these fields."""
+        lookup_joins.require_read(self.dataset, fields)
+        fields = [wanted for wanted in fields if wanted.column not in self.dataset.looked_up]
+        types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
+        parts = self.parts_for(any(isinstance(self.dataset.type_of(f), TextType) for f in in_rows))
+        dataset, strictness = self.dataset.only(parts), self.strictness
+        if FILE not in fields and GROUP not in fields and not dataset.options.fill_down:
+            dataset = _with_tiny_files_joined(self.engine, dataset, self.in_order)
+        if strictness.checks in (Checks.THOROUGH, Checks.LENIENT):
+            strictness = strictness._replace(headers=self._new_sequence())
+        if strictness.checks is not Checks.SAMPLE and any(t.can_fail for t in types.values()):
+            strictness = strictness._replace(missing=self._new_sequence())
+        with opened(self.engine, dataset, strictness, fields, self.in_order) as view:
+            yield view
+        headers, missing = map(self._count, (strictness.headers, strictness.missing))
+        notices = tuple(dict.fromkeys(kind.notice for kind in types.values() if kind.notice))
+        self._counted = Account(headers, missing, notices)
+
+    def _new_sequence(self) -> str:
+        name = new_name()
+        self.engine.rows(f"CREATE TEMP SEQUENCE {name}")
+        return name
+
+    def _count(self, sequence: str) -> int:
+        return int(self.engine.row(f"SELECT nextval('{sequence}') - 1")[0]) if sequence else 0
+
+
+def sampler(engine: Engine, parts: Sequence[Part]) -> Callable[[], Sequence[Part]]:
+    """Small blocks of rows from all over the parts, which are taken when first needed."""
+
+    @cache
+    def take() -> list[Part]:
+        size = sum(part.size for part in parts)
+        rows = TUNING.sample_rows if size >= TUNING.large_input else TUNING.sample_rows // 8 + 1
+        step = size // TUNING.sample_blocks + 1
+        position, blocks = step // 2, []
+        for part in parts:
+            if positions := range(position, part.size, step):
+                blocks.append(part.sample(engine, positions, rows))
+            position += len(positions) * step - part.size
+        return blocks
+
+    return take
+
+
+@contextmanager
+def opened(
+    engine: Engine,
+    dataset: Dataset,
+    strictness: Strictness,
+    fields: Collection[Field] = (),
+    in_order: bool = False,
+) -> Iterator[View]:
+    """Its SQL is good for one query. Parts for which no pipe is left are copied."""
+    with errors_as_trouble(list(dataset.columns), fields), ExitStack() as pipes:
+        paths, left = [], most_pipes()
+        for part in dataset.parts:
+            if not (path := part.path):
+                left -= 1
+                path = pipes.enter_context(part.open()) if left >= 0 else _copy_of(engine, part)
+            paths.append(path)
+        yield View(engine, dataset, paths, strictness, in_order)
+
+
+def _once_passed(checks: Checks) -> Strictness:
+    """Just enough to give the same rows again."""
+    return Strictness(Checks.NONE if checks is Checks.HOPEFUL else Checks.LENIENT)
+
+
+def _copy_of(engine: Engine, part: Part) -> str:
+    """A file of what its pipe would give."""
+    path = engine.scratch.new_path()
+    with part.open() as pipe, open(pipe, "rb") as fed, path.open("wb") as copy:
+        shutil.copyfileobj(fed, copy)
+    return str(path)
+
+
+def _batch_key(dataset: Dataset, part: Part) -> Hashable:
+    """What parts must have in common to share a scan."""
+    table = part.table
+    return (
+        type(part),
+        table.all_columns,
+        part.positions,
+        tuple(
+            (own.sql_type, own.zone, table.is_complete or own.categories) for own in table.storage
+        ),
+        *dataset.notations.get(part.file.name, {}).items(),
+        part.scan_key,
+        # Rows are left out by their numbers, which one thread must give, so large parts go alone.
+        part.left_out and (part.size < TUNING.large_input or id(part)),
+    )
+
+
+def _alike(
+    items: Iterable[Item], key: Callable[[Item], Hashable], in_order: bool
+) -> list[list[Item]]:
+    runs = [(shared, list(run)) for shared, run in groupby(items, key)]
+    if in_order:
+        return [run for _, run in runs]
+    merged: dict[Hashable, list[Item]] = {}
+    for shared, run in runs:
+        merged.setdefault(shared, []).extend(run)
+    return list(merged.values())
+
+
+def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) -> Dataset:
+    """For a scan that need not know the file of a row. A copy costs less than DuckDB's opening."""
+    filled = [part for part in dataset.parts if part.table.columns]
+    tiny = [part for part in filled if isinstance(part, Delimited) and part.size < _TINY_FILE]
+    tiny = [part for part in tiny if not part.left_out]
+    if len(tiny) < _FEWEST_JOINED or (in_order and len(tiny) < len(filled)):
+        return dataset
+    runs = _alike(tiny, lambda part: (_batch_key(dataset, part), part.table.constants), in_order)
+    if len(tiny) < _FEWEST_JOINED * len(runs):
+        return dataset
+    trace("join tiny files")
+    copies = (
+        joined(engine, run[at : at + _MOST_JOINED])
+        for run in runs
+        for at in range(0, len(run), _MOST_JOINED)
+    )
+    taken = set(map(id, tiny))
+    return dataset.only([*(part for part in filled if id(part) not in taken), *copies])
+
+
+def _grouped(grouping: Grouping, rows: str, more: Sequence[str] = ()) -> str:
+    """Rows whose late fields are converted already."""
+    columns = [*grouping.late, *more, f"count(*) AS {WEIGHT}"]
+    columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
+    return f"SELECT {', '.join(columns)} FROM (\n{rows}\n) GROUP BY ALL"
+
+
+def _without_unmatched(dataset: Dataset, rows: str) -> str:
+    return f"SELECT * EXCLUDE ({', '.join(unmatched_columns(dataset))}) FROM (\n{rows}\n)"
+
+
+def _union(selects: Iterable[str]) -> str:
+    return "\nUNION ALL\n".join(selects)
+
+
+def no_rows(dataset: Dataset, fields: Fields) -> str:
+    return _no_rows({name: dataset.type_of(wanted).sql for name, wanted in fields.items()})
+
+
+def _no_rows(types: Mapping[str, str]) -> str:
+    nulls = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
+    return f"SELECT {nulls} WHERE false"

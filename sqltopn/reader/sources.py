@@ -1,0 +1,325 @@
+"""Find the files that paths stand for, describe them, and match their columns."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import groupby
+from typing import NamedTuple, Protocol
+from zlib import crc32
+
+from sqltopn import formats
+from sqltopn.errors import InputError, UsageError
+from sqltopn.formats.base import Expectation, Part, with_table
+from sqltopn.formats.containers import Unpacking
+from sqltopn.lookups.columns import advice_for_lookups, with_lookup
+from sqltopn.model.account import Account
+from sqltopn.model.numbers import plural
+from sqltopn.model.options import Input, ReadOptions
+from sqltopn.model.results import Reuse
+from sqltopn.model.schema import Schema, Unit, tidy_names
+from sqltopn.reader.dataset import Dataset, Join, find_column, lookup_advice
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import is_numeric
+from sqltopn.runtime.tasks import RunAll
+from sqltopn.stores import find_files, notices_on, with_lookahead
+from sqltopn.stores.base import File
+from sqltopn.stores.disk import has_grown
+from sqltopn.stores.partitions import partitions_in
+from sqltopn.values.columns import FORMS_BY_NAME, Column
+from sqltopn.values.fields import Form
+from sqltopn.values.keys import Holder, spelled_as
+from sqltopn.values.stored import Category
+
+_MOST_NOTICES = 5
+_ASKED_AHEAD = 256
+
+
+class Described(NamedTuple):
+    """The parts of one of the user's files, with notices on it and the names passed over in it."""
+
+    parts: Sequence[Part]
+    notices: Sequence[str] = ()
+    skipped: Sequence[str] = ()
+
+
+class Cache(Protocol):
+    """A quicker source of the same rows. `cache/` has it, and is loaded only for --cache."""
+
+    def describe(self, file: File, expected: Expectation) -> Described: ...
+
+    def cover(
+        self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
+    ) -> Dataset: ...
+
+    def reuse(self, dataset: Dataset) -> Reuse: ...
+
+
+class Source(NamedTuple):
+    """Files of one kind, as found at `paths`, and how the user wants them read."""
+
+    schema: Schema
+    paths: tuple[Input, ...]
+    files: tuple[File, ...]
+    options: ReadOptions
+    notices: tuple[str, ...] = ()
+    cache: Cache | None = None
+    lookups: tuple["LookupSource", ...] = ()
+
+    def cover(
+        self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
+    ) -> Dataset:
+        """Before these columns of its dataset are read."""
+        with_keys = {*columns, *(join.ours.column for join in dataset.joins)}
+        return self.cache.cover(dataset, with_keys, run_all) if self.cache else dataset
+
+    def reuse(self, dataset: Dataset) -> Reuse | None:
+        return self.cache.reuse(dataset) if self.cache else None
+
+    @property
+    def names(self) -> list[str]:
+        """The paths that are no data frames."""
+        return [path for path in self.paths if isinstance(path, str)]
+
+    @property
+    def with_lookups(self) -> list["Source"]:
+        return [self, *(lookup.source for lookup in self.lookups)]
+
+    def beside(self, other: "Source") -> "Source":
+        """Both are read together, so that they agree on types. The other's files are group 1."""
+        files = (replace(file, group=1) for file in other.files)
+        notices = self.notices + other.notices
+        return self._replace(
+            paths=self.paths + other.paths, files=(*self.files, *files), notices=notices
+        )
+
+
+class LookupSource(NamedTuple):
+    """`on` is our key and theirs, as the user named them. See `Join` for the others."""
+
+    source: Source
+    title: str
+    name: str
+    on: tuple[str, str] | None
+    ignores_case: bool
+
+
+def find_source(
+    engine: Engine, schema: Schema, paths: Sequence[Input], options: ReadOptions
+) -> Source:
+    files, notices = find_files(engine, paths)
+    return Source(schema, tuple(paths), files, options, notices)
+
+
+def describe_file(engine: Engine, outer: File, expected: Expectation) -> Described:
+    inside = Unpacking(engine, outer, expected.schema, expected.options)
+    parts = [formats.describe(engine, file, expected) for file in inside]
+    notices = [notice for part in parts for notice in part.table.notices]
+    return Described(parts, notices + inside.notices, inside.skipped)
+
+
+def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dataset:
+    """Unless `in_full`, columns that first show late in a file may be missing."""
+    # Such a column would take its name from that of a lookup.
+    dataset = _describe_own_files(engine, source, in_full or bool(source.lookups))
+    for lookup in source.lookups if dataset.columns else ():
+        dataset = _with_lookup_described(engine, dataset, lookup)
+    return dataset
+
+
+def _with_lookup_described(engine: Engine, dataset: Dataset, found: LookupSource) -> Dataset:
+    """--type and --fill-down are for its columns too, by the names that they have in a question."""
+    with advice_for_lookups():
+        lookup = _describe_own_files(engine, found.source, in_full=True)
+    join = Join(lookup, found.title, found.name, found.ignores_case)
+    joined = with_lookup(dataset, join, found.on)
+    given, options = dataset.options, lookup.options
+    named = {name: joined.find(name) or "" for name in (*given.types, *given.fill_down)}
+    own = {name: theirs for name in named if (theirs := joined.joins[-1].names.get(named[name]))}
+    if not own:
+        return joined
+    types = {own[name]: kind for name, kind in given.types.items() if name in own}
+    filled = [own[name] for name in given.fill_down if name in own]
+    options = replace(
+        options, types={**options.types, **types}, fill_down=[*options.fill_down, *filled]
+    )
+    lookup = matched(lookup.schema, options, lookup.parts, lookup.account)
+    return with_lookup(dataset, replace(join, lookup=lookup), found.on)
+
+
+def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Dataset:
+    schema, options = source.schema, source.options
+    options = replace(options, columns=_given_columns(schema, options.columns))
+    if schema.unit is Unit.WORD:
+        options = with_stop_words(options)
+    expected = Expectation(schema, options, in_full)
+    parts, notices, skipped = list[Part](), list[str](), list[str]()
+    engine.begin("Opening files", len(source.files))
+    describe = source.cache.describe if source.cache else partial(describe_file, engine)
+    for found in _each_described(engine, source.files, lambda file: describe(file, expected)):
+        parts += found.parts
+        notices += found.notices
+        skipped += found.skipped
+        engine.progress.done += 1
+    _refuse_unpacked_copies([part.file for part in parts], source)
+    notices += _unused_folders(source)
+    notices += on_stop_words(options)
+    if len(notices) > _MOST_NOTICES:
+        notices[_MOST_NOTICES:] = [f"{len(notices) - _MOST_NOTICES:,} more notes like these"]
+    account = Account(
+        other_notices=(*source.notices, *notices_on(skipped), *notices),
+        skips=tuple(skip for part in parts for skip in part.table.skips),
+    )
+    return matched(schema, options, parts, account)
+
+
+def with_stop_words(options: ReadOptions) -> ReadOptions:
+    if not options.stop_words:
+        return options
+    from sqltopn.formats.prose.stop_words import stop_words_in
+
+    return replace(options, stop_word_set=stop_words_in(options.stop_words, options.encoding))
+
+
+def on_stop_words(options: ReadOptions) -> tuple[str, ...]:
+    count, lists = len(options.stop_word_set), ", ".join(options.stop_words)
+    return (f"left out {plural(count, 'stop word')} ({lists})",) if count else ()
+
+
+def _each_described(
+    engine: Engine, files: Sequence[File], describe: Callable[[File], Described]
+) -> Iterator[Described]:
+    """Now and then, a part is asked which of the next files are just like it."""
+    alike: dict[File, Part] = {}
+    for at, file in enumerate(with_lookahead(files)):
+        found = Described([alike[file]]) if alike and file in alike else describe(file)
+        if at % _ASKED_AHEAD == 0 and found.parts:
+            following = files[at + 1 : at + _ASKED_AHEAD]
+            alike = {part.file: part for part in found.parts[0].describe_alike(engine, following)}
+        yield found
+
+
+def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = ()) -> Dataset:
+    """With the named files, or else all, described in full and from their own bytes."""
+    expected, parts = Expectation(dataset.schema, dataset.options), list[Part]()
+    engine.begin("Finding the columns")
+    for outer, run in groupby(dataset.parts, lambda part: part.file.outermost):
+        own = list(run)
+        is_short = any(part.is_checked or not part.table.is_complete for part in own)
+        is_short = is_short or has_grown(outer)
+        is_wanted = not names or any(part.file.name in names for part in own)
+        parts += describe_file(engine, outer, expected).parts if is_short and is_wanted else own
+    again = matched(dataset.schema, dataset.options, parts, dataset.own_account)
+    return reduce(Dataset.with_join, dataset.joins, replace(again, is_for_sql=dataset.is_for_sql))
+
+
+def _unused_folders(source: Source) -> list[str]:
+    """A shell that expands sales/* hides that those folders are below one path."""
+    named = (file for file in source.files if "=" in file.name and not file.group)
+    found = {frozenset(partitions_in(f.name.split("/")[:-1])) - set(f.folders) for f in named}
+    if len(found) < 2 or source.schema.columns:
+        return []
+    keys = ", ".join(sorted({key for partitions in found for key, _ in partitions}))
+    return [f"{keys}: key=value folders are columns only below a path; give the folder above them"]
+
+
+def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
+    """A folder often holds both an archive and what was unpacked from it."""
+
+    def likeness(file: File) -> tuple[int, str, int]:
+        return file.group, file.name.rpartition("/")[2], file.size
+
+    # A member's version is its checksum.
+    members = {
+        likeness(file): file
+        for file in files
+        if file.container and file.fingerprint.version and file.container.name not in source.names
+    }
+    for file in files if members else ():
+        if (member := members.get(likeness(file))) and not file.container:
+            checksum = 0
+            for chunk in file.chunks(0, file.size):
+                checksum = crc32(chunk, checksum)
+            if checksum == member.fingerprint.version:
+                raise InputError(
+                    f"{file.name} is a copy of {member.name}, and would count twice.\n"
+                    "Move one away, or name each file on its own."
+                )
+
+
+def matched(
+    schema: Schema, options: ReadOptions, parts: Sequence[Part], account: Account
+) -> Dataset:
+    spellings = {name: name for name in schema.columns}
+    if not schema.columns:
+        parts = [_with_shared_names(part, spellings, parts[0]) for part in parts]
+        parts = [_with_folders(part, spellings) for part in parts]
+    columns = _describe_columns(schema, options, list(spellings.values()), parts)
+    return Dataset(schema, options, tuple(parts), columns, account)
+
+
+def _with_shared_names(part: Part, spellings: dict[str, str], first: Part) -> Part:
+    """Columns are matched without regard to case. `spellings` gains those that are new."""
+    own = part.table.columns
+    names = [name.lower() for name in own]
+    if names and spellings and spellings.keys().isdisjoint(names) and not part.table.is_sparse:
+        raise InputError(
+            f"{part.file.name}: its header ({', '.join(own)[:200]}) shares no column "
+            "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
+            + lookup_advice(part, first)
+        )
+    columns = tuple(map(spellings.setdefault, names, own))
+    return part if columns == own else with_table(part, columns=columns)
+
+
+def _with_folders(part: Part, spellings: dict[str, str]) -> Part:
+    """Each key=value folder is a column, unless the file has its own of that name."""
+    if not part.file.folders or not (own := part.table.columns):
+        return part
+    named = ((tidy_names([key])[0], value) for key, value in part.file.folders)
+    constants = {spellings.setdefault(name.lower(), name): value for name, value in named}
+    return with_table(part, constants=tuple(c for c in constants.items() if c[0] not in own))
+
+
+def _describe_columns(
+    schema: Schema, options: ReadOptions, names: list[str], parts: Sequence[Part]
+) -> dict[str, Column]:
+    declared = dict.fromkeys(schema.columns, Form.TEXT) | {schema.number or "": Form.NUMBER}
+    given = {find_column(schema, names, name): kind for name, kind in options.types.items()}
+    holders: dict[str, list[Holder]] = {name: [] for name in names}
+    for part in parts:
+        for name, holder in Holder.of(part):
+            holders.get(name, []).append(holder)
+    columns = {}
+    for name, found in holders.items():
+        storages = {holder.storage for holder in found}
+        types = frozenset(storage.sql_type for storage in storages)
+        categories = {category for storage in storages for category in storage.categories}
+        point_zero = [holder.storage.point_zero for holder in found if holder.storage.point_zero]
+        may_mix = len(point_zero) > 1 and len(frozenset().union(*point_zero)) > 1
+        faults = (f"{file}: {own.unreadable}" for file, _, own in found if own.unreadable)
+        form, _, date_format = given.get(name, "").partition(":")
+        columns[name] = Column(
+            name,
+            declared=FORMS_BY_NAME.get(form) or declared.get(name),
+            declared_by_user=name in given,
+            is_count=schema.is_list and name == schema.number,
+            is_final=schema.is_plain_text,
+            stored_types=types,
+            holds_lists=Category.LIST in categories,
+            spelled_as=spelled_as(found),
+            may_mix_floats=may_mix and not all(map(is_numeric, types)),
+            unreadable=next(faults, ""),
+            date_order=options.dates,
+            date_format=date_format,
+        )
+    return columns
+
+
+def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
+    columns = tuple(map(schema.column_called, names))
+    for name in schema.required if columns and not schema.is_plain_text else ():
+        if columns.count(name) != 1:
+            raise UsageError(
+                f"--columns must name {name} once; {schema.kind} has {', '.join(schema.columns)}"
+            )
+    return columns

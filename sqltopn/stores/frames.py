@@ -1,0 +1,112 @@
+"""A data frame of pandas, Polars or Arrow, which stands where a file does."""
+
+import io
+import re
+from dataclasses import dataclass
+from datetime import timezone, tzinfo
+from importlib import import_module
+from typing import Any, BinaryIO
+
+from sqltopn.errors import InputError
+from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier, literal, new_name
+from sqltopn.stores.base import File, Fingerprint, Store
+
+# A frame's size only steers sampling and splitting, so a guess will do.
+BYTES_PER_ROW = 64
+
+
+class _ArrowStream:
+    """Given a Polars frame itself, DuckDB would need pyarrow to convert it."""
+
+    def __init__(self, frame: Any) -> None:
+        self.__arrow_c_stream__ = frame.__arrow_c_stream__
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Store):
+    rows: Any
+    # If so, its values are the last column, after those of its index.
+    is_series: bool = False
+
+    def fingerprint(self, address: str) -> Fingerprint:
+        return Fingerprint(max(len(self.rows), 1) * BYTES_PER_ROW)
+
+    def open(self, address: str) -> BinaryIO:
+        """It has rows, but no bytes."""
+        return io.BytesIO()
+
+    def slice(self, start: int, count: int) -> "Frame":
+        return Frame(getattr(self.rows, "iloc", self.rows)[start : start + count])
+
+    def as_table(self, engine: Engine) -> str:
+        """The name under which this engine can read the rows, where they lie."""
+        import_module("duckdb")  # It is the Python package that teaches DuckDB to scan frames.
+        name, is_pandas = new_name(), hasattr(self.rows, "iloc")
+        # Left to itself, DuckDB gives a column of objects the type of a thousand of them.
+        engine.rows(f"SET GLOBAL pandas_analyze_sample = {2**40}")
+        engine.connection.register(name, self.rows if is_pandas else _ArrowStream(self.rows))
+        return name
+
+    def types(self, engine: Engine, name: str) -> dict[str, str]:
+        try:
+            return Relation(engine, f"FROM {self.as_table(engine)}").types()
+        except (duckdb.NotImplementedException, duckdb.InvalidInputException) as error:
+            cause = str(error).partition("Error: ")[2]
+            raise InputError(f"{name}: DuckDB cannot read this data frame: {cause}") from None
+
+    def zones(self, engine: Engine) -> tuple[str, ...]:
+        """The time zone of each column, which DuckDB drops."""
+        kinds = getattr(self.rows, "dtypes", None)
+        if kinds is None:
+            kinds = getattr(getattr(self.rows, "schema", None), "types", ())
+        return tuple(_zone_of(engine, kind) for kind in kinds)
+
+    def as_text(self, engine: Engine, name: str, end: str) -> bytes:
+        """The cells of its one column, each followed by `end`."""
+        *others, column = self.types(engine, name)
+        if others and not self.is_series:
+            raise InputError(
+                f"{name}: only a data frame of one column can stand for text. Select one of "
+                f"{', '.join([*others, column])}, or rank it as a `table`."
+            )
+        cells = f"string_agg(concat({identifier(column)}, {literal(end)}), '' ORDER BY row)"
+        rows = f"SELECT *, row_number() OVER () AS row FROM {self.as_table(engine)}"
+        return engine.row(f"SELECT encode({cells}) FROM ({rows})")[0] or b""
+
+
+def _zone_of(engine: Engine, kind: Any) -> str:
+    """Of an offset that follows UTC, and not GMT, DuckDB would read only the hours."""
+    kind = kind.categories.dtype if hasattr(getattr(kind, "categories", None), "dtype") else kind
+    kind = getattr(kind, "pyarrow_dtype", kind)
+    zone = getattr(kind, "tz", None) or getattr(kind, "time_zone", None) or "UTC"
+    if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
+        zone = timezone(offset)  # The name that it was given, such as CST, may mean another.
+    if str(zone) == "tzlocal()":
+        return engine.local_zone
+    name = str(zone).rpartition("zoneinfo/")[2].removesuffix("')")
+    return re.sub(r"^(UTC)?(?=[-+])", "GMT", name)
+
+
+def _as_duckdb_needs(pandas: Any) -> Any:
+    """It would not see the keys that a groupby puts in the index, and lacks periods and bins."""
+    if keys := [level for level in pandas.index.names if level and level not in pandas.columns]:
+        pandas = pandas.reset_index(keys)
+    labels = []
+    for name, kind in pandas.dtypes.items():
+        inner = kind.categories.dtype if hasattr(kind, "categories") else kind
+        labels += [name] * str(inner).startswith(("period", "interval"))
+    return pandas.astype(dict.fromkeys(labels, "string")) if labels else pandas
+
+
+def frame_file(frame: Any, name: str) -> File:
+    if not hasattr(frame, "__len__"):  # A run may need several passes.
+        raise InputError(
+            f"{name}: a {type(frame).__name__} can be read only once. Collect it into a table."
+        )
+    is_series = hasattr(frame, "to_frame") and len(frame.shape) == 1
+    frame = frame.to_frame() if is_series else frame
+    store = Frame(_as_duckdb_needs(frame) if hasattr(frame, "iloc") else frame, is_series)
+    return File(name, store, name, store.fingerprint(name), temporary=True)

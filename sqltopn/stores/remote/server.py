@@ -1,0 +1,148 @@
+"""The three things that we ask of a server: a file's status, a listing, and a range of bytes."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import fsspec
+from fsspec.asyn import sync
+from fsspec.implementations.arrow import ArrowFSWrapper
+
+from sqltopn.errors import InputError, missing_extra
+from sqltopn.stores.base import Fingerprint, changed
+from sqltopn.stores.remote.failures import refusal_in
+from sqltopn.stores.remote.requests import AT_ONCE
+from sqltopn.stores.remote.url import Url
+
+# Each file system has its own names for an object's version and its modification time.
+_VERSIONS = ("generation", "etag", "ETag", "version_id", "sha", "blob_id")
+_TIMES = ("mtime", "modificationTime", "last_modified", "updated", "modify", "created")
+_IN_THE_EXTRA = ("s3", "s3a", "http", "https")
+
+
+class Status(NamedTuple):
+    """A `version` changes whenever the bytes do. Without one, the `stamp` is the next best thing.
+
+    That may be a time in seconds, which can miss a change, and so must not key a cache.
+    """
+
+    size: int
+    version: str | None = None
+    stamp: str | None = None
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(self.size, self.version)
+
+
+class Server:
+    """Any file system of fsspec. Each method makes one attempt; callers retry."""
+
+    # Whether `read` fails if the object has changed.
+    checks_its_reads: ClassVar[bool] = False
+    # Whether one listing can hold all that is below a folder.
+    lists_deep: ClassVar[bool] = False
+
+    def __init__(self, url: Url) -> None:
+        self.url = url
+
+    @property
+    def system_class(self) -> Any:
+        scheme = self.url.scheme
+        try:
+            return fsspec.get_filesystem_class(scheme)
+        except ValueError:
+            raise InputError(f"{self.url.root}: fsspec knows no protocol called {scheme}") from None
+        except ImportError as error:
+            if scheme in _IN_THE_EXTRA:
+                message = missing_extra(f"{scheme}://", f"a package ({error.__cause__})", "remote")
+                raise InputError(message) from None
+            raise InputError(f"{scheme}:// needs another package: {error}") from None
+
+    def system(self, **options: Any) -> Any:
+        """fsspec caches the instance, and with it the connections."""
+        in_url = self.system_class._get_kwargs_from_urls(self.url.secret)
+        if self.url.login and not in_url and self.url.scheme not in ("http", "https"):
+            raise InputError(
+                f"{self.url.root}: this protocol takes no credentials in the URL.\n"
+                "Set them as for the store's own tools."
+            )
+        return self.system_class(**in_url, **options)
+
+    def _path(self, key: str) -> str:
+        return str(self.system_class._strip_protocol(self.url.root + key))
+
+    def status(self, key: str) -> Status | None:
+        """None for a folder."""
+        system = self.system()
+        system.invalidate_cache()
+        return _status_in(system.info(self._path(key)))
+
+    def entries(self, folder: str, deep: bool) -> Iterator[tuple[str, Status | None]]:
+        """Paths relative to the folder, each with its status, or None if it is a folder too."""
+        system, path = self.system(), self._path(folder)
+        system.invalidate_cache()
+        # fsspec's `find` would pass over a folder that it fails to list.
+        for info in system.ls(path, detail=True):
+            name = info["name"].rstrip("/")
+            if name.strip("/") != path.strip("/"):  # A file, or a folder's marker, lists itself.
+                is_link = info["type"] not in ("file", "directory")
+                yield name.rpartition("/")[2], _status_in(system.info(name) if is_link else info)
+
+    def read(self, key: str, status: Status, start: int, end: int) -> bytes:
+        system = self.system()
+        # For a range that starts at 0, these would open a stream that cannot seek, and then seek.
+        options = {"seekable": True} if isinstance(system, ArrowFSWrapper) else {}
+        return bytes(system.cat_file(self._path(key), start=start, end=end, **options))
+
+
+class S3(Server):
+    checks_its_reads = True
+    lists_deep = True
+
+    def system(self, **options: Any) -> Any:
+        # Our callers retry. Left alone, s3fs and botocore would each multiply the tries.
+        config = {"max_pool_connections": AT_ONCE, "retries": {"total_max_attempts": 1}}
+        config |= fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+        system = super().system(config_kwargs=config, use_listings_cache=False)
+        system.retries = 1
+        return system
+
+    def entries(self, folder: str, deep: bool) -> Iterator[tuple[str, Status | None]]:
+        """`ls` and `find` wrap this call, but look further afield when a prefix is empty."""
+        system, bucket, delimiter = self.system(), self.url.host, "" if deep else "/"
+        for info in sync(system.loop, system._lsdir, bucket, prefix=folder, delimiter=delimiter):
+            name = info["name"] + ("/" if info["type"] == "directory" else "")
+            status = None if name.endswith("/") else _status_in(info)
+            yield name.removeprefix(f"{bucket}/{folder}"), status
+
+    def read(self, key: str, status: Status, start: int, end: int) -> bytes:
+        """`S3File` would pin the ETag of a HEAD request of its own, not the one that we listed."""
+        system = self.system()
+        request = {"Bucket": self.url.host, "Key": key, "Range": f"bytes={start}-{end - 1}"}
+        request |= {"IfMatch": status.version} if status.version else {}
+        try:
+            response = system.call_s3("get_object", **request)
+        except OSError as failure:
+            if (refusal := refusal_in(failure)) and refusal.status in (404, 412, 416):
+                raise changed(self.url.root + key) from None
+            raise
+        try:
+            if _version_in(response) != status.version:  # Some servers ignore IfMatch.
+                raise changed(self.url.root + key)
+            return bytes(sync(system.loop, response["Body"].read))
+        finally:
+            system.loop.call_soon_threadsafe(response["Body"].close)
+
+
+def _status_in(info: dict[str, Any]) -> Status | None:
+    if info["type"] == "directory":
+        return None
+    version = _version_in(info)
+    time = next((str(info[name]) for name in _TIMES if info.get(name)), None)
+    return Status(int(info["size"]), version, version or time)
+
+
+def _version_in(info: dict[str, Any]) -> str | None:
+    """Some servers quote an ETag in one kind of response and not in another."""
+    version = next((str(info[name]).strip('"') for name in _VERSIONS if info.get(name)), None)
+    return version and f'"{version}"'

@@ -1,0 +1,102 @@
+"""The store of one remote file."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, BinaryIO, cast
+
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File, Fingerprint, Store, changed
+from sqltopn.stores.remote.download import SMALLEST_PIECE, Download, Stream
+from sqltopn.stores.remote.requests import for_each, outcome_of
+from sqltopn.stores.remote.server import Server
+from sqltopn.stores.remote.tree import Found, Search, read_range, status_of
+
+# Opening a file reads about 64 KB at its start, and its last lines or its index.
+START, END = 2**17, 2**16
+
+
+class Remote(Store):
+    """A cluster's worker is sent none of its bytes, and fetches what it needs."""
+
+    is_remote = True
+
+    def __init__(self, name: str, server: Server, found: Found, engine: Engine | None) -> None:
+        self._name, self._server, self._found, self._engine = name, server, found, engine
+        self._download: Download | None = None
+        self._is_all_here = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Remote, (self._name, self._server, self._found, None)
+
+    @property
+    def checks_its_reads(self) -> bool:
+        return self._server.checks_its_reads and self._found.status.stamp is not None
+
+    @property
+    def download(self) -> Download:
+        if not self._download:
+            fetch = partial(read_range, self._engine, self._name, self._server, self._found)
+            self._download = Download(fetch, self._engine)
+        return self._download
+
+    def fingerprint(self, address: str) -> Fingerprint:
+        status = status_of(self._engine, self._server, self._found.key, self._name)
+        return status.fingerprint if status else Fingerprint(-1)
+
+    def open(self, address: str, exact: bool = False) -> BinaryIO:
+        if not self._download:
+            self.expect_opening()
+        self.was_waited_for = True
+        return cast(BinaryIO, Stream(self.download, self._found.status.size, exact))
+
+    def local_path(self, address: str) -> str | None:
+        return str(self.download.path) if self._is_all_here else None
+
+    def expect_opening(self) -> None:
+        size = self._found.status.size
+        if size <= START + SMALLEST_PIECE + END:
+            self.download.keep(0, size)
+        else:
+            self.download.keep(0, START)
+            self.download.keep(size - END, size)
+
+    def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
+        if not self.download.is_alive:  # On a worker, the bytes last as long as the task.
+            self._engine, self._download, self._is_all_here = engine, None, False
+        pieces = self.download.keep(wanted.start, wanted.stop)
+
+        def wait() -> None:
+            for piece in pieces or ():
+                outcome_of(piece.request, engine)
+            if pieces is not None and len(wanted) == self._found.status.size:
+                self._is_all_here = True
+
+        return wait
+
+    @classmethod
+    def check_unchanged(cls, files: Sequence[File]) -> None:
+        """Files that one listing found are checked by one listing, not by a request each."""
+        by_search: dict[Search | None, list[Remote]] = {}
+        for store in (cast(Remote, file.store) for file in files):
+            by_search.setdefault(store._found.search, []).append(store)
+        checks: list[Callable[[], None]] = []
+        for search, stores in by_search.items():
+            if search and len(stores) > 1:
+                checks.append(partial(cls._check_in_listing, search, stores))
+            else:
+                checks += [store._check for store in stores]
+        for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
+
+    def _check(self) -> None:
+        if status_of(self._engine, self._server, self._found.key, self._name) != self._found.status:
+            if not self._found.search:
+                raise changed(self._name)
+            # Some file systems spell a time in one way in a listing, and in another for one file.
+            self._check_in_listing(self._found.search, [self])
+
+    @staticmethod
+    def _check_in_listing(search: Search, stores: Sequence["Remote"]) -> None:
+        entries = search.entries(stores[0]._engine)
+        for store in stores:
+            if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
+                raise changed(store._name)

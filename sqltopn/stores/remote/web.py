@@ -1,0 +1,213 @@
+"""One file over HTTP: by range while the server gets ranges right, and else in one plain GET."""
+
+import os
+import re
+import threading
+import weakref
+import zlib
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from sqltopn.errors import InputError
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File, changed
+from sqltopn.stores.disk import scratch_file
+from sqltopn.stores.held import Held
+from sqltopn.stores.remote.failures import CutShort, persistently
+from sqltopn.stores.remote.http import Response, get
+from sqltopn.stores.remote.server import Server, Status
+from sqltopn.stores.remote.store import END, START, Remote
+from sqltopn.stores.remote.tree import Found
+from sqltopn.stores.remote.url import Url
+
+# A copy up to this size can be sent to a worker. For a larger one they need our disk.
+_MOST_SENT = 2**26
+# A new validator is believed once the server has repeated it this often.
+_CONFIRMATIONS = 5
+
+_PROLOGUE = rb"(?is)(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?xml.*?>)*+"
+_DOCUMENT = re.compile(_PROLOGUE + rb"<(!doctype\s+html|html)[\s>]")
+# Not any tag will do: stock quotes have headers such as <TICKER>,<DATE>.
+_FRAGMENT = re.compile(
+    _PROLOGUE + rb"<(head|body|meta|title|link|script|style|div|form|iframe|table|h\d|p|a|br)[\s>/]"
+)
+
+
+def web_file(engine: Engine, url: Url) -> File:
+    """Ask for the file's start and end, which opening it needs, and see whether they agree."""
+    name, copy = url.shown, engine.scratch.new_path()
+    copy.touch()  # From here on it is only reopened, so a late retry cannot bring it back.
+
+    def save(response: Response, known: Status | None) -> None:
+        with copy.open("r+b") as file:
+            _save(engine, url, response, file, known)
+
+    def ask_for_start() -> tuple[Response, bytes | None]:
+        with get(url, range(START)) as response:
+            if response.is_whole:
+                save(response, None)
+            return response, response.part(range(START))
+
+    def ask_for_all() -> None:
+        with get(url) as response:
+            save(response, first.status)
+
+    first, start = persistently(engine, name, ask_for_start)
+    if start and (status := first.status):
+        _refuse_page(url, first, start)
+        # If all of a small file has come, its last byte serves as the test.
+        last = range(min(max(len(start), status.size - END), status.size - 1), status.size)
+        second, end = persistently(engine, name, partial(_ask_for_range, url, last))
+        if end and second.status == status:
+            copy.unlink()
+            ranges = {0: start} | ({last.start: end} if len(start) < status.size else {})
+            server = Web(url, status, status.stamp, engine, ranges)
+            store = Remote(name, server, Found(url.key, status), engine)
+            for at, data in ranges.items():
+                store.download.seed(at, data)
+            return File(name, store, name, status.fingerprint)
+    if not first.is_whole:
+        persistently(engine, name, ask_for_all)
+    return _as_a_pipe(name, copy)
+
+
+def _as_a_pipe(name: str, copy: Path) -> File:
+    return Held(copy).file(name) if copy.stat().st_size <= _MOST_SENT else scratch_file(name, copy)
+
+
+def _ask_for_range(url: Url, wanted: range) -> tuple[Response, bytes | None]:
+    with get(url, wanted) as response:
+        return response, response.part(wanted)
+
+
+class Web(Server):
+    """A file whose first ranges were right. If a later one is not, a plain GET takes over.
+
+    That copy must be the version that the run has read so far. Its validator can show that, and
+    so can the checksums of the ranges, but only as long as no other process reads the file too.
+    """
+
+    checks_its_reads = True
+
+    def __init__(
+        self,
+        url: Url,
+        status: Status,
+        stamp: str | None,
+        engine: Engine | None = None,
+        ranges: dict[int, bytes] | None = None,
+    ) -> None:
+        """The `ranges` have been read already, by offset. A worker gets none, and no engine."""
+        super().__init__(url)
+        self._status, self._stamp, self._engine = status, stamp, engine
+        self._checksums = [(at, len(data), zlib.crc32(data)) for at, data in (ranges or {}).items()]
+        self._is_shared = ranges is None
+        self._copy: IO[bytes] | None = None
+        self._has_changed = False
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._lock:
+            self._is_shared = True
+            return Web, (self.url, self._status, self._stamp)
+
+    def status(self, key: str) -> Status | None:
+        """A URL that is signed for GET does not allow HEAD."""
+        response, _ = _ask_for_range(self.url, range(1))
+        with self._lock:
+            if not self._matches(response):
+                self._fall_back(response)
+            return None if self._has_changed else self._status
+
+    def read(self, key: str, status: Status, start: int, end: int) -> bytes:
+        if not self._copy and not self._has_changed:
+            response, data = _ask_for_range(self.url, range(start, end))
+            with self._lock:
+                if data and self._matches(response) and not self._copy:
+                    self._checksums.append((start, len(data), zlib.crc32(data)))
+                    return data
+                self._fall_back(response)
+        if not self._copy or self._has_changed:
+            raise changed(self.url.shown)
+        return os.pread(self._copy.fileno(), end - start, start)
+
+    def _matches(self, response: Response) -> bool:
+        is_same = response.stamp is not None and response.stamp == self._stamp
+        return is_same and response.size in (None, self._status.size)
+
+    def _fall_back(self, suspect: Response) -> None:
+        """Find out that the file has changed, or else get a copy of it."""
+        self._has_changed = self._has_changed or self._is_new_version(suspect)
+        if self._copy or self._has_changed:
+            return
+        copy = TemporaryFile()  # noqa: SIM115 - it is read for as long as this object lives
+        discard = weakref.finalize(self, copy.close)
+        try:
+            with get(self.url) as response:
+                _save(self._engine, self.url, response, copy, self._status)
+            if self._is_what_was_read(response, copy.fileno()):
+                self._copy, self._stamp = copy, response.stamp
+            else:
+                self._has_changed = True
+        finally:
+            if not self._copy:
+                discard()
+
+    def _is_new_version(self, suspect: Response) -> bool:
+        """A replaced file keeps its new validator. An unreliable server keeps switching."""
+        if suspect.status and suspect.size != self._status.size:
+            return True
+        answers = (_ask_for_range(self.url, range(1))[0] for _ in range(_CONFIRMATIONS))
+        is_new = suspect.stamp not in (None, self._stamp)
+        return is_new and all(answer.stamp == suspect.stamp for answer in answers)
+
+    def _is_what_was_read(self, response: Response, copy: int) -> bool:
+        return (
+            os.fstat(copy).st_size == self._status.size
+            and (self._matches(response) or not self._is_shared)
+            and all(
+                zlib.crc32(os.pread(copy, size, at)) == crc for at, size, crc in self._checksums
+            )
+        )
+
+
+def _save(
+    engine: Engine | None, url: Url, response: Response, file: IO[bytes], known: Status | None
+) -> None:
+    """Write the whole file. What is `known` of it shows a cut in a response without a length."""
+    file.truncate()
+    for chunk in response.chunks():
+        if engine:
+            engine.check()
+        file.write(chunk)
+    size = known.size if known and known.stamp == response.stamp else None
+    size = size if response.size is None else response.size
+    if file.tell() != size and (size is not None or not response.is_whole):
+        raise CutShort
+    file.seek(0)
+    _refuse_page(url, response, file.read(START))
+
+
+def _refuse_page(url: Url, response: Response, start: bytes) -> None:
+    """The content decides, since some servers label any file text/html."""
+    if response.encoding == "gzip":
+        with suppress(zlib.error):
+            start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, START)
+    is_labelled = response.content_type in ("text/html", "application/xhtml+xml")
+    if not _DOCUMENT.match(start) and not (is_labelled and _FRAGMENT.match(start)):
+        return
+    # Whoever names a page wants it, to rank its words or lines, but not a login page in its place.
+    if re.search(r"(?i)\.x?html?$", url.key) and not response.is_renamed:
+        return
+    advice = (
+        "HTTP has no folders; give each file's URL."
+        if url.plain.endswith("/")
+        else "Give the link that downloads the file, with its credentials if it needs any."
+    )
+    raise InputError(
+        f"{url.shown}: the server sends an HTML page, such as a login or share page, "
+        f"not a data file.\n{advice}\nTo rank the page itself: curl -L URL | sqltopn top text -"
+    )

@@ -1,0 +1,216 @@
+"""What is known of a column, and the type in which each use of it reads it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqltopn.errors import BadValueError
+from sqltopn.values import amounts, date_formats, dates, numbers, stored
+from sqltopn.values.base import (
+    EmptyType,
+    Profile,
+    StoredType,
+    Tally,
+    TextType,
+    ValueType,
+    cells_of,
+    filled_cells,
+)
+from sqltopn.values.dates import DateType
+from sqltopn.values.fields import Form, Use
+from sqltopn.values.floating import FLOATING, FloatWithoutNan
+from sqltopn.values.numbers import NumberType
+from sqltopn.values.stored import Category
+from sqltopn.values.trouble import Cause, Trouble
+
+FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
+_NOT_YET = "a sample cannot tell"
+_MOMENT = "TIMESTAMP WITH TIME ZONE"
+
+
+class Column(NamedTuple):
+    """Its `profile` is from a sample, until a census has `settled` it."""
+
+    name: str
+    # What its schema or the user says that it is.
+    declared: Form | None = None
+    declared_by_user: bool = False
+    is_count: bool = False
+    # Whether its format gives each text just as it is to be counted.
+    is_final: bool = False
+    # The types that the files store it in, with "" for a file of text.
+    stored_types: frozenset[str] = frozenset()
+    holds_lists: bool = False
+    # If its files have several formats, of which one stores it as dates or as booleans.
+    spelled_as: Category | None = None
+    # Whether one file may write its whole numbers as 7.0, and another as 7.
+    may_mix_floats: bool = False
+    # Why no query can read it, if so.
+    unreadable: str = ""
+    date_order: str | None = None
+    # From --type COL=date:FORMAT.
+    date_format: str = ""
+    profile: Profile | None = None
+    settled: bool = False
+
+    def type_for(self, form: Form, use: Use = Use.QUERY) -> ValueType:
+        if self.unreadable:
+            raise BadValueError(self.unreadable, self.name)
+        form = self._ordered if form is Form.ORDERED else form
+        found = self._known(form, use) or self._from_profile(form, use)
+        # A test of equality fails on no cell, so no scan would prove its guess.
+        if found.problem or (use is Use.EQUALITY and found.guessed):
+            raise BadValueError(found.problem, self.name) if self.settled else self._doubt
+        if isinstance(found, TextType):
+            found = replace(
+                found,
+                verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT),
+                is_final=self.is_final,
+                spelled_as=self.spelled_as,
+            )
+        else:
+            found = replace(found, plain=use is Use.TEXT_EXPORT, lenient=use is Use.EQUALITY)
+        if (
+            self.may_mix_floats
+            and found.sql == "VARCHAR"
+            and isinstance(found, TextType | NumberType)
+        ):
+            if not self.settled:
+                raise self._doubt
+            return replace(found, drops_point_zero="+floats" in (self.profile or {}))
+        return found
+
+    def is_guessed(self, form: Form) -> bool:
+        """Whether its values decide how it is read in this form, and no census has seen them."""
+        form = self._ordered if form is Form.ORDERED else form
+        return not self.settled and not self.unreadable and not self._known(form)
+
+    def require_census(self, form: Form = Form.TYPED) -> None:
+        """Before a decision that rests on its type, and that no scan will put to the test."""
+        if self.is_guessed(form):
+            raise self._doubt
+
+    @property
+    def stored_type(self) -> str:
+        """The one that all files agree on, if they do."""
+        return min(self.stored_types) if len(self.stored_types) == 1 else ""
+
+    @property
+    def holds_dates(self) -> bool:
+        if self.declared:
+            return self.declared is Form.DATE
+        return stored.is_temporal(self.stored_type) or self.is_mostly("date")
+
+    @property
+    def has_zones(self) -> bool:
+        """Whether its dates, if it has any, are moments as well as clock times."""
+        if self.date_format:
+            return date_formats.has_offsets(self.date_format) or self.stored_type == _MOMENT
+        return self.stored_type == _MOMENT or dates.are_moments(self.profile or {})
+
+    def holds_numerals(self, only: bool) -> bool:
+        """Whether its text is numbers, though with leading zeros: `only` those, or else mostly."""
+
+        def is_ruled_out(profile: Profile) -> bool:
+            has_others = cells_of(profile, "number") < filled_cells(profile)
+            is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
+            has_codes = "code" in profile or "+lookalike" in profile or is_long_id
+            return has_codes or (only and has_others)
+
+        if self.declared or is_ruled_out(self.profile or {}):
+            return False
+        self.require_census(Form.NUMBER)
+        return self.is_mostly("number")
+
+    @property
+    def _ordered(self) -> Form:
+        return Form.DATE if self.holds_dates else Form.NUMBER
+
+    def is_mostly(self, category: str) -> bool:
+        profile = self.profile or {}
+        return 2 * cells_of(profile, category) > filled_cells(profile)
+
+    @property
+    def _doubt(self) -> Trouble:
+        return Trouble(Cause.DOUBTFUL_TYPE, [self.name])
+
+    def _known(self, form: Form, use: Use = Use.QUERY) -> ValueType | None:
+        """The type, if it does not depend on the values."""
+        form = self.declared or form if form is Form.TYPED else form
+        if form in (Form.NUMBER, Form.SUMMABLE):
+            return NumberType.stored_as(self.stored_type)
+        if form is Form.TEXT:
+            return TextType()
+        clock_time = _is_clock_time(form, use)
+        if stored.is_temporal(self.stored_type):
+            return StoredType(name=self.stored_type, clock_time=clock_time)
+        if self.date_format:
+            return date_formats.type_for(self.name, self.date_format, clock_time)
+        if self.stored_type and form is Form.TYPED:
+            has_nan = use is Use.EXPRESSION and self.stored_type in FLOATING
+            return (FloatWithoutNan if has_nan else StoredType)(name=self.stored_type)
+        return None
+
+    def _from_profile(self, form: Form, use: Use) -> ValueType:
+        if (profile := self.profile) is None:
+            raise self._doubt
+        guessed, asked = not self.settled, form is not Form.TYPED or bool(self.declared)
+        form = self.declared or self._inferred(profile) if form is Form.TYPED else form
+        if form in (Form.NUMBER, Form.SUMMABLE):
+            number = NumberType.of(self.name, profile, guessed, inferred=not asked)
+            if self.is_count:  # 5% and $5 are no counts.
+                return replace(number, is_count=True, units=(), notice="")
+            if form is Form.SUMMABLE and not number.problem:
+                return number.for_sums(self.name, profile.get("number", Tally()).magnitude)
+            return number
+        if form in (Form.DATE, Form.CLOCK):
+            date = DateType.of(self.name, profile, guessed, self.date_order, asked)
+            if _is_clock_time(form, use):
+                return replace(date, clock_time=True)
+            date = date.noting_lost_zones(self.name)
+            return date if use is Use.TEXT_EXPORT else date.as_moments(self.name, profile)
+        if profile:
+            return _guessed_text(profile) if guessed else self._text(profile)
+        # DuckDB makes NULL of a function of this type without reading it, so no scan would notice.
+        is_asked = use in (Use.QUERY, Use.EXPRESSION)
+        return EmptyType(guessed=guessed, problem=_NOT_YET * (guessed and is_asked))
+
+    def _inferred(self, profile: Profile) -> Form:
+        """A number or a date if most of the filled cells are. A code among bare numbers is text."""
+        short = 0 if self.date_order else profile.get("+short", Tally()).cells
+        if 2 * (cells_of(profile, "date") - short) > filled_cells(profile):
+            return Form.DATE
+        has_codes = "code" in profile or short or numbers.has_codes(profile)
+        is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
+        if self.is_mostly("number") and (
+            numbers.units_in(profile) or not (has_codes or is_long_id)
+        ):
+            return Form.NUMBER
+        return Form.TEXT
+
+    def _text(self, profile: Profile) -> TextType:
+        has_codes = "code" in profile or numbers.has_codes(profile)
+        if self.is_mostly("+short but padded") and not has_codes:
+            short = profile["+short but padded"]
+            return TextType(
+                problem=f"{short.file}: {self.name} holds values such as {short.example}, which "
+                "may be dates or codes.\n"
+                f"Say which: --type {self.name}=date or --type {self.name}=text"
+            )
+        return TextType()
+
+
+def _is_clock_time(form: Form, use: Use) -> bool:
+    return form is Form.CLOCK or use is Use.EXPRESSION
+
+
+def _guessed_text(profile: Profile) -> TextType:
+    """Numbers or dates might outnumber the rest, so none may show. Beside a code, bare ones may."""
+    has_codes = "code" in profile or "+code" in profile
+    has_amounts = numbers.units_in(profile) if has_codes else cells_of(profile, "number")
+    rival_amounts = amounts.with_a_unit() if has_codes else amounts.any_amount()
+    return TextType(
+        guessed=True,
+        problem=_NOT_YET if has_amounts or cells_of(profile, "date") else "",
+        rivals=f"{rival_amounts}|{dates.ANY_DATE}",
+        has_codes=has_codes,
+    )

@@ -1,0 +1,118 @@
+"""Dates in the format that --type COL=date:FORMAT names."""
+
+import re
+from dataclasses import dataclass
+
+from sqltopn.errors import UsageError
+from sqltopn.runtime.sql import case, literal
+from sqltopn.values import dates
+from sqltopn.values.base import Cell, ValueType
+from sqltopn.values.text import pattern_of
+
+_CODE = re.compile("(%-?.?)")
+_YEARS, _DAYS, _TIMES, _ZONES = "YyGcx", "aAbBhdmjuwUVW", "HIMSpfgncX", "zZ"
+_SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y", "%e": "%d"}
+_ZONE_PATTERNS = {"%z": dates.ZONE, "%Z": "[A-Za-z][-+A-Za-z0-9_/]*"}
+# SQL for the microseconds since 1970 of a number. Excel counts a 29 February 1900, and its
+# fractions of a day are good only to the millisecond.
+_COUNTS = {
+    "epoch": "{0} * 1e6",
+    "epoch-ms": "{0} * 1e3",
+    "excel": "round(({0} - if({0} < 60, 25568, 25569)) * 864e5) * 1e3",
+}
+# A comma that cannot be grouping thousands is a decimal mark.
+_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?|[0-9]{4,},[0-9]+"
+
+
+def has_offsets(date_format: str) -> bool:
+    return "%z" in _CODE.findall(date_format)
+
+
+def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate":
+    if date_format in _COUNTS:
+        return FormattedDate(format=date_format, has_time=True)
+    spelled_out = _CODE.sub(lambda code: _SHORTHANDS.get(code[0], code[0]), date_format)
+    codes = [code for code in _CODE.findall(spelled_out) if code != "%%"]
+    letters = {code[-1] for code in codes}
+    unknown = [code for code in codes if code[-1] not in _YEARS + _DAYS + _TIMES + _ZONES]
+    if unknown or letters.isdisjoint(_YEARS + _DAYS):
+        fault = f"{unknown[0]} is no part of a date" if unknown else f"{date_format} names no date"
+        raise UsageError(
+            f"--type {column}=date:FORMAT: {fault}.\n"
+            "FORMAT is epoch, epoch-ms, excel, or a strptime format such as '%d/%m/%Y %H:%M'."
+        )
+    return FormattedDate(
+        format=spelled_out,
+        has_time=not letters.isdisjoint(_TIMES),
+        is_moment=has_offsets(date_format) and not clock_time,
+        notice=f"{column} has no year, so its dates are in 1900" * letters.isdisjoint(_YEARS),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormattedDate(ValueType):
+    """Unless it `is_moment`, it gives the clock time as written."""
+
+    format: str
+    has_time: bool
+    is_moment: bool = False
+
+    @property
+    def sql(self) -> str:
+        return "VARCHAR" if self.plain else "TIMESTAMPTZ" if self.is_moment else self._clock_sql
+
+    @property
+    def _clock_sql(self) -> str:
+        return "TIMESTAMP" if self.has_time or self.is_moment else "DATE"
+
+    @property
+    def unequal(self) -> str:
+        return f"CAST('infinity' AS {self.sql})"
+
+    def quick_cast(self, cell: Cell) -> str:
+        if count := _COUNTS.get(self.format):
+            number = f"TRY_CAST(replace({cell.clean}, ',', '.') AS DOUBLE)"
+            micros = f"if({cell.matches(_NUMBER)}, {count.format(number)}, NULL)"
+            return f"make_timestamp(CAST(TRY_CAST({micros} AS DECIMAL(18, 0)) AS BIGINT))"
+        # strptime would move the time to UTC, so it is not shown the zone.
+        text = self._around_zone(cell, r"\1\3") if self._zone_code else cell.clean
+        codes = "".join(piece for piece in _CODE.split(self.format) if piece != self._zone_code)
+        return f"CAST(try_strptime({text}, {literal(codes)}) AS TIMESTAMP)"
+
+    @property
+    def _zone_code(self) -> str | None:
+        return next((code for code in _CODE.findall(self.format) if code in _ZONE_PATTERNS), None)
+
+    def _around_zone(self, cell: Cell, groups: str) -> str:
+        """Some of: what comes before the cell's zone, that zone, and the rest."""
+        pattern = "".join(
+            f")({_ZONE_PATTERNS[piece]})(" if piece == self._zone_code
+            else ".+?" if piece.startswith("%")
+            else pattern_of(piece)
+            for piece in _CODE.split(self.format)
+        )  # fmt: skip
+        whole = literal(f"^({pattern})$")
+        replaced = f"regexp_replace({cell.clean}, {whole}, '{groups}')"
+        return f"if(regexp_matches({cell.clean}, {whole}), {replaced}, NULL)"
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        clock = cell.quick
+        if "%y" in self.format:  # strptime's own two-digit years end with 2068.
+            clock = case({f"year({clock}) >= 2050": f"{clock} - INTERVAL 100 YEAR"}, clock)
+        value = f"CAST({clock} AS {self._clock_sql})"
+        if self.is_moment:
+            zone = self._around_zone(cell, r"\2")
+            value = f"CAST({value} AS VARCHAR) || {dates.offset_in(zone)}"
+        # %Y takes 19 for the year 19, and milliseconds taken for seconds give the year 55000.
+        readings = {f"year({cell.quick}) BETWEEN 1000 AND 9999": f"CAST({value} AS {self.sql})"}
+        if not self.format.startswith("%Y-"):  # As a workbook or another file stores its dates.
+            stored = (
+                f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self._clock_sql})"
+            )
+            readings[cell.matches(dates.ISO)] = (
+                f"coalesce(CAST({stored} AS {self.sql}), {when_bad})"
+            )
+        return readings
+
+    def complaint(self, column: str, text: str) -> str:
+        return f"{column} is not a date in the format {self.format}: {text[:60]}"

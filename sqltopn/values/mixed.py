@@ -1,0 +1,41 @@
+"""A column of numbers or dates with words among them. What only passes it on keeps it as text."""
+
+import shlex
+from contextlib import suppress
+
+from sqltopn.errors import BadValueError
+from sqltopn.values.base import TextType, cells_of, filled_cells
+from sqltopn.values.columns import Column
+from sqltopn.values.fields import Form
+
+
+def is_mixed(column: Column) -> bool:
+    """Only a census can tell. Until then, a word fails the scan, which leads to one."""
+    if not column.settled or column.declared or column.stored_type:
+        return False
+    profile = column.profile or {}
+    if not column.is_mostly(usual := _usual(column)):
+        return False
+    with suppress(BadValueError):
+        if isinstance(column._replace(unreadable="").type_for(Form.TYPED), TextType):
+            return False  # Codes make it text anyway.
+    return cells_of(profile, usual) < filled_cells(profile)
+
+
+def as_text(column: Column, verbatim: bool) -> TextType:
+    usual = _usual(column)
+    others = (
+        tally.example
+        for category, tally in (column.profile or {}).items()
+        if not category.startswith((usual, "+", "missing"))
+    )
+    option = shlex.quote(f"{column.name}={usual}")
+    notice = (
+        f"{column.name} is kept as text, since not all of it is {usual}s: {min(others)[:60]}; "
+        f"--type {option} makes such cells bad values"
+    )
+    return TextType(notice=notice, verbatim=verbatim)
+
+
+def _usual(column: Column) -> str:
+    return "date" if column.is_mostly("date") else "number"

@@ -1,0 +1,281 @@
+"""Numbers: how a census classifies them, and the SQL that reads them exactly.
+
+DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
+"""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+
+from sqltopn.runtime.sql import case, literal
+from sqltopn.values import amounts
+from sqltopn.values.amounts import CORE, OTHER_MARK, PERCENT
+from sqltopn.values.base import (
+    Cell,
+    Profile,
+    Tally,
+    ValueType,
+    cells_of,
+    without_point_zero,
+)
+from sqltopn.values.text import pattern_of, quoted_pattern
+
+MOST_DIGITS = 38
+BIGINT_DIGITS = 19
+# A job multiplies sums by the number of its splits.
+_DIGITS_FOR_JOBS = 6
+_MOST_GUESSED = 35
+# The least number of each length. Longer cells, such as 1_0e3, reach it in other spellings too.
+_POWERS_OF_TEN = [1, 10, 100, 1000]
+# Codes that would read as numbers: with a leading zero, or a telephone number's plus.
+_CODE = r"(?:[-+] ?)?0[0-9].*|\+[0-9 ]{8,}"
+# An IP address, a telephone number, 12E3 and 2019- are codes, if the other numbers are only digits.
+_OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5])"
+_LOOKALIKE = (
+    rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
+    "|[0-9]+[eE][0-9]+|[0-9]+ ?-"
+)
+_TRAITS = {
+    "+code": _CODE,
+    "+lookalike": _LOOKALIKE,
+    "+point zero": r"-?[0-9]+\.0+",
+    "+whole": "-?[0-9]+",
+    "+exponent": ".*[0-9.][eE][-+]?[0-9].*",
+}
+
+
+def decimal_type(digits: int, scale: int) -> str:
+    """Wide, but not the widest: DuckDB rounds when it mixes full-width decimals of two scales."""
+    return f"DECIMAL({min(max(digits, BIGINT_DIGITS) + scale, MOST_DIGITS)}, {scale})"
+
+
+def core_of(text: str) -> str:
+    return f"regexp_extract({text}, {quoted_pattern(CORE)})"
+
+
+def plain_digits(core: str, mark: str) -> str:
+    """SQL that spells an amount's core as SQL does."""
+    return f"replace(regexp_replace({core}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
+
+
+def _signed_digits(amount: str, mark: str) -> str:
+    sign = f"if(regexp_matches({amount}, {literal(amounts.NEGATIVE)}), '-', '')"
+    return f"{sign} || {plain_digits(core_of(amount), mark)}"
+
+
+def roughly(cell: Cell, mark: str) -> str:
+    """Any amount as a DOUBLE, and NULL for anything else."""
+    number = amounts.unsigned(mark)
+    is_amount = cell.matches(f"{amounts.amount(number)}|{amounts.percentage(number)}")
+    is_plain = cell.matches("-?[0-9]+" + r"(?:\.[0-9]+)?" * (mark == "."))
+    digits = case({is_plain: cell.text, is_amount: _signed_digits(cell.text, mark)})
+    return f"TRY_CAST({digits} AS DOUBLE)"
+
+
+def categories(core: Cell) -> dict[str, str]:
+    """A test for each category of number. An amount's core gets the first that it passes."""
+    point, comma = (core.matches(amounts.unsigned(mark)) for mark in ".,")
+    return {
+        "number two ways .": core.matches(amounts.two_ways(".")),
+        "number two ways ,": core.matches(amounts.two_ways(",")),
+        "number": f"{point} AND {comma}",
+        "number with .": point,
+        "number with ,": comma,
+    }
+
+
+def traits(cell: Cell) -> dict[str, str]:
+    return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
+
+
+def has_codes(profile: Profile) -> bool:
+    return "+code" in profile or ("+lookalike" in profile and not _has_marked_numbers(profile))
+
+
+def _has_marked_numbers(profile: Profile) -> bool:
+    return cells_of(profile, "number") > cells_of(profile, "+whole", "+lookalike")
+
+
+def units_in(profile: Profile) -> tuple[str, ...]:
+    return tuple(name.removeprefix("+unit ") for name in profile if name.startswith("+unit "))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberType(ValueType):
+    """Numbers with up to so many `digits` before the decimal mark, and `scale` after it."""
+
+    digits: int = 0
+    scale: int = 0
+    units: tuple[str, ...] = ()
+    # A pattern for the cells that it refuses, though they would read as numbers.
+    codes: str = ""
+    is_count: bool = False
+    drops_point_zero: bool = False
+
+    @classmethod
+    def of(cls, column: str, profile: Profile, guessed: bool, inferred: bool) -> "NumberType":
+        tally, units = profile.get("number", Tally()), units_in(profile)
+        codes = _CODE if _has_marked_numbers(profile) else f"{_CODE}|{_LOOKALIKE}"
+        found = cls(
+            guessed=guessed,
+            digits=tally.digits,
+            scale=tally.scale,
+            units=units,
+            codes=codes if inferred and guessed and not units else "",
+            notice=f"{column} has percentages, so 12.5% is read as 0.125" * (PERCENT in units),
+        )
+        if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
+            examples = (profile[f"+unit {unit}"] for unit in units[:3])
+            as_text = f", or read the column as text with --type {shlex.quote(f'{column}=text')}"
+            return replace(
+                found,
+                problem=f"{column} mixes units, which cannot be added or compared: "
+                f"{', '.join(f'{tally.example} in {tally.file}' for tally in examples)}.\n"
+                f"Convert them to one{as_text if inferred else ', with an expression'}.",
+            )
+        if unclear := profile.get("number unclear"):
+            return replace(
+                found,
+                problem=f"{unclear.file}: {column} holds numbers such as {unclear.example}, and "
+                "nothing in the file shows how it marks decimals.\n"
+                "Say which mark it uses: --decimal . or --decimal ,",
+            )
+        # No pattern can verify the places of a number with an exponent, or that many places fit.
+        if guessed and (
+            "+exponent" in profile or max(tally.digits, 18) + tally.scale > _MOST_GUESSED
+        ):
+            return replace(found, problem="not yet counted")
+        return found
+
+    @classmethod
+    def for_keys(cls, column: str, profile: Profile) -> "NumberType":
+        """It spells bare numbers plainly, and refuses codes and amounts with a unit."""
+        bare = {name: tally for name, tally in profile.items() if not name.startswith("+unit ")}
+        found = cls.of(column, bare, guessed=False, inferred=True)
+        return replace(found, plain=True, codes=f"{_CODE}|{_LOOKALIKE}|.*[eE].*")
+
+    def for_sums(self, column: str, magnitude: float) -> "NumberType":
+        """With only as many places as leave room for a sum of this size."""
+        if self.digits > MOST_DIGITS:
+            return replace(
+                self, problem=f"{column} has numbers of over 38 digits, too large to add"
+            )
+        whole = len(f"{magnitude:.0f}")
+        if whole + self.scale <= MOST_DIGITS or not self.scale:
+            return self
+        scale = max(0, MOST_DIGITS - whole - _DIGITS_FOR_JOBS)
+        notice = f"{column} needs more than 38 digits, so its sums keep {scale} decimal places"
+        return replace(self, digits=MOST_DIGITS - scale, scale=scale, notice=notice)
+
+    @classmethod
+    def stored_as(cls, stored_type: str) -> "NumberType | None":
+        """For a stored type that is exact, and narrow enough to leave room for an average."""
+        if re.fullmatch("U?(TINYINT|SMALLINT|INTEGER)|BIGINT", stored_type):
+            return cls()
+        if decimal := re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", stored_type):
+            width, scale = map(int, decimal.groups())
+            return cls(digits=width - scale, scale=scale) if width - scale <= 20 else None
+        return None
+
+    @property
+    def is_floating(self) -> bool:
+        return max(self.digits, 1) + self.scale > MOST_DIGITS
+
+    @property
+    def sql(self) -> str:
+        return "VARCHAR" if self.plain else self._number_sql
+
+    @property
+    def _number_sql(self) -> str:
+        if self.is_floating:
+            return "DOUBLE"
+        small = not self.scale and self.digits < BIGINT_DIGITS and not self.lenient
+        return "BIGINT" if small else decimal_type(self.digits + self.lenient, self.scale)
+
+    @property
+    def unequal(self) -> str:
+        whole = min(max(self.digits + 1, BIGINT_DIGITS), MOST_DIGITS - self.scale)
+        return f"CAST('{'nan' if self.is_floating else '-' + '9' * whole}' AS {self.sql})"
+
+    def quick_cast(self, cell: Cell) -> str | None:
+        if self.units or self.is_floating:
+            return None
+        if not self.scale:
+            return f"TRY_CAST({cell.text} AS BIGINT)"
+        mark, sure = cell.notation
+        plain = mark == "." and self.scale < (10 if sure else 3)  # 1.422 has two readings.
+        return f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))" if plain else None
+
+    def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        stored = self.stored_as(cell.stored_type)
+        if stored and stored.scale <= self.scale and stored.digits <= max(self.digits, 18):
+            return f"CAST({cell.name} AS {self.sql})"
+        value = super().convert(cell, when_bad, when_bad if self.is_count else when_missing)
+        return without_point_zero(value) if self.drops_point_zero else value
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        text, (mark, sure) = cell.text, cell.notation
+        currencies = [unit for unit in self.units if unit != PERCENT]
+        scale = self.scale if self.guessed else None
+        readings = self._read_back(cell) if cell.quick else {}
+        for pattern, digits in self._simple_spellings(cell).items():
+            narrow = f"CAST({digits} AS DECIMAL(18, {self.scale}))" if self._is_narrow else digits
+            readings[f"regexp_full_match({text}, {literal(pattern)})"] = (
+                f"CAST({narrow} AS {self.sql})"
+            )
+        if not sure:
+            readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
+        if self.codes:
+            readings[cell.matches(self.codes)] = when_bad
+        digits = _signed_digits(text, mark)
+        number = amounts.amount(amounts.unsigned(mark, scale), currencies)
+        casts = [f"TRY_CAST({digits} AS {self.sql})"]
+        if not (self.guessed or self.plain or self.is_floating):
+            # DuckDB needs room for all the digits before it applies a negative exponent.
+            widest = f"TRY_CAST({digits} AS DECIMAL({MOST_DIGITS}, {self.scale}))"
+            casts.append(f"TRY_CAST({widest} AS {self.sql})")
+        readings[cell.matches(number)] = f"coalesce({', '.join(casts)}, {when_bad})"
+        if PERCENT in self.units and (scale is None or scale >= 2):
+            number = amounts.percentage(amounts.unsigned(mark, scale and scale - 2))
+            hundredths = f"TRY_CAST({digits} || 'e-2' AS {self._number_sql})"
+            readings[cell.matches(number)] = (
+                f"coalesce(CAST({hundredths} AS {self.sql}), {when_bad})"
+            )
+        return readings
+
+    @property
+    def _is_narrow(self) -> bool:
+        """DuckDB parses a decimal of 18 digits several times as fast as a wider one."""
+        return 0 < self.scale <= 6 and not self.plain
+
+    def _simple_spellings(self, cell: Cell) -> dict[str, str]:
+        """Patterns for the usual cells, each with SQL that leaves only what a cast can read."""
+        text, (mark, sure) = cell.text, cell.notation
+        bare, number = (amounts.usual(mark, self.scale, sure, grouped) for grouped in (False, True))
+        with_point = "{}" if mark == "." else "replace({}, ',', '.')"
+        spellings = {}
+        for unit in (unit for unit in self.units[:1] if unit != PERCENT and len(unit) == 1):
+            sign = pattern_of(unit)
+            digits = f"replace(replace({text}, {literal(unit)}, ''), '{OTHER_MARK[mark]}', '')"
+            spellings[f"-?{sign}{number}"] = with_point.format(digits)
+            spellings[f"-?{number} ?{sign}"] = with_point.format(f"rtrim({digits})")
+        return spellings | {f"-?{bare}": with_point.format(text)}
+
+    def _read_back(self, cell: Cell) -> dict[str, str]:
+        """A cell that DuckDB's own cast gives back as it was needs no pattern."""
+        value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
+        again = f"CAST({cell.quick} AS VARCHAR)"
+        # With decimal places, 2.5 comes back as 2.50.
+        tests = [f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"]
+        if not self.scale and not self.codes:
+            # Cheaper still: so few characters make so large a number only if they spell it exactly.
+            tests.insert(0, f"{cell.quick} >= {_POWERS_OF_TEN}[strlen({cell.text})]")
+        return dict.fromkeys(tests, value)
+
+    def complaint(self, column: str, text: str) -> str:
+        if amounts.is_amount(text):
+            return (
+                f"{column} {text} is not written like the file's other numbers "
+                "(--decimal names the decimal mark)"
+            )
+        return f"{column} is not a number: {text[:60]}"
