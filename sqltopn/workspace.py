@@ -21,7 +21,7 @@ from sqltopn.model.schema import SCHEMAS
 from sqltopn.output.destination import NO_OUTPUT, Destination, Sink
 from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
-from sqltopn.output.writers.table import Table
+from sqltopn.output.writers.people import TableWriter
 from sqltopn.ranking import top as exact
 from sqltopn.ranking.failures import failures_placed
 from sqltopn.reader.dataset import require_fitting_options
@@ -31,8 +31,8 @@ from sqltopn.runtime.engine import Engine
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
     from sqltopn.looking.spelling import Spelling
-    from sqltopn.model.jobs import Comparison, JobResult
-    from sqltopn.model.look import Look, LookOptions
+    from sqltopn.model.jobs import ComparisonResult, JobResult
+    from sqltopn.model.look import LookOptions, LookResult
     from sqltopn.output.writers.base import AnyResult
 
 
@@ -59,9 +59,9 @@ class Workspace:
 
     def look(
         self, files: Files | Source, options: "LookOptions", spell: "Spelling | None" = None
-    ) -> "Look":
+    ) -> "LookResult":
         """Unless told how to `spell` its suggestions, it writes them for a terminal."""
-        from sqltopn.looking.look import look
+        from sqltopn.looking.run import look
         from sqltopn.looking.spelling import for_a_terminal
 
         self.require_format(is_ranked=False)
@@ -122,7 +122,7 @@ class Workspace:
         strategies: Sequence[Strategy],
         is_check: bool = False,
         with_curves: bool = True,
-    ) -> "Comparison":
+    ) -> "ComparisonResult":
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
@@ -190,9 +190,9 @@ class Workspace:
         return result
 
     def write(self, result: "AnyResult") -> None:
-        from sqltopn.model.look import Look
+        from sqltopn.model.look import LookResult
 
-        self.require_format(is_ranked=not isinstance(result, Rows | Look))
+        self.require_format(is_ranked=not isinstance(result, Rows | LookResult))
         self._check_targets([], ())
         self._send(result)
 
@@ -256,7 +256,7 @@ class Workspace:
         """As CSV unless the suffix names another format, with the output's --force and --raw."""
         if path:
             writer = BY_SUFFIX.get(path.suffix.lower())
-            suits = writer and writer.takes_any_rows and not isinstance(writer, Table)
+            suits = writer and writer.takes_any_rows and not isinstance(writer, TableWriter)
             form = writer.name if writer and suits else "csv"
             target = self._target._replace(format=form, path=path)
             notices = send(self.engine, Rows(account.rejects(self.engine)), target)

@@ -3,7 +3,7 @@
 WITH heads AS (
     SELECT key_1, value, file_index AS split,
         max(key_1) OVER (PARTITION BY file_index ORDER BY value DESC) AS head
-    FROM $parcels
+    FROM $partitions
 ),
 merged AS (
     SELECT key_1, value, row_number() OVER arrival AS arrived,

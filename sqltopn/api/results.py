@@ -11,7 +11,6 @@ from sqltopn.model.jobs import Bounds, Counters
 from sqltopn.model.results import Ranking, RankingFacts, Rows, Span
 from sqltopn.output import frames
 from sqltopn.output.destination import Destination
-from sqltopn.output.text import Screen
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Engine, Limits, Row
 from sqltopn.runtime.relation import Relation
@@ -113,7 +112,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Comparison(jobs.Comparison):
+class Comparison(jobs.ComparisonResult):
     """Strategies beside the exact ranking."""
 
     _inputs: Sequence[str] = field(kw_only=True, repr=False, compare=False)
@@ -135,7 +134,7 @@ class Comparison(jobs.Comparison):
 
 
 @dataclass(frozen=True, repr=False)
-class Look(look.Look):
+class Look(look.LookResult):
     """A first look at a table. It prints as the command does."""
 
     _inputs: Sequence[str] = field(kw_only=True, compare=False)
@@ -145,9 +144,9 @@ class Look(look.Look):
         return _write(lambda _: self, file_output(path, force, raw), self._inputs)
 
     def __repr__(self) -> str:
-        from sqltopn.output.looks import look_lines
+        from sqltopn.output.terminal import plain_text
 
-        return "\n".join(look_lines(self, Screen()))
+        return plain_text(self)
 
     def _repr_html_(self) -> str:
         """Jupyter calls this to show the look."""
@@ -178,7 +177,7 @@ def _files_reused(facts: RankingFacts) -> int | None:
 
 
 def _write(
-    restore: Callable[[Engine], Rows | Ranking | jobs.Comparison | look.Look],
+    restore: Callable[[Engine], Rows | Ranking | jobs.ComparisonResult | look.LookResult],
     output: Destination,
     inputs: Sequence[str],
 ) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS
-from sqltopn.output.writers.table import Table
+from sqltopn.output.writers.people import TableWriter
 from sqltopn.runtime.engine import Limits
 
 DIFFERENCE_FOUND = 3
@@ -53,7 +53,7 @@ def compare(
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
-    with_curves = WRITERS[output.format].for_people and output.format != Table.name
+    with_curves = WRITERS[output.format].for_people and output.format != TableWriter.name
     comparison = run(
         limits,
         output,

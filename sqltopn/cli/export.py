@@ -5,7 +5,7 @@ from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
 from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination
-from sqltopn.output.writers.table import Table
+from sqltopn.output.writers.people import TableWriter
 from sqltopn.runtime.engine import Limits
 
 
@@ -24,6 +24,6 @@ def export(
       sqltopn export orders exports/ -o orders.parquet
       sqltopn export table messy.csv --rejects bad.csv -o clean.csv
     """
-    if not output.path and output.format == Table.name:
+    if not output.path and output.format == TableWriter.name:
         raise UsageError("export needs -o FILE, or a --format for standard output")
     run(limits, output, lambda workspace: workspace.export(groups.files_of(inputs, reading)), cache)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqltopn.errors import BadValueError, InputError
 from sqltopn.model.account import Account, Loss, Skip
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import file_list, render
 from sqltopn.values.advice import on_unread_notation

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqltopn.errors import InputError
 from sqltopn.looking.counting import count_cells
 from sqltopn.looking.spelling import Call, Spelling
-from sqltopn.model.look import ColumnLook, Look, Suggestion, TableLook
+from sqltopn.model.look import ColumnLook, LookResult, Suggestion, TableLook
 from sqltopn.model.options import Files
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader
@@ -20,7 +20,7 @@ _MOST_SUGGESTIONS = 3
 
 def list_tables(
     engine: Engine, source: Source, file: File, picks: Sequence[str], spell: Spelling
-) -> Look:
+) -> LookResult:
     """It suggests a look at the largest."""
     file = next((own for own in source.files if own.name == file.name), file)  # Not a copy of it.
     tables = {pick: _table(engine, source, file.picking(pick)) for pick in picks}
@@ -34,7 +34,7 @@ def list_tables(
         return Suggestion(f"A look at {name}", spell(Call("look", files, {})))
 
     only = f"these are the tables of only one of {len(source.files):,} files"
-    return Look(
+    return LookResult(
         file.name,
         tables=list(tables.values()),
         notices=[only] * (len(source.files) > 1),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqltopn.model.account import MOST_EXAMPLES, Unmatched
 from sqltopn.reader.dataset import Dataset, Join, value_name
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel
+from sqltopn.runtime.partitions import Partition
 from sqltopn.runtime.sql import case, file_list, identifier, render
 from sqltopn.values.base import without_point_zero
 from sqltopn.values.columns import Column
@@ -88,7 +88,7 @@ def joined(
 
 def stored_table(engine: Engine, join: Join) -> str:
     assert join.rows
-    path = Parcel(join.rows.copy.content).path(engine)
+    path = Partition(join.rows.copy.content).path(engine)
     return render("lookup/table", path=file_list([str(path)]))
 
 

@@ -8,7 +8,7 @@ from sqltopn.model.numbers import plural
 from sqltopn.reader.dataset import Join, LookupRows, value_name
 from sqltopn.reader.scan import Scan, opened
 from sqltopn.runtime.engine import Stored
-from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.sql import render
 from sqltopn.stores.held import Held
 from sqltopn.values.fields import Field, Form

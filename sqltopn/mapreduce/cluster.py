@@ -33,7 +33,7 @@ VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 5
 _SECONDS_TO_STOP_WORKERS = 10
-# The rest of a worker's memory is for the parcels that it holds.
+# The rest of a worker's memory is for the partitions that it holds.
 _MEMORY_SHARE = 0.5
 
 

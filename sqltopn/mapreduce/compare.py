@@ -21,7 +21,7 @@ from sqltopn.mapreduce.strategies import (
     run_strategy,
 )
 from sqltopn.mapreduce.traffic import Traffic
-from sqltopn.model.jobs import ONE_SPLIT, Comparison, Counters, Verdict
+from sqltopn.model.jobs import ONE_SPLIT, ComparisonResult, Counters, Verdict
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.reader.sources import Source
@@ -38,7 +38,7 @@ def compare(
     named: Sequence[Strategy] = (),
     is_check: bool = False,
     with_curves: bool = True,
-) -> Comparison:
+) -> ComparisonResult:
     """With none `named`, the usual strategies that apply. Curves of recall take more runs."""
     strategies, left_out = _chosen(engine, source, question, named)
     require(engine, strategies, source, question, options)
@@ -73,7 +73,7 @@ def compare(
         references = _references(job, verdicts) if with_curves else {}
     # The standings say when the values are right, but not when the columns of --with are.
     smallest_keep = standings.smallest_keep if standings and not question.with_ else None
-    comparison = Comparison(
+    comparison = ComparisonResult(
         exact.facts,
         types,
         rows,

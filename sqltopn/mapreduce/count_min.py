@@ -15,7 +15,7 @@ from sqltopn.mapreduce.traffic import NUMBER_BYTES, Traffic, receive
 from sqltopn.model.options import MOST_KEPT
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 _DEPTH = 4
@@ -41,12 +41,12 @@ def _slots(plan: Plan, source: str, width: int) -> str:
     )
 
 
-def sketch(engine: Engine, plan: Plan, mapped: Mapped, width: int) -> Parcel:
+def sketch(engine: Engine, plan: Plan, mapped: Mapped, width: int) -> Partition:
     slots = _slots(plan, unpack(engine, [mapped.partials]), width)
     return pack(engine, f"SELECT slot, sum(value) AS value FROM ({slots}) GROUP BY slot")
 
 
-def offer_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
+def offer_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     """The sketch has their values. It cannot hold those of --with, so they go along."""
     columns = "* EXCLUDE (value)" if plan.question.with_ else plan.key_list
     leaders = unpack(engine, [stages.top_of(engine, plan, mapped, keep)])
@@ -54,7 +54,7 @@ def offer_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
 
 
 def estimate(
-    engine: Engine, plan: Plan, sketches: list[Parcel], offers: list[Parcel], width: int
+    engine: Engine, plan: Plan, sketches: list[Partition], offers: list[Partition], width: int
 ) -> Outcome:
     offered, traffic = receive(engine, offers)
     rows = "CAST(sum(rows) AS BIGINT)" if plan.question.with_ else "count(*)"
@@ -70,7 +70,7 @@ def estimate(
         same_key=same_key(plan),
         depth=_DEPTH,
     )
-    # A sketch is sent whole. That its parcel skips the empty counters is only compression.
+    # A sketch is sent whole. That its partition skips the empty counters is only compression.
     of_sketches = Traffic(1, NUMBER_BYTES) * (_DEPTH * width * len(sketches))
     return Outcome([pack(engine, plan.leaders(f"({estimates})"))], traffic + of_sketches)
 
@@ -96,7 +96,7 @@ def _budgets(job: Job, standings: Standings) -> Iterator[int]:
 
 
 def shared_slots(
-    engine: Engine, plan: Plan, mapped: Mapped, exact: Parcel, width: int
+    engine: Engine, plan: Plan, mapped: Mapped, exact: Partition, width: int
 ) -> list[Row]:
     shared = render(
         "mapreduce/count_min_shared",

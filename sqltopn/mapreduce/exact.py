@@ -15,11 +15,11 @@ from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
+from sqltopn.runtime.partitions import Partition, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain
 
 
-def exact_leaders(job: Job) -> list[Parcel]:
+def exact_leaders(job: Job) -> list[Partition]:
     """In this process, it is just what `top` computes."""
     engine, runner, plan, shares = job.engine, job.runner, job.plan, job.reducers
     if job.options.is_local:
@@ -29,7 +29,7 @@ def exact_leaders(job: Job) -> list[Parcel]:
     tallies = job.mapper.run(runner, task).mapped
     dealt = [runner.submit(deal, plan, tally, shares) for tally in tallies]
     rankers = [
-        runner.submit(rank_share, plan, [runner.part(parcels, share) for parcels in dealt])
+        runner.submit(rank_share, plan, [runner.part(partitions, share) for partitions in dealt])
         for share in range(shares)
     ]
     return runner.gather("Ranking exactly", rankers)
@@ -54,7 +54,7 @@ def _tally(engine: Engine, split: Dataset, plan: Plan, advice: Advice) -> Mapped
     return Mapped(SplitReport(Coverage(), partials.count, Account()), kept)
 
 
-def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Parcel]:
+def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Partition]:
     """A --per group is ranked as a whole, so all its keys go to one share."""
     if shares == 1:
         return [tally.partials]
@@ -63,5 +63,5 @@ def deal(engine: Engine, plan: Plan, tally: Mapped, shares: int) -> list[Parcel]
     return pack_apart(engine, f"FROM {keys}", "share", shares)
 
 
-def rank_share(engine: Engine, plan: Plan, parcels: list[Parcel]) -> Parcel:
-    return pack(engine, plan.leaders_of(f"({plan.merge(unpack(engine, parcels))})"))
+def rank_share(engine: Engine, plan: Plan, partitions: list[Partition]) -> Partition:
+    return pack(engine, plan.leaders_of(f"({plan.merge(unpack(engine, partitions))})"))

@@ -9,15 +9,15 @@ from sqltopn.mapreduce.stages import Mapped, Reduced, same_key
 from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 
 class Candidates(NamedTuple):
     """The keys that every split is asked for, and the partial results that are `known` already."""
 
-    request: Parcel
-    known: list[Parcel]
+    request: Partition
+    known: list[Partition]
     received: Traffic
 
 
@@ -35,7 +35,7 @@ def candidates_of(engine: Engine, plan: Plan, seen: str, splits: int, cost: Traf
 
 
 def fetch_totals(
-    job: Job, candidates: Handle[Candidates], *rounds: Sequence[Handle[Parcel]]
+    job: Job, candidates: Handle[Candidates], *rounds: Sequence[Handle[Partition]]
 ) -> Reduced:
     """Each of the earlier `rounds` has the partial results that each split sent in it."""
     runner, plan = job.runner, job.plan
@@ -49,8 +49,8 @@ def fetch_totals(
 
 
 def send_missing(
-    engine: Engine, plan: Plan, mapped: Mapped, request: Parcel, sent: list[Parcel]
-) -> Parcel:
+    engine: Engine, plan: Plan, mapped: Mapped, request: Partition, sent: list[Partition]
+) -> Partition:
     partials = unpack(engine, [mapped.partials])
     missing = render(
         "mapreduce/missing",
@@ -64,11 +64,11 @@ def send_missing(
 
 
 def rank_candidates(
-    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Parcel]
+    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Partition]
 ) -> Reduced:
     fetched, traffic = receive(engine, replies)
     _, of_one_request = receive(engine, [candidates.request])
-    tables = [fetched, *(unpack(engine, [parcel]) for parcel in candidates.known)]
+    tables = [fetched, *(unpack(engine, [partition]) for partition in candidates.known)]
     reports = " UNION ALL BY NAME ".join(f"FROM {table}" for table in tables)
     leaders = pack(engine, plan.leaders_of(f"({plan.merge(f'({reports})')})"))
     return Reduced(leaders, candidates.received + of_one_request * len(replies) + traffic)

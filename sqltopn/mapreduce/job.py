@@ -17,7 +17,7 @@ from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.growth import account_of_growth
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, unpack
+from sqltopn.runtime.partitions import Partition, unpack
 
 _BYTES_PER_REDUCER = 2**29
 _MOST_REDUCERS = 256
@@ -25,9 +25,9 @@ _MOST_REDUCERS = 256
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a strategy found: parcels that hold its leading keys, and what it cost to find them."""
+    """What a strategy found: partitions that hold its leading keys, and what they cost."""
 
-    leaders: list[Parcel]
+    leaders: list[Partition]
     traffic: Traffic
     rounds: int = 1
     notes: tuple[str, ...] = ()
@@ -73,10 +73,12 @@ class Job:
     def shuffle(self, combined: bool) -> Outcome:
         """Send the reducers every partial result or, if not `combined`, every record."""
         runner, plan, count = self.runner, self.plan, self.reducers
-        outgoing = [runner.submit(stages.partition, plan, m, combined, count) for m in self.mapped]
+        outgoing = [
+            runner.submit(stages.partition_by_key, plan, m, combined, count) for m in self.mapped
+        ]
         reducers = []
         for index in range(count):
-            incoming = [runner.part(parcels, index) for parcels in outgoing]
+            incoming = [runner.part(partitions, index) for partitions in outgoing]
             reducers.append(runner.submit(stages.reduce, plan, incoming, combined))
         reduced = runner.gather("Reducing", reducers)
         leaders = [found.leaders for found in reduced]

@@ -13,7 +13,7 @@ from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import pack, unpack
+from sqltopn.runtime.partitions import pack, unpack
 from sqltopn.runtime.sql import chain, render
 
 
@@ -23,7 +23,7 @@ def local_top(job: Job) -> Outcome:
 
 
 def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
-    offered, traffic = receive(engine, [offer.parcel for offer in offers])
+    offered, traffic = receive(engine, [offer.partition for offer in offers])
     hidden: list[Number] = [offer.last if offer.held else 0 for offer in offers]
     error_bound = reduce(EXACT.add, hidden)
     bounded = not any(offer.negative for offer in offers)

@@ -6,7 +6,7 @@ from sqltopn.mapreduce.method import Method, held_back, unless_bounded
 from sqltopn.mapreduce.traffic import receive
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel
+from sqltopn.runtime.partitions import Partition
 
 
 def refine(job: Job) -> Outcome:
@@ -16,7 +16,7 @@ def refine(job: Job) -> Outcome:
     return Outcome([leaders], traffic, rounds=2)
 
 
-def all_offered(engine: Engine, plan: Plan, offers: list[Parcel]) -> fetching.Candidates:
+def all_offered(engine: Engine, plan: Plan, offers: list[Partition]) -> fetching.Candidates:
     offered, traffic = receive(engine, offers)
     seen = fetching.reported(plan, offered)
     return fetching.candidates_of(engine, plan, seen, len(offers), traffic)

@@ -14,7 +14,7 @@ from sqltopn.mapreduce.stages import Mapped, Read
 from sqltopn.model.options import JobOptions
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import unpack
+from sqltopn.runtime.partitions import unpack
 
 
 def map_equal_splits(

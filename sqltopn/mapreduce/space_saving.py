@@ -21,7 +21,7 @@ from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 _LARGEST_SKETCH = 999_999
@@ -37,7 +37,7 @@ def space_saving(job: Job) -> Outcome:
     return Outcome([leaders], traffic, rounds=2)
 
 
-def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
+def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     """Only keys are sent, since approx_top_k does not tell its counts."""
     partials = unpack(engine, [mapped.partials])
     if mapped.report.keys <= keep:  # It would give them all.
@@ -53,7 +53,7 @@ def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
     return pack(engine, picked)
 
 
-def all_picked(engine: Engine, picks: list[Parcel]) -> fetching.Candidates:
+def all_picked(engine: Engine, picks: list[Partition]) -> fetching.Candidates:
     picked, traffic = receive(engine, picks)
     return fetching.Candidates(pack(engine, f"SELECT DISTINCT * FROM {picked}"), [], traffic)
 

@@ -16,7 +16,7 @@ from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel, pack, pack_apart, unpack
+from sqltopn.runtime.partitions import Partition, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain, render
 from sqltopn.values.census import Profiles
 from sqltopn.values.numbers import decimal_type
@@ -45,11 +45,11 @@ class Mapped(NamedTuple):
     """A split's report, its partial results, and its records in their order if they are wanted."""
 
     report: SplitReport
-    partials: Parcel
-    records_if_kept: Parcel | None = None
+    partials: Partition
+    records_if_kept: Partition | None = None
 
     @property
-    def records(self) -> Parcel:
+    def records(self) -> Partition:
         assert self.records_if_kept, "a strategy that reads records must say that it needs them"
         return self.records_if_kept
 
@@ -58,13 +58,13 @@ class Read(NamedTuple):
     """A record for each row of a split, in their order, before --where has left out any."""
 
     report: SplitReport
-    records: Parcel
+    records: Partition
 
 
 class Offer(NamedTuple):
     """A split's top keys. Of the `held` others, three quarters have at least `quartile`."""
 
-    parcel: Parcel
+    partition: Partition
     held: int
     last: Number
     quartile: Number
@@ -72,7 +72,7 @@ class Offer(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    leaders: Parcel
+    leaders: Partition
     received: Traffic
 
 
@@ -105,8 +105,8 @@ def read_splits(engine: Engine, splits: Dataset, asked: Plan, advice: Advice) ->
     sizes = f"SELECT {_number(count)}, count(*) FROM {records} GROUP BY ALL"
     rows: dict[int, int] = dict(engine.rows(sizes))
     return [
-        Read(SplitReport(Coverage(rows.get(number, 0)), 0, accounts[number]), parcel)
-        for number, parcel in enumerate(_in_order(engine, f"FROM {records}", count))
+        Read(SplitReport(Coverage(rows.get(number, 0)), 0, accounts[number]), partition)
+        for number, partition in enumerate(_in_order(engine, f"FROM {records}", count))
     ]
 
 
@@ -127,11 +127,13 @@ def passed_on(
     summaries = summarize(engine, plan, counted, partials, _number(count))
     reports = [SplitReport(*summaries[number], Account()) for number in range(count)]
     kept = plan.only_kept(partials.name)
-    parcels = [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
+    partitions = (
+        [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
+    )
     if not records:
-        return list(map(Mapped, reports, parcels))
+        return list(map(Mapped, reports, partitions))
     items = items_of(engine, plan, records)
-    return list(map(Mapped, reports, parcels, _in_order(engine, plan.only_kept(items), count)))
+    return list(map(Mapped, reports, partitions, _in_order(engine, plan.only_kept(items), count)))
 
 
 def _number(count: int) -> str:
@@ -139,34 +141,34 @@ def _number(count: int) -> str:
     return SPLIT_NUMBER if count > 1 else "0"
 
 
-def _in_order(engine: Engine, rows: str, count: int) -> list[Parcel]:
-    """A parcel for each split. `pack_apart` is quicker, but may change the order of the rows."""
+def _in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
+    """A partition for each split. `pack_apart` is quicker, but may change the order of the rows."""
     if count == 1:
         return [pack(engine, rows)]
     own = f"SELECT * EXCLUDE ({SPLIT_NUMBER}) FROM ({rows}) WHERE {SPLIT_NUMBER}"
     return [pack(engine, f"{own} = {number}") for number in range(count)]
 
 
-def partition(
+def partition_by_key(
     engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int
-) -> list[Parcel]:
-    """One parcel for each reducer. A --per group stays together, so one reducer can rank it."""
-    parcel = mapped.partials if combined else mapped.records
+) -> list[Partition]:
+    """One partition for each reducer. A --per group stays together, so one reducer can rank it."""
+    partition = mapped.partials if combined else mapped.records
     if reducers == 1:
-        return [parcel]
+        return [partition]
     reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
-    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [parcel])}")
+    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [partition])}")
     return pack_apart(engine, f"FROM {outgoing}", "reducer", reducers)
 
 
-def reduce(engine: Engine, plan: Plan, parcels: list[Parcel], combined: bool) -> Reduced:
+def reduce(engine: Engine, plan: Plan, partitions: list[Partition], combined: bool) -> Reduced:
     """Finish the keys that were sent here, and keep those that can be in the answer."""
-    received, traffic = receive(engine, parcels)
+    received, traffic = receive(engine, partitions)
     partials = plan.merge(received) if combined else plan.combine(received)
     return Reduced(pack(engine, plan.leaders_of(f"({partials})")), traffic)
 
 
-def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
+def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     """The partial results of a split's own leaders."""
     if mapped.report.keys <= keep:
         return mapped.partials
@@ -174,8 +176,8 @@ def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Parcel:
     return pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
 
 
-def has_negatives(engine: Engine, parcel: Parcel) -> bool:
-    return bool(engine.rows(f"FROM {unpack(engine, [parcel])} WHERE value < 0 LIMIT 1"))
+def has_negatives(engine: Engine, partition: Partition) -> bool:
+    return bool(engine.rows(f"FROM {unpack(engine, [partition])} WHERE value < 0 LIMIT 1"))
 
 
 def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:

@@ -7,7 +7,7 @@ from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.stages import Mapped, has_negatives, same_key
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 
@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 class Standings:
     """Those of the keys of the `exact` ranking. `smallest_keep` is that of local-top."""
 
-    exact: Parcel
+    exact: Partition
     of: dict[Row, Standing]
     smallest_keep: int
 
@@ -44,7 +44,7 @@ class Standings:
         return max((standing.worst for standing in self.of.values()), default=1)
 
 
-def find_standings(job: Job, leaders: list[Parcel]) -> Standings:
+def find_standings(job: Job, leaders: list[Partition]) -> Standings:
     runner, plan = job.runner, job.plan
     checks = [runner.submit(has_negative_partials, mapped) for mapped in job.mapped]
     # Only a negative value that is held back can lift an outsider above its true total.
@@ -58,7 +58,7 @@ def has_negative_partials(engine: Engine, mapped: Mapped) -> bool:
     return has_negatives(engine, mapped.partials)
 
 
-def exact_ranking(engine: Engine, plan: Plan, leaders: list[Parcel]) -> Parcel:
+def exact_ranking(engine: Engine, plan: Plan, leaders: list[Partition]) -> Partition:
     placed = plan.placed(unpack(engine, leaders))
     columns = f"{plan.key_list}, value, position"
     return pack(engine, f"SELECT {columns} FROM ({placed}) WHERE {plan.shown}")
@@ -69,7 +69,9 @@ def _in_exact(plan: Plan, exact: str) -> str:
     return f"EXISTS (FROM {exact} AS theirs WHERE {same_key(plan)})"
 
 
-def positions(engine: Engine, plan: Plan, mapped: Mapped, exact: Parcel, everyone: bool) -> Parcel:
+def positions(
+    engine: Engine, plan: Plan, mapped: Mapped, exact: Partition, everyone: bool
+) -> Partition:
     found = render(
         "mapreduce/positions",
         partials=unpack(engine, [mapped.partials]),
@@ -81,11 +83,11 @@ def positions(engine: Engine, plan: Plan, mapped: Mapped, exact: Parcel, everyon
 
 
 def standings(
-    engine: Engine, plan: Plan, ranking: Parcel, parcels: list[Parcel], keep: int
+    engine: Engine, plan: Plan, ranking: Partition, partitions: list[Partition], keep: int
 ) -> Standings:
     exact = unpack(engine, [ranking])
     in_exact = _in_exact(plan, exact)
-    common = {"positions": unpack(engine, parcels), "keys": plan.key_list}
+    common = {"positions": unpack(engine, partitions), "keys": plan.key_list}
     rows = engine.rows(render("mapreduce/standings", keep=keep, in_exact=in_exact, **common))
 
     def order(side: str) -> str:  # Structs compare field by field, with NULL last.

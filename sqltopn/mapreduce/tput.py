@@ -11,7 +11,7 @@ from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, pack, unpack
+from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 
@@ -39,14 +39,14 @@ def tput(job: Job) -> Outcome:
     above = [
         runner.submit(send_above, plan, mapped, threshold.value, splits) for mapped in job.mapped
     ]
-    offered = [runner.part(offer, Offer._fields.index("parcel")) for offer in offers]
+    offered = [runner.part(offer, Offer._fields.index("partition")) for offer in offers]
     candidates = runner.submit(find_candidates, plan, offered, above, threshold.value)
     leaders, traffic = fetching.fetch_totals(job, candidates, offered, above)
     return Outcome([leaders], traffic, rounds=3)
 
 
 def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold:
-    offered, traffic = receive(engine, [offer.parcel for offer in offers])
+    offered, traffic = receive(engine, [offer.partition for offer in offers])
     (value,) = engine.row(
         render(
             "mapreduce/tput_threshold", offers=offered, keys=plan.key_list, n=plan.question.limit
@@ -63,7 +63,7 @@ def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold
 
 def send_above(
     engine: Engine, plan: Plan, mapped: Mapped, threshold: Number, splits: int
-) -> Parcel:
+) -> Partition:
     above = render(
         "mapreduce/tput_above",
         partials=unpack(engine, [mapped.partials]),
@@ -76,7 +76,7 @@ def send_above(
 
 
 def find_candidates(
-    engine: Engine, plan: Plan, offered: list[Parcel], above: list[Parcel], threshold: Number
+    engine: Engine, plan: Plan, offered: list[Partition], above: list[Partition], threshold: Number
 ) -> fetching.Candidates:
     reports, traffic = receive(engine, offered + above)
     survivors = render(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, unpack
+from sqltopn.runtime.partitions import Partition, unpack
 from sqltopn.runtime.relation import Relation
 
 NUMBER_BYTES = 8
@@ -22,9 +22,9 @@ class Traffic:
         return Traffic(self.records * times, self.bytes * times)
 
 
-def receive(engine: Engine, parcels: Sequence[Parcel]) -> tuple[str, Traffic]:
-    """Unpack parcels that came from another stage, and count what is in them."""
-    table = unpack(engine, parcels)
+def receive(engine: Engine, partitions: Sequence[Partition]) -> tuple[str, Traffic]:
+    """Unpack partitions that came from another stage, and count what is in them."""
+    table = unpack(engine, partitions)
     types = Relation(engine, f"FROM {table}").types()
     size = " + ".join(_size(name, kind) for name, kind in types.items())
     return table, Traffic(*engine.row(f"SELECT count(*), coalesce(sum({size}), 0) FROM {table}"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqltopn.errors import InputError
 from sqltopn.model.numbers import percent, plural
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import Parcel, unpack
+from sqltopn.runtime.partitions import Partition, unpack
 from sqltopn.runtime.relation import Relation
 
 _NO_REJECTS = "SELECT '' AS file, 0::BIGINT AS line, '' AS reason, '' AS text WHERE false"
@@ -54,7 +54,7 @@ class Account:
     other_notices: tuple[str, ...] = ()
     skips: tuple[Skip, ...] = ()
     losses: tuple[Loss, ...] = ()
-    rejected: tuple[Parcel, ...] = ()
+    rejected: tuple[Partition, ...] = ()
     unmatched: tuple[Unmatched, ...] = ()
 
     def __add__(self, later: "Account") -> "Account":

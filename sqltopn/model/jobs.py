@@ -142,7 +142,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonResult:
     """`types` are those of the columns of `exact` and of each verdict's rows.
 
     `facts` are those of the exact ranking, and `keep` is the budget of the verdicts.
@@ -180,7 +180,7 @@ class Comparison:
     def matches(self) -> bool:
         return all(verdict.matches for verdict in self.verdicts)
 
-    def rounded(self, places: int | None) -> "Comparison":
+    def rounded(self, places: int | None) -> "ComparisonResult":
         def round_all(rows: list[Row]) -> list[Row]:
             return [tuple(map(round_cell, self.facts.roles, row)) for row in rows]
 

@@ -90,7 +90,7 @@ class Suggestion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Look:
+class LookResult:
     """It has the `columns` of one table, or else lists the `tables` of a file that holds several.
 
     The figures are of the `rows_matched`, which without a filter are all that were read.

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.output.captions import key_label, reuse
 from sqltopn.output.grid import NULL, Grid
 from sqltopn.output.text import BOLD, DIM, RED, Screen, cell_len, safe_cell
@@ -27,7 +27,7 @@ from sqltopn.runtime.engine import Row
 _SIDE_BY_SIDE = 2
 
 
-def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
+def report_lines(comparison: ComparisonResult, screen: Screen) -> Iterator[str]:
     def wrapped(text: str, indent: str = "") -> list[str]:
         if not screen.width and len(max(text.split(), key=len)) > 60:
             return [indent + safe_cell(text)]
@@ -67,7 +67,9 @@ def report_lines(comparison: Comparison, screen: Screen) -> Iterator[str]:
         yield from ("", *(line for text in closing for line in wrapped(text)))
 
 
-def _rankings(comparison: Comparison, verdicts: list[Verdict], screen: Screen) -> Iterator[str]:
+def _rankings(
+    comparison: ComparisonResult, verdicts: list[Verdict], screen: Screen
+) -> Iterator[str]:
     shown = columns_of(comparison)
     value_at = shown.value_at
 

@@ -54,7 +54,7 @@ class Destination(NamedTuple):
 NO_OUTPUT = Destination(way_out="remove it, or name another file")
 
 
-class Frame(NamedTuple):
+class Envelope(NamedTuple):
     """What stands around some lines, and in their place if there are none."""
 
     start: str = ""
@@ -95,20 +95,20 @@ class Sink:
             sys.stdout.buffer.write((safe_lines(chunk) if escape else chunk).encode())
             sys.stdout.buffer.flush()
 
-    def lines(self, lines: Relation, frame: Frame) -> None:
+    def lines(self, lines: Relation, envelope: Envelope) -> None:
         """A column of ready lines. Nothing shows before the first."""
         if self.destination.path or self.destination.draft:
             with self.file() as draft:
                 path = literal(str(draft))
-                copy = render("write/lines", lines=lines.sql, path=path, frame=frame.options)
+                copy = render("write/lines", lines=lines.sql, path=path, envelope=envelope.options)
                 if self.engine.row(copy) == (0,):
-                    draft.write_text(frame.empty, encoding="utf-8", newline="")
+                    draft.write_text(envelope.empty, encoding="utf-8", newline="")
             return
         is_first = True
         for batch in lines.batches():
-            before, is_first = frame.start if is_first else frame.between, False
-            self.text([before + frame.between.join(map(itemgetter(0), batch))])
-        self.text([frame.empty if is_first else frame.end])
+            before, is_first = envelope.start if is_first else envelope.between, False
+            self.text([before + envelope.between.join(map(itemgetter(0), batch))])
+        self.text([envelope.empty if is_first else envelope.end])
 
     @contextmanager
     def printed_file(self) -> Iterator[Path]:

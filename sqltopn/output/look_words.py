@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqltopn.model.look import ColumnLook, Look, TableLook
+from sqltopn.model.look import ColumnLook, LookResult, TableLook
 from sqltopn.model.numbers import places_in, plain_number, plural
 from sqltopn.model.results import Rows
 from sqltopn.output import captions
@@ -18,7 +18,7 @@ MANY_COLUMNS = 20
 _MOST_NAMED = 20
 
 
-def size(look: Look) -> str:
+def size(look: LookResult) -> str:
     if look.tables:
         return plural(len(look.tables), "table")
     return f"{plural(look.rows_read, look.unit)}, {plural(len(look.columns), 'column')}"
@@ -28,18 +28,18 @@ def table_size(table: TableLook) -> str:
     return f"{plural(table.rows or 0, 'row')}, {plural(len(table.columns), 'column')}"
 
 
-def reading(look: Look) -> Iterator[str]:
+def reading(look: LookResult) -> Iterator[str]:
     yield from look.reading
     if look.where:
         conditions = " and ".join(" ".join(condition.split()) for condition in look.where)
         yield f"The figures are of the {plural(look.rows_matched, look.unit)} where {conditions}."
 
 
-def notes(look: Look) -> list[str]:
+def notes(look: LookResult) -> list[str]:
     return captions.notes(notice.removesuffix(".") for notice in look.notices)
 
 
-def summary(look: Look) -> Iterator[str]:
+def summary(look: LookResult) -> Iterator[str]:
     """Of a wide table, in which a note could be missed."""
     if len(look.columns) <= MANY_COLUMNS:
         return
@@ -54,7 +54,7 @@ def summary(look: Look) -> Iterator[str]:
         yield from [f"{label}: {', '.join(names[:_MOST_NAMED])}{others}."] * bool(names)
 
 
-def invitation(look: Look) -> str:
+def invitation(look: LookResult) -> str:
     return "Try next, with the same input piped in" if look.name == "stdin" else "Try next"
 
 
@@ -92,7 +92,7 @@ def _plain(value: Any) -> str | None:
     return plain_number(value) if isinstance(value, Decimal) else str(value)
 
 
-def as_rows(look: Look, engine: Engine) -> Rows:
+def as_rows(look: LookResult, engine: Engine) -> Rows:
     """For the formats that cannot nest: a row for each column, or for each table."""
     rows: list[Row]
     if look.tables:

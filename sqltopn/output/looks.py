@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from sqltopn.model.look import ColumnLook, Look
+from sqltopn.model.look import ColumnLook, LookResult
 from sqltopn.output import look_words as words
 from sqltopn.output.grid import GAP
 from sqltopn.output.text import BOLD, CYAN, DIM, Screen, block_bar, cell_len, fit, safe_cell, widest
@@ -17,7 +17,7 @@ _LONGEST_VALUE = 60
 _LEFT_HEADINGS = "column", "type", "missing", "distinct"
 
 
-def look_lines(look: Look, screen: Screen) -> Iterator[str]:
+def look_lines(look: LookResult, screen: Screen) -> Iterator[str]:
     """A pipe gets the width of a usual terminal, since one long value would spread every line."""
     width = max(screen.width or _USUAL_WIDTH, _NARROWEST)
 
@@ -38,7 +38,7 @@ def look_lines(look: Look, screen: Screen) -> Iterator[str]:
         yield from ("", *section)
 
 
-def _tables(look: Look, screen: Screen, width: int) -> Iterator[str]:
+def _tables(look: LookResult, screen: Screen, width: int) -> Iterator[str]:
     names = [safe_cell(table.name) for table in look.tables]
     longest = min(widest(names), width // 2)
     for name, table in zip(names, look.tables, strict=True):
@@ -54,7 +54,7 @@ def _tables(look: Look, screen: Screen, width: int) -> Iterator[str]:
 class _Panes:
     """All columns are measured first, so that their lines align."""
 
-    def __init__(self, look: Look, screen: Screen, width: int) -> None:
+    def __init__(self, look: LookResult, screen: Screen, width: int) -> None:
         self._look, self._screen, self._width = look, screen, width
         by_heading = zip(_LEFT_HEADINGS, *map(_figures, look.columns), strict=True)
         name, *self._figures = map(widest, by_heading)

@@ -17,7 +17,7 @@ _QUIET_SECONDS = 1.0
 _BAR = 24
 
 
-class Status:
+class StatusLine:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._drawn = False
@@ -69,4 +69,4 @@ class Status:
             sys.stderr.flush()
 
 
-status = Status()
+status = StatusLine()

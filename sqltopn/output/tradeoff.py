@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqltopn.model.jobs import Comparison, Trial
+from sqltopn.model.jobs import ComparisonResult, Trial
 from sqltopn.output.scales import BLUE, GREY
 
 TITLE = "Recall against bytes sent"
@@ -55,7 +55,7 @@ class Sketch:
     labels: list[Label] = field(default_factory=list)
 
 
-def of(comparison: Comparison) -> Sketch | None:
+def of(comparison: ComparisonResult) -> Sketch | None:
     """There is none if no inexact strategy has sent anything."""
     lanes = {
         verdict.strategy: verdict.trials or [Trial.of(verdict, 0)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqltopn.model.jobs import ONE_SPLIT, Comparison, Verdict
+from sqltopn.model.jobs import ONE_SPLIT, ComparisonResult, Verdict
 from sqltopn.model.numbers import plural
 from sqltopn.output import captions
 from sqltopn.output.captions import key_label
@@ -33,7 +33,7 @@ class Reason(NamedTuple):
     text: str
 
 
-class Entry(NamedTuple):
+class RankedKey(NamedTuple):
     """A key as a strategy ranked it. A missing one has no `row`, and an intruder no `truth`."""
 
     key: Row
@@ -46,38 +46,38 @@ class Entry(NamedTuple):
         return bool(self.truth and (not self.row or self.row[value_at] != self.truth[value_at]))
 
 
-def all_rows(comparison: Comparison) -> list[Row]:
+def all_rows(comparison: ComparisonResult) -> list[Row]:
     return [*comparison.exact, *(row for verdict in comparison.verdicts for row in verdict.rows)]
 
 
-def columns_of(comparison: Comparison) -> Columns:
+def columns_of(comparison: ComparisonResult) -> Columns:
     columns = Columns.named(comparison.facts, list(comparison.types))
     return columns.with_even_places(all_rows(comparison))
 
 
-def entries(comparison: Comparison, verdict: Verdict | None) -> list[Entry]:
+def entries(comparison: ComparisonResult, verdict: Verdict | None) -> list[RankedKey]:
     """A strategy's rows, then the keys that it misses. With no verdict, the exact ranking's."""
     keys = slice(1, len(comparison.question.keys) + 1)
     truth = {row[keys]: row for row in comparison.exact}
     rows, differences = (verdict.rows, verdict.differences) if verdict else (comparison.exact, [])
     faults = {difference.row: difference.fault for difference in differences}
     ranked = [
-        Entry(row[keys], row, truth.get(row[keys]), faults.get(at, ""))
+        RankedKey(row[keys], row, truth.get(row[keys]), faults.get(at, ""))
         for at, row in enumerate(rows)
     ]
     return ranked + [
-        Entry(d.key, None, truth[d.key], d.fault) for d in differences if d.row is None
+        RankedKey(d.key, None, truth[d.key], d.fault) for d in differences if d.row is None
     ]
 
 
-def worth_showing(comparison: Comparison) -> list[Verdict]:
+def worth_showing(comparison: ComparisonResult) -> list[Verdict]:
     """One that is right only repeats the exact ranking, so those are shown only if all are."""
     verdicts = comparison.verdicts
     inexact = [verdict for verdict in verdicts if not verdict.strategy.exact]
     return [v for v in verdicts if not v.matches] or (inexact or verdicts)[:_MOST_RIGHT_ONES]
 
 
-def faults_in(comparison: Comparison) -> list[str]:
+def faults_in(comparison: ComparisonResult) -> list[str]:
     found = {d.fault for verdict in comparison.verdicts for d in verdict.differences}
     return [fault for fault in MARKS if fault in found]
 
@@ -87,7 +87,7 @@ def side_name(verdict: Verdict) -> str:
     return f"{verdict.strategy}: {right if verdict.matches else 'wrong'}"
 
 
-def headline(comparison: Comparison) -> str:
+def headline(comparison: ComparisonResult) -> str:
     wrong = [outcome(comparison, verdict) for verdict in comparison.verdicts if not verdict.matches]
     if not wrong:
         return "Every strategy that was run gives the exact ranking."
@@ -98,26 +98,26 @@ def headline(comparison: Comparison) -> str:
     return f"The partial ranking is wrong: {', and '.join(wrong)}."
 
 
-def caveat(comparison: Comparison) -> str:
+def caveat(comparison: ComparisonResult) -> str:
     """What a reader must know before trusting any verdict. It is empty if there is nothing."""
     return f"{ONE_SPLIT[0].upper()}{ONE_SPLIT[1:]}." if comparison.has_one_split else ""
 
 
-def warning(comparison: Comparison) -> str:
+def warning(comparison: ComparisonResult) -> str:
     """The headline if it is bad news, and the caveat."""
     return f"{'' if comparison.matches else headline(comparison)} {caveat(comparison)}".strip()
 
 
-def account(comparison: Comparison) -> list[str]:
+def account(comparison: ComparisonResult) -> list[str]:
     return [*captions.account(columns_of(comparison)), *captions.notes(comparison.omissions)]
 
 
-def agreement(comparison: Comparison) -> Iterator[str]:
+def agreement(comparison: ComparisonResult) -> Iterator[str]:
     if same := [verdict.strategy for verdict in comparison.verdicts if verdict.matches]:
         yield f"Same as the exact ranking: {', '.join(same)}."
 
 
-def outcome(comparison: Comparison, verdict: Verdict) -> str:
+def outcome(comparison: ComparisonResult, verdict: Verdict) -> str:
     """Such as "local-top misses 2 of the 3 true leaders"."""
     missing = sum(difference.fault == "missing" for difference in verdict.differences)
     leaders = plural(len(comparison.exact), "true leader")
@@ -174,7 +174,7 @@ def shown_costs(verdict: Verdict) -> list[str]:
     return list(map(format, costs(verdict), ["", "", ".0%", "", ",", ",", ".2f"]))
 
 
-def shown_budgets(comparison: Comparison) -> list[list[str]]:
+def shown_budgets(comparison: ComparisonResult) -> list[list[str]]:
     """The rows under BUDGETS."""
     return [
         [
@@ -188,7 +188,7 @@ def shown_budgets(comparison: Comparison) -> list[list[str]]:
     ]
 
 
-def advice(comparison: Comparison) -> Iterator[str]:
+def advice(comparison: ComparisonResult) -> Iterator[str]:
     for verdict in comparison.verdicts:
         if not (verdict.strategy.exact or verdict.budget):
             why = "no --keep that was tried makes it right" if verdict.trials else "has no --keep"

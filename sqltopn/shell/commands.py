@@ -11,8 +11,8 @@ from sqltopn.adhoc.reports import list_reports
 from sqltopn.adhoc.statements import all_statements
 from sqltopn.errors import UsageError, without_credentials
 from sqltopn.looking.spelling import for_the_shell
-from sqltopn.model.jobs import Comparison
-from sqltopn.model.look import Look
+from sqltopn.model.jobs import ComparisonResult
+from sqltopn.model.look import LookResult
 from sqltopn.model.lookups import Lookup
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files, ReadOptions, cache_folder
@@ -23,7 +23,7 @@ from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS, choose_format
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import pack
+from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import Shell
@@ -232,11 +232,11 @@ def _export(shell: Shell, arguments: list[str]) -> None:
     raw = shell.output.raw or "--raw" in arguments
     output = Destination(choose_format(None, paths[0]), paths[0], "--force" in arguments, raw)
     last = shell.last
-    if isinstance(last, Comparison) and not WRITERS[output.format].for_people:
+    if isinstance(last, ComparisonResult) and not WRITERS[output.format].for_people:
         last = Rows(last.as_relation(shell.session.engine))
     shell.workspace(output).write(last)
-    if isinstance(last, Comparison | Look):
-        what = "the look" if isinstance(last, Look) else "the comparison"
+    if isinstance(last, ComparisonResult | LookResult):
+        what = "the look" if isinstance(last, LookResult) else "the comparison"
     else:
         what = plural(last.relation.count(), "row")
     shell.say(f"Wrote {what} to {paths[0]}")

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sqltopn.adhoc.session import Session
-from sqltopn.model.jobs import Comparison
-from sqltopn.model.look import Look
+from sqltopn.model.jobs import ComparisonResult
+from sqltopn.model.look import LookResult
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import pack, unpack
+from sqltopn.runtime.partitions import pack, unpack
 from sqltopn.runtime.relation import Relation
 from sqltopn.workspace import Workspace
 
@@ -34,7 +34,7 @@ class Shell:
     cache: Path | None = None
     timer: bool = False
     finished: bool = False
-    last: Rows | Ranking | Comparison | Look | None = None
+    last: Rows | Ranking | ComparisonResult | LookResult | None = None
     scripts: list[str] = field(default_factory=list)
     # The files that questions have read, which no output may replace.
     inputs: list[str] = field(default_factory=list)

@@ -12,7 +12,7 @@ import sqltopn
 from sqltopn import JobOptions, Question
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.cluster import ClusterRunner
-from sqltopn.runtime.parcels import pack, unpack
+from sqltopn.runtime.partitions import pack, unpack
 
 ELEVENTH = FIXTURES / "hadoop" / "orders-eleventh-everywhere" / "input"
 
@@ -123,15 +123,15 @@ def test_spread_exact_ranking_answers_random_questions(chance, cluster):
     assert oracle.exactly(comparison.exact) == question_oracle.answer(rows, question), question
 
 
-@pytest.mark.parametrize("stage", ["map_splits", "partition"])
+@pytest.mark.parametrize("stage", ["map_splits", "partition_by_key"])
 def test_exact_ranking_does_not_share_a_fault_of_the_strategies(stage, monkeypatch):
-    def without_a_row(engine, parcel):
-        return pack(engine, f"FROM {unpack(engine, [parcel])} WHERE key_1 <> 'A'")
+    def without_a_row(engine, partition):
+        return pack(engine, f"FROM {unpack(engine, [partition])} WHERE key_1 <> 'A'")
 
     def faulty(engine, *given, real=getattr(stages, stage)):  # noqa: B008
         made = real(engine, *given)
-        if stage == "partition":
-            return [without_a_row(engine, parcel) for parcel in made]
+        if stage == "partition_by_key":
+            return [without_a_row(engine, partition) for partition in made]
         return [own._replace(partials=without_a_row(engine, own.partials)) for own in made]
 
     monkeypatch.setattr(stages, stage, faulty)

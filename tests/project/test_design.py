@@ -112,7 +112,7 @@ def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_the_parcel
         "formats/parquet.py",
         "output/writers/__init__.py",
         "output/writers/parquet.py",
-        "runtime/parcels.py",
+        "runtime/partitions.py",
     }
 
 

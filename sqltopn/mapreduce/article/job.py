@@ -25,7 +25,7 @@ from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.cutting import refuse_tiny_splits
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.parcels import unpack
+from sqltopn.runtime.partitions import unpack
 from sqltopn.stores import with_lookahead
 from sqltopn.stores.base import File, check_unchanged
 
@@ -64,8 +64,8 @@ def article(
     splits = [split for file in files for split in file.cut(engine, size)]
     mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
     counts = runner.gather("Mapping splits", [runner.part(handle, 0) for handle in mapped])
-    parcels = [runner.part(handle, 1) for handle in mapped]
-    reducer = runner.submit(tasks.reduce_article, kind, parcels, n)
+    partitions = [runner.part(handle, 1) for handle in mapped]
+    reducer = runner.submit(tasks.reduce_article, kind, partitions, n)
     ((reduced, sent),) = runner.gather("Reducing", [reducer])
     check_unchanged(source.files)
 

@@ -16,7 +16,7 @@ from sqltopn.mapreduce.traffic import receive
 from sqltopn.model.schema import Kind
 from sqltopn.reader.cutting import fetch
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.parcels import Parcel, pack
+from sqltopn.runtime.partitions import Partition, pack
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
 from sqltopn.stores.base import CHUNK, File
@@ -52,7 +52,7 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
     return engine.store(render(mapper, lines=lines)), span
 
 
-def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Parcel]:
+def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Partition]:
     mapped, _ = _map(engine, split, ",", "article/orders_map")
     lines, records = engine.row(
         f"SELECT sum(value), sum(value) FILTER (key_1 IS NOT NULL) FROM {mapped}"
@@ -61,7 +61,7 @@ def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Par
     return MapCounts(lines or 0, records or 0, combined.count), pack(engine, f"FROM {combined}")
 
 
-def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Parcel]:
+def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Partition]:
     mapped, span = _map(engine, split, "\t", "article/words_map")
     records = f"FROM {mapped} WHERE key_1 IS NOT NULL"
     first_failure = f"SELECT line, count {records} AND value IS NULL ORDER BY line LIMIT 1"
@@ -75,9 +75,9 @@ def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Parc
 
 
 def reduce_article(
-    engine: Engine, kind: Kind, parcels: list[Parcel], n: int
+    engine: Engine, kind: Kind, partitions: list[Partition], n: int
 ) -> tuple[Reduced, dict[str, list[int]]]:
-    received, traffic = receive(engine, parcels)
-    leaders = pack(engine, render(f"article/{kind}_reduce", parcels=received, n=n))
+    received, traffic = receive(engine, partitions)
+    leaders = pack(engine, render(f"article/{kind}_reduce", partitions=received, n=n))
     sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
     return Reduced(leaders, traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from importlib import resources
 from string import Template
 
-from sqltopn.model.jobs import Comparison
-from sqltopn.model.look import Look
+from sqltopn.model.jobs import ComparisonResult
+from sqltopn.model.look import LookResult
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output import captions
@@ -17,9 +17,9 @@ from sqltopn.output.page.rows import rows_html
 from sqltopn.output.scales import BLUE, GREY, RED
 
 
-def whole_page(result: Rows | Ranking | Comparison | Look, name: str) -> Iterator[str]:
+def whole_page(result: Rows | Ranking | ComparisonResult | LookResult, name: str) -> Iterator[str]:
     """`name` is the title of rows, which answer no question that we could put into words."""
-    if isinstance(result, Look):
+    if isinstance(result, LookResult):
         title = f"A look at {result.name}"
     else:
         title = name if isinstance(result, Rows) else captions.title(result.question)
@@ -30,7 +30,7 @@ def whole_page(result: Rows | Ranking | Comparison | Look, name: str) -> Iterato
     yield "</main>\n</body>\n</html>\n"
 
 
-def notebook_cell(result: Rows | Ranking | Comparison | Look, left_out: int = 0) -> str:
+def notebook_cell(result: Rows | Ranking | ComparisonResult | LookResult, left_out: int = 0) -> str:
     """The style reaches no further than this result, and takes the notebook's colours."""
     more = [f"{plural(left_out, 'more row')} not shown here."] if left_out else []
     # Without the last two classes, a notebook would typeset $...$ as mathematics.
@@ -40,10 +40,10 @@ def notebook_cell(result: Rows | Ranking | Comparison | Look, left_out: int = 0)
     )
 
 
-def _body(result: Rows | Ranking | Comparison | Look) -> Iterator[str]:
+def _body(result: Rows | Ranking | ComparisonResult | LookResult) -> Iterator[str]:
     if isinstance(result, Rows):
         return rows_html(result)
-    if isinstance(result, Look):
+    if isinstance(result, LookResult):
         return look_html(result)
     return ranking_html(result) if isinstance(result, Ranking) else comparison_html(result)
 

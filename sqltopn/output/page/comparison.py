@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from sqltopn.model.jobs import Comparison, Verdict
+from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Strategy
 from sqltopn.output import captions, tradeoff, verdicts
@@ -11,7 +11,7 @@ from sqltopn.output.columns import Columns
 from sqltopn.output.page import markup
 from sqltopn.output.page.markup import TABLE_END, paragraphs, table_start, tag, text
 from sqltopn.output.scales import BLUE, Scale, length_of
-from sqltopn.output.verdicts import Entry
+from sqltopn.output.verdicts import RankedKey
 
 _EXACT = "All rows are counted, then ranked."
 _INTRODUCTION = (
@@ -20,7 +20,7 @@ _INTRODUCTION = (
 )
 
 
-def comparison_html(comparison: Comparison) -> Iterator[str]:
+def comparison_html(comparison: ComparisonResult) -> Iterator[str]:
     question, shown = comparison.question, verdicts.worth_showing(comparison)
     heading = tag("h1", text(captions.title(question))) + "\n"
     heading += paragraphs([captions.subtitle(comparison.facts)], "quiet")
@@ -38,7 +38,7 @@ def comparison_html(comparison: Comparison) -> Iterator[str]:
     yield tag("footer", paragraphs(verdicts.account(comparison))) + "\n"
 
 
-def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
+def _sides(comparison: ComparisonResult, shown: list[Verdict]) -> str:
     columns = verdicts.columns_of(comparison)
     exact = _side(verdicts.TRUTH, _EXACT, verdicts.entries(comparison, None), columns)
     sides = [tag("section", exact, "side")]
@@ -52,7 +52,7 @@ def _sides(comparison: Comparison, shown: list[Verdict]) -> str:
     return legend + tag("div", "\n".join(sides), "sides") + "\n"
 
 
-def _side(name: str, rule: str, entries: list[Entry], columns: Columns) -> str:
+def _side(name: str, rule: str, entries: list[RankedKey], columns: Columns) -> str:
     """Its scale is that of the true values, unless its own are larger. So it dwarfs no other."""
     value_at, scale = columns.value_at, Scale()
     if columns.has_bars:
@@ -80,7 +80,7 @@ def _side(name: str, rule: str, entries: list[Entry], columns: Columns) -> str:
     return tag("h2", text(name)) + paragraphs([rule], "quiet") + table
 
 
-def _track(entry: Entry, value_at: int, scale: Scale) -> str:
+def _track(entry: RankedKey, value_at: int, scale: Scale) -> str:
     """What was counted, and after it the rest of the true value."""
     counted = length_of(entry.row[value_at]) if entry.row else 0
     bars = markup.bar(counted, scale, "intruding" if entry.fault == "intruding" else "")
@@ -96,7 +96,7 @@ def _mark(fault: str) -> str:
     return tag("span", text(f"{verdicts.MARKS[fault]} {fault}"), "mark")
 
 
-def _explanation(comparison: Comparison) -> str:
+def _explanation(comparison: ComparisonResult) -> str:
     """How local-top goes wrong, if it did, in the figures of this run."""
     wrong = {verdict.strategy: verdict for verdict in comparison.verdicts if not verdict.matches}
     if not (verdict := wrong.get(Strategy.LOCAL_TOP)):
@@ -114,7 +114,7 @@ def _explanation(comparison: Comparison) -> str:
     return tag("ol", items, "steps") + "\n"
 
 
-def _reasons(comparison: Comparison, verdict: Verdict) -> str:
+def _reasons(comparison: ComparisonResult, verdict: Verdict) -> str:
     found, remarks = verdicts.reasons(verdict)
     items = [f"{_mark(fault)} {tag('b', text(keys))} {text(why)}" for fault, keys, why in found]
     items += [tag("span", text(remark), "quiet") for remark in remarks]
@@ -124,7 +124,7 @@ def _reasons(comparison: Comparison, verdict: Verdict) -> str:
     return heading + tag("ul", "".join(tag("li", item) + "\n" for item in items), "reasons") + "\n"
 
 
-def _tradeoff(comparison: Comparison) -> str:
+def _tradeoff(comparison: ComparisonResult) -> str:
     if not (sketch := tradeoff.of(comparison)):
         return ""
     shapes = []
@@ -150,7 +150,7 @@ def _tradeoff(comparison: Comparison) -> str:
     return tag("h2", tradeoff.TITLE) + paragraphs([tradeoff.HOW_TO_READ], "quiet") + chart
 
 
-def _budgets(comparison: Comparison) -> str:
+def _budgets(comparison: ComparisonResult) -> str:
     if not (rows := verdicts.shown_budgets(comparison)):
         return ""
 
@@ -162,7 +162,7 @@ def _budgets(comparison: Comparison) -> str:
     return tag("h2", verdicts.BUDGETS_TITLE) + table
 
 
-def _costs(comparison: Comparison) -> str:
+def _costs(comparison: ComparisonResult) -> str:
     scale = Scale()
     scale.include(verdict.counters.shuffled_records for verdict in comparison.verdicts)
     names = verdicts.COSTS[2:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqltopn.model.look import ColumnLook, Look, TableLook
+from sqltopn.model.look import ColumnLook, LookResult, TableLook
 from sqltopn.model.numbers import percent
 from sqltopn.output import look_words as words
 from sqltopn.output.page.markup import bar, paragraphs, tag, text
@@ -11,7 +11,7 @@ from sqltopn.output.scales import Scale
 _LONGEST_VALUE, _LONGEST_END = 120, 40
 
 
-def look_html(look: Look) -> Iterator[str]:
+def look_html(look: LookResult) -> Iterator[str]:
     facts = paragraphs([*words.reading(look), *words.summary(look)], "quiet")
     heading = tag("h1", text(look.name)) + "\n" + paragraphs([words.size(look)], "size")
     yield tag("header", heading + facts + paragraphs(words.notes(look), "note")) + "\n"
@@ -21,7 +21,7 @@ def look_html(look: Look) -> Iterator[str]:
     yield from reversed(sections) if len(cards) > words.MANY_COLUMNS else sections
 
 
-def _suggestions(look: Look) -> str:
+def _suggestions(look: LookResult) -> str:
     items = "".join(
         paragraphs([purpose], "quiet") + tag("pre", text(command)) + "\n"
         for purpose, command in look.suggestions

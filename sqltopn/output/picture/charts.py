@@ -7,14 +7,14 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqltopn.errors import OutputError
-from sqltopn.model.jobs import Comparison
+from sqltopn.model.jobs import ComparisonResult
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns, for_people
 from sqltopn.output.grid import NULL
 from sqltopn.output.labels import name_column
 from sqltopn.output.scales import length_of
-from sqltopn.output.verdicts import Entry
+from sqltopn.output.verdicts import RankedKey
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import identifier
 
@@ -155,10 +155,10 @@ def _position(value: Any) -> float | None:
     return float(value.replace(tzinfo=value.tzinfo or UTC).timestamp())
 
 
-def of_comparison(comparison: Comparison) -> Chart:
+def of_comparison(comparison: ComparisonResult) -> Chart:
     question, columns = comparison.question, verdicts.columns_of(comparison)
 
-    def panel(name: str, entries: list[Entry]) -> Panel:
+    def panel(name: str, entries: list[RankedKey]) -> Panel:
         return Panel(name, [_judged_bar(at, entry, columns) for at, entry in enumerate(entries, 1)])
 
     panels = [panel(verdicts.TRUTH, verdicts.entries(comparison, None))]
@@ -177,7 +177,7 @@ def of_comparison(comparison: Comparison) -> Chart:
     )
 
 
-def _judged_bar(place: int, entry: Entry, columns: Columns) -> Bar:
+def _judged_bar(place: int, entry: RankedKey, columns: Columns) -> Bar:
     at, key = columns.value_at, captions.key_label(entry.key)
     value, label, truth = None, "", None
     if entry.row:

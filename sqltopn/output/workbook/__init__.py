@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from sqltopn.model.jobs import Comparison
+from sqltopn.model.jobs import ComparisonResult
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Role, Rows
 from sqltopn.output import captions, verdicts
@@ -50,7 +50,7 @@ def write_ranking(ranking: Ranking, sink: Sink) -> None:
         add_bars(book, worksheet, sheet, ranking, columns)
 
 
-def write_comparison(comparison: Comparison, sink: Sink) -> None:
+def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
     question, columns = comparison.question, verdicts.columns_of(comparison)
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
     notes = [
@@ -74,7 +74,7 @@ def write_comparison(comparison: Comparison, sink: Sink) -> None:
             Sheet(_trials(comparison, sink.engine), sink).add_to(book, "Budgets", formats)
 
 
-def _trials(comparison: Comparison, engine: Engine) -> Relation:
+def _trials(comparison: ComparisonResult, engine: Engine) -> Relation:
     rows = [
         (
             str(verdict.strategy),

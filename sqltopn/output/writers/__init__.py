@@ -9,15 +9,10 @@ from sqltopn.model.options import refuse_url
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.writers.base import Writer
-from sqltopn.output.writers.delimited import Csv, Tsv
-from sqltopn.output.writers.hadoop import Hadoop
-from sqltopn.output.writers.html import Html
-from sqltopn.output.writers.json import Json, JsonLines
-from sqltopn.output.writers.markdown import Markdown
-from sqltopn.output.writers.parquet import Parquet
-from sqltopn.output.writers.picture import Picture
-from sqltopn.output.writers.table import Table
-from sqltopn.output.writers.xlsx import Xlsx
+from sqltopn.output.writers.json import JsonLinesWriter, JsonWriter
+from sqltopn.output.writers.lines import CsvWriter, HadoopWriter, MarkdownWriter, TsvWriter
+from sqltopn.output.writers.parquet import ParquetWriter
+from sqltopn.output.writers.people import HtmlWriter, PictureWriter, TableWriter, XlsxWriter
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
@@ -26,19 +21,19 @@ if TYPE_CHECKING:
 WRITERS: dict[str, Writer] = {
     writer.name: writer
     for writer in (
-        Table(),
-        Csv(),
-        Tsv(),
-        Json(),
-        JsonLines(),
-        Markdown(),
-        Html(),
-        Hadoop(),
-        Parquet(),
-        Xlsx(),
-        Picture("svg"),
-        Picture("png"),
-        Picture("pdf"),
+        TableWriter(),
+        CsvWriter(),
+        TsvWriter(),
+        JsonWriter(),
+        JsonLinesWriter(),
+        MarkdownWriter(),
+        HtmlWriter(),
+        HadoopWriter(),
+        ParquetWriter(),
+        XlsxWriter(),
+        PictureWriter("svg"),
+        PictureWriter("png"),
+        PictureWriter("pdf"),
     )
 }
 BY_SUFFIX = {suffix: writer for writer in WRITERS.values() for suffix in writer.suffixes}
@@ -49,7 +44,7 @@ def choose_format(name: str | None, path: Path | None) -> str:
     refuse_url(path)
     if name is not None and name not in WRITERS:
         raise UsageError(f"--format takes {', '.join(WRITERS)}, but not {name!r}")
-    by_suffix = BY_SUFFIX.get(path.suffix.lower()) if path else WRITERS[Table.name]
+    by_suffix = BY_SUFFIX.get(path.suffix.lower()) if path else WRITERS[TableWriter.name]
     writer = WRITERS[name] if name else by_suffix
     if writer is None:
         raise UsageError(f"{path}: end the name in {', '.join(BY_SUFFIX)}, or give --format")
@@ -72,9 +67,9 @@ def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
         writer.ranking(result, sink)
         sink.notices.extend(() if writer.for_people else result.unequal_spans)
     else:
-        from sqltopn.model.look import Look  # Most runs need not load it.
+        from sqltopn.model.look import LookResult  # Most runs need not load it.
 
-        if isinstance(result, Look):
+        if isinstance(result, LookResult):
             writer.look(result, sink)
         else:
             writer.comparison(result, sink)

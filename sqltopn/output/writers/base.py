@@ -8,10 +8,10 @@ from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 
 if TYPE_CHECKING:
-    from sqltopn.model.jobs import Comparison
-    from sqltopn.model.look import Look
+    from sqltopn.model.jobs import ComparisonResult
+    from sqltopn.model.look import LookResult
 
-    AnyResult = Rows | Ranking | Comparison | Look
+    AnyResult = Rows | Ranking | ComparisonResult | LookResult
 
 
 class Writer(ABC):
@@ -43,12 +43,12 @@ class Writer(ABC):
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking.rows, sink)
 
-    def look(self, look: "Look", sink: Sink) -> None:
+    def look(self, look: "LookResult", sink: Sink) -> None:
         from sqltopn.output.look_words import as_rows
 
         self.rows(as_rows(look, sink.engine), sink)
 
-    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+    def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
         for verdict in comparison.verdicts:
             sink.notices.extend(f"{verdict.strategy}: {note}" for note in verdict.notes)
         self.rows(Rows(comparison.as_relation(sink.engine)), sink)

@@ -8,39 +8,39 @@ from typing import TYPE_CHECKING, Any
 
 from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
-from sqltopn.output.destination import Frame, Sink
+from sqltopn.output.destination import Envelope, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
 if TYPE_CHECKING:
-    from sqltopn.model.jobs import Comparison, Verdict
-    from sqltopn.model.look import Look
+    from sqltopn.model.jobs import ComparisonResult, Verdict
+    from sqltopn.model.look import LookResult
 
 
-class Json(Writer):
+class JsonWriter(Writer):
     name, suffixes = "json", (".json",)
     reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
-        sink.lines(_objects(rows.relation), Frame("[\n  ", ",\n  ", "\n]\n", empty="[]\n"))
+        sink.lines(_objects(rows.relation), Envelope("[\n  ", ",\n  ", "\n]\n", empty="[]\n"))
 
-    def look(self, look: "Look", sink: Sink) -> None:
+    def look(self, look: "LookResult", sink: Sink) -> None:
         sink.text([to_json(look.dicts()) + "\n"])
 
-    def comparison(self, comparison: "Comparison", sink: Sink) -> None:
+    def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
         sink.text([to_json(_document(comparison)) + "\n"])
 
 
-class JsonLines(Writer):
+class JsonLinesWriter(Writer):
     name, suffixes = "jsonl", (".jsonl", ".ndjson")
     reads_once = True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
-        sink.lines(_objects(rows.relation), Frame())
+        sink.lines(_objects(rows.relation), Envelope())
 
-    def look(self, look: "Look", sink: Sink) -> None:
+    def look(self, look: "LookResult", sink: Sink) -> None:
         sink.text(to_json(entry, indent=None) + "\n" for entry in look.dicts())
 
 
@@ -84,7 +84,7 @@ def to_json(value: Any, indent: str | None = "") -> str:
     return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closing}"
 
 
-def _document(comparison: "Comparison") -> dict[str, Any]:
+def _document(comparison: "ComparisonResult") -> dict[str, Any]:
     names = list(comparison.types)
 
     def key(cells: Row) -> Any:

@@ -1,13 +1,30 @@
-"""Formats with one line for each row. DuckDB builds the lines, and they are streamed."""
+"""The formats with one line for each row: CSV, TSV, Markdown and that of Hadoop.
+
+DuckDB builds the lines, and they are streamed.
+"""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from sqltopn.model.numbers import plural
-from sqltopn.model.results import Rows
-from sqltopn.output.destination import Frame, Sink
+from sqltopn.model.results import Ranking, Role, Rows
+from sqltopn.output.destination import Envelope, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import as_text, case, identifier, is_numeric, literal, new_name
+
+# What a reader could take for the separator, in a file whose one column shows no other.
+# A space is one only beside a number.
+_ANY_SEPARATOR = r'[,;|\x01\t\r\n"]|^[-+0-9.,]+ | [-+0-9.,]+( |$)'
+# What starts a formula, by OWASP's list. Numbers, and words such as -ing and @user, start none.
+_FORMULA = r"(?s)([\t\r\n]|[=＝].|[-+@＋－＠].*[^\pL\pM\pN_.-]).*"
+_NUMBER = r"[-+][0-9.]+[eE]\+[0-9]+"
+_MARKDOWN_ESCAPES = {
+    r"[\\`*\[\]<>|~&$]": r"\\\0",
+    r"\b_+|_+\b": r"\\\0",  # An underscore inside a word means nothing, so it stays.
+    r"\r\n|[\r\n]": "<br>",
+    r"\p{Cc}": " ",
+}
 
 
 class LineWriter(Writer):
@@ -47,7 +64,7 @@ class LineWriter(Writer):
             for name, kind in types.items()
         ]
         sink.lines(
-            self._lines(rows.relation, cells, rows, sink, counter), Frame(heading, empty=heading)
+            self._lines(rows.relation, cells, rows, sink, counter), Envelope(heading, empty=heading)
         )
         if defused := engine.row(f"SELECT nextval('{counter}') - 1")[0]:
             sink.notices.append(
@@ -86,3 +103,110 @@ class LineWriter(Writer):
             fields = [f"coalesce({field}, {literal(missing)})" for field in fields]
         between = f", {literal(self.between)}, "
         return f"concat({literal(self.start)}, {between.join(fields)}, {literal(self.end)})"
+
+
+class _DelimitedWriter(LineWriter):
+    keeps_spelling = True
+    # Such as sum_qty*price or Order Date.
+    plain_name = r"[A-Za-z][\w()*/]*( [A-Za-z]+)*"
+
+    def special(self, rows: Rows) -> str:
+        """A pattern for the text that needs quotes. All such text must have one of the `marks`."""
+        return f"[{self.marks}]"
+
+    def escaped(self, text: str, rows: Rows, alone: bool) -> str:
+        special = _ANY_SEPARATOR if alone else self.special(rows)
+        quoted = f"""'"' || replace({text}, '"', '""') || '"'"""
+        return f"CASE WHEN regexp_matches({text}, {literal(special)}) THEN {quoted} ELSE {text} END"
+
+    def missing(self, width: int) -> str:
+        """A row of one missing value would otherwise be a blank line, which readers skip."""
+        return '""' if width == 1 else ""
+
+
+class CsvWriter(_DelimitedWriter):
+    name, suffixes, between = "csv", (".csv",), ","
+    marks = ',";\t\r\n'  # A spreadsheet may split at a semicolon or a tab too.
+
+    def is_dangerous(self, text: str, sink: Sink) -> str | None:
+        if sink.destination.raw:
+            return None
+        # Comparing is far cheaper than matching, and rules out all that start with a letter.
+        starts = f"{text} < '0' OR ({text} >= '=' AND {text} < 'A') OR {text} >= '＋'"
+        runs = " AND NOT ".join(f"regexp_full_match({text}, '{p}')" for p in (_FORMULA, _NUMBER))
+        return f"CASE WHEN {starts} THEN {runs} ELSE false END"
+
+
+class TsvWriter(_DelimitedWriter):
+    name, suffixes = "tsv", (".tsv",)
+    marks = '"\t\r\n'
+
+    def special(self, rows: Rows) -> str:
+        """In a list of words, a quote is an ordinary character."""
+        return r"[\t\r\n]" if rows.is_list else r'[\t\r\n]|^ *"'
+
+
+class MarkdownWriter(LineWriter):
+    name, suffixes = "markdown", (".md",)
+    start, between, end = "| ", " | ", " |"
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        sink.text(self._ranking_chunks(ranking, sink))
+
+    def _ranking_chunks(self, ranking: Ranking, sink: Sink) -> Iterator[str]:
+        """Its numbers are spelled as in the terminal."""
+        from sqltopn.output.columns import for_people  # Data formats need not load it.
+
+        def escaped(text: str) -> str:
+            return self.escaped(text, ranking.rows, alone=False)
+
+        def lines(rows: Iterable[Iterable[str]]) -> str:
+            return "| " + " |\n| ".join(map(self.between.join, rows)) + " |\n"
+
+        ranking, columns = for_people(ranking)
+        relation, numeric = ranking.relation, [role is not Role.TEXT for role in columns.roles]
+        names = ", ".join(escaped(literal(name)) for name in columns.names)
+        yield self.heading(lines(sink.engine.rows(f"SELECT {names}")), numeric)
+        cells = (
+            identifier(name) if is_number else escaped(as_text(identifier(name), kind))
+            for (name, kind), is_number in zip(relation.types().items(), numeric, strict=True)
+        )
+        for batch in relation.select(", ".join(cells)).batches():
+            texts = ([text or "" for text in column] for column in columns.texts(batch))
+            yield lines(zip(*texts, strict=True))
+        if ranking.caveat:
+            yield f"\n{ranking.caveat}\n"
+        if columns.hides_digits:
+            sink.notices.append("rounded the numbers; --round sets the places")
+
+    def escaped(self, text: str, rows: Rows, alone: bool) -> str:
+        escaped = text
+        for pattern, replacement in _MARKDOWN_ESCAPES.items():
+            escaped = f"regexp_replace({escaped}, '{pattern}', '{replacement}', 'g')"
+        return f"if(regexp_matches({text}, '{'|'.join(_MARKDOWN_ESCAPES)}'), {escaped}, {text})"
+
+    def heading(self, names: str, numeric: list[bool]) -> str:
+        return names + f"| {' | '.join('---:' if right else '---' for right in numeric)} |\n"
+
+
+class HadoopWriter(LineWriter):
+    name = "hadoop"
+
+    def heading(self, names: str, numeric: list[bool]) -> str:
+        return ""
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        question, size = ranking.question, len(ranking.question.keys)
+        _, *names = ranking.relation.types()
+        keys, value, others = names[:size], names[size], names[size + 1 :]
+        columns = [value, *keys] if ranking.schema.is_list else [*keys, value]
+        title = ""
+        # It says "best-selling products" and "units sold", which fits only that job's question.
+        if not ranking.schema.is_list and question.is_default_of(ranking.schema):
+            n = ranking.relation.count() if question.n == "all" else question.n
+            title = f"热销商品排行Top{n}\t\n" + "\t".join(["商品ID", "销售数量", *others]) + "\n"
+        rows = Rows(
+            ranking.relation.select(", ".join(map(identifier, columns + others))),
+            is_rounded=ranking.rows.is_rounded,
+        )
+        self.rows(rows, sink, title)

@@ -5,12 +5,12 @@ from itertools import compress
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
-from sqltopn.runtime.parcels import write_parquet
+from sqltopn.runtime.partitions import write_parquet
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier
 
 
-class Parquet(Writer):
+class ParquetWriter(Writer):
     name, suffixes, needs_file = "parquet", (".parquet",), True
     reads_once = True
 

@@ -14,7 +14,7 @@ from sqltopn.looking.counting import Counts, count_cells
 from sqltopn.looking.spelling import Call, Spelling
 from sqltopn.looking.suggestions import ideas_for
 from sqltopn.model.account import Account
-from sqltopn.model.look import Look, LookOptions, Suggestion
+from sqltopn.model.look import LookOptions, LookResult, Suggestion
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files
 from sqltopn.model.question import Measure, Question
@@ -42,7 +42,9 @@ class _Found(NamedTuple):
     columns: Columns
 
 
-def look(engine: Engine, source: Source, options: LookOptions, spell: Spelling) -> Reading[Look]:
+def look(
+    engine: Engine, source: Source, options: LookOptions, spell: Spelling
+) -> Reading[LookResult]:
     try:
         (counts, (columns, dataset, _)), account = _read(engine, source, options)
     except SeveralTables as several:
@@ -56,7 +58,7 @@ def look(engine: Engine, source: Source, options: LookOptions, spell: Spelling) 
     where = {"where": list(options.where)} if options.where else {}
     unit, is_no_table = source.schema.unit, _is_no_table(dataset, counts.rows)
     ideas = [] if is_no_table else ideas_for(dataset, columns, counts.kept)
-    found = Look(
+    found = LookResult(
         _name(source, dataset),
         columns,
         rows_read=counts.rows,

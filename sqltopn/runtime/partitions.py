@@ -11,7 +11,7 @@ from sqltopn.runtime.sql import file_list, identifier, literal, render
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Partition:
     """A file in the client's scratch folder or, from a cluster's worker, that file's bytes."""
 
     content: Path | bytes
@@ -27,32 +27,32 @@ class Parcel:
         return path
 
 
-def pack(engine: Engine, sql: str) -> Parcel:
+def pack(engine: Engine, sql: str) -> Partition:
     path = engine.database_owner.scratch.new_path()
     write_parquet(Relation(engine, sql), path)
-    return _parcel(engine, path)
+    return _partition(engine, path)
 
 
-def pack_apart(engine: Engine, sql: str, column: str, count: int) -> list[Parcel]:
-    """A parcel for each number below `count`: the rows that have it in the column, without that."""
+def pack_apart(engine: Engine, sql: str, column: str, count: int) -> list[Partition]:
+    """Divide the rows by the column, which has numbers below `count` and is left out."""
     folder, rows = engine.database_owner.scratch.new_path(), _storable(Relation(engine, sql))
     engine.rows(render("write/parquet_apart", rows=rows, path=literal(str(folder)), column=column))
-    parcels = []
+    partitions = []
     for number in range(count):
         files = list((folder / f"{column}={number}").glob("*"))
         # DuckDB writes no file for a number that no row has, and may write several.
         own = f"SELECT * EXCLUDE ({column}) FROM ({sql}) WHERE {column} = {number}"
-        parcels.append(_parcel(engine, files[0]) if len(files) == 1 else pack(engine, own))
-    return parcels
+        partitions.append(_partition(engine, files[0]) if len(files) == 1 else pack(engine, own))
+    return partitions
 
 
-def _parcel(engine: Engine, path: Path) -> Parcel:
-    return Parcel(path.read_bytes() if engine.database_owner.worker_folder else path)
+def _partition(engine: Engine, path: Path) -> Partition:
+    return Partition(path.read_bytes() if engine.database_owner.worker_folder else path)
 
 
-def unpack(engine: Engine, parcels: Sequence[Parcel]) -> str:
-    """SQL for the parcels as one table. Its file_index tells which parcel a row came in."""
-    paths = file_list(str(parcel.path(engine)) for parcel in parcels)
+def unpack(engine: Engine, partitions: Sequence[Partition]) -> str:
+    """SQL for the partitions as one table. Its file_index tells which partition a row came in."""
+    paths = file_list(str(partition.path(engine)) for partition in partitions)
     return f"read_parquet({paths}, hive_partitioning = false)"
 
 
