@@ -104,7 +104,7 @@ def files_whose_code_matches(pattern):
     return found
 
 
-def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_the_parcels():
+def test_parquet_is_known_only_to_its_format_its_writer_the_cache_and_partitions():
     assert files_whose_code_matches("(?i)parquet") == {
         "cache/__init__.py",
         "cache/entries.py",

@@ -93,7 +93,7 @@ def _explained(file: File) -> Iterator[None]:
         if "limit exceeded" in str(error):
             raise InputError(
                 f"{file.name}: a sheet spans over 100 million cells, which is the limit.\n"
-                "LookResult for a stray cell far from the table."
+                "Look for a stray cell far from the table."
             ) from None
         raise InputError(
             f"{file.name}: the workbook is cut short or corrupt, or is another sort of document "
