@@ -24,6 +24,8 @@ class Skip(NamedTuple):
     what: str
     # If they are many, their number. Those of all files are added up, and `what` follows that.
     lines: int = 0
+    # A text of these lines. The notice lists the first few that differ.
+    example: str = ""
 
 
 class Loss(NamedTuple):
@@ -135,7 +137,11 @@ class Account:
 
 def _what(skips: list[Skip]) -> str:
     lines = sum(skip.lines for skip in skips)
-    return f"{plural(lines, 'line')} {skips[0].what}" if lines else skips[0].what
+    what = f"{plural(lines, 'line')} {skips[0].what}" if lines else skips[0].what
+    examples = list(dict.fromkeys(skip.example for skip in skips if skip.example))
+    if len(examples) > MOST_EXAMPLES:
+        examples[MOST_EXAMPLES:] = ["…"]
+    return f"{what} ({'; '.join(examples)})" if examples else what
 
 
 def first_and_others(files: Sequence[str]) -> str:

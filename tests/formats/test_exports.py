@@ -55,6 +55,52 @@ def test_more_header_rows_stop_the_run_for_their_number(header):
     assert sums(write("f", (header + SURVEY) * 2), header_rows=height) == {"mug": 10, "pen": 14}
 
 
+@pytest.mark.parametrize(
+    ("shorter", "height"),
+    [
+        ("item,n\ncap,900\npen,2\n", 2),
+        ("item,n\ncap,2020\npen,2\n", 2),
+        ("item,n\ncap,900\n", 2),
+        ("item,n\ncap,900\npen,TBD\nink,2\n", 3),
+        (",n\ncap,1999\npen,2001\n", 2),
+        ("cap,900\npen,2\n", 1),
+    ],
+)
+def test_header_rows_never_drop_a_row_of_data(shorter, height):
+    write("in/a", "item,n\n" + "What?,How many?\n" * (height - 1) + "mug,1\n")
+    write("in/b", shorter)
+    with pytest.raises(InputError, match=r"in/b: --header-rows \d would drop .* \(cap, "):
+        sums("in", header_rows=height, skip_bad=True)
+
+
+@pytest.mark.parametrize("lower", [",2024,2025", "name,2024,2025", "name,2026-01-31,2026-02-28"])
+def test_years_and_dates_can_be_part_of_a_header_above_numbers(lower):
+    assert sums(write("f", f"item,n,\n{lower}\nmug,5,1\n"), header_rows=2) == {"mug": 5}
+
+
+def test_notice_names_the_other_titles_above_a_repeated_header():
+    write("f", "\n".join(f"{title}\nitem,n\nmug,1\n" for title in ("Sales", "Returns", "Gifts")))
+    result = sqltopn.top("f", by="item", sum="n")
+    assert result.rows == [(1, "mug", 3)]
+    assert any("same table (Returns; Gifts)" in note for note in result.notices)
+
+
+@pytest.mark.parametrize(
+    "memo", ['Gift for "cake"; ref 1', 'a "b", c', '5" nail', 'say "hi"', '"hi" all', 'B" "C', '5"']
+)
+@pytest.mark.parametrize(("before", "copies"), [(0, 3), (300, 1)])
+def test_quote_that_is_not_doubled_is_a_letter(memo, before, copies):
+    rows = '"x","a ""b""","1"\n' * before + f'"x ""y""","{memo}","1,200.00"\r\n' * copies
+    found = sums(write("f", f'"note","item","n"\n{rows}x,"pen",2\n'), decimal=".")
+    assert (found[memo], found["pen"]) == (1200 * copies, 2)
+
+
+@pytest.mark.parametrize("row", ['"a "b" c","1","2"', '"a "b"\nc",1', '"a "b" c,1'])
+def test_quote_that_is_not_doubled_needs_a_whole_row_on_one_line(row):
+    with pytest.raises(InputError, match="f:3: "):
+        sums(write("f", f"item,n\nmug,1\n{row}\npen,2\n"))
+
+
 def test_row_without_values_can_be_data():
     write("f", f"day,n,item\n,,cap\n{SURVEY}")
     assert sums("f", header_rows=1) == {"mug": 5, "pen": 7, "cap": None}

@@ -176,6 +176,8 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
         value_positions=_value_positions(telling, columns, schema),
         rows_have_digits=schema.rows_have_digits,
     )
+    if options.header_rows:
+        _refuse_data_in_header(rows[heading.row : first], telling, layout, options)
     titles = [tuple(record.filled) for record in filled[: heading.row or 0]]
     if first:
         header = filled[first - 1]
@@ -195,7 +197,7 @@ def _opening(data: bytes, schema: Schema, options: ReadOptions) -> Opening:
         good,
         heading,
         titles,
-        header_may_be_data=in_doubt and _looks_like_data(layout, telling),
+        header_may_be_data=in_doubt and _looks_like_data(layout.header, telling, layout),
         diagnosis=_diagnosis(rows[first:], good, columns, schema, data),
     )
 
@@ -223,6 +225,29 @@ def _refuse_more_header_rows(rows: Sequence[list[str]], columns: Sequence[str]) 
         )
 
 
+def _refuse_data_in_header(
+    header: Sequence[list[str]], below: Sequence[list[str]], layout: Layout, options: ReadOptions
+) -> None:
+    """Stop if --header-rows would drop a row of data, as in a file whose header is shorter."""
+    top, *lower = header
+    suspects = [row for row in lower if _looks_like_data(row, below, layout)]
+    # Years may tell apart columns that the top row leaves alike. Otherwise they are numbers.
+    if layout.has_years or (all(top) and len(set(top)) == len(top)):
+        suspects += [row for row in lower if row[0] and any(map(YEAR.fullmatch, row))]
+    if not below:
+        suspects += [row for row in lower if any(map(is_value, row))]
+    remedy = "--skip-lines, --no-header and --columns in its place"
+    if not options.header and _looks_like_data(top, below, layout):
+        suspects, remedy = [top], "--header too"
+    if suspects:
+        raise InputError(
+            f"--header-rows {options.header_rows} would drop a row that looks like data "
+            f"({', '.join(suspects[0])[:100]}).\n"
+            "If it is data, this file has fewer header rows, so read it on its own. "
+            f"If it belongs to the header, use {remedy}."
+        )
+
+
 def _value_positions(
     rows: Sequence[list[str]], columns: Sequence[str], schema: Schema
 ) -> tuple[int, ...]:
@@ -240,10 +265,10 @@ def _value_positions(
     return tuple(sorted(found, key=found.__getitem__, reverse=True))
 
 
-def _looks_like_data(layout: Layout, rows: Sequence[list[str]]) -> bool:
+def _looks_like_data(header: Sequence[str], rows: Sequence[list[str]], layout: Layout) -> bool:
     """Whether the header has a number that is no year above numbers, or a date above dates."""
     for at in layout.value_positions:
-        name = layout.header[at] if at < len(layout.header) else ""
+        name = header[at] if at < len(header) else ""
         has_dates = is_value(name) and any(is_date(row[at]) for row in rows)
         if is_date(name) if has_dates else is_amount(name) and not YEAR.fullmatch(name):
             return True

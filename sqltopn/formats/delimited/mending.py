@@ -12,6 +12,7 @@ from sqltopn.formats.delimited.tidy import TidyRows, tidy_rows
 from sqltopn.formats.faults import Damage, Fault, FaultLog
 from sqltopn.formats.span import Span, count_lines
 from sqltopn.formats.text_file import LONGEST_LINE
+from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
 from sqltopn.values.labels import is_labelled
@@ -114,7 +115,7 @@ class Mender:
             self.row_count += self._count(stretch)
             return self._tidy.for_duckdb(stretch.data)
         if stretch.is_title:
-            log.repeated_headers += 1
+            self._note_title(record, log)
         elif self._is_row(record):
             if not (fault := self._fault(record)):
                 self.row_count += 1
@@ -128,6 +129,15 @@ class Mender:
             title = "If it is a title, use --skip-lines." if line == 1 else ""
             log.add(fault._replace(hint=fault.hint or title), line, record.text)
         return b""
+
+    def _note_title(self, title: Record, log: FaultLog) -> None:
+        """Account for a title above a repeated header. A new one may head a different table."""
+        if tuple(title.filled) in self.layout.titles or SEPARATOR_LINE.fullmatch(title.text):
+            log.repeated_headers += 1
+            return
+        what = "above a repeated header, and counted the rows below as the same table"
+        example = ", ".join(filter(None, title.filled))[:60]
+        log.skips.append(Skip(log.file, "other titles", what, 1, example))
 
     def _is_short(self, record: Record) -> bool:
         """A line with no separator may be anything, and an order needs its last cell."""

@@ -75,7 +75,10 @@ def records(data: bytes, dialect: Dialect, width: int = 0, start: int = 0) -> It
         text, end = line[0].decode(errors="surrogateescape"), line.end()
         cells: list[str] | None
         if dialect.quoted and '"' in text:
-            cells, end = _quoted_record(data, start, dialect, width) or (None, end)
+            cells, end = _quoted_record(data, start, dialect, width) or (
+                _cells_with_lone_quotes(text, dialect, width),
+                end,
+            )
             text = data[start:end].decode(errors="surrogateescape")
         else:
             cells = _plain_cells(text, dialect)
@@ -118,6 +121,29 @@ def _quoted_record(
         if any(line.count(mark) == width - 1 for line in swallowed):
             return None  # Two stray quotes, with whole rows between them.
     return cells, end
+
+
+def _cells_with_lone_quotes(line: str, dialect: Dialect, width: int) -> list[str] | None:
+    """Split one line whose fields hold quotes that are not doubled, as banks write them.
+
+    Such a field may end at the first quote before a separator, or its inner quotes may come in
+    pairs, as in "a "b", c". Exactly one of those readings must give the row its width, if known.
+    """
+    if dialect.spaced or '\\"' in line:
+        return None
+    line, mark = line.strip("\ufeff\r\n") + dialect.delimiter, re.escape(dialect.delimiter)
+    padding, readings = dialect.padding.decode(), list[list[str]]()
+    for lone in ".*?", '[^"]*+(?:"[^"]*+"[^"]*+)*?':
+        quoted = f'{padding}"(?:((?:[^"]|"")*+)|({lone}))"{padding}'
+        field = f'(?>{quoted}{mark}|(?!{padding}")([^{mark}]*+){mark})'
+        if re.fullmatch(f"{field}++", line):
+            fields = re.findall(field, line)
+            cells = [doubled.replace('""', '"') + kept + bare for doubled, kept, bare in fields]
+            if not width or fits(cells, width):
+                readings.append(cells)
+    if not readings or (width and readings[0] != readings[-1]):
+        return None
+    return readings[-1]
 
 
 @cache
