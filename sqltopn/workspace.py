@@ -23,7 +23,7 @@ from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
 from sqltopn.output.writers.people import TableWriter
 from sqltopn.ranking import top as exact
-from sqltopn.ranking.failures import failures_placed
+from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.reader.dataset import require_fitting_options
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
@@ -204,7 +204,7 @@ class Workspace:
     @contextmanager
     def _answering(self, source: Source, question: Question) -> Iterator[None]:
         """The machine's time zone plays no part in a question."""
-        with self.engine.in_utc(), failures_placed(self.engine, source, question):
+        with self.engine.in_utc(), naming_failing_row(self.engine, source, question):
             yield
 
     @property

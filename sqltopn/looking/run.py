@@ -19,10 +19,9 @@ from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.schema import Unit
-from sqltopn.ranking.bind import open_request
-from sqltopn.ranking.failures import failures_placed
+from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.ranking.planner import plan_for
-from sqltopn.ranking.request import Request
+from sqltopn.ranking.request import Request, open_request
 from sqltopn.reader.dataset import Dataset, require_fitting_options
 from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan
@@ -89,7 +88,7 @@ def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[_Foun
         finally:
             engine.drop(counts.texts)
 
-    with failures_placed(engine, source, question) if request else nullcontext():
+    with naming_failing_row(engine, source, question) if request else nullcontext():
         found, account = reader.run(request.likely_fields if request else (), work)
     account.require_rows(found.counts.rows)
     if skipped := {

@@ -12,9 +12,9 @@ from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Advice, Mapped, Read, SplitReport
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import Plan, can_be_bounded
 from sqltopn.ranking.planner import plan_for
+from sqltopn.ranking.request import open_request
 from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.reader import guessing
 from sqltopn.reader.cutting import Flow, splits_of

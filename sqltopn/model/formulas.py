@@ -86,14 +86,14 @@ def alias_in(found: re.Match[str]) -> str:
     return " ".join((quoted or bare).replace('""', '"').split())
 
 
-class Parsed(NamedTuple):
+class WrittenFormula(NamedTuple):
     formula: Formula
     # As the user wrote it, without its `as NAME`.
     text: str
     alias: str | None = None
 
 
-def parse(option: str, text: str) -> Parsed:
+def parse(option: str, text: str) -> WrittenFormula:
     return _Parser(option, text).whole()
 
 
@@ -102,7 +102,7 @@ class _Parser:
         self._option, self._text = option, text
         self._position = self._operands = 0
 
-    def whole(self) -> Parsed:
+    def whole(self) -> WrittenFormula:
         if named := re.fullmatch(r"(?s)\s*(\w+)\s*=\s*(.+)", self._text):
             raise self._error("a name goes last", f"Write '{named[2]} as {named[1]}'.")
         formula = self._sum()
@@ -112,7 +112,7 @@ class _Parser:
             raise self._error(f"cannot read on from {rest}", _FILTER if is_filter else GRAMMAR)
         if not any(calls_in(formula)):
             raise self._error("it measures nothing", GRAMMAR)
-        return Parsed(formula, " ".join(body.split()), alias_in(named) if named else None)
+        return WrittenFormula(formula, " ".join(body.split()), alias_in(named) if named else None)
 
     def _sum(self) -> Formula:
         formula = self._product()

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.model import formulas
-from sqltopn.model.formulas import Call, Measure, Parsed
+from sqltopn.model.formulas import Call, Measure, WrittenFormula
 from sqltopn.model.lookups import Lookup, lookups_of
 from sqltopn.model.options import Input, inputs_of
 from sqltopn.model.periods import Last, ends_in_period
@@ -22,6 +23,17 @@ PREVIOUS = "previous"
 _LIKE_PREVIOUS = r"(?i)(prev(ious)?|prior|before|last)([-_ ]?(period|year|month|week|day))?"
 MOST_ROWS = 10**9
 _MOST_PLACES = 18
+
+
+class Layout(NamedTuple):
+    """Where the columns of a result's row are. The rank is first, and --against comes last."""
+
+    per: slice
+    by: slice
+    # Those of --per and --by together.
+    keys: slice
+    value: int
+    extras: range
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,7 @@ class Question:
         if self.of is not None and not needs_column:
             functions = ", ".join(name for name in Measure if name != Measure.COUNT)
             raise UsageError(f"only {functions} and percentiles such as p95 are `of` a column")
-        self.parsed_measure  # noqa: B018 (It raises if it is misspelled.)
+        self.written_measure  # noqa: B018 (It raises if it is misspelled.)
         if self.last is not None:
             Last.parse(str(self.last))
         if self.groups is not None and not (self.per and 1 <= self.groups <= MOST_ROWS):
@@ -95,9 +107,9 @@ class Question:
             raise UsageError("--share is of the values, but --movers ranks by their change")
 
     @property
-    def parsed_measure(self) -> Parsed:
+    def written_measure(self) -> WrittenFormula:
         if self.of is not None:
-            return Parsed(Call(str(self.measure), self.of), f"{self.measure}({self.of})")
+            return WrittenFormula(Call(str(self.measure), self.of), f"{self.measure}({self.of})")
         return formulas.parse("--measure", Measure.COUNT if self.measure is None else self.measure)
 
     def with_defaults(self, schema: Schema) -> "Question":
@@ -106,7 +118,7 @@ class Question:
         if self.measure is None and schema.is_list:
             label = self.label or schema.number
             return replace(self, by=by, measure=Measure.SUM, of=schema.number, label=label)
-        call, _, alias = self.parsed_measure
+        call, _, alias = self.written_measure
         if not isinstance(call, Call) or call.condition:
             return replace(self, by=by)
         label = self.label or alias
@@ -152,6 +164,17 @@ class Question:
     @property
     def keys(self) -> tuple[str, ...]:
         return (*self.per, *self.by)
+
+    @cached_property
+    def layout(self) -> Layout:
+        first_by, value = 1 + len(self.per), 1 + len(self.keys)
+        return Layout(
+            per=slice(1, first_by),
+            by=slice(first_by, value),
+            keys=slice(1, value),
+            value=value,
+            extras=range(value + 1, value + 1 + len(self.with_)),
+        )
 
     @property
     def columns(self) -> list[str]:

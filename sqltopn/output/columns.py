@@ -140,7 +140,7 @@ class Columns(NamedTuple):
 
     @property
     def value_at(self) -> int:
-        return len(self.question.keys) + 1
+        return self.question.layout.value
 
     @property
     def change_at(self) -> int:
@@ -166,10 +166,10 @@ class Columns(NamedTuple):
         return [self.ranked_at, *earlier] if self.has_bars else []
 
     def group(self, row: Row) -> Row:
-        return row[1 : len(self.question.per) + 1]
+        return row[self.question.layout.per]
 
     def key(self, row: Row) -> Row:
-        return row[len(self.question.per) + 1 : self.value_at]
+        return row[self.question.layout.by]
 
     def cell(self, row: Row, at: int) -> str | None:
         return show_cell(row[at], self.roles[at], self.places[at])

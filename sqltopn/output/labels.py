@@ -16,8 +16,7 @@ _NOTATION = re.compile(
 
 def name_column(columns: Columns, rows: Sequence[Row]) -> int | None:
     """The first column of --with that holds mostly names, and does not just repeat a key."""
-    first = columns.value_at + 1
-    for at in range(first, first + len(columns.question.with_)):
+    for at in columns.question.layout.extras:
         names = [_is_name(row[at]) for row in rows if row[at]]
         if sum(names) * 2 > len(names) and any(row[at] not in columns.key(row) for row in rows):
             return at

@@ -195,7 +195,7 @@ def aggregate_called(function: str) -> Aggregate:
     return AGGREGATES.get(function) or _percentile(Decimal(function.removeprefix("p")))
 
 
-class Value(NamedTuple):
+class PlannedCall(NamedTuple):
     """One call of a measure in a plan. It measures `sql`, of the type `kind`, over the fields."""
 
     aggregate: Aggregate

@@ -1,20 +1,24 @@
-"""Read each column of an expression in the form that its uses need.
+"""Bind a user's expression: read each column in the form that its uses need, or say why not.
 
 Left to itself, DuckDB compares dates that are text alphabetically, rounds '2.4' to compare it
 with 2, and rounds a wide decimal that stands beside one with fewer places.
 
 A time with a zone is read as its clock time, as its period is, and as a moment only where it
-meets another moment.
+meets another moment. Arithmetic that has no answer gives a missing value, where DuckDB would
+fail or give NaN, which is greater than every number.
 """
 
 import re
+import shlex
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
+from sqltopn.model import formulas
 from sqltopn.ranking import expressions
-from sqltopn.ranking.expressions import Node, call_of, compared, outside_lambdas
+from sqltopn.ranking.expressions import Node, as_sql, call_of, compared, outside_lambdas, snippet
 from sqltopn.ranking.literals import (
     CLOCK_TIME,
     category_of_text,
@@ -24,9 +28,7 @@ from sqltopn.ranking.literals import (
     require_plain,
     unquoted_date,
 )
-from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
-from sqltopn.ranking.undefined import missing_if_undefined
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
@@ -47,6 +49,9 @@ _READS_ONLY_TYPES = re.compile(r"\w*typeof|(get|vector)_type|can_cast_implicitly
 _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
 _TAKES_A_MOMENT = re.compile(r"timezone\w*|epoch\w*|age")
 _COUNTS_TIME = re.compile("date_?(diff|sub|part)")
+_DIVIDES = re.compile("/|//|%|f?mod|fdiv|divide")
+_HAS_GAPS = re.compile(r"sqrt|ln|log\d*|pow(er)?|\*\*|\^|a(sin|cos|cosh|tanh)")
+_FLOATING = re.compile(r"double|float\d?|real", re.IGNORECASE)
 
 _FORMS = {Category.NUMBER: Form.NUMBER, Category.DATE: Form.CLOCK, Category.TEXT: Form.TEXT}
 
@@ -88,7 +93,7 @@ class Binder:
             for node in outside_lambdas(tree) if self._caseless else ():
                 self._ignore_case(node)
             for node in list(expressions.nodes(tree, into_subqueries=False)):
-                if guarded := missing_if_undefined(self._engine, node):
+                if guarded := _missing_if_undefined(self._engine, node):
                     self._replace(node, guarded)
             if term.is_condition and tree["type"] == "CONJUNCTION_AND":
                 tests = [expressions.as_sql(self._engine, test) for test in tree["children"]]
@@ -98,7 +103,7 @@ class Binder:
                 self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL"
             )
         except (duckdb.BinderException, duckdb.CatalogException) as error:
-            raise refusal(term, error, self._dataset, self._types(term.tree or {})) from None
+            raise _refusal(term, error, self._dataset, self._types(term.tree or {})) from None
         return Bound(sql + "\n", kind, self._fields_in(tree))
 
     def _fields_in(self, tree: Node) -> dict[str, Field]:
@@ -362,7 +367,7 @@ class Binder:
         self._replace(node, f"CAST({expressions.as_sql(self._engine, node)} AS {kind})")
 
     def _reinterpret(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
-        """Since its own type does not suit. The scan will then not read that type, or prove it."""
+        """Read a column in another form than its own. No scan would then prove its guessed type."""
         self._dataset[self._column(node) or ""].require_census()
         self._read_as(node, form, use)
 
@@ -377,3 +382,61 @@ class Binder:
         other = expressions.snippet(self._engine, sql)
         node.clear()
         node.update(other)
+
+
+def _missing_if_undefined(engine: Engine, node: Node) -> str | None:
+    """Return SQL to take the place of a node that may have no answer, such as a division."""
+    if node.get("class") == "CAST" and _FLOATING.fullmatch(node["type_expr"].get("type_name", "")):
+        return f"nullif({as_sql(engine, node)}, CAST('nan' AS FLOAT))"
+    if node.get("class") != "FUNCTION":
+        return None
+    name, arguments = call_of(node)
+    if _HAS_GAPS.fullmatch(name):
+        value = as_sql(engine, node)
+        return f"if(isfinite({value}), {value}, NULL)"
+    if _DIVIDES.fullmatch(name) and len(arguments) == 2 and not _is_never_zero(arguments[1]):
+        divisor = snippet(engine, f"nullif({as_sql(engine, arguments[1])}, 0)")
+        first, second = node["arguments"]
+        return as_sql(engine, node | {"arguments": [first, second | {"expression": divisor}]})
+    return None
+
+
+def _is_never_zero(node: Node) -> bool:
+    return bool(re.search("[1-9]", node.get("literal", {}).get("text", "")))
+
+
+def _refusal(
+    term: Term, error: duckdb.Error, dataset: Dataset, types: Mapping[str, str]
+) -> Exception:
+    """Say why DuckDB refused the expression, and name the way out."""
+    cause, columns = (
+        str(error).splitlines()[0].partition("Error: ")[2],
+        list(dataset.columns),
+    )
+    if "extension" in cause:
+        return error
+    if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
+        return _aggregate_in_a_row(term.option, term.text)
+    if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
+        nearest = dataset.nearest(unknown[1])
+        hint = expressions.quoting_hint(term.text, columns)
+        if nearest and "double quotes:" not in hint:
+            hint = f"\nDid you mean {nearest if nearest.isidentifier() else identifier(nearest)}?"
+        known = f"the columns are {', '.join(columns)[:1000]}"
+        return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
+    known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
+    hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
+    return UsageError(f"{term.option}: {cause}{hint if types else ''}")
+
+
+def _aggregate_in_a_row(option: str, text: str) -> UsageError:
+    if option in ("--measure", "--with"):
+        return UsageError(f"{option}: {text} cannot be measured here.\n{formulas.GRAMMAR}")
+    hint = "See --measure, --with and --min-rows for totals, and --split for lists."
+    if formulas.is_function(option.removeprefix("--")):
+        with suppress(UsageError):
+            formulas.parse(option, text)
+            hint = f"To rank by that, write --measure {shlex.quote(text)}."
+    return UsageError(
+        f"{option} looks at one row at a time, so it takes no aggregate or UNNEST.\n{hint}"
+    )

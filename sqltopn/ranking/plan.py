@@ -16,10 +16,10 @@ from sqltopn.ranking.aggregates import (
     AGGREGATES,
     WEIGHTED_COUNT,
     BucketBounds,
-    Value,
+    PlannedCall,
     aggregate_called,
 )
-from sqltopn.ranking.figures import Figure
+from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
 from sqltopn.ranking.recent import PERIOD, Recent
 from sqltopn.runtime.sql import identifier, render
@@ -38,12 +38,12 @@ def own_name(name: str) -> str:
 _SPLIT_FIELD, _KEPT = own_name(SPLIT_NUMBER), own_name("kept")
 
 
-_COUNT = Value(AGGREGATES[Measure.COUNT])
+_COUNT = PlannedCall(AGGREGATES[Measure.COUNT])
 
 
 def adds_up(question: Question) -> bool:
     """Whether the values of the parts add up to that of the whole, as counts and sums do."""
-    call = question.parsed_measure.formula
+    call = question.written_measure.formula
     return isinstance(call, Call) and bool(aggregate_called(call.function).bounds)
 
 
@@ -57,14 +57,14 @@ def can_be_bounded(question: Question) -> bool:
 class Plan:
     """A question that is bound to its fields. Its keys, values and condition are SQL over them.
 
-    The first of its `figures` is ranked by, and the others are those of --with.
+    The first of its `formulas` is ranked by, and the others are those of --with.
     """
 
     question: Question
     fields: Mapping[str, Field] = field(default_factory=dict)
     key_texts: Sequence[str] = ()
-    values: Sequence[Value] = (_COUNT,)
-    figures: Sequence[Figure] = (Figure.of_value(_COUNT),)
+    values: Sequence[PlannedCall] = (_COUNT,)
+    formulas: Sequence[PlannedFormula] = (PlannedFormula.of_call(_COUNT),)
     condition: str = "true"
     is_repeatable: bool = True
 
@@ -92,7 +92,7 @@ class Plan:
 
     @property
     def bounds(self) -> BucketBounds | None:
-        return self.figures[0].bounds
+        return self.formulas[0].bounds
 
     @property
     def keys(self) -> list[str]:
@@ -211,8 +211,8 @@ class Plan:
         ]
 
     @property
-    def _extras(self) -> list[Value]:
-        return [value for figure in self.figures[1:] for value in figure.values]
+    def _extras(self) -> list[PlannedCall]:
+        return [value for formula in self.formulas[1:] for value in formula.values]
 
     @property
     def extra_states(self) -> str:
@@ -257,7 +257,7 @@ class Plan:
         return self.items.select(source, self._folded)
 
     def totals(self, partials: str) -> str:
-        """Each key's final value. The figures of --with are finished only for the result."""
+        """Each key's final value. The formulas of --with are finished only for the result."""
         kept, sides = f"(FROM {partials} WHERE {self.kept})", ["earlier"] * self.has_sides
         totals = self._finished(kept, [*self.keys, *sides], self._extras)
         if self.question.against:
@@ -272,9 +272,9 @@ class Plan:
             same_group=same_keys("mine", "theirs", self.per),
         )
 
-    def _finished(self, partials: str, keys: Sequence[str], extras: Sequence[Value]) -> str:
+    def _finished(self, partials: str, keys: Sequence[str], extras: Sequence[PlannedCall]) -> str:
         """The ranked value for each of these keys, with the states of the extras."""
-        values = [*self.figures[0].values, *extras]
+        values = [*self.formulas[0].values, *extras]
         merged_away = [group for group in self.groups if group not in keys]
         if merged_away:
             sorted_items = {
@@ -290,11 +290,11 @@ class Plan:
             counted = f"(SELECT {', '.join(['*', *counts])} FROM {partials})"
             partials = f"(\n{_grouped(counted, keys, _ROWS, states)}\n)"
         carried = (name for value in extras for name in value.state_names)
-        columns = [*keys, "rows", f"{self.figures[0].sql} AS value", *carried]
+        columns = [*keys, "rows", f"{self.formulas[0].sql} AS value", *carried]
         return f"SELECT {', '.join(columns)} FROM {partials}"
 
     def _beside_earlier(self, totals: str) -> str:
-        question, ranked = self.question, self.figures[0]
+        question, ranked = self.question, self.formulas[0]
         sides, has_previous = "FROM totals_of_all", "true"
         if self.period_key:
             key, period = self.period_key

@@ -8,13 +8,13 @@ from sqltopn.formats.prose.words import Wording
 from sqltopn.model.formulas import Call, Measure
 from sqltopn.model.periods import Last
 from sqltopn.ranking import expressions, periods
-from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, Precision, Value
-from sqltopn.ranking.figures import Figure
+from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, PlannedCall, Precision
+from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
 from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.recent import PERIOD, Recent
 from sqltopn.ranking.request import Request, form_for
-from sqltopn.ranking.terms import Measured, Shown, Term
+from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import as_text, case, is_numeric
@@ -49,7 +49,7 @@ class _Planner:
         self._fields: dict[str, Field] = {}
         self._reads: dict[str, tuple[str, ...]] = {}
         self._written: dict[str, str] = {}
-        self._values: list[Value] = []
+        self._values: list[PlannedCall] = []
         self._in_term: dict[str, Field] = {}
 
     def plan(self) -> Plan:
@@ -60,7 +60,10 @@ class _Planner:
         conditions = [self._condition(term) for term in request.conditions]
         if conditions:
             self._end_term(FILTER, *request.conditions)
-        figures = [self._figure(shown, shown is request.shown[0]) for shown in request.shown]
+        formulas = [
+            self._formula(resolved, resolved is request.formulas[0])
+            for resolved in request.formulas
+        ]
         per = zip(keys, request.keys[: len(question.per)], strict=False)
         dated = [(key, t.period) for key, t in per if t.period and request.is_against_previous]
         has_earlier_files = bool(question.against) and not request.is_against_previous
@@ -72,7 +75,7 @@ class _Planner:
             self._fields or {own_name("file"): FILE},  # The rows are checked all the same.
             list(keys.values()),
             self._values,
-            figures,
+            formulas,
             expressions.all_in_turn(conditions),
             request.is_repeatable,
             self._reads,
@@ -153,7 +156,7 @@ class _Planner:
         moment, states = self._moment(term), []
         self._end_term(PERIOD)
         for end in Measure.MIN, Measure.MAX:
-            value = Value(
+            value = PlannedCall(
                 AGGREGATES[end], len(self._values), self._moment(term), is_of_all_rows=True
             )
             self._values.append(value)
@@ -163,17 +166,17 @@ class _Planner:
 
     # Measures
 
-    def _figure(self, shown: Shown, is_ranked: bool) -> Figure:
-        formula, text, _ = shown.parsed
+    def _formula(self, resolved: ResolvedFormula, is_ranked: bool) -> PlannedFormula:
+        formula, text, _ = resolved.written
         is_compared = is_ranked and bool(self._request.question.against)
         exact = is_compared or not isinstance(formula, Call)
-        values = {call: self._add(each, exact, is_ranked) for call, each in shown.calls.items()}
-        return Figure.of_formula(f"{shown.option} {text}", formula, values)
+        values = {call: self._add(each, exact, is_ranked) for call, each in resolved.calls.items()}
+        return PlannedFormula.of_formula(f"{resolved.option} {text}", formula, values)
 
-    def _add(self, measured: Measured, exact: bool, is_ranked: bool) -> Value:
+    def _add(self, measured: ResolvedCall, exact: bool, is_ranked: bool) -> PlannedCall:
         """If it is to be `exact`, it will be computed with."""
         aggregate, term, condition = measured
-        value = self._value(aggregate, term, exact) if term else Value(aggregate)
+        value = self._value(aggregate, term, exact) if term else PlannedCall(aggregate)
         value = value._replace(position=len(self._values))
         if condition:
             value = _filtered(value, self._condition(condition))
@@ -184,7 +187,7 @@ class _Planner:
             self._end_term(value.name, term, condition)
         return value
 
-    def _with_items(self, value: Value, is_ranked: bool) -> Value:
+    def _with_items(self, value: PlannedCall, is_ranked: bool) -> PlannedCall:
         """A name keeps its case, so it can share its items only with another."""
         for other in self._values:
             are_alike = other.aggregate.is_a_name == value.aggregate.is_a_name
@@ -194,9 +197,9 @@ class _Planner:
         has_own_partials = may_part_keys and value.aggregate.of_items is not None
         return value._replace(item=value.own("item"), has_own_partials=has_own_partials)
 
-    def _value(self, aggregate: Aggregate, term: Term, exact: bool) -> Value:
+    def _value(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
         if aggregate.of_text:
-            return Value(aggregate, sql=self._text(term), kind="VARCHAR")
+            return PlannedCall(aggregate, sql=self._text(term), kind="VARCHAR")
         if term.period or not (term.column or term.tree):
             raise UsageError(f"{term.option} needs numbers, but {term.name} is text")
         if not term.column:
@@ -210,9 +213,9 @@ class _Planner:
         kind = self._dataset.type_of(wanted := Field(term.column, form))
         numbers = kind if isinstance(kind, NumberType) else NumberType()
         precision = Precision(numbers.scale, MOST_DIGITS - max(numbers.digits, BIGINT_DIGITS))
-        return Value(aggregate, sql=self._read(wanted), kind=kind.sql, precision=precision)
+        return PlannedCall(aggregate, sql=self._read(wanted), kind=kind.sql, precision=precision)
 
-    def _computed(self, aggregate: Aggregate, term: Term, exact: bool) -> Value:
+    def _computed(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
         sql, kind, _ = self._bound(term, exact=True)
         sql = f"(\n{sql}\n)"
         if kind in FLOATING:  # An infinite value counts as missing.
@@ -227,10 +230,10 @@ class _Planner:
             raise UsageError(f"{term.option} needs numbers, but {term.text} is {kind}.{dates}")
         scale = re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", kind)
         precision = Precision(int(scale[1]) if scale else 0, MOST_DIGITS - BIGINT_DIGITS - 1)
-        return Value(aggregate, sql=sql, kind=kind, precision=precision)
+        return PlannedCall(aggregate, sql=sql, kind=kind, precision=precision)
 
 
-def _filtered(value: Value, condition: str) -> Value:
+def _filtered(value: PlannedCall, condition: str) -> PlannedCall:
     """As in a spreadsheet, a count or sum is 0 if none of a key's rows meets the condition."""
     if not value.sql:
         return value._replace(aggregate=AGGREGATES[Measure.SUM], sql=case({condition: "1"}, "0"))

@@ -1,14 +1,14 @@
 """The last step of a plan: the ranked rows, with the columns that the user sees."""
 
 from sqltopn.model.results import Role
-from sqltopn.ranking.figures import Figure
+from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.sql import identifier, is_numeric, render
 
 
 def result(plan: Plan, placed: str, total: str) -> str:
     """`total` is SQL for the sum over all keys."""
-    question, (ranked, *extras) = plan.question, plan.figures
+    question, (ranked, *extras) = plan.question, plan.formulas
     places = question.round
     values = ["rank", *plan.keys, _shown(ranked, "value", places)]
     values += [_shown(extra, _finished(extra), places) for extra in extras]
@@ -27,31 +27,31 @@ def result(plan: Plan, placed: str, total: str) -> str:
 
 
 def roles(plan: Plan) -> tuple[Role, ...]:
-    def role(figure: Figure) -> Role:
-        if figure.is_rounded and plan.question.round is None:
+    def role(formula: PlannedFormula) -> Role:
+        if formula.is_rounded and plan.question.round is None:
             return Role.AVERAGE
-        return Role.NUMBER if is_numeric(figure.kind) else Role.TEXT
+        return Role.NUMBER if is_numeric(formula.kind) else Role.TEXT
 
-    figures = list(map(role, plan.figures))
+    formulas = list(map(role, plan.formulas))
     shares = [Role.SHARE] * 2 * plan.question.share
-    earlier = [figures[0], Role.CHANGE, Role.EARLIER_RANK] * bool(plan.question.against)
-    return Role.RANK, *[Role.TEXT] * len(plan.keys), *figures, *shares, *earlier
+    earlier = [formulas[0], Role.CHANGE, Role.EARLIER_RANK] * bool(plan.question.against)
+    return Role.RANK, *[Role.TEXT] * len(plan.keys), *formulas, *shares, *earlier
 
 
-def _finished(extra: Figure) -> str:
+def _finished(extra: PlannedFormula) -> str:
     """Under --movers, a key may have no rows now."""
     if extra.of_no_rows == "NULL":
         return extra.sql
     return f"if(placed.rows = 0, {extra.of_no_rows}, {extra.sql})"
 
 
-def _shown(figure: Figure, sql: str, places: int | None) -> str:
+def _shown(formula: PlannedFormula, sql: str, places: int | None) -> str:
     """Whole numbers have one type in every mode, though a parcel turns them into decimals."""
-    if figure.kind.endswith("INT"):
-        return f"CAST({sql} AS {figure.kind})"
-    if places is None or not is_numeric(figure.kind):
+    if formula.kind.endswith("INT"):
+        return f"CAST({sql} AS {formula.kind})"
+    if places is None or not is_numeric(formula.kind):
         return sql
-    if figure.kind == "DOUBLE":
+    if formula.kind == "DOUBLE":
         return _rounded_as_written(sql, places)
     return f"CAST(round({sql}, {places}) AS DECIMAL(38, {places}))"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.model import formulas
-from sqltopn.model.formulas import Call, Measure, Parsed
+from sqltopn.model.formulas import Call, Measure, WrittenFormula
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import COMMONEST, Aggregate, aggregate_called
@@ -37,24 +37,24 @@ class Term(NamedTuple):
         return self.alias or (unit and str(unit)) or self.column or " ".join(self.text.split())
 
 
-class Measured(NamedTuple):
-    """One call: an aggregate of a term, in the rows that meet a condition."""
+class ResolvedCall(NamedTuple):
+    """A call whose texts are read: an aggregate of a term, in the rows that meet a condition."""
 
     aggregate: Aggregate
     term: Term | None = None
     condition: Term | None = None
 
 
-class Shown(NamedTuple):
-    """What --measure or one --with asks for."""
+class ResolvedFormula(NamedTuple):
+    """The formula of --measure or of one --with, with each of its calls resolved."""
 
     option: str
-    parsed: Parsed
-    calls: Mapping[Call, Measured]
+    written: WrittenFormula
+    calls: Mapping[Call, ResolvedCall]
 
     @property
     def name(self) -> str:
-        call, text, alias = self.parsed
+        call, text, alias = self.written
         if alias or not isinstance(call, Call) or call.condition:
             return alias or text
         if not (term := self.calls[call].term):
@@ -107,19 +107,23 @@ def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> 
     return Term(option, text, tree=tree, is_condition=True)
 
 
-def read_measure(engine: Engine, dataset: Dataset, option: str, parsed: Parsed) -> Shown:
-    def measured(call: Call) -> Measured:
+def read_measure(
+    engine: Engine, dataset: Dataset, option: str, parsed: WrittenFormula
+) -> ResolvedFormula:
+    def measured(call: Call) -> ResolvedCall:
         function, argument, condition = call
-        return Measured(
+        return ResolvedCall(
             aggregate_called(function) if function else COMMONEST,
             None if argument is None else read_term(engine, dataset, option, argument),
             read_condition(engine, dataset, option, condition) if condition else None,
         )
 
-    return Shown(option, parsed, {c: measured(c) for c in formulas.calls_in(parsed.formula)})
+    return ResolvedFormula(
+        option, parsed, {c: measured(c) for c in formulas.calls_in(parsed.formula)}
+    )
 
 
-def read_extra(engine: Engine, dataset: Dataset, text: str) -> Shown:
+def read_extra(engine: Engine, dataset: Dataset, text: str) -> ResolvedFormula:
     """One --with. Anything but a measure stands for its commonest value, a call without a name."""
     body, alias = _without_alias(dataset, text)
 
@@ -134,7 +138,7 @@ def read_extra(engine: Engine, dataset: Dataset, text: str) -> Shown:
         and not is_column(Measure.COUNT)
     )
     if not counts_rows and (is_column(body) or not formulas.has_call(body)):
-        parsed = Parsed(Call("", body), body, alias)
+        parsed = WrittenFormula(Call("", body), body, alias)
     elif (
         call
         and call[1].lower() != Measure.COUNT
@@ -142,7 +146,7 @@ def read_extra(engine: Engine, dataset: Dataset, text: str) -> Shown:
         and is_column(call[2])
     ):
         # A column's name may have brackets or quotes that do not pair up.
-        parsed = Parsed(Call(call[1].lower(), call[2]), body, alias)
+        parsed = WrittenFormula(Call(call[1].lower(), call[2]), body, alias)
     else:
         parsed = formulas.parse("--with", text)
     return read_measure(engine, dataset, "--with", parsed)

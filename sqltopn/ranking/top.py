@@ -11,12 +11,11 @@ from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking, Span
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
-from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.items import Words
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.recent import Recent
-from sqltopn.ranking.request import Request
+from sqltopn.ranking.request import Request, open_request
 from sqltopn.ranking.shortcuts import choose_shortcuts, grouped, with_sampled_dates
 from sqltopn.reader.cutting import Flow
 from sqltopn.reader.reader import Reader, Reading

@@ -127,7 +127,7 @@ def _labels(book: Workbook, sheet: str, columns: Columns, groups: list[_Group]) 
     """
     rows = {line: row for group in groups for line, row in enumerate(group.drawn, group.start)}
     name_at = name_column(columns, list(rows.values()))
-    keys = range(len(columns.question.per) + 1, columns.value_at)
+    keys = range(len(columns.names))[columns.question.layout.by]
     texts = {
         line: _shortened(captions.bar_label(columns.key(row), row[name_at] if name_at else None))
         for line, row in rows.items()

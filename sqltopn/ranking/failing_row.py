@@ -6,10 +6,9 @@ from functools import partial
 
 from sqltopn.errors import QueryError
 from sqltopn.model.question import Question
-from sqltopn.ranking.bind import open_request
 from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.planner import plan_for
-from sqltopn.ranking.request import Request
+from sqltopn.ranking.request import Request, open_request
 from sqltopn.reader.cutting import Flow
 from sqltopn.reader.reader import Reader
 from sqltopn.reader.scan import Scan, opened
@@ -23,7 +22,7 @@ _ABOUT_A_VALUE = duckdb.DataError, duckdb.InvalidInputException
 
 
 @contextmanager
-def failures_placed(engine: Engine, source: Source, question: Question) -> Iterator[None]:
+def naming_failing_row(engine: Engine, source: Source, question: Question) -> Iterator[None]:
     """After a failure it reads the files again, in order, so that every mode names the same row."""
     try:
         yield

@@ -1,4 +1,4 @@
-"""A figure is one column of a result: a formula over the finished values of a key."""
+"""The SQL of a formula over the finished calls of a key. It makes one column of a result."""
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.model.formulas import Call, Formula
-from sqltopn.ranking.aggregates import BucketBounds, Value
+from sqltopn.ranking.aggregates import BucketBounds, PlannedCall
 from sqltopn.ranking.arithmetic import Exact
 from sqltopn.runtime.sql import is_numeric
 from sqltopn.values.stored import is_temporal
 
 
-class Figure(NamedTuple):
+class PlannedFormula(NamedTuple):
     """`sql` is over the states of its `values`, and `kind` is its type in the result."""
 
-    values: tuple[Value, ...]
+    values: tuple[PlannedCall, ...]
     sql: str
     kind: str
     places: int = 0
@@ -25,7 +25,7 @@ class Figure(NamedTuple):
     bounds: BucketBounds | None = None
 
     @classmethod
-    def of_value(cls, value: Value) -> "Figure":
+    def of_call(cls, value: PlannedCall) -> "PlannedFormula":
         aggregate, kind = value.aggregate, value.kind
         places = aggregate.places(value.precision)
         if aggregate.of_text:
@@ -43,11 +43,13 @@ class Figure(NamedTuple):
         )
 
     @classmethod
-    def of_formula(cls, written: str, formula: Formula, values: Mapping[Call, Value]) -> "Figure":
+    def of_formula(
+        cls, written: str, formula: Formula, values: Mapping[Call, PlannedCall]
+    ) -> "PlannedFormula":
         """`written` is the option as the user gave it."""
         if isinstance(formula, Call):
-            return cls.of_value(values[formula])
-        calls = {call: cls.of_value(value) for call, value in values.items()}
+            return cls.of_call(values[formula])
+        calls = {call: cls.of_call(value) for call, value in values.items()}
         _refuse_stray_dates(written, formula, calls)
         found = _computed(formula, lambda call: calls[call].exact(calls[call].sql)).settled
         of_no_rows = _computed(formula, lambda call: calls[call].exact(calls[call].of_no_rows))
@@ -61,19 +63,21 @@ class Figure(NamedTuple):
         )
 
     def exact(self, sql: str) -> Exact:
-        """A value of this figure, to compute with."""
+        """Return a value of this formula as a number to compute with."""
         if is_temporal(self.kind):
             return Exact.of_date(f"CAST({sql} AS {self.kind})", has_time=self.kind != "DATE")
         return Exact(Exact.of_decimal(sql, self.places).units, self.places, self.is_rounded)
 
-    def change(self, now: str, before: str) -> "Figure":
+    def change(self, now: str, before: str) -> "PlannedFormula":
         """That of dates is in days."""
         if self.bounds:  # A sum of nothing but missing values changes nothing.
             return self._replace(sql=f"coalesce({now}, 0) - coalesce({before}, 0)")
         if not (is_temporal(self.kind) or self.is_rounded):
             return self._replace(sql=f"{now} - {before}")
         found = self.exact(now).combined("-", self.exact(before)).settled
-        return Figure((), found.decimal, _exact_type(found.places), found.places, found.is_rounded)
+        return PlannedFormula(
+            (), found.decimal, _exact_type(found.places), found.places, found.is_rounded
+        )
 
 
 def _exact_type(places: int) -> str:
@@ -89,7 +93,9 @@ def _computed(formula: Formula, operand: Callable[[Call], Exact]) -> Exact:
     return left.combined(formula.operator, right)
 
 
-def _refuse_stray_dates(written: str, formula: Formula, calls: Mapping[Call, Figure]) -> None:
+def _refuse_stray_dates(
+    written: str, formula: Formula, calls: Mapping[Call, PlannedFormula]
+) -> None:
     if isinstance(formula, Call | Decimal):
         return
     operator, *operands = formula
