@@ -54,6 +54,8 @@ class Table:
     value_positions: tuple[int, ...] = ()
     # The decimal mark that files like this one mostly have.
     usual_mark: str = "."
+    # The decimal mark that its format prescribes, if any. Only --decimal overrules it.
+    fixed_mark: str = ""
     skips: tuple[Skip, ...] = ()
     notices: tuple[str, ...] = ()
     # What the file looks like, if most of its first rows are bad.

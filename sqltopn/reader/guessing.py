@@ -112,10 +112,10 @@ def _usual_marks(dataset: Dataset) -> dict[str, str]:
 
 def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str, str], Notation]:
     """Those that no value decides. A format that stores numbers as such overrules --decimal."""
-    given, wanted = dataset.options.decimal, set(columns)
+    wanted = set(columns)
     fixed: dict[tuple[str, str], Notation] = {}
     for part in dataset.parts:
-        if given:
+        if given := dataset.options.decimal or part.table.fixed_mark:
             fixed |= {(part.file.name, column): Notation(given, sure=True) for column in columns}
         for column, storage in zip(part.table.columns, part.table.storage, strict=True):
             if column in wanted and Category.NUMBER in storage.categories:

@@ -306,6 +306,7 @@ def _describe_columns(
             is_final=schema.is_plain_text,
             stored_types=types,
             holds_lists=Category.LIST in categories,
+            joins_values=any(storage.joins_values for storage in storages),
             spelled_as=spelled_as(found),
             may_mix_floats=may_mix and not all(map(is_numeric, types)),
             unreadable=next(faults, ""),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
+from sqltopn.runtime.sql import identifier
 from sqltopn.values import amounts, date_formats, dates, numbers, stored
 from sqltopn.values.base import (
     EmptyType,
@@ -24,6 +25,11 @@ from sqltopn.values.trouble import Cause, Trouble
 
 FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
 _NOT_YET = "a sample cannot tell"
+_SEVERAL_VALUES = (
+    "{0} has several values in a cell, so it is no number.\n"
+    "Compare it with text in quotes, or take one value out, as in "
+    "regexp_extract({1}, '[0-9.]+')::double"
+)
 _MOMENT = "TIMESTAMP WITH TIME ZONE"
 
 
@@ -40,6 +46,8 @@ class Column(NamedTuple):
     # The types that the files store it in, with "" for a file of text.
     stored_types: frozenset[str] = frozenset()
     holds_lists: bool = False
+    # Whether a cell may hold several values side by side, as a log's 80,443 or 500 123 does.
+    joins_values: bool = False
     # If its files have several formats, of which one stores it as dates or as booleans.
     spelled_as: Category | None = None
     # Whether one file may write its whole numbers as 7.0, and another as 7.
@@ -59,7 +67,7 @@ class Column(NamedTuple):
         found = self._known(form, use) or self._from_profile(form, use)
         # A test of equality fails on no cell, so no scan would prove its guess.
         if found.problem or (use is Use.EQUALITY and found.guessed):
-            raise BadValueError(found.problem, self.name) if self.settled else self._doubt
+            raise self._doubt if self.is_guessed(form) else BadValueError(found.problem, self.name)
         if isinstance(found, TextType):
             found = replace(
                 found,
@@ -137,8 +145,10 @@ class Column(NamedTuple):
         """The type, if it does not depend on the values."""
         form = self.declared or form if form is Form.TYPED else form
         if form in (Form.NUMBER, Form.SUMMABLE):
+            if self.joins_values:
+                return NumberType(problem=_SEVERAL_VALUES.format(self.name, identifier(self.name)))
             return NumberType.stored_as(self.stored_type)
-        if form is Form.TEXT:
+        if form is Form.TEXT or (form is Form.TYPED and self.joins_values):
             return TextType()
         clock_time = _is_clock_time(form, use)
         if stored.is_temporal(self.stored_type):

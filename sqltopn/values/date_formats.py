@@ -22,6 +22,19 @@ _COUNTS = {
 }
 # A comma that cannot be grouping thousands is a decimal mark.
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?|[0-9]{4,},[0-9]+"
+# Dates without a year are put in a leap year, and in one that nobody takes for their real one.
+STAND_IN_YEAR = 1904
+
+
+def lacks_year(date_format: str) -> bool:
+    """Tell whether a format names days but no year, as that of syslog does."""
+    letters = {code[-1] for code in _CODE.findall(_spelled_out(date_format))}
+    return bool(letters) and letters.isdisjoint(_YEARS)
+
+
+def _spelled_out(date_format: str) -> str:
+    """Replace the codes that DuckDB does not know by those that they stand for."""
+    return _CODE.sub(lambda code: _SHORTHANDS.get(code[0], code[0]), date_format)
 
 
 def has_offsets(date_format: str) -> bool:
@@ -31,7 +44,7 @@ def has_offsets(date_format: str) -> bool:
 def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate":
     if date_format in _COUNTS:
         return FormattedDate(format=date_format, has_time=True)
-    spelled_out = _CODE.sub(lambda code: _SHORTHANDS.get(code[0], code[0]), date_format)
+    spelled_out = _spelled_out(date_format)
     codes = [code for code in _CODE.findall(spelled_out) if code != "%%"]
     letters = {code[-1] for code in codes}
     unknown = [code for code in codes if code[-1] not in _YEARS + _DAYS + _TIMES + _ZONES]
@@ -41,11 +54,12 @@ def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate"
             f"--type {column}=date:FORMAT: {fault}.\n"
             "FORMAT is epoch, epoch-ms, excel, or a strptime format such as '%d/%m/%Y %H:%M'."
         )
+    no_year = f"{column} has no year, so its dates are shown in {STAND_IN_YEAR}"
     return FormattedDate(
         format=spelled_out,
         has_time=not letters.isdisjoint(_TIMES),
         is_moment=has_offsets(date_format) and not clock_time,
-        notice=f"{column} has no year, so its dates are in 1900" * letters.isdisjoint(_YEARS),
+        notice=no_year if lacks_year(date_format) else "",
     )
 
 
@@ -77,6 +91,8 @@ class FormattedDate(ValueType):
         # strptime would move the time to UTC, so it is not shown the zone.
         text = self._around_zone(cell, r"\1\3") if self._zone_code else cell.clean
         codes = "".join(piece for piece in _CODE.split(self.format) if piece != self._zone_code)
+        if lacks_year(self.format):
+            text, codes = f"'{STAND_IN_YEAR} ' || {text}", f"%Y {codes}"
         return f"CAST(try_strptime({text}, {literal(codes)}) AS TIMESTAMP)"
 
     @property

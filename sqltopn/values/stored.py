@@ -46,6 +46,8 @@ class Storage(NamedTuple):
     zone: str = "UTC"
     # Why it cannot be read right, if so.
     unreadable: str = ""
+    # Whether a cell may hold several values side by side, so that 80,443 is no number.
+    joins_values: bool = False
 
     @staticmethod
     def of_type(sql_type: str, zone: str = "UTC") -> "Storage":

@@ -44,7 +44,7 @@ def random_request(chance, at):
         "query": chance.choice([None, None, "x=1", "q=a?b"]),
         "protocol": chance.choice(["HTTP/1.1", "HTTP/2.0"]),
         "status": chance.choice([200, 200, 404, 503]),
-        "bytes": chance.choice([None, 0, 17, 123456]),
+        "bytes": chance.choice([0, 0, 17, 123456]),
         "referrer": chance.choice([None, "https://example.com/?a=b c"]),
         "agent": chance.choice([None, "curl/8", 'A "quoted" bot', "Browser (X11; Linux)", "end\\"]),
     }
@@ -53,9 +53,10 @@ def random_request(chance, at):
     if chance.random() < 0.1:
         row |= dict.fromkeys(["method", "path", "query", "protocol"])
         request = chance.choice(['"-"', '""', r'"\x16\x03\x01"', '"hello there"'])
+    no_user = chance.choice(["-", "-", "", '""'])
     line = (
-        f"{row['client']} - {row['user'] or '-'} [{moment:%d/%b/%Y:%H:%M:%S} -0500] {request} "
-        f"{row['status']} {'-' if row['bytes'] is None else row['bytes']} "
+        f"{row['client']} - {row['user'] or no_user} [{moment:%d/%b/%Y:%H:%M:%S} -0500] {request} "
+        f"{row['status']} {row['bytes'] or chance.choice('-0')} "
         f"{quoted(row['referrer'])} {quoted(row['agent'])}\n"
     )
     return row | {"minute": f"{moment:%Y-%m-%d %H:%M}"}, line
@@ -84,17 +85,17 @@ def test_every_field_is_what_the_server_was_given(chance, fast_paths):
 def test_jobs_agree_with_plain_python(chance, runner):
     sizes = Counter()
     for row in rotated_logs(chance):
-        sizes[row["path"]] += row["bytes"] or 0
+        sizes[row["path"]] += row["bytes"]
     job = JobOptions(split_size=1500, scheduler=runner.scheduler)
     result = sqltopn.map_reduce("logs", by="path", sum="bytes", job=job)
-    assert {path: size or 0 for _, path, size in result.rows} == sizes
+    assert {path: size for _, path, size in result.rows} == sizes
     assert result.counters.splits > 3
 
 
 def test_common_format_has_no_referrer_or_agent():
     path = write("a.log", f'192.0.2.1 - ann {TIME} "GET /a HTTP/1.0" 200 -\n')
     assert table(path, "user, path, bytes, agent") == [
-        {"user": "ann", "path": "/a", "bytes": None, "agent": None}
+        {"user": "ann", "path": "/a", "bytes": 0, "agent": None}
     ]
 
 
@@ -110,6 +111,53 @@ def test_usual_additions_are_more_columns(line, column, value):
     assert top(write("a.log", line * 2), ["client", "path", column]) == [
         ("192.0.2.1", "/a", value, 2)
     ]
+
+
+def column_of(lines, column):
+    return [row[column] for row in table(write("a.log", "".join(lines)), column)]
+
+
+@pytest.mark.parametrize(
+    "clients",
+    [
+        {"192.0.2.7, 10.0.0.1": "192.0.2.7", "::1,10.0.0.1": "::1", "-": None, "": None},
+        {"unknown, 192.0.2.7": "192.0.2.7", "a.example": "a.example"},
+        {"- 10.0.0.1": "10.0.0.1", " 10.0.0.1": "10.0.0.1", "192.0.2.7 10.0.0.1": "192.0.2.7"},
+        {"192.0.2.7, 10.0.0.2 10.0.0.1": "192.0.2.7", "2001:db8::1 10.0.0.1": "2001:db8::1"},
+        # These start with a virtual host, which a client may ask for by its address.
+        {"10.0.0.1 192.0.2.7": "192.0.2.7", "a.example 192.0.2.8, 10.0.0.2": "192.0.2.8"},
+        {"10.0.0.1:80 192.0.2.7": "192.0.2.7", "a.example:80 -": None},
+    ],
+)
+def test_client_is_the_first_address_of_a_forwarded_list(clients):
+    lines = [LINE.replace("192.0.2.1", start) for start in clients]
+    assert column_of(lines, "client") == list(clients.values())
+
+
+def test_host_below_lines_that_seemed_to_start_with_a_forwarded_address_is_a_bad_row():
+    with pytest.raises(InputError, match=r"a\.log:51: the line does not fit"):
+        column_of([f"10.0.0.1 {LINE}"] * 50 + [f"a.example {LINE}"], "client")
+
+
+@pytest.mark.parametrize("field", ["0.010", "a.example 17", '"a.example"', '"-"'])
+def test_field_before_the_referrer_is_extra(field):
+    line = LINE.replace(' "-"', f' {field} "https://b.example/"')
+    assert table(write("a.log", line), "referrer, agent, extra") == [
+        {"referrer": "https://b.example/", "agent": "curl/8", "extra": field}
+    ]
+    with pytest.raises(InputError, match=r"a\.log:2: the line does not fit"):
+        column_of([line, line[: line.index("b.example")]], "agent")
+
+
+def test_two_numbers_after_the_agent_are_not_one():
+    one, two = f"{LINE[:-1]} 1.250\n", f"{LINE[:-1]} 500 123\n"
+    assert top(write("a.log", one * 2), "path", sum="extra") == [("/a", 2.5)]
+    with pytest.raises(InputError, match=r"a\.log:51: extra is not a number"):
+        top(write("a.log", one * 50 + two), "path", sum="extra")
+    assert column_of([two], "extra") == ["500 123"]
+    with pytest.raises(InputError, match="extra has several values"):
+        top("a.log", "path", sum="extra")
+    assert top("a.log", "path", sum="split_part(extra, ' ', 2)::int") == [("/a", 123)]
 
 
 @pytest.mark.parametrize("odd", ["PHP Warning: oops", LINE[:50], LINE[:70] + LINE[:-1]])
@@ -147,6 +195,26 @@ def test_fields_line_names_the_columns():
     assert top(write("c.log", CLOUDFRONT), ["cs-uri-stem", "sc-bytes"]) == [("/a b", None, 1)]
 
 
+def test_w3c_fields_have_a_decimal_point_and_any_white_space_between_them(runner):
+    rows = ["/a 1.250 x", "/a\t1.250\tx", ' /a  1.250 \t"x y" ', "/a 1.250\tx"]
+    for first in rows:
+        path = write("a.log", "#Fields: uri\ttaken by\n" + "\n".join([first] * 50 + rows))
+        assert top(path, "uri", sum="taken") == [("/a", 67.5)]
+    assert sqltopn.map_reduce(path, by="uri", max="taken", job=runner).rows == [(1, "/a", 1.25)]
+
+
+def test_lists_and_strings_of_zeek_are_no_numbers():
+    head = "#fields\tports\tname\ttook\n#types\tvector[port]\tstring\tinterval\n"
+    path = write("a.log", head + "80,443\t1,000\t1.250\n22\t7\t-\n")
+    assert table(path)[0] == {"ports": "80,443", "name": "1,000", "took": 1.25}
+    assert top(path, "ports", split=",") == [("22", 1), ("443", 1), ("80", 1)]
+    assert top(path, "name", where="ports = '22'") == [("7", 1)]
+    assert sqltopn.look(path).columns[0].type == "text"
+    for question in ({"sum": "ports"}, {"where": "ports > 1000"}):
+        with pytest.raises(InputError, match="ports has several values"):
+            top(path, "name", **question)
+
+
 def test_fields_may_change_within_a_file():
     later = "#Fields: time-taken cs-uri-stem c-ip\r\n7 /a 192.0.2.1\r\n"
     path = write("a.log", IIS + later + IIS)
@@ -173,6 +241,14 @@ def test_named_groups_are_typed_columns_and_other_lines_are_counted(runner):
         assert result.notices == (
             "a.log and 1 other file: skipped 4 lines that --pattern does not match",
         )
+
+
+@pytest.mark.parametrize("word", [r"\w+", r"[\w.]+", r"[^\W\d]+"])
+def test_word_characters_are_those_of_any_script(word):
+    names = ["Miller", "Möller", "Müller", "Émile", "李雷"]
+    path = write("a.log", "".join(f"by«{name}» \\w\n" for name in names))
+    assert top(path, "n", {"pattern": rf"by\W(?P<n>{word})\W+\\w"}) == [(n, 1) for n in names]
+    assert top(write("b.log", "by Ann.\n"), "n", {"pattern": rf"\W(?P<n>{word})\."}) == [("Ann", 1)]
 
 
 def test_bad_value_in_a_group_has_its_line():

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import zipfile
+import zlib
 from base64 import b64encode
 from email.utils import formatdate
 from itertools import count
@@ -92,6 +93,37 @@ def test_empty_and_compressed_responses_are_files_like_any(web):
     web.content = gzip.compress(b"a\t1\n")
     web.validators = lambda _: {"ETag": '"1"', "Content-Encoding": "gzip"}
     assert ranked("words", f"{web.url}/w") == [("a", 1)]
+
+
+@pytest.mark.parametrize("window", [zlib.MAX_WBITS, -zlib.MAX_WBITS], ids=["zlib", "bare"])
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_deflate_is_undone_and_must_be_complete(web, window, has_ranges):
+    web.content, web.has_ranges = zlib.compress(LARGE.encode(), wbits=window), has_ranges
+    web.validators = lambda _: {"ETag": '"1"', "Content-Encoding": "deflate"}
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+    web.content = web.content[:-9]
+    with pytest.raises(InputError, match="cut short"):
+        ranked("table", f"{web.url}/t", BY_K)
+
+
+def test_coding_that_cannot_be_read_is_named(web):
+    web.validators = lambda _: {"ETag": '"1"', "Content-Encoding": "br"}
+    with pytest.raises(InputError, match="content coding br"):
+        ranked("table", f"{web.url}/t", BY_K)
+
+
+def test_answer_that_a_proxy_has_passed_on_is_a_success(web):
+    web.meddle = lambda *_: Response(LARGE, 203)
+    assert ranked("table", f"{web.url}/t", BY_K) == TOTALS
+
+
+@pytest.mark.parametrize("login", ["zoë:pä€@", "zo%C3%AB:p%C3%A4%E2%82%AC@", ""])
+def test_login_is_sent_in_utf8_and_that_of_the_url_comes_first(web, login):
+    password = "other" if login else "pä€"
+    os.environ["NETRC"] = write("netrc", f"machine 127.0.0.1 login zoë password {password}")
+    assert ranked("table", f"{web.url}/t".replace("://", f"://{login}"), BY_K) == TOTALS
+    expected = "Basic " + b64encode("zoë:pä€".encode()).decode()
+    assert {seen.headers["Authorization"] for seen in web.log} == {expected}
 
 
 @pytest.mark.parametrize("has_ranges", [True, False])

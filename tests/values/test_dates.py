@@ -92,6 +92,8 @@ def test_export_says_that_it_drops_the_names_of_zones():
         ("excel", "45000.3333333333", datetime(2023, 3, 15, 8)),
         ("excel", "45000,5", datetime(2023, 3, 15, 12)),
         ("excel", "1", datetime(1900, 1, 1)),
+        ("%b %e %T", "Feb 29 10:00:01", datetime(1904, 2, 29, 10, 0, 1)),
+        ("%b %e %T", "Mar  1 10:00:01", datetime(1904, 3, 1, 10, 0, 1)),
         ("excel", "2023-03-15", datetime(2023, 3, 15)),
     ],
 )

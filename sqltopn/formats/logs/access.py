@@ -1,8 +1,18 @@
 """The common and combined access logs of Apache and nginx.
 
-    [HOST] CLIENT - USER [TIME] "REQUEST" STATUS BYTES ["REFERRER" "AGENT"] [MORE]
+    [PREFIX] CLIENT - USER [TIME] "REQUEST" STATUS BYTES [MORE] ["REFERRER" "AGENT"] [MORE]
 
-Servers escape every quote in a field, so the first `] "` of a line is the end of its time.
+The PREFIX is a virtual host, or the list of addresses in X-Forwarded-For. Such a list may also
+stand in place of the CLIENT, or in quotes after the AGENT.
+
+Servers escape every quote inside a field. Once those are all spelled as nginx spells them, by a
+code, a line can be split at its quotes. That is several times as fast as a pattern for each field.
+The SQL here shares three columns, which `AccessLog.prepared` adds:
+
+    line        the text, without quotes inside its fields
+    usual_path  the path if the line starts as most do, and else ''
+    pieces      the line, split at its quotes: 1 ends with the time, 2 is the request, 3 has the
+                status and bytes, and 4, 6, 8... are the other quoted fields
 """
 
 import re
@@ -10,144 +20,280 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from sqltopn.formats.logs.shape import IS_BLANK, LogField, Shape
+from sqltopn.formats.logs.base import JOINED_VALUES, TEXT, LogField, LogFormat
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values.stored import Storage
 
-_CHARACTER = r'(?:[^"\\]|\\.)'
-_QUOTED = f'"{_CHARACTER}*"'
+# Apache escapes with a backslash, and nginx by a code. Backslashes must be recoded first.
+_CODES = {"\\": r"\x5C", '"': r"\x22"}
+
+_QUOTED = '"[^"]*"'
 _WORD = r'[^\s\x00",]+'
-# Behind a proxy, the client may be logged as the list in X-Forwarded-For.
-_CLIENT = f"{_WORD}(?:, ?{_WORD})*"
-# It may have spaces, but not after the lone dash that stands for no user.
-_USER = rf'(?:-|""|(?:[^-"\\]|\\.|-[^ "]){_CHARACTER}*)'
-_HOST = rf'^({_WORD}) [^-\s"][^\s"]*(?:, {_WORD})* - .'
-_WHO = f"(?:(?:{_WORD} )?{_CLIENT} - {_USER}|{_CLIENT} {_WORD} {_WORD})"
+_LIST = f"{_WORD}(?:, ?{_WORD})*"
+# A name may have spaces, but not after the lone dash that stands for no user. Apache writes an
+# empty name as "", and nginx with escape=json writes nothing for it.
+_USER = '(?:-|""|(?:[^-"]|-[^ "])[^"]*)?'
 _TIME = r"\[\d\d/\w\w\w/\d{4}:\d\d:\d\d:\d\d [-+]\d{4}\]"
-_OUTCOME = r"(?:\d\d\d|-) (?:\d{1,18}|-)"
-_LINE = f'{_WHO} {_TIME} {_QUOTED} {_OUTCOME}(?: ".*" ".*"(?: .*)?| [^"].*| ?)'
-# A table may have such lines in its last column.
-_HEADER = r"[\w ]+(?:[,;\t|][\w ]+)+"
-_TWO_LINES = f'{_TIME} ".*{_TIME} "'
-
-# These start inside the request's quotes.
+_STATUS_AND_BYTES = r"(?:\d\d\d|-) (?:\d{1,18}|-)"
 _PROTOCOL = "[A-Z]+/[0-9.]+"
-_REQUEST = f'^[A-Za-z][-_A-Za-z]* +(?:/|{_CHARACTER}+ {_PROTOCOL}")'
-_END_OF_TARGET = f'(?: +{_PROTOCOL})?"'
-_PAST_BYTES = f'^{_CHARACTER}*" [^ ]+ [^ ]+'
-_PAST_AGENT = f"{_PAST_BYTES} {_QUOTED} {_QUOTED}"
-_FORWARDED = '"(-|unknown[^"]*|[0-9.]{7}[^"]*|[0-9a-fA-F]*:[0-9a-fA-F]*:[^"]*)"'
 
-_TIME_END = """strpos(text, '] "')"""
-_BEFORE_TIME, _AFTER_TIME = f"left(text, {_TIME_END} - 29)", f"substr(text, {_TIME_END} + 3)"
-_TEXT, _WHOLE_NUMBER = Storage.of_type("VARCHAR"), Storage.of_type("BIGINT")
+# What X-Forwarded-For starts with: an address, or a word for the lack of one.
+_NO_ADDRESS = "(?:-|unknown)"
+_ADDRESS = rf"(?:{_NO_ADDRESS}|\d+\.\d+\.\d+\.\d+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)"
+# Anything that is surely no address: it has another letter, or a port after four numbers.
+_HOST = r"(?:[^ ,]*[g-zG-Z_][^ ,]*|[0-9a-fA-F.]+:\d+)"
+_ANY_PREFIX = f"(?:{_LIST})?"
+
+_IS_USUAL = "usual_path <> ''"
+_REQUEST = "pieces[2]"
+_WHOLE_NUMBER = Storage.of_type("BIGINT")
+
+
+def _start_pattern(prefix: str) -> str:
+    """Give a pattern for a line up to its request. Without a prefix, there may be an identity."""
+    return f"(?:(?:{prefix} )?(?:{_LIST})? - {_USER}|{_LIST} {_WORD} {_WORD}) {_TIME} "
 
 
 @dataclass(frozen=True)
-class AccessLog(Shape):
-    """Its first lines show which more columns it has. Each line is judged on its own."""
+class AccessLog(LogFormat):
+    """An access log, with those of the optional fields that its first lines have."""
 
     name = "access log"
 
+    # What the PREFIX is. A line is a bad row if it shows that this was judged wrongly.
     has_host: bool
+    starts_with_forwarded: bool
     has_agent: bool
-    has_forwarded: bool
-    has_more: bool
+    # How many quoted fields stand between the bytes and the referrer.
+    before_referrer: int
+    ends_with_forwarded: bool
+    # The most words that MORE has in a line, at both of its places together.
+    extra_words: int
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> Self | None:
-        """None unless the first of the lines, or half of them, start like those of such a log."""
-        starts = [re.match(f'({_WHO}) {_TIME} "', line[:2000]) for line in lines]
-        found = [start for start in starts if start]
-        is_cut_first = 2 * len(found) >= len(lines) and not re.fullmatch(
-            _HEADER, "".join(lines[:1])
-        )
-        if not found or not (starts[0] or is_cut_first):
+        """Tell the format from a file's first lines, or give None if they are of no access log."""
+        entries = _entries_among(lines)
+        if not entries:
             return None
-        rests = [start.string[start.end() :] for start in found]
+        prefixed = (re.match(f"({_LIST}) {_LIST} - {_USER} {_TIME}", line) for line in entries)
+        prefixes = [found[1] for found in prefixed if found]
+        # nginx logs an address as the host if a client asked for that, so one name is enough.
+        has_name = any(not re.fullmatch(_ADDRESS, prefix) for prefix in prefixes)
+        has_host = has_name and not any("," in prefix for prefix in prefixes)
 
-        def some_have(pattern: str) -> bool:
-            return any(re.match(pattern, rest) for rest in rests)
-
-        has_forwarded = some_have(f"{_PAST_AGENT} {_FORWARDED}")
-        third = f" {_QUOTED}" * has_forwarded
+        tails = [re.sub(r'.*?\] "[^"]*"? ?[^ ]* ?[^ ]*', "", line, count=1) for line in entries]
+        quoted = [re.findall(' "([^"]*)"', tail) for tail in tails]
+        before_referrer = max(range(4), key=lambda at: _count_referrers(quoted, at))
+        after_agent = [own[before_referrer + 2] for own in quoted if own[before_referrer + 2 :]]
+        has_forwarded = any(re.match(f"$|{_ADDRESS}(?:$|[,:])", field) for field in after_agent)
+        named = _named_fields_pattern(before_referrer, has_forwarded)
         return cls(
-            has_host=any(re.match(_HOST, start[1]) for start in found),
-            has_agent=some_have(f'{_PAST_BYTES} "'),
-            has_forwarded=has_forwarded,
-            has_more=some_have(f'{_PAST_BYTES} [^ "]|{_PAST_AGENT}{third} [^ ]'),
+            has_host=has_host,
+            starts_with_forwarded=bool(prefixes) and not has_host,
+            has_agent=any(re.search(named, tail) for tail in tails),
+            before_referrer=before_referrer,
+            ends_with_forwarded=has_forwarded,
+            extra_words=max(len(re.sub(named, r"\1", tail, count=1).split()) for tail in tails),
         )
 
     def prepared(self, lines: str) -> str:
-        """For a usual line, one match checks its start and finds its path. That halves the time."""
-        host = f"{_WORD} " * self.has_host
-        start = (
-            rf'^{host}{_WORD} - (?:-|\w{_WORD}) {_TIME} "[A-Z]+ (/[^ ?"\\]*)(?:\?[^ "\\]*)? '
-            rf'HTTP/\d\.\d" {_OUTCOME}' + (' "[^ ]' if self.has_agent else "$")
-        )
-        return f"SELECT *, {_found('text', start)} AS usual_path FROM (\n{lines}\n)"
+        """Add `line`, `usual_path` and `pieces`. DuckDB drops what a query does not need."""
+        recoded = "text"
+        for character, code in _CODES.items():
+            escaped = "\\" + character
+            recoded = f"replace({recoded}, {literal(escaped)}, {literal(code)})"
+        lines = f"SELECT *, if(contains(text, '\\'), {recoded}, text) AS line FROM (\n{lines}\n)"
+        usual_path = _captured("line", self._usual_start)
+        lines = f"SELECT *, {usual_path} AS usual_path FROM (\n{lines}\n)"
+        without_empty_user = r"""regexp_replace(line, '^([^"]*) "" \[', '\1 - [')"""
+        pieces = f"""string_split(if({_IS_USUAL}, line, {without_empty_user}), '"')"""
+        return f"SELECT *, {pieces} AS pieces FROM (\n{lines}\n)"
+
+    @property
+    def _usual_start(self) -> str:
+        """A pattern that both checks the start of a usual line and captures its path.
+
+        The next character always decides how it goes on, which lets RE2 use its fastest engine.
+        """
+        prefix = ""
+        if self.has_host:
+            prefix = f"{_WORD} "
+        elif self.starts_with_forwarded:
+            prefix = f"(?:[-0-9.]+(?:, ?{_WORD})*)? "
+        request = r'"[A-Z]+ (/[^ ?"]*)(?:\?[^ "]*)? HTTP/\d\.\d"'
+        who = rf"{prefix}{_LIST} - (?:-|\w{_WORD})?"
+        end = " [^ ]" if self.has_agent else '(?: [^" ]+)*$'
+        return f"^{who} {_TIME} {request} {_STATUS_AND_BYTES}{end}"
 
     @property
     def fits(self) -> str:
-        is_usual = "usual_path <> ''"
+        is_usual = _IS_USUAL
         if self.has_agent:
-            is_usual += """ AND text LIKE '%" "%"' AND text NOT LIKE '%] "%] "%'"""
-        is_one_line = f"NOT regexp_matches(text, {literal(_TWO_LINES)})"
-        is_whole = f"regexp_full_match(text, {literal(_LINE)})"
-        return case({is_usual: "true"}, f"{is_whole} AND {is_one_line}")
-
-    @property
-    def is_ignored(self) -> str:
-        return IS_BLANK
+            # The agent is not cut short, and no second line has run into this one.
+            is_whole = """(line LIKE '%" "%"' OR line LIKE '%" "%" %')"""
+            is_usual += f""" AND {is_whole} AND line NOT LIKE '%] "%] "%'"""
+        prefix = _ANY_PREFIX
+        if self.has_host:
+            prefix = _WORD
+        elif self.starts_with_forwarded:
+            prefix = f"(?:{_ADDRESS}|[-0-9.]+|{_WORD}, ?{_LIST})?"
+        # Quotes in MORE would pass for a referrer without its agent, in a log that has those.
+        more = ' [^"]*' if self.has_agent else ' [^"].*| '
+        end = f'(?:(?: [^"]+)? ".*" ".*"(?: .*)?|{more})?'
+        whole = f"{_start_pattern(prefix)}{_QUOTED} {_STATUS_AND_BYTES}{end}"
+        two_lines = f'{_TIME} ".*{_TIME} "'
+        is_one_line = f"NOT regexp_matches(line, {literal(two_lines)})"
+        return case(
+            {is_usual: "true"}, f"regexp_full_match(line, {literal(whole)}) AND {is_one_line}"
+        )
 
     @property
     def fields(self) -> list[LogField]:
-        without_host = f"regexp_replace({{0}}, {literal(f'^{_WORD} ')}, '')"
-        who = f"if(regexp_matches({{0}}, {literal(_HOST)}), {without_host}, {{0}})"
-        path = _of_request(rf"^[^ ]+ +({_CHARACTER}*?)(?:\?|{_END_OF_TARGET})")
-        query = rf'^(?:[^?"\\]|\\.)*\?({_CHARACTER}*?){_END_OF_TARGET}'
-        named = f" {_QUOTED}" * (2 + self.has_forwarded)
-
-        def of_start(name: str, text: str, pattern: str) -> LogField:
-            return _text(name, _BEFORE_TIME, _found(text, pattern))
-
-        def number(name: str, pattern: str) -> LogField:
-            digits = _found(_AFTER_TIME, f'^{_CHARACTER}*" {pattern}')
-            return LogField(name, f"TRY_CAST({digits} AS BIGINT)", storage=_WHOLE_NUMBER)
-
-        def of_end(name: str, pattern: str) -> LogField:
-            return _text(name, _found(_AFTER_TIME, pattern))
-
-        return [
-            of_start("client", who, f"^({_CLIENT})"),
-            of_start("user", who, f'^{_CLIENT} [^ ]+ (?:""|(.*))'),
-            LogField("time", f"substr(text, {_TIME_END} - 26, 26)"),
-            _text("method", _of_request("^([^ ]+)")),
-            _text("path", f"if(usual_path <> '', usual_path, {path})"),
-            _text("query", _of_request(query)),
-            _text("protocol", _of_request(f'^{_CHARACTER}* ({_PROTOCOL})"')),
-            number("status", r"(\d+)"),
-            number("bytes", r"[^ ]+ (\d+)"),
-            of_end("referrer", f'{_PAST_BYTES} "({_CHARACTER}*)"'),
-            of_end("agent", f'{_PAST_BYTES} {_QUOTED} "({_CHARACTER}*)"'),
-            *[of_start("host", "{0}", _HOST)] * self.has_host,
-            *[of_end("forwarded_for", f'{_PAST_AGENT} "({_CHARACTER}*)"')] * self.has_forwarded,
-            *[of_end("extra", f"{_PAST_BYTES}(?:{named})?(?: (.*))?")] * self.has_more,
+        # The time has a fixed width: 26 characters, and 4 of brackets and spaces.
+        who = "pieces[1][:-31]"
+        user = _captured(who, f"^(?:.*? - |.* )({_USER})$")
+        fields = [
+            _text_field("client", self._client(who)),
+            _text_field("user", f"if(contains(pieces[1], ' - - ['), NULL, {user})"),
+            LogField("time", "pieces[1][-28:-3]"),
+            *_request_fields(),
+            LogField("status", _number("split_part(pieces[3], ' ', 2)"), storage=_WHOLE_NUMBER),
+            # Apache writes a dash for a response of no bytes.
+            LogField(
+                "bytes",
+                f"""coalesce({_number("split_part(pieces[3], ' ', 3)")}, 0)""",
+                storage=_WHOLE_NUMBER,
+            ),
+            _text_field("referrer", self._quoted_field(0)),
+            _text_field("agent", self._quoted_field(1)),
         ]
+        if self.has_host:
+            host = _captured(who, f"^({_WORD}) {_LIST} - {_USER}$")
+            fields.append(_text_field("host", f"if({_IS_USUAL}, {_word(1)}, {host})"))
+        if self.ends_with_forwarded:
+            fields.append(_text_field("forwarded_for", self._quoted_field(2)))
+        if self.extra_words:
+            fields.append(self._extra_field())
+        return fields
+
+    def _client(self, who: str) -> str:
+        """Give SQL for the first address in `who`, the text before the time."""
+        host = _WORD if self.has_host else _HOST
+        skipped = f"^(?:{host} | )?(?:{_NO_ADDRESS}(?:, ?| ))*"
+        pattern = f"{skipped}({_LIST}(?: {_LIST})? - {_USER})$"
+        addresses = rf"regexp_replace({who}, {literal(pattern)}, '\1')"
+        word = _word(2 if self.has_host else 1)
+        # Comparing is far cheaper than matching. A dash sorts before the digits.
+        starts_with_digit = f"{_IS_USUAL} AND {word} BETWEEN '0' AND ':'"
+        first = f"if({starts_with_digit}, {word}, split_part({addresses}, ' ', 1))"
+        return f"split_part({first}, ',', 1)"
+
+    def _quoted_field(self, offset: int) -> str:
+        """Give SQL for the referrer, or for the quoted field that is so many after it."""
+        referrer = 4 + 2 * self.before_referrer
+        # A quote after anything but a space is part of MORE, as in time="0.1".
+        is_there = f"ends_with(pieces[3], ' ') AND pieces[{referrer + 1}] = ' '"
+        if offset > 1:
+            is_there += f" AND pieces[{referrer + 2 * offset - 1}] = ' '"
+        return f"if({is_there}, pieces[{referrer + 2 * offset}], NULL)"
+
+    def _extra_field(self) -> LogField:
+        """Give the field for all that follows the bytes and has no column of its own."""
+        after_bytes = r"""regexp_replace(line, '^.*?\] "[^"]*" [^ ]+ [^ ]+', '')"""
+        named = _named_fields_pattern(self.before_referrer, self.ends_with_forwarded)
+        # RE2 is much faster if it need not capture.
+        kept = r"\1" if self.before_referrer else ""
+        extra = f"trim(regexp_replace({after_bytes}, {literal(named)}, '{kept}'))"
+        if self.extra_words > 1:
+            return LogField("extra", extra, _unescaped, JOINED_VALUES)
+        # A single value can be summed. If a later line has two numbers after all, a second
+        # space keeps them from being read as one with grouped thousands.
+        apart = rf"regexp_replace({extra}, '^(\d+) (\d)', '\1  \2')"
+        return LogField("extra", apart, _unescaped, TEXT)
 
 
-def _found(text: str, pattern: str) -> str:
+def _entries_among(lines: Sequence[str]) -> list[str]:
+    """Pick the lines that start as an access log's do, if they show that the file is one."""
+    start = re.compile(_start_pattern(_ANY_PREFIX) + '"')
+    recoded = [_with_codes(line[:20_000]) for line in lines]
+    entries = [line for line in recoded if start.match(line[:2000])]
+    if not entries or entries[0] == recoded[0]:
+        return entries
+    # The first line may be cut short. But a table with such lines in a column has a header there.
+    has_header = re.fullmatch(r"[\w ]+(?:[,;\t|][\w ]+)+", lines[0])
+    return entries if 2 * len(entries) >= len(lines) and not has_header else []
+
+
+def _with_codes(line: str) -> str:
+    """Spell Apache's escapes as nginx's."""
+    for character, code in _CODES.items():
+        line = line.replace("\\" + character, code)
+    return line
+
+
+def _count_referrers(quoted_fields: Sequence[Sequence[str]], position: int) -> int:
+    """Count the lines that have a URL or nothing at this position, and then a product/version."""
+    return sum(
+        bool(re.match(r"-?$|[\w-]+://", referrer) and re.match(r"[A-Za-z][\w .-]*/\d", agent))
+        for referrer, agent in (
+            own[position : position + 2] for own in quoted_fields if own[position + 1 :]
+        )
+    )
+
+
+def _named_fields_pattern(before_referrer: int, has_forwarded: bool) -> str:
+    """Give a pattern for the quoted fields that have columns. It captures any before them."""
+    pattern = f"((?: {_QUOTED}){{{before_referrer}}}) {_QUOTED} {_QUOTED}"
+    return f"{pattern}(?: {_QUOTED})?" if has_forwarded else pattern
+
+
+def _request_fields() -> list[LogField]:
+    """Give the parts of the request, as in GET /path?query HTTP/1.1."""
+
+    def part(request: str, usual: str, pattern: str) -> str:
+        # A scanner's bytes, or the dash of a client that sent nothing, have no parts.
+        well_formed = f"^[A-Za-z][-_A-Za-z]* +(?:/|.+ {_PROTOCOL}$)"
+        is_request = f"regexp_matches({request}, {literal(well_formed)})"
+        return case({_IS_USUAL: usual, is_request: _captured(request, pattern)})
+
+    end_of_target = f"(?: +{_PROTOCOL})?$"
+    # Without `pieces`, a question about paths alone need not split the usual lines.
+    own_request = _captured("line", r'^.*?\] "([^"]*)')
+    query = f"split_part({_REQUEST}[strpos({_REQUEST}, '?') + 1:], ' ', 1)"
+    parts = {
+        "method": part(_REQUEST, f"split_part({_REQUEST}, ' ', 1)", "^([^ ]+)"),
+        "path": part(own_request, "usual_path", rf"^[^ ]+ +(.*?)(?:\?|{end_of_target})"),
+        "query": part(
+            _REQUEST,
+            f"if(contains({_REQUEST}, '?'), {query}, NULL)",
+            rf"^[^?]*\?(.*?){end_of_target}",
+        ),
+        "protocol": part(_REQUEST, f"{_REQUEST}[-8:]", f" ({_PROTOCOL})$"),
+    }
+    return [_text_field(name, sql) for name, sql in parts.items()]
+
+
+def _word(number: int) -> str:
+    return f"split_part(pieces[1], ' ', {number})"
+
+
+def _number(digits: str) -> str:
+    return f"TRY_CAST({digits} AS BIGINT)"
+
+
+def _captured(text: str, pattern: str) -> str:
+    """Give SQL for the pattern's first group, which is '' if it does not match."""
     return f"regexp_extract({text}, {literal(pattern)}, 1)"
 
 
-def _of_request(pattern: str) -> str:
-    """A scanner's bytes, or the dash of a client that sent nothing, have no such part."""
-    is_request = f"regexp_matches({_AFTER_TIME}, {literal(_REQUEST)})"
-    return case({is_request: _found(_AFTER_TIME, pattern)})
+def _text_field(name: str, sql: str) -> LogField:
+    return LogField(name, sql, _unescaped, TEXT)
 
 
-def _text(name: str, sql: str, last_step: str = "{0}") -> LogField:
-    """Apache escapes with a backslash and nginx by a code. Other codes, for odd bytes, stay."""
-    for escaped, plain in ((r"\\", r"\x5C"), (r"\"", '"'), (r"\x22", '"'), (r"\x5C", "\\")):
-        last_step = f"replace({last_step}, {literal(escaped)}, {literal(plain)})"
-    return LogField(name, sql, f"nullif(nullif({last_step}, '-'), '')", _TEXT)
+def _unescaped(cell: str) -> str:
+    """Give SQL for a field's own text, or NULL for a dash. Codes for other bytes stay."""
+    plain = cell
+    for character, code in reversed(_CODES.items()):
+        plain = f"replace({plain}, {literal(code)}, {literal(character)})"
+    return case({f"{cell} IN ('-', '')": "NULL", f"contains({cell}, '\\')": plain}, cell)

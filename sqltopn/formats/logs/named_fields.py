@@ -1,79 +1,106 @@
-"""Logs that name their fields in a comment: the W3C format of IIS and CloudFront, and Zeek's."""
+"""Logs that name their fields in a comment: the W3C format of IIS and CloudFront, and Zeek's.
+
+Such a comment is a directive, and the names of one #Fields directive are a layout.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Self
 
-from sqltopn.formats.logs.shape import IS_BLANK, LogField, Shape
+from sqltopn.formats.logs.base import IS_BLANK, JOINED_VALUES, TEXT, LogField, LogFormat
 from sqltopn.model.schema import tidy_names
 from sqltopn.runtime.sql import case, literal
+from sqltopn.values.stored import Storage
 
-_DIRECTIVE = "#(?:Fields:|fields[:\t ])"
-_ANY_DIRECTIVE = re.compile(f"{_DIRECTIVE}([^\r\n]*)".encode())
-_LINE_STARTS = b"\n", b"\r", "\ufeff".encode()
+_FIELDS = "#(?:Fields:|fields[:\t ])"
+_DIRECTIVE = re.compile(f"(?:{_FIELDS}|#types\t)[^\r\n]*".encode())
+_BEFORE_A_LINE = b"\n", b"\r", "\ufeff".encode()
 
-Names = tuple[str, ...]
+Layout = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class NamedFields(Shape):
-    """`layouts` has the names of each different #Fields line.
+class NamedFieldsLog(LogFormat):
+    """A log with the columns that its #Fields directives name.
 
-    With several, the lines are read from a copy in which each starts with its layout's number.
+    If it has several layouts, it is read from a copy in which each line starts with the number of
+    its layout. SQL could not tell that from the line alone.
     """
 
     name = "#Fields log"
 
     separator: str
-    layouts: tuple[Names, ...]
-    # What Zeek writes for an empty list. Only it has no quotes around fields.
-    empty: str = ""
+    layouts: tuple[Layout, ...]
+    # Zeek's fields have no quotes, and are separated by nothing but the separator.
+    is_zeek: bool
+    # The names of fields, in lower case, with the types that Zeek's #types gives them.
+    types: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> Self | None:
-        """None unless the comments at the top name the fields."""
-        count = next((at for at, line in enumerate(lines) if line[0] != "#"), len(lines))
-        first_row = "".join(lines[count : count + 1])
-        if not (
-            found := next(filter(None, (re.match(_DIRECTIVE, n) for n in lines[:count])), None)
-        ):
+        """Tell the format from a file's first lines, or give None if no comment names fields."""
+        comments = list(takewhile(lambda line: line.startswith("#"), lines))
+        rows = lines[len(comments) :]
+        directive = next((line for line in comments if re.match(_FIELDS, line)), "")
+        names = _names_in(directive)
+        # If the first row repeats the names, this is a remark above a table's usual header.
+        if not names or (rows and names == _names_in(rows[0])):
             return None
-        names = _names_in(found.string[found.end() :])
-        if not names or names == _names_in(first_row):  # It is a remark above a usual header.
-            return None
-        separator = "," if "," in found.string else " "
-        if "\t" in found.string or any("\t" in line for line in lines[count:]):
+        separator = "," if "," in directive else " "
+        if any("\t" in line for line in [directive, *rows]):
             separator = "\t"
-        return cls(separator, (names,), "(empty)" * found[0].islower())
+        return cls(separator, (names,), is_zeek=directive.startswith("#fields"))
 
-    def with_layouts_in(self, blocks: Iterable[bytes]) -> Self:
-        """The blocks are of whole lines."""
-        found = (names for block in blocks for _, names in _directives(block))
-        return replace(self, layouts=tuple(dict.fromkeys([*self.layouts, *found])))
+    def with_directives_in(self, blocks: Iterable[bytes]) -> Self:
+        """Add the layouts and types that these blocks of whole lines declare."""
+        layouts, types = list(self.layouts), set[tuple[str, str]]()
+        for block in blocks:
+            for _, directive in _directives(block):
+                if directive.startswith("#types"):
+                    names = map(str.lower, layouts[-1])
+                    types.update(zip(names, directive.split("\t")[1:], strict=False))
+                elif layout := _names_in(directive):
+                    layouts.append(layout)
+        return replace(self, layouts=tuple(dict.fromkeys(layouts)), types=tuple(sorted(types)))
 
     def numbered(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """The lines for that copy. Each block ends in LF."""
-        number = b"0 "
+        """Put the number of its layout, and a space, before each line of the blocks."""
+        number = 0
         for block in blocks:
             start = 0
-            for at, names in [*_directives(block), (len(block), ())]:
-                end = block.rfind(b"\n", 0, at) + 1
-                yield (number + block[start:end].replace(b"\n", b"\n" + number))[: -len(number)]
-                start, number = end, b"%d " % self.layouts.index(names) if names else number
+            for offset, directive in _directives(block):
+                if (layout := _names_in(directive)) in self.layouts:
+                    end = block.rfind(b"\n", 0, offset) + 1
+                    yield _with_number(block[start:end], number)
+                    start, number = end, self.layouts.index(layout)
+            yield _with_number(block[start:], number)
 
     def prepared(self, lines: str) -> str:
+        """Add `split`, the list of a line's fields, and its `layout` if there are several."""
         if len(self.layouts) > 1:
             own = "layout: split_part(text, ' ', 1), text: substr(text, strpos(text, ' ') + 1)"
             lines = f"SELECT * EXCLUDE (text), {own} FROM (\n{lines}\n)"
-        return f"SELECT *, {self._split} AS split FROM (\n{lines}\n)"
+        lines = f"SELECT *, {self._split_at_separator} AS split FROM (\n{lines}\n)"
+        if self.is_zeek or self.separator == ",":
+            return lines
+        # The W3C lets any white space separate fields. The file's own separator is tried first,
+        # since that is quicker, and since fields between tabs may have spaces in practice.
+        is_split = f"len(split) = {self._width}"
+        if self.separator == " ":
+            is_split += " AND NOT contains(text, chr(9))"
+        words = "list_filter(string_split(replace(text, chr(9), ' '), ' '), lambda w: w <> '')"
+        quoted_words = r"""regexp_extract_all(text || ' ', '("(?:[^"]|"")*"|\S+)\s', 1)"""
+        split = case({is_split: "split", """contains(text, '"')""": quoted_words}, words)
+        return f"SELECT * REPLACE ({split} AS split) FROM (\n{lines}\n)"
 
     @property
-    def _split(self) -> str:
+    def _split_at_separator(self) -> str:
         mark = self.separator
         text = "if(ends_with(text, ' '), rtrim(text), text)" if mark == " " else "text"
         plain = f"string_split({text}, {literal(mark)})"
-        if self.empty:
+        if self.is_zeek:
             return plain
         # With a separator after the line, each field has one. Quotes count only around a field.
         pattern = literal(f'("(?:[^"]|"")*"|[^{mark}]*){mark}')
@@ -81,15 +108,19 @@ class NamedFields(Shape):
         return f"""if(contains(text, '"'), {quoted}, {plain})"""
 
     def _by_layout(self, values: Sequence[str]) -> str:
+        """Give SQL that chooses, of one value for each layout, that of the line's."""
         branches = {f"layout = '{number}'": value for number, value in enumerate(values)}
         return case(branches) if len(values) > 1 else values[0]
 
     @property
+    def _width(self) -> str:
+        return self._by_layout([str(len(layout)) for layout in self.layouts])
+
+    @property
     def fits(self) -> str:
-        width = self._by_layout([str(len(names)) for names in self.layouts])
-        # Comparing is far cheaper than matching.
+        # Comparing is far cheaper than matching. Blank lines and comments sort before the $.
         is_row = f"(text >= '$' AND text < '~') OR NOT ({self.is_ignored})"
-        return f"len(split) = {width} AND ({is_row})"
+        return f"len(split) = {self._width} AND ({is_row})"
 
     @property
     def is_ignored(self) -> str:
@@ -97,31 +128,55 @@ class NamedFields(Shape):
 
     @property
     def fields(self) -> list[LogField]:
-        unquoted = """replace({0}[2:-2], '""', '"')"""
-        text = "{0}" if self.empty else f"""if({{0}} LIKE '"%"', {unquoted}, {{0}})"""
-        last_step = f"if({text} IN ('', '-', {literal(self.empty)}), NULL, {text})"
-        positions = [{n.lower(): at for at, n in enumerate(names, 1)} for names in self.layouts]
-        spellings = {n.lower(): n for names in self.layouts for n in names}
-
-        def cell(name: str) -> str:
-            return self._by_layout(
-                [f"split[{p[name]}]" if name in p else "NULL" for p in positions]
+        """The fields of all layouts. Names that differ only in case are one field."""
+        positions = [
+            {name.lower(): at for at, name in enumerate(layout, 1)} for layout in self.layouts
+        ]
+        spellings = {name.lower(): name for layout in self.layouts for name in layout}
+        fields = []
+        for name, spelling in spellings.items():
+            cells = [f"split[{own[name]}]" if name in own else "NULL" for own in positions]
+            fields.append(
+                LogField(spelling, self._by_layout(cells), self._text_of, self._storage_of(name))
             )
+        return fields
 
-        return [LogField(spelling, cell(name), last_step) for name, spelling in spellings.items()]
+    def _text_of(self, cell: str) -> str:
+        """Give SQL for a field without its quotes, or NULL if it is marked as missing."""
+        if self.is_zeek:
+            return f"if({cell} IN ('', '-', '(empty)'), NULL, {cell})"
+        unquoted = f"""replace({cell}[2:-2], '""', '"')"""
+        is_missing = f"""{cell} IN ('', '-', '""', '"-"')"""
+        return case({is_missing: "NULL", f"""{cell} LIKE '"%"'""": unquoted}, cell)
+
+    def _storage_of(self, name: str) -> Storage:
+        """Keep Zeek's lists and strings as text, however much they look like numbers."""
+        types = [zeek_type for field, zeek_type in self.types if field == name]
+        if any(zeek_type.startswith(("set", "vector", "table")) for zeek_type in types):
+            return JOINED_VALUES
+        return TEXT if "string" in types else Storage()
 
     def complaint(self) -> str:
         return "the line does not have the fields that #Fields names"
 
 
-def _names_in(text: str) -> Names:
-    names = re.split("\t" if "\t" in text.strip() else r", *| +", text.strip())
+def _names_in(line: str) -> Layout:
+    """Split a #Fields directive, or a header, into its names."""
+    text = re.sub(f"^{_FIELDS}", "", line).strip()
+    has_only_tabs = "\t" in text and not line.startswith("#Fields")
+    names = re.split("\t" if has_only_tabs else r",\s*|\s+", text)
     return tidy_names(names) if any(names) else ()
 
 
-def _directives(block: bytes) -> Iterator[tuple[int, Names]]:
-    """Where each #Fields line is, and its names."""
-    for found in _ANY_DIRECTIVE.finditer(block) if b"#" in block else ():
-        starts_a_line = not found.start() or block.endswith(_LINE_STARTS, 0, found.start())
-        if starts_a_line and (names := _names_in(found[1].decode(errors="replace"))):
-            yield found.start(), names
+def _directives(block: bytes) -> Iterator[tuple[int, str]]:
+    """Find the offset and the text of each #Fields or #types line."""
+    if b"#" in block:  # This search is far quicker than that for the pattern.
+        for found in _DIRECTIVE.finditer(block):
+            if found.start() == 0 or block.endswith(_BEFORE_A_LINE, 0, found.start()):
+                yield found.start(), found[0].decode(errors="replace")
+
+
+def _with_number(lines: bytes, number: int) -> bytes:
+    """Put the number before each of the lines, which all end in LF."""
+    prefix = b"%d " % number
+    return (prefix + lines.replace(b"\n", b"\n" + prefix)).removesuffix(prefix)

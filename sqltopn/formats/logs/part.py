@@ -1,6 +1,6 @@
-"""A log as a format. DuckDB judges which lines fit, and Python only finds their numbers."""
+"""Read a log of any format. DuckDB judges which lines fit; Python only finds their numbers."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -19,9 +19,9 @@ from sqltopn.formats.base import (
 from sqltopn.formats.faults import Damage, Fault, FaultLog
 from sqltopn.formats.lines import Lines, whole_lines
 from sqltopn.formats.logs.access import AccessLog
-from sqltopn.formats.logs.named_fields import NamedFields
-from sqltopn.formats.logs.pattern import Pattern
-from sqltopn.formats.logs.shape import Shape
+from sqltopn.formats.logs.base import LogFormat
+from sqltopn.formats.logs.named_fields import NamedFieldsLog
+from sqltopn.formats.logs.pattern import PatternLog
 from sqltopn.formats.span import BOM, Span
 from sqltopn.formats.text_file import TextFile
 from sqltopn.model.account import Skip
@@ -33,64 +33,80 @@ from sqltopn.stores.base import File
 from sqltopn.stores.held import taken_out
 from sqltopn.values.trouble import Cause, fail
 
-_OPENING, _TELLING_LINES = 2**16, 40
+# So much of a file's start shows its format.
+_FIRST_CHARACTERS, _FIRST_LINES = 2**16, 40
 _OTHER_LOGS = "For a log of another format, see --pattern; for a table, give its --delimiter."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Log(Lines):
-    """A mended part still has the lines that do not fit, and its scan passes over them."""
+    """Whole lines of a log.
 
-    shape: Shape
+    A scan fails on a bad row until the part is mended. Mending lists those lines but copies
+    nothing: from then on the scan passes over them.
+    """
+
+    log_format: LogFormat
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
-        shape = None if file.pick else _shape_of(engine, file, expected.options)
-        if not shape or (expected.schema.columns and not isinstance(shape, Pattern)):
+        log_format = None if file.pick else _log_format_of(engine, file, expected.options)
+        # A kind with columns of its own, such as `orders`, is a log only on request.
+        if not log_format or (expected.schema.columns and not isinstance(log_format, PatternLog)):
             return None
-        part, notices = cls.of_file(file, expected, shape=shape), list[str]()
-        if isinstance(shape, NamedFields):
-            text, newline = part.text, part.newline
-
-            def blocks() -> Iterator[bytes]:
-                return whole_lines(text.utf8_chunks(), newline, lambda _: file.name)
-
-            shape = shape.with_layouts_in(blocks())
-            if len(shape.layouts) > 1:
-                copy = taken_out(engine, file, shape.numbered(blocks()))
-                as_copied = replace(expected.options, encoding="utf-8")
-                part = cls.of_file(copy, expected._replace(options=as_copied), shape=shape)
-                notices.append(f"{file.name}: its #Fields change; those a row lacks are missing")
-        fields = shape.fields
+        part = cls.of_file(file, expected, log_format=log_format)
+        if isinstance(log_format, NamedFieldsLog):
+            part = part._with_all_layouts(engine, log_format, expected)
+        fields = part.log_format.fields
         return with_table(
             part,
-            format=shape.name,
+            format=log_format.name,
             columns=named_columns(file, [field.name for field in fields], expected),
             storage=tuple(field.storage for field in fields),
-            notices=tuple(notices),
+            fixed_mark=log_format.decimal_mark,
         )
+
+    def _with_all_layouts(
+        self, engine: Engine, log_format: NamedFieldsLog, expected: Expectation
+    ) -> Self:
+        """Search the whole file for #Fields lines. If they differ, read a numbered copy instead."""
+
+        def blocks() -> Iterator[bytes]:
+            return whole_lines(self.text.utf8_chunks(), self.newline, lambda _: self.file.name)
+
+        log_format = log_format.with_directives_in(blocks())
+        if len(log_format.layouts) == 1:
+            return replace(self, log_format=log_format)
+        copy = taken_out(engine, self.file, log_format.numbered(blocks()))
+        as_copied = expected._replace(options=replace(expected.options, encoding="utf-8"))
+        notice = f"{self.file.name}: its #Fields change; those a row lacks are missing"
+        return with_table(self.of_file(copy, as_copied, log_format=log_format), notices=(notice,))
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
-        shape = parts[0].shape
-        fields = {cell_name(at): field for at, field in enumerate(shape.fields)}
+        log_format = parts[0].log_format
+        fields = {cell_name(at): field for at, field in enumerate(log_format.fields)}
         rows = render(
             "read/log",
             cells=",\n    ".join(f"{field.sql} AS {name}" for name, field in fields.items()),
-            lines=shape.prepared(parts[0].select_lines(paths)),
-            fits=shape.fits,
-            is_ignored="true" if parts[0].original else shape.is_ignored,
+            lines=log_format.prepared(parts[0].select_lines(paths)),
+            fits=log_format.fits,
+            is_ignored="true" if parts[0].original else log_format.is_ignored,
             refuse=fail(Cause.MALFORMED_LINE),
         )
-        return Cells(rows, {n: f.last_step.format(n) for n, f in fields.items() if f.last_step})
+        steps = {name: field.last_step(name) for name, field in fields.items() if field.last_step}
+        return Cells(rows, steps)
 
     @property
     def scan_key(self) -> Hashable:
-        return super().scan_key, self.shape, bool(self.original)
+        return super().scan_key, self.log_format, bool(self.original)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        """A scan cannot count what it leaves out, so for a pattern that takes one of its own."""
-        if not isinstance(self.shape, Pattern):
+        """Check the bytes, and count the lines that --pattern does not match.
+
+        The question's scan cannot count what it leaves out, so that takes a scan of its own.
+        """
+        if not isinstance(self.log_format, PatternLog):
             return super().survey(engine, log)
         part = self.mend(engine, log)
         with part._unfit_lines(engine) as lines:
@@ -100,41 +116,46 @@ class Log(Lines):
         return part
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
+        """Log the bad rows. The lines are copied only if DuckDB would misread their bytes."""
         part = replace(self, original=self)
         if self.is_misread(engine) or not self.is_utf8():
             part = super().well_formed(engine, log)
-        if not log.is_sample and not isinstance(self.shape, Pattern):
-            fault, locate = Fault(Damage.ROW, self.shape.complaint(), _OTHER_LOGS), None
-            with part._unfit_lines(engine, f"NOT ({self.shape.is_ignored})") as lines:
+        if not log.is_sample and not isinstance(self.log_format, PatternLog):
+            fault = Fault(Damage.ROW, self.log_format.complaint(), _OTHER_LOGS)
+            place_of_line = Lines.locator(part, engine)
+            with part._unfit_lines(engine, f"NOT ({self.log_format.is_ignored})") as lines:
                 for number, text in lines.stream():
-                    locate = locate or Lines.locator(part, engine)
-                    log.add(fault, *locate(number, text))
+                    log.add(fault, *place_of_line(number, text))
         return part
 
     @contextmanager
     def _unfit_lines(self, engine: Engine, wanted: str = "true") -> Iterator[Relation]:
-        """The number in the part, and the text, of each."""
+        """Find the lines that are no rows and meet a condition: each `number` and `text`."""
         with Engine(parent=engine) as helper, self.open() as path:
             numbered = (
                 f"SELECT row_number() OVER () AS number, * FROM ({self.select_lines([path])})"
             )
-            lines = self.shape.prepared(numbered)
-            sql = render("read/log_unfit", lines=lines, fits=self.shape.fits, wanted=wanted)
+            lines = self.log_format.prepared(numbered)
+            sql = render("read/log_unfit", lines=lines, fits=self.log_format.fits, wanted=wanted)
             yield Relation(helper, sql)
 
     def locator(self, engine: Engine) -> Locator:
+        """Place rows by counting the lines that fit. That takes a scan, so it waits for a call."""
+
         @cache
-        def locator() -> Locator:
+        def row_picker() -> Callable[[int], tuple[int, str]]:
             with self._unfit_lines(engine) as lines:
                 unfit = {number for (number,) in lines.select("number").stream()}
             rows = (line for at, line in enumerate(self.lines(), 1) if at not in unfit)
-            pick = by_rising_number(rows)
-            return lambda row, _: pick(row)
+            return by_rising_number(rows)
 
-        return lambda row, cells: locator()(row, cells)
+        return lambda row, _: row_picker()(row)
 
     def in_place(self) -> Self | None:
-        """DuckDB itself drops a BOM, and takes gzip. A log that grows is read as it is by then."""
+        """Point at the user's own file, for SQL that plain DuckDB runs later.
+
+        DuckDB itself drops a BOM and takes gzip. A log that grows is read as it is by then.
+        """
         file, text = self.file.outermost, self.text
         is_own = not self.file.temporary and text.start == TextFile.of(file).start
         is_plain = text.is_utf8 and text.compression in (None, "gzip") and not self.is_quoted
@@ -143,14 +164,15 @@ class Log(Lines):
         return None
 
 
-def _shape_of(engine: Engine, file: File, options: ReadOptions) -> Shape | None:
+def _log_format_of(engine: Engine, file: File, options: ReadOptions) -> LogFormat | None:
+    """Tell a log's format from its first lines. Options that describe a table rule out any."""
     if options.pattern is not None:
-        return Pattern.checked(engine, options.pattern)
+        return PatternLog.checked(engine, options.pattern)
     if options.delimiter or options.header is not None:
         return None
     with TextFile.of(file, options.encoding)._replace(errors="replace").open() as stream:
         for _ in islice(stream, options.skip_lines):
             pass
-        start = stream.read(_OPENING).removeprefix("\ufeff").replace("\r", "\n")
-    lines = list(islice(filter(str.strip, start.split("\n")), _TELLING_LINES))
-    return NamedFields.of(lines) or AccessLog.of(lines)
+        start = stream.read(_FIRST_CHARACTERS).removeprefix("\ufeff").replace("\r", "\n")
+    lines = list(islice(filter(str.strip, start.split("\n")), _FIRST_LINES))
+    return NamedFieldsLog.of(lines) or AccessLog.of(lines)

@@ -5,13 +5,16 @@ host, and mistake a whole file for a range of it.
 """
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import unquote_to_bytes
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import fsspec.config
+from aiohttp.helpers import netrc_from_env
 from fsspec.asyn import sync
 from fsspec.implementations.http import get_client
 from yarl import URL
@@ -22,9 +25,14 @@ from sqltopn.stores.remote.server import Server, Status
 from sqltopn.stores.remote.url import Url
 
 _MOST_REDIRECTS = 10
+# 203 is a 200 that a proxy has passed on.
+_WHOLE_FILE = (200, 203)
 _REDIRECTS = (301, 302, 303, 307, 308)
 # How servers refuse a Range header. In an empty file, any range is past the end and gets 416.
 _RANGE_REFUSALS = (400, 416, 501)
+# We ask for no content coding, but a file may be stored in one. We undo deflate, and gzip and zstd
+# show in the file's first bytes. Object stores also put labels here that are no compression.
+UNREAD_CODINGS = ("br", "compress", "x-compress")
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=15, sock_read=60)
 # The user's settings that say how to connect. Any other may hold a credential.
 _CONNECTION_SETTINGS = ("ssl", "proxy", "proxy_auth", "proxy_headers", "timeout")
@@ -37,10 +45,11 @@ class Response:
 
     def __init__(self, loop: Any, response: aiohttp.ClientResponse, asked: URL) -> None:
         self._loop, self._content, headers = loop, response.content, response.headers
-        self.is_whole = response.status == 200
+        self.is_whole = response.status in _WHOLE_FILE
         # Whether a redirect has led to a file of another name.
         self.is_renamed = response.url.name != asked.name
-        self.content_type, self.encoding = response.content_type, headers.get("Content-Encoding")
+        self.content_type = response.content_type
+        self.encoding = headers.get("Content-Encoding", "").strip().lower()
         self.size = response.content_length if self.is_whole else None
         self._sent = range(0)
         sent = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", headers.get("Content-Range", ""))
@@ -52,8 +61,13 @@ class Response:
 
     @property
     def status(self) -> Status | None:
-        """Ranges fit together only if we can tell that they are of one version of the file."""
-        return Status(self.size, self._version, self.stamp) if self.size and self.stamp else None
+        """The file's size and version, or None if it cannot be read by range.
+
+        Ranges fit together only if we can tell that they are of one version of the file.
+        """
+        if not self.size or not self.stamp or self.encoding in ("deflate", *UNREAD_CODINGS):
+            return None
+        return Status(self.size, self._version, self.stamp)
 
     def chunks(self) -> Iterator[bytes]:
         return iter(lambda: sync(self._loop, self._content.readany), b"")
@@ -75,13 +89,11 @@ def get(url: Url, wanted: range | None = None) -> Iterator[Response]:
     """Each request starts at the user's URL, since the target of a redirect may soon expire."""
     first = target = _encoded(url.secret)
     for _ in range(_MOST_REDIRECTS + 1):
-        is_home = _origin(target) == _origin(first)
-        if is_home and target.user is None:
-            target = target.with_user(first.user).with_password(first.password)
-        system, options = _with_credentials(url) if is_home else _without_credentials(url, target)
-        response = sync(system.loop, _send, system, target, wanted, options)
+        system, options = _session_for(url, target)
+        response = sync(system.loop, _send, system, target.with_user(None), wanted, options)
         try:
-            if response.status in (200, 206) or (wanted and response.status in _RANGE_REFUSALS):
+            is_answer = response.status in (*_WHOLE_FILE, 206)
+            if is_answer or (wanted and response.status in _RANGE_REFUSALS):
                 yield Response(system.loop, response, first)
                 return
             if response.status not in _REDIRECTS or "Location" not in response.headers:
@@ -116,24 +128,49 @@ def _redirected(url: Url, source: URL, location: str) -> URL:
     raise InputError(f"{url.shown}: the server redirects {problem}")
 
 
-def _with_credentials(url: Url) -> tuple[Any, dict[str, Any]]:
-    """A file system, and the options for its requests."""
-    settings = fsspec.config.conf.get("http", {}) | fsspec.config.conf.get("https", {})
-    # As curl does, heed .netrc and the variables for proxies.
-    client = {"trust_env": True} | settings.get("client_kwargs", {})
-    system = Server(url).system(client_kwargs=client)
-    return system, system.kwargs
+def _session_for(url: Url, target: URL) -> tuple[Any, dict[str, Any]]:
+    """Choose the file system whose session asks the target, and the options for that request.
+
+    Only the origin of the user's URL gets their login, headers and cookies. As curl does, this
+    heeds .netrc and the variables for proxies. aiohttp could, but has one switch for both.
+    """
+    configured = fsspec.config.conf.get("http", {}) | fsspec.config.conf.get("https", {})
+    client = configured.get("client_kwargs", {})
+    heeds_environment = client.get("trust_env", True)
+    system = Server(url).system(client_kwargs=client | {"trust_env": False})
+    options, settings = dict(system.kwargs), client | system.kwargs
+    login, home = _login_in(target), _encoded(url.secret)
+    if _origin(target) == _origin(home):
+        login = login or _login_in(home)
+        has_own = "auth" in settings or "authorization" in map(
+            str.lower, settings.get("headers", ())
+        )
+        if heeds_environment and not login and not has_own:
+            login = _login_in_netrc(target)
+    else:
+        system = Server(url).system(client_kwargs={}, get_client=get_client)
+        options = {name: settings[name] for name in _CONNECTION_SETTINGS if name in settings}
+    if login:  # aiohttp would send it in Latin-1, where servers and curl use UTF-8.
+        basic = {"Authorization": f"Basic {b64encode(login).decode()}"}
+        options["headers"] = options.get("headers", {}) | basic
+    if heeds_environment and "proxy" not in settings and not proxy_bypass(target.host or ""):
+        options["proxy"] = getproxies().get(target.scheme)
+    return system, options
 
 
-def _without_credentials(url: Url, target: URL) -> tuple[Any, dict[str, Any]]:
-    """A session of its own, without the user's headers, cookies and .netrc."""
-    home, options = _with_credentials(url)
-    settings = home.client_kwargs | options
-    options = {name: settings[name] for name in _CONNECTION_SETTINGS if name in settings}
-    # aiohttp has one switch for .netrc and for proxies, so the proxy is looked up here.
-    if settings["trust_env"] and not proxy_bypass(target.host or ""):
-        options.setdefault("proxy", getproxies().get(target.scheme))
-    return Server(url).system(client_kwargs={}, get_client=get_client), options
+def _login_in(url: URL) -> bytes:
+    """Give the URL's USER:PASSWORD, or nothing if it has neither."""
+    login = f"{url.raw_user or ''}:{url.raw_password or ''}"
+    return b"" if login == ":" else unquote_to_bytes(login)
+
+
+def _login_in_netrc(url: URL) -> bytes:
+    """Give the USER:PASSWORD that .netrc has for the URL's host, or nothing."""
+    netrc = netrc_from_env()
+    if not netrc or not (entry := netrc.authenticators(url.host or "")):
+        return b""
+    user, account, password = entry
+    return f"{user or account}:{password}".encode()
 
 
 async def _send(system: Any, target: URL, wanted: range | None, options: dict[str, Any]) -> Any:

@@ -17,7 +17,7 @@ from sqltopn.stores.base import File, changed
 from sqltopn.stores.disk import scratch_file
 from sqltopn.stores.held import Held
 from sqltopn.stores.remote.failures import CutShort, persistently
-from sqltopn.stores.remote.http import Response, get
+from sqltopn.stores.remote.http import UNREAD_CODINGS, Response, get
 from sqltopn.stores.remote.server import Server, Status
 from sqltopn.stores.remote.store import END, START, Remote
 from sqltopn.stores.remote.tree import Found
@@ -178,14 +178,26 @@ def _save(
     engine: Engine | None, url: Url, response: Response, file: IO[bytes], known: Status | None
 ) -> None:
     """Write the whole file. What is `known` of it shows a cut in a response without a length."""
+    if response.encoding in UNREAD_CODINGS:
+        raise InputError(
+            f"{url.shown}: the server sends it in the content coding {response.encoding}, which "
+            "cannot be read.\nPipe it in from curl -L --compressed URL"
+        )
     file.truncate()
+    received, inflater = 0, None
     for chunk in response.chunks():
+        if response.encoding == "deflate" and not inflater:
+            # It should have zlib's header, whose first byte ends in 8, but some servers omit that.
+            inflater = zlib.decompressobj(zlib.MAX_WBITS if chunk[0] & 15 == 8 else -zlib.MAX_WBITS)
         if engine:
             engine.check()
-        file.write(chunk)
-    size = known.size if known and known.stamp == response.stamp else None
-    size = size if response.size is None else response.size
-    if file.tell() != size and (size is not None or not response.is_whole):
+        received += len(chunk)
+        file.write(inflater.decompress(chunk) if inflater else chunk)
+    size = response.size
+    if size is None and known and known.stamp == response.stamp:
+        size = known.size
+    is_complete = response.is_whole if size is None else received == size
+    if not is_complete or (inflater and not inflater.eof):
         raise CutShort
     file.seek(0)
     _refuse_page(url, response, file.read(START))
