@@ -1,4 +1,5 @@
 -- Each different shape of a JSON file's records. file: its path, with the options for reading it.
+-- known: a pattern for the records that need no look, since they have nothing new.
 -- It fails on any record that json_faults.sql would list, as the fields of those are no columns.
 SELECT DISTINCT CASE
     WHEN NOT starts_with(json, '{') THEN error('a record is no object')
@@ -6,4 +7,5 @@ SELECT DISTINCT CASE
     ELSE json_structure(json)
     END
 FROM read_json_objects($file)
+WHERE NOT regexp_full_match(json, $known)
 ORDER BY ALL

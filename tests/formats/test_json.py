@@ -9,7 +9,9 @@ from helpers import cli, ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Question, ReadOptions, UsageError
-from sqltopn.formats.json.records import may_have_long_numbers
+from sqltopn.formats.json.fields import Structure
+from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import literal
 
 GOOD = '{"k": "a", "n": 1}\n'
 BY_K = Question(by="k")
@@ -25,10 +27,8 @@ def test_nested_fields_are_columns_also_in_expressions():
 
 
 @pytest.mark.parametrize("layout", ["{}\n{}\n", "[{}, {}]", "[\n{},\n{}\n]\n"])
-@pytest.mark.parametrize(
-    "number", ["0.1", "12345678901234567.89", "1.000000000000000001", "1" * 25, "1" * 23 + "e-3"]
-)
-def test_numbers_are_exact(layout, number):
+@pytest.mark.parametrize("number", ["0.1", "19.99", "0.009382329945269744", "1" * 25])
+def test_printed_floats_and_whole_numbers_stay_as_written(layout, number):
     record = f'{{"k": "x\\": 0.12345678901234567890,", "deep": {{"n": {number}}}}}'
     write("j", layout.format(record, record))
     rows = ranked("table", "j", summed("deep.n", by="k"))
@@ -141,22 +141,47 @@ def test_length_of_a_list_is_the_number_of_its_items():
     assert rows == [(1, "a", 2), (1, "b", 2)]
 
 
-@pytest.mark.parametrize("long", ["0.10000000000000000001", "1.00000000000000000001e30"])
-@pytest.mark.parametrize("usual", ["7", "7.0"])
-def test_long_number_after_many_short_ones_keeps_its_digits(usual, long, tune):
-    tune(large_input=0)  # The survey runs beside the scan.
-    write("f.jsonl", f'{{"k": {usual}}}\n' * 20_000 + f'{{"k": {long}}}\n')
-    assert sqltopn.top("f.jsonl", by="k").rows == [(1, "7", 20_000), (2, long, 1)]
-    assert sqltopn.map_reduce("f.jsonl", by="k").rows[1] == (2, long, 1)
+def test_longer_fraction_is_the_double_that_it_names_unless_it_is_a_string():
+    long = "0.10000000000000000001"
+    write("f.jsonl", f'{{"k": {long}}}\n{{"k": 0.1}}\n{{"k": "{long}"}}\n')
+    assert ranked("table", "f.jsonl", BY_K) == [("0.1", 2), (long, 1)]
 
 
-@pytest.mark.parametrize(
-    "number", ["1234567890123456.5", "0.1234567890123456", "12345678.12345678"]
-)
-def test_long_number_is_found_wherever_a_chunk_ends(number):
-    record = f'{{"id": 12345678901234567890, "n": {number}}}'.encode()
-    assert all(may_have_long_numbers([record[:at], record[at:]]) for at in range(len(record)))
-    assert not may_have_long_numbers([record.replace(number.encode(), b"1.5")])
+@pytest.mark.parametrize("layout", ["{}\n{}\n{}", "[{}, {}, {}]"])
+@pytest.mark.parametrize("place", [1, 2])
+@pytest.mark.parametrize("bad", ["null", "7"])
+def test_record_that_is_no_object_is_found_even_if_no_field_is_read(layout, place, bad):
+    records = ['{"k": null, "tags": [null, {}]}'] * 3
+    records[place] = bad
+    with pytest.raises(InputError, match="not a JSON object"):
+        sqltopn.top(write("f.json", layout.format(*records)), by="file")
+
+
+@pytest.mark.seeds(2)
+def test_record_that_the_search_for_fields_passes_over_has_nothing_new(chance):
+    def value(depth):
+        plain = [None, 1, -2.5e30, True, 'a"}', [], [1, "]"], [{"a": 1}], {}]
+        return record(depth + 1) if depth < 2 and chance.random() < 0.1 else chance.choice(plain)
+
+    def record(depth=0):
+        return {key: value(depth) for key in chance.sample(["a", "b", "é.", "A", '"'], 2)}
+
+    structure, passed_over = Structure(), 0
+    with Engine() as engine:
+        for new in (record() for _ in range(100)):
+            text = json.dumps(new, ensure_ascii=False, indent=chance.choice([None, 1]))
+            test = f"SELECT regexp_full_match({literal(text)}, {literal(structure.pattern())})"
+            before = structure.has_case_clash, [found.paths for found in structure.fields()]
+            structure.add(new)
+            if engine.row(test)[0]:
+                passed_over += 1
+                assert before == (structure.has_case_clash, [f.paths for f in structure.fields()])
+    assert 10 < passed_over < 90
+
+
+def test_empty_object_that_comes_late_adds_no_column():
+    write("f.jsonl", '{"a": {"b": 1}}\n' * 5000 + '{"a": {}, "c": 1}\n')
+    assert sqltopn.sql("from t limit 0", tables={"t": "f.jsonl"}).columns == ["a.b", "c"]
 
 
 def test_fields_of_the_records_around_broken_ones_are_columns():

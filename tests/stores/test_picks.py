@@ -138,10 +138,10 @@ def test_list_inside_an_object(content, reading, runner):
 
 
 def test_faults_in_a_picked_list_are_placed_as_in_the_file():
-    write("r", '{\n"a": {},\n"rows": [\n{"k": 0.10000000000000000001},\n7\n]}')
+    write("r", '{\n"a": {},\n"rows": [\n{"k": 0.1},\n7\n]}')
     with pytest.raises(InputError, match=r"r\[rows\]:5: not a JSON object"):
         ranked("table", "r[rows]", BY_K)
-    assert ranked("table", "r[rows]", BY_K, skip_bad=True) == [("0.10000000000000000001", 1)]
+    assert ranked("table", "r[rows]", BY_K, skip_bad=True) == [("0.1", 1)]
     for cut in (REPLY[:-1], REPLY[:60], REPLY.replace('],\n "data"', ']\n "data"')):
         with pytest.raises(InputError, match=r"cut:\d+: the JSON is broken or cut short"):
             ranked("table", write("cut", cut) + "[data.items]", BY_K, skip_bad=True)

@@ -6,20 +6,41 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqltopn.formats.base import cell_name
-from sqltopn.runtime.sql import case, file_list, identifier, literal, literals
+from sqltopn.runtime.sql import case, file_list, identifier, literal
 from sqltopn.values.stored import Category
+from sqltopn.values.text import pattern_of
 from sqltopn.values.trouble import Cause, fail
 
 LONGEST_RECORD = 2**24
 # An object with more different keys than this is a map, and stays one column of JSON text.
 _MOST_NESTED_FIELDS = 1000
 _DEEPEST = 32
-# DuckDB gives its readers columns of the first two.
-_NO_NAMES = {"file_index", "filename", ""}
-# How json_structure names what is not text.
-_EXAMPLES = {"NULL": None, "DOUBLE": 0.5, "UBIGINT": 0, "BIGINT": 0, "HUGEINT": 0, "BOOLEAN": True}
+# Keys that cannot name a column of DuckDB's reader, which has its own of the first two.
+_RESERVED_KEYS = {"file_index", "filename", ""}
+# A value for each of json_structure's types but text. It calls an empty object JSON.
+_EXAMPLES: dict[str, object] = {
+    "NULL": None,
+    "DOUBLE": 0.5,
+    "UBIGINT": 0,
+    "BIGINT": 0,
+    "HUGEINT": 0,
+    "BOOLEAN": True,
+    "JSON": {},
+}
 
-_STARTS = {
+# Patterns for the values of each type, given that the JSON is valid. A list may have three levels.
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_NUMBER = "[-+.0-9eE]+"
+_FLAT = rf'[^][{{}}"]|{_STRING}'
+_PATTERNS: dict[type, str] = {
+    str: _STRING,
+    int: _NUMBER,
+    float: _NUMBER,
+    bool: "true|false",
+    list: rf"\[(?:{_FLAT}|[[{{](?:{_FLAT}|[[{{](?:{_FLAT})*[]}}])*[]}}])*\]",
+}
+# SQL that tells a value's category from its JSON text, unless that is a string.
+_CATEGORY_TESTS = {
     Category.NUMBER: "{0} < ':'",
     Category.LIST: "starts_with({0}, '[')",
     Category.BOOLEAN: "{0} IN ('true', 'false')",
@@ -27,11 +48,10 @@ _STARTS = {
 
 
 class JsonField(NamedTuple):
-    """It is at one of the `paths`. `types` are those that Python gave its values."""
+    """A column. It has one path of keys for each spelling, and the Python types of its values."""
 
     paths: tuple[tuple[str, ...], ...]
     types: frozenset[type]
-    is_in_every_record: bool
 
     @property
     def name(self) -> str:
@@ -40,134 +60,148 @@ class JsonField(NamedTuple):
 
 @dataclass
 class Structure:
-    """What has been seen at one place in the records."""
+    """The keys and types that have been seen at one place in the records."""
 
     children: dict[str, "Structure"] = field(default_factory=dict)
     types: set[type] = field(default_factory=set)
-    filled: int = 0
     # Whether one object has had two keys that differ only in case, here or further in.
-    has_twins: bool = False
+    has_case_clash: bool = False
     has_list_of_objects: bool = False
-    outlines: set[tuple[object, ...]] = field(default_factory=set)
+    # The keys and types of each record that has been added.
+    shapes: set[tuple[object, ...]] = field(default_factory=set)
 
     def add(self, value: Any, depth: int = 0) -> None:
-        self.filled += value is not None
         if isinstance(value, dict) and depth < _DEEPEST:
             for key, inner in value.items():
                 if key not in self.children:
                     self.children[key] = Structure()
                 self.children[key].add(inner, depth + 1)
-                self.has_twins |= self.children[key].has_twins
-            self.has_twins |= len(set(map(str.lower, value))) < len(value)
+                self.has_case_clash |= self.children[key].has_case_clash
+            self.has_case_clash |= len(set(map(str.lower, value))) < len(value)
         elif value is not None:
             self.types.add(type(value))
             self.has_list_of_objects |= type(value) is list and dict in map(type, value[:1])
 
     def add_record(self, record: Any) -> None:
-        """Most are flat, and have the keys and types of an earlier one."""
-        outline = (*record, *map(type, record.values())) if isinstance(record, dict) else ()
-        if dict in outline or outline not in self.outlines:
-            self.outlines.add(outline)
+        """Add a record, unless it is flat and has the keys and types of an earlier one."""
+        shape = (*record, *map(type, record.values())) if isinstance(record, dict) else ()
+        if dict in shape or shape not in self.shapes:
+            self.shapes.add(shape)
             self.add(record)
 
     def add_described(self, described: str) -> None:
-        """The same for a record as DuckDB's json_structure describes it."""
+        """Add a record as DuckDB's json_structure describes it."""
 
         def with_examples(fields: dict[str, Any]) -> dict[str, Any]:
             return {k: _EXAMPLES.get(v, v) if isinstance(v, str) else v for k, v in fields.items()}
 
         self.add(json.loads(described, object_hook=with_examples))
 
+    def pattern(self) -> str:
+        """Give a pattern for objects that would add nothing to this structure.
+
+        DuckDB matches it ten times as fast as it finds a record's structure.
+        """
+        # Only one spelling of a key is allowed, since a record with two would be a case clash.
+        one_spelling = {key.lower(): (key, child) for key, child in self.children.items()}
+        keys_by_values: dict[str, list[str]] = {}
+        for key, child in one_spelling.values():
+            values = {"null", *(_PATTERNS[kind] for kind in child.types if kind in _PATTERNS)}
+            if 0 < len(child.children) <= _MOST_NESTED_FIELDS:
+                values.add(child.pattern())
+            written = pattern_of(json.dumps(key, ensure_ascii=False))
+            keys_by_values.setdefault("|".join(sorted(values)), []).append(written)
+        members = (rf"(?:{'|'.join(keys)})\s*:\s*(?:{own})" for own, keys in keys_by_values.items())
+        return rf"\{{\s*(?:(?:{'|'.join(members)})[,\s]*)*\}}"
+
     def lists_of_objects(self) -> Iterator[str]:
-        """Their names, which FILE[NAME] takes."""
-        for key, structure in self.children.items():
-            yield from [key] * structure.has_list_of_objects
-            yield from (f"{key}.{inner}" for inner in structure.lists_of_objects())
+        """Yield the name of each list of objects, as FILE[NAME] takes it."""
+        for key, child in self.children.items():
+            if child.has_list_of_objects:
+                yield key
+            yield from (f"{key}.{inner}" for inner in child.lists_of_objects())
 
     def fields(self, above: tuple[str, ...] = ()) -> Iterator[JsonField]:
-        """In the order in which they first showed."""
-        for key, structure in self.children.items():
-            path, is_map = (*above, key), len(structure.children) > _MOST_NESTED_FIELDS
-            if structure.types or not structure.children or is_map:
-                yield JsonField(
-                    (path,), frozenset(structure.types), structure.filled == self.filled
-                )
+        """Yield a field for each spelling, in the order in which they were first seen."""
+        for key, child in self.children.items():
+            path, is_map = (*above, key), len(child.children) > _MOST_NESTED_FIELDS
+            if child.types or not child.children or is_map:
+                yield JsonField((path,), frozenset(child.types))
             if not is_map:
-                yield from structure.fields(path)
+                yield from child.fields(path)
+
+    def columns(self) -> tuple[JsonField, ...]:
+        """Merge fields such as `Name` and `name`, unless some record has both."""
+        if self.has_case_clash:
+            return tuple(self.fields())
+        columns: dict[str, JsonField] = {}
+        for found in self.fields():
+            if earlier := columns.get(found.name.lower()):
+                found = JsonField(earlier.paths + found.paths, earlier.types | found.types)
+            columns[found.name.lower()] = found
+        return tuple(columns.values())
 
 
-def columns_of(structure: Structure) -> tuple[JsonField, ...]:
-    """`Name` in some records and `name` in others are one column, unless a record has both."""
-    if structure.has_twins:
-        return tuple(structure.fields())
-    columns: dict[str, JsonField] = {}
-    for found in structure.fields():
-        if earlier := columns.get(found.name.lower()):
-            found = JsonField(earlier.paths + found.paths, earlier.types | found.types, False)
-        columns[found.name.lower()] = found
-    return tuple(columns.values())
+def reader_arguments(paths: Iterable[str], framing: str, ignore_errors: bool = False) -> str:
+    """Give the arguments for DuckDB's read_json or read_json_objects."""
+    return (
+        f"{file_list(paths)}, format = '{framing}', compression = 'uncompressed', "
+        f"hive_partitioning = false, maximum_object_size = {LONGEST_RECORD}, "
+        f"ignore_errors = {ignore_errors}"
+    )
 
 
 def select_cells(
-    files: str, fields: Sequence[JsonField], is_mended: bool, is_complete: bool, is_sample: bool
+    arguments: str, fields: Sequence[JsonField], is_complete: bool, is_mended: bool, is_sample: bool
 ) -> str:
-    """Each cell as JSON. Unless the file `is_mended`, a scan fails where a record may be a null.
+    """Give a SELECT of each cell as JSON text, which fails on a record that is no object.
 
     Unless the list of fields `is_complete`, later records may spell them in new ways.
     """
     paths = [path for found in fields for path in found.paths]
     keys = dict.fromkeys(path[0] for path in paths)
     # Reading by name is faster, but SQL cannot tell `id` from `ID`, and lacks some names.
-    # Ignoring case, it also fails on a record that has both, as a mended file's scan must not.
-    names = {key.lower() for key in keys if key.isprintable()} - _NO_NAMES
-    if len(names) == len(keys) and (is_complete or is_sample or not is_mended):
+    names = {key.lower() for key in keys if key.isprintable()} - _RESERVED_KEYS
+    # When it ignores case, it also fails on a record that has both, which mending leaves in.
+    may_clash = is_mended and not is_complete and not is_sample
+    if len(names) == len(keys) and not may_clash:
         columns = ", ".join(f"{identifier(key)}: 'JSON'" for key in keys)
         by_name = f"case_insensitive_keys = {not is_complete}, columns = {{{columns}}}"
-        source = f"read_json({files}, records = true, {by_name})"
+        source = f"read_json({arguments}, records = true, {by_name})"
         values = {path: _extracted(identifier(path[0]), path[1:], is_complete) for path in paths}
-        surest = max(fields, key=lambda found: found.is_in_every_record and not found.paths[0][1:])
-        is_object = f"{identifier(surest.paths[0][0])} IS NOT NULL"
+        # DuckDB checks that records are objects only if some column is read, as this test does.
+        guard = f"coalesce({_extracted(identifier(min(paths, key=len)[0]))}, '') <> chr(10)"
     else:
-        source, is_object = f"read_json_objects({files})", "starts_with(json, '{')"
+        source = f"read_json_objects({arguments})"
         values = {path: _extracted("json", path, is_complete) for path in paths}
+        is_object = case({"starts_with(json, '{')": "true"}, fail(Cause.MALFORMED_LINE))
+        guard = "true" if is_mended else is_object
     spellings = (", ".join(values[path] for path in found.paths) for found in fields)
     cells = (f"coalesce({own}) AS {cell_name(position)}" for position, own in enumerate(spellings))
-    guard = "true" if is_mended else case({is_object: "true"}, fail(Cause.MALFORMED_LINE))
     return f"SELECT file_index, {', '.join(cells)}\nFROM {source}\nWHERE {guard}"
 
 
-def _extracted(value: str, path: Sequence[str], is_complete: bool) -> str:
+def _extracted(value: str, path: Sequence[str] = (), is_complete: bool = True) -> str:
+    """Give SQL for the JSON text at a path in a value."""
     if not path:
         return f"CAST({value} AS VARCHAR)"
     pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
     found = f"CAST(json_extract({value}, {literal(pointer)}) AS VARCHAR)"
-    if not is_complete:
-        position = (
-            "list_position(list_transform(json_keys(_in), lambda _k: lower(_k)), lower(_key))"
-        )
-        step = f"lambda _in, _key: json_extract(_in, '$.*')[{position}]"
-        in_any_case = f"list_reduce({literals(path)}, {step}, CAST({value} AS VARCHAR))"
-        respelled = case({f"{in_any_case} IS NOT NULL": fail(Cause.SHORT_DESCRIPTION)})
-        found = f"coalesce({found}, {respelled})"
+    if not is_complete:  # If the path is there in a new spelling, the file must be described again.
+        is_respelled = f"json_exists(lower({value}), {literal(pointer.lower())})"
+        found = f"coalesce({found}, {case({is_respelled: fail(Cause.SHORT_DESCRIPTION)})})"
     return f"nullif({found}, 'null')"
 
 
 def as_text(cell: str, allowed: Collection[Category] | None) -> str:
-    """The text of a JSON value, in which 7.0 is 7.
+    """Give SQL for the text of a JSON value, in which 7.0 is 7.
 
     If only some categories are `allowed` beside strings and objects, it fails on the others.
     """
     unescaped = f"json_extract_string({cell}, '$')"
     string = f"if(contains({cell}, '\\'), {unescaped}, {cell}[2:-2])"
     steps = {f"""starts_with({cell}, '"')""": string}
-    for category, test in _STARTS.items() if allowed is not None else ():
-        if category not in (allowed or ()):
+    for category, test in _CATEGORY_TESTS.items():
+        if allowed is not None and category not in allowed:
             steps[test.format(cell)] = fail(Cause.SHORT_DESCRIPTION)
     return case(steps | {f"ends_with({cell}, '.0')": f"{cell}[:-3]"}, cell)
-
-
-def options(paths: Iterable[str], framing: str) -> str:
-    return (
-        f"{file_list(paths)}, format = '{framing}', compression = 'uncompressed', "
-        f"hive_partitioning = false, maximum_object_size = {LONGEST_RECORD}"
-    )

@@ -1,9 +1,13 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import BinaryIO, Self
+
+import stringzilla
 
 from sqltopn.errors import InputError
 from sqltopn.formats import JSON_WINDOW
@@ -22,7 +26,7 @@ from sqltopn.formats.json import edges, fields, records
 from sqltopn.formats.json.fields import LONGEST_RECORD, JsonField, Structure
 from sqltopn.formats.json.picking import picked_list
 from sqltopn.formats.json.records import BrokenJson, Framing
-from sqltopn.formats.span import Span, after
+from sqltopn.formats.span import WINDOW, Span, after
 from sqltopn.formats.text_file import TextFile
 from sqltopn.formats.text_part import TextPart
 from sqltopn.model.options import ReadOptions
@@ -30,7 +34,7 @@ from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import render
+from sqltopn.runtime.sql import literal, render
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.stores.base import File, changed
 from sqltopn.stores.held import taken_out
@@ -39,6 +43,9 @@ from sqltopn.values.stored import Storage, categories_of
 
 _ENDING = 2**16
 _MOST_COLUMNS = 10_000
+_MAY_BE_MAP = 100
+# A field's null is followed by the next key or a brace that closes. A record that is null is not.
+_NULL_RECORD = re.compile(rb"null[,\s]*+(?:\{|\]?\s*+\Z)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +56,6 @@ class Json(TextPart):
 
     framing: Framing
     fields: tuple[JsonField, ...] = ()
-    # Until the survey says otherwise, assume that no number is too long for a double.
-    has_long_numbers: bool = False
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
@@ -70,7 +75,7 @@ class Json(TextPart):
         part = cls.without_header(text, expected, framing=framing)
         structure, is_whole = part._first_structure()
         names = {schema.column_called(found.name) for found in structure.fields()}
-        is_telling = names.issuperset(schema.required) and not structure.has_twins
+        is_telling = names.issuperset(schema.required) and not structure.has_case_clash
         if names and (
             is_whole or (is_telling and not (in_full or options.columns or options.fill_down))
         ):
@@ -108,7 +113,8 @@ class Json(TextPart):
 
     def _add_structures(self, engine: Engine, structure: Structure) -> None:
         with self.open() as path:
-            sql = render("read/json_structures", file=fields.options([path], self.framing))
+            arguments = fields.reader_arguments([path], self.framing)
+            sql = render("read/json_structures", file=arguments, known=literal(structure.pattern()))
             for (described,) in Relation(engine, sql).stream():
                 try:
                     structure.add_described(described)
@@ -116,13 +122,16 @@ class Json(TextPart):
                     raise InputError(f"{self.file.name}: {records.TOO_DEEP}") from None
 
     def _with_fields(self, structure: Structure, expected: Expectation, is_complete: bool) -> Self:
-        found = fields.columns_of(structure)
+        found = structure.columns()
         if len(found) > _MOST_COLUMNS:
             raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
         if not is_complete:
             # A field that is null so far may turn out to be an object, and DuckDB matches only the
             # letters of ASCII in any case. So a question that names such a field waits for all.
             found = tuple(field for field in found if field.types and field.name.isascii())
+            # So does one that names a key of a likely map, whose many columns are slow to plan.
+            sizes = Counter(field.paths[0][:-1] for field in found if len(field.paths[0]) > 1)
+            found = tuple(field for field in found if sizes[field.paths[0][:-1]] < _MAY_BE_MAP)
         names = [field.name for field in found]
         inner = next(structure.lists_of_objects(), None)
         table = Table(
@@ -138,13 +147,13 @@ class Json(TextPart):
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
         part, is_complete = parts[0], parts[0].table.is_complete
-        files = fields.options(paths, part.framing) + ", ignore_errors = true" * part.is_sample
+        arguments = fields.reader_arguments(paths, part.framing, ignore_errors=part.is_sample)
         texts = {
             cell_name(at): fields.as_text(cell_name(at), None if is_complete else own.categories)
             for at, own in enumerate(part.table.storage)
         }
         rows = fields.select_cells(
-            files, part.fields, bool(part.original), is_complete, part.is_sample
+            arguments, part.fields, is_complete, bool(part.original), part.is_sample
         )
         return Cells(rows, last_steps=texts)
 
@@ -170,28 +179,33 @@ class Json(TextPart):
         return start.well_formed(engine, FaultLog.of_sample(engine))
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        """DuckDB misses that an array is cut short after a comma, and rounds long numbers."""
+        """Look for the two faults that DuckDB misses: an array cut after a comma, and a null."""
         ending = self.span.file.read(max(self.span.end - _ENDING, 0), self.span.end)
-        if self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]"):
-            return self.mend(engine, log)
-        may_have = records.may_have_long_numbers(self.span.chunks())
-        blocks = records.cut_after(b"}", self.span.chunks())
-        return replace(
-            self, has_long_numbers=may_have and any(map(records.has_long_numbers, blocks))
-        )
+        is_cut_short = self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]")
+        if is_cut_short or (self._may_have_null_record() and not self._is_valid(engine)):
+            return self.well_formed(engine, log)
+        return self
 
-    @property
-    def path(self) -> str | None:
-        return None if self.has_long_numbers else super().path
+    def _may_have_null_record(self) -> bool:
+        for _, window in self.span.windows():
+            found = stringzilla.contains(window, b"null") and _NULL_RECORD.search(window)
+            if found and found.start() < WINDOW:
+                return True
+        return False
 
-    def rewritten(self) -> Iterator[bytes] | None:
-        if not self.has_long_numbers:
-            return None
-        return map(records.with_exact_numbers, records.cut_after(b"}", self.span.chunks()))
+    def mend(self, engine: Engine, log: FaultLog) -> Self:
+        if not self.original and self._is_valid(engine):
+            return replace(self, original=self)
+        return super().mend(engine, log)
 
-    def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
-        """Its long numbers are put in quotes before any copy is scanned."""
-        return replace(super().holding(engine, rows), has_long_numbers=False)
+    def _is_valid(self, engine: Engine) -> bool:
+        """Tell whether DuckDB finds no bad record, so that Python need not go through them."""
+        try:
+            with Engine(parent=engine) as helper, self.open() as path:
+                arguments = fields.reader_arguments([path], self.framing)
+                return not helper.rows(f"{render('read/json_faults', file=arguments)} LIMIT 1")
+        except duckdb.InvalidInputException:
+            return False
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         reasons = {} if log.is_sample else self._faults(engine, log)
@@ -205,15 +219,15 @@ class Json(TextPart):
                 else:
                     yield above, record
 
-        copy = self.holding(engine, map(records.with_exact_numbers, _as_lines(good_records())))
+        copy = self.holding(engine, _as_lines(good_records()))
         mended = replace(copy, framing=Framing.LINES, bad_records=frozenset(reasons), original=self)
         return replace(mended, is_sample=log.is_sample)
 
     def _faults(self, engine: Engine, log: FaultLog) -> dict[int, str]:
         """What is wrong with each bad record, by its number."""
         with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
-            judged = render("read/json_faults", file=fields.options([path], Framing.LINES))
-            return dict(helper.rows(judged))
+            arguments = fields.reader_arguments([path], Framing.LINES, ignore_errors=True)
+            return dict(helper.rows(render("read/json_faults", file=arguments)))
 
     def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
         try:

@@ -7,19 +7,8 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
-import stringzilla
-
 from sqltopn.formats.span import BOM
 
-# DuckDB reads a number through a double, which holds 15 digits. One with more has at least 17
-# characters with its point, and at least 8 digits on one side of that.
-_LONG_RUN = b"0" * 17
-# With every digit and point as a zero, one plain search finds any such run.
-_AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
-_LONG_SIDE = re.compile(rb"\.(?:[0-9]{8}|(?<=[0-9]{8}\.))|[eE](?<=[0-9]{16}[eE])")
-_LONG_NUMBER = re.compile(
-    rb'("(?<!\\")\s*:\s*)(-?(?=[0-9.]{17})[0-9]++(?=[.eE])[-+.0-9eE]++)(?=\s*[,}])'
-)
 _RECORD = re.compile(r'\{\s*"[^"]*"\s*:.*\}')
 _SPACE = re.compile(r"[\s\ufeff]*")
 TOO_DEEP = "a value is nested about 1,000 levels deep or more, which is the limit"
@@ -72,8 +61,7 @@ def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, by
     if framing is not Framing.LINES:
         yield from _values(b"".join(chunks).decode(errors="surrogateescape"), framing)
         return
-    lines = (line for block in cut_after(b"\n", chunks) for line in block.splitlines())
-    for above, line in enumerate(lines):
+    for above, line in enumerate(_lines(chunks)):
         if record := line.removeprefix(BOM).strip():
             yield above, record
 
@@ -125,36 +113,11 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def cut_after(mark: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes, in blocks that end with the mark."""
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     waiting: list[bytes] = []
     for chunk in chunks:
-        if end := chunk.rfind(mark) + 1:
-            yield b"".join([*waiting, chunk[:end]])
+        if end := chunk.rfind(b"\n") + 1:
+            yield from b"".join([*waiting, chunk[:end]]).splitlines()
             waiting = []
         waiting.append(chunk[end:])
-    yield b"".join(waiting)
-
-
-def _may_have_long_number(data: bytes) -> bool:
-    """Two quick tests, the quicker first."""
-    has_run = stringzilla.contains(stringzilla.translate(data, _AS_ZEROS), _LONG_RUN)
-    return bool(has_run and _LONG_SIDE.search(data))
-
-
-def may_have_long_numbers(chunks: Iterable[bytes]) -> bool:
-    seam, reach = b"", len(_LONG_RUN)
-    for chunk in chunks:
-        if _may_have_long_number(chunk) or _LONG_SIDE.search(seam + chunk[:reach]):
-            return True
-        seam = chunk[-reach:]
-    return False
-
-
-def has_long_numbers(block: bytes) -> bool:
-    return _may_have_long_number(block) and bool(_LONG_NUMBER.search(block))
-
-
-def with_exact_numbers(block: bytes) -> bytes:
-    """In quotes, a long number keeps its digits."""
-    return _LONG_NUMBER.sub(rb'\1"\2"', block) if _may_have_long_number(block) else block
+    yield from b"".join(waiting).splitlines()
