@@ -71,8 +71,7 @@ class Workspace:
                 self.engine, self._cached(source), options, spell or for_a_terminal
             )
         # A format for people has the notices in it.
-        is_shown = self.output and not self.output.path and WRITERS[self.output.format].for_people
-        self._deliver(found, account, source.options, () if is_shown else found.notices)
+        self._deliver(found, account, source.options, () if self._is_shown else found.notices)
         return found
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
@@ -137,7 +136,9 @@ class Workspace:
                 is_check,
                 with_curves,
             )
-        self._deliver(comparison, comparison.account, source.options, comparison.notices)
+        # A format for people opens with the warning of one split, which need not be said again.
+        notices = comparison.other_notices if self._is_shown else comparison.notices
+        self._deliver(comparison, comparison.account, source.options, notices)
         return replace(comparison, account=comparison.facts.account)
 
     def export(self, files: Files) -> None:
@@ -206,6 +207,11 @@ class Workspace:
         """The machine's time zone plays no part in a question."""
         with self.engine.in_utc(), naming_failing_row(self.engine, source, question):
             yield
+
+    @property
+    def _is_shown(self) -> bool:
+        """Tell whether the result goes to standard output in a format for people."""
+        return bool(self.output and not self.output.path and WRITERS[self.output.format].for_people)
 
     @property
     def _target(self) -> Destination:

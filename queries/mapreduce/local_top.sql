@@ -2,5 +2,5 @@
 -- hidden: for each split, the last value that it sent if it held keys back, else 0.
 SELECT $keys, CAST(sum(rows) AS BIGINT) AS rows, sum(value) AS value$extras,
     coalesce(sum(value), 0) + $error_bound - sum($hidden[CAST(file_index AS BIGINT) + 1]) AS upper
-FROM $offers
+FROM $sent
 GROUP BY ALL

@@ -228,7 +228,7 @@ def job_options(
     ] = "128MiB",
     splits: Annotated[
         int | None,
-        Option(metavar="N", help="Cut the input into N splits with equally many rows."),
+        Option(metavar="N", help="Deal the rows in turn to N splits, as shards get them."),
     ] = None,
     reducers: Annotated[
         int | None,
@@ -239,7 +239,9 @@ def job_options(
     keep: Annotated[
         int | None,
         Option(
-            metavar="K", help="The keys that each split sends in an inexact strategy; N by default."
+            metavar="K",
+            help="The budget of an inexact strategy: N by default, but 1.5 N + 10 for refine "
+            "and 2,000 for count-min.",
         ),
     ] = None,
     scheduler: Annotated[

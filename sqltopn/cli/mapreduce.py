@@ -9,6 +9,7 @@ from typer import Option
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
+from sqltopn.model.jobs import describe_splits
 from sqltopn.model.options import JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
@@ -69,4 +70,7 @@ def mapreduce(
     )
     if WRITERS[output.format].for_people:
         lines = (f"  {name:<24}{count:>14,}" for name, count in asdict(result.counters).items())
-        status.say("\n".join([f"\nCounters of {result.strategy}:", *lines]))
+        # The original jobs cut files by their own rule, whatever --splits says.
+        cutting = JobOptions() if result.strategy is Strategy.ARTICLE else job
+        splits = describe_splits(result.counters.splits, result.ranking.files, cutting)
+        status.say("\n".join([f"\nCounters of {result.strategy}, on {splits}:", *lines]))

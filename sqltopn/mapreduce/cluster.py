@@ -46,7 +46,7 @@ class Setting:
 
 
 def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) -> Outcome:
-    """On a worker: give the task one thread and that thread's share of the memory."""
+    """Run a task on a worker, with one thread and that thread's share of the memory."""
     worker = get_worker()
     _check_versions(f"worker {worker.address}", VERSIONS, setting.versions)  # It may be new.
     memory = setting.memory
@@ -66,6 +66,7 @@ def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) ->
 
 
 def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -> None:
+    """Fail unless `place` has each package in the wanted version."""
     for package, version in wanted.items():
         if found.get(package) != version:
             has = f"{package} {found[package]}" if package in found else f"no {package}"
@@ -73,6 +74,8 @@ def _check_versions(place: str, found: dict[str, str], wanted: dict[str, str]) -
 
 
 class ClusterRunner:
+    """Run tasks on the workers of a Dask cluster, where their outcomes stay until gathered."""
+
     def __init__(self, engine: Engine, client: Client) -> None:
         self._engine, self._client = engine, client
         self._setting = Setting(VERSIONS, engine.limits.memory)
@@ -86,7 +89,7 @@ class ClusterRunner:
         future = self._client.submit(run_task, task, self._setting, *arguments, key=key, pure=False)
         return cast(Handle[Outcome], future)
 
-    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
+    def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
         # Ahead of the waiting tasks, so that progress and failures show as they happen.
         return cast(
             Handle[Any], self._client.submit(getitem, handle, index, pure=False, priority=1)
@@ -123,7 +126,10 @@ class ClusterRunner:
         return cast(list[Outcome], self._client.gather(list(futures)))
 
     def require_workers(self, last_seen: float) -> float:
-        """When a worker was last seen. A dead one gets a moment to be replaced."""
+        """Fail if the cluster has lost its workers, and else return when one was last seen.
+
+        A dead one gets a moment to be replaced.
+        """
         if self._client.status != "running":
             raise JobError("lost the connection to the scheduler")
         if self._client.nthreads():
@@ -133,6 +139,8 @@ class ClusterRunner:
         return last_seen
 
     def check_cluster(self) -> None:
+        """Wait for a worker, and require the client's versions on every machine."""
+
         def installed() -> dict[str, str]:  # Nested, so that it travels without sqltopn.
             import importlib
 
@@ -155,7 +163,10 @@ class ClusterRunner:
         _check_versions("the scheduler", self._client.run_on_scheduler(installed), VERSIONS)
 
     def _check_pythons(self) -> None:
-        """A function travels as bytecode, which crashes another Python. Dask's query sends none."""
+        """Require the client's version of Python everywhere, before any function is sent.
+
+        A function travels as bytecode, which crashes another Python. Dask's query sends none.
+        """
         cluster = cast(dict[str, Any], self._client.get_versions())
         places = {"the scheduler": cluster["scheduler"]}
         places |= {f"worker {address}": found for address, found in cluster["workers"].items()}
@@ -169,6 +180,7 @@ def _python_in(versions: dict[str, Any]) -> dict[str, str]:
 
 @contextmanager
 def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
+    """Connect to the user's scheduler, or to a local cluster that lasts as long as the job."""
     engine.begin("Reaching the cluster")
     with ExitStack() as stack:
         stack.enter_context(_quiet())
@@ -196,7 +208,7 @@ def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Every failure reaches the user as an error, so Dask's log of it is only noise."""
+    """Silence Dask's log, since every failure reaches the user as an error."""
     names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:
@@ -209,6 +221,7 @@ def _quiet() -> Iterator[None]:
 
 
 def _local_cluster(engine: Engine, workers: int) -> LocalCluster:
+    """Start workers on this machine that listen only on loopback."""
     engine.seconds_to_unwind = _SECONDS_TO_STOP_WORKERS
     # The workers inherit this mask, so Ctrl-C reaches only us and we stop them in order.
     # The tracker would lift the mask when it starts.

@@ -1,33 +1,48 @@
-"""Run several strategies and the exact query, and compare their answers."""
+"""Run several strategies and the exact query, and compare their answers.
 
+An inexact strategy is then run at other budgets, to find one that is right and to see what recall
+costs. All runs share the same mapped splits.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sqltopn.errors import InputError, UsageError
-from sqltopn.mapreduce.budgets import with_trials
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.exact import exact_leaders
 from sqltopn.mapreduce.job import Job, Outcome, start_job
+from sqltopn.mapreduce.local_ranks import find_leader_ranks
 from sqltopn.mapreduce.mapping import Mapper
-from sqltopn.mapreduce.method import Refusal
-from sqltopn.mapreduce.standings import find_standings
+from sqltopn.mapreduce.method import Refusal, overrequest
+from sqltopn.mapreduce.stages import Traffic
 from sqltopn.mapreduce.strategies import (
     METHODS,
     need_records,
     obstacle,
     open_runner,
     refused,
-    require,
+    require_applicable,
     run_strategy,
+    with_budget_of,
 )
-from sqltopn.mapreduce.traffic import Traffic
-from sqltopn.model.jobs import ONE_SPLIT, ComparisonResult, Counters, Verdict
+from sqltopn.model.jobs import (
+    ONE_SPLIT,
+    ComparisonResult,
+    Counters,
+    Trial,
+    Verdict,
+    describe_splits,
+)
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 
+# The exact strategies whose cost is drawn beside the curves of the others.
 _REFERENCES = Strategy.TPUT, Strategy.COMBINE
+# A curve has at most so many steps, each of which multiplies the budget by at least so much.
+_MOST_STEPS, _SMALLEST_STEP = 5, 2.5
 
 
 def compare(
@@ -39,11 +54,13 @@ def compare(
     is_check: bool = False,
     with_curves: bool = True,
 ) -> ComparisonResult:
-    """With none `named`, the usual strategies that apply. Curves of recall take more runs."""
+    """Judge the `named` strategies, or else the usual ones that apply.
+
+    Curves of recall against cost take more runs. A check refuses input that is only one split.
+    """
     strategies, left_out = _chosen(engine, source, question, named)
-    require(engine, strategies, source, question, options)
-    # Rounding could hide a difference.
-    mapper = Mapper(engine, source, replace(question, round=None))
+    require_applicable(engine, strategies, source, question, options)
+    mapper = Mapper(engine, source, replace(question, round=None))  # It could hide a difference.
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records(strategies, source, question))
         has_one_split = sum(report.whole.records > 0 for report in job.reports) < 2
@@ -51,15 +68,14 @@ def compare(
             raise UsageError(f"--check has nothing to check: {ONE_SPLIT}")
         leaders = exact_leaders(job)
         exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
-        types, rows = exact.relation.types(), exact.relation.rows()
         is_bounded = not obstacle(engine, Strategy.LOCAL_TOP, source, question)
-        standings = find_standings(job, leaders) if is_bounded else None
-        judge = Judge(job, rows, standings.of if standings else {})
+        ranks = find_leader_ranks(job, leaders) if is_bounded else None
+        judge = Judge(job.plan.question, exact.relation.rows(), ranks)
 
         verdicts = []
         for strategy in strategies:
             try:
-                verdict = _verdict(job, judge, strategy)
+                verdict = _verdict(with_budget_of(strategy, job), judge, strategy)
             except Refusal as reason:
                 if strategy in named:
                     raise refused(strategy, str(reason)) from None
@@ -67,23 +83,20 @@ def compare(
                 continue
             if is_check and verdict.counters.splits == 1:  # A job of its own cuts only some files.
                 raise UsageError(f"--check has nothing to check: {strategy} has only one split")
-            if standings:
-                verdict = with_trials(verdict, job, judge, standings, with_curves)
-            verdicts.append(verdict)
+            verdicts.append(_with_trials(verdict, job, judge, with_curves))
         references = _references(job, verdicts) if with_curves else {}
-    # The standings say when the values are right, but not when the columns of --with are.
-    smallest_keep = standings.smallest_keep if standings and not question.with_ else None
     comparison = ComparisonResult(
-        exact.facts,
-        types,
-        rows,
-        verdicts,
-        smallest_keep,
-        job.keep,
-        exact.account,
-        has_one_split,
-        left_out,
-        references,
+        facts=exact.facts,
+        types=exact.relation.types(),
+        exact=judge.exact,
+        verdicts=verdicts,
+        # The ranks say when the values are right, but not when the columns of --with are.
+        smallest_keep=ranks.smallest_keep if ranks and not question.with_ else None,
+        splits=describe_splits(len(job.reports), exact.files, options),
+        account=exact.account,
+        has_one_split=has_one_split,
+        left_out=left_out,
+        references=references,
     )
     return comparison.rounded(question.round)
 
@@ -91,7 +104,7 @@ def compare(
 def _chosen(
     engine: Engine, source: Source, question: Question, named: Sequence[Strategy]
 ) -> tuple[list[Strategy], dict[Strategy, str]]:
-    """The strategies to run and, if all were asked for, why the others cannot."""
+    """Return the strategies to run and, if all were asked for, why the others cannot."""
     if not named:
         usual = (strategy for strategy, method in METHODS.items() if method.by_default)
         return [s for s in usual if not obstacle(engine, s, source, question)], {}
@@ -103,18 +116,55 @@ def _chosen(
 
 
 def _verdict(job: Job, judge: Judge, strategy: Strategy) -> Verdict:
+    """Run the strategy at the job's budget, and judge it."""
     if not (own_job := METHODS[strategy].own_job):
-        return judge.verdict(run_strategy(job, strategy))
-    n = job.plan.question.limit
+        return judge.verdict(job, run_strategy(job, strategy))
     try:
-        return judge.verdict(own_job(job.engine, job.runner, job.mapper.source, n, job.options))
+        n = job.plan.question.limit
+        result = own_job(job.engine, job.runner, job.mapper.source, n, job.options)
     except InputError as failure:  # Failing on a header is one of such a job's faults.
         job.mapper.dataset.check_unchanged()
         return judge.failed(strategy, str(failure))
+    return judge.verdict(job, result)
+
+
+def _with_trials(verdict: Verdict, job: Job, judge: Judge, for_curve: bool) -> Verdict:
+    """Run the strategy at other budgets, if it takes any, until one is right.
+
+    Every trial is a real run, so a budget that is reported is right when given as --keep.
+    """
+    budgets = METHODS[verdict.strategy].budgets
+    if not (budgets and verdict.keep and judge.ranks):
+        return verdict
+    trials = {verdict.keep: Trial.of(verdict)}
+
+    def trial(keep: int) -> Trial:
+        if keep not in trials:
+            other = replace(job, keep=keep)
+            trials[keep] = judge.trial(other, run_strategy(other, verdict.strategy))
+        return trials[keep]
+
+    if verdict.strategy is Strategy.LOCAL_TOP and judge.question.n != "all":
+        verdict = replace(verdict, elasticsearch=trial(overrequest(job.n)))
+    for keep in budgets(job, judge.ranks):
+        has_smaller = any(known.matches and known.keep <= keep for known in trials.values())
+        if has_smaller or trial(keep).matches:
+            break
+    if for_curve:
+        for keep in _between(min(trials), max(trials)):
+            trial(keep)
+    return replace(verdict, trials=[trials[keep] for keep in sorted(trials)])
+
+
+def _between(low: int, high: int) -> list[int]:
+    """Return a few budgets that lie evenly on a log scale, rounded to two digits."""
+    steps = min(int(math.log(high / low, _SMALLEST_STEP)), _MOST_STEPS)
+    budgets = (low * (high / low) ** (step / steps) for step in range(1, steps))
+    return [int(float(f"{budget:.2g}")) for budget in budgets]
 
 
 def _references(job: Job, verdicts: Sequence[Verdict]) -> dict[Strategy, Counters]:
-    """What an exact answer costs, if there is an inexact one to hold against that."""
+    """Find what an exact answer costs, if there is an inexact one to hold against that."""
     known = {verdict.strategy: verdict.counters for verdict in verdicts}
     if all(strategy.exact for strategy in known):
         return {}

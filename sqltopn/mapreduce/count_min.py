@@ -1,6 +1,8 @@
-"""Cormode and Muthukrishnan's sketch. A key adds its value to one counter in each of a few rows.
+"""Estimate the keys' totals with Cormode and Muthukrishnan's count-min sketch.
 
-Keys share counters, so the smallest of a key's counters may be too large, but never too small.
+A key adds its value to one counter, or slot, in each of a few rows. Keys share counters, so the
+smallest of a key's counters may be too large, but never too small. The budget is both the width of
+a row and the number of keys that each split puts forward, since a sketch holds no keys.
 """
 
 from collections import Counter
@@ -8,10 +10,9 @@ from collections.abc import Iterator
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.method import Doubt, Method, Refusal, held_back, is_count, unless_bounded
-from sqltopn.mapreduce.stages import Mapped, same_key
-from sqltopn.mapreduce.standings import Standings
-from sqltopn.mapreduce.traffic import NUMBER_BYTES, Traffic, receive
+from sqltopn.mapreduce.local_ranks import LeaderRanks
+from sqltopn.mapreduce.method import Method, Refusal, WrongKey, held_back, is_count, unless_bounded
+from sqltopn.mapreduce.stages import NUMBER_BYTES, Mapped, Traffic, receive, same_key
 from sqltopn.model.options import MOST_KEPT
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
@@ -19,16 +20,15 @@ from sqltopn.runtime.partitions import Partition, pack, unpack
 from sqltopn.runtime.sql import render
 
 _DEPTH = 4
+# A usual width: that of the example in the manual of Redis.
+_USUAL_WIDTH = 2000
 
 
 def count_min(job: Job) -> Outcome:
-    runner, plan = job.runner, job.plan
-    checks = [runner.submit(has_negative_records, plan, mapped) for mapped in job.mapped]
-    if any(runner.gather("Checking values", checks)):
+    if any(job.runner.gather("Checking values", job.on_each_split(has_negative_records))):
         raise Refusal("some values are negative, and its counters can only grow")
-    sketches = [runner.submit(sketch, plan, mapped, job.keep) for mapped in job.mapped]
-    offers = [runner.submit(offer_keys, plan, mapped, job.keep) for mapped in job.mapped]
-    return runner.gather("Reducing", [runner.submit(estimate, plan, sketches, offers, job.keep)])[0]
+    sketches, keys = job.on_each_split(sketch, job.keep), job.on_each_split(top_keys, job.keep)
+    return job.run_once("Reducing", estimate, sketches, keys, job.keep)
 
 
 def has_negative_records(engine: Engine, plan: Plan, mapped: Mapped) -> bool:
@@ -36,30 +36,33 @@ def has_negative_records(engine: Engine, plan: Plan, mapped: Mapped) -> bool:
 
 
 def _slots(plan: Plan, source: str, width: int) -> str:
+    """Return a query that has each row of the source once for each counter of its key."""
     return render(
         "mapreduce/count_min_slots", source=source, keys=plan.key_list, width=width, depth=_DEPTH
     )
 
 
 def sketch(engine: Engine, plan: Plan, mapped: Mapped, width: int) -> Partition:
+    """Pack a split's counters, but for the empty ones."""
     slots = _slots(plan, unpack(engine, [mapped.partials]), width)
     return pack(engine, f"SELECT slot, sum(value) AS value FROM ({slots}) GROUP BY slot")
 
 
-def offer_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
-    """The sketch has their values. It cannot hold those of --with, so they go along."""
+def top_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
+    """Pack a split's top keys without their values, but with the columns of --with."""
     columns = "* EXCLUDE (value)" if plan.question.with_ else plan.key_list
     leaders = unpack(engine, [stages.top_of(engine, plan, mapped, keep)])
     return pack(engine, f"SELECT {columns} FROM {leaders}")
 
 
 def estimate(
-    engine: Engine, plan: Plan, sketches: list[Partition], offers: list[Partition], width: int
+    engine: Engine, plan: Plan, sketches: list[Partition], keys: list[Partition], width: int
 ) -> Outcome:
-    offered, traffic = receive(engine, offers)
+    """Add up the sketches, and rank the keys that were put forward by their estimates."""
+    received, traffic = receive(engine, keys)
     rows = "CAST(sum(rows) AS BIGINT)" if plan.question.with_ else "count(*)"
     candidates = engine.store(
-        f"SELECT {plan.key_list}, {rows} AS rows{plan.extra_states} FROM {offered} GROUP BY ALL"
+        f"SELECT {plan.key_list}, {rows} AS rows{plan.extra_states} FROM {received} GROUP BY ALL"
     )
     estimates = render(
         "mapreduce/count_min",
@@ -75,22 +78,25 @@ def estimate(
     return Outcome([pack(engine, plan.leaders(f"({estimates})"))], traffic + of_sketches)
 
 
-def _explain(doubt: Doubt) -> str:
-    standing = doubt.standing
-    if not standing.senders or doubt.fault != "missing":
-        return held_back(standing)
+def _explain(wrong: WrongKey) -> str:
+    if not wrong.ranks.senders or wrong.fault != "missing":
+        return held_back(wrong.ranks)
     return "was pushed out by keys with too high a value"
 
 
-def _budgets(job: Job, standings: Standings) -> Iterator[int]:
-    """Widths at which each leader has a counter to itself, which is much quicker to see."""
-    runner, plan = job.runner, job.plan
-    least = standings.keep_to_be_whole if plan.question.with_ else standings.keep_to_be_sent
+def _budgets(job: Job, ranks: LeaderRanks) -> Iterator[int]:
+    """Yield rising widths at which each leader has a counter to itself.
+
+    That is much quicker to see than whether a whole run is right.
+    """
+    least = ranks.keep_to_be_whole if job.plan.question.with_ else ranks.keep_to_be_sent
     width = max(least, job.most_keys // 2)
     while width < MOST_KEPT:
-        tasks = [runner.submit(shared_slots, plan, m, standings.exact, width) for m in job.mapped]
-        shared = {slot for found in runner.gather("Sizing the sketch", tasks) for slot in found}
-        if _DEPTH not in Counter(leader for leader, _ in shared).values():
+        found = job.runner.gather(
+            "Sizing the sketch", job.on_each_split(shared_slots, ranks.exact, width)
+        )
+        shared_by_leader = Counter(leader for leader, _ in set().union(*found))
+        if _DEPTH not in shared_by_leader.values():
             yield width
         width += width // 2 + 1
 
@@ -98,6 +104,7 @@ def _budgets(job: Job, standings: Standings) -> Iterator[int]:
 def shared_slots(
     engine: Engine, plan: Plan, mapped: Mapped, exact: Partition, width: int
 ) -> list[Row]:
+    """List each leader's counters to which another key of the split adds something."""
     shared = render(
         "mapreduce/count_min_shared",
         own_slots=_slots(plan, unpack(engine, [mapped.partials]), width),
@@ -118,5 +125,5 @@ COUNT_MIN = Method(
     explain=_explain,
     inflation=f"other keys share all {_DEPTH} counters",
     budgets=_budgets,
-    has_luck=True,
+    default_keep=lambda n: max(n, _USUAL_WIDTH),
 )

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from sqltopn.mapreduce.job import Job
-from sqltopn.mapreduce.method import Doubt
-from sqltopn.mapreduce.standings import Standing
+from sqltopn.mapreduce.local_ranks import LeaderRanks, LocalRanks
+from sqltopn.mapreduce.method import WrongKey
 from sqltopn.mapreduce.strategies import METHODS
-from sqltopn.model.jobs import Difference, JobResult, Verdict
+from sqltopn.model.jobs import Difference, JobResult, Trial, Verdict
 from sqltopn.model.numbers import Number, ordinal, plain_number
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
@@ -15,112 +16,124 @@ from sqltopn.runtime.engine import Row
 from sqltopn.values.text import WHITESPACE
 
 
-@dataclass
+@dataclass(frozen=True)
 class Judge:
-    job: Job
-    exact: list[Row]
-    standings: dict[Row, Standing]
+    """Judge results by the `exact` rows. A row has a rank, a key, a value, and further columns.
 
-    def verdict(self, result: JobResult) -> Verdict:
-        rows, end = result.ranking.relation.rows(), self._judged_columns
-        # Keys from raw lines keep their spaces; that is no fault.
-        if METHODS[result.strategy].own_job:
-            rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
-        differences = list(self._differences(result, rows))
-        missing = sum(difference.fault == "missing" for difference in differences)
+    There are no `ranks` for a question that only exact strategies can answer.
+    """
+
+    question: Question
+    exact: list[Row]
+    ranks: LeaderRanks | None
+
+    def trial(self, job: Job, result: JobResult) -> Trial:
+        """Say whether a run was right, without the work of explaining it."""
+        rows = self._rows(result)
+        return Trial(job.keep, self._matches(rows), self._recall(rows), result.counters)
+
+    def verdict(self, job: Job, result: JobResult) -> Verdict:
+        """Say whether a run was right, and explain each key that is not."""
+        rows, method = self._rows(result), METHODS[result.strategy]
+        matches = self._matches(rows)
         return Verdict(
             result.strategy,
-            self._sends(result.strategy),
+            method.sends.format(keep=job.keep, n=self.question.limit),
             rows,
-            [row[1:end] for row in rows] == [row[1:end] for row in self.exact],
-            (len(self.exact) - missing) / len(self.exact) if self.exact else 1.0,
-            differences,
+            matches,
+            self._recall(rows),
+            [] if matches else list(self._differences(job, result, rows)),
             result.counters,
             result.seconds,
             result.notes,
             result.bounds,
+            keep=job.keep if method.budgets else None,
         )
 
     def failed(self, strategy: Strategy, cause: str) -> Verdict:
-        keys = [row[1 : self._value_at] for row in self.exact]
+        """Give the verdict on a job that stopped with an error."""
         missing = [
-            Difference(key, "missing", None, "is missing because the job failed") for key in keys
+            Difference(self._key(row), "missing", None, "is missing because the job failed")
+            for row in self.exact
         ]
-        return Verdict(strategy, self._sends(strategy), [], False, 0.0, missing, notes=(cause,))
+        return Verdict(strategy, "nothing", [], False, 0.0, missing, notes=(cause,))
 
-    def _sends(self, strategy: Strategy) -> str:
-        return METHODS[strategy].sends.format(keep=self.job.keep, n=self._question.limit)
+    def _rows(self, result: JobResult) -> list[Row]:
+        rows = result.ranking.relation.rows()
+        if METHODS[result.strategy].own_job:  # Keys from raw lines keep their spaces: no fault.
+            return [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
+        return rows
 
-    def _differences(self, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
-        value_at, end, method = self._value_at, self._judged_columns, METHODS[result.strategy]
+    def _matches(self, rows: list[Row]) -> bool:
+        return list(map(self._judged, rows)) == list(map(self._judged, self.exact))
+
+    def _recall(self, rows: list[Row]) -> float:
+        """Return the share of the true leaders that are among the rows."""
+        found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
+        return len(found) / len(self.exact) if self.exact else 1.0
+
+    def _differences(self, job: Job, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
+        """Yield the true leaders that are missing, and then each of the rows that is wrong."""
+        method, ranks = METHODS[result.strategy], self.ranks.by_key(job) if self.ranks else {}
 
         def cause(key: Row, fault: str, shown: Number | None) -> str:
             if fault == "overcounted" and method.inflation:
                 return method.inflation
-            doubt = Doubt(
-                key, fault, shown or 0, self.standings.get(key, Standing()), self.job, result
-            )
-            return method.explain(doubt)
+            own_ranks = ranks.get(key, LocalRanks())
+            return method.explain(WrongKey(key, fault, shown or 0, own_ranks, job, result))
 
-        truth = {row[1:value_at]: (index, row) for index, row in enumerate(self.exact)}
-        found = {row[1:value_at] for row in rows}
+        truth = {self._key(row): (index, row) for index, row in enumerate(self.exact)}
+        found = set(map(self._key, rows))
         for key, (_, row) in truth.items():
             if key not in found:
-                why = cause(key, "missing", rows[-1][value_at] if rows else 0)
+                why = cause(key, "missing", self._value(rows[-1]) if rows else 0)
                 yield Difference(key, "missing", None, f"is {ordinal(row[0])} overall, but {why}")
 
         seen = set()
         for index, row in enumerate(rows):
-            key, value = row[1:value_at], row[value_at]
+            key, value = self._key(row), self._value(row)
             true_index, true_row = truth.get(key, (None, row))
             if key in seen:
-                fault = "repeated"
-                reason = f"is printed again, since {cause(key, fault, value)}"
+                why = cause(key, "repeated", value)
+                yield Difference(key, "repeated", index, f"is printed again, since {why}")
             elif true_index is None:
-                fault, reason = "intruding", "got in only because true leaders were lost"
-                if method.inflation and self._would_lead(row):
+                reason = "got in only because true leaders were lost"
+                if method.inflation and self._sort_key(row) <= self._sort_key(self.exact[-1]):
                     reason = f"got in on too high a value: {method.inflation}"
-            elif value != true_row[value_at]:
-                has, should = value or 0, true_row[value_at] or 0
-                is_over = has > should or (has == should and value is not None)
-                fault = "overcounted" if is_over else "undercounted"
-                amounts = f"has {_spelled(value)} in place of {_spelled(true_row[value_at])}"
-                reason = f"{amounts}: {cause(key, fault, value)}"
+                yield Difference(key, "intruding", index, reason)
+            elif value != (true_value := self._value(true_row)):
+                fault = "overcounted" if _is_more(value, true_value) else "undercounted"
+                amounts = f"has {_spelled(value)} in place of {_spelled(true_value)}"
+                yield Difference(key, fault, index, f"{amounts}: {cause(key, fault, value)}")
             elif index != true_index:
-                fault = "misplaced"
                 places = f"{ordinal(index + 1)}, not {ordinal(true_index + 1)}"
                 reason = f"has the right value, but is {places}, because other keys are wrong"
-            elif row[value_at:end] != true_row[value_at:end]:
-                fault = "undercounted"
-                why = cause(key, fault, value)
+                yield Difference(key, "misplaced", index, reason)
+            elif self._judged(row) != self._judged(true_row):
+                why = cause(key, "undercounted", value)
                 reason = f"has the right value, but its --with columns lack rows: {why}"
-            else:
-                fault = ""
-            if fault:
-                yield Difference(key, fault, index, reason)
+                yield Difference(key, "undercounted", index, reason)
             seen.add(key)
 
-    def _would_lead(self, row: Row) -> bool:
-        """Whether a key would be in the exact ranking if it really had this value."""
+    def _sort_key(self, row: Row) -> Row:
+        """Return what is smaller for a row that ranks higher. Missing cells rank last."""
+        value, key = self._value(row), () if self.question.ties else self._key(row)
+        return value is None, -(value or 0), *((cell is None, cell or "") for cell in key)
 
-        def order(of: Row) -> Row:
-            value, key = of[self._value_at], () if self._question.ties else of[1 : self._value_at]
-            return value is None, -(value or 0), *((cell is None, cell or "") for cell in key)
+    def _key(self, row: Row) -> Row:
+        return row[self.question.layout.keys]
 
-        return bool(self.exact) and order(row) <= order(self.exact[-1])
+    def _value(self, row: Row) -> Any:
+        return row[self.question.layout.value]
 
-    @property
-    def _question(self) -> Question:
-        return self.job.plan.question
+    def _judged(self, row: Row) -> Row:
+        """Return the key, the value and the columns of --with. Shares are floats, so left out."""
+        return row[1 : self.question.layout.extras.stop]
 
-    @property
-    def _value_at(self) -> int:
-        return len(self._question.keys) + 1
 
-    @property
-    def _judged_columns(self) -> int:
-        """Shares are floating, so they are left out."""
-        return self._value_at + 1 + len(self._question.with_)
+def _is_more(value: Number | None, true_value: Number | None) -> bool:
+    """Compare two different values. No value counts as just under 0."""
+    return (value or 0, value is not None) > (true_value or 0, true_value is not None)
 
 
 def _spelled(value: Number | None) -> str:

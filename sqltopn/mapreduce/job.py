@@ -1,14 +1,14 @@
 """A job after its map phase, which strategies share, and the shuffle that several of them use."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.mapping import Mapper, MapTask
-from sqltopn.mapreduce.resplitting import map_equal_splits
+from sqltopn.mapreduce.mapping import Mapper, map_phase
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.stages import Mapped, SplitReport
-from sqltopn.mapreduce.traffic import Traffic, receive
+from sqltopn.mapreduce.stages import Mapped, SplitReport, Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Bounds, Counters, JobResult
 from sqltopn.model.options import JobOptions, Strategy
@@ -18,6 +18,8 @@ from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.growth import account_of_growth
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import Partition, unpack
+
+Result = TypeVar("Result")
 
 _BYTES_PER_REDUCER = 2**29
 _MOST_REDUCERS = 256
@@ -39,30 +41,35 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
-    """A job whose splits are mapped, by the plan `asked`."""
+    """A job whose splits are mapped, from which any strategy can go on."""
 
     engine: Engine
     runner: Runner
     options: JobOptions
     mapper: Mapper
-    asked: Plan
+    # The plan of the map tasks, which covers the rows that --where leaves out too.
+    map_plan: Plan
     mapped: list[Handle[Mapped]]
     reports: list[SplitReport]
     account: Account
     map_seconds: float
+    # The budget of the strategy that is being run, if it has one.
+    keep: int = 0
 
     @property
     def plan(self) -> Plan:
-        return self.asked.after_filter
+        """Return the plan for the later stages, which see only the rows that were kept."""
+        return self.map_plan.after_filter
 
     @property
-    def keep(self) -> int:
+    def n(self) -> int:
+        """Return how many keys are asked for. For `-n all`, that is all that any split has."""
         n = self.plan.question.n
-        return self.options.keep or (self.most_keys if n == "all" else n)
+        return self.most_keys if n == "all" else n
 
     @property
     def most_keys(self) -> int:
-        """In any one split. With this --keep, no split holds a key back."""
+        """Return the most keys in any one split. With this --keep, no split holds one back."""
         return max(1, *(report.keys for report in self.reports))
 
     @property
@@ -70,24 +77,32 @@ class Job:
         size = sum(file.size for file in self.mapper.source.files)
         return self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
 
+    def on_each_split(self, task: Callable[..., Result], *arguments: Any) -> list[Handle[Result]]:
+        """Start a task for each split, with the plan, the mapped split and the arguments."""
+        return [self.runner.submit(task, self.plan, mapped, *arguments) for mapped in self.mapped]
+
+    def run_once(self, stage: str, task: Callable[..., Result], *arguments: Any) -> Result:
+        """Run one task with the plan and the arguments, and wait for its outcome."""
+        return self.runner.gather(stage, [self.runner.submit(task, self.plan, *arguments)])[0]
+
     def shuffle(self, combined: bool) -> Outcome:
         """Send the reducers every partial result or, if not `combined`, every record."""
         runner, plan, count = self.runner, self.plan, self.reducers
-        outgoing = [
-            runner.submit(stages.partition_by_key, plan, m, combined, count) for m in self.mapped
-        ]
+        outgoing = self.on_each_split(stages.partition_by_key, combined, count)
         reducers = []
         for index in range(count):
-            incoming = [runner.part(partitions, index) for partitions in outgoing]
+            incoming = [runner.item(partitions, index) for partitions in outgoing]
             reducers.append(runner.submit(stages.reduce, plan, incoming, combined))
         reduced = runner.gather("Reducing", reducers)
         leaders = [found.leaders for found in reduced]
+        # Several reducers send their leaders on, to be merged.
         merging = receive(self.engine, leaders)[1] if count > 1 else Traffic()
         traffic = sum((found.received for found in reduced), merging)
         return Outcome(leaders, traffic, is_combined=combined)
 
     def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:
-        engine, plan = self.engine, self.asked
+        """Rank the keys that a strategy found in so many seconds, and add up its counters."""
+        engine, plan = self.engine, self.map_plan
         account = self.account + account_of_growth(self.mapper.dataset.check_unchanged())
         whole = sum((report.whole for report in self.reports), Coverage())
         keys = engine.store(f"FROM {unpack(engine, outcome.leaders)}")
@@ -108,11 +123,8 @@ class Job:
         )
 
 
-def start_job(mapper: Mapper, runner: Runner, options: JobOptions, keeps_records: bool) -> Job:
+def start_job(mapper: Mapper, runner: Runner, options: JobOptions, keep_records: bool) -> Job:
+    """Map the splits. Their records are kept beside their partial results only on request."""
     started = time.perf_counter()
-    if options.splits:
-        output = map_equal_splits(mapper, runner, options, keeps_records)
-    else:
-        task = MapTask(stages.map_splits, options.split_size, (keeps_records,))
-        output = mapper.run(runner, task)
+    output = map_phase(mapper, runner, options, keep_records)
     return Job(mapper.engine, runner, options, mapper, *output, time.perf_counter() - started)

@@ -1,14 +1,13 @@
-"""Each split sends only its own top keys. That can be wrong, so the answer comes with bounds."""
+"""Add up only each split's own top keys. That can be wrong, so the answer comes with bounds."""
 
 from collections.abc import Iterator
 from functools import reduce
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.method import Doubt, Method, doubling, held_back, unless_bounded
-from sqltopn.mapreduce.stages import Offer, sql_number
-from sqltopn.mapreduce.standings import Standings
-from sqltopn.mapreduce.traffic import receive
+from sqltopn.mapreduce.local_ranks import LeaderRanks
+from sqltopn.mapreduce.method import Method, WrongKey, doubling, held_back, unless_bounded
+from sqltopn.mapreduce.stages import LocalTop, receive, sql_number
 from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
@@ -18,52 +17,61 @@ from sqltopn.runtime.sql import chain, render
 
 
 def local_top(job: Job) -> Outcome:
-    offers = [job.runner.submit(stages.offer, job.plan, m, job.keep) for m in job.mapped]
-    return job.runner.gather("Reducing", [job.runner.submit(sum_offers, job.plan, offers)])[0]
+    return job.run_once("Reducing", sum_tops, job.on_each_split(stages.top_with_figures, job.keep))
 
 
-def sum_offers(engine: Engine, plan: Plan, offers: list[Offer]) -> Outcome:
-    offered, traffic = receive(engine, [offer.partition for offer in offers])
-    hidden: list[Number] = [offer.last if offer.held else 0 for offer in offers]
-    error_bound = reduce(EXACT.add, hidden)
-    bounded = not any(offer.negative for offer in offers)
+def sum_tops(engine: Engine, plan: Plan, tops: list[LocalTop]) -> Outcome:
+    """Rank the sums of what the splits sent, and bound what they held back.
+
+    A split can hide at most the last value that it sent, unless some values are negative.
+    """
+    sent, traffic = receive(engine, [top.sent for top in tops])
+    hidden: list[Number] = [top.last if top.held_back else 0 for top in tops]
+    error_bound = None if any(top.has_negatives for top in tops) else reduce(EXACT.add, hidden)
     sums = render(
         "mapreduce/local_top",
-        offers=offered,
+        sent=sent,
         extras=plan.extra_states,
         keys=plan.key_list,
         hidden=f"[{', '.join(map(sql_number, hidden))}]",
-        error_bound=sql_number(error_bound) if bounded else "CAST(NULL AS INTEGER)",
+        error_bound="CAST(NULL AS INTEGER)" if error_bound is None else sql_number(error_bound),
     )
     totals = engine.store(sums).name
-    # Rows that add up to 0 leave a value as it is, but not the columns of --with.
-    hides_rows = plan.question.with_ and any(offer.held and not offer.last for offer in offers)
-    proven = bounded and not hides_rows
-    if proven and any(offer.held for offer in offers):
-        proof = render(
-            "mapreduce/proven",
-            n=plan.question.limit,
-            shown=plan.shown,
-            error_bound=sql_number(error_bound),
-        )
-        (proven,) = engine.row(chain(placed=plan.placed(totals), proof=proof))
     leaders = pack(engine, plan.leaders(totals))
     shown = f"FROM ({plan.placed(unpack(engine, [leaders]))}) WHERE {plan.shown} ORDER BY position"
     upper = [bound for (bound,) in engine.rows(f"SELECT upper {shown}")]
-    bounds = Bounds(upper, error_bound if bounded else None, proven)
-    return Outcome([leaders], traffic, bounds=bounds)
+    proven = error_bound is not None and _is_proven(engine, plan, tops, totals, error_bound)
+    return Outcome([leaders], traffic, bounds=Bounds(upper, error_bound, proven))
 
 
-def _explain(doubt: Doubt) -> str:
-    if doubt.standing.senders < doubt.standing.holders:
-        return held_back(doubt.standing)
+def _is_proven(
+    engine: Engine, plan: Plan, tops: list[LocalTop], totals: str, error_bound: Number
+) -> bool:
+    """Tell whether the bounds show that keys, order and values are all exact."""
+    if not any(top.held_back for top in tops):
+        return True
+    # Rows that add up to 0 leave a value as it is, but not the columns of --with.
+    if plan.question.with_ and any(top.held_back and not top.last for top in tops):
+        return False
+    proof = render(
+        "mapreduce/proven",
+        n=plan.question.limit,
+        shown=plan.shown,
+        error_bound=sql_number(error_bound),
+    )
+    return bool(engine.row(chain(placed=plan.placed(totals), proof=proof))[0])
+
+
+def _explain(wrong: WrongKey) -> str:
+    if wrong.ranks.senders < wrong.ranks.holders:
+        return held_back(wrong.ranks)
     return "was pushed out by keys whose negative values were held back"
 
 
-def _budgets(job: Job, standings: Standings) -> Iterator[int]:
-    """The first is right, unless there are both columns of --with and negative values."""
-    for_with = standings.keep_to_be_whole if job.plan.question.with_ else 1
-    yield from doubling(max(standings.smallest_keep, for_with), job.most_keys)
+def _budgets(job: Job, ranks: LeaderRanks) -> Iterator[int]:
+    """Yield budgets to try. The first is right, unless --with meets negative values."""
+    for_with = ranks.keep_to_be_whole if job.plan.question.with_ else 1
+    yield from doubling(max(ranks.smallest_keep, for_with), job.most_keys)
     yield job.most_keys
 
 

@@ -1,16 +1,21 @@
-"""The map phase: agree on the files' types, share out their splits among tasks, and map them."""
+"""The map phase: agree on the files' types, cut the files into splits, and map each split.
+
+Splits are runs of a file's rows, as in Hadoop. With --splits, the rows are dealt out in turn.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from sqltopn.formats.base import Part
 from sqltopn.lookups.joins import require_read
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.stages import Advice, Mapped, Read, SplitReport
+from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords, SplitReport
 from sqltopn.model.account import Account, Loss
+from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan, can_be_bounded
 from sqltopn.ranking.planner import plan_for
@@ -22,25 +27,32 @@ from sqltopn.reader.reader import Step, concerns_lookups, until_done, with_looku
 from sqltopn.reader.scan import Scan, sampler
 from sqltopn.reader.sources import Source, described_again
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.partitions import Partition, pack_apart, unpack
 from sqltopn.runtime.pipes import most_pipes
+from sqltopn.runtime.sql import render
 from sqltopn.values.census import Profiles
 from sqltopn.values.trouble import Cause, Trouble
 
 # Planning a query takes as long as scanning a few MB, so small splits share one. With many keys,
 # each further split slows the grouping, so a task gets fewer bytes.
 _TASK_BYTES_WITH_FEW_KEYS, _TASK_BYTES, _MOST_SPLITS_IN_A_TASK = 2**26, 2**22, 64
+# A task that deals rows writes a file for each split, so small files share one.
+_ROWS_TO_DEAL_AT_ONCE = 2**20
 
 
 class MapTask(NamedTuple):
-    """`work` is called with an engine, some splits, the plan, advice, and the `arguments`."""
+    """The work to do on splits of `split_size` bytes.
 
-    work: Callable[..., list[Mapped] | list[Read]]
+    `work` is called with an engine, some splits, the plan, hints for the scan, and `arguments`.
+    """
+
+    work: Callable[..., list[Mapped] | list[SplitRecords]]
     split_size: int
     arguments: tuple[object, ...] = ()
 
 
 class MapOutput(NamedTuple):
-    """Each split's outcome and report, by the `plan`, and the account of all."""
+    """Each split's outcome and report, the plan that made them, and the account of all rows."""
 
     plan: Plan
     mapped: list[Handle[Any]]
@@ -49,7 +61,11 @@ class MapOutput(NamedTuple):
 
 
 class Mapper:
-    """All splits must read a column in one type, so they leave any doubt about one to this."""
+    """Run map tasks on all splits, until they agree on the types of the columns.
+
+    A task sees only some rows, so it cannot settle a type. If a cell does not fit the guessed one,
+    it fails. All splits then take a census of that column, and are mapped again.
+    """
 
     def __init__(self, engine: Engine, source: Source, question: Question) -> None:
         self.engine, self.source = engine, source
@@ -96,36 +112,89 @@ class Mapper:
         return Scan.of_sample(self.engine, self.dataset, sampler(self.engine, parts))
 
     def _map(self, runner: Runner, task: MapTask, plan: Plan) -> MapOutput:
+        """Run the task once on all splits, with the types that are known or guessed so far."""
         splits = splits_of(self.engine, self.dataset, task.split_size)
-        late = tuple(choose_shortcuts(self._sample(splits), plan).late)
-        advice = Advice(late, Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT)
-        handles = []
-        for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(late)):
-            mapped = runner.submit(
-                task.work, self.dataset.only(some), plan, advice, *task.arguments
-            )
-            handles += [runner.part(mapped, number) for number in range(len(some))]
-        pending = [runner.part(handle, Mapped._fields.index("report")) for handle in handles]
-        reports = runner.gather("Mapping splits", pending)
-        account = sum((report.account for report in reports), self.dataset.account)
-        faulty = {loss.file for loss in account.losses}
-        sizes = (
-            Loss(s.file.name, r.whole.rows, 0, 0) for s, r in zip(splits, reports, strict=True)
+        hints = ScanHints(
+            tuple(choose_shortcuts(self._sample(splits), plan).late),
+            Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT,
         )
-        account += Account(losses=tuple(size for size in sizes if size.file in faulty))
-        return MapOutput(plan, handles, reports, account)
+        mapped = []
+        for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(hints.after_grouping)):
+            outcomes = runner.submit(
+                task.work, self.dataset.only(some), plan, hints, *task.arguments
+            )
+            mapped += [runner.item(outcomes, number) for number in range(len(some))]
+        reports = _gather_reports(runner, mapped)
+        account = sum((report.account for report in reports), self.dataset.account)
+        # To say how much of a file was lost, the account needs the good rows of all its splits.
+        faulty = {loss.file for loss in account.losses}
+        good_rows = tuple(
+            Loss(split.file.name, report.whole.rows, 0, 0)
+            for split, report in zip(splits, reports, strict=True)
+            if split.file.name in faulty
+        )
+        return MapOutput(plan, mapped, reports, account + Account(losses=good_rows))
 
     def _in_tasks(self, splits: Sequence[Part], slots: int, has_few_keys: bool) -> list[list[Part]]:
-        """Runs of splits, enough to keep all `slots` busy. A split's group is its number in one."""
+        """Share out the splits, in their order, among enough tasks to keep all `slots` busy.
+
+        The `group` of a split's file becomes its number within its task.
+        """
         for_each_slot = sum(split.size for split in splits) // slots
         most_bytes = min(_TASK_BYTES_WITH_FEW_KEYS if has_few_keys else _TASK_BYTES, for_each_slot)
-        most = min(_MOST_SPLITS_IN_A_TASK, most_pipes() // self.engine.threads)
+        most_splits = min(_MOST_SPLITS_IN_A_TASK, most_pipes() // self.engine.threads)
         tasks: list[list[Part]] = []
         size = 0
         for split in splits:
-            if not tasks or len(tasks[-1]) >= most or size + split.size > most_bytes:
+            if not tasks or len(tasks[-1]) >= most_splits or size + split.size > most_bytes:
                 tasks.append([])
                 size = 0
             tasks[-1].append(replace(split, file=replace(split.file, group=len(tasks[-1]))))
             size += split.size
         return tasks
+
+
+def map_phase(mapper: Mapper, runner: Runner, options: JobOptions, keep_records: bool) -> MapOutput:
+    """Map the splits that the options ask for.
+
+    For --splits, the files are read first and their rows are then dealt out. So it works alike for
+    all files: those that cannot be cut by bytes, many small ones, and cached ones.
+    """
+    if not options.splits:
+        return mapper.run(runner, MapTask(stages.map_splits, options.split_size, (keep_records,)))
+    read = mapper.run(runner, MapTask(stages.read_splits, options.split_size))
+    *firsts, rows = accumulate((report.whole.rows for report in read.reports), initial=0)
+    splits = max(min(options.splits, rows), 1)
+    dealt = []
+    for _, batch in groupby(range(len(firsts)), lambda at: firsts[at] // _ROWS_TO_DEAL_AT_ONCE):
+        numbers = list(batch)
+        pieces = [read.mapped[at] for at in numbers]
+        dealt.append(runner.submit(deal_rows, pieces, firsts[numbers[0]], splits))
+    mapped = [
+        runner.submit(map_dealt, read.plan, [runner.item(d, split) for d in dealt], keep_records)
+        for split in range(splits)
+    ]
+    return MapOutput(read.plan, mapped, _gather_reports(runner, mapped), read.account)
+
+
+def deal_rows(
+    engine: Engine, pieces: list[SplitRecords], first: int, splits: int
+) -> list[Partition]:
+    """Deal records in turn to the splits. `first` counts the rows of the input before them."""
+    records = unpack(engine, [piece.records for piece in pieces])
+    dealt = engine.store(render("mapreduce/deal", records=records, first=first, splits=splits))
+    return pack_apart(engine, f"FROM {dealt}", "dealt_to", splits)
+
+
+def map_dealt(engine: Engine, plan: Plan, dealt: list[Partition], keep_records: bool) -> Mapped:
+    """Map the records that were dealt to one split."""
+    order = "ORDER BY input_row" if keep_records else ""  # A sketch depends on it.
+    records = engine.store(f"SELECT * EXCLUDE (input_row) FROM {unpack(engine, dealt)} {order}")
+    combined = engine.store(plan.combine(records.name))
+    return stages.map_output(engine, plan, combined, records if keep_records else None, 1)[0]
+
+
+def _gather_reports(runner: Runner, mapped: Sequence[Handle[Any]]) -> list[SplitReport]:
+    """Wait for each split's report, and leave its rows where they are."""
+    reports = [runner.item(handle, Mapped._fields.index("report")) for handle in mapped]
+    return runner.gather("Mapping splits", reports)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.local_ranks import LeaderRanks, LocalRanks
 from sqltopn.mapreduce.runner import Runner
-from sqltopn.mapreduce.standings import Standing, Standings
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.numbers import Number, ordinal, plural
 from sqltopn.model.options import JobOptions
@@ -16,13 +16,13 @@ from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Row
 
 
-class Doubt(NamedTuple):
+class WrongKey(NamedTuple):
     """A true leader that the `result` lacks, repeats, or has with only the value `shown`."""
 
     key: Row
     fault: str
     shown: Number
-    standing: Standing
+    ranks: LocalRanks
     job: Job
     result: JobResult
 
@@ -31,12 +31,8 @@ class Refusal(UsageError):
     """A strategy cannot answer. Its rounds raise this, with the reason, if the data shows that."""
 
 
-def should_be_exact(_: Doubt) -> str:
-    return "this strategy should be exact, so please report it"
-
-
 class Method(NamedTuple):
-    """One strategy. In its texts, {keep} is the budget."""
+    """How one strategy works. In its texts, {keep} stands for the budget."""
 
     # What each split sends. {n} is the length of the ranking.
     sends: str
@@ -54,40 +50,47 @@ class Method(NamedTuple):
     # The rest is for one that is not exact. First, how it can be wrong, unless it has bounds.
     weakness: str = ""
     # Why a true leader is missing or falls short.
-    explain: Callable[[Doubt], str] = should_be_exact
+    explain: Callable[[WrongKey], str] = lambda _: "this strategy should be exact; please report it"
     # Why a value is too large, if one can be.
     inflation: str = ""
     # If it takes --keep: rising budgets that may make it right. `compare` tries them in turn.
-    budgets: Callable[[Job, Standings], Iterable[int]] | None = None
-    # If so, it can be wrong again at a budget that is larger than a right one.
-    has_luck: bool = False
+    budgets: Callable[[Job, LeaderRanks], Iterable[int]] | None = None
+    # Its budget for a top N without --keep: that of the system which it stands for.
+    default_keep: Callable[[int], int] = lambda n: n
+
+
+def overrequest(n: int) -> int:
+    """Return how many keys Elasticsearch and Solr ask each shard for by default, for a top `n`."""
+    return n * 3 // 2 + 10
 
 
 def unless_bounded(_: Engine, __: Source, question: Question) -> str | None:
-    """The obstacle of all that go by each split's largest values."""
+    """Return the obstacle of the strategies that go by each split's largest values, if any."""
     if can_be_bounded(question):
         return None
     return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
 
 
 def is_count(question: Question) -> bool:
-    """For a question that has its kind's defaults."""
+    """Tell whether a question counts rows. It must have its kind's defaults already."""
     return question.measure is Measure.COUNT
 
 
-def held_back(standing: Standing) -> str:
-    """Why a key lacks what some splits have of it, if each sends only its own leaders."""
-    if not standing.senders:
-        return never_better(standing)
-    return f"only {standing.senders:,} of its {plural(standing.holders, 'split')} sent it"
+def held_back(ranks: LocalRanks) -> str:
+    """Say why a key lacks what some splits have of it, if each sends only its own leaders."""
+    if not ranks.senders:
+        return never_better(ranks)
+    return f"only {ranks.senders:,} of its {plural(ranks.holders, 'split')} sent it"
 
 
-def never_better(standing: Standing) -> str:
-    tie = f", where it tied for {ordinal(standing.rank)}" * (standing.rank < standing.best)
-    return f"was never better than {ordinal(standing.best)} in a split{tie}"
+def never_better(ranks: LocalRanks) -> str:
+    """Say how close a key came to being sent."""
+    tie = f", where it tied for {ordinal(ranks.tied_for)}" if ranks.tied_for < ranks.best else ""
+    return f"was never better than {ordinal(ranks.best)} in a split{tie}"
 
 
 def doubling(start: int, stop: int) -> Iterator[int]:
+    """Yield `start`, twice that and so on, below `stop`."""
     while start < stop:
         yield start
         start *= 2

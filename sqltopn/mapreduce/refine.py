@@ -1,25 +1,99 @@
-"""As in Solr's facets: each split's top keys, and then the true totals of all those keys."""
+"""Refine candidates, as Solr's facets do: ask every split for its totals of the keys in question.
 
-from sqltopn.mapreduce import fetching, stages
+The strategy `refine` does that for each split's top keys. `tput` and `space-saving` end with the
+same round, for candidates of their own.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, Outcome
-from sqltopn.mapreduce.method import Method, held_back, unless_bounded
-from sqltopn.mapreduce.traffic import receive
+from sqltopn.mapreduce.method import Method, held_back, overrequest, unless_bounded
+from sqltopn.mapreduce.runner import Handle
+from sqltopn.mapreduce.stages import Mapped, Reduced, Traffic, receive, same_key
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.partitions import Partition
+from sqltopn.runtime.partitions import Partition, pack, unpack
+from sqltopn.runtime.sql import render
+
+
+class Candidates(NamedTuple):
+    """The keys that every split is asked for, and the partial results that are `known` already."""
+
+    request: Partition
+    known: list[Partition]
+    received: Traffic
 
 
 def refine(job: Job) -> Outcome:
-    offers = [job.runner.submit(stages.top_of, job.plan, m, job.keep) for m in job.mapped]
-    candidates = job.runner.submit(all_offered, job.plan, offers)
-    leaders, traffic = fetching.fetch_totals(job, candidates, offers)
+    tops = job.on_each_split(stages.top_of, job.keep)
+    leaders, traffic = fetch_totals(job, job.runner.submit(all_sent, job.plan, tops), tops)
     return Outcome([leaders], traffic, rounds=2)
 
 
-def all_offered(engine: Engine, plan: Plan, offers: list[Partition]) -> fetching.Candidates:
-    offered, traffic = receive(engine, offers)
-    seen = fetching.reported(plan, offered)
-    return fetching.candidates_of(engine, plan, seen, len(offers), traffic)
+def all_sent(engine: Engine, plan: Plan, tops: list[Partition]) -> Candidates:
+    """Make a candidate of every key that some split has sent."""
+    sent, traffic = receive(engine, tops)
+    return candidates_of(engine, plan, reported(plan, sent), len(tops), traffic)
+
+
+def reported(plan: Plan, reports: str) -> str:
+    """Return a query for what the splits have reported of each key, and how many of them have."""
+    return render(
+        "mapreduce/reported", reports=reports, extras=plan.extra_states, keys=plan.key_list
+    )
+
+
+def candidates_of(engine: Engine, plan: Plan, query: str, splits: int, cost: Traffic) -> Candidates:
+    """Make candidates of a query of `reported` keys. Those that all splits sent need no request."""
+    keys = engine.store(query)
+    request = pack(engine, f"SELECT {plan.key_list} FROM {keys} WHERE reporters < {splits}")
+    return Candidates(request, [pack(engine, f"SELECT * EXCLUDE (reporters) FROM {keys}")], cost)
+
+
+def fetch_totals(
+    job: Job, candidates: Handle[Candidates], *rounds: Sequence[Handle[Partition]]
+) -> Reduced:
+    """Rank the candidates by their true totals.
+
+    Each of the earlier `rounds` has the partial results that each split sent in it, and need not
+    send again.
+    """
+    request = job.runner.item(candidates, Candidates._fields.index("request"))
+    replies = [
+        job.runner.submit(send_missing, job.plan, mapped, request, sent)
+        for mapped, *sent in zip(job.mapped, *rounds, strict=True)
+    ]
+    return job.run_once("Fetching totals", rank_candidates, candidates, replies)
+
+
+def send_missing(
+    engine: Engine, plan: Plan, mapped: Mapped, request: Partition, sent: list[Partition]
+) -> Partition:
+    """Pack a split's partial results for the requested keys that it has not sent yet."""
+    partials = unpack(engine, [mapped.partials])
+    missing = render(
+        "mapreduce/missing",
+        partials=partials,
+        request=unpack(engine, [request]),
+        sent=unpack(engine, sent) if sent else f"{partials} WHERE false",
+        keys=plan.key_list,
+        same_key=same_key(plan),
+    )
+    return pack(engine, missing)
+
+
+def rank_candidates(
+    engine: Engine, plan: Plan, candidates: Candidates, replies: list[Partition]
+) -> Reduced:
+    """Add the splits' replies to what was known. The traffic is that of all rounds."""
+    fetched, of_replies = receive(engine, replies)
+    _, of_one_request = receive(engine, [candidates.request])
+    tables = [fetched, *(unpack(engine, [partition]) for partition in candidates.known)]
+    reports = " UNION ALL BY NAME ".join(f"FROM {table}" for table in tables)
+    leaders = pack(engine, plan.leaders_of(f"({plan.merge(f'({reports})')})"))
+    return Reduced(leaders, candidates.received + of_one_request * len(replies) + of_replies)
 
 
 REFINE = Method(
@@ -28,6 +102,7 @@ REFINE = Method(
     obstacle=unless_bounded,
     by_default=False,
     weakness="its values are right, but it misses a key that no split has in its top {keep:,}",
-    explain=lambda doubt: held_back(doubt.standing),
-    budgets=lambda _, standings: [standings.keep_to_be_sent],
+    explain=lambda wrong: held_back(wrong.ranks),
+    budgets=lambda _, ranks: [ranks.keep_to_be_sent],
+    default_keep=overrequest,
 )

@@ -19,22 +19,26 @@ class Handle(Protocol[Outcome_co]):
 
 
 class Runner(Protocol):
+    """Run tasks, in this process or on a cluster. It never decides what they compute."""
+
     @property
     def slots(self) -> int:
-        """How many tasks can run at once."""
+        """Return how many tasks can run at once."""
 
     def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
         """Start a task. Handles in the arguments, even in lists, arrive as their outcomes."""
 
-    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
-        """One item of a task's outcome, so that the others need not travel with it."""
+    def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
+        """Pick one item of a task's outcome, so that the others need not travel with it."""
 
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Item:
+    """The handle of one item of a local task's outcome."""
+
     whole: Handle[Any]
     index: int
 
@@ -44,7 +48,7 @@ class _Part:
 
 @dataclass(frozen=True)
 class LocalRunner:
-    """Threads in this process. Their engines share one database, and so one memory limit."""
+    """Run tasks in threads, whose engines share one database and so one memory limit."""
 
     pool: Pool
 
@@ -59,14 +63,15 @@ class LocalRunner:
 
         return self.pool.submit(run)
 
-    def part(self, handle: Handle[Any], index: int) -> Handle[Any]:
-        return _Part(handle, index)
+    def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
+        return _Item(handle, index)
 
     def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
         return self.pool.gather(stage, [handle.result for handle in handles])
 
 
 def _resolved(argument: Any) -> Any:
+    """Replace handles by their outcomes, also within lists."""
     if isinstance(argument, list):
         return [_resolved(item) for item in argument]
-    return argument.result() if isinstance(argument, Future | _Part) else argument
+    return argument.result() if isinstance(argument, Future | _Item) else argument

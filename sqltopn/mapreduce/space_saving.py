@@ -1,21 +1,24 @@
-"""The keys that DuckDB's approx_top_k picks from each split's rows, and then their true totals."""
+"""Let DuckDB's approx_top_k pick keys from each split's rows, and fetch their true totals.
+
+That function is a Space-Saving sketch, which watches three times as many keys as it returns. So
+the default budget, N, gives each split the sketch that approx_top_k(key, N) has.
+"""
 
 from collections.abc import Iterator
 
-from sqltopn.mapreduce import fetching
+from sqltopn.mapreduce import refine
 from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.local_ranks import LeaderRanks
 from sqltopn.mapreduce.method import (
-    Doubt,
     Method,
     Refusal,
+    WrongKey,
     doubling,
     is_count,
     never_better,
     unless_bounded,
 )
-from sqltopn.mapreduce.stages import Mapped
-from sqltopn.mapreduce.standings import Standings
-from sqltopn.mapreduce.traffic import receive
+from sqltopn.mapreduce.stages import Mapped, receive
 from sqltopn.model.numbers import ordinal
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
@@ -32,13 +35,13 @@ _LARGEST_TRIED = 10_000
 def space_saving(job: Job) -> Outcome:
     if _LARGEST_SKETCH < job.keep < job.most_keys:
         raise Refusal(f"approx_top_k keeps at most {_LARGEST_SKETCH:,} keys")
-    picks = [job.runner.submit(pick, job.plan, mapped, job.keep) for mapped in job.mapped]
-    leaders, traffic = fetching.fetch_totals(job, job.runner.submit(all_picked, picks))
+    picks = job.on_each_split(pick, job.keep)
+    leaders, traffic = refine.fetch_totals(job, job.runner.submit(all_picked, picks))
     return Outcome([leaders], traffic, rounds=2)
 
 
 def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
-    """Only keys are sent, since approx_top_k does not tell its counts."""
+    """Pack the keys that a split's sketch picks. approx_top_k does not tell their counts."""
     partials = unpack(engine, [mapped.partials])
     if mapped.report.keys <= keep:  # It would give them all.
         return pack(engine, f"SELECT {plan.key_list} FROM {partials}")
@@ -53,9 +56,10 @@ def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     return pack(engine, picked)
 
 
-def all_picked(engine: Engine, picks: list[Partition]) -> fetching.Candidates:
+def all_picked(engine: Engine, picks: list[Partition]) -> refine.Candidates:
+    """Make a candidate of every key that some sketch has picked."""
     picked, traffic = receive(engine, picks)
-    return fetching.Candidates(pack(engine, f"SELECT DISTINCT * FROM {picked}"), [], traffic)
+    return refine.Candidates(pack(engine, f"SELECT DISTINCT * FROM {picked}"), [], traffic)
 
 
 def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
@@ -63,16 +67,16 @@ def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
     return unless_bounded(engine, source, question) or only_counts
 
 
-def _explain(doubt: Doubt) -> str:
-    best = ordinal(doubt.standing.best)
-    if doubt.standing.senders:
+def _explain(wrong: WrongKey) -> str:
+    best = ordinal(wrong.ranks.best)
+    if wrong.ranks.senders:
         return f"every sketch dropped it, though it was {best} in a split"
-    return f"no sketch picked it: it {never_better(doubt.standing)}"
+    return f"no sketch picked it: it {never_better(wrong.ranks)}"
 
 
-def _budgets(job: Job, standings: Standings) -> Iterator[int]:
-    """It starts from what would do if the sketches were exact. Room for every key surely does."""
-    yield from doubling(standings.keep_to_be_sent, min(job.most_keys, _LARGEST_TRIED))
+def _budgets(job: Job, ranks: LeaderRanks) -> Iterator[int]:
+    """Yield budgets to try, from what would do if sketches were exact, to room for every key."""
+    yield from doubling(ranks.keep_to_be_sent, min(job.most_keys, _LARGEST_TRIED))
     yield job.most_keys
 
 
@@ -85,5 +89,4 @@ SPACE_SAVING = Method(
     weakness="its values are right, but it misses a key that no split's sketch picks",
     explain=_explain,
     budgets=_budgets,
-    has_luck=True,
 )

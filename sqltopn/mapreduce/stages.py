@@ -1,10 +1,13 @@
-"""The tasks that every strategy is built from: map, combine, partition and reduce."""
+"""The tasks that every strategy is built from, and the plain data that passes between them.
+
+A task is a function of an engine of its own. Here are those that map and combine splits, partition
+their output by key, and reduce it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqltopn.mapreduce.traffic import Traffic, receive
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
@@ -17,21 +20,26 @@ from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.partitions import Partition, pack, pack_apart, unpack
+from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
 from sqltopn.values.census import Profiles
 from sqltopn.values.numbers import decimal_type
 
+NUMBER_BYTES = 8
 
-class Advice(NamedTuple):
-    """How a map task can save time: which terms can be `late`, and whether to cut its splits."""
 
-    late: tuple[str, ...] = ()
+class ScanHints(NamedTuple):
+    """Tell a map task how it can save time. They never change its result."""
+
+    # The terms that are best converted after the rows are grouped, since their cells repeat.
+    after_grouping: tuple[str, ...] = ()
+    # Whether to cut a split further, for threads that would otherwise be idle.
     flow: Flow = Flow.UNCUT
 
 
 @dataclass(frozen=True)
 class SplitReport:
-    """What a map task tells the client. `keys` is the number of partial results that it made.
+    """What a map task tells the client of a split. `keys` counts its partial results.
 
     Of the splits that share a task, the first has the account of all.
     """
@@ -54,95 +62,124 @@ class Mapped(NamedTuple):
         return self.records_if_kept
 
 
-class Read(NamedTuple):
+class SplitRecords(NamedTuple):
     """A record for each row of a split, in their order, before --where has left out any."""
 
     report: SplitReport
     records: Partition
 
 
-class Offer(NamedTuple):
-    """A split's top keys. Of the `held` others, three quarters have at least `quartile`."""
+class LocalTop(NamedTuple):
+    """The partial results of a split's top keys, and some figures about those that it held back."""
 
-    partition: Partition
-    held: int
+    sent: Partition
+    held_back: int
+    # The smallest value that was sent, which no key that was held back exceeds.
     last: Number
+    # Three quarters of the keys that were held back have at least this value.
     quartile: Number
-    negative: bool
+    has_negatives: bool
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """How much has passed between the stages of a job."""
+
+    records: int = 0
+    bytes: int = 0
+
+    def __add__(self, other: "Traffic") -> "Traffic":
+        return Traffic(self.records + other.records, self.bytes + other.bytes)
+
+    def __mul__(self, times: int) -> "Traffic":
+        return Traffic(self.records * times, self.bytes * times)
 
 
 class Reduced(NamedTuple):
+    """The leading keys that a reducer found, and how much it received."""
+
     leaders: Partition
     received: Traffic
 
 
 def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Profiles:
+    """Count the categories of the columns' cells, from which the client settles their types."""
     reader = Reader(engine, split, Flow.UNCUT, has_all_rows=False)
     return reader.run((), lambda scan: guessing.census(scan, columns)).outcome
 
 
 def map_splits(
-    engine: Engine, splits: Dataset, asked: Plan, advice: Advice, keep_records: bool
+    engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints, keep_records: bool
 ) -> list[Mapped]:
-    """Read the splits once. Rows that --where keeps go on as partials, and perhaps as records."""
-    count = len(splits.parts)
-    plan = asked if count == 1 else asked.for_each_split  # Telling splits apart takes time.
+    """Read some splits in one scan, and combine the rows of each into partial results."""
+    plan = _for_splits(plan, splits)
     if keep_records:
-        records, account = _read_records(engine, splits, plan, advice)
-        counted = engine.store(plan.combine(records.name))
+        records, account = _read_records(engine, splits, plan, hints)
+        combined = engine.store(plan.combine(records.name))
     else:
-        records, reader = None, Reader(engine, splits, advice.flow, has_all_rows=False)
-        counted, account = reader.run((), lambda scan: store_partials(scan, plan, advice.late))
-    first, *others = passed_on(engine, plan, counted, records, count)
+        records, reader = None, Reader(engine, splits, hints.flow, has_all_rows=False)
+        combined, account = reader.run(
+            (), lambda scan: store_partials(scan, plan, hints.after_grouping)
+        )
+    first, *others = map_output(engine, plan, combined, records, len(splits.parts))
     return [first._replace(report=replace(first.report, account=account)), *others]
 
 
-def read_splits(engine: Engine, splits: Dataset, asked: Plan, advice: Advice) -> list[Read]:
+def read_splits(
+    engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints
+) -> list[SplitRecords]:
+    """Read some splits in one scan, and keep the records of each without combining them."""
     count = len(splits.parts)
-    plan = asked if count == 1 else asked.for_each_split
-    records, account = _read_records(engine, splits, plan, advice)
-    accounts = [account, *[Account()] * (count - 1)]
-    sizes = f"SELECT {_number(count)}, count(*) FROM {records} GROUP BY ALL"
+    records, account = _read_records(engine, splits, _for_splits(plan, splits), hints)
+    sizes = f"SELECT {_split_number(count)}, count(*) FROM {records} GROUP BY ALL"
     rows: dict[int, int] = dict(engine.rows(sizes))
     return [
-        Read(SplitReport(Coverage(rows.get(number, 0)), 0, accounts[number]), partition)
-        for number, partition in enumerate(_in_order(engine, f"FROM {records}", count))
+        SplitRecords(
+            SplitReport(Coverage(rows.get(number, 0)), 0, account if number == 0 else Account()),
+            partition,
+        )
+        for number, partition in enumerate(_pack_in_order(engine, f"FROM {records}", count))
     ]
 
 
-def _read_records(engine: Engine, splits: Dataset, plan: Plan, advice: Advice) -> Reading[Stored]:
+def _for_splits(plan: Plan, splits: Dataset) -> Plan:
+    """Make the plan tell the splits apart. That takes time, so it is not done for only one."""
+    return plan if len(splits.parts) == 1 else plan.for_each_split
+
+
+def _read_records(engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints) -> Reading[Stored]:
+    """Store a record for each row, in the order of the files."""
+
     def store(scan: Scan) -> Stored:
         with scan.rows(plan.fields) as rows:
             return engine.store(chain(input=rows, records=plan.records("input")))
 
-    flow = Flow.IN_ORDER if advice.flow is Flow.ANY_ORDER else advice.flow
+    flow = Flow.IN_ORDER if hints.flow is Flow.ANY_ORDER else hints.flow
     return Reader(engine, splits, flow, has_all_rows=False).run((), store)
 
 
-def passed_on(
-    engine: Engine, plan: Plan, counted: Stored, records: Stored | None, count: int
+def map_output(
+    engine: Engine, plan: Plan, combined: Stored, records: Stored | None, count: int
 ) -> list[Mapped]:
-    """What --where keeps for each of `count` splits, from the partial results of all their rows."""
-    partials = split_keys(engine, plan, counted)
-    summaries = summarize(engine, plan, counted, partials, _number(count))
+    """Pack what --where keeps for each of `count` splits. `combined` covers all their rows."""
+    partials = split_keys(engine, plan, combined)
+    summaries = summarize(engine, plan, combined, partials, _split_number(count))
     reports = [SplitReport(*summaries[number], Account()) for number in range(count)]
     kept = plan.only_kept(partials.name)
-    partitions = (
-        [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
-    )
+    packed = [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
     if not records:
-        return list(map(Mapped, reports, partitions))
-    items = items_of(engine, plan, records)
-    return list(map(Mapped, reports, partitions, _in_order(engine, plan.only_kept(items), count)))
+        return list(map(Mapped, reports, packed))
+    kept_records = plan.only_kept(items_of(engine, plan, records))
+    return list(map(Mapped, reports, packed, _pack_in_order(engine, kept_records, count)))
 
 
-def _number(count: int) -> str:
-    """SQL for a row's split, among the `count` that share a task."""
+def _split_number(count: int) -> str:
+    """Return SQL for a row's split, among the `count` that share a task."""
     return SPLIT_NUMBER if count > 1 else "0"
 
 
-def _in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
-    """A partition for each split. `pack_apart` is quicker, but may change the order of the rows."""
+def _pack_in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
+    """Pack each split's rows. `pack_apart` is quicker, but may change their order."""
     if count == 1:
         return [pack(engine, rows)]
     own = f"SELECT * EXCLUDE ({SPLIT_NUMBER}) FROM ({rows}) WHERE {SPLIT_NUMBER}"
@@ -152,12 +189,12 @@ def _in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
 def partition_by_key(
     engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int
 ) -> list[Partition]:
-    """One partition for each reducer. A --per group stays together, so one reducer can rank it."""
-    partition = mapped.partials if combined else mapped.records
+    """Make a partition for each reducer. A --per group stays together, so that one can rank it."""
+    whole = mapped.partials if combined else mapped.records
     if reducers == 1:
-        return [partition]
+        return [whole]
     reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
-    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [partition])}")
+    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [whole])}")
     return pack_apart(engine, f"FROM {outgoing}", "reducer", reducers)
 
 
@@ -168,38 +205,54 @@ def reduce(engine: Engine, plan: Plan, partitions: list[Partition], combined: bo
     return Reduced(pack(engine, plan.leaders_of(f"({partials})")), traffic)
 
 
+def receive(engine: Engine, partitions: Sequence[Partition]) -> tuple[str, Traffic]:
+    """Unpack partitions that came from another stage, and count what is in them."""
+    table = unpack(engine, partitions)
+    types = Relation(engine, f"FROM {table}").types()
+    size = " + ".join(_bytes_of(name, kind) for name, kind in types.items())
+    return table, Traffic(*engine.row(f"SELECT count(*), coalesce(sum({size}), 0) FROM {table}"))
+
+
+def _bytes_of(column: str, kind: str) -> str:
+    """Return SQL for a cell's size: the length of text in UTF-8, and 8 bytes for each number."""
+    if "VARCHAR" in kind:
+        return f"coalesce(strlen(CAST({column} AS VARCHAR)), 0)"
+    return f"{NUMBER_BYTES} * len({column})" if kind.endswith("[]") else str(NUMBER_BYTES)
+
+
 def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
-    """The partial results of a split's own leaders."""
+    """Pack the partial results of a split's first `keep` keys."""
     if mapped.report.keys <= keep:
         return mapped.partials
     partials = unpack(engine, [mapped.partials])
     return pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
 
 
+def top_with_figures(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> LocalTop:
+    """Pack a split's first `keep` keys, with the figures that bound its other keys."""
+    sent, keys = top_of(engine, plan, mapped, keep), mapped.report.keys
+    held_back = max(keys - keep, 0)
+    figures = render(
+        "mapreduce/local_top_figures",
+        sent=unpack(engine, [sent]),
+        partials=unpack(engine, [mapped.partials]),
+        below=f"{held_back / 4 / (keys or 1):.9f}",
+    )
+    last, quartile, lowest = engine.row(figures)
+    return LocalTop(sent, held_back, last or 0, quartile or 0, (lowest or 0) < 0)
+
+
 def has_negatives(engine: Engine, partition: Partition) -> bool:
     return bool(engine.rows(f"FROM {unpack(engine, [partition])} WHERE value < 0 LIMIT 1"))
 
 
-def offer(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Offer:
-    partials, keys = unpack(engine, [mapped.partials]), mapped.report.keys
-    offered = top_of(engine, plan, mapped, keep)
-    held = max(keys - keep, 0)
-    standing = render(
-        "mapreduce/offer",
-        offered=unpack(engine, [offered]),
-        partials=partials,
-        below=f"{held / 4 / (keys or 1):.9f}",
-    )
-    last, quartile, lowest = engine.row(standing)
-    return Offer(offered, held, last or 0, quartile or 0, (lowest or 0) < 0)
-
-
 def same_key(plan: Plan) -> str:
+    """Return SQL that joins the tables `mine` and `theirs` by key."""
     return same_keys("mine", "theirs", plan.keys)
 
 
 def sql_number(number: Number) -> str:
-    """A constant that is wide enough to multiply, whatever type DuckDB would guess for it."""
+    """Return a constant that is wide enough to multiply, whatever type DuckDB would give it."""
     text = plain_number(number)
     whole, _, fraction = text.removeprefix("-").partition(".")
     return f"CAST('{text}' AS {decimal_type(len(whole), len(fraction))})"

@@ -1,4 +1,4 @@
-"""The registry of strategies. Choose one and a runner, and run the job."""
+"""Run one strategy as a job. Here is the registry of all, and the check that one applies."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -39,12 +39,13 @@ METHODS = {
 
 
 def need_records(strategies: Sequence[Strategy], source: Source, question: Question) -> bool:
+    """Tell whether the map tasks must keep their records for any of the strategies."""
     full = question.with_defaults(source.schema)
     return any(METHODS[strategy].needs_records(full) for strategy in strategies)
 
 
 def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Question) -> str | None:
-    """Why the strategy cannot answer the question, if it cannot."""
+    """Return why the strategy cannot answer the question, or None if it can."""
     return METHODS[strategy].obstacle(engine, source, question.with_defaults(source.schema))
 
 
@@ -52,13 +53,14 @@ def refused(strategy: Strategy, reason: str) -> UsageError:
     return UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
 
 
-def require(
+def require_applicable(
     engine: Engine,
     strategies: Sequence[Strategy],
     source: Source,
     question: Question,
     options: JobOptions,
 ) -> None:
+    """Refuse, before any work is done, a question or an option that the strategies cannot take."""
     if question.against:
         raise UsageError("--against is for top; a job ranks one set of files")
     if question.last:
@@ -66,12 +68,19 @@ def require(
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
             raise refused(strategy, reason)
-    *others, last = with_budget = [s for s, method in METHODS.items() if method.budgets]
+    with_budget = [strategy for strategy, method in METHODS.items() if method.budgets]
     if options.keep and set(strategies).isdisjoint(with_budget):
+        *others, last = with_budget
         raise UsageError(f"--keep is for --strategy {', '.join(others)} or {last}")
 
 
+def with_budget_of(strategy: Strategy, job: Job) -> Job:
+    """Give the job the --keep that was asked for, or else the strategy's default."""
+    return replace(job, keep=job.options.keep or METHODS[strategy].default_keep(job.n))
+
+
 def run_strategy(job: Job, strategy: Strategy) -> JobResult:
+    """Take the mapped splits through the strategy's rounds, with the job's budget."""
     started, rounds = time.perf_counter(), METHODS[strategy].run
     assert rounds, f"{strategy} is a job of its own"
     outcome = rounds(job)
@@ -85,13 +94,13 @@ def map_reduce(
     options: JobOptions,
     strategy: Strategy | None,
 ) -> JobResult:
-    """With no strategy, the answer is exact."""
+    """Answer the question by one strategy. If none is named, take an exact one."""
     if strategy is Strategy.ALL:
         raise UsageError("a job runs one strategy; --strategy all is for compare")
     if strategy is None:
         sends_all = question.n == "all" or obstacle(engine, Strategy.TPUT, source, question)
         strategy = Strategy.COMBINE if sends_all else Strategy.TPUT
-    require(engine, [strategy], source, question, options)
+    require_applicable(engine, [strategy], source, question, options)
     method = METHODS[strategy]
     if method.own_job:
         with open_runner(engine, options) as runner:
@@ -103,6 +112,7 @@ def map_reduce(
     mapper = Mapper(engine, source, question)
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records([strategy], source, question))
+        job = with_budget_of(strategy, job)
         try:
             result = run_strategy(job, strategy)
         except Refusal as reason:
@@ -112,6 +122,7 @@ def map_reduce(
 
 @contextmanager
 def open_runner(engine: Engine, options: JobOptions) -> Iterator[Runner]:
+    """Open a pool of threads, or the cluster that the options name."""
     if options.is_local:
         with Pool(engine) as pool:
             yield LocalRunner(pool)

@@ -1,13 +1,17 @@
-"""The exact top N in three rounds (Cao and Wang, PODC 2004), for counts and sums."""
+"""Find the exact top N counts or sums in three rounds (Cao and Wang, PODC 2004).
+
+1. Each of the m splits sends its top N. The Nth largest partial sum is the threshold.
+2. Each sends its other keys that have at least an mth of that, and hopeless keys are dropped.
+3. The missing values of the remaining keys are fetched.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.mapreduce import fetching, stages
+from sqltopn.mapreduce import refine, stages
 from sqltopn.mapreduce.job import Job, Outcome
 from sqltopn.mapreduce.method import Method, unless_bounded
-from sqltopn.mapreduce.stages import Mapped, Offer, sql_number
-from sqltopn.mapreduce.traffic import Traffic, receive
+from sqltopn.mapreduce.stages import LocalTop, Mapped, Traffic, receive, sql_number
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
@@ -16,7 +20,7 @@ from sqltopn.runtime.sql import render
 
 
 class Threshold(NamedTuple):
-    """`value` is the Nth largest partial sum. `obstacle` is why the rounds cannot go on."""
+    """The Nth largest partial sum after round 1, and any reason not to go on to round 2."""
 
     value: Number
     obstacle: str | None
@@ -24,11 +28,8 @@ class Threshold(NamedTuple):
 
 
 def tput(job: Job) -> Outcome:
-    runner, plan, splits = job.runner, job.plan, len(job.mapped)
-    offers = [
-        runner.submit(stages.offer, plan, mapped, plan.question.limit) for mapped in job.mapped
-    ]
-    (threshold,) = runner.gather("Round 1", [runner.submit(find_threshold, plan, offers)])
+    tops = job.on_each_split(stages.top_with_figures, job.plan.question.limit)
+    threshold = job.run_once("Round 1", find_threshold, tops)
     if threshold.obstacle:
         outcome = job.shuffle(combined=True)
         note = f"tput finished as combine, as {threshold.obstacle}"
@@ -36,27 +37,25 @@ def tput(job: Job) -> Outcome:
             outcome, traffic=threshold.received + outcome.traffic, rounds=2, notes=(note,)
         )
 
-    above = [
-        runner.submit(send_above, plan, mapped, threshold.value, splits) for mapped in job.mapped
-    ]
-    offered = [runner.part(offer, Offer._fields.index("partition")) for offer in offers]
-    candidates = runner.submit(find_candidates, plan, offered, above, threshold.value)
-    leaders, traffic = fetching.fetch_totals(job, candidates, offered, above)
+    first = [job.runner.item(top, LocalTop._fields.index("sent")) for top in tops]
+    second = job.on_each_split(send_above, threshold.value, len(job.mapped))
+    candidates = job.runner.submit(find_candidates, job.plan, first, second, threshold.value)
+    leaders, traffic = refine.fetch_totals(job, candidates, first, second)
     return Outcome([leaders], traffic, rounds=3)
 
 
-def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold:
-    offered, traffic = receive(engine, [offer.partition for offer in offers])
+def find_threshold(engine: Engine, plan: Plan, tops: list[LocalTop]) -> Threshold:
+    """End round 1: add up what the splits sent, and see whether round 2 would pay."""
+    sent, traffic = receive(engine, [top.sent for top in tops])
     (value,) = engine.row(
-        render(
-            "mapreduce/tput_threshold", offers=offered, keys=plan.key_list, n=plan.question.limit
-        )
+        render("mapreduce/tput_threshold", sent=sent, keys=plan.key_list, n=plan.question.limit)
     )
-    flat = sum(o.held for o in offers if EXACT.multiply(o.quartile, len(offers)) >= value)
+    # A split whose quartile reaches its share of the threshold would send most of its other keys.
+    flat_splits = [top for top in tops if EXACT.multiply(top.quartile, len(tops)) >= value]
     obstacle = None
-    if any(offer.negative for offer in offers):
+    if any(top.has_negatives for top in tops):
         obstacle = "its bounds do not hold for negative sums"
-    elif 2 * flat > sum(offer.held for offer in offers):
+    elif 2 * sum(top.held_back for top in flat_splits) > sum(top.held_back for top in tops):
         obstacle = "the data is flat: round 2 would send most keys"
     return Threshold(value, obstacle, traffic)
 
@@ -64,6 +63,7 @@ def find_threshold(engine: Engine, plan: Plan, offers: list[Offer]) -> Threshold
 def send_above(
     engine: Engine, plan: Plan, mapped: Mapped, threshold: Number, splits: int
 ) -> Partition:
+    """Send, in round 2, a split's further keys that reach its share of the threshold."""
     above = render(
         "mapreduce/tput_above",
         partials=unpack(engine, [mapped.partials]),
@@ -76,17 +76,18 @@ def send_above(
 
 
 def find_candidates(
-    engine: Engine, plan: Plan, offered: list[Partition], above: list[Partition], threshold: Number
-) -> fetching.Candidates:
-    reports, traffic = receive(engine, offered + above)
+    engine: Engine, plan: Plan, first: list[Partition], second: list[Partition], threshold: Number
+) -> refine.Candidates:
+    """End round 2: keep the keys that can still be in the top N, by what both rounds sent."""
+    reports, traffic = receive(engine, first + second)
     survivors = render(
         "mapreduce/tput_candidates",
-        reported=fetching.reported(plan, reports),
-        splits=len(offered),
+        reported=refine.reported(plan, reports),
+        splits=len(first),
         threshold=sql_number(threshold),
         n=plan.question.limit,
     )
-    return fetching.candidates_of(engine, plan, survivors, len(offered), traffic)
+    return refine.candidates_of(engine, plan, survivors, len(first), traffic)
 
 
 TPUT = Method("its leaders, then whatever else could matter", tput, obstacle=unless_bounded)

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from sqltopn.model.account import Account
-from sqltopn.model.numbers import Number, plain_number, rounded
-from sqltopn.model.options import Strategy
+from sqltopn.model.numbers import Number, plain_number, plural, rounded
+from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, Ranking, RankingFacts, Role
 from sqltopn.runtime.engine import Engine, Row
@@ -15,8 +15,19 @@ from sqltopn.runtime.sql import identifier, unique_names
 
 ONE_SPLIT = (
     "all rows that count are in one split, so this shows nothing about partitions; "
-    "--splits N cuts the input into N"
+    "--splits N deals them to N"
 )
+
+
+def describe_splits(splits: int, files: int, options: JobOptions) -> str:
+    """Say how a job's splits were made, such as "3 splits, one for each file"."""
+    if splits == 1:
+        return "1 split"
+    if options.splits:
+        return f"{splits:,} splits, dealt in turn, as routing by hash would spread them"
+    if splits == files:
+        return f"{splits:,} splits, one for each file"
+    return f"{splits:,} splits of consecutive rows, cut from {plural(files, 'file')} by size"
 
 
 @dataclass
@@ -35,7 +46,10 @@ class Counters:
 
 @dataclass(frozen=True)
 class Bounds:
-    """How wrong local-top can be: per row, and for any key not sent. None with negative values."""
+    """How wrong local-top can be: the most that each row has, and any key that was not sent.
+
+    With negative values there are no bounds, so they are None.
+    """
 
     upper: list[Number | None]
     error_bound: Number | None
@@ -50,12 +64,13 @@ class Bounds:
 
     @staticmethod
     def column_beside(columns: list[str]) -> str:
+        """Return a name for the upper bounds that none of the columns has."""
         return unique_names([*columns, "upper_bound"])[-1]
 
     def added_to(self, ranking: Ranking) -> Ranking:
-        """The ranking with one more column."""
+        """Return the ranking with the upper bounds as its last column."""
         rows, columns = ranking.relation, ranking.question.columns
-        kind = rows.types()[columns[len(ranking.question.keys) + 1]]
+        kind = rows.types()[columns[ranking.question.layout.value]]
         numbers = ", ".join("NULL" if n is None else f"'{plain_number(n)}'" for n in self.upper)
         upper = f"CAST(unnest([{numbers}]) AS {kind}) AS {identifier(self.column_beside(columns))}"
         joined = f"FROM ({rows.sql}) POSITIONAL JOIN (SELECT {upper})"
@@ -64,6 +79,8 @@ class Bounds:
 
 @dataclass(frozen=True)
 class JobResult:
+    """The ranking that one strategy found, and what that cost."""
+
     strategy: Strategy
     ranking: Ranking
     counters: Counters
@@ -83,7 +100,7 @@ class JobResult:
 
     @property
     def labelled(self) -> Ranking:
-        """The ranking, with a caveat unless it is known to be exact."""
+        """Return the ranking, with a caveat unless it is known to be exact."""
         if self.strategy.exact or (self.bounds and self.bounds.proven):
             return self.ranking
         # Wrong values cannot say how much of the input they cover.
@@ -112,15 +129,16 @@ class Trial:
     counters: Counters
 
     @classmethod
-    def of(cls, verdict: "Verdict", keep: int) -> "Trial":
-        return cls(keep, verdict.matches, verdict.recall, verdict.counters)
+    def of(cls, verdict: "Verdict") -> "Trial":
+        return cls(verdict.keep or 0, verdict.matches, verdict.recall, verdict.counters)
 
 
 @dataclass(frozen=True)
 class Verdict:
     """One strategy, held against the exact ranking. A job that failed has only a note.
 
-    `sends` says what each split sends. If it takes --keep, it has `trials`, by rising budget.
+    `sends` says what each split sends. If it takes --keep, it was judged at the budget `keep`,
+    and has `trials` at that and others, by rising budget.
     """
 
     strategy: Strategy
@@ -133,19 +151,24 @@ class Verdict:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
+    keep: int | None = None
     trials: list[Trial] = field(default_factory=list)
+    # For local-top: the trial with as many keys as Elasticsearch asks each shard for by default.
+    elasticsearch: Trial | None = None
 
     @property
     def budget(self) -> Trial | None:
-        """The smallest that was tried and is right."""
+        """Return the trial with the smallest budget that is right."""
         return next((trial for trial in self.trials if trial.matches), None)
 
 
 @dataclass(frozen=True)
 class ComparisonResult:
-    """`types` are those of the columns of `exact` and of each verdict's rows.
+    """The exact ranking, and a verdict on each strategy.
 
-    `facts` are those of the exact ranking, and `keep` is the budget of the verdicts.
+    `facts` are those of the exact ranking, and `types` those of the columns of all rankings.
+    `smallest_keep` is the smallest budget at which local-top is right.
+    `splits` says how many splits there were, and how they were made.
     `left_out` has the reason of each strategy that `all` could not run.
     `references` have what exact strategies send, to draw beside the others' trials.
     """
@@ -155,7 +178,7 @@ class ComparisonResult:
     exact: list[Row]
     verdicts: list[Verdict]
     smallest_keep: int | None
-    keep: int
+    splits: str
     account: Account
     has_one_split: bool
     left_out: dict[Strategy, str]
@@ -167,10 +190,16 @@ class ComparisonResult:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (*self.facts.notices, *self.omissions, *[ONE_SPLIT] * self.has_one_split)
+        return (*self.other_notices, ONE_SPLIT) if self.has_one_split else self.other_notices
+
+    @property
+    def other_notices(self) -> tuple[str, ...]:
+        """Return all notices but the warning that there is only one split."""
+        return (*self.facts.notices, *self.omissions)
 
     @property
     def omissions(self) -> list[str]:
+        """Say which strategies were left out, in one notice for each reason."""
         names: dict[str, list[str]] = {}
         for strategy, reason in self.left_out.items():
             names.setdefault(reason, []).append(strategy)
@@ -181,6 +210,8 @@ class ComparisonResult:
         return all(verdict.matches for verdict in self.verdicts)
 
     def rounded(self, places: int | None) -> "ComparisonResult":
+        """Round the values of all rankings, now that they have been compared."""
+
         def round_all(rows: list[Row]) -> list[Row]:
             return [tuple(map(round_cell, self.facts.roles, row)) for row in rows]
 
@@ -198,7 +229,7 @@ class ComparisonResult:
         )
 
     def as_relation(self, engine: Engine) -> Relation:
-        """Every strategy's rows in one table. A missing key gets a row with no rank or value."""
+        """Put all rankings in one table. A missing key gets a row with no rank or value."""
         *names, strategy, fault, reason = unique_names([*self.types, "strategy", "fault", "reason"])
         rows = [("exact", *row, None, None) for row in self.exact]
         for verdict in self.verdicts:

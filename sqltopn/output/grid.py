@@ -30,8 +30,15 @@ _CELLS_ON_A_PAGE = 2**22
 Cells = Sequence[str | None]
 
 
+def _transposed(rows: list[Row]) -> list[Cells]:
+    return list(zip(*rows, strict=True))
+
+
 class Grid:
-    """Numbers line up on their decimal point and are never cut. Text gives way to the screen."""
+    """Measure and align the cells of a table.
+
+    Numbers line up on their decimal point and are never cut. Text gives way to the screen.
+    """
 
     def __init__(
         self,
@@ -39,10 +46,16 @@ class Grid:
         numeric: Sequence[bool],
         screen: Screen,
         short_names: Mapping[int, str] | None = None,
+        may_cut: bool = True,
     ) -> None:
-        """The columns that have `short_names` take them if the screen is tight."""
+        """Start with no rows.
+
+        On a tight screen, columns take their `short_names`. Unless it `may_cut` texts and names,
+        only dropping the last columns makes more room.
+        """
         self.names, self.numeric, self.screen = list(map(safe_cell, names)), numeric, screen
-        self._short_names = short_names or {}
+        self._short_names, self._may_cut = short_names or {}, may_cut
+        # For each column: its most digits before and after the point, and its longest cell.
         self._wholes = [0] * len(names)
         self._fractions = [0] * len(names)
         self._longest = [0] * len(names)
@@ -54,9 +67,6 @@ class Grid:
     @property
     def width(self) -> int:
         return sum(self.widths) + len(GAP) * (len(self.widths) - 1)
-
-    def measure(self, rows: Sequence[Cells]) -> None:
-        self._measure(list(zip(*rows, strict=True)), reserve=0)
 
     def _measure(self, columns: Sequence[Cells], reserve: int) -> None:
         """Make room for these cells too, leaving `reserve` cells of the screen free if it can."""
@@ -80,7 +90,10 @@ class Grid:
             self._shrink(self.screen.width, reserve)
 
     def _shrink(self, room: int, reserve: int) -> None:
-        """The widest text gives way first, then the names above numbers, and then last columns."""
+        """Fit the columns to the room.
+
+        The widest text gives way first, then the names above numbers, and then the last columns.
+        """
         for count in range(len(self.widths), 0, -1):
             self.widths = [min(width, room) for width in self._needed()[:count]]
             texts = {at: _NARROWEST for at in range(count) if not self.numeric[at]}
@@ -89,31 +102,34 @@ class Grid:
                 for at in range(count)
                 if self.numeric[at]
             }
-            self._narrow(dict.fromkeys(texts, _ROOMY), room - reserve)
-            self._narrow(texts, room)
-            self._narrow(numbers, room)
+            if self._may_cut:
+                self._narrow(dict.fromkeys(texts, _ROOMY), room - reserve)
+                self._narrow(texts, room)
+                self._narrow(numbers, room)
             if self.width <= room:
                 return
 
     def _narrow(self, least: dict[int, int], room: int) -> None:
+        """Narrow the widest of some columns, each down to its `least` width, until all fit."""
         while self.width > room and (wide := [at for at in least if self.widths[at] > least[at]]):
             self.widths[max(wide, key=self.widths.__getitem__)] -= 1
 
     @property
     def hidden(self) -> list[str]:
-        """The last columns, if the screen has no room for them."""
+        """Return the names of the last columns, if the screen has no room for them."""
         return self.names[len(self.widths) :]
 
     def chunks(
         self,
         batches: Iterator[list[Row]],
-        columns: Callable[[list[Row]], Sequence[Cells]] = lambda rows: list(
-            zip(*rows, strict=True)
-        ),
-        after: Callable[[list[Row]], Iterable[str]] = lambda _: repeat(""),
+        columns: Callable[[list[Row]], Sequence[Cells]] = _transposed,
+        finish: Callable[[list[Row], Iterable[str]], Iterable[str]] = lambda _, lines: lines,
         reserve: int = 0,
     ) -> Iterator[str]:
-        """The heading and the rows, which are all measured before any is shown.
+        """Yield the heading and the rows, which are all measured before any is shown.
+
+        `columns` gives the texts of a batch, and `finish` may add to its lines, for which `reserve`
+        cells are left free.
 
         So that an endless result still streams, that holds for a page of millions of cells. One
         that needs other widths than the page before starts with the heading again.
@@ -124,10 +140,10 @@ class Grid:
             for batch_texts in texts:
                 self._measure(batch_texts, reserve)
             if shape != (self.widths, self._fractions):
-                yield ("\n" if shape else "") + "\n".join(self.heading()) + "\n"
+                yield ("\n" if shape else "") + "\n".join(self._heading()) + "\n"
                 shape = list(self.widths), list(self._fractions)
             for batch, batch_texts in zip(page, texts, strict=True):
-                lines = map(str.__add__, self._lines(batch_texts), after(batch))
+                lines = finish(batch, self._lines(batch_texts))
                 yield "\n".join(map(str.rstrip, lines)) + "\n"
         if self.hidden:
             note = (
@@ -135,20 +151,18 @@ class Grid:
             )
             yield self.screen.paint(note, DIM) + "\n"
 
-    def heading(self) -> Iterator[str]:
+    def _heading(self) -> Iterator[str]:
         names = map(fit, self.names, self.widths, self.numeric)
         yield self.screen.paint(GAP.join(names).rstrip(), BOLD)
         yield self.screen.paint(GAP.join("─" * width for width in self.widths), DIM)
 
-    def line(self, row: Cells) -> str:
-        return next(self._lines([[cell] for cell in row]))
-
     def _lines(self, columns: Sequence[Cells]) -> Iterator[str]:
-        """A column at a time, since Python then loops over the cells in C."""
+        """Lay out rows a column at a time, since Python then loops over the cells in C."""
         padded = map(self._padded, range(len(self.widths)), columns)
         return map(GAP.join, zip(*padded, strict=True))
 
     def _padded(self, at: int, column: Cells) -> Iterable[str]:
+        """Give each cell of a column its width. Missing ones are dimmed."""
         texts: Iterable[str]
         texts, width = safe_cells(column, NULL), self.widths[at]
         if not self.numeric[at]:

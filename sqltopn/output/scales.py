@@ -14,7 +14,7 @@ _SMALLEST_SHARE = 0.1
 
 
 def length_of(value: Any) -> float:
-    """A value that is missing or infinite has no bar."""
+    """Return the length of a value's bar. One that is missing or infinite has none."""
     length = float(value or 0)
     return length if math.isfinite(length) else 0.0
 
@@ -35,12 +35,12 @@ class Scale:
         return self.high - self.low
 
     def place(self, length: float) -> float:
-        """From 0 at the left edge to 1 at the right."""
+        """Return where a bar ends, from 0 at the left edge to 1 at the right."""
         return (length - self.low) / self.span if self.span else 0.0
 
 
 def common_scale(scales: Mapping[Group, Scale]) -> Scale | None:
-    """One scale lets groups be compared. There is none if one group would dwarf another."""
+    """Return one scale for all groups, so that they can be compared, unless that dwarfs one."""
     common = Scale()
     common.include(end for scale in scales.values() for end in (scale.low, scale.high))
     dwarfed = any(0 < scale.span < common.span * _SMALLEST_SHARE for scale in scales.values())

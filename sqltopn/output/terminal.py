@@ -1,10 +1,265 @@
-"""Show results in a terminal."""
+"""Render a document as lines of text that fit a terminal."""
 
-from sqltopn.model.look import LookResult
-from sqltopn.output.looks import look_lines
-from sqltopn.output.text import Screen
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from sqltopn.model.numbers import Number
+from sqltopn.model.results import Rows
+from sqltopn.output.document import (
+    BarTable,
+    Block,
+    Card,
+    CardLine,
+    Cards,
+    Command,
+    Document,
+    Paragraph,
+)
+from sqltopn.output.documents import document_of
+from sqltopn.output.grid import GAP, Grid
+from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell, widest
+from sqltopn.runtime.engine import Row
+from sqltopn.runtime.sql import as_text, identifier, is_numeric
+
+if TYPE_CHECKING:
+    from sqltopn.output.writers.base import AnyResult
+
+_RED, _YELLOW, _CYAN = "31", "33", "36"
+_COLOURS = {"heading": BOLD, "note": _YELLOW, "caveat": _RED}
+_INDENT = "  "
+_GUTTER = "    "
+_USUAL_WIDTH, _NARROWEST, _UNLIMITED = 80, 60, 10**6
+# In characters: the bars of a table, and those beside a card's lines, whose labels are cut.
+_SHORTEST_BAR, _LONGEST_BAR = 8, 30
+_SHORTEST_CARD_BAR, _LONGEST_CARD_BAR, _LONGEST_LABEL = 6, 20, 60
+_CARDS_UNDER_A_HEADING = 20
 
 
-def plain_text(look: LookResult) -> str:
-    """Return the text that the command would write to a pipe."""
-    return "\n".join(look_lines(look, Screen()))
+def render(document: Document, screen: Screen) -> Iterator[str]:
+    """Yield the document in chunks of whole lines, with a blank line between its parts."""
+    sections = [section for section in (document.header, *document.sections) if section]
+    for number, section in enumerate(sections):
+        if number:
+            yield "\n"
+        for block in section:
+            yield from _chunks(block, screen)
+    width = screen.width or _UNLIMITED
+    if footer := [line for text in document.footer for line in _wrapped(text, width)]:
+        yield "\n" + _joined(screen.paint(line, DIM) for line in footer)
+
+
+def plain_text(result: "AnyResult") -> str:
+    """Return what the command would write to a pipe, without the last line end."""
+    return "".join(render(document_of(result), Screen())).removesuffix("\n")
+
+
+def _chunks(block: Block, screen: Screen) -> Iterator[str]:
+    # A pipe gets the width of a usual terminal, since one long value would spread every line.
+    width = max(screen.width or _USUAL_WIDTH, _NARROWEST)
+    match block:
+        case Rows():
+            yield from _rows(block, screen)
+        case BarTable():
+            yield from _bar_table(block, screen)
+        case Paragraph(text, style, subject):
+            first = _INDENT if style == "item" else ""
+            lines = _wrapped(f"{subject} {text}", width, first, first + _INDENT)
+            yield _joined(screen.paint(line, _COLOURS.get(style, "")) for line in lines)
+        case Command(purpose, text):  # It is never broken, so that it can be pasted.
+            comment = fit(f"{_INDENT}# {safe_cell(purpose)}", width).rstrip()
+            yield _joined([screen.paint(comment, DIM), _INDENT + safe_cell(text)])
+        case Cards(layout="beside"):
+            yield _joined(_side_by_side(block, screen))
+        case Cards(layout="panes"):
+            yield _joined(_Panes(block, screen, width).lines())
+        case Cards(layout="list"):
+            yield _joined(_listed(block.cards, screen, width))
+
+
+def _rows(rows: Rows, screen: Screen) -> Iterator[str]:
+    """Show any rows, with each cell as DuckDB spells it."""
+    types = rows.relation.types()
+    grid = Grid(list(types), list(map(is_numeric, types.values())), screen)
+    texts = (as_text(identifier(name), kind) for name, kind in types.items())
+    return grid.chunks(rows.relation.select(", ".join(texts)).batches())
+
+
+def _bar_table(table: BarTable, screen: Screen) -> Iterator[str]:
+    """Show a table. Its bars get the room that the columns leave, and wrong rows are red."""
+    grid = Grid(table.names, table.numeric, screen, table.short_names, table.may_cut)
+
+    def finish(rows: list[Row], lines: Iterable[str]) -> Iterable[str]:
+        if table.wrong_rows:
+            colours = [_RED if row in table.wrong_rows else "" for row in rows]
+            lines = map(screen.paint, lines, colours)
+        if not table.bars:
+            return lines
+        room = min(_LONGEST_BAR, (screen.width or _UNLIMITED) - grid.width - len(GAP))
+        values = [row[table.bars[0]] for row in rows]
+        bars = {v: GAP + screen.paint(_bar(v, table.largest, room), _CYAN) for v in set(values)}
+        return map(str.__add__, lines, map(bars.__getitem__, values))
+
+    reserve = len(GAP) + _SHORTEST_BAR if table.bars else 0
+    return grid.chunks(table.batches(), table.texts, finish, reserve)
+
+
+def _bar(value: Number | None, largest: Number | None, room: int) -> str:
+    """Draw a value, if the largest gets all the `room`. A negative one is shaded."""
+    if not value or not largest or room < _SHORTEST_BAR // 2:
+        return ""
+    eighths = max(1, round(abs(float(value) / float(largest)) * room * 8))
+    return "░" * max(eighths // 8, 1) if value < 0 else _blocks(eighths)
+
+
+def _blocks(eighths: int) -> str:
+    """Draw a bar that is so many eighths of a character long."""
+    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+
+
+def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
+    """Show each card as a small table, beside the one before for as long as there is room."""
+    lines: list[str] = []
+    band: list[str] = []
+    for card in cards.cards:
+        own = _small_table(card, cards.names, screen)
+        left = max(map(_visible_width, band), default=0) + len(_GUTTER)
+        if band and left + max(map(_visible_width, own)) <= (screen.width or _USUAL_WIDTH):
+            pairs = zip_longest(band, own, fillvalue="")
+            band = [(old + " " * (left - _visible_width(old)) + new).rstrip() for old, new in pairs]
+        else:
+            lines += [*band, ""] if band else []
+            band = own
+    return lines + band
+
+
+def _small_table(card: Card, names: Sequence[str], screen: Screen) -> list[str]:
+    """Show a card's title and its lines. It has the last column only if some line has a fault."""
+    count = len(names) if any(line.fault for line in card.lines) else len(names) - 1
+    rows: list[Row] = [(n.rank, n.label, n.value, n.fault)[:count] for n in card.lines]
+    grid = Grid(names[:count], [True, False, True, False][:count], screen)
+    table = "".join(grid.chunks(iter([rows] if rows else [])))
+    return [screen.paint(card.title, BOLD), *table.splitlines()]
+
+
+def _visible_width(line: str) -> int:
+    return cell_len(re.sub(r"\x1b\[\d+m", "", line))
+
+
+def _listed(cards: Sequence[Card], screen: Screen, width: int) -> Iterator[str]:
+    """Show each card's title and summary on one line, and below them its detail or note."""
+    titles = [safe_cell(card.title) for card in cards]
+    longest = min(widest(titles), width // 2)
+    for title, card in zip(titles, cards, strict=True):
+        padding = " " * (longest - cell_len(title)) + GAP
+        yield (screen.paint(title, BOLD) + padding + card.summary).rstrip()
+        if card.note:
+            yield from _note(card.note, screen, width)
+        else:
+            yield screen.paint(fit(_INDENT + safe_cell(card.detail), width).rstrip(), DIM)
+
+
+class _Panes:
+    """Show cards one below the other: figures on the left, and lines with bars on the right.
+
+    All cards are measured first, so that they align. The widths are in characters.
+    """
+
+    def __init__(self, cards: Cards, screen: Screen, width: int) -> None:
+        self._cards, self._screen, self._width = cards, screen, width
+        *left_names, label_name, value_name = cards.names
+        # The left pane has the title and the figures, with the range below them.
+        by_column = zip(left_names, *map(_figures, cards.cards), strict=True)
+        title, *self._figures = map(widest, by_column)
+        figures = sum(len(GAP) + own for own in self._figures)
+        ranges = [cell_len(_INDENT + " to ".join(card.ends)) for card in cards.cards]
+        wanted = min(max([title + figures, *ranges]), width // 2)
+        self._left = max(wanted, figures + len(left_names[0]))
+        self._title = self._left - figures
+        # The right pane has labels, values and bars.
+        lines = [(card.kind, line) for card in cards.cards for line in card.lines]
+        self._value = widest([value_name, *(line.value for _, line in lines)])
+        room = width - self._left - self._value - 3 * len(GAP)
+        longest = widest([label_name, *(safe_cell(line.label) for _, line in lines)])
+        # A number or a time says little once it is cut, so the bars give way to those.
+        uncut = widest([line.label for kind, line in lines if kind in ("number", "date")])
+        allowed = max(room - _SHORTEST_CARD_BAR, min(uncut, room - 1))
+        self._label = min(longest, allowed, _LONGEST_LABEL)
+        self._bar = min(room - self._label, _LONGEST_CARD_BAR)
+
+    def lines(self) -> Iterator[str]:
+        """Yield all lines. A long list repeats its heading now and then."""
+        for at, card in enumerate(self._cards.cards):
+            if at % _CARDS_UNDER_A_HEADING == 0:
+                yield from ["", *self._heading()] if at else self._heading()
+            yield from self._card(card)
+
+    def _heading(self) -> list[str]:
+        widths = [self._title, *self._figures, self._label, self._value]
+        to_the_right = [False, False, True, True, False, True]
+        names = GAP.join(map(fit, self._cards.names, widths, to_the_right))
+        rule = GAP.join("─" * width for width in widths)
+        return [self._screen.paint(names, BOLD), self._screen.paint(rule, DIM)]
+
+    def _card(self, card: Card) -> Iterator[str]:
+        paint, (title, *figures) = self._screen.paint, _figures(card)
+        if cell_len(title) > self._title:  # A column's name is needed whole, to be typed.
+            yield from (paint(line, BOLD) for line in _wrapped(title, self._width))
+            title = ""
+        kind, *counts = map(fit, figures, self._figures, [False, True, True])
+        kind = paint(kind, _YELLOW) if card.kind == "mixed" else kind
+        details = [*_wrapped(card.detail, self._left, _INDENT, _INDENT), *self._range(card.ends)]
+        left = [GAP.join([paint(fit(title, self._title), BOLD), kind, *counts])]
+        left += [paint(fit(detail, self._left), DIM) for detail in details]
+        right = [self._line(line, card) for line in card.lines]
+        for facts, line in zip_longest(left, right):
+            yield f"{facts or ' ' * self._left}{GAP}{line or ''}".rstrip()
+        yield from _note(card.note, self._screen, self._width)
+
+    def _range(self, ends: Sequence[str]) -> list[str]:
+        """Show both ends. Texts are cut to share a line, but numbers and dates take two."""
+        if not ends:
+            return []
+        low, high = map(safe_cell, ends)
+        room = self._left - len(f"{_INDENT} to ")
+        if cell_len(low + high) > room and re.fullmatch(r"[-+0-9.:eZ ]+", low + high):
+            return [_INDENT + low, f"{_INDENT}to {high}"]
+        low = fit(low, max(room // 2, room - cell_len(high))).rstrip()
+        return [f"{_INDENT}{low} to {high}".rstrip()]
+
+    def _line(self, line: CardLine, card: Card) -> str:
+        assert card.scale, "a card with lines in a pane has bars"
+        bar = _blocks(max(1, round(8 * self._bar * line.length / card.scale.span)))
+        cells = fit(safe_cell(line.label), self._label), fit(line.value, self._value, right=True)
+        return GAP.join([*cells, self._screen.paint(bar, _CYAN)])
+
+
+def _figures(card: Card) -> tuple[str, ...]:
+    """Return the cells of a card's first line in the left pane."""
+    return safe_cell(card.title), card.kind, *card.figures
+
+
+def _note(note: str, screen: Screen, width: int) -> Iterator[str]:
+    """Show a card's note, which may have several lines, after a `!`."""
+    for at, text in enumerate(filter(None, note.split("\n"))):
+        lines = _wrapped(text, width, f"{_INDENT}{' ' if at else '!'} ", 2 * _INDENT)
+        yield from (screen.paint(line, _YELLOW) for line in lines)
+
+
+def _wrapped(text: str, width: int, first: str = "", further: str = "") -> list[str]:
+    """Break text into lines, which start with `first` and then with `further`.
+
+    Unlike textwrap, it knows wide characters, and breaks no word, since that may be a path.
+    """
+    lines: list[str] = []
+    for word in safe_cell(text).split():
+        if lines and cell_len(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append((further if lines else first) + word)
+    return lines
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
 # Patterns with these are slow to compile, so that is left until they are needed.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
-BOLD, DIM, RED, CYAN = "1", "2", "31", "36"
+BOLD, DIM = "1", "2"
 
 
 def _spelled(found: re.Match[str]) -> str:
@@ -18,21 +18,23 @@ def _spelled(found: re.Match[str]) -> str:
 
 
 def safe_cell(text: str) -> str:
+    """Spell out every character that could move the cursor or hide other text."""
     return re.sub(f"[\t\n{_HAZARDS}]", _spelled, text)
 
 
 def safe_cells(cells: Sequence[str | None], missing: str) -> list[str]:
+    """Make a column safe. Most need no change, which one look at all of its cells shows."""
     texts = [missing if cell is None else cell for cell in cells]
     return texts if "".join(texts).isprintable() else list(map(safe_cell, texts))
 
 
 def safe_lines(text: str) -> str:
-    """Like safe_cell, but tabs and line feeds keep their meaning."""
+    """Make text safe as `safe_cell` does, but let tabs and line feeds keep their meaning."""
     return re.sub(f"[{_HAZARDS}]", _spelled, text)
 
 
 def cell_len(text: str) -> int:
-    """The number of terminal cells that the text takes."""
+    """Return the number of terminal cells that the text takes."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len  # Loading Rich would be 3% of a small run.
@@ -55,6 +57,7 @@ def widest(texts: Sequence[str]) -> int:
 
 
 def fit_all(texts: Sequence[str], width: int) -> Iterator[str]:
+    """Fit a column of texts to a width, quickly if they only need padding."""
     only_pads = "".join(texts).isascii() and max(map(len, texts)) <= width
     return map(str.ljust if only_pads else fit, texts, repeat(width))
 
@@ -73,9 +76,5 @@ class Screen(NamedTuple):
         return cls(os.get_terminal_size(sys.stdout.fileno()).columns or 80, not plain)
 
     def paint(self, text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and text.strip() else text
-
-
-def block_bar(eighths: int) -> str:
-    """So many eighths of a character long."""
-    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+        """Give the text a style, such as `BOLD`, if there is one and the screen has colours."""
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text.strip() else text

@@ -24,7 +24,7 @@ _DIGIT = 6
 
 
 class Line(NamedTuple):
-    """With no `colour`, it has that of the text."""
+    """A line through some points. With no `colour`, it has that of the text."""
 
     points: Sequence[tuple[float, float]]
     colour: str = ""
@@ -32,6 +32,8 @@ class Line(NamedTuple):
 
 
 class Dot(NamedTuple):
+    """One run of a strategy."""
+
     x: float
     y: float
     is_right: bool
@@ -46,8 +48,8 @@ class Label(NamedTuple):
 
 
 @dataclass
-class Sketch:
-    """Places are in points from the top left corner."""
+class Plot:
+    """The shapes to draw. Their places are in points from the top left corner."""
 
     height: float
     lines: list[Line] = field(default_factory=list)
@@ -55,10 +57,10 @@ class Sketch:
     labels: list[Label] = field(default_factory=list)
 
 
-def of(comparison: ComparisonResult) -> Sketch | None:
-    """There is none if no inexact strategy has sent anything."""
+def plot_of(comparison: ComparisonResult) -> Plot | None:
+    """Lay out the plot. There is none if no inexact strategy has sent anything."""
     lanes = {
-        verdict.strategy: verdict.trials or [Trial.of(verdict, 0)]
+        verdict.strategy: verdict.trials or [Trial.of(verdict)]
         for verdict in comparison.verdicts
         if not verdict.strategy.exact and verdict.counters.shuffled_bytes
     }
@@ -67,6 +69,7 @@ def of(comparison: ComparisonResult) -> Sketch | None:
     references = sorted((sent.shuffled_bytes, name) for name, sent in comparison.references.items())
     sizes = [trial.counters.shuffled_bytes for trials in lanes.values() for trial in trials]
     powers = [math.log10(size or 1) for size in (*sizes, *(size for size, _ in references))]
+    # The axis runs between these two powers of ten.
     low, high = math.ceil(min(powers)) - 1, math.floor(max(powers)) + 1
 
     def x(size: int) -> float:
@@ -74,40 +77,41 @@ def of(comparison: ComparisonResult) -> Sketch | None:
 
     tops = [_TOP + number * (_LANE + _GAP) for number in range(len(lanes))]
     bottom = tops[-1] + _LANE
-    sketch = Sketch(bottom + 32)
+    plot = Plot(bottom + 32)
     for size in (10**power for power in range(max(low, 0), high + 1)):
-        sketch.lines += [Line([(x(size), y), (x(size), y + _LANE)], is_faint=True) for y in tops]
-        sketch.labels.append(Label(x(size), bottom + 12, _in_units(size)))
-    sketch.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
+        plot.lines += [Line([(x(size), y), (x(size), y + _LANE)], is_faint=True) for y in tops]
+        plot.labels.append(Label(x(size), bottom + 12, _in_units(size)))
+    plot.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
     # The names face away from each other, since the lines may be close.
     for (size, name), align, shift in zip(references, ("right", "left"), (-3, 3), strict=False):
-        sketch.lines.append(Line([(x(size), 8), (x(size), bottom)], GREY))
-        sketch.labels.append(Label(x(size) + shift, 13, name, align, is_bold=True))
+        plot.lines.append(Line([(x(size), 8), (x(size), bottom)], GREY))
+        plot.labels.append(Label(x(size) + shift, 13, name, align, is_bold=True))
     for top, (name, trials) in zip(tops, lanes.items(), strict=True):
-        _add_lane(sketch, name, trials, top, x)
-    return sketch
+        _add_lane(plot, name, trials, top, x)
+    return plot
 
 
 def _add_lane(
-    sketch: Sketch, name: str, trials: Sequence[Trial], top: float, x: Callable[[int], float]
+    plot: Plot, name: str, trials: Sequence[Trial], top: float, x: Callable[[int], float]
 ) -> None:
-    sketch.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
+    """Draw one strategy's trials, below `top`. `x` gives the place of a number of bytes."""
+    plot.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
     for y, recall in ((top, "100%"), (top + _LANE, "0%")):
-        sketch.lines.append(Line([(_LEFT, y), (_RIGHT, y)], is_faint=True))
-        sketch.labels.append(Label(_LEFT - 6, y, recall, "right"))
+        plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)], is_faint=True))
+        plot.labels.append(Label(_LEFT - 6, y, recall, "right"))
     dots = [
         Dot(x(trial.counters.shuffled_bytes), top + (1 - trial.recall) * _LANE, trial.matches)
         for trial in trials
     ]
-    sketch.lines.append(Line([(dot.x, dot.y) for dot in dots], BLUE))
-    sketch.dots += dots
+    plot.lines.append(Line([(dot.x, dot.y) for dot in dots], BLUE))
+    plot.dots += dots
     # Where there is no room for all their budgets, those that are right come first.
     taken: list[Label] = []
     for trial, dot in sorted(zip(trials, dots, strict=True), key=lambda pair: not pair[0].matches):
         label = Label(dot.x, dot.y - 10, f"{trial.keep:,}")
         if trial.keep and not any(_overlap(label, other) for other in taken):
             taken.append(label)
-    sketch.labels += taken
+    plot.labels += taken
 
 
 def _overlap(one: Label, other: Label) -> bool:
@@ -116,6 +120,6 @@ def _overlap(one: Label, other: Label) -> bool:
 
 
 def _in_units(size: int) -> str:
-    """For a power of ten, such as 10 kB."""
+    """Spell a power of ten as a size, such as 10 kB."""
     thousands = min((len(str(size)) - 1) // 3, 4)
     return f"{size // 1000**thousands:,} {['B', 'kB', 'MB', 'GB', 'TB'][thousands]}"

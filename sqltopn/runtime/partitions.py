@@ -1,4 +1,4 @@
-"""Rows on their way from one engine to another, as Parquet."""
+"""Pass rows from one engine to another, as partitions that are written in Parquet."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from sqltopn.runtime.sql import file_list, identifier, literal, render
 
 @dataclass(frozen=True)
 class Partition:
-    """A file in the client's scratch folder or, from a cluster's worker, that file's bytes."""
+    """Some rows: a file in the client's scratch folder or, from a cluster's worker, its bytes."""
 
     content: Path | bytes
 
@@ -20,6 +20,7 @@ class Partition:
         return len(self.content) if isinstance(self.content, bytes) else 0
 
     def path(self, engine: Engine) -> Path:
+        """Return a file with the rows that the engine can read."""
         if isinstance(self.content, Path):
             return self.content
         path = engine.scratch.new_path()
@@ -28,6 +29,7 @@ class Partition:
 
 
 def pack(engine: Engine, sql: str) -> Partition:
+    """Write the rows of a query as one partition, in their order."""
     path = engine.database_owner.scratch.new_path()
     write_parquet(Relation(engine, sql), path)
     return _partition(engine, path)
@@ -47,22 +49,28 @@ def pack_apart(engine: Engine, sql: str, column: str, count: int) -> list[Partit
 
 
 def _partition(engine: Engine, path: Path) -> Partition:
+    """Wrap a written file. On a worker its bytes are taken, since others cannot see its disk."""
     return Partition(path.read_bytes() if engine.database_owner.worker_folder else path)
 
 
 def unpack(engine: Engine, partitions: Sequence[Partition]) -> str:
-    """SQL for the partitions as one table. Its file_index tells which partition a row came in."""
+    """Return SQL for the partitions as one table.
+
+    Its column file_index tells which partition a row came in.
+    """
     paths = file_list(str(partition.path(engine)) for partition in partitions)
     return f"read_parquet({paths}, hive_partitioning = false)"
 
 
 def write_parquet(rows: Relation, path: Path, note: str = "") -> None:
+    """Write the rows with exact types, and any note in the file's metadata."""
     metadata = f", KV_METADATA {{notes: {literal(note)}}}" if note else ""
     names = {"rows": _storable(rows), "path": literal(str(path)), "metadata": metadata}
     rows.engine.rows(render("write/parquet", **names))
 
 
 def _storable(rows: Relation) -> str:
+    """Return a query for the rows in types that Parquet keeps exactly."""
     columns = []
     for name, kind in rows.types().items():
         # DuckDB would store its 128-bit sums as DOUBLE.

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -200,7 +201,7 @@ def test_local_cluster_listens_only_on_loopback_and_stops_with_the_job(workplace
 
 def test_compare_runs_on_a_local_cluster():
     done = cli("compare", "orders", write("o", ORDERS), write("p", ORDERS), "--workers", "1")
-    assert "Same as the exact ranking: plain, combine, tput, local-top" in done.stdout
+    assert re.findall("always|yes|NO", done.stdout)[:4] == ["always", "always", "always", "yes"]
     assert done.stderr == ""
 
 

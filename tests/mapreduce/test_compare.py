@@ -1,12 +1,15 @@
 """Strategies beside the exact ranking."""
 
+import re
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 import oracle
 import pytest
 import question_oracle
 from helpers import FIXTURES, ORDERS, cli, cli_json, write
+from readers import read_page, text_of
 
 import sqltopn
 from sqltopn import JobOptions, Question
@@ -19,9 +22,36 @@ ELEVENTH = FIXTURES / "hadoop" / "orders-eleventh-everywhere" / "input"
 
 def test_report_explains_a_winner_that_never_wins_locally():
     report = cli("compare", "orders", ELEVENTH).stdout
-    assert "- X is 1st overall, but was never better than 11th in a split" in report
-    assert "The smallest --keep at which local-top is right: 11." in report
+    assert "  X is 1st overall, but was never better than 11th in a split" in report
     assert max(map(len, report.splitlines())) <= 80
+
+
+def test_report_opens_with_the_verdicts_and_gives_three_reasons_where_a_page_gives_all():
+    comparison = sqltopn.compare("orders", FIXTURES / "orders", strategies=["tput", "local-top"])
+    comparison.write("c.txt")
+    comparison.write("c.html")
+    opening, table, remarks, rankings, reasons = Path("c.txt").read_text().split("\n\n")
+    assert opening == "6,000 rows in 10 splits, one for each file."
+    tput, local = (line.split()[:5] for line in table.splitlines()[2:])
+    assert (tput[:3], tput[4]) == (["tput", "-", "always"], "-")
+    assert local == ["local-top", "10", "NO", "2,400", str(comparison.smallest_keep)]
+    assert "with Elasticsearch's default, --keep 25, it is wrong" in remarks
+    assert {"missing", "intruding", "undercounted"} < set(rankings.split())
+    assert len(re.findall(r"(?m)^  \d+ (is|has) ", reasons)) == 3
+    page = text_of(read_page("c.html"))
+    assert all(difference.reason in page for difference in comparison.verdicts[1].differences)
+
+
+def test_default_budgets_are_those_of_the_real_systems():
+    verdicts = sqltopn.compare("orders", ELEVENTH, n=7, strategies="all").verdicts
+    budgets = {verdict.strategy: verdict.keep for verdict in verdicts if verdict.keep}
+    assert budgets == {"local-top": 7, "refine": 20, "space-saving": 7, "count-min": 2000}
+    local = verdicts[3]
+    assert (local.matches, local.elasticsearch.keep, local.elasticsearch.matches) == (
+        False,
+        20,
+        True,
+    )
 
 
 def test_every_kind_of_difference_is_marked():
@@ -43,12 +73,7 @@ def test_every_kind_of_difference_is_marked():
 
 def test_check_turns_a_difference_into_status_3():
     cli("compare", "orders", ELEVENTH, "--strategy", "local-top", "--check", status=3)
-    assert (
-        "Same as"
-        in cli(
-            "compare", "orders", ELEVENTH, "--strategy", "local-top", "--keep", "11", "--check"
-        ).stdout
-    )
+    cli("compare", "orders", ELEVENTH, "--strategy", "local-top", "--keep", "11", "--check")
 
 
 def test_json_csv_and_parquet_hold_the_comparison():
@@ -57,6 +82,8 @@ def test_json_csv_and_parquet_hold_the_comparison():
     local = document["strategies"]["local-top"]
     assert (local["missing"], str(local["recall"]), local["proven"]) == (["X"], "0.9", False)
     assert local["counters"]["shuffled_records"] == 40
+    assert (local["keep"], local["elasticsearch"]["keep"], local["budget"]["keep"]) == (10, 25, 11)
+    assert document["splits"] == "4 splits, one for each file"
     for name in ("c.csv", "c.parquet"):
         cli("compare", "orders", ELEVENTH, "-o", name)
         missing = (

@@ -87,7 +87,7 @@ def test_space_saving_picks_what_approx_top_k_picks_in_each_split(chance, runner
     keys, keep = [f"k{chance.randrange(80)}" for _ in range(900)], chance.randint(2, 6)
     write("in", "k,v\n" + "".join(f"{key},1\n" for key in keys))
     counts = Counter(keys)
-    for splits, runs in ((None, [keys]), (2, [keys[:450], keys[450:]])):
+    for splits, runs in ((None, [keys]), (2, [keys[::2], keys[1::2]])):
         picked = {key: counts[key] for some in runs for key in approx_top_k(some, keep)}
         rows, _ = run("space-saving", replace(runner, keep=keep, splits=splits), n="all")
         assert rows == top_of(picked, None)
@@ -131,10 +131,10 @@ def test_budget_that_is_reported_is_right_and_ships_what_was_said(chance):
 
 
 def test_comparison_is_the_same_on_both_runners_and_says_why(cluster):
-    write("in", "k,v\n" + "".join(f"{key},1\n" for key in "aaabb" + "cccbb" + "dddbb"))
+    write("in", "k,v\n" + "".join(f"{key},1\n" for key in "acd" * 3 + "b" * 6))
 
     def verdicts(**runner):
-        job = JobOptions(splits=3, **runner)
+        job = JobOptions(splits=3, keep=1, **runner)
         found = sqltopn.compare("in", by="k", n=1, strategies=WITH_BUDGET[1:], job=job).verdicts
         return [replace(verdict, seconds=0) for verdict in found]
 
@@ -175,7 +175,8 @@ def test_one_split_shows_nothing_and_cannot_be_checked(capfd):
     paths = [write("in", "k,v\na,1\na,1\nb,1\n"), write("empty", "")]
     compare = ["compare", *paths, "--by", "k", "--strategy", "combine"]
     status, out, err = command(capfd, *compare)
-    assert (status, "nothing about partitions" in out, "--splits" in err) == (0, True, True)
+    assert (status, "nothing about partitions" in out, err) == (0, True, "")
+    assert "--splits" in command(capfd, *compare, "-f", "csv")[2]
     status, out, err = command(capfd, *compare, "--check")
     assert (status, out, "--splits" in err) == (2, "", True)
     status, out, err = command(capfd, *compare, "--check", "--splits", 2, "-f", "json")
@@ -185,7 +186,7 @@ def test_one_split_shows_nothing_and_cannot_be_checked(capfd):
 def test_recall_is_drawn_against_bytes_with_exact_strategies_for_reference():
     comparison = sqltopn.compare("orders", FIXTURES / "orders", n=3, strategies="local-top")
     (verdict,) = comparison.verdicts
-    assert [trial.keep for trial in verdict.trials] == [3, 9, 28, 86]
+    assert [trial.keep for trial in verdict.trials] == [3, 9, 14, 28, 86]
     assert comparison.references["combine"].shuffled_records == 998
     for name in ("c.html", "c.svg"):
         comparison.write(name)

@@ -42,16 +42,33 @@ def assert_four_equal_splits(paths, job, **options):
     job = replace(job, splits=4, keep=2)
     result = sqltopn.map_reduce(paths, by="k", n="all", strategy="local-top", job=job, **options)
     sent = Counter()
-    for start in range(0, 100, 25):
-        counts = Counter(KEYS[start : start + 25])
+    for split in range(4):
+        counts = Counter(KEYS[split::4])
         sent.update(dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:2]))
     assert (dict(row[1:] for row in result.rows), result.counters.splits) == (sent, 4)
     return result
 
 
 @pytest.mark.parametrize("stored", STORED)
-def test_rows_are_dealt_out_in_order(stored):
+def test_rows_are_dealt_out_in_turn(stored):
     assert_four_equal_splits(STORED[stored](), JobOptions())
+
+
+def test_turns_go_on_from_one_task_to_the_next(monkeypatch):
+    monkeypatch.setattr("sqltopn.mapreduce.mapping._ROWS_TO_DEAL_AT_ONCE", 10)
+    assert_four_equal_splits(STORED["many files"](), JobOptions())
+
+
+@pytest.mark.parametrize(
+    ("job", "said"),
+    [
+        (JobOptions(splits=4), "4 splits, dealt in turn"),
+        (JobOptions(split_size=300), "2 splits of consecutive rows, cut from 1 file by size"),
+    ],
+)
+def test_comparison_says_how_the_splits_were_made(job, said):
+    comparison = sqltopn.compare(STORED["one file"](), by="k", strategies="combine", job=job)
+    assert comparison.splits.startswith(said)
 
 
 def test_cached_rows_are_dealt_out_alike(runner, monkeypatch):

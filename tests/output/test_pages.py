@@ -106,27 +106,36 @@ def test_comparison_shows_what_was_lost_and_why_in_every_format():
     comparison = sqltopn.compare("words", "in", n=2, strategies=["combine", "local-top"])
     for name in ("c.html", "c.xlsx", "c.svg"):
         comparison.write(name)
-    headline = "The partial ranking is wrong: local-top misses 1 of the 2 true leaders."
+    headline = "local-top gives a wrong ranking."
 
     page = read_page("c.html")
     assert_inert(page)
-    assert text_of(with_class(page, "headline")[0]) == headline
-    truth, partial = with_class(page, "side")
-    assert cells_of(truth)[1::2] == [["1", "<script>", "16"], ["2", "c", "10"]]
-    assert cells_of(partial)[1::2] == [
-        ["1", "<script>", "16"],
-        ["2", "d + intruding", "7"],
-        ["", "c - missing really 10", ""],
+    assert headline in text_of(page.find(".//header"))
+    assert "7 rows in 2 splits, one for each file." in text_of(page.find(".//header"))
+    verdict = dict(zip(*cells_of(page)[::2], strict=True))
+    assert [verdict[name] for name in ("--keep", "right", "right at", "recall")] == [
+        "2",
+        "NO",
+        "3",
+        "50%",
     ]
-    assert [extents(bar) for bar in with_class(partial, "lost")] == [[(0, 62.5)]]
-    assert "7 rows lie in 2 parts" in text_of(page.find(".//ol"))
+    truth, partial = (
+        [[text_of(cell) for cell in line[:3]] for line in card.iter("li")]
+        for card in with_class(page, "card")
+    )
+    assert truth == [["1", "<script>", "16"], ["2", "c", "10"]]
+    assert partial == [
+        ["1", "<script>", "16"],
+        ["2", "d intruding", "7"],
+        ["", "c missing really 10", ""],
+    ]
+    assert extents(with_class(page, "card")[1])[-1] == (0, 62.5)
     assert "c is 2nd overall, but was never better than 3rd in a split" in text_of(page)
-    assert cells_of(page)[-1][:5] == ["local-top", "NO", "50%", "1", "4"]
 
     assert ("local-top", 2, "d", 7, "intruding") in [row[:5] for row in sheet_rows("c.xlsx")]
-    assert sheet_rows("c.xlsx", "Costs")[-1][:5] == ("local-top", "NO", 0.5, 1, 4)
+    assert sheet_rows("c.xlsx", "Costs")[-1][:3] == ("local-top", 2, "NO")
     assert headline in notes_of("c.xlsx")
-    assert {"local-top: wrong", "missing, really 10"} < set(svg_texts("c.svg"))
+    assert {"local-top: wrong at --keep 2", "missing, really 10"} < set(svg_texts("c.svg"))
 
 
 def test_rankings_of_dates_and_of_nothing_are_written_without_bars():

@@ -40,7 +40,7 @@ def test_strategy_that_is_defined_once_is_run_labelled_explained_and_given_a_bud
         "its subtotals, if it is one of the first {keep}",
         first_splits,
         weakness="it reads only {keep} splits",
-        explain=lambda doubt: f"is in {doubt.standing.holders} late splits",
+        explain=lambda wrong: f"is in {wrong.ranks.holders} late splits",
         budgets=lambda job, _: range(1, len(job.mapped) + 1),
     )
     monkeypatch.setitem(METHODS, sqltopn.Strategy.REFINE, sampling)

@@ -11,7 +11,7 @@ from sqltopn.formats.base import Expectation
 from sqltopn.formats.containers import is_container
 from sqltopn.formats.delimited.part import Delimited
 from sqltopn.mapreduce.article import tasks
-from sqltopn.mapreduce.method import Doubt, Method, held_back
+from sqltopn.mapreduce.method import Method, WrongKey, held_back
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Counters, JobResult
@@ -30,9 +30,11 @@ from sqltopn.stores import with_lookahead
 from sqltopn.stores.base import File, check_unchanged
 
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
+_NEVER_ADDED = "the job never adds up a word's lines"
 
 
 def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
+    """Return why the original jobs cannot answer the question, or None if they can."""
     if source.schema.kind not in _MAPPERS:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
@@ -45,7 +47,7 @@ def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
 
 
 def _is_delimited(engine: Engine, file: File, source: Source) -> bool:
-    """The original jobs read any text, also if it is no table to us."""
+    """Tell whether the original jobs can read the file. Text that is no table to us will do."""
     expected = Expectation(source.schema, source.options, in_full=False)
     with suppress(InputError):
         return not is_container(file) and type(describe(engine, file, expected)) is Delimited
@@ -55,6 +57,7 @@ def _is_delimited(engine: Engine, file: File, source: Source) -> bool:
 def article(
     engine: Engine, runner: Runner, source: Source, n: int, options: JobOptions
 ) -> JobResult:
+    """Run the original job for the source's kind, on splits that are cut as Hadoop cuts them."""
     started, kind = time.perf_counter(), source.schema.kind
     files = list(map(tasks.raw_lines, source.files))
     size = options.split_size
@@ -63,8 +66,8 @@ def article(
     refuse_tiny_splits(files, size)
     splits = [split for file in files for split in file.cut(engine, size)]
     mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
-    counts = runner.gather("Mapping splits", [runner.part(handle, 0) for handle in mapped])
-    partitions = [runner.part(handle, 1) for handle in mapped]
+    counts = runner.gather("Mapping splits", [runner.item(handle, 0) for handle in mapped])
+    partitions = [runner.item(handle, 1) for handle in mapped]
     reducer = runner.submit(tasks.reduce_article, kind, partitions, n)
     ((reduced, sent),) = runner.gather("Reducing", [reducer])
     check_unchanged(source.files)
@@ -81,33 +84,34 @@ def article(
     )
     skipped = f"the job skipped {plural(lines - records, 'line')} for the number of fields"
     notes = [skipped] if lines > records else []
-    if options.splits not in (None, len(splits)):
-        notes.append(f"the job cuts files as Hadoop does, so it has {plural(len(splits), 'split')}")
+    if options.splits:
+        made = plural(len(splits), "split")
+        notes.append(f"the job cuts files by bytes, as Hadoop does, so it has {made}")
     seconds = time.perf_counter() - started
     return JobResult(Strategy.ARTICLE, ranking, counters, seconds, tuple(notes), sent=sent)
 
 
-def _explain(doubt: Doubt) -> str:
-    result, standing, (key,) = doubt.result, doubt.standing, doubt.key
+def _explain(wrong: WrongKey) -> str:
+    """Say which of the original job's faults has hit the key."""
+    result, ranks, (key,) = wrong.result, wrong.ranks, wrong.key
     if result.ranking.schema.is_list:
-        counters, unsummed = result.counters, "the job never adds up a word's lines"
-        skips = (
-            doubt.fault != "repeated" and counters.map_output_records < counters.map_input_records
-        )
-        return unsummed + ", and skips those that are not word<TAB>count" * skips
-    if doubt.fault == "repeated":
+        has_skipped = result.counters.map_output_records < result.counters.map_input_records
+        if has_skipped and wrong.fault != "repeated":
+            return f"{_NEVER_ADDED}, and skips those that are not word<TAB>count"
+        return _NEVER_ADDED
+    if wrong.fault == "repeated":
         return "the job adds only the partial counts that happen to arrive together"
     if f'"{key}"' in result.sent:
         return "the job does not unquote it"
     sent = result.sent.get(key, [])
-    if len(sent) > 1 and sum(sent) > doubt.shown:
+    if len(sent) > 1 and sum(sent) > wrong.shown:
         return f"the merge did not add its {len(sent):,} partial counts"
-    if doubt.job.options.splits:  # The standings are then those of other splits.
+    if wrong.job.options.splits:  # The local ranks are then those of other splits.
         return f"{len(sent):,} of the job's {plural(result.counters.splits, 'split')} sent it"
-    if not sent and standing.best <= result.ranking.question.limit:
+    if not sent and ranks.best <= result.ranking.question.limit:
         return "the combiners dropped it as a tie, or did not read its lines"
-    if len(sent) < standing.holders:
-        return held_back(standing._replace(senders=len(sent)))
+    if len(sent) < ranks.holders:
+        return held_back(ranks._replace(senders=len(sent)))
     return "the job drops equal counts, and lines that it cannot split"
 
 

@@ -11,8 +11,7 @@ from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.survey import survey
 from sqltopn.formats.span import Span
 from sqltopn.formats.text_file import TextFile
-from sqltopn.mapreduce.stages import Reduced
-from sqltopn.mapreduce.traffic import receive
+from sqltopn.mapreduce.stages import Reduced, receive
 from sqltopn.model.schema import Kind
 from sqltopn.reader.cutting import fetch
 from sqltopn.runtime.engine import Engine, Stored
@@ -24,17 +23,21 @@ from sqltopn.stores.disk import private_copy
 
 
 class MapCounts(NamedTuple):
+    """The lines that a mapper read, those that it could split, and what its combiner sent."""
+
     lines: int
     records: int
     combined: int
 
 
 def raw_lines(file: File) -> Delimited:
+    """Describe the file as plain lines, with no header and no quoting, as Hadoop reads it."""
     layout = Layout(1, Dialect("\n", quoted=False))
     return Delimited.of_text(TextFile.of(file), Table("raw lines", (), ()), 0, layout=layout)
 
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
+    """Run the query `mapper` on the split's lines. Return its rows, and the bytes that it read."""
     split.file.check_unchanged()
     fetch(engine, [split])
     span = split.span
@@ -46,6 +49,7 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.
         text = io.TextIOWrapper(stream, "utf-8" if span.start else "utf-8-sig")
         blocks = iter(lambda: text.read(CHUNK) + text.readline(), "")
+        # DuckDB would skip a blank line, so each line gets a mark, which the query takes off.
         marked = (">" + block.removesuffix("\n").replace("\n", "\n>") + "\n" for block in blocks)
         copy = private_copy(engine, split.file.name, map(str.encode, marked))
     lines = render("article/lines", paths=file_list([copy.address]), separator=literal(separator))
@@ -53,6 +57,7 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
 
 
 def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Partition]:
+    """Count a split's products, and keep one product for each of its `n` largest counts."""
     mapped, _ = _map(engine, split, ",", "article/orders_map")
     lines, records = engine.row(
         f"SELECT sum(value), sum(value) FILTER (key_1 IS NOT NULL) FROM {mapped}"
@@ -62,6 +67,7 @@ def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Par
 
 
 def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Partition]:
+    """Send each word of a split with its count. A count that Java cannot read fails the job."""
     mapped, span = _map(engine, split, "\t", "article/words_map")
     records = f"FROM {mapped} WHERE key_1 IS NOT NULL"
     first_failure = f"SELECT line, count {records} AND value IS NULL ORDER BY line LIMIT 1"
@@ -77,6 +83,7 @@ def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Part
 def reduce_article(
     engine: Engine, kind: Kind, partitions: list[Partition], n: int
 ) -> tuple[Reduced, dict[str, list[int]]]:
+    """Reduce as the original job does. For orders, also list each product's partial counts."""
     received, traffic = receive(engine, partitions)
     leaders = pack(engine, render(f"article/{kind}_reduce", partitions=received, n=n))
     sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"

@@ -1,51 +1,56 @@
-"""Results as HTML: a page of their own, or a part of a notebook."""
+"""Render a document as HTML: a page of its own, or a part of a notebook.
+
+All text goes through `markup.text`, so that it cannot become markup.
+"""
 
 from collections.abc import Iterator
 from importlib import resources
 from string import Template
+from typing import TYPE_CHECKING
 
-from sqltopn.model.jobs import ComparisonResult
-from sqltopn.model.look import LookResult
 from sqltopn.model.numbers import plural
-from sqltopn.model.results import Ranking, Rows
-from sqltopn.output import captions
-from sqltopn.output.page.comparison import comparison_html
-from sqltopn.output.page.look import look_html
-from sqltopn.output.page.markup import paragraphs, text
-from sqltopn.output.page.ranking import ranking_html
-from sqltopn.output.page.rows import rows_html
-from sqltopn.output.scales import BLUE, GREY, RED
+from sqltopn.model.results import Rows
+from sqltopn.output import tradeoff
+from sqltopn.output.document import (
+    BarTable,
+    Block,
+    Card,
+    CardLine,
+    Cards,
+    Command,
+    Document,
+    Paragraph,
+)
+from sqltopn.output.documents import document_of
+from sqltopn.output.page.markup import bar, footer, legend, paragraph, tag, text
+from sqltopn.output.page.tables import bar_table, rows_table
+from sqltopn.output.scales import BLUE, GREY, RED, Scale
+
+if TYPE_CHECKING:
+    from sqltopn.output.writers.base import AnyResult
+
+# In characters: the most of a card's label, and of each end of its range.
+_LONGEST_LABEL, _LONGEST_END = 120, 40
+_BARS_OF_FAULTS = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
 
 
-def whole_page(result: Rows | Ranking | ComparisonResult | LookResult, name: str) -> Iterator[str]:
-    """`name` is the title of rows, which answer no question that we could put into words."""
-    if isinstance(result, LookResult):
-        title = f"A look at {result.name}"
-    else:
-        title = name if isinstance(result, Rows) else captions.title(result.question)
-    head = Template(_read("head.html")).substitute(title=text(title), style=_style())
-    body = _body(result)
+def whole_page(document: Document) -> Iterator[str]:
+    """Yield a page that needs nothing else, in chunks."""
+    head = Template(_read("head.html")).substitute(title=text(document.name), style=_style())
+    body = _body(document)
     yield head + next(body)  # A query that fails at once then prints nothing.
     yield from body
     yield "</main>\n</body>\n</html>\n"
 
 
-def notebook_cell(result: Rows | Ranking | ComparisonResult | LookResult, left_out: int = 0) -> str:
-    """The style reaches no further than this result, and takes the notebook's colours."""
-    more = [f"{plural(left_out, 'more row')} not shown here."] if left_out else []
+def notebook_cell(result: "AnyResult", left_out: int = 0) -> str:
+    """Show a result in a notebook. Its style reaches no further, and suits any theme."""
+    body = "".join(_body(document_of(result, for_page=True)))
+    if left_out:
+        body += paragraph(Paragraph(f"{plural(left_out, 'more row')} not shown here.", "quiet"))
     # Without the last two classes, a notebook would typeset $...$ as mathematics.
-    return (
-        f'<div class="sqltopn tex2jax_ignore mathjax_ignore">\n<style>\n{_style()}</style>\n'
-        f"{''.join(_body(result))}{paragraphs(more, 'quiet')}</div>\n"
-    )
-
-
-def _body(result: Rows | Ranking | ComparisonResult | LookResult) -> Iterator[str]:
-    if isinstance(result, Rows):
-        return rows_html(result)
-    if isinstance(result, LookResult):
-        return look_html(result)
-    return ranking_html(result) if isinstance(result, Ranking) else comparison_html(result)
+    classes = "sqltopn tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}">\n<style>\n{_style()}</style>\n{body}</div>\n'
 
 
 def _style() -> str:
@@ -54,3 +59,96 @@ def _style() -> str:
 
 def _read(name: str) -> str:
     return (resources.files(__name__) / name).read_text(encoding="utf-8")
+
+
+def _body(document: Document) -> Iterator[str]:
+    if document.header:
+        yield tag("header", "".join(map(paragraph, document.header))) + "\n"
+    for section in document.sections:
+        for block in section:
+            yield from _chunks(block)
+    yield footer(document.footer)
+
+
+def _chunks(block: Block) -> Iterator[str]:
+    match block:
+        case Rows():
+            yield from rows_table(block)
+        case BarTable():
+            yield from bar_table(block)
+        case Paragraph():
+            yield paragraph(block)
+        case Command(purpose, command):
+            yield paragraph(Paragraph(purpose, "quiet")) + tag("pre", text(command)) + "\n"
+        case Cards(cards, layout):
+            if any(line.fault for card in cards for line in card.lines):
+                yield legend(_BARS_OF_FAULTS)
+            yield tag("div", "\n".join(map(_card, cards)), f"cards {layout}") + "\n"
+        case tradeoff.Plot():
+            yield _plot(block)
+
+
+def _card(card: Card) -> str:
+    badge = tag("span", card.kind, f"kind is-{card.kind}") if card.kind else ""
+    ends = tag("small", " to ").join(_isolated(end, _LONGEST_END) for end in card.ends)
+    lines = "".join(_card_line(line, card.scale) for line in card.lines)
+    parts = [
+        tag("h2", tag("bdi", text(card.title)) + badge),
+        paragraph(Paragraph(card.summary)),
+        tag("p", ends) if ends else "",
+        paragraph(Paragraph(card.detail, "quiet")),
+        tag("ol", lines) if lines else "",
+        paragraph(Paragraph(card.note, "note")),
+    ]
+    return tag("section", "".join(parts), "card")
+
+
+def _card_line(line: CardLine, scale: Scale | None) -> str:
+    """Show a label and its value, with the bar beneath so that it has the card's whole width."""
+    label = _isolated(line.label, _LONGEST_LABEL)
+    if line.fault:
+        label += " " + tag("span", line.fault, "fault")
+    if line.true_value:
+        label += " " + tag("small", f"really {text(line.true_value)}")
+    cells = tag("span", line.rank, "rank") + tag("span", label, "label")
+    cells += tag("span", text(line.value), "value")
+    return tag("li", cells + (tag("span", _bars(line, scale), "track") if scale else "")) + "\n"
+
+
+def _bars(line: CardLine, scale: Scale) -> str:
+    """Draw what was counted and, after it, the rest of the true value."""
+    if line.true_length and not line.length:
+        return bar(line.true_length, scale, "lost")
+    counted = bar(line.length, scale, "intruding" if line.fault == "intruding" else "")
+    if line.true_length > line.length > 0:
+        return counted + bar(line.true_length - line.length, Scale(0, scale.span), "lost")
+    return counted
+
+
+def _isolated(value: str, length: int) -> str:
+    """Cut a user's text to a length, and keep its direction of writing from its neighbours."""
+    return tag("bdi", text(value if len(value) <= length else value[: length - 1] + "…"))
+
+
+def _plot(plot: tradeoff.Plot) -> str:
+    """Draw the plot as SVG, in the colour of the text around it."""
+    shapes = []
+    for line in plot.lines:
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in line.points)
+        colour = line.colour or "currentColor"
+        style = 'stroke-opacity=".2"' if line.is_faint else 'stroke-width="1.5"'
+        shapes.append(f'<polyline points="{points}" fill="none" stroke="{colour}" {style}/>')
+    for x, y, is_right in plot.dots:
+        fill, colour = (tradeoff.GREEN, tradeoff.GREEN) if is_right else ("#fff", BLUE)
+        place = f'cx="{x:.1f}" cy="{y:.1f}" r="{tradeoff.RADIUS}"'
+        shapes.append(f'<circle {place} fill="{fill}" stroke="{colour}" stroke-width="1.5"/>')
+    for label in plot.labels:
+        anchor = {"left": "start", "center": "middle", "right": "end"}[label.align]
+        style = 'font-weight="600"' if label.is_bold else 'opacity=".72"'
+        place = f'x="{label.x:.1f}" y="{label.y:.1f}" dy=".35em" text-anchor="{anchor}"'
+        shapes.append(f"<text {place} {style}>{text(label.text)}</text>")
+    return (
+        f'<div class="scroll"><svg viewBox="0 0 {tradeoff.WIDTH} {plot.height}" role="img" '
+        f'aria-label="{tradeoff.TITLE}" font-size="{tradeoff.TEXT_SIZE}" fill="currentColor" '
+        'style="min-width:30rem;max-width:50rem">\n' + "\n".join(shapes) + "</svg></div>\n"
+    )

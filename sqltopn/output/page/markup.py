@@ -1,65 +1,62 @@
-"""The pieces of a page. All text goes through `text`, so that it cannot become markup."""
+"""The small pieces of a page."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from sqltopn.output.document import Paragraph, paragraphs
 from sqltopn.output.grid import NULL
 from sqltopn.output.scales import Scale
 from sqltopn.output.text import safe_lines
 
 MISSING = f'<span class="null">{NULL}</span>'
-TABLE_END = "</tbody></table></div>\n"
 
 
 def text(content: str | None) -> str:
-    """Control characters are spelled out, as on a terminal."""
+    """Make any text safe to show. Control characters are spelled out, as on a terminal."""
     return MISSING if content is None else escape(safe_lines(content), quote=False)
 
 
 def texts(contents: Sequence[str | None]) -> Iterable[str]:
-    """The same for many, which mostly need no change."""
+    """Make many texts safe. Most need no change, which one look at all of them shows."""
     present = [content for content in contents if content is not None]
     whole = "".join(present)
-    return (
-        present if len(present) == len(contents) and text(whole) == whole else map(text, contents)
-    )
+    is_safe = len(present) == len(contents) and text(whole) == whole
+    return present if is_safe else map(text, contents)
 
 
 def tag(name: str, inner: str, classes: str = "") -> str:
-    """`inner` is markup already."""
+    """Make an element. `inner` must be markup already."""
     opening = f'{name} class="{classes}"' if classes else name
     return f"<{opening}>{inner}</{name}>"
 
 
-def extra_cell(name: str, inner: str, classes: str) -> str:
-    """On a phone it leaves its column, so it carries the column's name."""
-    return f'<td class="{classes} extra" data-name="{escape(safe_lines(name))}">{inner}</td>'
+def paragraph(block: Paragraph) -> str:
+    """Show a paragraph or a heading. Its subject stands out by having the other weight."""
+    if not block.text:
+        return ""
+    inner = text(block.text)
+    if block.subject:
+        inner = f"{tag('span', text(block.subject), 'subject')} {inner}"
+    name = {"title": "h1", "heading": "h2"}.get(block.style, "p")
+    return tag(name, inner, block.style) + "\n"
 
 
-def paragraphs(texts: Iterable[str], classes: str = "") -> str:
-    return "".join(tag("p", text(content), classes) + "\n" for content in texts if content)
+def footer(lines: Sequence[str]) -> str:
+    return tag("footer", "".join(map(paragraph, paragraphs(lines)))) + "\n" if lines else ""
 
 
-def table_start(headings: Iterable[str], classes: str = "", widths: str = "") -> str:
-    """`headings` are th elements."""
-    box = f"scroll {classes}".strip()
-    return (
-        f'<div class="{box}"><table>{widths}\n<thead><tr>{"".join(headings)}</tr></thead><tbody>\n'
-    )
-
-
-def bar(length: float, scale: Scale, classes: str = "") -> str:
-    """It starts at the scale's zero. With no length it is unseen, but keeps its place."""
+def bar(length: float, scale: Scale, kind: str = "") -> str:
+    """Draw a bar from the scale's zero. With no length it is unseen, but keeps its place."""
     left, right = sorted([scale.place(0), scale.place(length)])
     style = f"width:{right - left:.2%}" + (f";margin-left:{left:.2%}" if left else "")
-    names = f"bar {classes or ('negative' if length < 0 else '')}".strip()
-    return f'<span class="{names}" style="{style if length else "visibility:hidden"}"></span>'
+    classes = f"bar {kind or ('negative' if length < 0 else '')}".strip()
+    return f'<span class="{classes}" style="{style if length else "visibility:hidden"}"></span>'
 
 
 def legend(meanings: dict[str, str]) -> str:
-    """What the bars of each class stand for."""
+    """Say what the bars of each kind stand for."""
     items = (
-        tag("span", tag("span", "", f"swatch {name}") + text(meaning))
-        for name, meaning in meanings.items()
+        tag("span", tag("span", "", f"swatch {kind}") + text(meaning))
+        for kind, meaning in meanings.items()
     )
     return tag("p", " ".join(items), "legend") + "\n"

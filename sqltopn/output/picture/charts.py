@@ -51,7 +51,7 @@ class Chart:
     value_name: str
     sides: tuple[str, str] | None
     of_dates: bool
-    recall: tradeoff.Sketch | None = None
+    recall: tradeoff.Plot | None = None
 
     @property
     def has_curves(self) -> bool:
@@ -161,19 +161,23 @@ def of_comparison(comparison: ComparisonResult) -> Chart:
     def panel(name: str, entries: list[RankedKey]) -> Panel:
         return Panel(name, [_judged_bar(at, entry, columns) for at, entry in enumerate(entries, 1)])
 
-    panels = [panel(verdicts.TRUTH, verdicts.entries(comparison, None))]
-    for verdict in verdicts.worth_showing(comparison):
-        panels.append(panel(verdicts.side_name(verdict), verdicts.entries(comparison, verdict)))
+    panels = [panel(verdicts.TRUTH, verdicts.ranked_keys(comparison, None))]
+    for verdict in verdicts.wrong_ones(comparison):
+        budget = f" at --keep {verdict.keep:,}" if verdict.keep else ""
+        name = f"{verdict.strategy}: wrong{budget}"
+        panels.append(panel(name, verdicts.ranked_keys(comparison, verdict)))
+    headline = verdicts.headline(comparison)
+    good_news, bad_news = (headline, "") if comparison.matches else ("", headline)
     return Chart(
         captions.title(question),
         captions.subtitle(comparison.facts),
-        verdicts.warning(comparison),
-        verdicts.account(comparison),
+        f"{bad_news} {verdicts.caveat(comparison)}".strip(),
+        [f"{verdicts.splits(comparison)} {good_news}".strip(), *verdicts.account(comparison)],
         panels if comparison.exact else [],
         captions.value_name(question),
         None if comparison.matches else ("counted", "true value"),
         not columns.has_bars,
-        tradeoff.of(comparison),
+        tradeoff.plot_of(comparison),
     )
 
 

@@ -111,22 +111,22 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
     return canvas.finish(room + 2 * _MARGIN, y + _MARGIN - 4)
 
 
-def _recall(canvas: Canvas, sketch: tradeoff.Sketch, top: float) -> float:
+def _recall(canvas: Canvas, plot: tradeoff.Plot, top: float) -> float:
     """Returns where it ends."""
     top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.TITLE, SIZE, INK, bold=True)
     top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.HOW_TO_READ, SMALL, FAINT)
-    for line in sketch.lines:
+    for line in plot.lines:
         points = [(_MARGIN + x, top + y) for x, y in line.points]
         colour, width = (RULE, 0.6) if line.is_faint else (line.colour or INK, 1.3)
         canvas.line(points, color=colour, linewidth=width)
-    for x, y, is_right in sketch.dots:
+    for x, y, is_right in plot.dots:
         fill, edge = (tradeoff.GREEN, tradeoff.GREEN) if is_right else ("white", BLUE)
         size = 2 * tradeoff.RADIUS
         canvas.line([(_MARGIN + x, top + y)], marker="o", ms=size, mfc=fill, mec=edge, mew=1.3)
-    for x, y, text, align, is_bold in sketch.labels:
+    for x, y, text, align, is_bold in plot.labels:
         colour, weight = (INK, "bold") if is_bold else (FAINT, "normal")
         canvas.text(_MARGIN + x, top + y, text, SMALL, color=colour, weight=weight, ha=align)
-    return top + sketch.height
+    return top + plot.height
 
 
 def _legend(canvas: Canvas, names: tuple[str, str], top: float) -> float:

@@ -19,7 +19,13 @@ from sqltopn.runtime.relation import Relation
 
 # Past this, rows go to disk as they come. Some previewers cannot read what that mode writes.
 _MOST_CELLS_IN_MEMORY = 100_000
-_COST_TYPES = ["VARCHAR", "VARCHAR", "DOUBLE", "BIGINT", "BIGINT", "BIGINT", "DOUBLE"]
+# For each of Python's formats in the table of verdicts: the SQL type, and a spreadsheet's format.
+_COST_CELLS = {
+    "": ("VARCHAR", ""),
+    ",": ("BIGINT", "#,##0"),
+    ".2f": ("DOUBLE", "0.00"),
+    ".0%": ("DOUBLE", "0%"),
+}
 _TRIAL_TYPES = {
     "strategy": "VARCHAR",
     "keep": "BIGINT",
@@ -58,18 +64,15 @@ def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
         captions.subtitle(comparison.facts),
         verdicts.headline(comparison),
     ]
-    notes.append(verdicts.caveat(comparison))
-    notes += [f"{v.strategy}: {note}" for v in comparison.verdicts for note in verdicts.remarks(v)]
-    if tried := [v.strategy for v in comparison.verdicts if v.trials]:
-        notes.append(f"Not exact in general: {', '.join(tried)}. See the sheet Budgets.")
-    notes += [*verdicts.advice(comparison), *verdicts.account(comparison)]
-    types = dict(zip(verdicts.COSTS, _COST_TYPES, strict=True))
-    figures = list(map(verdicts.costs, comparison.verdicts))
+    notes += [verdicts.splits(comparison), verdicts.caveat(comparison)]
+    notes += [*verdicts.remarks(comparison), *verdicts.account(comparison)]
+    types = {name: _COST_CELLS[spelling][0] for name, spelling in verdicts.COLUMNS.items()}
+    figures = list(map(verdicts.table_row, comparison.verdicts))
     costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
     with _workbook(sheet, notes, sink) as book:
         sheet.add_to(book, "Rankings", ["", *map(_number_format, columns.roles, columns.places)])
-        costs.add_to(book, "Costs", ["", "", "0%", "0", "#,##0", "#,##0", "0.00"])
-        if tried:
+        costs.add_to(book, "Costs", [_COST_CELLS[s][1] for s in verdicts.COLUMNS.values()])
+        if any(verdict.trials for verdict in comparison.verdicts):
             formats = ["", "#,##0", "", "0%", "#,##0", "#,##0"]
             Sheet(_trials(comparison, sink.engine), sink).add_to(book, "Budgets", formats)
 

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Writer(ABC):
-    """Only `rows` is needed. A format that can show more of a result overrides the others."""
+    """Write results in one format.
+
+    Only `rows` is needed. A format that can show more of a result overrides the others.
+    """
 
     name: str
     suffixes: tuple[str, ...] = ()
@@ -44,11 +47,12 @@ class Writer(ABC):
         self.rows(ranking.rows, sink)
 
     def look(self, look: "LookResult", sink: Sink) -> None:
-        from sqltopn.output.look_words import as_rows
+        from sqltopn.output.look_document import look_rows
 
-        self.rows(as_rows(look, sink.engine), sink)
+        self.rows(look_rows(look, sink.engine), sink)
 
     def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
+        sink.notices.append(f"compared on {comparison.splits}")
         for verdict in comparison.verdicts:
             sink.notices.extend(f"{verdict.strategy}: {note}" for note in verdict.notes)
         self.rows(Rows(comparison.as_relation(sink.engine)), sink)

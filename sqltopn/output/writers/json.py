@@ -10,7 +10,6 @@ from sqltopn.model.numbers import plain_number
 from sqltopn.model.results import Rows
 from sqltopn.output.destination import Envelope, Sink
 from sqltopn.output.writers.base import Writer
-from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
@@ -30,7 +29,7 @@ class JsonWriter(Writer):
         sink.text([to_json(look.dicts()) + "\n"])
 
     def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
-        sink.text([to_json(_document(comparison)) + "\n"])
+        sink.text([to_json(_of_comparison(comparison)) + "\n"])
 
 
 class JsonLinesWriter(Writer):
@@ -45,7 +44,7 @@ class JsonLinesWriter(Writer):
 
 
 def _objects(rows: Relation) -> Relation:
-    """Each row as an object on one line."""
+    """Return a query that spells each row as an object on one line."""
     members = (
         f"{literal(to_json(name) + ': ')}, coalesce({_value(name, kind)}, 'null')"
         for name, kind in rows.types().items()
@@ -55,6 +54,7 @@ def _objects(rows: Relation) -> Relation:
 
 
 def _value(name: str, kind: str) -> str:
+    """Return SQL that spells a column's cell as JSON."""
     column = identifier(name)
     value = f"CAST(to_json({column}) AS VARCHAR)"
     if kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN or infinity.
@@ -65,7 +65,7 @@ def _value(name: str, kind: str) -> str:
 
 
 def to_json(value: Any, indent: str | None = "") -> str:
-    """Like json.dumps, which cannot write a Decimal as a number.
+    """Spell a value as JSON. json.dumps cannot write a Decimal as a number.
 
     Flat values stay on one line, and with no `indent` all do.
     """
@@ -84,41 +84,44 @@ def to_json(value: Any, indent: str | None = "") -> str:
     return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closing}"
 
 
-def _document(comparison: "ComparisonResult") -> dict[str, Any]:
+def _of_comparison(comparison: "ComparisonResult") -> dict[str, Any]:
     names = list(comparison.types)
-
-    def key(cells: Row) -> Any:
-        return cells[0] if len(cells) == 1 else list(cells)
-
-    def strategy(verdict: "Verdict") -> dict[str, Any]:
-        rows = [dict(zip(names, row, strict=True)) for row in verdict.rows]
-        bounds = {}
-        if verdict.bounds:
-            bounds = {"error_bound": verdict.bounds.error_bound, "proven": verdict.bounds.proven}
-            upper = verdict.bounds.column_beside(names)
-            rows = [
-                row | {upper: bound} for row, bound in zip(rows, verdict.bounds.upper, strict=True)
-            ]
-        differences = [(key(d.key), d.fault, d.reason) for d in verdict.differences]
-        return {
-            "rows": rows,
-            "is_exact": verdict.strategy.exact,
-            "matches": verdict.matches,
-            "recall": verdict.recall,
-            "missing": [key for key, fault, _ in differences if fault == "missing"],
-            **bounds,
-            "differences": [
-                {"key": k, "fault": fault, "reason": why} for k, fault, why in differences
-            ],
-            "notes": list(verdict.notes),
-            "seconds": round(verdict.seconds, 3),
-            "counters": asdict(verdict.counters),
-            "budget": asdict(verdict.budget) if verdict.budget else None,
-        }
-
     return {
         "exact": [dict(zip(names, row, strict=True)) for row in comparison.exact],
-        "strategies": {str(verdict.strategy): strategy(verdict) for verdict in comparison.verdicts},
+        "strategies": {str(v.strategy): _of_verdict(v, names) for v in comparison.verdicts},
         "smallest_keep": comparison.smallest_keep,
+        "splits": comparison.splits,
         "notices": list(comparison.notices),
+    }
+
+
+def _of_verdict(verdict: "Verdict", names: list[str]) -> dict[str, Any]:
+    """Return a strategy's object. `names` are those of the columns of its rows."""
+    rows = [dict(zip(names, row, strict=True)) for row in verdict.rows]
+    of_local_top = {}
+    if bounds := verdict.bounds:
+        upper = bounds.column_beside(names)
+        rows = [row | {upper: bound} for row, bound in zip(rows, bounds.upper, strict=True)]
+        of_local_top = {
+            "error_bound": bounds.error_bound,
+            "proven": bounds.proven,
+            "elasticsearch": asdict(verdict.elasticsearch) if verdict.elasticsearch else None,
+        }
+    differences = [
+        {"key": d.key[0] if len(d.key) == 1 else list(d.key), "fault": d.fault, "reason": d.reason}
+        for d in verdict.differences
+    ]
+    return {
+        "rows": rows,
+        "is_exact": verdict.strategy.exact,
+        "keep": verdict.keep,
+        "matches": verdict.matches,
+        "recall": verdict.recall,
+        "missing": [d["key"] for d in differences if d["fault"] == "missing"],
+        **of_local_top,
+        "differences": differences,
+        "notes": list(verdict.notes),
+        "seconds": round(verdict.seconds, 3),
+        "counters": asdict(verdict.counters),
+        "budget": asdict(verdict.budget) if verdict.budget else None,
     }

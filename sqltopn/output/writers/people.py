@@ -3,62 +3,26 @@
 Each loads the code that does its work only when it is used, so that other runs start quickly.
 """
 
-from collections.abc import Iterator
+from abc import abstractmethod
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import OutputError, missing_extra
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
-from sqltopn.output.grid import Grid
-from sqltopn.output.text import Screen
 from sqltopn.output.writers.base import Writer
-from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
     from sqltopn.model.look import LookResult
     from sqltopn.output.picture.charts import Chart
+    from sqltopn.output.writers.base import AnyResult
 
 
-class TableWriter(Writer):
-    name, suffixes, for_people = "table", (".txt",), True
+class _DocumentWriter(Writer):
+    """A format that shows every kind of result as its document."""
 
-    def rows(self, rows: Rows, sink: Sink) -> None:
-        sink.text(_chunks(rows.relation, sink.screen), escaped=True)
-
-    def ranking(self, ranking: Ranking, sink: Sink) -> None:
-        from sqltopn.output.rankings import ranking_chunks  # Other formats need not load it.
-
-        sink.text(ranking_chunks(ranking, sink.screen), escaped=True)
-
-    def look(self, look: "LookResult", sink: Sink) -> None:
-        from sqltopn.output.looks import look_lines
-
-        sink.text(["\n".join(look_lines(look, sink.screen)) + "\n"], escaped=True)
-
-    def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
-        from sqltopn.output.comparisons import report_lines  # Most runs need not load it.
-
-        sink.text(["\n".join(report_lines(comparison, sink.screen)) + "\n"], escaped=True)
-
-
-def _chunks(rows: Relation, screen: Screen) -> Iterator[str]:
-    types = rows.types()
-    grid = Grid(list(types), list(map(is_numeric, types.values())), screen)
-    texts = (as_text(identifier(name), kind) for name, kind in types.items())
-    yield from grid.chunks(rows.select(", ".join(texts)).batches())
-
-
-class HtmlWriter(Writer):
-    name, suffixes, for_people = "html", (".html", ".htm"), True
-
-    def rows(self, rows: "Rows | Ranking | ComparisonResult | LookResult", sink: Sink) -> None:
-        from sqltopn.output.page import whole_page
-
-        path = sink.destination.path
-        sink.text(whole_page(rows, path.stem if path else "Rows"))
+    for_people = True
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking, sink)
@@ -69,8 +33,41 @@ class HtmlWriter(Writer):
     def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
         self.rows(comparison, sink)
 
+    @abstractmethod
+    def rows(self, rows: "AnyResult", sink: Sink) -> None: ...
+
+
+class TableWriter(_DocumentWriter):
+    """Aligned columns, for a terminal."""
+
+    name, suffixes = "table", (".txt",)
+
+    def rows(self, rows: "AnyResult", sink: Sink) -> None:
+        from sqltopn.output.documents import document_of
+        from sqltopn.output.terminal import render
+
+        sink.text(render(document_of(rows), sink.screen), escaped=True)
+
+
+class HtmlWriter(_DocumentWriter):
+    """One web page that needs nothing else."""
+
+    name, suffixes = "html", (".html", ".htm")
+
+    def rows(self, rows: "AnyResult", sink: Sink) -> None:
+        from sqltopn.output.documents import document_of
+        from sqltopn.output.page import whole_page
+
+        document = document_of(rows, for_page=True)
+        # Rows answer no question that could be put into words, so they take the file's name.
+        if isinstance(rows, Rows) and sink.destination.path:
+            document = document._replace(name=sink.destination.path.stem)
+        sink.text(whole_page(document))
+
 
 class XlsxWriter(Writer):
+    """An Excel workbook."""
+
     name, suffixes, needs_file, for_people = "xlsx", (".xlsx",), True, True
 
     def rows(self, rows: Rows, sink: Sink) -> None:
@@ -90,6 +87,8 @@ class XlsxWriter(Writer):
 
 
 class PictureWriter(Writer):
+    """A chart as SVG, PNG or PDF."""
+
     needs_file, for_people, takes_any_rows = True, True, False
 
     def __init__(self, name: str) -> None:

@@ -1,4 +1,0 @@
--- The last value that a split has offered, the one with the share `below` under it, and its lowest.
-SELECT (SELECT min(coalesce(value, 0)) FROM $offered),
-    quantile_disc(coalesce(value, 0), $below), min(value)
-FROM $partials

@@ -1,0 +1,119 @@
+"""What people are shown of a result: paragraphs, tables with bars, cards and a plot.
+
+A document has all the words and numbers, as plain text. `terminal.py` and `page/` decide only how
+they are laid out, and make them safe to show.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from sqltopn.model.numbers import Number
+from sqltopn.model.results import Rows
+from sqltopn.output.grid import Cells
+from sqltopn.runtime.engine import Row
+
+if TYPE_CHECKING:
+    from sqltopn.output.scales import Scale
+    from sqltopn.output.tradeoff import Plot
+
+
+Block: TypeAlias = "Paragraph | Command | BarTable | Cards | Plot | Rows"
+Style = Literal["plain", "quiet", "title", "heading", "item", "note", "caveat", "right", "wrong"]
+
+
+class Paragraph(NamedTuple):
+    """Some text, or nothing if that is empty. A `subject` is its first words, which stand out."""
+
+    text: str
+    style: Style = "plain"
+    subject: str = ""
+
+
+class Command(NamedTuple):
+    """A command that can be pasted, and what it is for."""
+
+    purpose: str
+    text: str
+
+
+class BarTable(NamedTuple):
+    """Rows with any bars beside them. They may be millions, so they come a batch at a time."""
+
+    names: Sequence[str]
+    numeric: Sequence[bool]
+    # Each call reads the rows again from the start.
+    batches: Callable[[], Iterator[list[Row]]]
+    # The texts of a batch, column by column.
+    texts: Callable[[list[Row]], Sequence[Cells]]
+    # The columns that get a bar: the main one, and perhaps one with an earlier value.
+    bars: Sequence[int] = ()
+    bars_name: str = ""
+    # The largest absolute value of the main one. A terminal draws bars before it has seen all.
+    largest: Number | None = None
+    # On a narrow terminal, columns take these names, and texts are cut if that is allowed.
+    short_names: Mapping[int, str] = {}
+    may_cut: bool = True
+    # On a phone, the columns from this one on go beneath their row.
+    first_extra: int = 0
+    # A page starts a new table, with a heading, wherever the cells of these columns change.
+    group_columns: slice = slice(0, 0)
+    group_heading: Callable[[Row], Paragraph] | None = None
+    wrong_rows: Collection[Row] = ()
+
+
+class CardLine(NamedTuple):
+    """A label with its value, and the length of its bar."""
+
+    label: str
+    value: str
+    length: float
+    # The rest is for a key of a comparison. One that lacks its true value has that too.
+    rank: str = ""
+    fault: str = ""
+    true_value: str = ""
+    true_length: float = 0.0
+
+
+class Card(NamedTuple):
+    """A box about one thing: a column of a look, a table of a file, or a strategy's ranking."""
+
+    title: str
+    # One word for what kind of thing it is, such as "number" or "wrong".
+    kind: str = ""
+    # Its main figures, as a phrase for a page and as cells for a terminal's columns.
+    summary: str = ""
+    figures: Sequence[str] = ()
+    # The two ends of its range, if it has one.
+    ends: Sequence[str] = ()
+    detail: str = ""
+    lines: Sequence[CardLine] = ()
+    scale: "Scale | None" = None
+    note: str = ""
+
+
+class Cards(NamedTuple):
+    """Cards of one sort. A page shows them all as a grid, and a terminal by their `layout`.
+
+    - "beside": each as a small table of its lines, side by side.
+    - "panes": one below the other, with figures on the left and lines on the right.
+    - "list": one below the other, with only the title, the summary and the detail.
+    """
+
+    cards: Sequence[Card]
+    layout: Literal["beside", "panes", "list"]
+    # The names of the terminal's columns.
+    names: Sequence[str] = ()
+
+
+class Document(NamedTuple):
+    """A header, sections of blocks, and a footer. `name` is for a browser's tab."""
+
+    name: str
+    header: Sequence[Paragraph] = ()
+    sections: Sequence[Sequence[Block]] = ()
+    footer: Sequence[str] = ()
+
+
+def paragraphs(texts: Iterable[str], style: Style = "plain") -> list[Paragraph]:
+    """Make a paragraph of each text that is not empty."""
+    return [Paragraph(text, style) for text in texts if text]

@@ -1,0 +1,49 @@
+"""Make the document of a ranking: its table with bars, and its footer."""
+
+from sqltopn.model.results import Ranking, Role
+from sqltopn.output import captions
+from sqltopn.output.columns import for_people
+from sqltopn.output.document import BarTable, Document, Paragraph
+from sqltopn.runtime.engine import Row
+from sqltopn.runtime.sql import identifier
+
+
+def ranking_document(ranking: Ranking, for_page: bool) -> Document:
+    """Make the document. A page is read away from the run, so it has the question and notices."""
+    ranking, columns = for_people(ranking)
+    question, relation = ranking.question, ranking.relation
+    names, short_names = list(columns.names), {}
+    if Role.EARLIER_RANK in columns.roles:  # Its name is far longer than its numbers.
+        at = columns.roles.index(Role.EARLIER_RANK)
+        short_names[at] = "was"
+        if for_page:  # It may then take two lines.
+            names[at] = names[at].replace("_", " ")
+    largest = None
+    if columns.has_bars:
+        ranked = identifier(columns.names[columns.ranked_at])
+        ((largest,),) = relation.select(f"max(abs({ranked}))").rows()
+
+    def group_heading(group: Row) -> Paragraph:
+        return Paragraph(captions.key_label(group), "heading", " / ".join(question.per))
+
+    table = BarTable(
+        names,
+        numeric=[role is not Role.TEXT for role in columns.roles],
+        batches=relation.batches,
+        texts=columns.texts,
+        bars=columns.barred,
+        largest=largest,
+        short_names=short_names,
+        first_extra=question.layout.value + 1,
+        group_columns=question.layout.per,
+        group_heading=group_heading,
+    )
+    title = captions.title(question)
+    if not for_page:
+        return Document(title, [], [[table]], [*captions.footer(columns), ranking.caveat])
+    header = [
+        Paragraph(title, "title"),
+        Paragraph(captions.subtitle(ranking), "quiet"),
+        Paragraph(ranking.caveat, "caveat"),
+    ]
+    return Document(title, header, [[table]], captions.account(columns))
