@@ -7,12 +7,13 @@ stand in place of the CLIENT, or in quotes after the AGENT.
 
 Servers escape every quote inside a field. Once those are all spelled as nginx spells them, by a
 code, a line can be split at its quotes. That is several times as fast as a pattern for each field.
-The SQL here shares three columns, which `AccessLog.prepared` adds:
+The SQL here shares these columns, which `AccessLog.prepared` adds:
 
     line        the text, without quotes inside its fields
     usual_path  the path if the line starts as most do, and else ''
     pieces      the line, split at its quotes: 1 ends with the time, 2 is the request, 3 has the
                 status and bytes, and 4, 6, 8... are the other quoted fields
+    first_word  the first word of the line, after any host
 """
 
 import re
@@ -98,7 +99,7 @@ class AccessLog(LogFormat):
         )
 
     def prepared(self, lines: str) -> str:
-        """Add `line`, `usual_path` and `pieces`. DuckDB drops what a query does not need."""
+        """Add the shared columns. DuckDB computes only those that a query needs."""
         recoded = "text"
         for character, code in _CODES.items():
             escaped = "\\" + character
@@ -108,7 +109,8 @@ class AccessLog(LogFormat):
         lines = f"SELECT *, {usual_path} AS usual_path FROM (\n{lines}\n)"
         without_empty_user = r"""regexp_replace(line, '^([^"]*) "" \[', '\1 - [')"""
         pieces = f"""string_split(if({_IS_USUAL}, line, {without_empty_user}), '"')"""
-        return f"SELECT *, {pieces} AS pieces FROM (\n{lines}\n)"
+        first_word = _first_word("line[strpos(line, ' ') + 1:]" if self.has_host else "line")
+        return f"SELECT *, {pieces} AS pieces, {first_word} AS first_word FROM (\n{lines}\n)"
 
     @property
     def _usual_start(self) -> str:
@@ -150,13 +152,14 @@ class AccessLog(LogFormat):
 
     @property
     def fields(self) -> list[LogField]:
-        # The time has a fixed width: 26 characters, and 4 of brackets and spaces.
-        who = "pieces[1][:-31]"
-        user = _captured(who, f"^(?:.*? - |.* )({_USER})$")
+        # The time has a fixed width of 26 characters.
+        time_end = """strpos(line, '] "')"""
+        who = f"left(line, {time_end} - 29)"
+        user = _captured(who, f'^(?:.*? - |.* )(?:""|({_USER}))$')
         fields = [
             _text_field("client", self._client(who)),
-            _text_field("user", f"if(contains(pieces[1], ' - - ['), NULL, {user})"),
-            LogField("time", "pieces[1][-28:-3]"),
+            _text_field("user", f"""if(contains(pieces[1], ' - - ['), NULL, {user})"""),
+            LogField("time", f"substr(line, {time_end} - 26, 26)"),
             *_request_fields(),
             LogField("status", _number("split_part(pieces[3], ' ', 2)"), storage=_WHOLE_NUMBER),
             # Apache writes a dash for a response of no bytes.
@@ -170,7 +173,8 @@ class AccessLog(LogFormat):
         ]
         if self.has_host:
             host = _captured(who, f"^({_WORD}) {_LIST} - {_USER}$")
-            fields.append(_text_field("host", f"if({_IS_USUAL}, {_word(1)}, {host})"))
+            usual_host = _first_word("line")
+            fields.append(_text_field("host", f"if({_IS_USUAL}, {usual_host}, {host})"))
         if self.ends_with_forwarded:
             fields.append(_text_field("forwarded_for", self._quoted_field(2)))
         if self.extra_words:
@@ -183,11 +187,10 @@ class AccessLog(LogFormat):
         skipped = f"^(?:{host} | )?(?:{_NO_ADDRESS}(?:, ?| ))*"
         pattern = f"{skipped}({_LIST}(?: {_LIST})? - {_USER})$"
         addresses = rf"regexp_replace({who}, {literal(pattern)}, '\1')"
-        word = _word(2 if self.has_host else 1)
         # Comparing is far cheaper than matching. A dash sorts before the digits.
-        starts_with_digit = f"{_IS_USUAL} AND {word} BETWEEN '0' AND ':'"
-        first = f"if({starts_with_digit}, {word}, split_part({addresses}, ' ', 1))"
-        return f"split_part({first}, ',', 1)"
+        is_alone = "first_word BETWEEN '0' AND ':' AND NOT contains(first_word, ',')"
+        first = f"split_part(split_part({addresses}, ' ', 1), ',', 1)"
+        return f"if({_IS_USUAL} AND {is_alone}, first_word, {first})"
 
     def _quoted_field(self, offset: int) -> str:
         """Give SQL for the referrer, or for the quoted field that is so many after it."""
@@ -260,9 +263,9 @@ def _request_fields() -> list[LogField]:
     end_of_target = f"(?: +{_PROTOCOL})?$"
     # Without `pieces`, a question about paths alone need not split the usual lines.
     own_request = _captured("line", r'^.*?\] "([^"]*)')
-    query = f"split_part({_REQUEST}[strpos({_REQUEST}, '?') + 1:], ' ', 1)"
+    query = f"{_REQUEST}[strpos({_REQUEST}, '?') + 1:-10]"  # Up to the " HTTP/1.1".
     parts = {
-        "method": part(_REQUEST, f"split_part({_REQUEST}, ' ', 1)", "^([^ ]+)"),
+        "method": part(_REQUEST, _first_word(_REQUEST), "^([^ ]+)"),
         "path": part(own_request, "usual_path", rf"^[^ ]+ +(.*?)(?:\?|{end_of_target})"),
         "query": part(
             _REQUEST,
@@ -274,8 +277,9 @@ def _request_fields() -> list[LogField]:
     return [_text_field(name, sql) for name, sql in parts.items()]
 
 
-def _word(number: int) -> str:
-    return f"split_part(pieces[1], ' ', {number})"
+def _first_word(text: str) -> str:
+    """Give SQL for the text before its first space. DuckDB's split_part would split all of it."""
+    return f"left({text}, strpos({text}, ' ') - 1)"
 
 
 def _number(digits: str) -> str:
