@@ -95,10 +95,12 @@ class FastPaths:
 @contextmanager
 def tuned(tuning):
     before = vars(TUNING).copy()
+    vars(TUNING).clear()
     vars(TUNING).update(vars(tuning))
     try:
         yield
     finally:
+        vars(TUNING).clear()
         vars(TUNING).update(before)
 
 

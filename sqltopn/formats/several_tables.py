@@ -7,7 +7,10 @@ from sqltopn.stores.base import File
 
 
 class SeveralTables(InputError):
-    """Each of the `picks` is a NAME for FILE[NAME]. Some tables cannot be picked, and have none."""
+    """The user must choose one of a file's tables.
+
+    Each of the `picks` is a NAME for FILE[NAME]. It is empty if the tables cannot be picked.
+    """
 
     def __init__(self, message: str, file: File | None = None, picks: Sequence[str] = ()) -> None:
         super().__init__(message)

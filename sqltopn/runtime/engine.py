@@ -34,31 +34,32 @@ class Limits:
             raise UsageError("--threads must be between 1 and 1024")
 
 
-@dataclass
 class Progress:
-    """The stage under way. With no `total`, the running query knows how far it is."""
+    """The stage under way, and how many of its `total` steps are `done`.
 
-    stage: str = "Working"
-    done: int = 0
-    total: int = 0
+    With no total, DuckDB is asked how far the running query is.
+    """
+
+    def __init__(self, stage: str = "Working", total: int = 0) -> None:
+        self.stage, self.total, self.done = stage, total, 0
 
 
-@dataclass(frozen=True)
 class Stored:
-    """Rows that an engine keeps under a name that nothing else has. In SQL, it is that name."""
+    """A temporary table of `count` rows. In SQL it stands for its name, which nothing else has."""
 
-    name: str
-    count: int
+    def __init__(self, name: str, count: int) -> None:
+        self.name, self.count = name, count
 
     def __str__(self) -> str:
         return self.name
 
 
 class Engine:
-    """One connection. A child stops with its parent and has its limits.
+    """One connection to DuckDB, which is made on first use.
 
-    It also shares the parent's database, though not its stored rows, unless it is `separate`.
-    On a cluster, the scratch folder lies in the `worker_folder`.
+    A child stops with its parent and has its limits. It also shares the parent's database, though
+    not its stored rows, unless it is `separate`. On a cluster, the scratch folder lies in the
+    `worker_folder`.
     """
 
     def __init__(
@@ -72,11 +73,14 @@ class Engine:
         self.parent, self.worker_folder = parent, worker_folder
         self.scratch: Scratch = Scratch(parent.scratch if parent else None, worker_folder)
         self.progress = Progress()
+        # How long Ctrl-C waits for the work to stop and clean up.
         self.seconds_to_unwind = 1.0
         self.cancelled = False
+        # The engine whose database it shares, if any.
         self._host = None if separate else parent
         self._children: set[Engine] = set()
         self._threads, self._memory = 1, 0
+        # The machine's time zone, while `in_utc` has replaced it.
         self._zone_set_aside: str = parent._zone_set_aside if parent else ""
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
@@ -112,19 +116,22 @@ class Engine:
             with suppress(duckdb.Error):  # The first query will meet it again, and report it.
                 self.connection  # noqa: B018
 
-        self.scratch.new_path()  # So that the folder cannot appear after it was removed.
+        # Make the scratch folder now, or the thread might do so after the engine has removed it.
+        self.scratch.new_path()
         threading.Thread(target=connect, daemon=True).start()
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
+        """Open another connection to this engine's database, for a child."""
         with self._lock:
             return self.connection.cursor()
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
+        """Start a database that downloads nothing, and spills to the scratch folder."""
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            # The cache goes by path, and the name of a pipe is used again for other bytes.
+            # DuckDB's cache goes by path, and the name of a pipe is used again for other bytes.
             "enable_external_file_cache": False,
             "temp_directory": str(self.scratch.new_path()),
         }
@@ -150,13 +157,15 @@ class Engine:
 
     @property
     def _connected_owner(self) -> "Engine":
+        """The owner of the database, once it knows its threads and memory."""
         owner = self.database_owner
-        owner.connection  # noqa: B018 - it learns its threads and memory when it connects
+        owner.connection  # noqa: B018 - this connects
         return owner
 
     def execute(
         self, sql: str, values: Sequence[object] | None = None
     ) -> duckdb.DuckDBPyConnection:
+        """Start a query, unless the work was cancelled. Errors may come only with its rows."""
         self.check()
         return self.connection.execute(sql, values)
 
@@ -176,7 +185,7 @@ class Engine:
 
     @contextmanager
     def in_utc(self) -> Iterator[None]:
-        """For its children too. Afterwards it has its own time zone again."""
+        """Work in UTC for a while, in the children too, so the machine's zone plays no part."""
         zone = self.local_zone
         self.rows("SET GLOBAL TimeZone = 'UTC'; SET SESSION TimeZone = 'UTC'")
         self._zone_set_aside = zone
@@ -191,19 +200,22 @@ class Engine:
 
     @property
     def local_zone(self) -> str:
+        """The machine's time zone, also during `in_utc`."""
         return self._zone_set_aside or str(self.row("SELECT current_setting('TimeZone')")[0])
 
     def begin(self, stage: str, total: int = 0) -> None:
-        self.progress = Progress(stage, 0, total)
+        """Start a stage of so many steps, for the progress bar."""
+        self.progress = Progress(stage, total)
 
     def state(self) -> tuple[str, float | None]:
-        """The stage under way, and the fraction of it that is done, if that is known."""
+        """Give the stage under way, and the fraction of it that is done, if that is known."""
         if (progress := self.progress).total:
             return progress.stage, progress.done / progress.total
         percent = self._connection.query_progress() if self._connection else 0
         return progress.stage, percent / 100 if 0 < percent < 100 else None
 
     def cancel(self) -> None:
+        """Stop the work of this engine and its children. Any thread may call this."""
         self.cancelled = True
         for child in list(self._children):
             child.cancel()

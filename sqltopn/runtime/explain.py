@@ -14,11 +14,12 @@ _OWN_FAILURE = re.compile(r"(?ms)^(InputError|Missing|Refused|Cancelled): (.*?)(
 
 
 class OutOfMemory(QueryError):
-    """No row is to blame."""
+    """A query ran out of memory. Unlike after other errors, the reader seeks no row to blame."""
 
 
 @contextmanager
 def explained_errors() -> Iterator[None]:
+    """Raise the errors of DuckDB and the system as sqltopn's own."""
     try:
         yield
     except duckdb.InterruptException:
@@ -40,8 +41,9 @@ def explained_errors() -> Iterator[None]:
 
 
 def reworded(message: str) -> str:
+    """Rewrite a message of DuckDB's for a user, who has not seen our SQL."""
     message = message.removeprefix("Invalid Input Error: ").strip()
-    # The names of our own columns start with a space.
+    # A column whose name starts with a space is one of ours, and would mean nothing to the user.
     message = re.sub(r""" when casting from source column ["']? .*""", "", message)
     if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
         return f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
@@ -53,5 +55,5 @@ def reworded(message: str) -> str:
         return "a result is too large: exact numbers have 38 digits, decimal places included"
     if message.startswith("Division by zero"):
         return "an expression divides by zero. Put it in try(...) to make such values missing."
-    # The line's number counts our SQL around the user's. Its text is what helps.
+    # The line's number counts our SQL too. Spaces in its place keep the ^ below it aligned.
     return re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)

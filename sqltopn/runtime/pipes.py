@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-# A user's pipes may hold only 64 MiB in all, and a query can have hundreds.
+# Larger pipes are faster, but Linux lets all of a user's pipes hold only 64 MiB.
 _PIPE_SIZE, _MOST_PIPES = 2**17, 400
 
 
 class FileRange(NamedTuple):
-    """Bytes that Linux can pass on without copying them."""
+    """A range of a local file's bytes, which Linux can send into a pipe without copying them."""
 
     path: str
     start: int
@@ -22,14 +22,20 @@ class FileRange(NamedTuple):
 
 
 def most_pipes() -> int:
-    """For one query. Each takes a thread, and three of the descriptors that a process may have."""
+    """Tell how many pipes one query may read.
+
+    Each takes a thread, and three of the descriptors that a process may have.
+    """
     descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return max(2, min(_MOST_PIPES, (descriptors - 64) // 3)) if descriptors > 0 else _MOST_PIPES
 
 
 @contextmanager
 def piped(chunks: Iterable[bytes], same_bytes: FileRange | None = None) -> Iterator[str]:
-    """A path that is good for one query."""
+    """Give a path from which one query can read the chunks. A thread writes them as it reads.
+
+    `same_bytes` may say where a file has these very bytes, which is a quicker way to send them.
+    """
     reader, writer = os.pipe()
     failures: list[Exception] = []
 
@@ -39,7 +45,7 @@ def piped(chunks: Iterable[bytes], same_bytes: FileRange | None = None) -> Itera
         except BrokenPipeError:
             pass  # The query ended early.
         except Exception as failure:
-            failures.append(failure)  # To DuckDB this looks like the end of the file.
+            failures.append(failure)  # DuckDB would take it for the end of the file.
         finally:
             os.close(writer)
 
@@ -53,6 +59,7 @@ def piped(chunks: Iterable[bytes], same_bytes: FileRange | None = None) -> Itera
 
 
 def _send(pipe: int, chunks: Iterable[bytes], same_bytes: FileRange | None) -> None:
+    """Write all the bytes to the pipe."""
     if sys.platform == "linux":
         with suppress(OSError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)

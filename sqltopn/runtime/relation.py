@@ -12,7 +12,10 @@ BATCH = 2**13
 
 
 def storable(sql_type: str, values: Iterable[Any]) -> list[Any]:
-    """SQL's (1, 'a') comes as a tuple, which DuckDB, Arrow and Polars would take for a list."""
+    """Prepare Python values of an SQL type for DuckDB, Arrow or Polars to take back.
+
+    SQL's (1, 'a') comes as a tuple, which they would take for a list. It becomes a dictionary.
+    """
     if "TUPLE(" not in sql_type:
         return list(values)
     kind = duckdb.sqltype(sql_type)
@@ -20,14 +23,18 @@ def storable(sql_type: str, values: Iterable[Any]) -> list[Any]:
 
 
 def _with_field_names(kind: Any, value: Any) -> Any:
-    """Only the type tells such a tuple from an array of fixed size, which comes as one too."""
+    """Turn each SQL tuple inside the value into a dictionary.
+
+    An array of fixed size comes as a Python tuple too, so only the type can tell them apart.
+    """
     if value is None or "TUPLE(" not in str(kind) or kind.id in ("enum", "union"):
         return value
     inner = [child for _, child in kind.children]
     if kind.id in ("list", "array"):
         return [_with_field_names(inner[0], item) for item in value]
     if kind.id == "map" and inner[0].id in ("tuple", "struct", "list", "array", "map"):
-        inner = list(map(duckdb.list_type, inner))  # It comes as a list of keys and one of values.
+        # A map with such keys comes as a list of the keys and a list of the values.
+        inner = list(map(duckdb.list_type, inner))
     elif kind.id == "map":
         return {key: _with_field_names(inner[1], item) for key, item in value.items()}
     if isinstance(value, tuple):
@@ -46,6 +53,7 @@ class Relation:
 
     @classmethod
     def of_rows(cls, engine: Engine, types: dict[str, str], rows: list[Row]) -> "Relation":
+        """Store Python rows in the engine. `types` has each column's name and SQL type."""
         columns = (f"CAST(NULL AS {kind}) AS {identifier(name)}" for name, kind in types.items())
         stored = engine.store(f"SELECT {', '.join(columns)} LIMIT 0")
         if rows:
@@ -61,7 +69,7 @@ class Relation:
         return Relation(self.engine, f"FROM (\n{self.sql}\n) LIMIT {count}")
 
     def types(self) -> dict[str, str]:
-        """Each column's name and SQL type."""
+        """Give each column's name and SQL type, without running the query."""
         described = self.engine.rows(f"DESCRIBE FROM (\n{self.outline or self.sql}\n)")
         return {name: kind for name, kind, *_ in described}
 
@@ -69,13 +77,14 @@ class Relation:
         return self.engine.rows(self.sql)
 
     def stream(self) -> Iterator[Row]:
+        """Yield the rows one by one. The engine can run nothing else meanwhile."""
         return (row for batch in self.batches() for row in batch)
 
     def count(self) -> int:
         return int(self.select("count(*)").rows()[0][0])
 
     def batches(self) -> Iterator[list[Row]]:
-        """The rows as they arrive. The engine can run nothing else meanwhile."""
+        """Yield lists of rows as they arrive. The engine can run nothing else meanwhile."""
         rows = self.engine.execute(self.sql)
         try:
             while batch := rows.fetchmany(BATCH):

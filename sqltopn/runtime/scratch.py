@@ -14,7 +14,10 @@ _PREFIX, _IN_USE = "sqltopn-", "in-use"
 
 
 class Scratch:
-    """It is made on first use: inside `parent`, else in the folder `inside`, else under TMPDIR."""
+    """A folder that only this user can read, and that is made on first use.
+
+    It lies inside the `parent`, else in the folder `inside`, else under TMPDIR.
+    """
 
     def __init__(self, parent: "Scratch | None" = None, inside: str | None = None) -> None:
         self._parent, self._inside = parent, inside
@@ -35,6 +38,7 @@ class Scratch:
             return self._folder
 
     def _outermost_place(self) -> str:
+        """Choose where a folder without a parent goes, and tidy up there."""
         place = self._inside or tempfile.gettempdir()
         if not place.isprintable():  # DuckDB cannot be told such a path.
             raise SqltopnError(
@@ -45,9 +49,11 @@ class Scratch:
         return place
 
     def new_path(self) -> Path:
+        """Give a path in the folder that nothing has yet."""
         return self.folder / os.urandom(8).hex()
 
     def remove(self) -> None:
+        """Delete the folder and, if it is the outermost, the drafts."""
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
         if self._claim is not None:
@@ -59,7 +65,10 @@ class Scratch:
 
 
 def _claim(folder: Path) -> int:
-    """Lock a file in the folder. The system lifts the lock when this process ends in any way."""
+    """Mark the folder as in use, by locking a file in it. Give the descriptor that holds the lock.
+
+    The system lifts the lock when this process ends in any way.
+    """
     descriptor = os.open(folder / "new", os.O_CREAT | os.O_WRONLY, 0o600)
     with suppress(OSError):  # Without locks, the file never gets the name that others look for.
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -68,7 +77,10 @@ def _claim(folder: Path) -> int:
 
 
 def _remove_abandoned(place: str) -> None:
-    """A killed run leaves its folder, which may hold copies of input."""
+    """Delete this user's scratch folders that nobody has locked.
+
+    A killed run leaves its folder behind, which may hold copies of input.
+    """
     with suppress(OSError), os.scandir(place) as entries:
         for entry in (entry for entry in entries if entry.name.startswith(_PREFIX)):
             with suppress(OSError):

@@ -15,13 +15,14 @@ _NUMERIC = r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|FLOAT|DOUBLE|DEC
 
 @cache
 def _template(name: str) -> tuple[Template, set[str]]:
+    """Load a query without its comments, and list the $names in it."""
     lines = (QUERIES / f"{name}.sql").read_text(encoding="utf-8").splitlines()
     template = Template("\n".join(line for line in lines if not line.lstrip().startswith("--")))
     return template, set(template.get_identifiers())
 
 
 def render(query: str, /, **parts: object) -> str:
-    """The file queries/<query>.sql, without comments, with each $name replaced by ready SQL."""
+    """Give the SQL of queries/<query>.sql, with each $name replaced by SQL that is quoted."""
     template, names = _template(query)
     if names != parts.keys():
         raise TypeError(f"{query}.sql takes {sorted(names)}, not {sorted(parts)}")
@@ -29,7 +30,10 @@ def render(query: str, /, **parts: object) -> str:
 
 
 def chain(**steps: str) -> str:
-    """One statement in which each step can read earlier ones by name; the last is its result."""
+    """Join steps into one statement, whose result is the last.
+
+    Each can read earlier ones by name.
+    """
     *earlier, (_, last) = steps.items()
     if not earlier:
         return last
@@ -40,7 +44,7 @@ def chain(**steps: str) -> str:
 
 
 def literal(text: str) -> str:
-    """Text as an SQL constant. Invisible characters are spelled out, so it is safe to print."""
+    """Quote text as an SQL constant. Invisible characters are spelled out, for safe printing."""
     if text.isprintable():
         return "'" + text.replace("'", "''") + "'"
     parts = []
@@ -54,15 +58,17 @@ def literal(text: str) -> str:
 
 
 def literals(texts: Iterable[str]) -> str:
+    """Quote texts as an SQL list."""
     return f"[{', '.join(map(literal, texts))}]"
 
 
 def identifier(name: str) -> str:
+    """Quote the name of a column or table."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def file_list(paths: Iterable[str]) -> str:
-    """DuckDB takes every path for a glob; these match only their files."""
+    """Quote paths as an SQL list. DuckDB takes each for a glob, so wildcards are escaped."""
     return literals(path.translate({ord(c): f"[{c}]" for c in "[*?"}) for path in paths)
 
 
@@ -71,25 +77,30 @@ def is_numeric(sql_type: str) -> bool:
 
 
 def has_fractions(sql_type: str) -> bool:
+    """Tell whether the type can be one with decimal places."""
     return sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL"))
 
 
 def as_text(value: str, sql_type: str, padded: bool = False) -> str:
-    """SQL for a value's text. Decimals lose their padding zeros, unless they stay `padded`."""
+    """Give SQL for a value's text.
+
+    Decimals lose their trailing zeros, unless they stay `padded`.
+    """
     text = f"CAST({value} AS VARCHAR)"
     if not re.fullmatch(r"DECIMAL\(\d+, ?[1-9]\d*\)", sql_type):
         return text
     trimmed = text if padded else f"rtrim(rtrim({text}, '0'), '.')"
+    # DuckDB leaves out the 0 before the point if all of a type's digits are decimal places.
     return rf"regexp_replace({trimmed}, '^(-?)(\.|$)', '\10\2')"
 
 
 def new_name() -> str:
-    """A name that no table or column has, and that no user's SQL can know."""
+    """Make a name that no table or column has, and that no user's SQL can know."""
     return OWN_PREFIX + os.urandom(8).hex()
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Number the repeats. SQL names ignore case, so `id` and `ID` clash."""
+    """Number the names that repeat. SQL ignores case, so `id` and `ID` clash."""
     taken: dict[str, str] = {}
     for name in names:
         numbered = (f"{name}_{number}" for number in itertools.count(2))
@@ -99,6 +110,6 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def case(branches: dict[str, str], otherwise: str = "NULL") -> str:
-    """The value of the first condition that holds. Later conditions are not evaluated."""
+    """Give SQL for the value of the first condition that holds. Later ones are not evaluated."""
     whens = "".join(f"\n    WHEN {test} THEN {value}" for test, value in branches.items())
     return f"CASE{whens}\n    ELSE {otherwise} END" if branches else otherwise

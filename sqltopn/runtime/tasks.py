@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import explained_errors
 
+# A task costs more than a small item does, so `each` lets very many items share them.
 _MOST_TASKS = 200
 
 Item = TypeVar("Item")
@@ -20,21 +21,29 @@ RunAll = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any
 
 
 def fulfil(future: Future[Outcome], work: Callable[[], Outcome]) -> None:
+    """Do the work unless the future was cancelled, and put its outcome or failure there."""
     try:
-        future.set_result(work())
+        if future.set_running_or_notify_cancel():
+            future.set_result(work())
     except BaseException as failure:
         future.set_exception(failure)
 
 
 def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
-    """Unlike an executor's, its thread does not hold up the exit after Ctrl-C."""
+    """Do the work in a new thread.
+
+    Unlike an executor's, it does not hold up the exit after Ctrl-C.
+    """
     future: Future[Outcome] = Future()
     threading.Thread(target=fulfil, args=(future, work), daemon=True).start()
     return future
 
 
 class Pool:
-    """Runs tasks in the order given, each with an engine of its own. Leaving it stops the rest."""
+    """Threads that run tasks in the order given, each with an engine of its own.
+
+    Leaving the pool stops the tasks that have not ended.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self._client, self._scope = engine, Engine(parent=engine)
@@ -50,6 +59,8 @@ class Pool:
             self._threads.shutdown()
 
     def submit(self, work: Callable[[Engine], Outcome]) -> Future[Outcome]:
+        """Queue work, which is called with a new child of the engine."""
+
         def with_engine() -> Outcome:
             with Engine(parent=self._scope) as engine:
                 engine.check()
@@ -70,29 +81,34 @@ class Pool:
 def each(
     engine: Engine, stage: str, work: Callable[[Engine, Item], Outcome], items: Sequence[Item]
 ) -> list[Outcome]:
-    """Do the work for every item, on all threads."""
+    """Do the work for every item, on all threads, and give the outcomes in order."""
 
     def for_some(some: Sequence[Item], helper: Engine) -> list[Outcome]:
         return [work(helper, item) for item in some]
 
-    # A task costs more than a small item does, so very many items share them.
-    size, interrupted = len(items) // _MOST_TASKS + 1, engine.progress
+    size, outer_stage = len(items) // _MOST_TASKS + 1, engine.progress
     with Pool(engine) as pool:
         starts = range(0, len(items), size)
         tasks = [pool.submit(partial(for_some, items[at : at + size])) for at in starts]
         outcomes = list(chain.from_iterable(pool.gather(stage, [task.result for task in tasks])))
-    engine.progress = interrupted
+    engine.progress = outer_stage
     return outcomes
 
 
 def on_threads(engine: Engine) -> RunAll:
-    return lambda stage, task, calls: each(engine, stage, lambda e, call: task(e, *call), calls)
+    """Give the `RunAll` that runs its tasks in this process."""
+    return lambda stage, task, calls: each(
+        engine, stage, lambda helper, arguments: task(helper, *arguments), calls
+    )
 
 
 def supervise(
     engine: Engine, work: Callable[[], Outcome], tick: Callable[[], None] = lambda: None
 ) -> Outcome:
-    """Do the work in a thread, because only a main thread that is free sees Ctrl-C at once."""
+    """Do the work in a thread, and call `tick` ten times a second until it ends.
+
+    Only a main thread that is free sees Ctrl-C at once. It then cancels the engine.
+    """
     engine.cancelled = False
     engine.begin("Working")
     task = in_background(explained_errors()(work))

@@ -4,11 +4,12 @@ Tests make them tiny, so that small files take every fast path, and read the tra
 """
 
 import logging
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 
-@dataclass
-class Tuning:
+class Tuning(SimpleNamespace):
+    """The sizes at which fast paths start. Keywords replace the defaults."""
+
     # From this many bytes, the survey runs beside the scan, and a sample chooses how to rank.
     large_input: int = 2**24
     # A sample has so many blocks of so many rows. Those of a small input are an eighth as long.
@@ -27,4 +28,5 @@ TUNING = Tuning()
 
 
 def trace(step: str) -> None:
+    """Log that a fast path or a remedy was taken, for tests to see."""
     logging.getLogger("sqltopn").debug(step)

@@ -21,21 +21,26 @@ from sqltopn.stores.held import Held, taken_out
 from sqltopn.stores.window import between
 
 _ZIP, _OLD_OFFICE = rb"PK(\x03\x04|\x05\x06)", rb"\xd0\xcf\x11\xe0"
-# What is not text can be read only where it can seek.
+# These formats must seek, so they cannot be read straight from a compressed file.
 _NEEDS_A_COPY = re.compile(b"|".join([_ZIP, _OLD_OFFICE, BINARY_START]))
-_WRAPPED = "EncryptedPackage".encode("utf-16-le")
+# An encrypted xlsx is wrapped in the old format, as a stream of this name.
+_ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 _DEEPEST = 4
 _MOST_FILES = 200_000
-# Real data packs to between a half and a hundredth of its size.
+# Limits against archives that unpack without end. Real data grows by 2 to 100 times.
 _ALWAYS_ALLOWED, _MOST_TIMES, _MOST_BYTES = 10**9, 500, 10**11
 
 
 def is_container(file: File) -> bool:
+    """Tell whether the file's rows must be taken out of it: an archive, a workbook, a pick."""
     return bool(file.pick or re.match(b"|".join([_ZIP, _OLD_OFFICE]), TextFile.of(file).start))
 
 
 class Unpacking:
-    """The files of rows that one file stands for. `notices` say what was passed over in it."""
+    """Yields the files of rows that one file stands for, which is mostly just that file.
+
+    Afterwards, `notices` and the `skipped` hidden members say what was passed over in it.
+    """
 
     def __init__(self, engine: Engine, file: File, schema: Schema, options: ReadOptions) -> None:
         self._engine, self._file, self._schema, self._options = engine, file, schema, options
@@ -48,6 +53,7 @@ class Unpacking:
         return self._within(self._file, depth=1)
 
     def _within(self, file: File, depth: int) -> Iterator[File]:
+        """Yield what a file holds, or else the file. It is inside `depth` - 1 archives."""
         self._engine.check()
         if isinstance(file.store, Frame) and self._schema.is_plain_text:
             # No n-gram reaches from one cell into the next.
@@ -67,9 +73,8 @@ class Unpacking:
         if re.match(_ZIP, file.start):
             yield from self._in_zip(file, depth)
         elif re.match(_OLD_OFFICE, file.start):
-            # An encrypted xlsx is wrapped in the old format.
-            is_wrapped = any(_WRAPPED in chunk for chunk in file.chunks(0, file.size))
-            yield from self._sheets(file, ".xlsx" if is_wrapped else ".xls")
+            is_xlsx = any(_ENCRYPTED_XLSX in chunk for chunk in file.chunks(0, file.size))
+            yield from self._sheets(file, ".xlsx" if is_xlsx else ".xls")
         else:
             yield file
 
@@ -79,7 +84,7 @@ class Unpacking:
         return b"\n\0".decode(self._options.encoding, "replace") == "\n\0"
 
     def _pinned(self, file: File) -> File:
-        """The whole lines that it had when it was found."""
+        """Limit a file that is growing to the whole lines that it had when it was found."""
         is_text = not (TextFile.of(file).compression or _NEEDS_A_COPY.match(file.start))
         if not (is_text and self._has_narrow_encoding):
             raise changed(file.name)
@@ -89,7 +94,10 @@ class Unpacking:
         return replace(between(file, 0, end), is_pinned=True)
 
     def _without_leading_nuls(self, text: TextFile) -> File:
-        """A log that is emptied while a program writes to it has NULs where its lines were."""
+        """Leave out the NULs at a file's start.
+
+        A log that is emptied while a program writes to it has NULs where its lines were.
+        """
         file, chunks, count, rest = text.file, text.chunks(), 0, b""
         for chunk in chunks:
             self._engine.check()
@@ -102,6 +110,7 @@ class Unpacking:
         return taken_out(self._engine, file, self._counted(text, chain([rest], chunks)))
 
     def _in_zip(self, file: File, depth: int) -> Iterator[File]:
+        """Yield the sheets of a zip file that is a workbook, or else what its members hold."""
         from sqltopn.formats.containers.archive import Archive  # Most runs need not load zipfile.
 
         archive = Archive(file, self._options.encoding)
@@ -115,6 +124,7 @@ class Unpacking:
             yield from self._within(member, depth + 1)
 
     def _sheets(self, file: File, suffix: str) -> list[File]:
+        """Write the chosen sheets of a workbook as files. `suffix` names its format."""
         from sqltopn.formats.containers.workbook import sheets_of
 
         if self._schema.is_plain_text:
@@ -124,11 +134,13 @@ class Unpacking:
         return sheets_of(self._engine, file, suffix, self._options, self.notices)
 
     def _counted(self, text: TextFile, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Pass on the text's chunks, and count them towards the limit if it is compressed."""
         for chunk in chunks:
-            self._count(len(chunk) * bool(text.compression), 0)
+            self._count(len(chunk) if text.compression else 0, files=0)
             yield chunk
 
     def _count(self, size: int, files: int) -> None:
+        """Add unpacked bytes and files to the totals, and raise if those pass their limits."""
         self._bytes, self._files = self._bytes + size, self._files + files
         if self._bytes > self._allowed or self._files > _MOST_FILES:
             raise InputError(

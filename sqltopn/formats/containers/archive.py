@@ -6,7 +6,6 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import BinaryIO, cast
@@ -26,19 +25,22 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
 
-@dataclass(frozen=True)
 class Member(Store):
-    """It keeps its entry, since ZipFile would read the whole directory again for each member."""
+    """The store of one file in an archive.
 
-    archive: File
-    entry: zipfile.ZipInfo
+    It keeps its entry, since ZipFile would read the whole directory again for each member.
+    """
 
     is_packed = True
+
+    def __init__(self, archive: File, entry: zipfile.ZipInfo) -> None:
+        self.archive, self.entry = archive, entry
 
     def fingerprint(self, address: str) -> Fingerprint:
         return Fingerprint(self.entry.file_size, self.entry.CRC)
 
     def open(self, address: str) -> BinaryIO:
+        """Skip the header before the member's bytes, and decompress from there."""
         start = self.entry.header_offset
         header = self.archive.read(max(start, 0), start + _LOCAL_HEADER.size)
         signature, *lengths = _LOCAL_HEADER.unpack(header.ljust(_LOCAL_HEADER.size))
@@ -46,9 +48,10 @@ class Member(Store):
             raise EOFError("a member is not where the directory says")
         stream = self.archive.open()
         stream.seek(start + _LOCAL_HEADER.size + sum(lengths))
-        return cast(BinaryIO, _Checked(cast(io.BytesIO, stream), "r", self.entry, None, True))
+        return cast(BinaryIO, _MemberStream(cast(io.BytesIO, stream), "r", self.entry, None, True))
 
     def file(self, path: str) -> File:
+        """Give the member as a file, with its path in the archive at the end of its name."""
         archive = self.archive
         return File(
             f"{archive.whole_name}/{path}",
@@ -62,8 +65,8 @@ class Member(Store):
         )
 
 
-class _Checked(zipfile.ZipExtFile):
-    """Damage raises an OSError that has no number, as it does in other compressed files."""
+class _MemberStream(zipfile.ZipExtFile):
+    """A member's bytes. As in other compressed files, damage raises a bare OSError."""
 
     def read(self, n: int | None = -1) -> bytes:
         try:
@@ -76,6 +79,8 @@ class _Checked(zipfile.ZipExtFile):
 
 
 class Archive:
+    """The directory of a zip file. `entries` has the path of each, decoded with `encoding`."""
+
     def __init__(self, file: File, encoding: str = "utf-8") -> None:
         self._file, self._name = file, file.whole_name
         try:
@@ -88,23 +93,26 @@ class Archive:
 
     @property
     def unpacked_size(self) -> int:
-        """No member gives more than it declares."""
+        """The bytes of all members. No member gives more than it declares."""
         return sum(entry.file_size for entry in self.entries)
 
     @property
     def workbook_suffix(self) -> str | None:
-        """If it is a workbook."""
+        """The suffix of the workbook format that it has, or None for other archives."""
         if b"opendocument.spreadsheet" in next(self.chunks_of("mimetype"), b""):
             return ".ods"
         return next(filter(None, map(_WORKBOOK_PARTS.get, self.entries.values())), None)
 
     def chunks_of(self, name: str) -> Iterator[bytes]:
-        """Nothing, if there is no such member."""
+        """Yield the bytes of the member at this path, or nothing if there is none."""
         for entry in (entry for entry, own in self.entries.items() if own == name):
             yield from TextFile(self._member(entry)).chunks()
 
     def members(self, skipped: list[str]) -> list[File]:
-        """By name. Hidden ones that could be data go to `skipped`."""
+        """List the wanted members by name, by the rules for the files in a folder.
+
+        Hidden ones that could be data are added to `skipped`.
+        """
         name, pick = self._name, self._file.pick
         if not {"[Content_Types].xml", "mimetype"}.isdisjoint(self.entries.values()):
             raise InputError(f"{name}: this is a document, not a table. Save it as plain text.")
@@ -112,6 +120,7 @@ class Archive:
         for wanted in self._file.only or ["*"]:
             taken += find_picked(wanted, lambda path: self._matching(path, skipped))
         names = list(dict.fromkeys(member.whole_name for member in taken))
+        # One member that the user named is just what was asked for.
         if names != [f"{name}/{path}" for path in self._file.only[:1]]:
             refuse_unfinished(names)
             refuse_superseded(self, names, self._folders, {})
@@ -120,12 +129,12 @@ class Archive:
         return sorted(taken, key=lambda member: member.address.split("/"))
 
     def _paths_of(self, members: list[File]) -> list[str]:
-        """An archive may hold two entries of one name."""
+        """List the members' paths, twice for two entries of one name, but not for two picks."""
         entries = {cast(Member, member.store).entry for member in members}
         return [path for entry, path in self.entries.items() if entry in entries]
 
     def _matching(self, wanted: str, skipped: list[str]) -> list[File]:
-        """A path inside the archive may name a member, a folder of them, or be a glob."""
+        """Find the members that a path inside the archive names: one, a folder, or a glob."""
         pattern, taken = wanted.rstrip("/").split("/"), []
         for entry, path in self.entries.items():
             steps = [step for step in path.split("/") if step not in (".", "..")]
@@ -141,7 +150,11 @@ class Archive:
 
     @cached_property
     def _folders(self) -> dict[str, dict[str, zipfile.ZipInfo]]:
-        """What each holds. Their paths start with the archive's name."""
+        """The names in each folder, whose path starts with the archive's name.
+
+        With the next three methods, this lets the rules for managed tables look around in the
+        archive.
+        """
         folders: dict[str, dict[str, zipfile.ZipInfo]] = {}
         for entry, path in self.entries.items():
             folder = self._name
@@ -161,6 +174,7 @@ class Archive:
         return b"".join(TextFile(self._member(self._folders[folder][name])).chunks())
 
     def _member(self, entry: zipfile.ZipInfo) -> File:
+        """Give an entry as a file, or raise if it cannot be unpacked."""
         member = Member(self._file, entry).file(self.entries[entry])
         if entry.flag_bits & _ENCRYPTED:
             raise InputError(f"{member.name}: it is encrypted. Unpack it with its password first.")
@@ -173,7 +187,10 @@ class Archive:
 
 
 def _path_of(entry: zipfile.ZipInfo, encoding: str) -> str:
-    """A Mac writes UTF-8 without saying so, and Windows its own code page and backslashes."""
+    """Decode an entry's name, with slashes between its folders.
+
+    A Mac writes UTF-8 without saying so, and Windows its own code page and backslashes.
+    """
     path = entry.filename
     if not path.isascii() and not entry.flag_bits & _UTF8_NAME:
         # In UTF-16 any even number of bytes decodes, but no archive has its names in that.
@@ -185,5 +202,6 @@ def _path_of(entry: zipfile.ZipInfo, encoding: str) -> str:
 
 
 def _starts_like(steps: list[str], pattern: list[str]) -> bool:
+    """Tell whether a path is, or is below, what the glob matches. Both are split at slashes."""
     pairs = zip(steps, pattern, strict=False)
     return len(pattern) <= len(steps) and all(s == p or fnmatchcase(s, p) for s, p in pairs)

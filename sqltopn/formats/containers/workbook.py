@@ -1,4 +1,4 @@
-"""The sheets of a workbook that are to be read, each as a file of delimited text."""
+"""Choose the sheets of a workbook that are to be read, and write each as a file of CSV."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,10 +11,8 @@ import python_calamine as calamine
 
 from sqltopn.errors import InputError
 from sqltopn.formats.containers.archive import Archive
-from sqltopn.formats.containers.ods import merges_in, outlines_in
+from sqltopn.formats.containers.outlines import Outline, XlsxOutliner, column_letters, ods_outlines
 from sqltopn.formats.containers.sheet_text import SheetWriter
-from sqltopn.formats.containers.sheet_xml import Outline, column_letters
-from sqltopn.formats.containers.xlsx import Xlsx
 from sqltopn.formats.several_tables import SeveralTables
 from sqltopn.formats.sheet import SheetText
 from sqltopn.model.numbers import plural
@@ -25,12 +23,12 @@ from sqltopn.stores.held import taken_out
 from sqltopn.stores.picks import as_typed
 
 ALL_SHEETS = "all"
-# The sheets of sqltopn's own workbooks. The last has no rows of data.
+# The sheets of the workbooks that sqltopn writes. Their Notes are no data.
 _OUR_SHEETS = [[first, "Notes"] for first in ("Rows", "Ranking", "Ranking (not exact)")]
 
 
-class _Sheet(NamedTuple):
-    """It has no `cells` if it is too sparse to be loaded."""
+class _LoadedSheet(NamedTuple):
+    """A sheet in memory. It has no `cells` if it is too sparse to be loaded."""
 
     name: str
     outline: Outline
@@ -44,7 +42,8 @@ class _Sheet(NamedTuple):
 def sheets_of(
     engine: Engine, file: File, suffix: str, options: ReadOptions, notices: list[str]
 ) -> list[File]:
-    """Only by a suffix does calamine tell what is wrong with a file, so it gets a link with one."""
+    """Give the chosen sheets as files, and add to the `notices` what was passed over."""
+    # Only by a suffix does calamine tell what is wrong with a file, so it gets a link with one.
     link = engine.scratch.new_path().with_suffix(suffix)
     link.symlink_to(file.local_path or "")
     with _explained(file):
@@ -58,14 +57,15 @@ def sheets_of(
 
 
 def _outliner(file: File, suffix: str) -> Callable[[str], Outline]:
+    """Give a function from a sheet's name to its outline, which is empty for binary formats."""
     if suffix == ".ods":
-        outlines = outlines_in(Archive(file))
+        outlines = ods_outlines(Archive(file))
         for name, outline in outlines.items():  # Calamine loads them all as it opens the file.
             if outline.is_too_sparse:
                 raise _too_sparse(f"{file.whole_name}[{name}]", outline)
         return lambda name: outlines.get(name, Outline())
     if suffix == ".xlsx" and file.start.startswith(b"PK"):
-        return Xlsx(Archive(file)).outline
+        return XlsxOutliner(Archive(file)).outline
     return lambda name: Outline()
 
 
@@ -79,6 +79,7 @@ def _too_sparse(name: str, outline: Outline) -> InputError:
 
 @contextmanager
 def _explained(file: File) -> Iterator[None]:
+    """Raise the errors of calamine and of the XML parser as messages about the file."""
     try:
         yield
     except calamine.PasswordError:
@@ -104,7 +105,7 @@ def _explained(file: File) -> Iterator[None]:
 def _candidates(
     file: File, book: calamine.CalamineWorkbook, wanted: str | None, notices: list[str]
 ) -> list[str]:
-    """A hidden sheet counts only if it is named."""
+    """Name the sheet that the user asked for, or else all those that are visible."""
     sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     if wanted := file.pick or (None if wanted == ALL_SHEETS else wanted):
         if named := [s.name for s in sheets if s.name.strip().lower() == wanted.strip().lower()]:
@@ -122,16 +123,19 @@ def _candidates(
     return shown
 
 
-def _load(book: calamine.CalamineWorkbook, name: str, outline: Outline) -> _Sheet:
+def _load(book: calamine.CalamineWorkbook, name: str, outline: Outline) -> _LoadedSheet:
+    """Load a sheet with its merged cells, unless its outline shows it to be too sparse."""
     if outline.is_too_sparse:
-        return _Sheet(name, outline, None)
+        return _LoadedSheet(name, outline, None)
     try:
-        return _Sheet(name, outline, book.get_sheet_by_name(name, load_merged_cells=True))
+        cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        return _LoadedSheet(name, outline._replace(merges=cells.merged_cell_ranges), cells)
     except calamine.MergedCellsNotSupported:
-        return _Sheet(name, outline, book.get_sheet_by_name(name, load_merged_cells=False))
+        return _LoadedSheet(name, outline, book.get_sheet_by_name(name, load_merged_cells=False))
 
 
-def _only_one(file: File, filled: Iterator[_Sheet]) -> Iterator[_Sheet]:
+def _only_one(file: File, filled: Iterator[_LoadedSheet]) -> Iterator[_LoadedSheet]:
+    """Yield the filled sheet, if there is one. Of several, the user must choose."""
     if first := next(filled, None):
         if others := [sheet.name for sheet in filled]:
             raise SeveralTables(
@@ -147,10 +151,11 @@ def _only_one(file: File, filled: Iterator[_Sheet]) -> Iterator[_Sheet]:
 def _as_file(
     engine: Engine,
     book: File,
-    loaded: _Sheet,
+    loaded: _LoadedSheet,
     options: ReadOptions,
     notices: list[str],
 ) -> File:
+    """Write a sheet as a file of CSV, or raise if its cells cannot be trusted."""
     name, sheet = f"{book.whole_name}[{loaded.name}]", loaded.cells
     if not sheet:
         raise _too_sparse(name, loaded.outline)
@@ -159,17 +164,12 @@ def _as_file(
             f"{name}: {cell} has a formula whose result was never saved.\n"
             "Open the workbook in a spreadsheet program, recalculate it, and save it."
         )
-    try:
-        merges = sheet.merged_cell_ranges
-    except (calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
-        merges = list(merges_in(Archive(book), sheet.name))
-    writer = SheetWriter(sheet, merges, options.decimal or ".")
+    writer = SheetWriter(sheet, loaded.outline.merges, options.decimal or ".")
     copy = taken_out(engine, replace(book, name=name, pick=None), writer.chunks())
     if writer.merged_down:
         notices.append(
             f"{name}: cells are merged over rows; a label stands for each of them, "
             "and an amount counts once"
         )
-    path = Path(copy.local_path or "")
-    text = SheetText(path, tuple(writer.categories), writer.has_line_breaks)
+    text = SheetText(Path(copy.local_path or ""), tuple(writer.categories), writer.has_line_breaks)
     return replace(copy, store=text, container=book.outermost)

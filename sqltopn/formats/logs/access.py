@@ -123,8 +123,10 @@ class AccessLog(LogFormat):
             prefix = f"{_WORD} "
         elif self.starts_with_forwarded:
             prefix = f"(?:[-0-9.]+(?:, ?{_WORD})*)? "
-        request = r'"[A-Z]+ (/[^ ?"]*)(?:\?[^ "]*)? HTTP/\d\.\d"'
-        who = rf"{prefix}{_LIST} - (?:-|\w{_WORD})?"
+        request = r'"[A-Z]+ ([^ ?"]+)(?:\?[^ "]*)? HTTP/\d\.\d"'
+        # A field of identd's is rare, and after a prefix it would be ambiguous.
+        identity = "-" if prefix else rf"(?:-|\w{_WORD})"
+        who = rf"{prefix}{_LIST} {identity} (?:-|\w{_WORD})?"
         end = " [^ ]" if self.has_agent else '(?: [^" ]+)*$'
         return f"^{who} {_TIME} {request} {_STATUS_AND_BYTES}{end}"
 

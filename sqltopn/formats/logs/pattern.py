@@ -12,7 +12,7 @@ from sqltopn.errors import UsageError
 from sqltopn.formats.logs.base import LogField, LogFormat
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import literal
+from sqltopn.runtime.sql import literal, literals
 
 # The tokens of a pattern that are rewritten, and those in which their characters mean nothing.
 _TOKEN = re.compile(
@@ -22,6 +22,9 @@ _TOKEN = re.compile(
     | (?P<group> \( (?: \?P?<(?P<name>\w+)> | (?!\?) ) )        # the start of a group that captures
     """
 )
+# RE2's fastest engine captures no more. A query runs only the matches whose groups it reads.
+_GROUPS_AT_ONCE = 4
+_IS_ASCII = "strlen(text) = length(text)"
 # RE2's own \w and \W know only ASCII. These are the insides of classes that know all scripts.
 _UNICODE_CLASSES = {
     r"\w": r"\pL\pM\pN\p{Pc}",
@@ -75,17 +78,27 @@ class PatternLog(LogFormat):
 
         return literal(_TOKEN.sub(rewrite, self.pattern))
 
-    def _call(self, function: str, *names: str) -> str:
+    def _call(self, function: str, names: Collection[str] = ()) -> str:
         """Fill the pattern into a call. Lines of ASCII get RE2's own classes, which are faster."""
-        for_ascii = function.format(self._rewritten(names, is_ascii=True))
-        for_any = function.format(self._rewritten(names, is_ascii=False))
-        if for_ascii == for_any:
-            return for_any
-        return f"if(strlen(text) = length(text), {for_ascii}, {for_any})"
+        arguments = f", {literals(names)}" if names else ""
+        for_ascii, for_any = (
+            f"{function}(text, {self._rewritten(names, is_ascii)}{arguments})"
+            for is_ascii in (True, False)
+        )
+        return for_any if for_ascii == for_any else f"if({_IS_ASCII}, {for_ascii}, {for_any})"
+
+    def prepared(self, lines: str) -> str:
+        """Add a struct for every few groups, which one match captures together."""
+        columns = ["*"]
+        for start in range(0, len(self._names), _GROUPS_AT_ONCE):
+            names = self._names[start : start + _GROUPS_AT_ONCE]
+            match = self._call("regexp_extract", names)
+            columns.append(f"{match} AS groups_{start // _GROUPS_AT_ONCE}")
+        return f"SELECT {', '.join(columns)} FROM (\n{lines}\n)"
 
     @property
     def fits(self) -> str:
-        return self._call("regexp_matches(text, {})")
+        return self._call("regexp_matches")
 
     @property
     def is_ignored(self) -> str:
@@ -94,13 +107,9 @@ class PatternLog(LogFormat):
     @property
     def fields(self) -> list[LogField]:
         return [
-            LogField(name, self._call("regexp_extract(text, {}, 1)", name), _null_if_empty)
-            for name in self._names
+            LogField(name, f"nullif(groups_{at // _GROUPS_AT_ONCE}[{literal(name)}], '')")
+            for at, name in enumerate(self._names)
         ]
-
-
-def _null_if_empty(cell: str) -> str:
-    return f"nullif({cell}, '')"
 
 
 def _for_all_scripts(characters: str) -> str:

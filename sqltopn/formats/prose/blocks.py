@@ -16,7 +16,8 @@ _SIGN = (
 )
 # It is safe to cut after one of these. A CR may be the first half of a line end.
 _BOUNDARY = rb"[ \t\n]|\r(?=[^\n])|\xc2\xa0|\xe3\x80\x80|" + _SIGN
-# In Chinese that is hard wrapped, a word may go on in the next line.
+# In Chinese that is hard wrapped, a word may go on in the next line. So a line end is no boundary
+# if the first byte of a Chinese character, or the end of the block, follows it.
 _WRAPPED_BOUNDARY = rb"(?!\n(?![^\xe3-\xf0]))(?:%b)" % _BOUNDARY
 _LAST_SIGN = re.compile(rb"(?s).*(?:%b)" % _SIGN)
 _LONG_GAP = re.compile(r"\s{8,}")
@@ -24,14 +25,17 @@ _LOOK_AHEAD = 2**10
 
 
 def word_end(stream: BinaryIO, rest: Span, offset: int, is_wrapped: bool = False) -> int:
+    """Find the first place after the offset at which the text can be cut between words."""
     return after(stream, _WRAPPED_BOUNDARY if is_wrapped else _BOUNDARY, offset, rest.end)
 
 
 def blocks(span: Span, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
-    """For n-grams of `size` words: those that start in the span.
+    """Yield blocks of text that have, once each, the n-grams of `size` words that start in the
+    span.
 
-    Such an n-gram reaches into `size` pieces between white space. So if each block starts with
-    the last `size` - 1 pieces before it, it has the n-grams that cross the cut, and no earlier one.
+    A piece is the text between two runs of white space, and an n-gram reaches into `size` of them.
+    So if each block starts with the last `size` - 1 pieces before it, it has the n-grams that cross
+    the cut, and no earlier one.
     """
     own = _whole_words(span, span.chunks(), is_wrapped)
     if size == 1:
@@ -45,6 +49,7 @@ def blocks(span: Span, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
 
 
 def _whole_words(span: Span, chunks: Iterable[bytes], is_wrapped: bool) -> Iterator[bytes]:
+    """Regroup chunks of the span into blocks that end between words."""
     last_boundary = re.compile(rb"(?s).*(?:%b)" % (_WRAPPED_BOUNDARY if is_wrapped else _BOUNDARY))
     rest = b""
     for chunk in chunks:
@@ -61,19 +66,24 @@ def _whole_words(span: Span, chunks: Iterable[bytes], is_wrapped: bool) -> Itera
 
 
 def _segmented(block: bytes, span: Span, is_wrapped: bool) -> bytes:
-    if not may_be_chinese(block):
-        return block
-    return _bytes(segmented(_text(block), span.file.name, is_wrapped))
+    """Put spaces between the block's Chinese words, if it has any."""
+    if may_be_chinese(block):
+        return _bytes(segmented(_text(block), span.file.name, is_wrapped))
+    return block
 
 
 def _last_pieces(block: bytes, count: int) -> bytes:
-    """No n-gram reaches across a sign, so only what follows the last one matters."""
+    """Give the block's last `count` pieces, which the next block repeats.
+
+    No n-gram reaches across a sign, so only what follows the last one matters.
+    """
     text = _text(block[sign.end() :] if (sign := _LAST_SIGN.match(block)) else block)
     pieces = text.rsplit(maxsplit=count)
     return _bytes(_with_short_gaps(text[len(pieces[0]) :] if len(pieces) > count else text))
 
 
 def _first_pieces(span: Span, count: int, is_wrapped: bool) -> bytes:
+    """Give the span's first `count` pieces, which finish the n-grams that start before it."""
     text = ""
     for block in _whole_words(
         span, span.file.chunks(span.start, span.end, _LOOK_AHEAD), is_wrapped
@@ -87,12 +97,15 @@ def _first_pieces(span: Span, count: int, is_wrapped: bool) -> bytes:
 
 
 def _with_short_gaps(text: str) -> str:
-    """All that counts of a gap is whether it has one line break, or more."""
+    """Shorten long runs of white space, so that what is repeated stays small.
+
+    All that counts of a gap is whether it has no line break, one, or more.
+    """
     return _LONG_GAP.sub(lambda gap: " " + "\n" * len(re.findall("\r\n?|\n", gap[0])[:2]), text)
 
 
 def _text(block: bytes) -> str:
-    """Bytes that do not decode pass through to DuckDB, which refuses them."""
+    """Decode a block so that `_bytes` restores it. Bad bytes reach DuckDB, which refuses them."""
     return block.decode(errors="surrogateescape")
 
 

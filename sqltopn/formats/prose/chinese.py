@@ -13,6 +13,7 @@ _NARROWEST_MARGIN = 30
 
 
 def may_be_chinese(block: bytes) -> bool:
+    """Tell quickly, without decoding, whether a block needs a closer look."""
     return not block.isascii() and any(map(block.__contains__, _FIRST_BYTES))
 
 
@@ -21,9 +22,13 @@ def has_chinese(text: str) -> bool:
 
 
 def is_hard_wrapped(start: str) -> bool:
-    """Whether lines end at a margin, even inside a word, unlike those of a list of posts."""
+    """Tell from a Chinese text's start whether its lines end at a margin, even in a word.
+
+    They do if most are about as wide as the median, as those of a list of posts are not.
+    """
     if "，" not in start and "。" not in start:
         return False
+    # These lines end between two Chinese characters, each of which is two columns wide.
     ends = re.finditer(f"(?m)^(.*{HAN})(?=\r?\n{HAN})", start)
     widths = sorted(2 * len(end[1]) - len(end[1].encode("ascii", "ignore")) for end in ends)
     margin = widths[len(widths) // 2] if len(widths) > 1 else 0
@@ -32,6 +37,7 @@ def is_hard_wrapped(start: str) -> bool:
 
 
 def segmented(text: str, file: str, is_wrapped: bool) -> str:
+    """Put spaces around each Chinese word. If the text `is_wrapped`, its lines are joined first."""
     text = re.sub(f"(?<={HAN})\r?\n(?={HAN})", "", text) if is_wrapped else text
     try:
         return re.sub(_RUN, lambda run: _words_of(run[0]), text)
@@ -42,6 +48,7 @@ def segmented(text: str, file: str, is_wrapped: bool) -> str:
 
 @lru_cache(maxsize=2**20)
 def _words_of(run: str) -> str:
+    """Segment one run of Chinese characters. Phrases recur, so the results are kept."""
     import rjieba  # It takes a while to load its dictionary.
 
     return f" {' '.join(rjieba.cut(run))} "

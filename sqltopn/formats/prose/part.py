@@ -1,4 +1,4 @@
-"""Prose as a format."""
+"""Read running text as a table with a row for each word or n-gram."""
 
 import codecs
 import re
@@ -18,17 +18,20 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literals, render
 from sqltopn.stores.base import File
 
-_ENOUGH_LINES = 2**16
+# So many bytes show whether a text is hard wrapped.
+_START_SIZE = 2**16
+# Five or more lines of a word and a count, perhaps below a header.
 _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]*")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prose(TextPart):
-    """DuckDB is fed the text in blocks, since a line may be of any length."""
+    """Whole words of a text. DuckDB is fed them in blocks, since a line may be of any length."""
 
     wording: Wording
+    # Whether it is Chinese whose lines end at a margin, even inside a word.
     is_wrapped: bool = False
-    # Whether DuckDB reads the file whole, as it must when nothing feeds it.
+    # Whether DuckDB reads the file whole, as it must in SQL that is run without sqltopn.
     is_standalone: bool = False
 
     @classmethod
@@ -36,13 +39,14 @@ class Prose(TextPart):
         options = expected.options
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
-        is_wrapped = is_hard_wrapped(text.head(_ENOUGH_LINES).decode(text.encoding, "replace"))
+        is_wrapped = is_hard_wrapped(text.head(_START_SIZE).decode(text.encoding, "replace"))
         part = cls.without_header(text, expected, wording=wording, is_wrapped=is_wrapped)
         notice = f"{file.name} looks like a list of words and counts, which `top words` adds up"
         return with_table(part, notices=(notice,)) if _WORD_LIST.fullmatch(text.start) else part
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        """Give SQL for the words. Single words can also be counted before they are searched for."""
         wording, texts = parts[0].wording, parts[0]._texts(paths)
 
         def counted(by_file: bool) -> str:
@@ -53,6 +57,7 @@ class Prose(TextPart):
         return Cells(words, counted=counted if wording.size == 1 else None)
 
     def _texts(self, paths: Sequence[str]) -> str:
+        """Give a SELECT of each block's `file_index` and `text`."""
         if not self.is_standalone:
             return select_texts(paths, quoted=self.wording.size > 1)
         index = f"list_position({literals(paths)}, filename) - 1"
@@ -62,7 +67,11 @@ class Prose(TextPart):
         return word_end(stream, rest, offset, self.is_wrapped)
 
     def rewritten(self) -> Iterator[bytes]:
-        """An n-gram may run over a line's end, so then each block is one quoted text."""
+        """Yield the blocks as CSV of one column.
+
+        An n-gram may run over a line's end, so for n-grams each block is one quoted text. A quote
+        in it becomes a comma, which separates words just as well.
+        """
         for block in blocks(self.span, self.wording.size, self.is_wrapped):
             if self.wording.size > 1:
                 yield b'"%b"\n' % block.replace(b'"', b",")
@@ -74,7 +83,7 @@ class Prose(TextPart):
         return self.span.file.local_path if self.is_standalone else None
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        """Prose has no rows that could be left out, so bytes that do not decode stop the run."""
+        """Stop the run at bytes that do not decode, since prose has no rows to leave out."""
         decoder, position = codecs.getincrementaldecoder("utf-8")(), self.span.start
         for chunk in self.span.chunks():
             engine.check()
@@ -87,6 +96,7 @@ class Prose(TextPart):
         return replace(self, original=self)
 
     def in_place(self) -> Self | None:
+        """Give the whole file for plain DuckDB, unless it needs unpacking or segmenting."""
         if self.file.temporary or self.text.is_packed or self.rows_start > len(BOM):
             return None
         whole = Span.of(self.file)

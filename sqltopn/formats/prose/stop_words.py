@@ -10,7 +10,7 @@ from sqltopn.formats.text_file import not_text
 
 
 def stop_words_in(lists: Sequence[str], encoding: str) -> frozenset[str]:
-    """Each list is a file or, if there is none of that name, a language."""
+    """Collect the words of some lists. Each is a file or, failing that, a language."""
     words = (
         _of_file(name, encoding) if os.path.exists(name) else _of_language(name) for name in lists
     )
@@ -18,7 +18,7 @@ def stop_words_in(lists: Sequence[str], encoding: str) -> frozenset[str]:
 
 
 def _of_file(path: str, encoding: str) -> list[str]:
-    """A comment starts with # or, as in Snowball's lists, with |."""
+    """Read a file's words. A comment starts with # or, as in Snowball's lists, with a bar."""
     try:
         with open(path, encoding=encoding) as lines:
             return re.split(r"[\s,;\"\ufeff]+", re.sub("[#|].*", "", lines.read()))
@@ -27,6 +27,7 @@ def _of_file(path: str, encoding: str) -> list[str]:
 
 
 def _of_language(language: str) -> list[str]:
+    """Give the list that the package stop-words has for a language's name or code."""
     no_file = f"--stop-words: no file is called {language}"
     if not language.isalpha():
         raise UsageError(no_file)

@@ -13,18 +13,20 @@ _ODD_SPACE = (
     r"\t\v\f\x1c-\x1f\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
 )
 _SPACE = f"[ {_ODD_SPACE}]"
+# What may stand between the words of an n-gram: white space with at most one line break.
 _GAP = rf"(?:{_SPACE}+|{_SPACE}*(?:\r\n?|\n){_SPACE}*)"
 # Text from a PDF has these in place of their letters.
 _LIGATURES = {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
 
 
 def as_stop_word(word: str) -> str:
-    """As `_lowered` gives it."""
+    """Spell a word in Python just as the SQL here spells it in lower case."""
     spelled = word.translate(str.maketrans(_LIGATURES | {"’": "'", "İ": "i"}))
     return unicodedata.normalize("NFC", spelled.lower())
 
 
 def _without_ligatures(text: str) -> str:
+    """Give SQL that spells ligatures as their letters. Text in ASCII has none."""
     spelled = text
     for ligature, letters in _LIGATURES.items():
         spelled = f"replace({spelled}, '{ligature}', '{letters}')"
@@ -32,7 +34,10 @@ def _without_ligatures(text: str) -> str:
 
 
 def _lowered(text: str) -> str:
-    """Greek writes its small sigma differently at the end of a word, and lower() does not."""
+    """Give SQL for a text in lower case.
+
+    Greek writes its small sigma differently at the end of a word, and DuckDB's lower() does not.
+    """
     ending = rf"regexp_replace({text}, '([\pL\pM])Σ( |$)', '\1ς\2', 'g')"
     return f"nfc_normalize(lower(if(contains({text}, 'Σ'), {ending}, {text})))"
 
@@ -45,7 +50,10 @@ class Wording(NamedTuple):
     stop_words: frozenset[str] = frozenset()
 
     def select(self, texts: str, kept: str) -> str:
-        """A SELECT of `cell_1` and the `kept` columns, for each one in a `text` of `texts`."""
+        """Give a SELECT of each word or n-gram, as `cell_1`, in the column `text` of `texts`.
+
+        The `kept` columns of `texts` go with it.
+        """
         more = f"(?:{_GAP}{_WORD}){{{self.size - 1},}}" if self.size > 1 else ""
         letters = _without_ligatures("phrase")
         spelled = f"nfc_normalize(replace(replace({letters}, '’', ''''), chr(173), ''))"
@@ -72,5 +80,6 @@ class Wording(NamedTuple):
         )
 
     def _is_wanted(self, word: str) -> str:
+        """Give SQL for whether a word is no stop word, whatever its case."""
         stop_words = f"SELECT unnest({literals(sorted(self.stop_words))})"
         return f"{_lowered(word) if self.keep_case else word} NOT IN ({stop_words})"
