@@ -12,7 +12,7 @@ from pathlib import Path
 from sqltopn.errors import OutputError
 from sqltopn.model.options import refuse_url
 from sqltopn.reader.sources import Source
-from sqltopn.stores import store_of
+from sqltopn.stores.finding import place_of
 
 _WILDCARD = re.compile(r"[*?\[]")
 _NAME_IN_SQL = re.compile(
@@ -42,7 +42,7 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
     if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):
         raise OutputError(f"{path}: is one of the inputs, which are never overwritten")
     for given in (given for source in sources for given in source.names):
-        if store_of(given).would_find(given, str(path)):
+        if place_of(given).would_find(given, str(path)):
             hidden = path.with_name(f"_{path.name}")
             raise OutputError(
                 f"{path}: would be read as input the next time that {given} is.\n"

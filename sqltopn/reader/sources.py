@@ -21,10 +21,9 @@ from sqltopn.reader.dataset import Dataset, Join, find_column, lookup_advice
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import is_numeric
 from sqltopn.runtime.tasks import RunAll
-from sqltopn.stores import find_files, notices_on, with_lookahead
-from sqltopn.stores.base import File
+from sqltopn.stores.base import File, partitions_in
 from sqltopn.stores.disk import has_grown
-from sqltopn.stores.partitions import partitions_in
+from sqltopn.stores.finding import find_files, notices_on, with_lookahead
 from sqltopn.values.columns import FORMS_BY_NAME, Column
 from sqltopn.values.fields import Form
 from sqltopn.values.keys import Holder, spelled_as

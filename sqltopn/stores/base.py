@@ -1,20 +1,25 @@
-"""A store lists files, fingerprints them and reads their bytes. Nothing else opens input."""
+"""A `File`, the `Store` that has its bytes, and the `Place` in which a path finds it."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from io import BytesIO
-from typing import BinaryIO, ClassVar, NamedTuple
+from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.managed import Rule
-from sqltopn.stores.partitions import Partitions
+from sqltopn.stores.exclusions import Rule
 
+# Files are read in chunks of so many bytes.
 CHUNK = 2**18
+# So many of a file's first bytes tell its format.
 START_BYTES = 512
+# A file of up to this size is kept in memory, since opening it takes longer than reading it.
 _TINY = 2**12
+
+# What Hive's key=value folders say of a file: each key with its value, or None for a missing one.
+Partitions = tuple[tuple[str, str | None], ...]
 
 
 class NotFound(InputError):
@@ -29,7 +34,9 @@ class Fingerprint(NamedTuple):
 
 
 class Store(ABC):
-    # Whether its files are best read just once, from their start to their end.
+    """Whatever has the bytes of files. Each is known to it by an address, such as a path."""
+
+    # Whether its files are compressed, and so are best read just once, from start to end.
     is_packed: ClassVar[bool] = False
     # Whether its files are on a server. The address of each is then a URL without credentials.
     is_remote: ClassVar[bool] = False
@@ -37,14 +44,15 @@ class Store(ABC):
     was_waited_for = False
 
     @abstractmethod
-    def fingerprint(self, address: str) -> Fingerprint: ...
+    def fingerprint(self, address: str) -> Fingerprint:
+        """Give the file's size and version as they are now."""
 
     @abstractmethod
     def open(self, address: str) -> BinaryIO:
-        """A stream that can seek."""
+        """Open the file as a stream that can seek."""
 
     def local_path(self, address: str) -> str | None:
-        """Where DuckDB can read the file by itself, if it can."""
+        """Give a path at which DuckDB can read the file by itself, if there is one."""
         return None
 
     @property
@@ -54,7 +62,7 @@ class Store(ABC):
 
     @classmethod
     def check_unchanged(cls, files: Sequence["File"]) -> None:
-        """For files whose stores are of this class."""
+        """Raise if any of the files, whose stores are of this class, is not as it was found."""
         for file in files:
             try:
                 now = file.store.fingerprint(file.address)
@@ -66,43 +74,46 @@ class Store(ABC):
                 raise changed(file.name)
 
     def expect_opening(self) -> None:  # noqa: B027 - only a store that is slow to answer needs it
-        """The file's start and end are about to be read."""
+        """Hint that the file's start and end are about to be read."""
 
     def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
-        """Start to bring these bytes to this machine. The function waits until they are here."""
+        """Start to bring these bytes to this machine. Give a function that waits for them."""
         return lambda: None
 
 
-@dataclass
 class Finding:
-    """What the paths of one input have shown so far."""
+    """What the search for one input's files has shown so far."""
 
-    has_one_path: bool
-    # Names that were passed over, though they could be data.
-    skipped: list[str] = field(default_factory=list)
-    rules_by_folder: dict[str, list[Rule]] = field(default_factory=dict)
-    files: dict[Hashable, "File"] = field(default_factory=dict)
+    def __init__(self, has_one_path: bool) -> None:
+        self.has_one_path = has_one_path
+        # Hidden names that were passed over, though they could be data.
+        self.skipped: list[str] = []
+        self.rules_by_folder: dict[str, list[Rule]] = {}
+        self._files: dict[Hashable, File] = {}
 
     def once(self, identity: Hashable, make: Callable[[], "File"]) -> "File":
-        """A file keeps its first name, and a pipe is read only the first time."""
-        if identity not in self.files:
-            self.files[identity] = make()
-        return self.files[identity]
+        """Make a file, unless an earlier path led to it.
+
+        So a file keeps its first name, and a pipe is read only the first time.
+        """
+        if identity not in self._files:
+            self._files[identity] = make()
+        return self._files[identity]
 
 
 class Place(ABC):
-    """Where the files are that users name in a path."""
+    """Somewhere that users can name in a path, such as the disk or a server."""
 
     @abstractmethod
     def holds(self, path: str) -> bool:
-        """Whether the path, as a user gave it, is in this store."""
+        """Tell whether the path, as a user gave it, names something in this place."""
 
     @abstractmethod
     def find(self, engine: Engine, path: str, finding: Finding) -> Iterator["File"]:
-        """The files that the path stands for."""
+        """Yield the files that the path stands for."""
 
     def would_find(self, path: str, output: str) -> bool:
-        """Whether the path will stand for this local file, once that is written."""
+        """Tell whether the path will stand for this local file, once that is written."""
         return False
 
 
@@ -118,7 +129,7 @@ class File:
     address: str
     fingerprint: Fingerprint
     temporary: bool = False
-    # For telling apart sets of files that are read together.
+    # It tells apart sets of files that one scan reads, such as those of --against.
     group: int = 0
     # The key=value folders above it.
     folders: Partitions = ()
@@ -134,6 +145,7 @@ class File:
     is_pinned: bool = False
 
     def picking(self, pick: str) -> "File":
+        """Give the same file as FILE[NAME]."""
         return replace(self, name=f"{self.name}[{pick}]", pick=pick)
 
     @property
@@ -143,6 +155,7 @@ class File:
 
     @property
     def outermost(self) -> "File":
+        """The user's own file: the one that this was taken out of, or else itself."""
         return self.container or self
 
     @property
@@ -165,25 +178,27 @@ class File:
 
     @cached_property
     def line_counts(self) -> dict[tuple[int, int], int]:
-        """For the ranges of bytes whose lines have been counted."""
+        """A memo of the number of lines in ranges of its bytes, for those who count them."""
         return {}
 
     def open(self) -> BinaryIO:
-        return BytesIO(self._first_bytes) if self._is_kept else self.store.open(self.address)
+        return io.BytesIO(self._first_bytes) if self._is_kept else self.store.open(self.address)
 
     @cached_property
     def _is_kept(self) -> bool:
-        """A tiny file is read just once, since opening it takes longer than that."""
+        """Whether it is tiny, and all of it is in memory."""
         return (
             self.size <= _TINY and not self.store.is_packed and len(self._first_bytes) == self.size
         )
 
     def read(self, start: int, end: int) -> bytes:
+        """Give the bytes of a range, which may reach past the end."""
         if self._is_kept:
             return self._first_bytes[start:end]
         return b"".join(self.chunks(start, min(end, self.size)))
 
     def chunks(self, start: int, end: int, size: int = CHUNK) -> Iterator[bytes]:
+        """Yield the bytes of a range. If they run out early, the file has changed."""
         with self.open() as stream:
             position = stream.seek(start)
             while position < end:
@@ -197,7 +212,10 @@ class File:
 
 
 def check_unchanged(files: Iterable[File]) -> None:
-    """Each class of store is asked once, so that a server can answer for many files at a time."""
+    """Raise if any of the user's files is no longer as it was found.
+
+    Each class of store is asked once, so that a server can answer for many files at a time.
+    """
     by_class: dict[type[Store], list[File]] = {}
     for file in dict.fromkeys(file.outermost for file in files):
         by_class.setdefault(type(file.store), []).append(file)
@@ -206,4 +224,53 @@ def check_unchanged(files: Iterable[File]) -> None:
 
 
 def changed(name: str) -> InputError:
+    """Make the error for a file that has changed."""
     return InputError(f"{name}: changed during the run; try again when it is complete")
+
+
+def partitions_in(folders: Iterable[str]) -> Partitions:
+    """Read the names of folders that are key=value. Of two with one key, the inner one counts."""
+    pairs = [folder.split("=", 1) for folder in folders if "=" in folder[1:]]
+    if not pairs:
+        return ()
+    from urllib.parse import unquote  # Most runs need not load it.
+
+    missing = ("__HIVE_DEFAULT_PARTITION__", "")
+    values = {unquote(key): None if value in missing else unquote(value) for key, value in pairs}
+    return tuple(values.items())
+
+
+class RangeStream(io.RawIOBase):
+    """A stream that can seek, over `size` bytes of which a subclass can give any range."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self._position = size, 0
+
+    @abstractmethod
+    def read_range(self, start: int, end: int) -> bytes:
+        """Give these bytes. The range is not empty, and lies within the size."""
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self.size)[whence]
+        if position < 0:
+            raise OSError("a position before the start of the file")
+        self._position = position
+        return position
+
+    def read(self, size: int | None = -1) -> bytes:
+        start = self._position
+        end = self.size if size is None or size < 0 else min(start + size, self.size)
+        data = self.read_range(start, end) if start < end else b""
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

@@ -2,22 +2,21 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 from zlib import crc32
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import CHUNK, File, Finding, Fingerprint, Place, Store
-from sqltopn.stores.folders import Listing
+from sqltopn.stores.folders import Listing, Tree
 from sqltopn.stores.picks import split_pick
-from sqltopn.stores.tree import DiskTree
 
 STDIN = "-"
-_TREE = DiskTree()
+# A seal covers so many bytes at each end of a file.
 _SEALED = 2**12
 
 
@@ -34,30 +33,88 @@ class DiskVersion:
     inode: int = field(compare=False)
 
 
-@dataclass(frozen=True)
+class _DiskTree(Tree):
+    """The folders of this machine."""
+
+    def rooted(self, glob: str) -> tuple[str, str]:
+        glob = os.path.expanduser(glob)
+        return ("/", glob[1:]) if glob.startswith("/") else ("", glob)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(path)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def is_file(self, path: str) -> bool:
+        return stat.S_ISREG(os.stat(path).st_mode)
+
+    def has_bytes(self, path: str) -> bool:
+        return os.path.exists(path) and os.path.getsize(path) > 0
+
+    def read(self, path: str) -> bytes:
+        return Path(path).read_bytes()
+
+    def names(self, folder: str) -> list[str]:
+        return os.listdir(folder or ".")
+
+    def shows_folder(self, path: str) -> bool:
+        return os.access(path + "/", os.R_OK)
+
+    def require_in_sight(self, path: str) -> None:
+        if not os.path.lexists(path):
+            self.names(os.path.dirname(path))  # This fails if we may not look into the folder.
+
+    def real(self, paths: Sequence[str]) -> list[str]:
+        """Resolve links, but those of a folder only once, since thousands of files may share it."""
+        real_folder = cache(os.path.realpath)
+
+        def resolved(path: str) -> str:
+            folder, name = os.path.split(path)
+            if os.path.islink(path) or name in ("", ".", ".."):
+                return os.path.realpath(path)
+            return os.path.join(real_folder(folder), name)
+
+        return list(map(resolved, paths))
+
+    def are_one(self, path: str, other: str) -> bool:
+        return os.path.samefile(path, other)
+
+
+_TREE = _DiskTree()
+
+
 class Disk(Place, Store):
+    """This machine's files, whose addresses are their real paths. There is only one, DISK."""
+
+    def __reduce__(self) -> str:
+        """Unpickle as the worker's own DISK, so that equal files stay equal."""
+        return "DISK"
+
     def holds(self, path: str) -> bool:
         return True
 
     def find(self, engine: Engine, path: str, finding: Finding) -> Iterator[File]:
-        listing = Listing(_TREE, path, files=[path]) if path == STDIN else Listing.of(_TREE, path)
-        listing.require_safe_files(path, finding)
+        if path == STDIN:
+            yield finding.once(_identity(os.stat(0)), partial(_spooled, engine, "stdin", 0))
+            return
+        listing = Listing(_TREE, path)
+        listing.require_safe_files(finding)
 
         def opened(name: str, real_path: str, mode: int) -> File:
-            in_place = name != STDIN and stat.S_ISREG(mode)
-            file = _in_place(engine, name, real_path) if in_place else _spooled(engine, name)
+            is_pipe = not stat.S_ISREG(mode)
+            file = _spooled(engine, name, name) if is_pipe else _in_place(engine, name, real_path)
             folders = listing.partitions_of(name)
             return replace(file, folders=folders) if folders else file
 
         for name, real_path in zip(listing.files, listing.real_paths, strict=True):
             engine.check()
-            status = os.stat(0 if name == STDIN else name)
-            identity = status.st_dev, status.st_ino
-            yield finding.once(identity, partial(opened, name, real_path, status.st_mode))
+            status = os.stat(name)
+            yield finding.once(_identity(status), partial(opened, name, real_path, status.st_mode))
 
     def would_find(self, path: str, output: str) -> bool:
-        listing = Listing.of(_TREE, path)
-        listings = [listing] if listing.files else [listing, Listing.of(_TREE, split_pick(path)[0])]
+        listing = Listing(_TREE, path)
+        listings = [listing] if listing.files else [listing, Listing(_TREE, split_pick(path)[0])]
         return path != STDIN and any(one.would_take(output) for one in listings)
 
     def fingerprint(self, address: str) -> Fingerprint:
@@ -75,12 +132,18 @@ class Disk(Place, Store):
 DISK = Disk()
 
 
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    """Give what all names of one file or pipe have in common."""
+    return status.st_dev, status.st_ino
+
+
 def scratch_file(name: str, path: Path) -> File:
+    """Give a file of the scratch folder the name that messages are to use."""
     return File(name, DISK, str(path), DISK.fingerprint(str(path)), temporary=True)
 
 
 def private_copy(engine: Engine, name: str, chunks: Iterable[bytes]) -> File:
-    """The bytes as a file that lasts as long as the engine."""
+    """Write the bytes to a file that lasts as long as the engine."""
     path = engine.scratch.new_path()
     with path.open("wb") as copy:
         for chunk in chunks:
@@ -90,16 +153,17 @@ def private_copy(engine: Engine, name: str, chunks: Iterable[bytes]) -> File:
 
 
 def _in_place(engine: Engine, name: str, path: str) -> File:
+    """Give an ordinary file, which is read where it lies."""
     if path.isprintable() and "\\" not in path:
         fingerprint = DISK.fingerprint(path)
         return File(name, DISK, path, fingerprint, seal=_seal(path, fingerprint.size))
-    link = engine.scratch.new_path()  # DuckDB cannot be told such a path.
+    link = engine.scratch.new_path()  # DuckDB cannot be told an odd path, but follows a link.
     link.symlink_to(path)
     return scratch_file(name, link)
 
 
 def has_grown(file: File) -> bool:
-    """Whether bytes were added to its end, and those that its seal covers are as they were."""
+    """Tell whether bytes were added to the file's end, and its seal still holds."""
     with suppress(OSError):
         is_longer = file.seal is not None and os.stat(file.address).st_size > file.size
         return is_longer and _seal(file.address, file.size) == file.seal
@@ -107,7 +171,10 @@ def has_grown(file: File) -> bool:
 
 
 def _seal(path: str, size: int) -> int | None:
-    """To read all of the file for this would slow every run."""
+    """Compute a checksum of the first and last of a file's `size` bytes.
+
+    It tells growth from other changes. To read all of the file for that would slow every run.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
@@ -119,8 +186,7 @@ def _seal(path: str, size: int) -> int | None:
         os.close(descriptor)
 
 
-def _spooled(engine: Engine, name: str) -> File:
-    """A pipe can be read only once, and a run may need several passes."""
-    with open(0 if name == STDIN else name, "rb", buffering=0, closefd=name != STDIN) as pipe:
-        chunks = iter(lambda: pipe.read(CHUNK), b"")
-        return private_copy(engine, "stdin" if name == STDIN else name, chunks)
+def _spooled(engine: Engine, name: str, path_or_descriptor: str | int) -> File:
+    """Copy a pipe to a file, since it can be read only once, and a run may need several passes."""
+    with open(path_or_descriptor, "rb", buffering=0, closefd=path_or_descriptor != 0) as pipe:
+        return private_copy(engine, name, iter(lambda: pipe.read(CHUNK), b""))

@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import dataclass
 from datetime import timezone, tzinfo
 from importlib import import_module
 from typing import Any, BinaryIO
@@ -19,30 +18,30 @@ BYTES_PER_ROW = 64
 
 
 class _ArrowStream:
-    """Given a Polars frame itself, DuckDB would need pyarrow to convert it."""
+    """Shows only a frame's Arrow stream. Given a Polars frame itself, DuckDB needs pyarrow."""
 
     def __init__(self, frame: Any) -> None:
         self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
-@dataclass(frozen=True, eq=False)
 class Frame(Store):
-    rows: Any
-    # If so, its values are the last column, after those of its index.
-    is_series: bool = False
+    """The store of one data frame. If it `is_series`, its values follow its index's columns."""
+
+    def __init__(self, rows: Any, is_series: bool = False) -> None:
+        self.rows, self.is_series = rows, is_series
 
     def fingerprint(self, address: str) -> Fingerprint:
         return Fingerprint(max(len(self.rows), 1) * BYTES_PER_ROW)
 
     def open(self, address: str) -> BinaryIO:
-        """It has rows, but no bytes."""
+        """Give an empty stream, since a frame has rows but no bytes."""
         return io.BytesIO()
 
     def slice(self, start: int, count: int) -> "Frame":
         return Frame(getattr(self.rows, "iloc", self.rows)[start : start + count])
 
     def as_table(self, engine: Engine) -> str:
-        """The name under which this engine can read the rows, where they lie."""
+        """Let the engine read the rows where they lie, and give the name for them in SQL."""
         import_module("duckdb")  # It is the Python package that teaches DuckDB to scan frames.
         name, is_pandas = new_name(), hasattr(self.rows, "iloc")
         # Left to itself, DuckDB gives a column of objects the type of a thousand of them.
@@ -51,6 +50,7 @@ class Frame(Store):
         return name
 
     def types(self, engine: Engine, name: str) -> dict[str, str]:
+        """Give each column's name and SQL type. `name` is the frame's, for an error."""
         try:
             return Relation(engine, f"FROM {self.as_table(engine)}").types()
         except (duckdb.NotImplementedException, duckdb.InvalidInputException) as error:
@@ -58,14 +58,14 @@ class Frame(Store):
             raise InputError(f"{name}: DuckDB cannot read this data frame: {cause}") from None
 
     def zones(self, engine: Engine) -> tuple[str, ...]:
-        """The time zone of each column, which DuckDB drops."""
+        """Give the time zone of each column, which DuckDB drops."""
         kinds = getattr(self.rows, "dtypes", None)
         if kinds is None:
             kinds = getattr(getattr(self.rows, "schema", None), "types", ())
         return tuple(_zone_of(engine, kind) for kind in kinds)
 
     def as_text(self, engine: Engine, name: str, end: str) -> bytes:
-        """The cells of its one column, each followed by `end`."""
+        """Join the cells of its one column into UTF-8, with `end` after each."""
         *others, column = self.types(engine, name)
         if others and not self.is_series:
             raise InputError(
@@ -77,31 +77,43 @@ class Frame(Store):
         return engine.row(f"SELECT encode({cells}) FROM ({rows})")[0] or b""
 
 
+def _without_categories(kind: Any) -> Any:
+    """Give the type of the values behind a categorical type of pandas. Other types stay."""
+    return getattr(getattr(kind, "categories", None), "dtype", kind)
+
+
 def _zone_of(engine: Engine, kind: Any) -> str:
-    """Of an offset that follows UTC, and not GMT, DuckDB would read only the hours."""
-    kind = kind.categories.dtype if hasattr(getattr(kind, "categories", None), "dtype") else kind
+    """Name the time zone of a type of pandas, Polars or Arrow, as DuckDB knows it."""
+    kind = _without_categories(kind)
     kind = getattr(kind, "pyarrow_dtype", kind)
     zone = getattr(kind, "tz", None) or getattr(kind, "time_zone", None) or "UTC"
     if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
         zone = timezone(offset)  # The name that it was given, such as CST, may mean another.
     if str(zone) == "tzlocal()":
         return engine.local_zone
+    # dateutil shows a zone as tzfile('/usr/share/zoneinfo/Europe/Paris').
     name = str(zone).rpartition("zoneinfo/")[2].removesuffix("')")
+    # Of an offset that follows UTC, and not GMT, DuckDB would read only the hours.
     return re.sub(r"^(UTC)?(?=[-+])", "GMT", name)
 
 
 def _as_duckdb_needs(pandas: Any) -> Any:
-    """It would not see the keys that a groupby puts in the index, and lacks periods and bins."""
+    """Move a pandas frame's named index into columns, and make periods and bins text.
+
+    DuckDB would not see the keys that a groupby puts in the index, and lacks those two types.
+    """
     if keys := [level for level in pandas.index.names if level and level not in pandas.columns]:
         pandas = pandas.reset_index(keys)
-    labels = []
-    for name, kind in pandas.dtypes.items():
-        inner = kind.categories.dtype if hasattr(kind, "categories") else kind
-        labels += [name] * str(inner).startswith(("period", "interval"))
+    labels = [
+        name
+        for name, kind in pandas.dtypes.items()
+        if str(_without_categories(kind)).startswith(("period", "interval"))
+    ]
     return pandas.astype(dict.fromkeys(labels, "string")) if labels else pandas
 
 
 def frame_file(frame: Any, name: str) -> File:
+    """Give a data frame or a series as a file with this name."""
     if not hasattr(frame, "__len__"):  # A run may need several passes.
         raise InputError(
             f"{name}: a {type(frame).__name__} can be read only once. Collect it into a table."

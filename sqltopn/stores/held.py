@@ -1,25 +1,25 @@
-"""Bytes that only this run has: what was taken out of an archive, a workbook or a data frame."""
+"""Files that are made during a run: out of an archive, a workbook, or a range of another file."""
 
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import File, Fingerprint, Store
+from sqltopn.stores.base import File, Fingerprint, RangeStream, Store
 from sqltopn.stores.disk import private_copy
 
 
 @dataclass(frozen=True)
 class Held(Store):
-    """One file in the scratch folder, or in memory. A cluster's worker is sent its bytes."""
+    """The store of one file, which is in the scratch folder or in memory."""
 
     content: Path | bytes
 
     def fingerprint(self, address: str) -> Fingerprint:
-        content = self.content
-        return Fingerprint(len(content) if isinstance(content, bytes) else content.stat().st_size)
+        with self.open(address) as stream:
+            return Fingerprint(stream.seek(0, io.SEEK_END))
 
     def open(self, address: str) -> BinaryIO:
         content = self.content
@@ -32,14 +32,51 @@ class Held(Store):
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
     def __getstate__(self) -> dict[str, Any]:
+        """Send a cluster's worker the bytes, since it may not see our scratch folder."""
         return vars(self) | {"content": self.read()}
 
     def file(self, name: str) -> File:
+        """Give its file, under the name that messages are to use."""
         return File(name, self, name, self.fingerprint(name), temporary=True)
 
 
 def taken_out(engine: Engine, file: File, chunks: Iterable[bytes]) -> File:
-    """The file with these bytes in place of its own."""
+    """Give a file that stands for this one, but has these bytes: those that it unpacks to, say."""
     copy = Held(Path(private_copy(engine, file.name, chunks).address)).file(file.name)
     kept = {name: getattr(file, name) for name in ("group", "folders", "only", "pick", "is_pinned")}
     return replace(copy, container=file.outermost, **kept)
+
+
+def between(file: File, start: int, end: int) -> File:
+    """Give a range of a file's bytes as a file of its own, without a copy."""
+    store = _Range(file, start, end)
+    return replace(file, store=store, fingerprint=store.fingerprint(""), container=file.outermost)
+
+
+class _Range(Store):
+    """The store of a range of the `whole` file."""
+
+    def __init__(self, whole: File, start: int, end: int) -> None:
+        self.whole, self.start, self.size = whole, start, end - start
+
+    def fingerprint(self, address: str) -> Fingerprint:
+        return Fingerprint(self.size)
+
+    def open(self, address: str) -> BinaryIO:
+        return cast(BinaryIO, _ShiftedStream(self.whole.open(), self.start, self.size))
+
+
+class _ShiftedStream(RangeStream):
+    """The `size` bytes of another stream from its offset `shift` on."""
+
+    def __init__(self, whole: BinaryIO, shift: int, size: int) -> None:
+        super().__init__(size)
+        self._whole, self._shift = whole, shift
+
+    def read_range(self, start: int, end: int) -> bytes:
+        self._whole.seek(self._shift + start)
+        return self._whole.read(end - start)
+
+    def close(self) -> None:
+        self._whole.close()
+        super().close()

@@ -9,17 +9,21 @@ from sqltopn.errors import InputError
 from sqltopn.stores.base import File, NotFound
 
 _PICK = re.compile(r"(?s)(.+)\[([^\[\]]+)\]")
-# No glob is written like this, though *[Sales] does match a.xls.
+# Three letters in a row show a NAME, and no class of a glob, though *[Sales] does match a.xls.
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
 def split_pick(path: str) -> tuple[str, str | None]:
+    """Split FILE[NAME] into its two parts. Any other path has no NAME."""
     found = _PICK.fullmatch(path)
     return (found[1], found[2]) if found else (path, None)
 
 
 def find_picked(path: str, find: Callable[[str], list[File]]) -> list[File]:
-    """A path that exists as written wins, and so does a glob such as part-[0-3]."""
+    """Find the files of a path whose end may be a [NAME], or just look like one.
+
+    A path that exists as written wins, and so does a glob such as part-[0-3].
+    """
     whole, pick = split_pick(path)
     if pick is None:
         return find(path)
@@ -37,7 +41,11 @@ def find_picked(path: str, find: Callable[[str], list[File]]) -> list[File]:
 
 
 def each_once(files: Iterable[File]) -> list[File]:
-    """Two picks of one file are two inputs. A pick beside the whole file could count twice."""
+    """Drop the files that repeat.
+
+    Two picks of one file are two inputs. A pick beside the whole file could count twice, so it is
+    refused.
+    """
     inputs: dict[tuple[object, str | None], File] = {}
     for file in files:
         pick = file.pick and file.pick.strip().lower()
@@ -52,6 +60,6 @@ def each_once(files: Iterable[File]) -> list[File]:
 
 
 def as_typed(file: File, pick: str) -> str:
-    """For advice. Without quotes, a shell would take the brackets for a glob."""
+    """Spell FILE[NAME] for advice, with quotes, since a shell takes the brackets for a glob."""
     name = "/dev/stdin" if file.whole_name == "stdin" else file.whole_name
     return shlex.quote(f"{name}[{pick}]")

@@ -14,13 +14,14 @@ from caching import OLD, entries, opened, reused, rewrite_in_disguise, settled  
 from helpers import ORDERS, cli, write
 
 import sqltopn
-from sqltopn import JobOptions, ReadOptions, cache, stores
+from sqltopn import JobOptions, ReadOptions, cache
 from sqltopn.cli.shell import parse_options
 from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Engine
 from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
+from sqltopn.stores import finding
 from sqltopn.stores.base import File, Fingerprint, Place, Store
 from sqltopn.workspace import Workspace
 
@@ -120,7 +121,7 @@ def test_object_elsewhere_is_kept_by_its_version_and_without_its_address(version
         def open(self, address):
             return open("o", "rb")
 
-    monkeypatch.setattr(stores, "STORES", [Bucket(), *stores.STORES])
+    monkeypatch.setattr(finding, "PLACES", [Bucket(), *finding.PLACES])
     write("o", ORDERS)
     assert [reused("orders", "bucket") for _ in range(2)] == [0, bool(version)]
     assert not any(b"secret" in entry.read_bytes() for entry in entries())

@@ -17,7 +17,7 @@ from servers import KEY, SECRET, use_only
 import sqltopn
 from sqltopn import InputError, JobOptions, Question
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores import find_files
+from sqltopn.stores.finding import find_files
 from sqltopn.stores.remote import download
 
 TABLE = "k,n\na,1\nb,2\na,4\n"

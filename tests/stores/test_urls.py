@@ -32,7 +32,7 @@ from werkzeug.wrappers import Request, Response
 import sqltopn
 from sqltopn import InputError, JobOptions, OutputError, Question
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores import find_files
+from sqltopn.stores.finding import find_files
 from sqltopn.stores.remote import failures
 
 LARGE = "k,n\n" + "a,1\nb,2\n" * 100_000

@@ -17,8 +17,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File, changed
 from sqltopn.stores.disk import has_grown
 from sqltopn.stores.frames import Frame
-from sqltopn.stores.held import Held, taken_out
-from sqltopn.stores.window import between
+from sqltopn.stores.held import Held, between, taken_out
 
 _ZIP, _OLD_OFFICE = rb"PK(\x03\x04|\x05\x06)", rb"\xd0\xcf\x11\xe0"
 # These formats must seek, so they cannot be read straight from a compressed file.

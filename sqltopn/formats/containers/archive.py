@@ -12,10 +12,15 @@ from typing import BinaryIO, cast
 
 from sqltopn.errors import InputError
 from sqltopn.formats.text_file import TextFile
-from sqltopn.stores.base import File, Fingerprint, NotFound, Store
-from sqltopn.stores.folders import is_hidden, is_marker, refuse_copies
-from sqltopn.stores.managed import refuse_superseded, refuse_unfinished
-from sqltopn.stores.partitions import partitions_in
+from sqltopn.stores.base import File, Fingerprint, NotFound, Store, partitions_in
+from sqltopn.stores.exclusions import (
+    Folders,
+    is_hidden,
+    is_marker,
+    refuse_copies,
+    refuse_superseded,
+    refuse_unfinished,
+)
 from sqltopn.stores.picks import each_once, find_picked
 
 _WORKBOOK_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb"}
@@ -78,7 +83,7 @@ class _MemberStream(zipfile.ZipExtFile):
         return self.read(n)
 
 
-class Archive:
+class Archive(Folders):
     """The directory of a zip file. `entries` has the path of each, decoded with `encoding`."""
 
     def __init__(self, file: File, encoding: str = "utf-8") -> None:

@@ -19,14 +19,11 @@ The SQL here shares these columns, which `AccessLog.prepared` adds:
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from sqltopn.formats.logs.base import JOINED_VALUES, TEXT, LogField, LogFormat
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values.stored import Storage
-
-# Apache escapes with a backslash, and nginx by a code. Backslashes must be recoded first.
-_CODES = {"\\": r"\x5C", '"': r"\x22"}
 
 _QUOTED = '"[^"]*"'
 _WORD = r'[^\s\x00",]+'
@@ -43,16 +40,32 @@ _NO_ADDRESS = "(?:-|unknown)"
 _ADDRESS = rf"(?:{_NO_ADDRESS}|\d+\.\d+\.\d+\.\d+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)"
 # Anything that is surely no address: it has another letter, or a port after four numbers.
 _HOST = r"(?:[^ ,]*[g-zG-Z_][^ ,]*|[0-9a-fA-F.]+:\d+)"
-_ANY_PREFIX = f"(?:{_LIST})?"
+
+
+class _Prefix(NamedTuple):
+    """What a log has before the client, as two patterns.
+
+    A line whose prefix does not match `allowed` shows that the log was misjudged, and is a bad row.
+    `usual` matches the commonest prefixes with their space, in a way that is quick for RE2.
+    """
+
+    allowed: str
+    usual: str
+
+
+_NO_PREFIX = _Prefix(f"(?:{_LIST})?", "")
+_VIRTUAL_HOST = _Prefix(_WORD, f"{_WORD} ")
+_FORWARDED_FOR = _Prefix(
+    f"(?:{_ADDRESS}|[-0-9.]+|{_WORD}, ?{_LIST})?", f"(?:[-0-9.]+(?:, ?{_WORD})*)? "
+)
 
 _IS_USUAL = "usual_path <> ''"
 _REQUEST = "pieces[2]"
-_WHOLE_NUMBER = Storage.of_type("BIGINT")
 
 
-def _start_pattern(prefix: str) -> str:
+def _start_pattern(prefix: _Prefix) -> str:
     """Give a pattern for a line up to its request. Without a prefix, there may be an identity."""
-    return f"(?:(?:{prefix} )?(?:{_LIST})? - {_USER}|{_LIST} {_WORD} {_WORD}) {_TIME} "
+    return f"(?:(?:{prefix.allowed} )?(?:{_LIST})? - {_USER}|{_LIST} {_WORD} {_WORD}) {_TIME} "
 
 
 @dataclass(frozen=True)
@@ -61,9 +74,7 @@ class AccessLog(LogFormat):
 
     name = "access log"
 
-    # What the PREFIX is. A line is a bad row if it shows that this was judged wrongly.
-    has_host: bool
-    starts_with_forwarded: bool
+    prefix: _Prefix
     has_agent: bool
     # How many quoted fields stand between the bytes and the referrer.
     before_referrer: int
@@ -77,12 +88,7 @@ class AccessLog(LogFormat):
         entries = _entries_among(lines)
         if not entries:
             return None
-        prefixed = (re.match(f"({_LIST}) {_LIST} - {_USER} {_TIME}", line) for line in entries)
-        prefixes = [found[1] for found in prefixed if found]
-        # nginx logs an address as the host if a client asked for that, so one name is enough.
-        has_name = any(not re.fullmatch(_ADDRESS, prefix) for prefix in prefixes)
-        has_host = has_name and not any("," in prefix for prefix in prefixes)
-
+        # What follows the bytes in each line, and the quoted fields in that.
         tails = [re.sub(r'.*?\] "[^"]*"? ?[^ ]* ?[^ ]*', "", line, count=1) for line in entries]
         quoted = [re.findall(' "([^"]*)"', tail) for tail in tails]
         before_referrer = max(range(4), key=lambda at: _count_referrers(quoted, at))
@@ -90,8 +96,7 @@ class AccessLog(LogFormat):
         has_forwarded = any(re.match(f"$|{_ADDRESS}(?:$|[,:])", field) for field in after_agent)
         named = _named_fields_pattern(before_referrer, has_forwarded)
         return cls(
-            has_host=has_host,
-            starts_with_forwarded=bool(prefixes) and not has_host,
+            prefix=_prefix_of(entries),
             has_agent=any(re.search(named, tail) for tail in tails),
             before_referrer=before_referrer,
             ends_with_forwarded=has_forwarded,
@@ -100,17 +105,16 @@ class AccessLog(LogFormat):
 
     def prepared(self, lines: str) -> str:
         """Add the shared columns. DuckDB computes only those that a query needs."""
-        recoded = "text"
-        for character, code in _CODES.items():
-            escaped = "\\" + character
-            recoded = f"replace({recoded}, {literal(escaped)}, {literal(code)})"
+        # Apache escapes with a backslash, and nginx by a code.
+        recoded = r"""replace(replace(text, '\\', '\x5C'), '\"', '\x22')"""
         lines = f"SELECT *, if(contains(text, '\\'), {recoded}, text) AS line FROM (\n{lines}\n)"
         usual_path = _captured("line", self._usual_start)
         lines = f"SELECT *, {usual_path} AS usual_path FROM (\n{lines}\n)"
         without_empty_user = r"""regexp_replace(line, '^([^"]*) "" \[', '\1 - [')"""
         pieces = f"""string_split(if({_IS_USUAL}, line, {without_empty_user}), '"')"""
-        first_word = _first_word("line[strpos(line, ' ') + 1:]" if self.has_host else "line")
-        return f"SELECT *, {pieces} AS pieces, {first_word} AS first_word FROM (\n{lines}\n)"
+        without_host = "line[strpos(line, ' ') + 1:]" if self.prefix == _VIRTUAL_HOST else "line"
+        columns = f"{pieces} AS pieces, {_first_word(without_host)} AS first_word"
+        return f"SELECT *, {columns} FROM (\n{lines}\n)"
 
     @property
     def _usual_start(self) -> str:
@@ -118,34 +122,25 @@ class AccessLog(LogFormat):
 
         The next character always decides how it goes on, which lets RE2 use its fastest engine.
         """
-        prefix = ""
-        if self.has_host:
-            prefix = f"{_WORD} "
-        elif self.starts_with_forwarded:
-            prefix = f"(?:[-0-9.]+(?:, ?{_WORD})*)? "
         request = r'"[A-Z]+ ([^ ?"]+)(?:\?[^ "]*)? HTTP/\d\.\d"'
-        # A field of identd's is rare, and after a prefix it would be ambiguous.
-        identity = "-" if prefix else rf"(?:-|\w{_WORD})"
-        who = rf"{prefix}{_LIST} {identity} (?:-|\w{_WORD})?"
+        # The identity from identd is nearly always a dash. After a prefix, it has to be.
+        identity = "-" if self.prefix.usual else rf"(?:-|\w{_WORD})"
+        who = rf"{self.prefix.usual}{_LIST} {identity} (?:-|\w{_WORD})?"
         end = " [^ ]" if self.has_agent else '(?: [^" ]+)*$'
         return f"^{who} {_TIME} {request} {_STATUS_AND_BYTES}{end}"
 
     @property
     def fits(self) -> str:
+        """SQL for whether the line is a row. Only an unusual one is matched to its end."""
         is_usual = _IS_USUAL
         if self.has_agent:
             # The agent is not cut short, and no second line has run into this one.
             is_whole = """(line LIKE '%" "%"' OR line LIKE '%" "%" %')"""
             is_usual += f""" AND {is_whole} AND line NOT LIKE '%] "%] "%'"""
-        prefix = _ANY_PREFIX
-        if self.has_host:
-            prefix = _WORD
-        elif self.starts_with_forwarded:
-            prefix = f"(?:{_ADDRESS}|[-0-9.]+|{_WORD}, ?{_LIST})?"
         # Quotes in MORE would pass for a referrer without its agent, in a log that has those.
         more = ' [^"]*' if self.has_agent else ' [^"].*| '
         end = f'(?:(?: [^"]+)? ".*" ".*"(?: .*)?|{more})?'
-        whole = f"{_start_pattern(prefix)}{_QUOTED} {_STATUS_AND_BYTES}{end}"
+        whole = f"{_start_pattern(self.prefix)}{_QUOTED} {_STATUS_AND_BYTES}{end}"
         two_lines = f'{_TIME} ".*{_TIME} "'
         is_one_line = f"NOT regexp_matches(line, {literal(two_lines)})"
         return case(
@@ -158,25 +153,21 @@ class AccessLog(LogFormat):
         time_end = """strpos(line, '] "')"""
         who = f"left(line, {time_end} - 29)"
         user = _captured(who, f'^(?:.*? - |.* )(?:""|({_USER}))$')
+        status, size = (f"TRY_CAST(split_part(pieces[3], ' ', {at}) AS BIGINT)" for at in (2, 3))
         fields = [
             _text_field("client", self._client(who)),
             _text_field("user", f"""if(contains(pieces[1], ' - - ['), NULL, {user})"""),
             LogField("time", f"substr(line, {time_end} - 26, 26)"),
             *_request_fields(),
-            LogField("status", _number("split_part(pieces[3], ' ', 2)"), storage=_WHOLE_NUMBER),
+            LogField("status", status, storage=Storage.of_type("BIGINT")),
             # Apache writes a dash for a response of no bytes.
-            LogField(
-                "bytes",
-                f"""coalesce({_number("split_part(pieces[3], ' ', 3)")}, 0)""",
-                storage=_WHOLE_NUMBER,
-            ),
+            LogField("bytes", f"coalesce({size}, 0)", storage=Storage.of_type("BIGINT")),
             _text_field("referrer", self._quoted_field(0)),
             _text_field("agent", self._quoted_field(1)),
         ]
-        if self.has_host:
+        if self.prefix == _VIRTUAL_HOST:
             host = _captured(who, f"^({_WORD}) {_LIST} - {_USER}$")
-            usual_host = _first_word("line")
-            fields.append(_text_field("host", f"if({_IS_USUAL}, {usual_host}, {host})"))
+            fields.append(_text_field("host", case({_IS_USUAL: _first_word("line")}, host)))
         if self.ends_with_forwarded:
             fields.append(_text_field("forwarded_for", self._quoted_field(2)))
         if self.extra_words:
@@ -185,7 +176,7 @@ class AccessLog(LogFormat):
 
     def _client(self, who: str) -> str:
         """Give SQL for the first address in `who`, the text before the time."""
-        host = _WORD if self.has_host else _HOST
+        host = _WORD if self.prefix == _VIRTUAL_HOST else _HOST
         skipped = f"^(?:{host} | )?(?:{_NO_ADDRESS}(?:, ?| ))*"
         pattern = f"{skipped}({_LIST}(?: {_LIST})? - {_USER})$"
         addresses = rf"regexp_replace({who}, {literal(pattern)}, '\1')"
@@ -219,22 +210,29 @@ class AccessLog(LogFormat):
 
 
 def _entries_among(lines: Sequence[str]) -> list[str]:
-    """Pick the lines that start as an access log's do, if they show that the file is one."""
-    start = re.compile(_start_pattern(_ANY_PREFIX) + '"')
-    recoded = [_with_codes(line[:20_000]) for line in lines]
-    entries = [line for line in recoded if start.match(line[:2000])]
-    if not entries or entries[0] == recoded[0]:
+    """Pick the lines that start as an access log's do, if they show that the file is one.
+
+    They lose their escaped quotes and backslashes, so that all other quotes delimit fields.
+    """
+    start = re.compile(_start_pattern(_NO_PREFIX) + '"')
+    unescaped = [re.sub(r'\\[\\"]', "_", line) for line in lines]
+    entries = [line for line in unescaped if start.match(line[:2000])]
+    if not entries or entries[0] == unescaped[0]:
         return entries
     # The first line may be cut short. But a table with such lines in a column has a header there.
     has_header = re.fullmatch(r"[\w ]+(?:[,;\t|][\w ]+)+", lines[0])
     return entries if 2 * len(entries) >= len(lines) and not has_header else []
 
 
-def _with_codes(line: str) -> str:
-    """Spell Apache's escapes as nginx's."""
-    for character, code in _CODES.items():
-        line = line.replace("\\" + character, code)
-    return line
+def _prefix_of(entries: Sequence[str]) -> _Prefix:
+    """Tell a virtual host from a forwarded-for list, by the words before the clients."""
+    matches = (re.match(f"({_LIST}) {_LIST} - {_USER} {_TIME}", line) for line in entries)
+    prefixes = [found[1] for found in matches if found]
+    # nginx logs an address as the host if a client asked for that, so one name is enough.
+    has_name = any(not re.fullmatch(_ADDRESS, prefix) for prefix in prefixes)
+    if has_name and not any("," in prefix for prefix in prefixes):
+        return _VIRTUAL_HOST
+    return _FORWARDED_FOR if prefixes else _NO_PREFIX
 
 
 def _count_referrers(quoted_fields: Sequence[Sequence[str]], position: int) -> int:
@@ -284,10 +282,6 @@ def _first_word(text: str) -> str:
     return f"left({text}, strpos({text}, ' ') - 1)"
 
 
-def _number(digits: str) -> str:
-    return f"TRY_CAST({digits} AS BIGINT)"
-
-
 def _captured(text: str, pattern: str) -> str:
     """Give SQL for the pattern's first group, which is '' if it does not match."""
     return f"regexp_extract({text}, {literal(pattern)}, 1)"
@@ -299,7 +293,5 @@ def _text_field(name: str, sql: str) -> LogField:
 
 def _unescaped(cell: str) -> str:
     """Give SQL for a field's own text, or NULL for a dash. Codes for other bytes stay."""
-    plain = cell
-    for character, code in reversed(_CODES.items()):
-        plain = f"replace({plain}, {literal(code)}, {literal(character)})"
+    plain = rf"""replace(replace({cell}, '\x22', '"'), '\x5C', '\')"""
     return case({f"{cell} IN ('-', '')": "NULL", f"contains({cell}, '\\')": plain}, cell)

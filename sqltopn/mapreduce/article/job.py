@@ -26,8 +26,8 @@ from sqltopn.reader.cutting import refuse_tiny_splits
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import unpack
-from sqltopn.stores import with_lookahead
 from sqltopn.stores.base import File, check_unchanged
+from sqltopn.stores.finding import with_lookahead
 
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
 _NEVER_ADDED = "the job never adds up a word's lines"

@@ -22,6 +22,16 @@ Outcome = TypeVar("Outcome")
 PAUSES = (0.2, 0.5, 1.0, 2.0, 4.0)
 # A server that asks for a longer pause than this is not tried again.
 _LONGEST_PAUSE = 60
+# Each library has its own errors, so they are told apart by words in the names of their classes.
+_CAUSES = {
+    "CutShort|Payload|Incomplete|Streaming": "the download was cut short",
+    "Validation|InvalidU": "this is not a valid URL for its protocol",
+    "Timeout": "the server does not answer in time",
+    "Certificate|SSL": (
+        "no secure connection can be made; the server's certificate may not be trusted"
+    ),
+    "Connect|Disconnect": "cannot reach the server",
+}
 
 
 class Missing(NotFound):
@@ -37,12 +47,17 @@ class CutShort(Exception):
 
 
 class BadStatus(Exception):
+    """An HTTP answer that is no success. `code` is S3's word for it, such as NoSuchKey."""
+
     def __init__(self, status: int, headers: Mapping[str, str], code: str = "") -> None:
         self.status, self.code, self.pause = status, code, _pause_asked_for(headers)
 
 
 def _pause_asked_for(headers: Mapping[str, str]) -> float:
-    """Retry-After holds seconds or a date. A date counts from the server's clock, if it is sent."""
+    """Read the seconds to wait from Retry-After, which holds a number or a date.
+
+    A date counts from the server's clock, if that is sent.
+    """
     asked = headers.get("retry-after", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
         return float(asked)
@@ -52,8 +67,8 @@ def _pause_asked_for(headers: Mapping[str, str]) -> float:
     return 0
 
 
-def refusal_in(failure: Exception) -> BadStatus | None:
-    """The HTTP response behind an error of s3fs, which keeps that of botocore as its cause."""
+def bad_status_in(failure: Exception) -> BadStatus | None:
+    """Find the HTTP answer behind an error of s3fs, whose cause is that of botocore."""
     response = getattr(failure.__cause__, "response", None)
     if not isinstance(response, dict):
         return None
@@ -62,7 +77,8 @@ def refusal_in(failure: Exception) -> BadStatus | None:
     return BadStatus(http["HTTPStatusCode"], http.get("HTTPHeaders", {}), code)
 
 
-def persistently(engine: Engine | None, name: str, request: Callable[[], Outcome]) -> Outcome:
+def with_retries(engine: Engine | None, name: str, request: Callable[[], Outcome]) -> Outcome:
+    """Make a request, and again after each pause while it fails. Errors call the file `name`."""
     pauses = iter(PAUSES)
     while True:
         try:
@@ -70,10 +86,10 @@ def persistently(engine: Engine | None, name: str, request: Callable[[], Outcome
         except SqltopnError:
             raise
         except Exception as error:
-            failure = refusal_in(error) or error
+            failure = bad_status_in(error) or error
         # Raised outside `except`, so that a traceback does not show the library's error.
-        if lasting := _lasting(name, failure):
-            raise lasting
+        if permanent := _permanent_error(name, failure):
+            raise permanent
         if (pause := next(pauses, None)) is None:
             raise InputError(f"{name}: {_cause(failure)}; gave up after {len(PAUSES) + 1} tries")
         asked = failure.pause if isinstance(failure, BadStatus) else 0
@@ -83,7 +99,7 @@ def persistently(engine: Engine | None, name: str, request: Callable[[], Outcome
 
 
 def _sleep(engine: Engine | None, seconds: float) -> None:
-    """After Ctrl-C in the shell, the next statement needs this thread."""
+    """Pause, but not past Ctrl-C, since the shell's next statement needs this thread."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         time.sleep(min(left, 0.1))
@@ -91,7 +107,8 @@ def _sleep(engine: Engine | None, seconds: float) -> None:
             engine.check()
 
 
-def _lasting(name: str, failure: Exception) -> InputError | None:
+def _permanent_error(name: str, failure: Exception) -> InputError | None:
+    """Give the error for a failure that another try would not cure, and else None."""
     status = failure.status if isinstance(failure, BadStatus) else 0
     code = f" ({failure.code})" if isinstance(failure, BadStatus) and failure.code else ""
     if isinstance(failure, FileNotFoundError | NotADirectoryError) or status in (404, 410):
@@ -110,19 +127,13 @@ def _lasting(name: str, failure: Exception) -> InputError | None:
 
 
 def _cause(failure: Exception) -> str:
+    """Say in a few words of our own why a request failed."""
     kind = type(failure).__name__
     if isinstance(failure, BadStatus):
         phrase = next((known.phrase for known in HTTPStatus if known == failure.status), "")
         return f"the server answers {failure.status} {failure.code or phrase}".rstrip()
-    if re.search("CutShort|Payload|Incomplete|Streaming", kind):
-        return "the download was cut short"
-    if re.search("Validation|InvalidU", kind):
-        return "this is not a valid URL for its protocol"
-    if "Timeout" in kind:
-        return "the server does not answer in time"
-    if re.search("Certificate|SSL", kind):
-        return "no secure connection can be made; the server's certificate may not be trusted"
-    if re.search("Connect|Disconnect", kind):
-        return "cannot reach the server"
+    for pattern, cause in _CAUSES.items():
+        if re.search(pattern, kind):
+            return cause
     number = failure.errno if isinstance(failure, OSError) else None
     return f"cannot be read ({os.strerror(number) if number else kind})"

@@ -16,7 +16,8 @@ from sqltopn.stores.remote.url import Url
 from sqltopn.stores.remote.web import web_file
 
 
-def find(engine: Engine, path: str, finding: Finding) -> Iterator[File]:
+def files_at_url(engine: Engine, path: str, finding: Finding) -> Iterator[File]:
+    """Yield the one file of an HTTP URL, or those of any other file, folder or glob."""
     url = Url.parse(path)
     if url.scheme in ("http", "https"):
         ask = partial(web_file, engine, url)
@@ -24,11 +25,9 @@ def find(engine: Engine, path: str, finding: Finding) -> Iterator[File]:
         return
     server = (S3 if url.scheme in ("s3", "s3a") else Server)(replace(url, key=""))
     tree = RemoteTree(engine, server)
-    listing = Listing.of(tree, url.plain)
-    listing.require_safe_files(url.plain, finding)
+    listing = Listing(tree, url.plain)
+    listing.require_safe_files(finding)
     for listed in listing.files:
-        one = tree.file(listed)
-        name, folders = url.root + one.key, listing.partitions_of(listed)
-        store = Remote(name, server, one, engine)
-        file = partial(File, name, store, name, one.status.fingerprint, folders=folders)
-        yield finding.once(name, file)
+        found = tree.file(listed)
+        store = Remote(url.root + found.key, server, found, engine)
+        yield finding.once(store.name, partial(store.file, listing.partitions_of(listed)))

@@ -18,7 +18,7 @@ _LOCK = threading.Lock()
 
 
 def path_of(file: File) -> str:
-    """It is good in this process, for as long as the file is."""
+    """Give the path at which DuckDB finds a remote file. It is good in this process only."""
     name = str(id(file.store))
     _FILES[name] = cast(Remote, file.store)
     return f"{_PROTOCOL}://{name}"
@@ -33,6 +33,8 @@ def connect(engine: Engine) -> None:
 
 
 class _RemoteFiles(AbstractFileSystem):  # type: ignore[misc]
+    """The file system of fsspec that DuckDB calls for those paths."""
+
     protocol = _PROTOCOL
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
@@ -42,5 +44,5 @@ class _RemoteFiles(AbstractFileSystem):  # type: ignore[misc]
         return datetime.fromtimestamp(0, UTC)
 
     def _open(self, path: str, **_: Any) -> BinaryIO:
-        """DuckDB asks for whole columns of row groups, several at once."""
+        """Open a file without reading ahead, since DuckDB asks for just the ranges it needs."""
         return _FILES[self._strip_protocol(path)].open(path, exact=True)

@@ -41,7 +41,11 @@ _UNSAFE = re.compile(r'[^!-~]|["<>]')
 
 
 class Response:
-    """Its body has not been read. The `size` is that of the whole file, if the server tells it."""
+    """The answer to a GET, whose body has not been read yet.
+
+    The `size` is that of the whole file, if the server tells it. The `stamp` is its validator: its
+    ETag, or else its time.
+    """
 
     def __init__(self, loop: Any, response: aiohttp.ClientResponse, asked: URL) -> None:
         self._loop, self._content, headers = loop, response.content, response.headers
@@ -70,10 +74,11 @@ class Response:
         return Status(self.size, self._version, self.stamp)
 
     def chunks(self) -> Iterator[bytes]:
+        """Yield the body as it arrives."""
         return iter(lambda: sync(self._loop, self._content.readany), b"")
 
     def part(self, wanted: range) -> bytes | None:
-        """The wanted bytes, or the first of them. None if the server has sent anything else."""
+        """Read the wanted bytes, or the first of them. Give None if the server sent any others."""
         sent, body = self._sent, bytearray()
         if not sent or sent.start != wanted.start or sent.stop > min(wanted.stop, self.size or 0):
             return None
@@ -86,7 +91,10 @@ class Response:
 
 @contextmanager
 def get(url: Url, wanted: range | None = None) -> Iterator[Response]:
-    """Each request starts at the user's URL, since the target of a redirect may soon expire."""
+    """Ask for a range of a file, or for all of it, and follow redirects.
+
+    Each request starts at the user's URL, since the target of a redirect may soon expire.
+    """
     first = target = _encoded(url.secret)
     for _ in range(_MOST_REDIRECTS + 1):
         system, options = _session_for(url, target)
@@ -105,6 +113,8 @@ def get(url: Url, wanted: range | None = None) -> Iterator[Response]:
 
 
 def _encoded(text: str) -> URL:
+    """Parse a URL, and escape only what cannot be sent as it is."""
+
     def escaped(unsafe: re.Match[str]) -> str:
         return "%" + unsafe[0].encode(errors="surrogateescape").hex("%").upper()
 
@@ -116,7 +126,7 @@ def _origin(url: URL) -> tuple[str, str, int | None]:
 
 
 def _redirected(url: Url, source: URL, location: str) -> URL:
-    """The messages name no part of the target, which may be signed."""
+    """Give the target of a redirect, or refuse it without naming it, since it may be signed."""
     problem = "to an address that is not an http or https URL"
     with suppress(ValueError):
         target = source.join(_encoded(location))
@@ -174,8 +184,10 @@ def _login_in_netrc(url: URL) -> bytes:
 
 
 async def _send(system: Any, target: URL, wanted: range | None, options: dict[str, Any]) -> Any:
+    """Make one GET, without following redirects or undoing a content coding."""
     headers = options.get("headers", {}) | {"Accept-Encoding": "identity"}
-    headers |= {"Range": f"bytes={wanted.start}-{wanted.stop - 1}"} if wanted else {}
+    if wanted:
+        headers["Range"] = f"bytes={wanted.start}-{wanted.stop - 1}"
     ours = {"headers": headers, "allow_redirects": False, "auto_decompress": False}
     session = await system.set_session()
     return await session.get(target, **({"timeout": _TIMEOUT} | options | ours))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import fulfil
@@ -19,7 +19,10 @@ AT_ONCE = 16
 
 @cache
 def _queue() -> "SimpleQueue[Callable[[], None]]":
-    """Unlike those of a ThreadPoolExecutor, these threads do not hold up the exit after Ctrl-C."""
+    """Start the threads, once, and give the queue from which they take requests.
+
+    Unlike those of a ThreadPoolExecutor, they do not hold up the exit after Ctrl-C.
+    """
     waiting: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def serve() -> None:
@@ -35,13 +38,14 @@ os.register_at_fork(after_in_child=_queue.cache_clear)  # The threads stay with 
 
 
 def submit(request: Callable[[], Outcome]) -> Future[Outcome]:
-    """A request must not wait for another, which may be behind it in the queue."""
+    """Queue a request. It must not wait for another, which may be behind it in the queue."""
     task: Future[Outcome] = Future()
     _queue().put(partial(fulfil, task, request))
     return task
 
 
 def outcome_of(task: Future[Outcome], engine: Engine | None) -> Outcome:
+    """Wait for a task, but only until the engine is cancelled."""
     while wait([task], 0.1).not_done:
         if engine:
             engine.check()
@@ -51,14 +55,10 @@ def outcome_of(task: Future[Outcome], engine: Engine | None) -> Outcome:
 def for_each(
     request: Callable[[Item], Outcome], items: Iterable[Item], engine: Engine | None
 ) -> list[Outcome]:
-    """After a failure, the requests that have not started are dropped."""
-    over = threading.Event()
-
-    def unless_over(item: Item) -> Any:
-        return None if over.is_set() else request(item)
-
-    tasks = [submit(partial(unless_over, item)) for item in items]
+    """Make a request for each item, many at once. A failure drops those that have not started."""
+    tasks = [submit(partial(request, item)) for item in items]
     try:
         return [outcome_of(task, engine) for task in tasks]
     finally:
-        over.set()
+        for task in tasks:
+            task.cancel()

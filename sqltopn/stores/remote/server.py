@@ -9,7 +9,7 @@ from fsspec.implementations.arrow import ArrowFSWrapper
 
 from sqltopn.errors import InputError, missing_extra
 from sqltopn.stores.base import Fingerprint, changed
-from sqltopn.stores.remote.failures import refusal_in
+from sqltopn.stores.remote.failures import bad_status_in
 from sqltopn.stores.remote.requests import AT_ONCE
 from sqltopn.stores.remote.url import Url
 
@@ -20,9 +20,10 @@ _IN_THE_EXTRA = ("s3", "s3a", "http", "https")
 
 
 class Status(NamedTuple):
-    """A `version` changes whenever the bytes do. Without one, the `stamp` is the next best thing.
+    """What a server says of a file.
 
-    That may be a time in seconds, which can miss a change, and so must not key a cache.
+    A `version` changes whenever the bytes do. Without one, the `stamp` is the next best thing. That
+    may be a time in seconds, which can miss a change, and so must not key a cache.
     """
 
     size: int
@@ -35,7 +36,10 @@ class Status(NamedTuple):
 
 
 class Server:
-    """Any file system of fsspec. Each method makes one attempt; callers retry."""
+    """Any file system of fsspec, whose files are known by their keys: their paths below the host.
+
+    Each method makes one attempt, and callers retry.
+    """
 
     # Whether `read` fails if the object has changed.
     checks_its_reads: ClassVar[bool] = False
@@ -47,6 +51,7 @@ class Server:
 
     @property
     def system_class(self) -> Any:
+        """The class that fsspec has for the URL's protocol."""
         scheme = self.url.scheme
         try:
             return fsspec.get_filesystem_class(scheme)
@@ -59,7 +64,7 @@ class Server:
             raise InputError(f"{scheme}:// needs another package: {error}") from None
 
     def system(self, **options: Any) -> Any:
-        """fsspec caches the instance, and with it the connections."""
+        """Give fsspec's file system. It caches the instance, and with it the connections."""
         in_url = self.system_class._get_kwargs_from_urls(self.url.secret)
         if self.url.login and not in_url and self.url.scheme not in ("http", "https"):
             raise InputError(
@@ -69,16 +74,17 @@ class Server:
         return self.system_class(**in_url, **options)
 
     def _path(self, key: str) -> str:
+        """Spell a key as the file system does."""
         return str(self.system_class._strip_protocol(self.url.root + key))
 
     def status(self, key: str) -> Status | None:
-        """None for a folder."""
+        """Ask for a file's status, which is None for a folder."""
         system = self.system()
         system.invalidate_cache()
         return _status_in(system.info(self._path(key)))
 
     def entries(self, folder: str, deep: bool) -> Iterator[tuple[str, Status | None]]:
-        """Paths relative to the folder, each with its status, or None if it is a folder too."""
+        """List a folder: each path below it with its status, which is None for a folder."""
         system, path = self.system(), self._path(folder)
         system.invalidate_cache()
         # fsspec's `find` would pass over a folder that it fails to list.
@@ -89,6 +95,7 @@ class Server:
                 yield name.rpartition("/")[2], _status_in(system.info(name) if is_link else info)
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
+        """Fetch a range of the file that had this status."""
         system = self.system()
         # For a range that starts at 0, these would open a stream that cannot seek, and then seek.
         options = {"seekable": True} if isinstance(system, ArrowFSWrapper) else {}
@@ -96,6 +103,8 @@ class Server:
 
 
 class S3(Server):
+    """Amazon's S3 and its likes, which list a whole prefix at once and can pin a version."""
+
     checks_its_reads = True
     lists_deep = True
 
@@ -108,7 +117,7 @@ class S3(Server):
         return system
 
     def entries(self, folder: str, deep: bool) -> Iterator[tuple[str, Status | None]]:
-        """`ls` and `find` wrap this call, but look further afield when a prefix is empty."""
+        """List a prefix by the call behind `ls`, which would look further afield if it is empty."""
         system, bucket, delimiter = self.system(), self.url.host, "" if deep else "/"
         for info in sync(system.loop, system._lsdir, bucket, prefix=folder, delimiter=delimiter):
             name = info["name"] + ("/" if info["type"] == "directory" else "")
@@ -116,14 +125,17 @@ class S3(Server):
             yield name.removeprefix(f"{bucket}/{folder}"), status
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
-        """`S3File` would pin the ETag of a HEAD request of its own, not the one that we listed."""
+        """Fetch a range of just the version that was listed.
+
+        s3fs's own files would pin the ETag of a HEAD request of their own.
+        """
         system = self.system()
         request = {"Bucket": self.url.host, "Key": key, "Range": f"bytes={start}-{end - 1}"}
         request |= {"IfMatch": status.version} if status.version else {}
         try:
             response = system.call_s3("get_object", **request)
         except OSError as failure:
-            if (refusal := refusal_in(failure)) and refusal.status in (404, 412, 416):
+            if (refusal := bad_status_in(failure)) and refusal.status in (404, 412, 416):
                 raise changed(self.url.root + key) from None
             raise
         try:
@@ -135,6 +147,7 @@ class S3(Server):
 
 
 def _status_in(info: dict[str, Any]) -> Status | None:
+    """Read a status from what fsspec says of a path. A folder has none."""
     if info["type"] == "directory":
         return None
     version = _version_in(info)
@@ -143,6 +156,6 @@ def _status_in(info: dict[str, Any]) -> Status | None:
 
 
 def _version_in(info: dict[str, Any]) -> str | None:
-    """Some servers quote an ETag in one kind of response and not in another."""
+    """Find a version, and put it in quotes. Some servers have those in only some answers."""
     version = next((str(info[name]).strip('"') for name in _VERSIONS if info.get(name)), None)
     return version and f'"{version}"'

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any, BinaryIO, cast
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import File, Fingerprint, Store, changed
-from sqltopn.stores.remote.download import SMALLEST_PIECE, Download, Stream
+from sqltopn.stores.base import File, Fingerprint, Partitions, Store, changed
+from sqltopn.stores.remote.download import SMALLEST_PIECE, Download, DownloadStream
 from sqltopn.stores.remote.requests import for_each, outcome_of
-from sqltopn.stores.remote.server import Server
+from sqltopn.stores.remote.server import Server, Status
 from sqltopn.stores.remote.tree import Found, Search, read_range, status_of
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
@@ -16,17 +16,22 @@ START, END = 2**17, 2**16
 
 
 class Remote(Store):
-    """A cluster's worker is sent none of its bytes, and fetches what it needs."""
+    """The store of one file on a server. Its `name` is its URL without credentials."""
 
     is_remote = True
 
     def __init__(self, name: str, server: Server, found: Found, engine: Engine | None) -> None:
-        self._name, self._server, self._found, self._engine = name, server, found, engine
+        self.name, self._server, self._found, self._engine = name, server, found, engine
         self._download: Download | None = None
         self._is_all_here = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Remote, (self._name, self._server, self._found, None)
+        """Send a cluster's worker none of the bytes. It fetches what it needs."""
+        return Remote, (self.name, self._server, self._found, None)
+
+    def file(self, folders: Partitions = ()) -> File:
+        """Give its file, as it was found."""
+        return File(self.name, self, self.name, self._found.status.fingerprint, folders=folders)
 
     @property
     def checks_its_reads(self) -> bool:
@@ -35,24 +40,28 @@ class Remote(Store):
     @property
     def download(self) -> Download:
         if not self._download:
-            fetch = partial(read_range, self._engine, self._name, self._server, self._found)
+            fetch = partial(read_range, self._engine, self.name, self._server, self._found)
             self._download = Download(fetch, self._engine)
         return self._download
 
+    def _status_now(self) -> Status | None:
+        return status_of(self._engine, self._server, self._found.key, self.name)
+
     def fingerprint(self, address: str) -> Fingerprint:
-        status = status_of(self._engine, self._server, self._found.key, self._name)
-        return status.fingerprint if status else Fingerprint(-1)
+        return (self._status_now() or Status(-1)).fingerprint
 
     def open(self, address: str, exact: bool = False) -> BinaryIO:
+        """Open the file. An `exact` stream fetches no more than is read from it."""
         if not self._download:
             self.expect_opening()
         self.was_waited_for = True
-        return cast(BinaryIO, Stream(self.download, self._found.status.size, exact))
+        return cast(BinaryIO, DownloadStream(self.download, self._found.status.size, exact))
 
     def local_path(self, address: str) -> str | None:
         return str(self.download.path) if self._is_all_here else None
 
     def expect_opening(self) -> None:
+        """Request the file's start and end, or all of it if little lies between them."""
         size = self._found.status.size
         if size <= START + SMALLEST_PIECE + END:
             self.download.keep(0, size)
@@ -75,7 +84,7 @@ class Remote(Store):
 
     @classmethod
     def check_unchanged(cls, files: Sequence[File]) -> None:
-        """Files that one listing found are checked by one listing, not by a request each."""
+        """Raise if a file has changed. Those that one listing found are checked by one."""
         by_search: dict[Search | None, list[Remote]] = {}
         for store in (cast(Remote, file.store) for file in files):
             by_search.setdefault(store._found.search, []).append(store)
@@ -88,15 +97,17 @@ class Remote(Store):
         for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
 
     def _check(self) -> None:
-        if status_of(self._engine, self._server, self._found.key, self._name) != self._found.status:
+        """Raise if this file has changed, going by a request for its status."""
+        if self._status_now() != self._found.status:
             if not self._found.search:
-                raise changed(self._name)
+                raise changed(self.name)
             # Some file systems spell a time in one way in a listing, and in another for one file.
             self._check_in_listing(self._found.search, [self])
 
     @staticmethod
     def _check_in_listing(search: Search, stores: Sequence["Remote"]) -> None:
+        """Repeat a listing, and raise if it shows any of these files to have changed."""
         entries = search.entries(stores[0]._engine)
         for store in stores:
             if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
-                raise changed(store._name)
+                raise changed(store.name)

@@ -14,7 +14,10 @@ _WRAPPERS = re.compile(
 
 @dataclass(frozen=True)
 class Url:
-    """The `login` ends in its @ and the `query` starts with its ?. Both are secret."""
+    """The parts of a URL.
+
+    The `login` ends in its @ and the `query` starts with its ?. Both are secret.
+    """
 
     scheme: str
     host: str
@@ -25,6 +28,8 @@ class Url:
 
     @classmethod
     def parse(cls, text: str) -> "Url":
+        """Split a URL, and refuse one that cannot be read safely as it is."""
+        # LOGIN is made for running text, where a space ends a URL. Here a password may have one.
         login = re.compile(LOGIN).match(text.replace(" ", "_"), text.index("://") + 3)
         scheme, _, rest = text.partition("://")
         scheme, size = scheme.lower(), len(login[0]) if login else 0
@@ -52,11 +57,15 @@ class Url:
 
     @property
     def plain(self) -> str:
+        """The URL without its secrets."""
         return self.root + self.key
 
     @property
     def shown(self) -> str:
-        """Any parameter may be a secret, so a digest tells URLs apart that differ only in them."""
+        """The name of its file in messages.
+
+        Any parameter may be a secret, so a digest tells URLs apart that differ only in them.
+        """
         digest = sha256(self.query.encode(errors="replace")).hexdigest()[:12]
         return f"{self.plain}#{digest}" if self.query else self.plain
 

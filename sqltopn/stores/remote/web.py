@@ -7,7 +7,6 @@ import weakref
 import zlib
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -16,7 +15,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File, changed
 from sqltopn.stores.disk import scratch_file
 from sqltopn.stores.held import Held
-from sqltopn.stores.remote.failures import CutShort, persistently
+from sqltopn.stores.remote.failures import CutShort, with_retries
 from sqltopn.stores.remote.http import UNREAD_CODINGS, Response, get
 from sqltopn.stores.remote.server import Server, Status
 from sqltopn.stores.remote.store import END, START, Remote
@@ -28,6 +27,7 @@ _MOST_SENT = 2**26
 # A new validator is believed once the server has repeated it this often.
 _CONFIRMATIONS = 5
 
+# What may stand before the first tag of a page.
 _PROLOGUE = rb"(?is)(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?xml.*?>)*+"
 _DOCUMENT = re.compile(_PROLOGUE + rb"<(!doctype\s+html|html)[\s>]")
 # Not any tag will do: stock quotes have headers such as <TICKER>,<DATE>.
@@ -37,7 +37,11 @@ _FRAGMENT = re.compile(
 
 
 def web_file(engine: Engine, url: Url) -> File:
-    """Ask for the file's start and end, which opening it needs, and see whether they agree."""
+    """Give the file at an HTTP URL: one that is read by range, or else a copy of it.
+
+    It asks for the file's start and end, which opening it needs anyway. If those two answers agree,
+    the server can be trusted with ranges.
+    """
     name, copy = url.shown, engine.scratch.new_path()
     copy.touch()  # From here on it is only reopened, so a late retry cannot bring it back.
 
@@ -55,26 +59,22 @@ def web_file(engine: Engine, url: Url) -> File:
         with get(url) as response:
             save(response, first.status)
 
-    first, start = persistently(engine, name, ask_for_start)
+    first, start = with_retries(engine, name, ask_for_start)
     if start and (status := first.status):
         _refuse_page(url, first, start)
         # If all of a small file has come, its last byte serves as the test.
         last = range(min(max(len(start), status.size - END), status.size - 1), status.size)
-        second, end = persistently(engine, name, partial(_ask_for_range, url, last))
+        second, end = with_retries(engine, name, partial(_ask_for_range, url, last))
         if end and second.status == status:
             copy.unlink()
             ranges = {0: start} | ({last.start: end} if len(start) < status.size else {})
-            server = Web(url, status, status.stamp, engine, ranges)
+            server = WebServer(url, status, status.stamp, engine, ranges)
             store = Remote(name, server, Found(url.key, status), engine)
             for at, data in ranges.items():
                 store.download.seed(at, data)
-            return File(name, store, name, status.fingerprint)
+            return store.file()
     if not first.is_whole:
-        persistently(engine, name, ask_for_all)
-    return _as_a_pipe(name, copy)
-
-
-def _as_a_pipe(name: str, copy: Path) -> File:
+        with_retries(engine, name, ask_for_all)
     return Held(copy).file(name) if copy.stat().st_size <= _MOST_SENT else scratch_file(name, copy)
 
 
@@ -83,11 +83,12 @@ def _ask_for_range(url: Url, wanted: range) -> tuple[Response, bytes | None]:
         return response, response.part(wanted)
 
 
-class Web(Server):
-    """A file whose first ranges were right. If a later one is not, a plain GET takes over.
+class WebServer(Server):
+    """The server of one file, whose first ranges were right.
 
-    That copy must be the version that the run has read so far. Its validator can show that, and
-    so can the checksums of the ranges, but only as long as no other process reads the file too.
+    If a later one is not, a plain GET takes over. That copy must be the version that the run has
+    read so far. Its validator can show that, and so can the checksums of the ranges, but only as
+    long as no other process reads the file too.
     """
 
     checks_its_reads = True
@@ -110,12 +111,16 @@ class Web(Server):
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Send it to a worker, whose reads our checksums will not cover."""
         with self._lock:
             self._is_shared = True
-            return Web, (self.url, self._status, self._stamp)
+            return WebServer, (self.url, self._status, self._stamp)
 
     def status(self, key: str) -> Status | None:
-        """A URL that is signed for GET does not allow HEAD."""
+        """Give the first status, or None if the file has changed since.
+
+        It asks for one byte, since a URL that is signed for GET does not allow HEAD.
+        """
         response, _ = _ask_for_range(self.url, range(1))
         with self._lock:
             if not self._matches(response):
@@ -135,6 +140,7 @@ class Web(Server):
         return os.pread(self._copy.fileno(), end - start, start)
 
     def _matches(self, response: Response) -> bool:
+        """Tell whether an answer is of the version that the run reads."""
         is_same = response.stamp is not None and response.stamp == self._stamp
         return is_same and response.size in (None, self._status.size)
 
@@ -157,7 +163,7 @@ class Web(Server):
                 discard()
 
     def _is_new_version(self, suspect: Response) -> bool:
-        """A replaced file keeps its new validator. An unreliable server keeps switching."""
+        """Tell whether the file was replaced: only then does a new validator stay the same."""
         if suspect.status and suspect.size != self._status.size:
             return True
         answers = (_ask_for_range(self.url, range(1))[0] for _ in range(_CONFIRMATIONS))
@@ -165,6 +171,7 @@ class Web(Server):
         return is_new and all(answer.stamp == suspect.stamp for answer in answers)
 
     def _is_what_was_read(self, response: Response, copy: int) -> bool:
+        """Tell whether the copy, given by its descriptor, is of the version read so far."""
         return (
             os.fstat(copy).st_size == self._status.size
             and (self._matches(response) or not self._is_shared)
@@ -177,7 +184,10 @@ class Web(Server):
 def _save(
     engine: Engine | None, url: Url, response: Response, file: IO[bytes], known: Status | None
 ) -> None:
-    """Write the whole file. What is `known` of it shows a cut in a response without a length."""
+    """Write an answer's body to the file, and raise unless it is whole and is data.
+
+    What is `known` of the file shows a cut in an answer that has no length.
+    """
     if response.encoding in UNREAD_CODINGS:
         raise InputError(
             f"{url.shown}: the server sends it in the content coding {response.encoding}, which "
@@ -204,7 +214,10 @@ def _save(
 
 
 def _refuse_page(url: Url, response: Response, start: bytes) -> None:
-    """The content decides, since some servers label any file text/html."""
+    """Raise if a file that starts like this is an HTML page which the user did not ask for.
+
+    The content decides, since some servers label any file text/html.
+    """
     if response.encoding == "gzip":
         with suppress(zlib.error):
             start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, START)

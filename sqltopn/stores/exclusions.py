@@ -1,35 +1,82 @@
-"""Folders that keep files whose rows must not count: a table's past, or a failed job's."""
+"""The files of a folder whose rows must not count.
+
+Hidden ones are passed over. The others stop the run: copies, unfinished files, and those that a
+managed table (Delta, Iceberg, Hudi, or one with Spark's logs) keeps from its past.
+"""
 
 import json
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Protocol
 
 from sqltopn.errors import InputError
 
+# What Hadoop, Spark, Office and operating systems leave in folders.
+_MARKER = re.compile(
+    r"_SUCCESS|_(started|committed)_.*|_(common_)?metadata|_logs|_temporary|_spark_metadata|__MACOSX"
+    r"|__pycache__|\..*(\.crc|\.swp|\.tmp)|\.(DS_Store|_.*|git.*|~lock.*|ipynb_checkpoints|keep)"
+    r"|~\$.*|Thumbs\.db|desktop\.ini"
+)
+# What a backup or a compressed copy adds to a name.
+_COPY_SUFFIXES = re.compile(r"(?i)(~|\.bak|\.gz|\.bz2|\.xz|\.zst|\.zip)+$")
 # What copying, downloading and logging add to a name until they are done.
 _UNFINISHED = re.compile(r"(\._COPYING_|\.(crdownload|filepart|inprogress)|\.\w+\.(part|tmp))$")
 # The folders that lie between a table and its files.
 _INSIDE_A_TABLE = re.compile(r".+=.*|data|_change_data|\w\w|[01]{4,8}")
 # Databricks names a file after its transaction, and Hudi after its commit.
-_TRANSACTION, _HUDI_FILE = re.compile(r"-tid-(\d+)-"), re.compile(r"_\d+-\d+-\d+_\d+\.")
+_TRANSACTION = re.compile(r"-tid-(\d+)-")
+_NAME_IN_A_TABLE = re.compile(rf"{_TRANSACTION.pattern}|_\d+-\d+-\d+_\d+\.")
 _COMMIT_MARK = re.compile(r"_(?:started|committed)_(\w+)")
 
-# From the name of a file: the log that rules it out, if one does.
+# It takes a file's path, and gives that of the log that rules the file out, if one does.
 Rule = Callable[[str], str | None]
 
 
-class Folders(Protocol):
-    def shows_folder(self, path: str) -> bool: ...
+class Folders(ABC):
+    """What these rules need to know of a disk, a server or an archive."""
 
-    def names(self, folder: str) -> list[str]: ...
+    @abstractmethod
+    def shows_folder(self, path: str) -> bool:
+        """Tell whether it is a folder that we may list. A refusal is no error."""
 
-    def read(self, path: str) -> bytes: ...
+    @abstractmethod
+    def names(self, folder: str) -> list[str]:
+        """List what a folder holds."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes:
+        """Read a small file that was listed."""
+
+
+def is_marker(name: str) -> bool:
+    """Tell whether a name is that of a program's own bookkeeping, which is never data."""
+    return _MARKER.fullmatch(name) is not None
+
+
+def is_hidden(name: str) -> bool:
+    """Tell whether a listing passes over a name.
+
+    As in Spark, that goes for a leading dot or underscore, but not for a partition such as _day=5.
+    """
+    return name[:1] == "." or (name[:1] == "_" and "=" not in name) or is_marker(name)
+
+
+def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None:
+    """Raise for two paths such as a.csv and a.csv.gz, unless they `are_one` file."""
+    originals: dict[str, int] = {}
+    for at, path in enumerate(files):
+        first = originals.setdefault(_COPY_SUFFIXES.sub("", path), at)
+        if first != at and not are_one(twin := files[first], path):
+            raise InputError(
+                f"{twin} and {path} look like copies of one file, which would count twice.\n"
+                "Move one away. If they do differ, rename one, or name each file on its own."
+            )
 
 
 def refuse_unfinished(names: Iterable[str]) -> None:
-    for name in filter(_UNFINISHED.search, names):
+    """Raise for a file whose name shows that it is still being written."""
+    if name := next(filter(_UNFINISHED.search, names), None):
         raise InputError(
             f"{name}: by its name, it is still being written, or was never finished.\n"
             "Wait for it or move it away. If it is whole, rename it."
@@ -39,20 +86,21 @@ def refuse_unfinished(names: Iterable[str]) -> None:
 def refuse_superseded(
     tree: Folders, files: Iterable[str], searched: Collection[str], rules: dict[str, list[Rule]]
 ) -> None:
-    """`rules` keeps those of each folder, as a shell may give us its files one by one.
+    """Raise for a file that is in a managed table, or that a log of Spark's rules out.
 
-    A folder on a server may be huge, so one that was not `searched` is listed only for cause.
+    `rules` keeps those of each folder, as a shell may give us its files one by one. A folder on a
+    server may be huge, so one that was not `searched` anyway is listed only if a file's name
+    suggests a table.
     """
     for file in files:
         folder, name = os.path.split(file)
         for place in _up_to_a_table(folder, searched):
             if place not in rules:
-                is_telling = place == folder and (
-                    _TRANSACTION.search(name) or _HUDI_FILE.search(name)
+                may_list = place in searched or (
+                    place == folder and _NAME_IN_A_TABLE.search(name) and tree.shows_folder(place)
                 )
-                may_list = place in searched or (is_telling and tree.shows_folder(place))
                 rules[place] = _rules_in(tree, place, tree.names(place) if may_list else [])
-            for log in filter(None, (rule(file) for rule in rules[place])):
+            if log := next(filter(None, (rule(file) for rule in rules[place])), None):
                 raise InputError(
                     f"{file} was replaced or never finished, according to {log}.\n"
                     "Move away such files, or export the current rows with Spark and rank those."
@@ -60,6 +108,7 @@ def refuse_superseded(
 
 
 def _up_to_a_table(folder: str, searched: Collection[str]) -> Iterator[str]:
+    """Yield the folder, and those above it that could be the root of its table."""
     while True:
         yield folder
         folder, name = os.path.split(folder)
@@ -68,9 +117,10 @@ def _up_to_a_table(folder: str, searched: Collection[str]) -> Iterator[str]:
 
 
 def _rules_in(tree: Folders, folder: str, names: list[str]) -> list[Rule]:
-    if sort := _table_sort(tree, folder, names):
+    """Read Spark's logs in a folder that holds these names. Raise if it is a managed table."""
+    if table_format := _table_format(tree, folder, names):
         raise InputError(
-            f"{folder} is {sort} table, whose folder also keeps rows that were deleted.\n"
+            f"{folder} is {table_format} table, whose folder also keeps rows that were deleted.\n"
             "Export its current rows with the tool that wrote it, and rank that export."
         )
     stream_log, rules = os.path.join(folder, "_spark_metadata"), []
@@ -87,8 +137,8 @@ def _rules_in(tree: Folders, folder: str, names: list[str]) -> list[Rule]:
     return rules
 
 
-def _table_sort(tree: Folders, folder: str, names: list[str]) -> str | None:
-    """Only the tool that wrote such a table can tell its current rows."""
+def _table_format(tree: Folders, folder: str, names: list[str]) -> str | None:
+    """Name the folder's table format, with its article, if only its own tools can read it."""
     if tree.shows_folder(os.path.join(folder, "_delta_log")):
         return "a Delta"
     if tree.shows_folder(os.path.join(folder, ".hoodie")):
@@ -101,7 +151,10 @@ def _table_sort(tree: Folders, folder: str, names: list[str]) -> str | None:
 
 
 def _rule_of_a_stream(tree: Folders, log: str) -> Rule:
-    """Each batch of Spark's lists the files that count, below a line with a version."""
+    """Read the log of a Spark stream, in which only the files that count are added.
+
+    Each batch is a file with a version in its first line, and then a line of JSON for each action.
+    """
     from urllib.parse import unquote  # Most runs need not load it.
 
     batches = [name for name in tree.names(log) if re.fullmatch(r"\d+(\.compact)?", name)]
@@ -114,7 +167,10 @@ def _rule_of_a_stream(tree: Folders, log: str) -> Rule:
 
 
 def _rule_of_commits(tree: Folders, folder: str, marks: list[str]) -> Rule:
-    """Databricks clears old marks away, so a file whose transaction has none counts."""
+    """Read the _committed_ files of Databricks, which list what was added and removed.
+
+    It clears old marks away, so a file whose transaction has none counts.
+    """
     paths = [os.path.join(folder, mark) for mark in marks if mark.startswith("_committed_")]
     commits = [json.loads(content) for content in map(tree.read, paths) if content.strip()]
     added = {name for commit in commits for name in commit.get("added", ())}
