@@ -8,11 +8,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from multiprocessing import resource_tracker
 from operator import getitem
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import dask.config
 import duckdb
@@ -21,13 +20,11 @@ from distributed.client import FutureCancelledError
 from distributed.versions import VersionMismatchWarning
 
 from sqltopn.errors import Cancelled, JobError
-from sqltopn.mapreduce.runner import Handle, Runner
+from sqltopn.mapreduce.runner import Handle, Returned, Runner
 from sqltopn.model.options import JobOptions
 from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.runtime.tasks import in_background, supervise
 from sqltopn.version import __version__
-
-Outcome = TypeVar("Outcome")
 
 VERSIONS = {"sqltopn": __version__, "duckdb": duckdb.__version__}
 _CONNECT_SECONDS = 5
@@ -37,19 +34,15 @@ _SECONDS_TO_STOP_WORKERS = 10
 _MEMORY_SHARE = 0.5
 
 
-@dataclass(frozen=True)
-class Setting:
-    """What a task must have in common with the client to compute the same thing."""
+def run_task(
+    task: Callable[..., Returned], versions: dict[str, str], memory: int | None, *arguments: Any
+) -> Returned:
+    """Run a task on a worker, with one thread and that thread's share of the memory.
 
-    versions: dict[str, str]
-    memory: int | None
-
-
-def run_task(task: Callable[..., Outcome], setting: Setting, *arguments: Any) -> Outcome:
-    """Run a task on a worker, with one thread and that thread's share of the memory."""
+    `versions` and the limit of `memory` are those of the client.
+    """
     worker = get_worker()
-    _check_versions(f"worker {worker.address}", VERSIONS, setting.versions)  # It may be new.
-    memory = setting.memory
+    _check_versions(f"worker {worker.address}", VERSIONS, versions)  # It may be new.
     if limit := worker.memory_manager.memory_limit:
         share = int(limit * _MEMORY_SHARE / worker.state.nthreads)
         memory = min(share, memory or share)
@@ -78,16 +71,17 @@ class ClusterRunner:
 
     def __init__(self, engine: Engine, client: Client) -> None:
         self._engine, self._client = engine, client
-        self._setting = Setting(VERSIONS, engine.limits.memory)
 
     @property
     def slots(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
 
-    def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
+    def submit(self, task: Callable[..., Returned], *arguments: Any) -> Handle[Returned]:
         key = f"{task.__name__}-{uuid.uuid4().hex}"
-        future = self._client.submit(run_task, task, self._setting, *arguments, key=key, pure=False)
-        return cast(Handle[Outcome], future)
+        future = self._client.submit(
+            run_task, task, VERSIONS, self._engine.limits.memory, *arguments, key=key, pure=False
+        )
+        return cast(Handle[Returned], future)
 
     def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
         # Ahead of the waiting tasks, so that progress and failures show as they happen.
@@ -95,8 +89,8 @@ class ClusterRunner:
             Handle[Any], self._client.submit(getitem, handle, index, pure=False, priority=1)
         )
 
-    def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
-        futures = cast("Sequence[Future[Outcome]]", handles)
+    def gather(self, stage: str, handles: Sequence[Handle[Returned]]) -> list[Returned]:
+        futures = cast("Sequence[Future[Returned]]", handles)
         self._engine.begin(stage, len(futures))
         # Dask's timeouts cover the transfer too, and would start a slow one again and again.
         # So the fetch has none, and runs in a thread while this one watches the cluster.
@@ -117,13 +111,13 @@ class ClusterRunner:
         except ImportError as error:
             raise JobError(f"a worker cannot run sqltopn ({error}); install it there") from None
 
-    def _fetch(self, futures: "Sequence[Future[Outcome]]") -> list[Outcome]:
+    def _fetch(self, futures: "Sequence[Future[Returned]]") -> list[Returned]:
         """Wait for each in order, then fetch them all in one round trip."""
         for future in futures:
             future.exception()
             if future.status != "finished":
                 future.result()  # It raises the failure.
-        return cast(list[Outcome], self._client.gather(list(futures)))
+        return cast(list[Returned], self._client.gather(list(futures)))
 
     def require_workers(self, last_seen: float) -> float:
         """Fail if the cluster has lost its workers, and else return when one was last seen.

@@ -11,17 +11,16 @@ from dataclasses import replace
 from sqltopn.errors import InputError, UsageError
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.exact import exact_leaders
-from sqltopn.mapreduce.job import Job, Outcome, start_job
+from sqltopn.mapreduce.job import Job, start_job
 from sqltopn.mapreduce.local_ranks import find_leader_ranks
 from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.method import Refusal, overrequest
-from sqltopn.mapreduce.stages import Traffic
+from sqltopn.mapreduce.stages import Outcome, Traffic
 from sqltopn.mapreduce.strategies import (
     METHODS,
     need_records,
     obstacle,
     open_runner,
-    refused,
     require_applicable,
     run_strategy,
     with_budget_of,
@@ -30,7 +29,6 @@ from sqltopn.model.jobs import (
     ONE_SPLIT,
     ComparisonResult,
     Counters,
-    Trial,
     Verdict,
     describe_splits,
 )
@@ -76,10 +74,10 @@ def compare(
         for strategy in strategies:
             try:
                 verdict = _verdict(with_budget_of(strategy, job), judge, strategy)
-            except Refusal as reason:
+            except Refusal as refusal:
                 if strategy in named:
-                    raise refused(strategy, str(reason)) from None
-                left_out[strategy] = str(reason)
+                    raise
+                left_out[strategy] = refusal.reason
                 continue
             if is_check and verdict.counters.splits == 1:  # A job of its own cuts only some files.
                 raise UsageError(f"--check has nothing to check: {strategy} has only one split")
@@ -136,18 +134,17 @@ def _with_trials(verdict: Verdict, job: Job, judge: Judge, for_curve: bool) -> V
     budgets = METHODS[verdict.strategy].budgets
     if not (budgets and verdict.keep and judge.ranks):
         return verdict
-    trials = {verdict.keep: Trial.of(verdict)}
+    trials = {verdict.keep: verdict}
 
-    def trial(keep: int) -> Trial:
+    def trial(keep: int) -> Verdict:
         if keep not in trials:
-            other = replace(job, keep=keep)
-            trials[keep] = judge.trial(other, run_strategy(other, verdict.strategy))
+            trials[keep] = _verdict(replace(job, keep=keep), judge, verdict.strategy)
         return trials[keep]
 
     if verdict.strategy is Strategy.LOCAL_TOP and judge.question.n != "all":
         verdict = replace(verdict, elasticsearch=trial(overrequest(job.n)))
     for keep in budgets(job, judge.ranks):
-        has_smaller = any(known.matches and known.keep <= keep for known in trials.values())
+        has_smaller = any(trials[tried].matches for tried in trials if tried <= keep)
         if has_smaller or trial(keep).matches:
             break
     if for_curve:

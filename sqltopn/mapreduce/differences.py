@@ -8,7 +8,7 @@ from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks, LocalRanks
 from sqltopn.mapreduce.method import WrongKey
 from sqltopn.mapreduce.strategies import METHODS
-from sqltopn.model.jobs import Difference, JobResult, Trial, Verdict
+from sqltopn.model.jobs import Difference, JobResult, Verdict
 from sqltopn.model.numbers import Number, ordinal, plain_number
 from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
@@ -27,21 +27,19 @@ class Judge:
     exact: list[Row]
     ranks: LeaderRanks | None
 
-    def trial(self, job: Job, result: JobResult) -> Trial:
-        """Say whether a run was right, without the work of explaining it."""
-        rows = self._rows(result)
-        return Trial(job.keep, self._matches(rows), self._recall(rows), result.counters)
-
     def verdict(self, job: Job, result: JobResult) -> Verdict:
         """Say whether a run was right, and explain each key that is not."""
-        rows, method = self._rows(result), METHODS[result.strategy]
-        matches = self._matches(rows)
+        rows, method = result.ranking.relation.rows(), METHODS[result.strategy]
+        if method.own_job:  # Keys from raw lines keep their spaces, which is no fault.
+            rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
+        matches = list(map(self._judged, rows)) == list(map(self._judged, self.exact))
+        found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
         return Verdict(
             result.strategy,
             method.sends.format(keep=job.keep, n=self.question.limit),
             rows,
             matches,
-            self._recall(rows),
+            len(found) / len(self.exact) if self.exact else 1.0,
             [] if matches else list(self._differences(job, result, rows)),
             result.counters,
             result.seconds,
@@ -57,20 +55,6 @@ class Judge:
             for row in self.exact
         ]
         return Verdict(strategy, "nothing", [], False, 0.0, missing, notes=(cause,))
-
-    def _rows(self, result: JobResult) -> list[Row]:
-        rows = result.ranking.relation.rows()
-        if METHODS[result.strategy].own_job:  # Keys from raw lines keep their spaces: no fault.
-            return [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
-        return rows
-
-    def _matches(self, rows: list[Row]) -> bool:
-        return list(map(self._judged, rows)) == list(map(self._judged, self.exact))
-
-    def _recall(self, rows: list[Row]) -> float:
-        """Return the share of the true leaders that are among the rows."""
-        found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
-        return len(found) / len(self.exact) if self.exact else 1.0
 
     def _differences(self, job: Job, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
         """Yield the true leaders that are missing, and then each of the rows that is wrong."""

@@ -5,7 +5,6 @@ reads the files again, cuts them in other places, and shares out the keys by ano
 """
 
 from sqltopn.mapreduce.job import Job
-from sqltopn.mapreduce.mapping import MapTask
 from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitReport
 from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
@@ -25,8 +24,7 @@ def exact_leaders(job: Job) -> list[Partition]:
     if job.options.is_local:
         leaders = find_leaders(Reader(engine, job.mapper.dataset), job.mapper.request).outcome
         return [pack(engine, f"FROM {leaders.keys}")]
-    task = MapTask(tally_splits, job.options.split_size * 3 // 2 + 1)
-    tallies = job.mapper.run(runner, task).mapped
+    tallies = job.mapper.run(runner, job.options.split_size * 3 // 2 + 1, tally_splits).mapped
     dealt = [runner.submit(share_out, plan, tally, shares) for tally in tallies]
     rankers = [
         runner.submit(rank_share, plan, [runner.item(partitions, share) for partitions in dealt])

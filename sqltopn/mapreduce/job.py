@@ -3,40 +3,24 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.mapping import Mapper, map_phase
-from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.stages import Mapped, SplitReport, Traffic, receive
+from sqltopn.mapreduce.runner import Handle, Returned, Runner
+from sqltopn.mapreduce.stages import Mapped, Outcome, SplitReport, Traffic, receive
 from sqltopn.model.account import Account
-from sqltopn.model.jobs import Bounds, Counters, JobResult
+from sqltopn.model.jobs import Counters, JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.growth import account_of_growth
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.partitions import Partition, unpack
-
-Result = TypeVar("Result")
+from sqltopn.runtime.partitions import unpack
 
 _BYTES_PER_REDUCER = 2**29
 _MOST_REDUCERS = 256
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a strategy found: partitions that hold its leading keys, and what they cost."""
-
-    leaders: list[Partition]
-    traffic: Traffic
-    rounds: int = 1
-    notes: tuple[str, ...] = ()
-    # Whether the splits sent partial results, and not their rows.
-    is_combined: bool = True
-    # How wrong it can be, unless it is exact.
-    bounds: Bounds | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +61,13 @@ class Job:
         size = sum(file.size for file in self.mapper.source.files)
         return self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
 
-    def on_each_split(self, task: Callable[..., Result], *arguments: Any) -> list[Handle[Result]]:
+    def on_each_split(
+        self, task: Callable[..., Returned], *arguments: Any
+    ) -> list[Handle[Returned]]:
         """Start a task for each split, with the plan, the mapped split and the arguments."""
         return [self.runner.submit(task, self.plan, mapped, *arguments) for mapped in self.mapped]
 
-    def run_once(self, stage: str, task: Callable[..., Result], *arguments: Any) -> Result:
+    def run_once(self, stage: str, task: Callable[..., Returned], *arguments: Any) -> Returned:
         """Run one task with the plan and the arguments, and wait for its outcome."""
         return self.runner.gather(stage, [self.runner.submit(task, self.plan, *arguments)])[0]
 
@@ -94,10 +80,10 @@ class Job:
             incoming = [runner.item(partitions, index) for partitions in outgoing]
             reducers.append(runner.submit(stages.reduce, plan, incoming, combined))
         reduced = runner.gather("Reducing", reducers)
-        leaders = [found.leaders for found in reduced]
+        leaders = [partition for found in reduced for partition in found.leaders]
         # Several reducers send their leaders on, to be merged.
         merging = receive(self.engine, leaders)[1] if count > 1 else Traffic()
-        traffic = sum((found.received for found in reduced), merging)
+        traffic = sum((found.traffic for found in reduced), merging)
         return Outcome(leaders, traffic, is_combined=combined)
 
     def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:

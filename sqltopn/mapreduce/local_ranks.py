@@ -47,15 +47,11 @@ def find_leader_ranks(job: Job, leaders: list[Partition]) -> LeaderRanks:
     """Have each split report the positions of the true `leaders`."""
     # Only a negative value that is held back can lift another key above its true total. If there
     # are any, the positions of all keys are needed.
-    of_all_keys = any(job.runner.gather("Explaining", job.on_each_split(has_negative_partials)))
+    of_all_keys = any(job.runner.gather("Explaining", job.on_each_split(has_negatives)))
     exact = job.runner.submit(exact_ranking, job.plan, leaders)
     positions = job.on_each_split(positions_in_split, exact, of_all_keys)
     budgets = job.run_once("Explaining", smallest_budgets, exact, positions)
     return LeaderRanks(exact, positions, *budgets)
-
-
-def has_negative_partials(engine: Engine, _: Plan, mapped: Mapped) -> bool:
-    return has_negatives(engine, mapped.partials)
 
 
 def exact_ranking(engine: Engine, plan: Plan, leaders: list[Partition]) -> Partition:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import reduce
 
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks
 from sqltopn.mapreduce.method import Method, WrongKey, doubling, held_back, unless_bounded
-from sqltopn.mapreduce.stages import LocalTop, receive, sql_number
+from sqltopn.mapreduce.stages import LocalTop, Outcome, receive, sql_number
 from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan

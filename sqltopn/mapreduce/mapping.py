@@ -33,22 +33,14 @@ from sqltopn.runtime.sql import render
 from sqltopn.values.census import Profiles
 from sqltopn.values.trouble import Cause, Trouble
 
+# It is called with an engine, some splits, the plan and hints, and has an outcome for each split.
+MapTask = Callable[..., list[Mapped] | list[SplitRecords]]
+
 # Planning a query takes as long as scanning a few MB, so small splits share one. With many keys,
 # each further split slows the grouping, so a task gets fewer bytes.
 _TASK_BYTES_WITH_FEW_KEYS, _TASK_BYTES, _MOST_SPLITS_IN_A_TASK = 2**26, 2**22, 64
 # A task that deals rows writes a file for each split, so small files share one.
 _ROWS_TO_DEAL_AT_ONCE = 2**20
-
-
-class MapTask(NamedTuple):
-    """The work to do on splits of `split_size` bytes.
-
-    `work` is called with an engine, some splits, the plan, hints for the scan, and `arguments`.
-    """
-
-    work: Callable[..., list[Mapped] | list[SplitRecords]]
-    split_size: int
-    arguments: tuple[object, ...] = ()
 
 
 class MapOutput(NamedTuple):
@@ -72,19 +64,23 @@ class Mapper:
         self.dataset, request = open_request(engine, source, question)
         self.request = request._replace(needs_whole_keys=can_be_bounded(question))
 
-    def run(self, runner: Runner, task: MapTask) -> MapOutput:
+    def run(self, runner: Runner, split_size: int, task: MapTask, *arguments: object) -> MapOutput:
+        """Run the task on all splits of so many bytes, with any further arguments."""
+
         def attempt() -> MapOutput:
             likely = self.request.likely_fields
             self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
             plan = plan_for(self.engine, self.dataset, self.request)
             require_read(self.dataset, plan.fields.values())
-            return self._map(runner, task, plan)
+            return self._map(
+                runner, splits_of(self.engine, self.dataset, split_size), plan, task, arguments
+            )
 
         def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
             return runner.gather(stage, [runner.submit(work, *call) for call in calls])
 
         def census(columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
-            splits = splits_of(self.engine, self.dataset, task.split_size)
+            splits = splits_of(self.engine, self.dataset, split_size)
             wanted = (split for split in splits if not files or split.file.name in files)
             calls = [(self.dataset.only([split]), columns) for split in wanted]
             return run_all("Checking splits", stages.census_of_split, calls)
@@ -111,18 +107,22 @@ class Mapper:
     def _sample(self, parts: Sequence[Part]) -> Scan:
         return Scan.of_sample(self.engine, self.dataset, sampler(self.engine, parts))
 
-    def _map(self, runner: Runner, task: MapTask, plan: Plan) -> MapOutput:
+    def _map(
+        self,
+        runner: Runner,
+        splits: Sequence[Part],
+        plan: Plan,
+        task: MapTask,
+        arguments: Sequence[object],
+    ) -> MapOutput:
         """Run the task once on all splits, with the types that are known or guessed so far."""
-        splits = splits_of(self.engine, self.dataset, task.split_size)
         hints = ScanHints(
             tuple(choose_shortcuts(self._sample(splits), plan).late),
             Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT,
         )
         mapped = []
         for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(hints.after_grouping)):
-            outcomes = runner.submit(
-                task.work, self.dataset.only(some), plan, hints, *task.arguments
-            )
+            outcomes = runner.submit(task, self.dataset.only(some), plan, hints, *arguments)
             mapped += [runner.item(outcomes, number) for number in range(len(some))]
         reports = _gather_reports(runner, mapped)
         account = sum((report.account for report in reports), self.dataset.account)
@@ -161,8 +161,8 @@ def map_phase(mapper: Mapper, runner: Runner, options: JobOptions, keep_records:
     all files: those that cannot be cut by bytes, many small ones, and cached ones.
     """
     if not options.splits:
-        return mapper.run(runner, MapTask(stages.map_splits, options.split_size, (keep_records,)))
-    read = mapper.run(runner, MapTask(stages.read_splits, options.split_size))
+        return mapper.run(runner, options.split_size, stages.map_splits, keep_records)
+    read = mapper.run(runner, options.split_size, stages.read_splits)
     *firsts, rows = accumulate((report.whole.rows for report in read.reports), initial=0)
     splits = max(min(options.splits, rows), 1)
     dealt = []

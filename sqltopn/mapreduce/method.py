@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks, LocalRanks
 from sqltopn.mapreduce.runner import Runner
+from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.numbers import Number, ordinal, plural
 from sqltopn.model.options import JobOptions
@@ -28,7 +29,11 @@ class WrongKey(NamedTuple):
 
 
 class Refusal(UsageError):
-    """A strategy cannot answer. Its rounds raise this, with the reason, if the data shows that."""
+    """A strategy cannot answer a question. Its rounds raise this too, if the data shows that."""
+
+    def __init__(self, strategy: Strategy, reason: str) -> None:
+        super().__init__(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
+        self.reason = reason
 
 
 class Method(NamedTuple):

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.method import Method, held_back, overrequest, unless_bounded
 from sqltopn.mapreduce.runner import Handle
-from sqltopn.mapreduce.stages import Mapped, Reduced, Traffic, receive, same_key
+from sqltopn.mapreduce.stages import Mapped, Outcome, Traffic, receive, same_key
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import Partition, pack, unpack
@@ -28,8 +28,7 @@ class Candidates(NamedTuple):
 
 def refine(job: Job) -> Outcome:
     tops = job.on_each_split(stages.top_of, job.keep)
-    leaders, traffic = fetch_totals(job, job.runner.submit(all_sent, job.plan, tops), tops)
-    return Outcome([leaders], traffic, rounds=2)
+    return fetch_totals(job, job.runner.submit(all_sent, job.plan, tops), tops)
 
 
 def all_sent(engine: Engine, plan: Plan, tops: list[Partition]) -> Candidates:
@@ -54,8 +53,8 @@ def candidates_of(engine: Engine, plan: Plan, query: str, splits: int, cost: Tra
 
 def fetch_totals(
     job: Job, candidates: Handle[Candidates], *rounds: Sequence[Handle[Partition]]
-) -> Reduced:
-    """Rank the candidates by their true totals.
+) -> Outcome:
+    """Rank the candidates by their true totals, in a second round.
 
     Each of the earlier `rounds` has the partial results that each split sent in it, and need not
     send again.
@@ -86,14 +85,15 @@ def send_missing(
 
 def rank_candidates(
     engine: Engine, plan: Plan, candidates: Candidates, replies: list[Partition]
-) -> Reduced:
+) -> Outcome:
     """Add the splits' replies to what was known. The traffic is that of all rounds."""
     fetched, of_replies = receive(engine, replies)
     _, of_one_request = receive(engine, [candidates.request])
     tables = [fetched, *(unpack(engine, [partition]) for partition in candidates.known)]
     reports = " UNION ALL BY NAME ".join(f"FROM {table}" for table in tables)
     leaders = pack(engine, plan.leaders_of(f"({plan.merge(f'({reports})')})"))
-    return Reduced(leaders, candidates.received + of_one_request * len(replies) + of_replies)
+    traffic = candidates.received + of_one_request * len(replies) + of_replies
+    return Outcome([leaders], traffic, rounds=2)
 
 
 REFINE = Method(

@@ -8,14 +8,14 @@ from typing import Any, Protocol, TypeVar
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 
-Outcome = TypeVar("Outcome")
-Outcome_co = TypeVar("Outcome_co", covariant=True)
+Returned = TypeVar("Returned")
+Returned_co = TypeVar("Returned_co", covariant=True)
 
 
-class Handle(Protocol[Outcome_co]):
+class Handle(Protocol[Returned_co]):
     """A task's outcome, which stays where it was made until it is gathered."""
 
-    def result(self) -> Outcome_co: ...
+    def result(self) -> Returned_co: ...
 
 
 class Runner(Protocol):
@@ -25,13 +25,13 @@ class Runner(Protocol):
     def slots(self) -> int:
         """Return how many tasks can run at once."""
 
-    def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
+    def submit(self, task: Callable[..., Returned], *arguments: Any) -> Handle[Returned]:
         """Start a task. Handles in the arguments, even in lists, arrive as their outcomes."""
 
     def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
         """Pick one item of a task's outcome, so that the others need not travel with it."""
 
-    def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
+    def gather(self, stage: str, handles: Sequence[Handle[Returned]]) -> list[Returned]:
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
@@ -56,8 +56,8 @@ class LocalRunner:
     def slots(self) -> int:
         return self.pool.size
 
-    def submit(self, task: Callable[..., Outcome], *arguments: Any) -> Handle[Outcome]:
-        def run(engine: Engine) -> Outcome:
+    def submit(self, task: Callable[..., Returned], *arguments: Any) -> Handle[Returned]:
+        def run(engine: Engine) -> Returned:
             # Tasks start in the order submitted, so those that this one waits for have started.
             return task(engine, *map(_resolved, arguments))
 
@@ -66,7 +66,7 @@ class LocalRunner:
     def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
         return _Item(handle, index)
 
-    def gather(self, stage: str, handles: Sequence[Handle[Outcome]]) -> list[Outcome]:
+    def gather(self, stage: str, handles: Sequence[Handle[Returned]]) -> list[Returned]:
         return self.pool.gather(stage, [handle.result for handle in handles])
 
 

@@ -7,7 +7,7 @@ the default budget, N, gives each split the sketch that approx_top_k(key, N) has
 from collections.abc import Iterator
 
 from sqltopn.mapreduce import refine
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks
 from sqltopn.mapreduce.method import (
     Method,
@@ -18,8 +18,9 @@ from sqltopn.mapreduce.method import (
     never_better,
     unless_bounded,
 )
-from sqltopn.mapreduce.stages import Mapped, receive
+from sqltopn.mapreduce.stages import Mapped, Outcome, receive
 from sqltopn.model.numbers import ordinal
+from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
@@ -34,10 +35,9 @@ _LARGEST_TRIED = 10_000
 
 def space_saving(job: Job) -> Outcome:
     if _LARGEST_SKETCH < job.keep < job.most_keys:
-        raise Refusal(f"approx_top_k keeps at most {_LARGEST_SKETCH:,} keys")
+        raise Refusal(Strategy.SPACE_SAVING, f"approx_top_k keeps at most {_LARGEST_SKETCH:,} keys")
     picks = job.on_each_split(pick, job.keep)
-    leaders, traffic = refine.fetch_totals(job, job.runner.submit(all_picked, picks))
-    return Outcome([leaders], traffic, rounds=2)
+    return refine.fetch_totals(job, job.runner.submit(all_picked, picks))
 
 
 def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:

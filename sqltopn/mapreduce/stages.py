@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sqltopn.model.account import Account
+from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import Number, plain_number
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import SPLIT_NUMBER, Plan, same_keys
@@ -95,11 +96,17 @@ class Traffic:
         return Traffic(self.records * times, self.bytes * times)
 
 
-class Reduced(NamedTuple):
-    """The leading keys that a reducer found, and how much it received."""
+class Outcome(NamedTuple):
+    """What a reducer or a whole strategy found: the leading keys, and what they cost."""
 
-    leaders: Partition
-    received: Traffic
+    leaders: list[Partition]
+    traffic: Traffic
+    rounds: int = 1
+    notes: tuple[str, ...] = ()
+    # Whether the splits sent partial results, and not their rows.
+    is_combined: bool = True
+    # How wrong it can be, unless it is exact.
+    bounds: Bounds | None = None
 
 
 def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Profiles:
@@ -198,11 +205,11 @@ def partition_by_key(
     return pack_apart(engine, f"FROM {outgoing}", "reducer", reducers)
 
 
-def reduce(engine: Engine, plan: Plan, partitions: list[Partition], combined: bool) -> Reduced:
+def reduce(engine: Engine, plan: Plan, partitions: list[Partition], combined: bool) -> Outcome:
     """Finish the keys that were sent here, and keep those that can be in the answer."""
     received, traffic = receive(engine, partitions)
     partials = plan.merge(received) if combined else plan.combine(received)
-    return Reduced(pack(engine, plan.leaders_of(f"({partials})")), traffic)
+    return Outcome([pack(engine, plan.leaders_of(f"({partials})"))], traffic)
 
 
 def receive(engine: Engine, partitions: Sequence[Partition]) -> tuple[str, Traffic]:
@@ -242,8 +249,10 @@ def top_with_figures(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> L
     return LocalTop(sent, held_back, last or 0, quartile or 0, (lowest or 0) < 0)
 
 
-def has_negatives(engine: Engine, partition: Partition) -> bool:
-    return bool(engine.rows(f"FROM {unpack(engine, [partition])} WHERE value < 0 LIMIT 1"))
+def has_negatives(engine: Engine, _: Plan, mapped: Mapped, in_records: bool = False) -> bool:
+    """Tell whether a split has a negative value among its partial results, or its records."""
+    values = unpack(engine, [mapped.records if in_records else mapped.partials])
+    return bool(engine.rows(f"FROM {values} WHERE value < 0 LIMIT 1"))
 
 
 def same_key(plan: Plan) -> str:

@@ -49,10 +49,6 @@ def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Quest
     return METHODS[strategy].obstacle(engine, source, question.with_defaults(source.schema))
 
 
-def refused(strategy: Strategy, reason: str) -> UsageError:
-    return UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
-
-
 def require_applicable(
     engine: Engine,
     strategies: Sequence[Strategy],
@@ -67,7 +63,7 @@ def require_applicable(
         raise UsageError("--last is for top; in a job, write --where \"date >= '2026-01-01'\"")
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
-            raise refused(strategy, reason)
+            raise Refusal(strategy, reason)
     with_budget = [strategy for strategy, method in METHODS.items() if method.budgets]
     if options.keep and set(strategies).isdisjoint(with_budget):
         *others, last = with_budget
@@ -113,10 +109,7 @@ def map_reduce(
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records([strategy], source, question))
         job = with_budget_of(strategy, job)
-        try:
-            result = run_strategy(job, strategy)
-        except Refusal as reason:
-            raise refused(strategy, str(reason)) from None
+        result = run_strategy(job, strategy)
     return replace(result, weakness=method.weakness.format(keep=job.keep))
 
 

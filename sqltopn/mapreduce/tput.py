@@ -5,13 +5,12 @@
 3. The missing values of the remaining keys are fetched.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.mapreduce import refine, stages
-from sqltopn.mapreduce.job import Job, Outcome
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.method import Method, unless_bounded
-from sqltopn.mapreduce.stages import LocalTop, Mapped, Traffic, receive, sql_number
+from sqltopn.mapreduce.stages import LocalTop, Mapped, Outcome, Traffic, receive, sql_number
 from sqltopn.model.numbers import EXACT, Number
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine
@@ -33,15 +32,14 @@ def tput(job: Job) -> Outcome:
     if threshold.obstacle:
         outcome = job.shuffle(combined=True)
         note = f"tput finished as combine, as {threshold.obstacle}"
-        return replace(
-            outcome, traffic=threshold.received + outcome.traffic, rounds=2, notes=(note,)
+        return outcome._replace(
+            traffic=threshold.received + outcome.traffic, rounds=2, notes=(note,)
         )
 
     first = [job.runner.item(top, LocalTop._fields.index("sent")) for top in tops]
     second = job.on_each_split(send_above, threshold.value, len(job.mapped))
     candidates = job.runner.submit(find_candidates, job.plan, first, second, threshold.value)
-    leaders, traffic = refine.fetch_totals(job, candidates, first, second)
-    return Outcome([leaders], traffic, rounds=3)
+    return refine.fetch_totals(job, candidates, first, second)._replace(rounds=3)
 
 
 def find_threshold(engine: Engine, plan: Plan, tops: list[LocalTop]) -> Threshold:

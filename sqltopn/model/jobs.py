@@ -120,25 +120,11 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """How a strategy did with the budget `keep`."""
-
-    keep: int
-    matches: bool
-    recall: float
-    counters: Counters
-
-    @classmethod
-    def of(cls, verdict: "Verdict") -> "Trial":
-        return cls(verdict.keep or 0, verdict.matches, verdict.recall, verdict.counters)
-
-
-@dataclass(frozen=True)
 class Verdict:
     """One strategy, held against the exact ranking. A job that failed has only a note.
 
     `sends` says what each split sends. If it takes --keep, it was judged at the budget `keep`,
-    and has `trials` at that and others, by rising budget.
+    and its `trials` are the verdicts at that and other budgets, in rising order.
     """
 
     strategy: Strategy
@@ -152,12 +138,12 @@ class Verdict:
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
     keep: int | None = None
-    trials: list[Trial] = field(default_factory=list)
+    trials: list["Verdict"] = field(default_factory=list)
     # For local-top: the trial with as many keys as Elasticsearch asks each shard for by default.
-    elasticsearch: Trial | None = None
+    elasticsearch: "Verdict | None" = None
 
     @property
-    def budget(self) -> Trial | None:
+    def budget(self) -> "Verdict | None":
         """Return the trial with the smallest budget that is right."""
         return next((trial for trial in self.trials if trial.matches), None)
 

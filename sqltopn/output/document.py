@@ -17,8 +17,21 @@ if TYPE_CHECKING:
     from sqltopn.output.tradeoff import Plot
 
 
-Block: TypeAlias = "Paragraph | Command | BarTable | Cards | Plot | Rows"
-Style = Literal["plain", "quiet", "title", "heading", "item", "note", "caveat", "right", "wrong"]
+Block: TypeAlias = "Paragraph | BarTable | Cards | Plot | Rows"
+# A "command" can be pasted, and a "comment" says what the one below it is for.
+Style = Literal[
+    "plain",
+    "quiet",
+    "title",
+    "heading",
+    "item",
+    "note",
+    "caveat",
+    "right",
+    "wrong",
+    "comment",
+    "command",
+]
 
 
 class Paragraph(NamedTuple):
@@ -27,13 +40,6 @@ class Paragraph(NamedTuple):
     text: str
     style: Style = "plain"
     subject: str = ""
-
-
-class Command(NamedTuple):
-    """A command that can be pasted, and what it is for."""
-
-    purpose: str
-    text: str
 
 
 class BarTable(NamedTuple):

@@ -114,11 +114,6 @@ class Grid:
         while self.width > room and (wide := [at for at in least if self.widths[at] > least[at]]):
             self.widths[max(wide, key=self.widths.__getitem__)] -= 1
 
-    @property
-    def hidden(self) -> list[str]:
-        """Return the names of the last columns, if the screen has no room for them."""
-        return self.names[len(self.widths) :]
-
     def chunks(
         self,
         batches: Iterator[list[Row]],
@@ -145,10 +140,8 @@ class Grid:
             for batch, batch_texts in zip(page, texts, strict=True):
                 lines = finish(batch, self._lines(batch_texts))
                 yield "\n".join(map(str.rstrip, lines)) + "\n"
-        if self.hidden:
-            note = (
-                f"no room for {plural(len(self.hidden), 'more column')}: {', '.join(self.hidden)}"
-            )
+        if hidden := self.names[len(self.widths) :]:
+            note = f"no room for {plural(len(hidden), 'more column')}: {', '.join(hidden)}"
             yield self.screen.paint(note, DIM) + "\n"
 
     def _heading(self) -> Iterator[str]:

@@ -11,11 +11,9 @@ from sqltopn.model.numbers import percent, places_in, plain_number, plural
 from sqltopn.model.results import Rows
 from sqltopn.output import captions
 from sqltopn.output.document import (
-    Block,
     Card,
     CardLine,
     Cards,
-    Command,
     Document,
     Paragraph,
     paragraphs,
@@ -81,12 +79,14 @@ def _summary(look: LookResult) -> Iterator[str]:
             yield f"{label}: {', '.join(names[:_MOST_NAMED])}{others}."
 
 
-def _suggestions(look: LookResult, for_page: bool) -> list[Block]:
+def _suggestions(look: LookResult, for_page: bool) -> list[Paragraph]:
     if not look.suggestions:
         return []
     invitation = "Try next, with the same input piped in" if look.name == "stdin" else "Try next"
-    heading = Paragraph(invitation if for_page else f"{invitation}:", "heading")
-    return [heading, *(Command(*suggestion) for suggestion in look.suggestions)]
+    blocks = [Paragraph(invitation if for_page else f"{invitation}:", "heading")]
+    for purpose, command in look.suggestions:
+        blocks += [Paragraph(purpose, "comment"), Paragraph(command, "command")]
+    return blocks
 
 
 def _table_card(table: TableLook) -> Card:

@@ -13,7 +13,6 @@ from sqltopn.output.document import (
     Card,
     CardLine,
     Cards,
-    Command,
     Document,
     Paragraph,
 )
@@ -63,13 +62,14 @@ def _chunks(block: Block, screen: Screen) -> Iterator[str]:
             yield from _rows(block, screen)
         case BarTable():
             yield from _bar_table(block, screen)
+        case Paragraph(text, "comment"):
+            yield screen.paint(fit(f"{_INDENT}# {safe_cell(text)}", width).rstrip(), DIM) + "\n"
+        case Paragraph(text, "command"):  # It is never broken, so that it can be pasted.
+            yield f"{_INDENT}{safe_cell(text)}\n"
         case Paragraph(text, style, subject):
             first = _INDENT if style == "item" else ""
             lines = _wrapped(f"{subject} {text}", width, first, first + _INDENT)
             yield _joined(screen.paint(line, _COLOURS.get(style, "")) for line in lines)
-        case Command(purpose, text):  # It is never broken, so that it can be pasted.
-            comment = fit(f"{_INDENT}# {safe_cell(purpose)}", width).rstrip()
-            yield _joined([screen.paint(comment, DIM), _INDENT + safe_cell(text)])
         case Cards(layout="beside"):
             yield _joined(_side_by_side(block, screen))
         case Cards(layout="panes"):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqltopn.model.jobs import ComparisonResult, Trial
+from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.output.scales import BLUE, GREY
 
 TITLE = "Recall against bytes sent"
@@ -60,7 +60,7 @@ class Plot:
 def plot_of(comparison: ComparisonResult) -> Plot | None:
     """Lay out the plot. There is none if no inexact strategy has sent anything."""
     lanes = {
-        verdict.strategy: verdict.trials or [Trial.of(verdict)]
+        verdict.strategy: verdict.trials or [verdict]
         for verdict in comparison.verdicts
         if not verdict.strategy.exact and verdict.counters.shuffled_bytes
     }
@@ -92,7 +92,7 @@ def plot_of(comparison: ComparisonResult) -> Plot | None:
 
 
 def _add_lane(
-    plot: Plot, name: str, trials: Sequence[Trial], top: float, x: Callable[[int], float]
+    plot: Plot, name: str, trials: Sequence[Verdict], top: float, x: Callable[[int], float]
 ) -> None:
     """Draw one strategy's trials, below `top`. `x` gives the place of a number of bytes."""
     plot.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
@@ -108,7 +108,7 @@ def _add_lane(
     # Where there is no room for all their budgets, those that are right come first.
     taken: list[Label] = []
     for trial, dot in sorted(zip(trials, dots, strict=True), key=lambda pair: not pair[0].matches):
-        label = Label(dot.x, dot.y - 10, f"{trial.keep:,}")
+        label = Label(dot.x, dot.y - 10, f"{trial.keep or 0:,}")
         if trial.keep and not any(_overlap(label, other) for other in taken):
             taken.append(label)
     plot.labels += taken

@@ -73,12 +73,12 @@ def article(
     check_unchanged(source.files)
 
     lines, records, combined = map(sum, zip(*counts, strict=True))
-    printed = engine.store(f"FROM {unpack(engine, [reduced.leaders])}")
+    printed = engine.store(f"FROM {unpack(engine, reduced.leaders)}")
     plan = Plan(Question(n, [source.schema.key or ""], Measure.COUNT))
     ranking = rank(
         engine, source, Leaders(plan, printed, Coverage(lines, records, None, records)), Account()
     )
-    traffic = reduced.received
+    traffic = reduced.traffic
     counters = Counters(
         len(splits), 1, lines, records, combined, traffic.records, traffic.bytes, printed.count
     )

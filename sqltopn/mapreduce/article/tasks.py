@@ -11,7 +11,7 @@ from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.survey import survey
 from sqltopn.formats.span import Span
 from sqltopn.formats.text_file import TextFile
-from sqltopn.mapreduce.stages import Reduced, receive
+from sqltopn.mapreduce.stages import Outcome, receive
 from sqltopn.model.schema import Kind
 from sqltopn.reader.cutting import fetch
 from sqltopn.runtime.engine import Engine, Stored
@@ -82,9 +82,9 @@ def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Part
 
 def reduce_article(
     engine: Engine, kind: Kind, partitions: list[Partition], n: int
-) -> tuple[Reduced, dict[str, list[int]]]:
+) -> tuple[Outcome, dict[str, list[int]]]:
     """Reduce as the original job does. For orders, also list each product's partial counts."""
     received, traffic = receive(engine, partitions)
     leaders = pack(engine, render(f"article/{kind}_reduce", partitions=received, n=n))
     sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
-    return Reduced(leaders, traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}
+    return Outcome([leaders], traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}

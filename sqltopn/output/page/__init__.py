@@ -17,7 +17,6 @@ from sqltopn.output.document import (
     Card,
     CardLine,
     Cards,
-    Command,
     Document,
     Paragraph,
 )
@@ -78,8 +77,6 @@ def _chunks(block: Block) -> Iterator[str]:
             yield from bar_table(block)
         case Paragraph():
             yield paragraph(block)
-        case Command(purpose, command):
-            yield paragraph(Paragraph(purpose, "quiet")) + tag("pre", text(command)) + "\n"
         case Cards(cards, layout):
             if any(line.fault for card in cards for line in card.lines):
                 yield legend(_BARS_OF_FAULTS)

@@ -37,7 +37,7 @@ def paragraph(block: Paragraph) -> str:
     inner = text(block.text)
     if block.subject:
         inner = f"{tag('span', text(block.subject), 'subject')} {inner}"
-    name = {"title": "h1", "heading": "h2"}.get(block.style, "p")
+    name = {"title": "h1", "heading": "h2", "command": "pre"}.get(block.style, "p")
     return tag(name, inner, block.style) + "\n"
 
 

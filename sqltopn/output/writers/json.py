@@ -105,7 +105,7 @@ def _of_verdict(verdict: "Verdict", names: list[str]) -> dict[str, Any]:
         of_local_top = {
             "error_bound": bounds.error_bound,
             "proven": bounds.proven,
-            "elasticsearch": asdict(verdict.elasticsearch) if verdict.elasticsearch else None,
+            "elasticsearch": _of_trial(verdict.elasticsearch),
         }
     differences = [
         {"key": d.key[0] if len(d.key) == 1 else list(d.key), "fault": d.fault, "reason": d.reason}
@@ -123,5 +123,17 @@ def _of_verdict(verdict: "Verdict", names: list[str]) -> dict[str, Any]:
         "notes": list(verdict.notes),
         "seconds": round(verdict.seconds, 3),
         "counters": asdict(verdict.counters),
-        "budget": asdict(verdict.budget) if verdict.budget else None,
+        "budget": _of_trial(verdict.budget),
+    }
+
+
+def _of_trial(trial: "Verdict | None") -> dict[str, Any] | None:
+    """Sum up a run at another budget, if there was one."""
+    if not trial:
+        return None
+    return {
+        "keep": trial.keep,
+        "matches": trial.matches,
+        "recall": trial.recall,
+        "counters": asdict(trial.counters),
     }
