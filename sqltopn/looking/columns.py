@@ -1,4 +1,4 @@
-"""What each column is. Whatever would stop a question about it becomes a note."""
+"""Find what each column is. Whatever would stop a question about it becomes a note."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
 from sqltopn.looking import strays
-from sqltopn.looking.counting import Counts
-from sqltopn.looking.figures import Figures, figures_of, with_types
+from sqltopn.looking.counting import Counts, figures_of, with_types
 from sqltopn.looking.notations import notation_of
 from sqltopn.model.look import ColumnLook, TypeName
 from sqltopn.reader.dataset import Dataset
@@ -23,7 +22,7 @@ _TYPE_NAMES: dict[Category, TypeName] = {Category.NUMBER: "number", Category.DAT
 
 
 class _Typing(NamedTuple):
-    """With no `values`, a column is counted by its texts: it is text, or has a `problem`."""
+    """How a column is read. With no type of `values`, it is text or has a `problem`."""
 
     name: TypeName
     values: ValueType | None = None
@@ -31,21 +30,30 @@ class _Typing(NamedTuple):
 
 
 class _Unread(TextType):
-    """Numbers or dates that cannot be read yet. Only their missing cells are known."""
+    """The type of numbers or dates that cannot be read yet. Only missing cells are known."""
 
     def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
         return f"if({cell.matches(MISSING)}, NULL, {cell.clean})"
 
 
-class Columns(NamedTuple):
-    """`skipped` are those whose bad values count as missing."""
+class Findings(NamedTuple):
+    """The look at each column, with the dataset whose types are now settled.
 
-    looks: list[ColumnLook]
+    `skipped` names the columns whose bad values count as missing.
+    """
+
+    columns: list[ColumnLook]
+    counts: Counts
     dataset: Dataset
     skipped: list[str]
 
 
-def look_at_columns(scan: Scan, counts: Counts, n: int) -> Columns:
+def look_at_columns(scan: Scan, counts: Counts, n: int) -> Findings:
+    """Get each column's figures, with its `n` commonest values.
+
+    Numbers and dates are first summed up as such. If other cells turn up among them, the column is
+    mixed, and is summed up again as text.
+    """
     engine, dataset = scan.engine, with_types(scan.engine, scan.dataset, counts)
     typings = {name: _typing(dataset, dataset[name]) for name in dataset.columns}
     types = {name: typing.values for name, typing in typings.items() if typing.values}
@@ -65,8 +73,9 @@ def look_at_columns(scan: Scan, counts: Counts, n: int) -> Columns:
     def look_at(name: str, typing: _Typing) -> ColumnLook:
         notes = [typing.problem, typing.values.notice if typing.values else "", lacking.get(name)]
         look = ColumnLook(name, typing.name, notation_of(dataset, name, typing.values))
-        if name in figures:
-            look = _with_figures(look, figures[name], counts.kept)
+        if own := figures.get(name):
+            look = replace(look, missing=counts.kept - own.filled, distinct=own.distinct)
+            look = replace(look, min=own.min, max=own.max, top=own.top)
         if name in mixed:
             low, high = mixed[name].min, mixed[name].max
             look = replace(look, type="mixed", min=low, max=high, stray=examples[name])
@@ -75,10 +84,11 @@ def look_at_columns(scan: Scan, counts: Counts, n: int) -> Columns:
             look = replace(look, min=None, max=None)
         return replace(look, note="\n".join(filter(None, notes)))
 
-    return Columns([look_at(*named) for named in typings.items()], dataset, skipped)
+    return Findings([look_at(*named) for named in typings.items()], counts, dataset, skipped)
 
 
 def _typing(dataset: Dataset, column: Column) -> _Typing:
+    """Find the type that a question would give the column, or why it would stop."""
     try:
         kind = dataset.type_of(Field(column.name, Form.TYPED))
     except BadValueError as problem:
@@ -90,6 +100,7 @@ def _typing(dataset: Dataset, column: Column) -> _Typing:
 
 
 def _likely_type(column: Column) -> TypeName:
+    """Name the type of a column that cannot be read, by what most of its cells look like."""
     if column.holds_dates:
         return "date"
     is_stored = category_of(column.stored_type) is Category.NUMBER
@@ -98,7 +109,7 @@ def _likely_type(column: Column) -> TypeName:
 
 
 def _text_type(dataset: Dataset, column: str, typing: _Typing) -> ValueType:
-    """As `--by` reads it, if it can."""
+    """Return the type that reads a column as text: that of `--by`, if that can read it."""
     if typing.problem and typing.name != "text":
         return _Unread()
     with suppress(BadValueError):
@@ -106,19 +117,9 @@ def _text_type(dataset: Dataset, column: str, typing: _Typing) -> ValueType:
     return TextType()
 
 
-def _with_figures(look: ColumnLook, figures: Figures, rows: int) -> ColumnLook:
-    return replace(
-        look,
-        missing=rows - figures.filled,
-        distinct=figures.distinct,
-        min=figures.min,
-        max=figures.max,
-        top=figures.top,
-    )
-
-
 def _files_that_lack(dataset: Dataset) -> Mapping[str, str]:
-    """A note for each column that `top` would refuse, since some file does not have it."""
+    """Make a note for each column that `top` would refuse, since some file does not have it."""
+    # The first file with each set of columns. In a sparse format, such as JSON, any may be absent.
     layouts = {(p.table.all_columns, p.table.is_sparse): p.file for p in reversed(dataset.parts)}
     optional = {name for own, is_sparse in layouts if is_sparse for name in own}
     return {

@@ -1,4 +1,4 @@
-"""How the files were read, in a sentence for each layout."""
+"""Say how the files were read, in a sentence for each layout."""
 
 import re
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ _MOST_LAYOUTS = 4
 
 
 def sentences(dataset: Dataset) -> list[str]:
+    """Describe the layouts. If there are several, each sentence starts with its files."""
     parts = {part.file.name: part for part in dataset.parts}
     layouts: dict[str, list[str]] = {}
     for name, part in parts.items():
@@ -36,32 +37,35 @@ def sentences(dataset: Dataset) -> list[str]:
 
 
 def _facts(part: Part, dataset: Dataset) -> Iterator[str]:
+    """Yield the name of a file's format, and then whatever else was found out about it."""
     form, options = part.table.format, dataset.options
     if not part.table.columns:
         yield "Empty"
         return
     name = _FORMATS.get(form) or re.sub("(?<=[a-z])(?=[A-Z])", " ", form).capitalize()
-    if isinstance(part, Delimited):
+    if isinstance(part, Delimited) and form == "Delimited" and part.layout.width > 1:
         mark = part.layout.dialect.delimiter
-        if form == "Delimited" and part.layout.width > 1:
-            name = "CSV" if mark in ",;" else name
-            name += f" separated by {_SEPARATORS.get(mark, repr(mark))}"
-        yield name
+        name = f"{'CSV' if mark in ',;' else name} separated by {_SEPARATORS.get(mark, repr(mark))}"
+    yield name
+    if isinstance(part, Delimited):
         yield _header(part.original or part, "row" if form == "Sheet" else "line", dataset)
-    else:
-        yield name
-    if framing := _FRAMINGS.get(getattr(getattr(part, "original", None) or part, "framing", "")):
+    # A part that was mended is a copy, and only the original knows how JSON was framed.
+    original = getattr(part, "original", None) or part
+    if framing := _FRAMINGS.get(getattr(original, "framing", "")):
         yield framing
     if isinstance(part, TextPart):
-        yield from [f"encoded as {part.text.encoding}"] * (not part.text.is_utf8)
-        yield from [f"compressed with {part.text.compression}"] * bool(part.text.compression)
-    if options.skip_lines and isinstance(part, TextPart):
-        yield f"{plural(options.skip_lines, 'line')} skipped at the top"
+        if not part.text.is_utf8:
+            yield f"encoded as {part.text.encoding}"
+        if part.text.compression:
+            yield f"compressed with {part.text.compression}"
+        if options.skip_lines:
+            yield f"{plural(options.skip_lines, 'line')} skipped at the top"
     if part.is_checked:
         yield "from the cache"
 
 
 def _header(part: Delimited, unit: str, dataset: Dataset) -> str:
+    """Say where the header is. `unit` is "line" or, in a workbook, "row"."""
     if not part.layout.header:
         return "no header"
     last, height = part.span.line_at(part.layout.start - 2), dataset.options.header_rows or 1

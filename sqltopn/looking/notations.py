@@ -1,4 +1,4 @@
-"""A few words on how a column's values are written."""
+"""Say in a few words how a column's values are written."""
 
 from sqltopn.model.numbers import plural
 from sqltopn.reader.dataset import Dataset
@@ -11,7 +11,7 @@ _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 def notation_of(dataset: Dataset, name: str, kind: ValueType | None) -> str:
-    """With no `kind`, it is text, or cannot be read. Plain text needs no words."""
+    """Describe a column's notation. With no `kind`, it is text or cannot be read."""
     column = dataset[name]
     profile = column.profile or {}
     if column.stored_type.endswith(("INT", "INTEGER")):
@@ -30,6 +30,7 @@ def notation_of(dataset: Dataset, name: str, kind: ValueType | None) -> str:
 
 
 def _of_numbers(profile: Profile, kind: NumberType, marks: set[str]) -> str:
+    """Give the places of numbers, or an example, and say if their decimal `marks` are commas."""
     places = f"up to {plural(kind.scale, 'decimal place')}" if kind.scale else "whole numbers"
     if kind.units or (not kind.scale and "+point zero" in profile):
         places = _like(profile, "+unit" if kind.units else "+point zero")
@@ -39,19 +40,16 @@ def _of_numbers(profile: Profile, kind: NumberType, marks: set[str]) -> str:
 
 
 def _of_text(column: Column, profile: Profile) -> str:
-    """Why digits are not numbers."""
+    """Say why a column that is mostly digits is text. Other text needs no words."""
     if column.holds_lists:
         return "lists"
-    if column.declared or 2 * cells_of(profile, "number", "code") <= cells_of(
-        profile, "number", "code", "word", "date"
-    ):
-        return ""
-    codes = _like(profile, "+code", "code", "+lookalike")
-    return codes and f"codes, {codes}"
+    digits, others = cells_of(profile, "number", "code"), cells_of(profile, "word", "date")
+    example = _like(profile, "+code", "code", "+lookalike")
+    return f"codes, {example}" if example and digits > others and not column.declared else ""
 
 
 def _like(profile: Profile, *prefixes: str) -> str:
-    """An example of the commonest category or trait that has the first of the prefixes."""
+    """Give an example of the commonest category of cell with a prefix, trying each in turn."""
     for prefix in prefixes:
         tallies = (tally for name, tally in profile.items() if name.startswith(prefix))
         if example := max(tallies, key=lambda tally: tally.cells, default=Tally()).example:

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import NamedTuple
 
 from sqltopn.errors import InputError, without_credentials
 from sqltopn.formats.delimited.part import Delimited
 from sqltopn.formats.several_tables import SeveralTables
 from sqltopn.looking import layouts, tables
-from sqltopn.looking.columns import Columns, look_at_columns
-from sqltopn.looking.counting import Counts, count_cells
-from sqltopn.looking.spelling import Call, Spelling
+from sqltopn.looking.columns import Findings, look_at_columns
+from sqltopn.looking.counting import count_cells
+from sqltopn.looking.spelling import Invocation, Spelling
 from sqltopn.looking.suggestions import ideas_for
 from sqltopn.model.account import Account
 from sqltopn.model.look import LookOptions, LookResult, Suggestion
@@ -36,16 +35,12 @@ _NO_TABLE = (
 )
 
 
-class _Found(NamedTuple):
-    counts: Counts
-    columns: Columns
-
-
 def look(
     engine: Engine, source: Source, options: LookOptions, spell: Spelling
 ) -> Reading[LookResult]:
+    """Look at the source's columns or, if it is a file with several tables, list those."""
     try:
-        (counts, (columns, dataset, _)), account = _read(engine, source, options)
+        (columns, counts, dataset, _), account = _read(engine, source, options)
     except SeveralTables as several:
         if not (several.file and several.picks):
             raise
@@ -65,40 +60,41 @@ def look(
         unit=source.options.word_name if unit is Unit.WORD else str(unit),
         where=options.where,
         reading=layouts.sentences(dataset),
-        notices=(*account.notices, *[_NO_TABLE] * is_no_table, *_doubts(source, dataset)),
+        notices=(*account.notices, *_warnings(source, dataset, is_no_table)),
         suggestions=[
-            Suggestion(idea.purpose, spell(Call("top", files, {**idea.options, **where})))
+            Suggestion(idea.purpose, spell(Invocation("top", files, {**idea.options, **where})))
             for idea in ideas
         ],
     )
     return Reading(found, account)
 
 
-def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[_Found]:
+def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[Findings]:
+    """Scan the source for the figures of all its columns."""
     # A filter is bound as that of a question, whose key is the same for every row.
     question = Question(by="(0)", measure=Measure.COUNT, where=options.where)
     dataset, request = _opened(engine, source, question)
     reader = Reader(engine, source.cover(dataset, dataset.columns))
 
-    def work(scan: Scan) -> _Found:
+    def work(scan: Scan) -> Findings:
         readable = [name for name, column in scan.dataset.columns.items() if not column.unreadable]
         counts = count_cells(scan, readable, request and plan_for(engine, scan.dataset, request))
         try:
-            return _Found(counts, look_at_columns(scan, counts, options.n))
+            return look_at_columns(scan, counts, options.n)
         finally:
             engine.drop(counts.texts)
 
     with naming_failing_row(engine, source, question) if request else nullcontext():
         found, account = reader.run(request.likely_fields if request else (), work)
     account.require_rows(found.counts.rows)
-    if skipped := {
-        f"value_{at}": Field(c, Form.TYPED) for at, c in enumerate(found.columns.skipped)
-    }:
-        account = reader.view(skipped.values(), lambda _: skipped).account  # It lists bad values.
+    if found.skipped:  # Reading them as their types lists their bad values.
+        fields = {f"value_{at}": Field(name, Form.TYPED) for at, name in enumerate(found.skipped)}
+        account = reader.view(fields.values(), lambda _: fields).account
     return Reading(found, account)
 
 
 def _opened(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request | None]:
+    """Describe the source with all its columns, and bind the question's filter if it has one."""
     if question.conditions:
         dataset, request = open_request(engine, source, question)
         is_complete = all(part.table.is_complete for part in dataset.parts)
@@ -109,6 +105,7 @@ def _opened(engine: Engine, source: Source, question: Question) -> tuple[Dataset
 
 
 def _name(source: Source, dataset: Dataset) -> str:
+    """Name the input by its only file, by its only path, or else by its number of files."""
     names = list(dict.fromkeys(file.name for file in dataset.files))
     if len(names) == 1:
         return names[0]
@@ -117,18 +114,20 @@ def _name(source: Source, dataset: Dataset) -> str:
     return plural(len(names), "file")
 
 
-def _doubts(source: Source, dataset: Dataset) -> Iterator[str]:
-    """What the reader would say only to a question."""
+def _warnings(source: Source, dataset: Dataset, is_no_table: bool) -> Iterator[str]:
+    """Warn of input that may be no table, and say what the reader would say only to a question."""
+    if is_no_table:
+        yield _NO_TABLE
     try:
         dataset.require_headers(named=())
-    except InputError as doubt:
-        yield " ".join(str(doubt).splitlines())
+    except InputError as refusal:
+        yield " ".join(str(refusal).splitlines())
     if (reuse := source.reuse(dataset)) and reuse.failure:
         yield reuse.failure
 
 
 def _is_no_table(dataset: Dataset, rows: int) -> bool:
-    """A log's first line, or the last of a paragraph, may have been taken for a header."""
+    """Tell whether a log's first line, or the last of a paragraph, was taken for a header."""
     is_titled = any(part.table.skips for part in dataset.parts)
     texts = (part for part in dataset.parts if isinstance(part, Delimited))
     headers = {part.layout.dialect.delimiter.join(part.table.columns) for part in texts}

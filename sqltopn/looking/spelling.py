@@ -16,7 +16,7 @@ _OPTION_NAMES = {"n": "-n", "types": "--type"}
 _SEPARATORS = {"\t": "tab", " ": "space", "\x01": "\\x01"}
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """A command on some files. Its `options` are named as the keywords of Python are."""
 
     command: str
@@ -24,13 +24,14 @@ class Call(NamedTuple):
     options: Mapping[str, Any]
 
 
-Spelling = Callable[[Call], str]
+Spelling = Callable[[Invocation], str]
 
 
-def for_a_terminal(call: Call) -> str:
+def for_a_terminal(call: Invocation) -> str:
+    """Spell a command line. It names the kind if that is unusual, or if a path is like one."""
     kind, paths = call.files.kind, _as_glob([str(path) for path in call.files.paths])
     paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    kinds = [kind] * (kind is not TABLE.kind or paths[0] in list(Kind))
+    kinds = [kind] if kind is not TABLE.kind or paths[0] in list(Kind) else []
     reading = _changed(call.files.reading)
     if "delimiter" in reading:
         reading["delimiter"] = _SEPARATORS.get(reading["delimiter"], reading["delimiter"])
@@ -39,17 +40,17 @@ def for_a_terminal(call: Call) -> str:
 
 
 def for_the_shell(table: str) -> Spelling:
-    """There, a table has its reading options already."""
+    """Spell dot-commands for a table of the shell, which has its reading options already."""
     return lambda call: " ".join(
         [f".{call.command}", *map(_quoted, [table, *_words(call.options)])]
     )
 
 
-def for_python(call: Call) -> str:
-    """A data frame is called `frame`."""
+def for_python(call: Invocation) -> str:
+    """Spell a call of the API. A data frame is called `frame`."""
     kind, paths, reading = call.files
     names = [repr(without_credentials(p)) if isinstance(p, str) else "frame" for p in paths]
-    arguments = [repr(str(kind))] * (kind is not TABLE.kind)
+    arguments = [] if kind is TABLE.kind else [repr(str(kind))]
     arguments += [
         names[0] if len(names) == 1 else f"[{', '.join(names)}]",
         *_keywords(call.options),
@@ -60,7 +61,7 @@ def for_python(call: Call) -> str:
 
 
 def _changed(reading: ReadOptions) -> dict[str, Any]:
-    """Those that were given. The next command must not write the rejects again."""
+    """Return the options that were given, but for --rejects, which must not be written again."""
     reading, usual = replace(reading, skip_bad=reading.skipping, rejects=None), ReadOptions()
     given = {own.name: getattr(reading, own.name) for own in fields(reading) if own.repr}
     return {name: value for name, value in given.items() if value != getattr(usual, name)}
@@ -71,6 +72,7 @@ def _keywords(options: Mapping[str, Any]) -> list[str]:
 
 
 def _words(options: Mapping[str, Any]) -> Iterator[str]:
+    """Spell Python's keywords as the words of a command line."""
     for name, value in options.items():
         option = _OPTION_NAMES.get(name, f"--{name.replace('_', '-')}")
         if isinstance(value, bool):
@@ -85,7 +87,7 @@ def _words(options: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _quoted(word: str) -> str:
-    """As people would write it. Only the $'...' of bash and zsh can show what is invisible."""
+    """Quote a word as people would. Only the $'...' of bash and zsh can show what is invisible."""
     if not word.isprintable():
         visible = (
             chr(b) if 32 <= b < 127 and chr(b) not in "'\\" else f"\\x{b:02x}"
@@ -100,15 +102,14 @@ def _quoted(word: str) -> str:
 
 
 def _as_glob(paths: Sequence[str]) -> Sequence[str]:
-    """The shell may have made hundreds of paths out of one pattern."""
+    """Turn many paths back into the pattern that the shell made them from, if there is one."""
     if len(paths) <= _MOST_PATHS or len(set(map(os.path.dirname, paths))) > 1:
         return paths
     start = _shared_start(paths)
     end = _shared_start([path[len(start) :][::-1] for path in paths])[::-1]
     pattern = f"{start}*{end}"
-    is_plain = all(map(os.path.isfile, paths)) and not os.path.basename(start).startswith(
-        ("_", ".")
-    )
+    is_hidden = os.path.basename(start).startswith(("_", "."))  # A pattern would pass over those.
+    is_plain = all(map(os.path.isfile, paths)) and not is_hidden
     return [pattern] if is_plain and sorted(glob.glob(pattern)) == sorted(paths) else paths
 
 

@@ -1,11 +1,10 @@
-"""The cells that make a column mixed: where one is, and what to do about them."""
+"""Find a line with one of the stray cells that make a column mixed, and say what to do."""
 
 import shlex
 from collections.abc import Mapping
 
 from sqltopn.formats.base import Part
-from sqltopn.looking.counting import as_written
-from sqltopn.looking.figures import Figures
+from sqltopn.looking.counting import Figures, as_written
 from sqltopn.model.look import Stray
 from sqltopn.ranking.plan import own_name
 from sqltopn.reader.scan import Scan, opened
@@ -18,21 +17,26 @@ from sqltopn.values.trouble import Cause, Trouble
 
 
 def placed(scan: Scan, mixed: Mapping[str, Figures]) -> dict[str, Stray]:
-    """Each column's example, with its first line. Only the files that have one are read again."""
+    """Find the first line of each column's example. Only the files that have one are read again."""
+    if not mixed:
+        return {}
     found: dict[str, Stray] = {}
     scan.engine.begin("Finding the lines")
-    for part in scan.parts_for(True) if mixed else ():
+    for part in scan.parts_for(True):
         wanted = {
             name: figures.example["text"]
             for name, figures in mixed.items()
             if figures.example["file"] == part.file.name and name not in found
         }
-        for name, line in _first_lines(scan, part, wanted).items() if wanted else ():
+        for name, line in _first_lines(scan, part, wanted).items():
             found[name] = Stray(mixed[name].strays, wanted[name].strip(), part.file.name, line)
     return found
 
 
 def _first_lines(scan: Scan, part: Part, texts: Mapping[str, str]) -> dict[str, int]:
+    """Find the first line of the part where each column has its text, for those that do."""
+    if not texts:
+        return {}
     if part.is_checked:  # The cache keeps no lines.
         raise Trouble(Cause.SHORT_DESCRIPTION, files=[part.file.name])
     fields = {f"cell_{at}": as_written(column) for at, column in enumerate(texts)}
@@ -49,15 +53,14 @@ def _first_lines(scan: Scan, part: Part, texts: Mapping[str, str]) -> dict[str, 
 
 
 def note(column: Column, kind: ValueType, usual: str, stray: Stray) -> str:
-    """The `usual` cells are numbers or dates."""
+    """Describe a mixed column's strays, with advice. `usual` is "number" or "date"."""
     # Such a cell is a number or a date, but not in the notation of the others.
     looks_usual = dates.is_date(stray.value) if usual == "date" else amounts.is_amount(stray.value)
-    fault = f"cannot be read like the other {usual}s" if looks_usual else f"is not a {usual}"
     place = f"{stray.value[:60]} at {stray.file}:{stray.line}"
-    found = f"1 cell {fault}: {place}"
+    unlike = f"cannot be read like the other {usual}s" if looks_usual else ""
+    found = f"1 cell {unlike or f'is not a {usual}'}: {place}"
     if stray.cells > 1:
-        found = f"{stray.cells:,} cells {fault.replace(f'is not a {usual}', f'are not {usual}s')}"
-        found += f", such as {place}"
+        found = f"{stray.cells:,} cells {unlike or f'are not {usual}s'}, such as {place}"
     as_text = shlex.quote(f"{column.name}=text")
     usual_advice = f"--skip-bad treats such cells as missing; --type {as_text} keeps all as text."
     return f"{found}\n{on_unread_notation(column, kind) or usual_advice}"

@@ -26,13 +26,14 @@ _LARGEST_SUM = 10**18
 
 
 class Idea(NamedTuple):
-    """`options` are the keywords of a question."""
+    """A question to suggest, as the keywords that ask it, and what it is for."""
 
     purpose: str
     options: dict[str, str | int]
 
 
 def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> list[Idea]:
+    """Choose a few questions about the table, by the names and figures of its columns."""
     schema = dataset.schema
     # A note may tell of something that would stop a question. A word stops no count, though.
     clean = [column for column in columns if column.distinct and not column.note]
@@ -47,6 +48,7 @@ def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> lis
 
 
 def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[Idea]:
+    """Yield questions, the best first: count the best key, add something up, and group that."""
     key, *others = keys
     by: dict[str, str | int] = {"by": key.name}
     yield Idea(f"The commonest values of {key.name}", by)
@@ -54,8 +56,9 @@ def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[
     if measure:
         by = by | measure.options
         yield Idea(f"The same, by {measure.purpose}", by)
-    groups = [column.name for column in others if 1 < (column.distinct or 0) <= _FEW_GROUPS]
-    for name, term in [*_periods(clean, key), *zip(groups, groups, strict=True)][:1]:
+    with_few = [(c.name, c.name) for c in others if 1 < (c.distinct or 0) <= _FEW_GROUPS]
+    if groupings := [*_periods(clean, key), *with_few]:
+        name, term = groupings[0]
         yield Idea(f"The top {_IN_A_GROUP} for each {name}", by | {"per": term, "n": _IN_A_GROUP})
     for other in others:
         yield Idea(f"The commonest values of {other.name}", {"by": other.name})
@@ -63,7 +66,7 @@ def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[
 
 
 def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
-    """The best first: names of things that recur, in a column that is mostly filled."""
+    """List the columns to rank by. The best name things that recur, and are mostly filled."""
 
     def merit(column: ColumnLook) -> tuple[bool, ...]:
         distinct, filled = column.distinct or 0, rows - (column.missing or 0)
@@ -83,11 +86,13 @@ def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
 
 
 def _can_be_a_key(dataset: Dataset, column: ColumnLook) -> bool:
+    """Tell whether `--by` can read the column without stopping, whatever its note says."""
     is_in_all = all(column.name in (p.table.all_columns or [column.name]) for p in dataset.parts)
     return bool(column.distinct) and is_in_all and not dataset[column.name].spelled_as
 
 
 def _measure(columns: Sequence[ColumnLook]) -> Idea | None:
+    """Choose what to add up: money before quantities, and else what to average."""
     numbers = [
         column
         for column in columns
@@ -111,6 +116,7 @@ def _measure(columns: Sequence[ColumnLook]) -> Idea | None:
 
 
 def _periods(columns: Sequence[ColumnLook], key: ColumnLook) -> Iterator[tuple[str, str]]:
+    """Yield the periods that divide each column of dates, as a name and a term for --per."""
     for column in columns:
         if column is not key and isinstance(column.min, date) and isinstance(column.max, date):
             days = column.max.toordinal() - column.min.toordinal()
@@ -121,15 +127,16 @@ def _periods(columns: Sequence[ColumnLook], key: ColumnLook) -> Iterator[tuple[s
 
 
 def _is_label(column: ColumnLook) -> bool:
+    """Tell by its name whether a column's numbers are ids or the like, which are not added up."""
     return _is_called(column, _LABELS) or column.name.lower().endswith(("userid", "orderid"))
 
 
 def _is_called(column: ColumnLook, names: str) -> bool:
-    """By any word of its name, be that unit_price or UnitPrice."""
+    """Tell whether a word of its name, be that unit_price or UnitPrice, is one of the `names`."""
     words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z0-9])", column.name)
     return any(re.fullmatch(names, word.lower()) for word in words)
 
 
 def _in_sql(name: str) -> str:
-    """It is only for names that hold a word such as price, which no keyword does."""
+    """Quote a name only if it needs that. It has a word such as price, so it is no keyword."""
     return name if re.fullmatch("[A-Za-z_]+", name) else identifier(name)

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from sqltopn.errors import InputError
 from sqltopn.looking.counting import count_cells
-from sqltopn.looking.spelling import Call, Spelling
+from sqltopn.looking.spelling import Invocation, Spelling
 from sqltopn.model.look import ColumnLook, LookResult, Suggestion, TableLook
 from sqltopn.model.options import Files
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader
-from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source, describe_source
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File
@@ -21,7 +20,7 @@ _MOST_SUGGESTIONS = 3
 def list_tables(
     engine: Engine, source: Source, file: File, picks: Sequence[str], spell: Spelling
 ) -> LookResult:
-    """It suggests a look at the largest."""
+    """List the tables that the `picks` name in a file, and suggest a look at the largest."""
     file = next((own for own in source.files if own.name == file.name), file)  # Not a copy of it.
     tables = {pick: _table(engine, source, file.picking(pick)) for pick in picks}
     readable = [pick for pick, table in tables.items() if table.rows is not None]
@@ -31,36 +30,35 @@ def list_tables(
     def suggestion(pick: str) -> Suggestion:
         files = Files(source.schema.kind, [f"{path}[{pick}]"], source.options)
         name = f"table {pick}" if pick.isdecimal() else pick
-        return Suggestion(f"A look at {name}", spell(Call("look", files, {})))
+        return Suggestion(f"A look at {name}", spell(Invocation("look", files, {})))
 
     only = f"these are the tables of only one of {len(source.files):,} files"
     return LookResult(
         file.name,
         tables=list(tables.values()),
-        notices=[only] * (len(source.files) > 1),
+        notices=[only] if len(source.files) > 1 else [],
         suggestions=list(map(suggestion, largest)),
     )
 
 
 def _table(engine: Engine, source: Source, file: File) -> TableLook:
+    """Count the rows of one table, or note why it cannot be read."""
     options = replace(source.options, rejects=None, skip_bad=source.options.skipping)
     try:
         dataset = describe_source(
             engine, source._replace(files=(file,), options=options, cache=None)
         )
-        rows = Reader(engine, dataset).run((), _count_rows).outcome
+        rows = (
+            Reader(engine, dataset).run((), lambda scan: count_cells(scan, (), None)).outcome.rows
+        )
     except InputError as error:
         return TableLook(file.name, note=str(error))
     return TableLook(file.name, rows, list(dataset.columns))
 
 
-def _count_rows(scan: Scan) -> int:
-    return count_cells(scan, (), None).rows
-
-
 def lists_of_objects(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> list[str]:
-    """In a JSON file that is only one object, the tables are its lists of objects."""
-    (part, *others), names = dataset.parts, []
-    if rows == 1 and not others and part.table.is_sparse and not part.file.pick:
-        names = [c.name for c in columns if dataset[c.name].holds_lists and c.min.startswith("[{")]
-    return names
+    """Name the tables of a JSON file that is only one object, which are its lists of objects."""
+    part, *others = dataset.parts
+    if rows != 1 or others or not part.table.is_sparse or part.file.pick:
+        return []
+    return [c.name for c in columns if dataset[c.name].holds_lists and c.min.startswith("[{")]

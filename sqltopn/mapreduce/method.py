@@ -10,7 +10,7 @@ from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.numbers import Number, ordinal, plural
-from sqltopn.model.options import JobOptions
+from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.reader.sources import Source

@@ -134,7 +134,7 @@ class Verdict:
     recall: float
     differences: list[Difference] = field(default_factory=list)
     counters: Counters = field(default_factory=Counters)
-    seconds: float = 0.0
+    seconds: float = field(default=0.0, compare=False)
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
     keep: int | None = None

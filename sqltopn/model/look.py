@@ -24,6 +24,8 @@ class LookOptions:
 
 
 class Common(NamedTuple):
+    """One of a column's commonest values, and how many rows have it."""
+
     value: Any
     rows: int
 
@@ -39,8 +41,9 @@ class Stray(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnLook:
-    """The figures are None for a column that cannot be read, and its `note` says why.
+    """What one column holds.
 
+    The figures are None for a column that cannot be read, and its `note` says why.
     The range of a mixed column is that of its numbers or dates.
     """
 
@@ -91,7 +94,7 @@ class Suggestion(NamedTuple):
 
 @dataclass(frozen=True)
 class LookResult:
-    """It has the `columns` of one table, or else lists the `tables` of a file that holds several.
+    """A look at the `columns` of one table, or a list of the `tables` of a file with several.
 
     The figures are of the `rows_matched`, which without a filter are all that were read.
     """
@@ -110,5 +113,5 @@ class LookResult:
     suggestions: Sequence[Suggestion] = ()
 
     def dicts(self) -> list[dict[str, Any]]:
-        """What JSON has: an object for each column, or for each table."""
+        """Return what JSON has: an object for each column, or for each table."""
         return [entry.as_dict() for entry in self.tables or self.columns]

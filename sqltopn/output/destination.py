@@ -20,7 +20,7 @@ from sqltopn.runtime.sql import literal, render
 
 
 class Destination(NamedTuple):
-    """With no `path`, standard output, which shows at most `row_limit` rows.
+    """A format, and a file or else standard output, which shows at most `row_limit` rows.
 
     `way_out` tells the user how to get past a file that exists, in the terms of their interface.
     """
@@ -64,7 +64,7 @@ class Envelope(NamedTuple):
 
     @property
     def options(self) -> str:
-        """For DuckDB's COPY, which takes no empty prefix."""
+        """Return the same as options for DuckDB's COPY, which takes no empty prefix."""
         start, between, end, _ = map(literal, self)
         return f", PREFIX {start}, NEW_LINE {between}, SUFFIX {end}" if self.start else ""
 
@@ -82,7 +82,7 @@ class Sink:
         return Screen() if self.destination.path else Screen.of_stdout()
 
     def text(self, chunks: Iterable[str], escaped: bool = False) -> None:
-        """Control characters are spelled out on a terminal, unless the text is `escaped`."""
+        """Write text. On a terminal its control characters are spelled out, unless `escaped`."""
         if self.destination.path:
             with self.file() as draft, draft.open("w", encoding="utf-8", newline="") as stream:
                 stream.writelines(chunks)
@@ -96,7 +96,7 @@ class Sink:
             sys.stdout.buffer.flush()
 
     def lines(self, lines: Relation, envelope: Envelope) -> None:
-        """A column of ready lines. Nothing shows before the first."""
+        """Write a column of ready lines. Nothing shows before the first."""
         if self.destination.path or self.destination.draft:
             with self.file() as draft:
                 path = literal(str(draft))
@@ -112,7 +112,7 @@ class Sink:
 
     @contextmanager
     def printed_file(self) -> Iterator[Path]:
-        """A temporary file, whose text goes to standard output once it is complete."""
+        """Give a temporary file, whose text goes to standard output once it is complete."""
         draft = self.engine.scratch.new_path()
         yield draft
         with draft.open(encoding="utf-8", newline="") as stream:
@@ -120,7 +120,7 @@ class Sink:
 
     @contextmanager
     def file(self) -> Iterator[Path]:
-        """A hidden file beside the path, which takes its name once it is complete and on disk."""
+        """Give a hidden file beside the path, which takes its name once it is safely on disk."""
         if self.destination.draft:
             yield self.destination.draft
             return

@@ -1,8 +1,8 @@
-"""Rows as a data frame of pandas, Polars or Arrow. Each needs only its own library."""
+"""Turn rows into a data frame of pandas, Polars or Arrow. Each needs only its own library."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqltopn.errors import OutputError
 from sqltopn.runtime.engine import Row
@@ -10,14 +10,6 @@ from sqltopn.runtime.relation import storable
 from sqltopn.runtime.sql import is_numeric
 
 _INT64 = range(-(2**63), 2**63)
-
-
-class _Column(NamedTuple):
-    """With no `sort` that is known here, the library tells the type from the values."""
-
-    name: str
-    sort: str
-    values: list[Any]
 
 
 def to_pandas(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]) -> Any:
@@ -71,8 +63,13 @@ def to_arrow(types: Mapping[str, str], rows: Sequence[Row], notes: Sequence[str]
     return arrow.table(arrays, metadata=metadata)
 
 
-def _columns(types: Mapping[str, str], rows: Sequence[Row]) -> Iterator[_Column]:
-    """Numbers become 64-bit integers or floats: a Decimal cannot be multiplied by 1.2."""
+def _columns(types: Mapping[str, str], rows: Sequence[Row]) -> Iterator[tuple[str, str, list[Any]]]:
+    """Yield each column's name, its sort, and its values.
+
+    Numbers become 64-bit integers or floats, since a Decimal cannot be multiplied by 1.2. The sort
+    is "int", "float", "text" or else the SQL type. For one that is not known here, the library
+    tells the type from the values.
+    """
     for at, (name, kind) in enumerate(types.items()):
         sort, values = kind, [row[at] for row in rows]
         if is_numeric(kind):
@@ -82,7 +79,7 @@ def _columns(types: Mapping[str, str], rows: Sequence[Row]) -> Iterator[_Column]
             values = [None if value is None else convert(value) for value in values]
         elif kind in ("VARCHAR", "UUID"):
             sort, values = "text", [None if value is None else str(value) for value in values]
-        yield _Column(name, sort, values)
+        yield name, sort, values
 
 
 def _library(name: str) -> Any:

@@ -18,6 +18,8 @@ _BAR = 24
 
 
 class StatusLine:
+    """Write to standard error, so that messages and the progress line never overlap."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._drawn = False
@@ -32,6 +34,7 @@ class StatusLine:
             self.hide()
 
     def _draw(self, engine: Engine, started: float) -> None:
+        """Draw the progress line. If nobody knows how much is done, a mark runs along it."""
         with self._lock:
             now = time.monotonic()
             if now - self._quiet_since < _QUIET_SECONDS or not os.isatty(2):

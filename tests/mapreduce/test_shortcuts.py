@@ -135,8 +135,7 @@ def test_comparison_is_the_same_on_both_runners_and_says_why(cluster):
 
     def verdicts(**runner):
         job = JobOptions(splits=3, keep=1, **runner)
-        found = sqltopn.compare("in", by="k", n=1, strategies=WITH_BUDGET[1:], job=job).verdicts
-        return [replace(verdict, seconds=0) for verdict in found]
+        return sqltopn.compare("in", by="k", n=1, strategies=WITH_BUDGET[1:], job=job).verdicts
 
     refine, space_saving, count_min = verdicts()
     assert verdicts(scheduler=cluster.address) == [refine, space_saving, count_min]

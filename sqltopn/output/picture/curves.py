@@ -1,4 +1,4 @@
-"""Panels of rank against value on log axes, for more keys than can be labelled."""
+"""Draw panels of rank against value on log axes, for more keys than can be labelled."""
 
 import math
 
@@ -15,6 +15,8 @@ _NAMED = [10**power for power in range(10)]
 
 
 class Curves:
+    """Draw the panels of a chart as curves, all on the same axes."""
+
     has_own_scales = False
 
     def __init__(self, canvas: Canvas, chart: Chart, is_alone: bool) -> None:
@@ -27,10 +29,11 @@ class Curves:
 
     @staticmethod
     def named(panel: Panel) -> list[Bar]:
+        """Return the keys that get a label: the 1st, the 10th, the 100th and so on."""
         return [bar for bar in panel.bars if bar.place in _NAMED and bar.value is not None]
 
     def draw(self, panel: Panel, left: float, top: float) -> float:
-        """Returns where it ends."""
+        """Draw one panel, and return how far down it ends."""
         canvas, bottom = self._canvas, top + self._height
         axes = canvas.plot(left + self._left, left + self.width, top + 4, bottom)
         bars = [bar for bar in panel.bars if bar.value is not None]
@@ -66,7 +69,7 @@ class Curves:
         axes.xaxis.set_minor_locator(NullLocator())
 
     def _value_axis(self, axes: Axes, bars: list[Bar]) -> None:
-        """It is the same in every panel."""
+        """Set up the axis of values, which is the same in every panel."""
         low, high = min(self._values), max(self._values)
         name = self._canvas.fonts.cut(self._chart.value_name, SMALL, self._height)
         axes.set_ylabel(name, size=SMALL, color=FAINT)
@@ -91,7 +94,7 @@ class Curves:
 
 
 def _short(number: float, _: object) -> str:
-    """Such as 2,000 or 50M."""
+    """Spell the number of a tick briefly, such as 2,000 or 50M."""
     for unit, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if unit <= abs(number) < unit * 1000:
             return f"{number / unit:g}{letter}"

@@ -28,6 +28,9 @@ _MARKDOWN_ESCAPES = {
 
 
 class LineWriter(Writer):
+    """Write a heading, and then a line for each row. A subclass says how fields are escaped."""
+
+    # What stands before, between and after the fields of a line.
     start, between, end = "", "\t", ""
     reads_once = True
     # If it names any: a text with none of these characters needs no escaping beside other fields.
@@ -36,17 +39,19 @@ class LineWriter(Writer):
     plain_name = "[A-Za-z0-9]+(_[A-Za-z0-9]+)*"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
-        """SQL that makes any text a field, which may be `alone` in its line."""
+        """Return SQL that makes any text a field, which may be `alone` in its line."""
         return text
 
     def is_dangerous(self, text: str, sink: Sink) -> str | None:
-        """SQL for whether the text needs a ' before it."""
+        """Return SQL for whether the text needs a ' before it."""
         return None
 
     def missing(self, width: int) -> str:
+        """Return the field for a missing value, in a row of so many fields."""
         return ""
 
     def heading(self, names: str, numeric: list[bool]) -> str:
+        """Return the lines above the rows, given the line of the columns' names."""
         return names
 
     def rows(self, rows: Rows, sink: Sink, title: str = "") -> None:
@@ -75,7 +80,7 @@ class LineWriter(Writer):
     def _lines(
         self, source: Relation, cells: list[tuple[str, bool]], rows: Rows, sink: Sink, counter: str
     ) -> Relation:
-        """Each row's line. A cell comes with whether it is plain."""
+        """Return a query for the rows' lines. Each cell is SQL, and whether it is plain."""
         texts = {f"text_{at}": cell for at, (cell, _) in enumerate(cells)}
         unsafe = [text for text, (_, plain) in zip(texts, cells, strict=True) if not plain]
         source = source.select(", ".join(f"{cell} AS {text}" for text, cell in texts.items()))
@@ -90,6 +95,7 @@ class LineWriter(Writer):
         return source.select(case({has_marks: self._line(escaped)}, self._line(list(texts))))
 
     def _defused(self, source: Relation, texts: list[str], sink: Sink, counter: str) -> Relation:
+        """Put ' before each text that a spreadsheet would run, and count those in `counter`."""
         changes = []
         for text in texts:
             if dangerous := self.is_dangerous(text, sink):
@@ -106,12 +112,14 @@ class LineWriter(Writer):
 
 
 class _DelimitedWriter(LineWriter):
+    """What CSV and TSV share: a field is quoted only if it must be."""
+
     keeps_spelling = True
     # Such as sum_qty*price or Order Date.
     plain_name = r"[A-Za-z][\w()*/]*( [A-Za-z]+)*"
 
     def special(self, rows: Rows) -> str:
-        """A pattern for the text that needs quotes. All such text must have one of the `marks`."""
+        """Return a pattern for the text that needs quotes, which must have one of the `marks`."""
         return f"[{self.marks}]"
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
@@ -120,7 +128,7 @@ class _DelimitedWriter(LineWriter):
         return f"CASE WHEN regexp_matches({text}, {literal(special)}) THEN {quoted} ELSE {text} END"
 
     def missing(self, width: int) -> str:
-        """A row of one missing value would otherwise be a blank line, which readers skip."""
+        """Quote a missing value that is alone, since readers would skip a blank line."""
         return '""' if width == 1 else ""
 
 
@@ -142,7 +150,7 @@ class TsvWriter(_DelimitedWriter):
     marks = '"\t\r\n'
 
     def special(self, rows: Rows) -> str:
-        """In a list of words, a quote is an ordinary character."""
+        """Quote only where it is needed. In a list of words, a quote is an ordinary character."""
         return r"[\t\r\n]" if rows.is_list else r'[\t\r\n]|^ *"'
 
 
@@ -154,7 +162,7 @@ class MarkdownWriter(LineWriter):
         sink.text(self._ranking_chunks(ranking, sink))
 
     def _ranking_chunks(self, ranking: Ranking, sink: Sink) -> Iterator[str]:
-        """Its numbers are spelled as in the terminal."""
+        """Yield a ranking's lines, with its numbers spelled as in the terminal."""
         from sqltopn.output.columns import for_people  # Data formats need not load it.
 
         def escaped(text: str) -> str:
@@ -190,6 +198,8 @@ class MarkdownWriter(LineWriter):
 
 
 class HadoopWriter(LineWriter):
+    """The layout of the original jobs' part-r-00000: tab-separated lines, with no rank."""
+
     name = "hadoop"
 
     def heading(self, names: str, numeric: list[bool]) -> str:

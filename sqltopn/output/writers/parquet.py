@@ -31,7 +31,7 @@ class ParquetWriter(Writer):
 
 
 def _narrowed(rows: Relation, sums: list[str]) -> Relation:
-    """pandas takes a decimal for an object, so whole sums are BIGINT where they all fit."""
+    """Make whole sums BIGINT where they all fit, since pandas takes a decimal for an object."""
     stored = Relation(rows.engine, f"FROM {rows.engine.store(rows.select('*').sql)}")
     tests = (f"count({name}) = count(TRY_CAST({name} AS BIGINT))" for name in sums)
     (fit,) = stored.select(", ".join(tests)).rows()
