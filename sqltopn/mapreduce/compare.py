@@ -21,6 +21,7 @@ from sqltopn.mapreduce.strategies import (
     need_records,
     obstacle,
     open_runner,
+    refused,
     require_applicable,
     run_strategy,
     with_budget_of,
@@ -74,10 +75,10 @@ def compare(
         for strategy in strategies:
             try:
                 verdict = _verdict(with_budget_of(strategy, job), judge, strategy)
-            except Refusal as refusal:
+            except Refusal as reason:
                 if strategy in named:
-                    raise
-                left_out[strategy] = refusal.reason
+                    raise refused(strategy, str(reason)) from None
+                left_out[strategy] = str(reason)
                 continue
             if is_check and verdict.counters.splits == 1:  # A job of its own cuts only some files.
                 raise UsageError(f"--check has nothing to check: {strategy} has only one split")

@@ -13,7 +13,7 @@ from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks
 from sqltopn.mapreduce.method import Method, Refusal, WrongKey, held_back, is_count, unless_bounded
 from sqltopn.mapreduce.stages import NUMBER_BYTES, Mapped, Outcome, Traffic, receive, same_key
-from sqltopn.model.options import MOST_KEPT, Strategy
+from sqltopn.model.options import MOST_KEPT
 from sqltopn.ranking.plan import Plan
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.partitions import Partition, pack, unpack
@@ -27,9 +27,7 @@ _USUAL_WIDTH = 2000
 def count_min(job: Job) -> Outcome:
     checks = [] if is_count(job.plan.question) else job.on_each_split(stages.has_negatives, True)
     if any(job.runner.gather("Checking values", checks)):
-        raise Refusal(
-            Strategy.COUNT_MIN, "some values are negative, and its counters can only grow"
-        )
+        raise Refusal("some values are negative, and its counters can only grow")
     sketches, keys = job.on_each_split(sketch, job.keep), job.on_each_split(top_keys, job.keep)
     return job.run_once("Reducing", estimate, sketches, keys, job.keep)
 

@@ -10,7 +10,7 @@ from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.numbers import Number, ordinal, plural
-from sqltopn.model.options import JobOptions, Strategy
+from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.reader.sources import Source
@@ -29,11 +29,7 @@ class WrongKey(NamedTuple):
 
 
 class Refusal(UsageError):
-    """A strategy cannot answer a question. Its rounds raise this too, if the data shows that."""
-
-    def __init__(self, strategy: Strategy, reason: str) -> None:
-        super().__init__(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
-        self.reason = reason
+    """A strategy cannot answer. Its rounds raise this, with the reason, if the data shows that."""
 
 
 class Method(NamedTuple):

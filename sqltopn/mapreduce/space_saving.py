@@ -20,7 +20,6 @@ from sqltopn.mapreduce.method import (
 )
 from sqltopn.mapreduce.stages import Mapped, Outcome, receive
 from sqltopn.model.numbers import ordinal
-from sqltopn.model.options import Strategy
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
@@ -35,7 +34,7 @@ _LARGEST_TRIED = 10_000
 
 def space_saving(job: Job) -> Outcome:
     if _LARGEST_SKETCH < job.keep < job.most_keys:
-        raise Refusal(Strategy.SPACE_SAVING, f"approx_top_k keeps at most {_LARGEST_SKETCH:,} keys")
+        raise Refusal(f"approx_top_k keeps at most {_LARGEST_SKETCH:,} keys")
     picks = job.on_each_split(pick, job.keep)
     return refine.fetch_totals(job, job.runner.submit(all_picked, picks))
 

@@ -49,6 +49,10 @@ def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Quest
     return METHODS[strategy].obstacle(engine, source, question.with_defaults(source.schema))
 
 
+def refused(strategy: Strategy, reason: str) -> UsageError:
+    return UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
+
+
 def require_applicable(
     engine: Engine,
     strategies: Sequence[Strategy],
@@ -63,7 +67,7 @@ def require_applicable(
         raise UsageError("--last is for top; in a job, write --where \"date >= '2026-01-01'\"")
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
-            raise Refusal(strategy, reason)
+            raise refused(strategy, reason)
     with_budget = [strategy for strategy, method in METHODS.items() if method.budgets]
     if options.keep and set(strategies).isdisjoint(with_budget):
         *others, last = with_budget
@@ -109,7 +113,10 @@ def map_reduce(
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records([strategy], source, question))
         job = with_budget_of(strategy, job)
-        result = run_strategy(job, strategy)
+        try:
+            result = run_strategy(job, strategy)
+        except Refusal as reason:
+            raise refused(strategy, str(reason)) from None
     return replace(result, weakness=method.weakness.format(keep=job.keep))
 
 
