@@ -79,11 +79,16 @@ class Workspace:
         source = self._find(files, question)
         with self._answering(source, question):
             ranking = exact.top(self.engine, self._cached(source), question)
-        self._deliver(ranking, ranking.account, source.options, ranking.notices)
+        # With an output, the warnings go along with the result.
+        notices = ranking.notices if self.output else (*ranking.warnings, *ranking.notices)
+        self._deliver(ranking, ranking.account, source.options, notices)
         return ranking
 
     def top_sql(self, files: Files | Source, question: Question) -> str:
-        sql = exact.top_sql(self.engine, self._find(files, question), question)
+        source = self._find(files, question)
+        if self._target.path or source.options.rejects:
+            raise UsageError("--show-sql only prints, so it takes neither -o nor --rejects")
+        sql = exact.top_sql(self.engine, source, question)
         if self.output:
             Sink(self.engine, Destination()).text([sql + "\n"])
         return sql
@@ -163,7 +168,7 @@ class Workspace:
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
         from sqltopn.adhoc.session import Session
 
-        session = Session(self.engine, self.notify, self._cached)
+        session = Session(self.engine, self.notify, self._cached, reading)
         self.attach(session, tables, reading)
         return session
 
@@ -172,6 +177,7 @@ class Workspace:
         for name, files in tables.items():
             session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
         require_fitting_options([session.table(name).dataset for name in tables], reading)
+        _refuse_idle_sheet([session.table(name).source for name in tables], reading)
         self._check_targets([table.source for table in session.tables], (), reading.rejects)
         accounts = (session.table(name).checked.account for name in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)
@@ -182,6 +188,8 @@ class Workspace:
         result = None
         for number, statement in enumerate(statements, 1):
             result, is_last = session.run(statement), number == len(statements)
+            if is_last:
+                self._check_path_tables(session)
             if result and self.output and (is_last or not self.output.path):
                 self._send(result)
             elif result and not is_last:  # It may have effects.
@@ -189,6 +197,21 @@ class Workspace:
         if self._target.path and not result:
             raise UsageError("-o needs the last statement to be a query")
         return result
+
+    def _check_path_tables(self, session: "Session") -> None:
+        """Do for the paths in statements what `attach` does, once all of them are known."""
+        reading, tables = session.reading, session.tables
+        if not tables and reading != ReadOptions():
+            raise UsageError(
+                "reading options are for --table and for a path in FROM, and there is none"
+            )
+        if session.path_tables:
+            require_fitting_options([table.dataset for table in tables], reading)
+            _refuse_idle_sheet([table.source for table in tables], reading)
+            # The file of --rejects is ours by now, and gets their rows too.
+            again = replace(self, output=self._target._replace(force=True))
+            again._check_targets([table.source for table in tables], (), reading.rejects)
+            again._write_rejects(session.account, reading.rejects)
 
     def write(self, result: "AnyResult") -> None:
         from sqltopn.model.look import LookResult
@@ -224,6 +247,7 @@ class Workspace:
         if paths := question.earlier_paths:
             earlier = find_source(self.engine, files.schema, paths, files.options)
             files = files.beside(earlier)
+        _refuse_idle_sheet([files], files.options)
         files = files._replace(lookups=lookups)
         self._check_targets(files.with_lookups, question.conditions, files.options.rejects, *others)
         return files
@@ -267,3 +291,9 @@ class Workspace:
             target = self._target._replace(format=form, path=path)
             notices = send(self.engine, Rows(account.rejects(self.engine)), target)
             self.notify(f"{path}: {notice}" for notice in notices)
+
+
+def _refuse_idle_sheet(sources: Sequence[Source], reading: ReadOptions) -> None:
+    picks = [file.pick for source in sources for file in source.files]
+    if reading.sheet and picks and all(picks):
+        raise UsageError(f"give --sheet or FILE[NAME], not both: [{picks[0]}] picks the sheet")

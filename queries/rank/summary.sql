@@ -1,9 +1,11 @@
--- For each value of `by`: rows read, those that --where kept, the total of their values, the
--- records that make it, and the number of partial results that those are in.
+-- For each value of `by`: the number of partial results that --where keeps, the rows read, those
+-- that it keeps, the total of their values, and the records that make it. lacking: a list with the
+-- number of rows that it left out for a missing value, for each of its columns.
 -- counted: partial results for every row. summed: the same, but for each item under --split.
-SELECT side, rows, coalesce(matched, 0), total, coalesce(records, 0), coalesce(results, 0)
+SELECT side, coalesce(results, 0), rows, coalesce(matched, 0), total, coalesce(records, 0), lacking
 FROM (
-    SELECT CAST($by AS INTEGER) AS side, sum(rows) AS rows, sum(rows) FILTER ($kept) AS matched
+    SELECT CAST($by AS INTEGER) AS side, sum(rows) AS rows, sum(rows) FILTER ($kept) AS matched,
+        $lacking AS lacking
     FROM $counted
     GROUP BY side
 )

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cache
 
+from sqltopn.adhoc.paths import with_paths_as_tables
 from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
 from sqltopn.adhoc.tables import AttachedTable
@@ -13,7 +15,7 @@ from sqltopn.errors import InputError, QueryError, UsageError
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
-from sqltopn.model.schema import Schema
+from sqltopn.model.schema import TABLE, Schema
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
@@ -32,12 +34,18 @@ from sqltopn.stores.base import check_unchanged
 
 
 class Session:
+    """The tables of one run or shell. The paths that its statements name are read by `reading`."""
+
     def __init__(
         self,
         engine: Engine,
         notify: Callable[[Iterable[str]], None],
         with_cache: Callable[[Source], Source],
+        reading: ReadOptions,
     ) -> None:
+        self.reading = reading
+        # For each path that a statement has named, the name of its table.
+        self.path_tables: dict[str, str] = {}
         self.engine, self._notify, self._with_cache = engine, notify, with_cache
         self._tables: dict[str, AttachedTable] = {}
         self._headed: set[str] = set()
@@ -92,6 +100,17 @@ class Session:
         self._publish(table)
         if not table.mixed:  # Else the statement decides whether any values are bad.
             self._announce(table)
+
+    def _attach_path(self, path: str) -> str:
+        """Find a path's files anew, unless the user has a table of that name. Returns the name."""
+        if path not in self.path_tables:
+            if any(table == path for table, *_ in self.engine.rows(render("shell/catalog"))):
+                return path
+            # Unlike paths, names ignore case.
+            *_, self.path_tables[path] = unique_names([*self.path_tables.values(), path])
+        name = self.path_tables[path]
+        self.attach(name, TABLE, [] if name.lower() in self._tables else [path], self.reading)
+        return name
 
     def _announce(self, table: AttachedTable) -> None:
         said, notices = self._said[table.name], table.checked.account.notices
@@ -217,6 +236,7 @@ class Session:
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
         self.statements.append(statement)
+        statement = with_paths_as_tables(self.engine, statement, cache(self._attach_path))
         if is_definition(statement):
             self._definitions.append(statement)
         self.prepare_for(statement)

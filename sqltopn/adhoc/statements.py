@@ -9,7 +9,7 @@ from sqltopn.errors import InputError
 from sqltopn.runtime.database import duckdb
 
 
-def _tokens(text: bytes) -> Iterator[int]:
+def token_offsets(text: bytes) -> Iterator[int]:
     """The byte offset of each token that is not a comment."""
     tokens = duckdb.tokenize(text.decode())
     return (offset for offset, sort in tokens if sort.name != "comment")
@@ -37,7 +37,7 @@ def split_statements(text: str) -> tuple[list[str], str]:
     data = text.encode(errors="replace")
     statements: list[str] = []
     start, end = None, 0
-    for offset in _tokens(data):
+    for offset in token_offsets(data):
         if data[offset : offset + 1] == b";":
             statements += [] if start is None else [data[start:offset].decode()]
             start, end = None, offset + 1
@@ -50,7 +50,7 @@ def split_statements(text: str) -> tuple[list[str], str]:
 
 def _ends_statement(text: str) -> bool:
     data = text.encode()
-    return len(data) - 1 in _tokens(data)
+    return len(data) - 1 in token_offsets(data)
 
 
 def all_statements(text: str) -> list[str]:

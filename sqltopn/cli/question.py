@@ -86,7 +86,7 @@ def question_options(
             "--with",
             metavar="X",
             help="One more column: anything that --measure takes, or a column for its "
-            "commonest value; repeatable.",
+            "commonest value, such as a name; repeatable.",
         ),
     ] = None,
     share: Annotated[
@@ -97,7 +97,7 @@ def question_options(
         Option(
             metavar="PATH|previous",
             help="In top, add the value and rank in these earlier files, or in the previous "
-            "periods of --last or --per.",
+            "periods of --last, --per or --by.",
         ),
     ] = None,
     movers: Annotated[

@@ -2,9 +2,11 @@
 
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
+from sqltopn.errors import UsageError
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
+from sqltopn.output.writers.people import TableWriter
 from sqltopn.runtime.engine import Limits
 
 
@@ -39,6 +41,8 @@ def top(
       git log --format=%an | sqltopn top lines
     """
     files = groups.files_of(inputs, reading)
+    if show_sql and (cache or (output.format != TableWriter.name and not output.path)):
+        raise UsageError("--show-sql prints SQL over the files, so it takes neither -f nor --cache")
     if show_sql:
         run(limits, output, lambda work: work.top_sql(files, question))
     else:

@@ -134,7 +134,7 @@ class Question:
     @property
     def is_against_previous(self) -> bool:
         """With no periods to go back by, `previous` can only be a path."""
-        has_periods = self.last is not None or any(map(ends_in_period, self.per))
+        has_periods = self.last is not None or any(map(ends_in_period, self.keys))
         return has_periods and any(_is_previous(given) for given in self.against)
 
     @property
@@ -146,7 +146,7 @@ class Question:
         if any(map(_is_previous, self.against)) and not os.path.exists(PREVIOUS):
             raise UsageError(
                 "--against previous needs periods to go back by: add --last date:month, "
-                "--last date:30days or --per date:month, with your column of dates"
+                "--per date:month or --by date:month, with your column of dates"
             )
         for word in (path for path in self.against if isinstance(path, str)):
             if re.fullmatch(_LIKE_PREVIOUS, word) and not os.path.exists(word):

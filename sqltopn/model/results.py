@@ -1,11 +1,13 @@
 """Results: rows that are still inside DuckDB, and the facts about them."""
 
+from collections import Counter
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import EXACT, Number, plural
+from sqltopn.model.periods import Period
 from sqltopn.model.question import Question
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.relation import Relation
@@ -39,6 +41,12 @@ class Role(Enum):
     EARLIER_RANK = auto()
 
 
+def fraction_of(change: str, previous: str) -> str:
+    """Return SQL for a GROWTH. A previous value that is only noise around zero gives none."""
+    change, previous = (f"CAST({column} AS DOUBLE)" for column in (change, previous))
+    return f"if({previous} > abs({change}) * 1e-9, {change} / {previous}, NULL)"
+
+
 @dataclass(frozen=True)
 class Coverage:
     """Some rows, those of them that --where kept, and their total if the measure has one.
@@ -50,6 +58,8 @@ class Coverage:
     matched: int = 0
     total: Number | None = None
     records: int = 0
+    # The rows that --where could neither keep nor rule out, by the column that they lack.
+    lacking: Counter[str] = field(default_factory=Counter, hash=False)
 
     def __add__(self, other: "Coverage") -> "Coverage":
         known = self.total is not None or other.total is not None
@@ -59,25 +69,42 @@ class Coverage:
             self.matched + other.matched,
             total,
             self.records + other.records,
+            self.lacking + other.lacking,
         )
 
 
 class Span(NamedTuple):
     """The dates that --last stands for, or those before them.
 
-    If its rows end within its last period, that period is `incomplete`. If the input starts within
-    it, `rows_start` says when.
+    If the rows end within its last period, `incomplete` says what period that is, such as "week".
     """
 
     first: str
     last: str
     incomplete: str | None = None
-    rows_start: str | None = None
+
+
+class IncompletePeriod(NamedTuple):
+    """A period, or a span of them, of which the rows cover only a part, such as 3 of 7 days."""
+
+    period: Period
+    first_key: str
+    last_key: str
+    covered: int
+    whole: int
+    tick: str
+    is_of_earlier_files: bool = False
 
     @property
-    def gaps(self) -> list[str]:
-        late = [f"the input starts only at {self.rows_start}"] * bool(self.rows_start)
-        return [f"the last {self.incomplete} is incomplete"] * bool(self.incomplete) + late
+    def part(self) -> str:
+        return f"{self.covered:,} of {plural(self.whole, self.tick)}"
+
+    def __str__(self) -> str:
+        name = f"the {self.period} {self.first_key}"
+        if self.first_key != self.last_key:
+            name = f"the span {self.first_key} to {self.last_key}"
+        side = " in the earlier files" if self.is_of_earlier_files else ""
+        return f"{name} is incomplete{side}: {self.part}"
 
 
 class Reuse(NamedTuple):
@@ -107,7 +134,7 @@ class RankingFacts:
     cut_ties: int
     account: Account
     roles: tuple[Role, ...]
-    # What the earlier side of --against adds up to, unless each period has its own.
+    # What the earlier side of --against adds up to, if there is just one such side.
     earlier: Coverage | None = None
     caveat: str = ""
     # What one of the rows read is.
@@ -117,19 +144,29 @@ class RankingFacts:
     item: str | None = None
     # Those of --last: its own, then that of --against. With no dates there are none.
     spans: tuple[Span, ...] = ()
+    incomplete: tuple[IncompletePeriod, ...] = ()
+    # Under --against: the column of the key whose periods are compared, if there is one.
+    period_column: str | None = None
+    is_against_previous: bool = False
+    # Each row's change as a fraction of its previous value, if --round has made those inexact.
+    growth: tuple[float | None, ...] | None = None
 
     def with_rows(self, relation: Relation) -> "Ranking":
         return Ranking(**vars(self), relation=relation)
 
     @property
-    def unequal_spans(self) -> list[str]:
-        """What a footer would say, if that makes the comparison with earlier rows unfair."""
-        spans = self.spans if self.question.against else ()
-        return [f"{span.first} to {span.last}: {gap}" for span in spans for gap in span.gaps]
+    def warnings(self) -> list[str]:
+        """Say what makes the changes unfair. Whatever shows a change must show these too."""
+        return [str(period) for period in self.incomplete] if self.question.against else []
 
     @property
     def notices(self) -> tuple[str, ...]:
         notices = self.account.notices
+        for column, rows in sorted((self.whole + (self.earlier or Coverage())).lacking.items()):
+            notices += (
+                f"left out {plural(rows, self.unit)} in which {column} is missing, "
+                "since a condition on a missing value is never met",
+            )
         if self.reuse and self.reuse.failure:
             notices += (self.reuse.failure,)
         if not self.cut_ties:

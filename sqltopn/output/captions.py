@@ -52,9 +52,9 @@ def subtitle(ranking: RankingFacts) -> str:
     conditions = [" ".join(condition.split()) for condition in question.conditions]
     if len(conditions) > 1:
         conditions = [f"({condition})" for condition in conditions]
-    is_by_period = bool(question.against) and not ranking.earlier
+    is_by_period = ranking.is_against_previous and ranking.period_column
     parts = {
-        _recent(question, question.is_against_previous and not is_by_period): question.last,
+        _recent(question, ranking.is_against_previous and not is_by_period): question.last,
         "each period against the one before": is_by_period,
         f"only the {plural(question.groups or 0, 'largest group')}": question.groups,
         f"only rows where {' and '.join(conditions)}": conditions,
@@ -73,8 +73,21 @@ def _recent(question: Question, with_previous: bool) -> str:
         return ""
     _, length, period = Last.parse(question.last)
     span = plural(length, period).removeprefix("1 ")
-    against = f" against the {span} before" * with_previous
-    return f"the last {span}{against}"
+    return f"the last {span} against the {span} before" if with_previous else f"the last {span}"
+
+
+def warnings(ranking: RankingFacts) -> list[str]:
+    """Say what makes a ranking's changes unfair, in sentences to head it with."""
+    return list(map(_sentence, ranking.warnings))
+
+
+def alert(ranking: RankingFacts) -> str:
+    """Return what must stand out under a title: that the ranking is not exact, and its warnings."""
+    return " ".join(filter(None, [ranking.caveat, *warnings(ranking)]))
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def key_label(key: Row) -> str:
@@ -110,7 +123,7 @@ def footer(columns: Columns) -> Iterator[str]:
 def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
     read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
-    if earlier and not question.is_against_previous:
+    if earlier and not ranking.is_against_previous:
         read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}"
     if question.last:
         yield f"{read}."
@@ -121,7 +134,7 @@ def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
 
 
 def _spans(ranking: RankingFacts) -> Iterator[str]:
-    """What --last came to. A span that the rows do not fill would make a comparison unfair."""
+    """Say what --last came to."""
     if not ranking.spans:
         yield "None has a date, so --last keeps none."
         return
@@ -133,7 +146,9 @@ def _spans(ranking: RankingFacts) -> Iterator[str]:
         matched = side.matched if side else 0
         count = f"{matched:,}{rows}" if rows and matched != 1 else plural(matched, ranking.unit)
         dates = span.first if span.first == span.last else f"{span.first} to {span.last}"
-        yield "; ".join([f"{label} {dates} ({count})", *span.gaps]) + "."
+        yield f"{label} {dates} ({count})."
+    if not ranking.warnings:
+        yield from (_sentence(str(period)) for period in ranking.incomplete)
 
 
 def reuse(ranking: RankingFacts) -> Iterator[str]:

@@ -10,21 +10,23 @@ from typing import Any, NamedTuple, Self
 
 from sqltopn.model.numbers import percent, plain_number, rounded
 from sqltopn.model.question import Question
-from sqltopn.model.results import Ranking, RankingFacts, Role
+from sqltopn.model.results import Ranking, RankingFacts, Role, fraction_of
 from sqltopn.output.grid import DASH
 from sqltopn.output.places import Places, places_for
 from sqltopn.runtime.engine import Row
-from sqltopn.runtime.sql import has_fractions, identifier, unique_names
+from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import case, has_fractions, identifier, literal, unique_names
 
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
 _GROWTH = "change %"
-# A previous value that is this much smaller than the change is only noise around zero.
-_NEGLIGIBLE = 1e-9
 
 
-def for_people(ranking: Ranking) -> tuple[Ranking, "Columns"]:
-    """The ranking with its change in percent, and its columns with their places."""
-    ranking = _with_growth(ranking)
+def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Columns"]:
+    """Return the ranking with its change in percent, and its columns with their places.
+
+    Unless a format needs `exact_keys`, the key of an incomplete period says how much it covers.
+    """
+    ranking = _with_growth(ranking if exact_keys else _with_periods_marked(ranking))
     relation, types = ranking.relation, ranking.relation.types()
     columns = Columns.named(ranking, list(types))
 
@@ -36,18 +38,35 @@ def for_people(ranking: Ranking) -> tuple[Ranking, "Columns"]:
     return ranking, columns.fitted(cells)
 
 
+def _with_periods_marked(ranking: Ranking) -> Ranking:
+    if not ranking.period_column:
+        return ranking
+    key = identifier(ranking.period_column)
+    marks = {
+        f"upper({key}) = {literal(period.first_key)}": f"{key} || {literal(f' ({period.part})')}"
+        for period in ranking.incomplete
+        if not period.is_of_earlier_files
+    }
+    marked = ranking.relation.select(f"* REPLACE ({case(marks, key)} AS {key})")
+    return replace(ranking, relation=marked)
+
+
 def _with_growth(ranking: Ranking) -> Ranking:
-    roles = ranking.roles
+    roles, rows = ranking.roles, ranking.relation
     if Role.CHANGE not in roles or roles[(at := roles.index(Role.CHANGE)) - 1] is Role.TEXT:
         return ranking
-    *selected, name = map(identifier, unique_names([*ranking.relation.types(), _GROWTH]))
-    previous, change = (f"CAST({column} AS DOUBLE)" for column in selected[at - 1 : at + 1])
-    growth = f"if({previous} > abs({change}) * {_NEGLIGIBLE}, {change} / {previous}, NULL)"
-    selected.insert(at + 1, f"{growth} AS {name}")
+    *selected, name = unique_names([*rows.types(), _GROWTH])
+    selected = list(map(identifier, selected))
+    growth = fraction_of(change=selected[at], previous=selected[at - 1])
+    if ranking.growth is not None:  # The rows may be only the first of those that it is for.
+        exact = Relation.of_rows(rows.engine, {name: "DOUBLE"}, list(zip(ranking.growth)))
+        joined = f"FROM ({rows.sql}) POSITIONAL JOIN ({exact.sql}) WHERE {selected[0]} IS NOT NULL"
+        rows, growth = Relation(rows.engine, joined), identifier(name)
+    selected.insert(at + 1, f"{growth} AS {identifier(name)}")
     return replace(
         ranking,
         roles=(*roles[: at + 1], Role.GROWTH, *roles[at + 1 :]),
-        relation=ranking.relation.select(", ".join(selected)),
+        relation=rows.select(", ".join(selected)),
     )
 
 
@@ -72,7 +91,7 @@ def _show_amount(number: int | Decimal | float, places: int | None) -> str:
     if places is None:
         return f"{number:,}" if isinstance(number, float) else plain_number(number, ",")
     shown = rounded(number, places)
-    return f"{shown:,f}" if shown else f"{'≈' * bool(number)}{abs(shown):f}"
+    return f"{shown:,f}" if shown else f"{'≈' if number else ''}{abs(shown):f}"
 
 
 def _show_growth(fraction: float) -> str:
@@ -89,7 +108,7 @@ def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequen
     if types == {str}:
         return cells
     if types == {int} and role in (Role.RANK, Role.NUMBER):
-        return list(map(format, cells, repeat("," * (role is Role.NUMBER))))
+        return list(map(format, cells, repeat("," if role is Role.NUMBER else "")))
     shown = {cell: show_cell(cell, role, places) for cell in set(cells)}
     return list(map(shown.get, cells))
 
@@ -180,11 +199,12 @@ class Columns(NamedTuple):
         if previous_at := self.previous_at:
             rank_at = self.roles.index(Role.EARLIER_RANK)
             ranks = zip(rows, shown[rank_at], strict=True)
-            shown[rank_at] = [rank or "new" * self._is_new(row[previous_at]) for row, rank in ranks]
+            shown[rank_at] = [rank or self._if_unranked(row[previous_at]) for row, rank in ranks]
             for at in range(previous_at, rank_at + 1):
                 shown[at] = [text or DASH for text in shown[at]]
         return shown
 
-    def _is_new(self, previous: Any) -> bool:
-        """Of a key with no earlier rank. It may have had too few rows, or be in a first period."""
-        return bool(self.facts.earlier) if previous is None else not previous
+    def _if_unranked(self, previous: Any) -> str:
+        """Say if a key with no earlier rank is new, and not too rare or in a first period."""
+        is_new = self.facts.earlier if previous is None else not previous
+        return "new" if is_new else ""

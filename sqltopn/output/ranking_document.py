@@ -40,10 +40,11 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
     )
     title = captions.title(question)
     if not for_page:
-        return Document(title, [], [[table]], [*captions.footer(columns), ranking.caveat])
+        warnings = [Paragraph(warning, "caveat") for warning in captions.warnings(ranking)]
+        return Document(title, warnings, [[table]], [*captions.footer(columns), ranking.caveat])
     header = [
         Paragraph(title, "title"),
         Paragraph(captions.subtitle(ranking), "quiet"),
-        Paragraph(ranking.caveat, "caveat"),
+        Paragraph(captions.alert(ranking), "caveat"),
     ]
     return Document(title, header, [[table]], captions.account(columns))

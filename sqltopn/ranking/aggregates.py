@@ -211,6 +211,8 @@ class PlannedCall(NamedTuple):
     partial: Mapping[str, str] | None = None
     # If so, it is also of the rows that --where leaves out.
     is_of_all_rows: bool = False
+    # For a commonest value whose cells may be numbers: its term, as SQL names it.
+    may_be_number: str = ""
 
     def own(self, name: str) -> str:
         """The name of a state or of the measured column, such that no other value has it."""
@@ -253,7 +255,8 @@ class PlannedCall(NamedTuple):
     def of_items(self, may_repeat: bool) -> str:
         """Its one state if it `has_own_partials`, which is its finished value."""
         assert self.aggregate.of_items
-        made = self._filled(self.aggregate.of_items(self.precision), once="DISTINCT " * may_repeat)
+        once = "DISTINCT " if may_repeat else ""
+        made = self._filled(self.aggregate.of_items(self.precision), once=once)
         return f"{made} AS {self.own('value')}"
 
     @property

@@ -10,15 +10,24 @@ fail or give NaN, which is greater than every number.
 
 import re
 import shlex
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.model import formulas
+from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
-from sqltopn.ranking.expressions import Node, as_sql, call_of, compared, outside_lambdas, snippet
+from sqltopn.ranking.expressions import (
+    Node,
+    as_sql,
+    call_of,
+    compared,
+    in_expression,
+    outside_lambdas,
+    snippet,
+)
 from sqltopn.ranking.literals import (
     CLOCK_TIME,
     category_of_text,
@@ -28,6 +37,7 @@ from sqltopn.ranking.literals import (
     require_plain,
     unquoted_date,
 )
+from sqltopn.ranking.periods import require_time_of_day
 from sqltopn.ranking.terms import Term
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
@@ -43,8 +53,13 @@ _TAKES_TEXT = re.compile(
     r"!?~~.?|\|\||regexp_\w+|(starts|ends)_with|prefix|suffix|contains|(try_)?strptime|length|len"
     r"|left|right|substr(ing)?|lower|upper|[lr]?trim|[lr]pad|replace|split_part|string_split|like_escape"
 )
+_MATCHES_A_PATTERN = re.compile(
+    r"!?~~.?|regexp_(full_)?match(es)?|(starts|ends)_with|prefix|suffix|contains|like_escape"
+)
 _TAKES_NUMBERS = re.compile(r"[-+*/%]|//|\*\*|abs|round|floor|ceil|sign|sqrt|ln|log\d*")
-_TAKES_A_DATE = re.compile(r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|strftime")
+_TAKES_A_DATE = re.compile(
+    r"year|quarter|month(name)?|week(day)?|day(name|of\w+)?|hour|minute|strftime"
+)
 _READS_ONLY_TYPES = re.compile(r"\w*typeof|(get|vector)_type|can_cast_implicitly|cast_to_type")
 _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
 _TAKES_A_MOMENT = re.compile(r"timezone\w*|epoch\w*|age")
@@ -69,6 +84,10 @@ class Bound(NamedTuple):
     type: str
     fields: dict[str, Field]
 
+    @property
+    def columns(self) -> list[str]:
+        return [wanted.column for wanted in self.fields.values()]
+
 
 class Binder:
     """`own` has the field that each bare name stands for. `caseless` columns ignore case."""
@@ -80,30 +99,43 @@ class Binder:
         self._fields = {name.lower(): (name, wanted) for name, wanted in own.items()}
 
     def bind(self, term: Term, exact: bool) -> Bound:
-        """If `exact`, its +, - and * neither overflow 64 bits nor use floating values."""
-        tree = deepcopy(term.tree or {})
+        """Bind an expression. If `exact`, its +, - and * neither overflow nor use floats."""
+        with self._explaining(term):
+            return self._as_bound(term, self._rewritten(term, exact))
+
+    def bind_tests(self, condition: Term) -> list[Bound]:
+        """Bind each of the parts that AND joins."""
+        with self._explaining(condition):
+            tests = expressions.conjuncts(self._rewritten(condition, exact=False))
+            return [self._as_bound(condition, test) for test in tests]
+
+    @contextmanager
+    def _explaining(self, term: Term) -> Iterator[None]:
         try:
-            for node in outside_lambdas(tree):
-                self._join_dotted_name(node)
-                self._part_mixed_list(node)
-                self._part_zoned_range(node)
-            for node in outside_lambdas(tree):
-                self._rewrite(term.option, node, exact)
-                self._find_moments(node)
-            for node in outside_lambdas(tree) if self._caseless else ():
-                self._ignore_case(node)
-            for node in list(expressions.nodes(tree, into_subqueries=False)):
-                if guarded := _missing_if_undefined(self._engine, node):
-                    self._replace(node, guarded)
-            if term.is_condition and tree["type"] == "CONJUNCTION_AND":
-                tests = [expressions.as_sql(self._engine, test) for test in tree["children"]]
-                self._replace(tree, expressions.all_in_turn(tests))
-            sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
-            kind = expressions.type_alone(
-                self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL"
-            )
+            yield
         except (duckdb.BinderException, duckdb.CatalogException) as error:
             raise _refusal(term, error, self._dataset, self._types(term.tree or {})) from None
+
+    def _rewritten(self, term: Term, exact: bool) -> Node:
+        tree = deepcopy(term.tree or {})
+        for node in outside_lambdas(tree):
+            self._join_dotted_name(node)
+            self._part_mixed_list(node)
+            self._part_zoned_range(node)
+        for node in outside_lambdas(tree):
+            self._rewrite(term.option, node, exact)
+            self._find_moments(node)
+        if self._caseless:
+            for node in outside_lambdas(tree):
+                self._ignore_case(node)
+        for node in list(expressions.nodes(tree, into_subqueries=False)):
+            if guarded := _missing_if_undefined(self._engine, node):
+                self._replace(node, guarded)
+        return tree
+
+    def _as_bound(self, term: Term, tree: Node) -> Bound:
+        sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
+        kind = expressions.type_alone(self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL")
         return Bound(sql + "\n", kind, self._fields_in(tree))
 
     def _fields_in(self, tree: Node) -> dict[str, Field]:
@@ -175,6 +207,8 @@ class Binder:
         if _TAKES_TEXT.fullmatch(name):
             column = self._column(arguments[0]) if arguments else None
             if column and not self._dataset[column].stored_type.endswith("]"):
+                if _MATCHES_A_PATTERN.fullmatch(name):
+                    self._require_dates_as_shown(option, column, quoted_text(arguments[-1]) or "")
                 self._read_as(arguments[0], Form.TEXT)
                 if name in ("len", "length") and self._dataset[column].holds_lists:
                     self._replace(node, _items_in(expressions.as_sql(self._engine, arguments[0])))
@@ -183,6 +217,9 @@ class Binder:
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):
             if self._category(arguments[0]) is not Category.DATE:
                 self._reinterpret(arguments[0], Form.CLOCK)
+            if name in (Period.HOUR, Period.MINUTE):
+                hours = Term(option, name, self._column(arguments[0]), period=Period(name))
+                require_time_of_day(self._dataset, hours, self._type(arguments[0]))
         elif _READS_ONLY_TYPES.fullmatch(name):
             for wanted in self._fields_in(node).values():
                 self._dataset[wanted.column].require_census(wanted.form)
@@ -201,8 +238,52 @@ class Binder:
             ):
                 require_plain(option, text, Category.DATE, is_equality=False)
         elif len(operands := compared(node)) > 1:
-            self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
+            target = self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
             self._align_places(operands)
+            if target is Category.DATE:
+                self._compare_by_day(node)
+
+    def _require_dates_as_shown(self, option: str, name: str, pattern: str) -> None:
+        """Refuse a pattern on dates that the files write otherwise than `look` shows them.
+
+        It could be meant for either spelling, and on the other it would silently match nothing.
+        """
+        column = self._dataset[name]
+        # Most patterns are for plain text, and those are spared a census.
+        if column.holds_dates or re.search(r"(19|20)\d\d", pattern):
+            column.require_census()
+        tallies = (column.profile or {}).items()
+        cells = [tally.example for category, tally in tallies if category.startswith("date")]
+        is_iso = all(re.fullmatch(dates.ISO, cell) for cell in cells)
+        if column.date_format:
+            is_iso = column.date_format.startswith(("%Y-%m-%d", "%F"))
+        if column.holds_dates and not is_iso:
+            raise UsageError(
+                f"{option}: the files do not write {name} as it is shown, so a pattern could be "
+                "meant for either spelling.\n"
+                f"For dates such as 2026-01-31, write {in_expression(name)}::text in its place. "
+                f"For the cells as written, add --type {shlex.quote(f'{name}=text')}."
+            )
+
+    def _compare_by_day(self, comparison: Node) -> None:
+        """Let a bare date stand for its whole day, where SQL would take it for midnight."""
+        operands = compared(comparison)
+        types = list(map(self._type, operands))
+        if "DATE" not in types or len(set(types)) == 1:
+            return
+        if len(operands) > 2:  # Only some may be bare dates, so each is compared on its own.
+            value, *bounds = (expressions.as_sql(self._engine, node) for node in operands)
+            tests = " OR ".join(f"{value} = {bound}" for bound in bounds)
+            if comparison["class"] == "BETWEEN":
+                tests = f"{value} >= {bounds[0]} AND {value} <= {bounds[1]}"
+            is_negated = comparison["type"] == "COMPARE_NOT_IN"
+            self._replace(comparison, f"NOT ({tests})" if is_negated else tests)
+            for pair in filter(compared, outside_lambdas(comparison)):
+                self._compare_by_day(pair)
+            return
+        for node, kind in zip(operands, types, strict=True):
+            if kind.startswith("TIMESTAMP") and self._fields_in(node):
+                self._cast(node, "DATE")
 
     def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
         """A column of text in a calculation is one of numbers, whose other cells are bad values."""
@@ -236,12 +317,13 @@ class Binder:
                 if (text := quoted_text(operand)) is not None:
                     folded = text.replace("ς", "σ")
                     is_pattern = name.startswith("regexp_") and operand is operands[1]
-                    self._replace(operand, literal("(?i)" * is_pattern + folded))
+                    self._replace(operand, literal(f"(?i){folded}" if is_pattern else folded))
         elif self._column(node) in self._caseless and self._category(node) is Category.TEXT:
             column = expressions.as_sql(self._engine, node)
             self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
 
-    def _compare(self, option: str, operands: list[Node], is_equality: bool) -> None:
+    def _compare(self, option: str, operands: list[Node], is_equality: bool) -> Category | None:
+        """Give the operands one type. Returns its category, unless they are compared as written."""
         quoted = [(node, text) for node in operands if (text := quoted_text(node)) is not None]
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
@@ -251,19 +333,19 @@ class Binder:
         if is_equality and has_word and all(map(self._is_written, others)):
             for node in others:
                 self._read_as(node, Form.TEXT)  # Whatever its type may be.
-            return
+            return None
         categories = [self._category(node) for node in others]
         are_times = all(CLOCK_TIME.fullmatch(text) for _, text in quoted)
         if quoted and are_times and not is_equality and set(categories) == {Category.TEXT}:
             for node in operands:  # As text, 9:30 would come after 10:00.
                 self._cast(node, "INTERVAL")
-            return
+            return None
         if not quoted and self._are_numerals(others, is_equality):
             self._convert(others, Category.NUMBER, is_equality=False)
-            return
+            return Category.NUMBER
         target = self._common_category(others, categories, spelled, is_equality)
         if not target:
-            return
+            return None
         for node, category in zip(others, categories, strict=True):
             is_bare = category is Category.NUMBER and not expressions.names_in(node)
             if target is Category.DATE and is_bare:
@@ -278,6 +360,7 @@ class Binder:
             if category is not target
         ]
         self._convert(unlike, target, is_equality)
+        return target
 
     def _are_numerals(self, operands: list[Node], is_equality: bool) -> bool:
         """Whether all are columns that only the likes of a leading zero have made text."""
@@ -421,7 +504,7 @@ def _refusal(
         nearest = dataset.nearest(unknown[1])
         hint = expressions.quoting_hint(term.text, columns)
         if nearest and "double quotes:" not in hint:
-            hint = f"\nDid you mean {nearest if nearest.isidentifier() else identifier(nearest)}?"
+            hint = f"\nDid you mean {in_expression(nearest)}?"
         known = f"the columns are {', '.join(columns)[:1000]}"
         return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
     known = ", ".join(f"{name} is {kind}" for name, kind in types.items())

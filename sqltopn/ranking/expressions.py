@@ -91,10 +91,17 @@ def compared_names(tree: Node) -> set[str]:
     return {name for operands in pairs for node in operands for name in references(node)}
 
 
+def conjuncts(tree: Node) -> list[Node]:
+    """Split a condition into the parts that AND joins."""
+    if tree["type"] != "CONJUNCTION_AND":
+        return [tree]
+    return [part for child in tree["children"] for part in conjuncts(child)]
+
+
 def all_in_turn(conditions: Sequence[str]) -> str:
     """Unlike AND, it tests each only on the rows that have met the ones before."""
     *earlier, last = conditions or ["true"]
-    return case({f"({condition}) IS NOT TRUE": "false" for condition in earlier}, last)
+    return case({f"({condition}) IS NOT TRUE": "false" for condition in earlier}, f"({last})")
 
 
 def is_repeatable(tree: Node) -> bool:
@@ -112,6 +119,11 @@ def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = 
     cells = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
     source = f"FROM (SELECT {cells})" if cells else ""
     return str(engine.row(f"DESCRIBE SELECT (\n{sql}\n) {source} WHERE (\n{where}\n)")[1])
+
+
+def in_expression(column: str) -> str:
+    """Spell a column's name as users would in an expression."""
+    return column if column.isidentifier() else identifier(column)
 
 
 def quoting_hint(text: str, columns: Sequence[str]) -> str:

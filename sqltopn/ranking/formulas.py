@@ -44,17 +44,16 @@ class PlannedFormula(NamedTuple):
 
     @classmethod
     def of_formula(
-        cls, written: str, formula: Formula, values: Mapping[Call, PlannedCall]
+        cls, written: str, formula: Formula, calls: Mapping[Call, "PlannedFormula"]
     ) -> "PlannedFormula":
-        """`written` is the option as the user gave it."""
+        """Put a formula together from those of its calls. `written` is the option as given."""
         if isinstance(formula, Call):
-            return cls.of_call(values[formula])
-        calls = {call: cls.of_call(value) for call, value in values.items()}
+            return calls[formula]
         _refuse_stray_dates(written, formula, calls)
         found = _computed(formula, lambda call: calls[call].exact(calls[call].sql)).settled
         of_no_rows = _computed(formula, lambda call: calls[call].exact(calls[call].of_no_rows))
         return cls(
-            tuple(values.values()),
+            tuple(value for call in calls.values() for value in call.values),
             found.decimal,
             _exact_type(found.places),
             found.places,
@@ -69,9 +68,7 @@ class PlannedFormula(NamedTuple):
         return Exact(Exact.of_decimal(sql, self.places).units, self.places, self.is_rounded)
 
     def change(self, now: str, before: str) -> "PlannedFormula":
-        """That of dates is in days."""
-        if self.bounds:  # A sum of nothing but missing values changes nothing.
-            return self._replace(sql=f"coalesce({now}, 0) - coalesce({before}, 0)")
+        """Return the formula for the difference of two of its values; that of dates is in days."""
         if not (is_temporal(self.kind) or self.is_rounded):
             return self._replace(sql=f"{now} - {before}")
         found = self.exact(now).combined("-", self.exact(before)).settled

@@ -9,9 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.model.formulas import Call
-from sqltopn.model.periods import Period
 from sqltopn.model.question import Measure, Question
-from sqltopn.ranking import periods
 from sqltopn.ranking.aggregates import (
     AGGREGATES,
     WEIGHTED_COUNT,
@@ -21,12 +19,14 @@ from sqltopn.ranking.aggregates import (
 )
 from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
-from sqltopn.ranking.recent import PERIOD, Recent
+from sqltopn.ranking.periods import PERIOD, Timeline
+from sqltopn.ranking.terms import Term
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.values.fields import GROUP, Field
 from sqltopn.values.text import in_lower_case
 
 FILTER, SPLIT_NUMBER = "filter", "split_number"
+_NUMERAL = r"[-+]?[0-9]*\.?[0-9]+"
 _ROWS = "CAST(sum(rows) AS BIGINT)"
 
 
@@ -35,8 +35,11 @@ def own_name(name: str) -> str:
     return identifier(f" {name}")
 
 
-_SPLIT_FIELD, _KEPT = own_name(SPLIT_NUMBER), own_name("kept")
-
+_SPLIT_FIELD, _VERDICT = own_name(SPLIT_NUMBER), own_name("verdict")
+# What --where says of a row. A verdict from 1 on is the place in `filter_columns` of a column
+# whose missing value kept a condition from being met.
+KEPT, RULED_OUT = "0", "-1"
+_IS_KEPT = f"{_VERDICT} = {KEPT}"
 
 _COUNT = PlannedCall(AGGREGATES[Measure.COUNT])
 
@@ -55,7 +58,7 @@ def can_be_bounded(question: Question) -> bool:
 
 @dataclass(frozen=True)
 class Plan:
-    """A question that is bound to its fields. Its keys, values and condition are SQL over them.
+    """A question that is bound to its fields. Its keys, values and verdict are SQL over them.
 
     The first of its `formulas` is ranked by, and the others are those of --with.
     """
@@ -65,7 +68,8 @@ class Plan:
     key_texts: Sequence[str] = ()
     values: Sequence[PlannedCall] = (_COUNT,)
     formulas: Sequence[PlannedFormula] = (PlannedFormula.of_call(_COUNT),)
-    condition: str = "true"
+    verdict: str = KEPT
+    filter_columns: Sequence[str] = ()
     is_repeatable: bool = True
 
     # The fields that each term reads: each key, the FILTER, the PERIOD, and each value by its name.
@@ -75,12 +79,14 @@ class Plan:
     # The column that says how many rows a row stands for, if it may be several.
     weight: str = ""
     items: ListItems | Words | None = None
-    # For --last, until the plan is `narrowed`.
-    recent: Recent | None = None
+    # For --last and for periods that are compared, until the plan is `narrowed`.
+    timeline: Timeline | None = None
+    # The terms of the keys that are periods.
+    period_keys: Mapping[str, Term] = field(default_factory=dict)
     # Whether records and partial results say if they are `earlier`.
     has_sides: bool = False
-    # For --against previous: the --per key that is a period, if there is one.
-    period_key: tuple[str, Period] | None = None
+    # Whether they also say if their period `has_previous`, as they do under --against previous.
+    looks_back: bool = False
 
     @property
     def for_each_split(self) -> "Plan":
@@ -110,14 +116,18 @@ class Plan:
     def groups(self) -> list[str]:
         """What a partial result is kept for."""
         items = (value.item for value in self.values if value.has_own_partials)
-        return [*self.keys, *dict.fromkeys(items), *[PERIOD] * bool(self.recent)]
+        return [*self.keys, *dict.fromkeys(items), *([PERIOD] if self.timeline else [])]
 
     @property
     def texts(self) -> dict[str, str]:
         """What records are grouped by at first: the keys, each measured item, and the period."""
         items = {value.item: value.sql for value in self.values if value.item}
-        period = {PERIOD: self.recent.period} if self.recent else {}
+        period = {PERIOD: self.timeline.period_start} if self.timeline else {}
         return dict(zip(self.keys, self.key_texts, strict=False)) | items | period
+
+    @property
+    def condition(self) -> str:
+        return f"({self.verdict}) = {KEPT}"
 
     @property
     def kept(self) -> str:
@@ -125,16 +135,19 @@ class Plan:
 
     @property
     def _is_filtered(self) -> bool:
-        return bool(self.question.conditions or self.question.last)
+        return bool(self.question.conditions or self.question.last or self.question.against)
 
     @property
     def narrowed(self) -> "Plan":
         """For the stages after `in_span`."""
-        if not self.recent:
+        if not self.timeline:
             return self
         values = [value for value in self.values if not value.is_of_all_rows]
-        has_sides = self.has_sides or self.recent.with_previous
-        return replace(self, recent=None, values=values, has_sides=has_sides)
+        looks_back = self.timeline.is_against_previous
+        has_sides = self.has_sides or looks_back
+        return replace(
+            self, timeline=None, values=values, has_sides=has_sides, looks_back=looks_back
+        )
 
     @property
     def after_filter(self) -> "Plan":
@@ -144,6 +157,14 @@ class Plan:
     @property
     def order(self) -> str:
         return ", ".join([self._value_order, *(f"{key} ASC NULLS LAST" for key in self.keys)])
+
+    def group_order(self, table: str = "") -> str:
+        """Return SQL that sorts the groups of --per: numbers by their size, and then texts."""
+        return ", ".join(
+            f"if(regexp_full_match({key}, '{_NUMERAL}'), CAST({key} AS DOUBLE), NULL) NULLS LAST, "
+            f"{key} NULLS LAST"
+            for key in (table + name for name in self.per)
+        )
 
     @property
     def shown(self) -> str:
@@ -163,9 +184,8 @@ class Plan:
             for name, sql in (value.partial or {value.name: value.sql}).items():
                 columns.append(f"{sql if value.is_of_all_rows else self._if_kept(sql)} AS {name}")
         if self._is_filtered:
-            kept = f"coalesce(CAST({self.condition} AS BOOLEAN), false)"
-            rows = f"(SELECT *, {kept} AS {_KEPT} FROM {rows})"
-            columns.append(f"{_KEPT} AS kept")
+            rows = f"(SELECT *, CAST({self.verdict} AS SMALLINT) AS {_VERDICT} FROM {rows})"
+            columns.append(f"{_IS_KEPT} AS kept, {_VERDICT} AS verdict")
         if self.has_sides:
             columns.append(f"{own_name('earlier')} = 1 AS earlier")
         if _SPLIT_FIELD in self.fields:
@@ -180,7 +200,7 @@ class Plan:
     def _if_kept(self, sql: str) -> str:
         """An expression may fail on the very rows that --where is there to leave out."""
         is_computed = self.question.conditions and sql not in self.fields
-        return f"CASE WHEN {_KEPT} THEN {sql} END" if is_computed else sql
+        return f"CASE WHEN {_IS_KEPT} THEN {sql} END" if is_computed else sql
 
     def _named(self, name: str, text: str) -> str:
         caseless = (
@@ -194,11 +214,16 @@ class Plan:
     def grouping(self, when: str | None = None) -> list[str]:
         """Records that are not kept, or not `when`, lose their keys, and so make one group."""
         test = self._counts(when)
-        return [*self._flags, *(f"if({test}, {t}, NULL) AS {t}" if test else t for t in self.texts)]
+        return [*self.flags, *(f"if({test}, {t}, NULL) AS {t}" if test else t for t in self.texts)]
 
     def _counts(self, when: str | None = None) -> str:
-        tests = ["kept" * bool(self.question.conditions), when]
-        return " AND ".join(filter(None, [*tests, f"{PERIOD} IS NOT NULL" * bool(self.recent)]))
+        """Return a condition for the records that need their keys; it is empty if all do."""
+        tests = {
+            "kept": self.question.conditions,
+            when or "": when,
+            f"{PERIOD} IS NOT NULL": self.timeline and self.question.last,
+        }
+        return " AND ".join(test for test, applies in tests.items() if applies)
 
     @property
     def first_states(self) -> list[str]:
@@ -216,8 +241,8 @@ class Plan:
 
     @property
     def extra_states(self) -> str:
-        """More columns for a query that merges partial results: those of --with."""
-        return "".join(f", {state}" for v in self._extras for state in v.states(merging=True))
+        """More columns for a query that merges partial results: all states but the first."""
+        return "".join(f", {state}" for v in self.values[1:] for state in v.states(merging=True))
 
     def combine(self, records: str) -> str:
         """One partial result for each key."""
@@ -238,18 +263,18 @@ class Plan:
             if not value.has_own_partials
             for state in value.states(merging=not (has_items and value.item))
         ]
-        return _grouped(source, [*self._flags, *self.groups], _ROWS, states)
+        return _grouped(source, [*self.flags, *self.groups], _ROWS, states)
 
     def in_span(self, partials: str) -> str:
-        """Under --last: partial results for each period become those of the `narrowed` plan."""
-        assert self.recent
-        return self.narrowed.merge(f"(\n{self.recent.select(partials)}\n)")
+        """Turn partial results for each period into those of the `narrowed` plan."""
+        assert self.timeline
+        return self.narrowed.merge(f"(\n{self.timeline.sides(partials, self._folded)}\n)")
 
     def only_kept(self, source: str) -> str:
         """The records or partial results that --where keeps, as `after_filter` expects them."""
         if not self.question.conditions:
             return f"FROM {source}"
-        return f"SELECT * EXCLUDE (kept) FROM {source} WHERE kept"
+        return f"SELECT * EXCLUDE (kept, verdict) FROM {source} WHERE kept"
 
     def split(self, source: str) -> str:
         """Records or partial results, each repeated for every item or word of its key."""
@@ -258,7 +283,8 @@ class Plan:
 
     def totals(self, partials: str) -> str:
         """Each key's final value. The formulas of --with are finished only for the result."""
-        kept, sides = f"(FROM {partials} WHERE {self.kept})", ["earlier"] * self.has_sides
+        kept = f"(FROM {partials} WHERE {self.kept})"
+        sides = [flag for flag in self.flags if flag in ("earlier", "has_previous")]
         totals = self._finished(kept, [*self.keys, *sides], self._extras)
         if self.question.against:
             totals = self._beside_earlier(totals)
@@ -295,12 +321,6 @@ class Plan:
 
     def _beside_earlier(self, totals: str) -> str:
         question, ranked = self.question, self.formulas[0]
-        sides, has_previous = "FROM totals_of_all", "true"
-        if self.period_key:
-            key, period = self.period_key
-            following = self._folded(periods.next_key(period, key))
-            sides = render("rank/periods_before", key=key, following=following)
-            has_previous = f"{key} > (SELECT min({key}) FROM totals_of_all)"
         # A key that is gone still has the name that it had.
         extras = (
             f"coalesce(now.{state}, {f'before.{state}' if value.aggregate.is_a_name else 'NULL'})"
@@ -311,8 +331,7 @@ class Plan:
         return render(
             "rank/against",
             totals=totals,
-            sides=sides,
-            has_previous=has_previous,
+            has_previous="coalesce(now.has_previous, true)" if self.looks_back else "true",
             keys=", ".join(f"coalesce(now.{key}, before.{key}) AS {key}" for key in self.keys),
             extras="".join(f", {extra}" for extra in extras),
             of_no_rows=ranked.of_no_rows,
@@ -346,9 +365,11 @@ class Plan:
 
     def placed(self, leaders: str) -> str:
         if self.question.groups:
-            per = ", ".join(f"{key} ASC NULLS LAST" for key in self.per)
             largest = render(
-                "rank/largest_groups", leaders=leaders, per=per, n=self.question.groups
+                "rank/largest_groups",
+                leaders=leaders,
+                group_order=self.group_order(),
+                n=self.question.groups,
             )
             leaders = f"(\n{largest}\n)"
         return render("rank/place", leaders=leaders, **self._windows)
@@ -357,10 +378,13 @@ class Plan:
         return f"sum(value) FILTER ({condition})" if self.bounds else "NULL"
 
     @property
-    def _flags(self) -> list[str]:
+    def flags(self) -> list[str]:
+        """List the columns that tell records and partial results apart, besides their groups."""
         flags = {
             "kept": self._is_filtered,
+            "verdict": self._is_filtered,
             "earlier": self.has_sides,
+            "has_previous": self.looks_back,
             SPLIT_NUMBER: _SPLIT_FIELD in self.fields,
         }
         return [flag for flag, applies in flags.items() if applies]

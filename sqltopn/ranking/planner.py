@@ -11,8 +11,8 @@ from sqltopn.ranking import expressions, periods
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, PlannedCall, Precision
 from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
-from sqltopn.ranking.plan import FILTER, Plan, own_name
-from sqltopn.ranking.recent import PERIOD, Recent
+from sqltopn.ranking.periods import PERIOD, Timeline, require_time_of_day
+from sqltopn.ranking.plan import FILTER, KEPT, RULED_OUT, Plan, own_name
 from sqltopn.ranking.request import Request, form_for
 from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset
@@ -25,7 +25,7 @@ from sqltopn.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.values.text import clean_text
 
 if TYPE_CHECKING:
-    from sqltopn.ranking.binder import Bound
+    from sqltopn.ranking.binder import Binder, Bound
 
 # A floating value is summed with this many places, so that the order of the rows cannot matter.
 _FLOATING_PLACES = 12
@@ -55,19 +55,16 @@ class _Planner:
     def plan(self) -> Plan:
         request, question, keys = self._request, self._request.question, {}
         for position, term in enumerate(request.keys, 1):
-            keys[name := f"key_{position}"] = self._text(term)
+            keys[name := f"key_{position}"] = self._key(term)
             self._end_term(name, term)
-        conditions = [self._condition(term) for term in request.conditions]
-        if conditions:
+        tests = [test for term in request.conditions for test in self._tests(term)]
+        if tests:
             self._end_term(FILTER, *request.conditions)
-        formulas = [
-            self._formula(resolved, resolved is request.formulas[0])
-            for resolved in request.formulas
-        ]
-        per = zip(keys, request.keys[: len(question.per)], strict=False)
-        dated = [(key, t.period) for key, t in per if t.period and request.is_against_previous]
+        verdict, filter_columns = _verdict(tests)
+        formulas = [self._formula(each, each is request.formulas[0]) for each in request.formulas]
         has_earlier_files = bool(question.against) and not request.is_against_previous
-        recent = self._recent(request.is_against_previous and not dated, has_earlier_files)
+        named_keys = dict(zip(keys, request.keys, strict=True))
+        timeline = self._timeline(named_keys, tests, has_earlier_files)
         if has_earlier_files:
             self._fields[own_name("earlier")] = GROUP
         return Plan(
@@ -76,14 +73,15 @@ class _Planner:
             list(keys.values()),
             self._values,
             formulas,
-            expressions.all_in_turn(conditions),
+            verdict,
+            filter_columns,
             request.is_repeatable,
             self._reads,
             self._written,
-            items=self._items(dict(zip(keys, request.keys, strict=True))),
-            recent=recent,
+            items=self._items(named_keys),
+            timeline=timeline,
+            period_keys={name: term for name, term in named_keys.items() if term.period},
             has_sides=has_earlier_files,
-            period_key=dated[0] if dated else None,
         )
 
     def _end_term(self, name: str, *terms: Term | None) -> None:
@@ -100,20 +98,24 @@ class _Planner:
         return name
 
     def _bound(self, term: Term, exact: bool = False) -> "Bound":
-        found = self._bind(term, exact)
+        found = self._binder(term).bind(term, exact)
         self._in_term |= found.fields
         return found
 
-    def _bind(self, term: Term, exact: bool = False) -> "Bound":
+    def _tests(self, condition: Term) -> list["Bound"]:
+        """Bind the parts of a condition that AND joins."""
+        tests = self._binder(condition).bind_tests(condition)
+        for test in tests:
+            self._in_term |= test.fields
+        return tests
+
+    def _binder(self, term: Term) -> "Binder":
         from sqltopn.ranking.binder import Binder  # Most questions need not load it.
 
         request = self._request
         folds = request.question.ignore_case and term.is_condition
         caseless = {key.column for key in request.keys if folds and key.column and not key.period}
-        return Binder(self._engine, self._dataset, request.mentioned, caseless).bind(term, exact)
-
-    def _condition(self, term: Term) -> str:
-        return f"(\n{self._bound(term).sql}\n)"
+        return Binder(self._engine, self._dataset, request.mentioned, caseless)
 
     # Keys
 
@@ -128,12 +130,30 @@ class _Planner:
         sql, kind, _ = self._bound(term)
         return clean_text(f"({sql})") if kind == "VARCHAR" else as_text(f"({sql})", kind)
 
+    def _key(self, term: Term) -> str:
+        """Return SQL for a key's text. The words of a list are those of its items."""
+        text = self._text(term)
+        if not term.is_words:
+            return text
+        # A blank line keeps an n-gram from running over two items.
+        lists = [
+            f"array_to_string({items.format(text)}, repeat(chr(10), 2))"
+            for items in self._list_readings(term)
+        ]
+        if not lists:
+            return text
+        return case({f"starts_with({text}, '[')": f"coalesce({', '.join(lists)}, {text})"}, text)
+
     def _moment(self, term: Term) -> str:
         if term.column:
-            return self._read(Field(term.column, Form.CLOCK))
-        if not term.tree or not stored.is_temporal((found := self._bound(term)).type):
+            wanted = Field(term.column, Form.CLOCK)
+            sql, kind = self._read(wanted), self._dataset.type_of(wanted).sql
+        elif term.tree and stored.is_temporal((found := self._bound(term)).type):
+            sql, kind = f"({found.sql})", found.type
+        else:
             raise UsageError(f"{term.option}: {term.text} is no date, so it has no {term.period}")
-        return f"({found.sql})"
+        require_time_of_day(self._dataset, term, kind)
+        return sql
 
     def _items(self, keys: dict[str, Term]) -> ListItems | Words | None:
         options, separator = self._dataset.options, self._request.question.split
@@ -143,26 +163,47 @@ class _Planner:
         return None if separator is None else ListItems(name, separator, self._list_readings(term))
 
     def _list_readings(self, key: Term) -> list[str]:
-        """In a JSON file, the first list of a column may come at any time."""
-        types = {self._bind(key).type} if key.tree else self._dataset[key.column or ""].stored_types
+        """Return SQL for each way in which the key may spell a list; in JSON, any cell may."""
+        types = self._dataset[key.column or ""].stored_types
+        if key.tree:
+            types = frozenset([self._binder(key).bind(key, exact=False).type])
         lists = {kind for kind in types if stored.category_of(kind) is stored.Category.LIST}
         reads_json = any(part.table.is_sparse for part in self._dataset.parts) and types != lists
-        return [_JSON_ITEMS] * (reads_json or "JSON" in types) + [_STORED_ITEMS] * bool(lists)
+        readings = {_JSON_ITEMS: reads_json or "JSON" in types, _STORED_ITEMS: bool(lists)}
+        return [reading for reading, applies in readings.items() if applies]
 
-    def _recent(self, with_previous: bool, with_files: bool) -> Recent | None:
-        term, span = self._request.dated, self._request.question.last
-        if not term or not span:
+    # Periods
+
+    def _timeline(
+        self, keys: dict[str, Term], tests: list["Bound"], is_against_files: bool
+    ) -> Timeline | None:
+        request, term = self._request, self._request.dated
+        if not term or not term.period:
             return None
-        moment, states = self._moment(term), []
+        moment, fields = self._moment(term), self._in_term
         self._end_term(PERIOD)
-        for end in Measure.MIN, Measure.MAX:
-            value = PlannedCall(
-                AGGREGATES[end], len(self._values), self._moment(term), is_of_all_rows=True
-            )
-            self._values.append(value)
-            self._end_term(value.name, term)
-            states.append(value.name)
-        return Recent(Last.parse(span), moment, states[0], states[1], with_previous, with_files)
+        columns = {wanted.column for wanted in fields.values()}
+        on_dates = [test for test in tests if test.columns and columns.issuperset(test.columns)]
+        date = case({expressions.all_in_turn([test.sql for test in on_dates]): moment})
+
+        def of_all_rows(measure: Measure, sql: str) -> PlannedCall:
+            self._in_term = fields | {n: f for test in on_dates for n, f in test.fields.items()}
+            return self._add(PlannedCall(AGGREGATES[measure], sql=sql, is_of_all_rows=True), term)
+
+        last = Last.parse(request.question.last) if request.question.last else None
+        key = next((name for name, key in keys.items() if key is term), None)
+        return Timeline(
+            moment,
+            term.period,
+            last.length if last and not key else 1,
+            of_all_rows(Measure.MIN, date),
+            of_all_rows(Measure.MAX, date),
+            of_all_rows(Measure.MAX, f"{moment} > date_trunc('{term.period}', {moment})"),
+            last,
+            key,
+            request.is_against_previous,
+            is_against_files,
+        )
 
     # Measures
 
@@ -170,21 +211,37 @@ class _Planner:
         formula, text, _ = resolved.written
         is_compared = is_ranked and bool(self._request.question.against)
         exact = is_compared or not isinstance(formula, Call)
-        values = {call: self._add(each, exact, is_ranked) for call, each in resolved.calls.items()}
-        return PlannedFormula.of_formula(f"{resolved.option} {text}", formula, values)
+        calls = {call: self._call(each, exact, is_ranked) for call, each in resolved.calls.items()}
+        return PlannedFormula.of_formula(f"{resolved.option} {text}", formula, calls)
 
-    def _add(self, measured: ResolvedCall, exact: bool, is_ranked: bool) -> PlannedCall:
-        """If it is to be `exact`, it will be computed with."""
-        aggregate, term, condition = measured
+    def _call(self, call: ResolvedCall, exact: bool, is_ranked: bool) -> PlannedFormula:
+        """Plan one call, as a formula of its own. An `exact` one can be computed with."""
+        aggregate, term, condition = call
         value = self._value(aggregate, term, exact) if term else PlannedCall(aggregate)
-        value = value._replace(position=len(self._values))
+        measured = value.sql
         if condition:
-            value = _filtered(value, self._condition(condition))
+            test = expressions.all_in_turn([test.sql for test in self._tests(condition)])
+            value = _filtered(value, test)
         if aggregate.of_items or aggregate.of_text:
-            value = self._with_items(value, is_ranked)
+            value = self._with_items(value._replace(position=len(self._values)), is_ranked)
+        fields = self._in_term
+        planned = PlannedFormula.of_call(self._add(value, term, condition))
+        if not (condition and measured and aggregate.bounds):
+            return planned
+        # The other rows add 0 to a filtered sum, which would hide that its own have no values.
+        self._in_term, is_known = fields, case({test: f"({measured}) IS NOT NULL"})
+        known = self._add(PlannedCall(AGGREGATES[Measure.MAX], sql=is_known), term, condition)
+        return planned._replace(
+            values=(*planned.values, known),
+            sql=f"if({known.finished} IS FALSE, NULL, {planned.sql})",
+        )
+
+    def _add(self, value: PlannedCall, *terms: Term | None) -> PlannedCall:
+        """Give a call its place among the others. It reads the fields that were asked for last."""
+        value = value._replace(position=len(self._values))
         self._values.append(value)
         if value.sql:
-            self._end_term(value.name, term, condition)
+            self._end_term(value.name, *terms)
         return value
 
     def _with_items(self, value: PlannedCall, is_ranked: bool) -> PlannedCall:
@@ -199,7 +256,11 @@ class _Planner:
 
     def _value(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
         if aggregate.of_text:
-            return PlannedCall(aggregate, sql=self._text(term), kind="VARCHAR")
+            may_be_number = aggregate.is_a_name and self._may_be_number(term)
+            number = term.as_sql if may_be_number else ""
+            return PlannedCall(
+                aggregate, sql=self._text(term), kind="VARCHAR", may_be_number=number
+            )
         if term.period or not (term.column or term.tree):
             raise UsageError(f"{term.option} needs numbers, but {term.name} is text")
         if not term.column:
@@ -215,6 +276,15 @@ class _Planner:
         precision = Precision(numbers.scale, MOST_DIGITS - max(numbers.digits, BIGINT_DIGITS))
         return PlannedCall(aggregate, sql=self._read(wanted), kind=kind.sql, precision=precision)
 
+    def _may_be_number(self, term: Term) -> bool:
+        """Say so without a look at a column's cells, which would take a scan of its own."""
+        if term.period or not term.column:
+            return bool(term.tree and not term.period and is_numeric(self._bound(term).type))
+        column = self._dataset[term.column]
+        if column.declared:
+            return column.declared is Form.NUMBER
+        return not column.stored_type or is_numeric(column.stored_type)
+
     def _computed(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
         sql, kind, _ = self._bound(term, exact=True)
         sql = f"(\n{sql}\n)"
@@ -226,11 +296,25 @@ class _Planner:
             kind = "DECIMAL(38,0)" if "HUGE" in kind or kind == "UBIGINT" else "BIGINT"
             sql = f"CAST({sql} AS {kind})"
         elif not is_numeric(kind) and (aggregate.adds or not stored.is_temporal(kind)):
-            dates = " To rank dates, use --min or --max." * stored.is_temporal(kind)
+            dates = " To rank dates, use --min or --max." if stored.is_temporal(kind) else ""
             raise UsageError(f"{term.option} needs numbers, but {term.text} is {kind}.{dates}")
         scale = re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", kind)
         precision = Precision(int(scale[1]) if scale else 0, MOST_DIGITS - BIGINT_DIGITS - 1)
         return PlannedCall(aggregate, sql=sql, kind=kind, precision=precision)
+
+
+def _verdict(tests: list["Bound"]) -> tuple[str, list[str]]:
+    """Return SQL for what --where says of a row, and the columns that a verdict can blame."""
+    columns = list(dict.fromkeys(column for test in tests for column in test.columns))
+    failures = {}
+    for test in tests:
+        blamed = {
+            f"{name} IS NULL AND ({test.sql}) IS NULL": str(columns.index(wanted.column) + 1)
+            for name, wanted in test.fields.items()
+            if wanted != FILE
+        }
+        failures[f"({test.sql}) IS NOT TRUE"] = case(blamed, RULED_OUT)
+    return case(failures, KEPT), columns
 
 
 def _filtered(value: PlannedCall, condition: str) -> PlannedCall:

@@ -45,7 +45,7 @@ def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> 
         "rank/buckets_in_one",
         keys=plan.key_list,
         mask=count - 1,
-        flags="kept," * bool(plan.question.conditions),
+        flags="".join(f"{flag}, " for flag in plan.flags),
         kept=plan.kept,
         total=f"sum({bounds.weight})",
         ceiling=bounds.ceiling,

@@ -5,7 +5,7 @@ together are refused. No types are known yet, so a request has no SQL.
 """
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     # What is ranked by, and then each --with.
     formulas: list[ResolvedFormula]
     conditions: list[Term]
-    # The dates of --last.
+    # The dates of the timeline (periods.py): a key whose periods are compared, or those of --last.
     dated: Term | None
     is_against_previous: bool
     # The columns that expressions mention, by name.
@@ -59,7 +59,7 @@ class Request(NamedTuple):
     @property
     def names(self) -> set[str]:
         """In lower case: all that it takes for columns."""
-        plain = {(term.column or term.text).lower() for term in self.terms if not term.tree}
+        plain = {term.source.lower() for term in self.terms if not term.tree}
         return plain.union(*(expressions.references(term.tree or {}) for term in self.terms))
 
     @property
@@ -92,6 +92,16 @@ class Request(NamedTuple):
         )
         return [*keys, *measured, *self.mentioned.values(), *numerals]
 
+    def sums_of_only(self, columns: Collection[str]) -> list[str]:
+        """List the terms that are added up and have no other columns than these."""
+        allowed, found = set(map(str.lower, columns)), []
+        for aggregate, term, _ in self.calls:
+            if term and aggregate.bounds:
+                names = expressions.references(term.tree) if term.tree else {term.source.lower()}
+                if names and names <= allowed:
+                    found.append(term.source)
+        return found
+
     @property
     def columns(self) -> set[str]:
         return {wanted.column for wanted in self.likely_fields}
@@ -115,18 +125,20 @@ def _described_for(engine: Engine, source: Source, question: Question) -> tuple[
     dataset = describe_source(engine, source, in_full=False)
     if partial := [part.table for part in dataset.parts if not part.table.is_complete]:
         with suppress(SqltopnError):
-            request = _resolve(engine, dataset, question)
+            request = resolve(engine, dataset, question)
             if all(request.names <= set(map(str.lower, table.all_columns)) for table in partial):
                 return dataset, request
         dataset = described_again(engine, dataset)
-    return dataset, _resolve(engine, dataset, question)
+    return dataset, resolve(engine, dataset, question)
 
 
-def _resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
+def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     question = asked.with_defaults(dataset.schema)
     per = [terms.read_key(engine, dataset, "--per", text) for text in question.per]
     by = [terms.read_key(engine, dataset, "--by", text) for text in question.by]
     _require_fitting_options(dataset, per + by)
+    if question.ignore_case and dataset.options.keep_case:
+        raise UsageError("give --ignore-case or --keep-case, not both")
     if not by:
         raise UsageError(
             f"a table needs --by COLUMN; the columns are {', '.join(dataset.columns)[:1000]}\n"
@@ -143,12 +155,7 @@ def _resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     shown = [terms.read_measure(engine, dataset, option, ranked)]
     shown += [terms.read_extra(engine, dataset, text) for text in question.with_]
     conditions = (terms.read_condition(engine, dataset, "--where", c) for c in question.conditions)
-    dated = None
-    if question.last is not None:
-        column, _, period = Last.parse(question.last)
-        dated = terms.read_term(engine, dataset, "--last", column)._replace(period=period)
-        if question.is_against_previous:
-            _require_whole_periods(dated, per)
+    dated = _dates_of_timeline(engine, dataset, question, per + by)
 
     named = replace(
         question,
@@ -174,26 +181,56 @@ def _require_fitting_options(dataset: Dataset, keys: list[Term]) -> None:
 
 def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -> None:
     keys = per + by
-    if len({(term.column or term.text, term.period, term.is_words) for term in keys}) < len(keys):
+    if len({(term.source, term.period, term.is_words) for term in keys}) < len(keys):
         names = ", ".join(term.name for term in keys)
         raise UsageError(f"each column can be a key only once, but these are {names}")
     if sum(term.is_words for term in keys) + (question.split is not None) > 1:
         raise UsageError("only one key can be cut into parts, by COL:words or by --split")
-    if question.is_against_previous and sum(bool(term.period) for term in per) > 1:
-        raise UsageError("--against previous goes back by one period, but --per has several")
-    if question.is_against_previous and not (question.last or any(term.period for term in per)):
-        raise UsageError("--against previous needs --last date:month or --per date:month")
+    is_against_files = question.against and not question.is_against_previous
+    if is_against_files and any(not (term.column or term.tree) for term in keys):
+        raise UsageError("--against: no file is on both sides, so with that key all would be new")
+    if question.split is not None and by[0].period:
+        raise UsageError(f"--split is for lists, but a {by[0].period} is none")
 
 
-def _require_whole_periods(dated: Term, per: list[Term]) -> None:
-    """A period that --last has cut would make the next one look like a great rise."""
-    for key in per:
-        is_same = (key.column or key.text) == (dated.column or dated.text)
-        if is_same and key.period and dated.period and not key.period.is_part_of(dated.period):
+def _dates_of_timeline(
+    engine: Engine, dataset: Dataset, question: Question, keys: list[Term]
+) -> Term | None:
+    periods = [key for key in keys if key.period]
+    of_last = None
+    if question.last is not None:
+        column, _, period = Last.parse(question.last)
+        of_last = terms.read_term(engine, dataset, "--last", column)
+        if of_last.period:
+            raise UsageError(f"--last takes one period, as in {of_last.text}:{period}")
+        of_last = of_last._replace(period=period)
+    if not question.is_against_previous:
+        return of_last or (periods[-1] if periods and question.against else None)
+    if len(periods) > 1:
+        names = " and ".join(key.name for key in periods)
+        raise UsageError(f"--against previous goes back by one period, but the keys have {names}")
+    if not (dated := periods[0] if periods else of_last):
+        raise UsageError("--against previous needs a period, as in --last date:month")
+    for key in keys:
+        if key.source == dated.source and not key.period:
             raise UsageError(
-                f"--last could cut a {key.period} in two, and --against previous compares whole "
-                f"ones.\nCount in those, as in --last {shlex.quote(f'{dated.text}:3{key.period}s')}"
+                f"{key.option} {key.text}: no date is in two periods, so every key would be new.\n"
+                f"To compare each day with the one before, write {shlex.quote(key.text + ':day')}."
             )
+    if periods and of_last:
+        _require_whole_periods(dated, of_last)
+    return dated
+
+
+def _require_whole_periods(key: Term, of_last: Term) -> None:
+    """Refuse a --last that could cut one of the key's periods, whose change would then be wrong."""
+    assert key.period and of_last.period
+    if key.source != of_last.source or not key.period.is_part_of(of_last.period):
+        raise UsageError(
+            f"--last could cut a {key.period} of {key.text} in two, and --against previous "
+            "compares whole ones.\n"
+            f"Count in those, as in --last {shlex.quote(f'{key.text}:3{key.period}s')}"
+        )
 
 
 def _mentioned(dataset: Dataset, request: Request) -> dict[str, Field]:

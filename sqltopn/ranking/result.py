@@ -1,9 +1,17 @@
 """The last step of a plan: the ranked rows, with the columns that the user sees."""
 
-from sqltopn.model.results import Role
+import shlex
+
+from sqltopn.errors import UsageError
+from sqltopn.model.results import Role, fraction_of
 from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.plan import Plan
+from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import identifier, is_numeric, render
+from sqltopn.values import amounts
+from sqltopn.values.base import MISSING
+from sqltopn.values.stored import Category, in_one_spelling
+from sqltopn.values.text import quoted_pattern
 
 
 def result(plan: Plan, placed: str, total: str) -> str:
@@ -21,9 +29,48 @@ def result(plan: Plan, placed: str, total: str) -> str:
         values += [_shown(ranked, "previous", places), change, "previous_rank"]
     named = zip(values, question.columns, strict=True)
     columns = ", ".join(f"{value} AS {identifier(name)}" for value, name in named)
-    groups = ["group_position"] if question.groups else plan.per
-    order = ", ".join(f"placed.{column} ASC NULLS LAST" for column in [*groups, "position"])
+    return _in_order(plan, placed, columns)
+
+
+def growth(plan: Plan, placed: str) -> str:
+    """Return SQL for each ranked row's change as a fraction, before anything is rounded."""
+    return _in_order(plan, placed, fraction_of("change", "previous"))
+
+
+def _in_order(plan: Plan, placed: str, columns: str) -> str:
+    # Our columns are qualified, since one of the result may have the same name.
+    groups = "placed.group_position" if plan.question.groups else plan.group_order("placed.")
+    order = ", ".join(filter(None, [groups, "placed.position"]))
     return render("rank/result", placed=placed, columns=columns, shown=plan.shown, order=order)
+
+
+def refuse_varying_numbers(engine: Engine, plan: Plan, placed: Stored) -> None:
+    """Refuse the commonest of a key's different numbers, which would be taken for their total."""
+    for extra in plan.formulas[1:]:
+        if not (term := extra.values[0].may_be_number):
+            continue
+        number = "|".join(amounts.unsigned(mark) for mark in amounts.OTHER_MARK)
+        varying = render(
+            "rank/varying_number",
+            placed=placed,
+            keys=plan.key_list,
+            cells=extra.values[0].own("value"),
+            shown=plan.shown,
+            number=quoted_pattern(
+                f"{amounts.amount(f'(?:{number})')}|{amounts.percentage(f'(?:{number})')}"
+            ),
+            missing=quoted_pattern(MISSING),
+            in_one_spelling=in_one_spelling("cell", Category.NUMBER),
+        )
+        for key in engine.rows(varying):
+            name = " / ".join(cell or "a missing key" for cell in key)[:100]
+            total = shlex.quote(f"sum({term})")
+            commonest = f"{term}::text" if term.isidentifier() else f"({term})::text"
+            raise UsageError(
+                f"--with {term} is a number, and {name} has several. Say which to show.\n"
+                f"Write --with {total}, or likewise avg, min or max; "
+                f"for the commonest, --with {shlex.quote(commonest)}."
+            )
 
 
 def roles(plan: Plan) -> tuple[Role, ...]:
@@ -33,8 +80,8 @@ def roles(plan: Plan) -> tuple[Role, ...]:
         return Role.NUMBER if is_numeric(formula.kind) else Role.TEXT
 
     formulas = list(map(role, plan.formulas))
-    shares = [Role.SHARE] * 2 * plan.question.share
-    earlier = [formulas[0], Role.CHANGE, Role.EARLIER_RANK] * bool(plan.question.against)
+    shares = [Role.SHARE, Role.SHARE] if plan.question.share else []
+    earlier = [formulas[0], Role.CHANGE, Role.EARLIER_RANK] if plan.question.against else []
     return Role.RANK, *[Role.TEXT] * len(plan.keys), *formulas, *shares, *earlier
 
 

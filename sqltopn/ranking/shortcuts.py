@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sqltopn.model.schema import Unit
 from sqltopn.ranking.items import Words
+from sqltopn.ranking.periods import PERIOD
 from sqltopn.ranking.plan import FILTER, Plan, can_be_bounded, own_name
-from sqltopn.ranking.recent import PERIOD
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
@@ -58,15 +58,17 @@ def choose_shortcuts(sample: Scan, plan: Plan) -> Shortcuts:
 
 def with_sampled_dates(sample: Scan, plan: Plan) -> Plan:
     """Under --last, the latest date of a sample rules out most periods."""
-    recent = plan.recent
-    if not recent or recent.with_files or sample.dataset.size < TUNING.large_input:
+    timeline, is_small = plan.timeline, sample.dataset.size < TUNING.large_input
+    if not timeline or not timeline.last or timeline.is_against_files or is_small:
         return plan
     try:
-        with sample.rows(plan.fields_of([PERIOD])) as rows:
-            (latest,) = sample.engine.row(f"SELECT max({recent.moment})::TIMESTAMP FROM ({rows})")
+        with sample.rows(plan.fields_of([timeline.latest.name])) as rows:
+            (latest,) = sample.engine.row(
+                f"SELECT max({timeline.latest.sql})::TIMESTAMP FROM ({rows})"
+            )
     except _ODD_SAMPLE:
         return plan
-    return replace(plan, recent=recent._replace(assumed=latest))
+    return replace(plan, timeline=timeline._replace(assumed=latest))
 
 
 def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
@@ -128,7 +130,7 @@ def _leaves_few_groups(engine: Engine, plan: Plan, sample: Stored, late: Collect
 def _dividing(plan: Plan) -> dict[str, str]:
     """The terms that tell groups apart, also if they are early."""
     texts = {name: sql for name, sql in plan.texts.items() if name in plan.reads}
-    return texts | ({FILTER: plan.condition} if FILTER in plan.reads else {})
+    return texts | ({FILTER: plan.verdict} if FILTER in plan.reads else {})
 
 
 def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
@@ -143,7 +145,7 @@ def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
         return own_name(f"early {name}")
 
     keys = [carried(name, sql) for name, sql in zip(plan.keys, plan.key_texts, strict=True)]
-    condition, values = carried(FILTER, plan.condition), []
+    verdict, values = carried(FILTER, plan.verdict), []
     for value in plan.values:
         if value.item or value.name in late or not value.sql:
             values.append(value._replace(sql=carried(value.name, value.sql)))
@@ -151,16 +153,14 @@ def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
         states = {own_name(f"early {name}"): (name, sql) for name, sql in value.of_rows().items()}
         early |= {alias: sql for alias, (_, sql) in states.items()}
         values.append(value._replace(partial={name: alias for alias, (name, _) in states.items()}))
-    recent = plan.recent
-    if recent:  # A period's start is in that period, so it can stand for the moment.
-        recent = recent._replace(
-            moment=recent.moment if PERIOD in late else carried(PERIOD, recent.period)
-        )
+    timeline = plan.timeline
+    if timeline and PERIOD not in late:  # A period's start can stand for any moment in it.
+        timeline = timeline._replace(moment=carried(PERIOD, timeline.period_start))
     early_terms = [name for name in plan.reads if name not in late]
     in_rows = plan.fields_of(early_terms)
     # A row's split and its side of --against belong to no term, and are the same for a whole file.
     others = {name: f for name, f in plan.fields.items() if name not in plan.fields_of(plan.reads)}
     grouping = Grouping(in_rows, early, plan.fields_of(late) | others)
     return grouping, replace(
-        plan, key_texts=keys, values=values, condition=condition, weight=WEIGHT, recent=recent
+        plan, key_texts=keys, values=values, verdict=verdict, weight=WEIGHT, timeline=timeline
     )

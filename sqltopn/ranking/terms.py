@@ -11,6 +11,7 @@ from sqltopn.model.formulas import Call, Measure, WrittenFormula
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import COMMONEST, Aggregate, aggregate_called
+from sqltopn.ranking.expressions import in_expression
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 
@@ -30,6 +31,16 @@ class Term(NamedTuple):
     alias: str | None = None
     is_words: bool = False
     is_condition: bool = False
+
+    @property
+    def source(self) -> str:
+        """Return its column or its expression, without any period."""
+        return self.column or self.text
+
+    @property
+    def as_sql(self) -> str:
+        """Spell it as users would within an expression."""
+        return in_expression(self.column) if self.column else self.text
 
     @property
     def name(self) -> str:

@@ -1,23 +1,26 @@
 """The exact ranking."""
 
-from collections import defaultdict
+import shlex
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from sqltopn.errors import InputError, UsageError
 from sqltopn.lookups.standalone import standalone_rows
 from sqltopn.model.account import Account
-from sqltopn.model.question import Question
-from sqltopn.model.results import Coverage, Ranking, Span
+from sqltopn.model.question import Measure, Question
+from sqltopn.model.results import Coverage, IncompletePeriod, Ranking, Role, Span
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import pruning, result
 from sqltopn.ranking.items import Words
+from sqltopn.ranking.periods import Timeline
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.planner import plan_for
-from sqltopn.ranking.recent import Recent
-from sqltopn.ranking.request import Request, open_request
+from sqltopn.ranking.request import Request, open_request, resolve
 from sqltopn.ranking.shortcuts import choose_shortcuts, grouped, with_sampled_dates
 from sqltopn.reader.cutting import Flow
+from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source
@@ -36,6 +39,8 @@ class Leaders(NamedTuple):
     whole: Coverage
     earlier: Coverage | None = None
     spans: tuple[Span, ...] = ()
+    incomplete: tuple[IncompletePeriod, ...] = ()
+    period_key: str | None = None
 
 
 class Summary(NamedTuple):
@@ -47,9 +52,34 @@ class Summary(NamedTuple):
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
     dataset, request = open_request(engine, source, question)
-    reader = Reader(engine, source.cover(dataset, request.columns))
+    reader = Reader(engine, noting_repeats(engine, source.cover(dataset, request.columns), request))
     leaders, account = find_leaders(reader, request)
     return replace(rank(engine, source, leaders, account), reuse=source.reuse(reader.dataset))
+
+
+def noting_repeats(engine: Engine, dataset: Dataset, request: Request) -> Dataset:
+    """Add a notice for each lookup whose rows count several times in a sum of only its columns.
+
+    An order's freight is then added once for each of its lines. It takes a scan to find out.
+    """
+    asked, notices = request.question, []
+    for join in dataset.joins:
+        if not (summed := request.sums_of_only(join.names)):
+            continue
+        (key,) = (name for name, theirs in join.names.items() if theirs == join.theirs.column)
+        against = () if request.is_against_previous else asked.against
+        question = Question(
+            1, key, Measure.COUNT, where=asked.where, last=asked.last, against=against
+        )
+        counting = resolve(engine, dataset, question)
+        leaders = find_leaders(Reader(engine, dataset), counting).outcome.keys
+        repeated = f"SELECT key_1, value FROM {leaders} WHERE key_1 IS NOT NULL AND value > 1"
+        for value, times in engine.rows(f"{repeated} ORDER BY value DESC, key_1 LIMIT 1"):
+            notices.append(
+                f"the sum of {summed[0]} counts a row of {join.title} once for each match, "
+                f"as {times:,} times for {join.theirs.column} {value[:60]}"
+            )
+    return replace(dataset, own_account=dataset.own_account + Account(other_notices=tuple(notices)))
 
 
 def find_leaders(reader: Reader, request: Request) -> Reading[Leaders]:
@@ -62,32 +92,50 @@ def find_leaders(reader: Reader, request: Request) -> Reading[Leaders]:
 def _leaders(scan: Scan, plan: Plan) -> Leaders:
     engine = scan.engine
     engine.begin("Ranking")
-    if plan.recent:
-        return _recent_leaders(scan, plan, plan.recent)
+    if plan.timeline:
+        return _leaders_of_periods(scan, plan, plan.timeline)
     shortcuts = choose_shortcuts(scan.sample, plan)
     if buckets := pruning.proven_buckets(scan, plan, shortcuts):
         return _leaders_among(engine, plan, buckets, only="hot")
     return _leaders_among(engine, plan, store_partials(scan, plan, shortcuts.late))
 
 
-def _recent_leaders(scan: Scan, plan: Plan, recent: Recent) -> Leaders:
+def _leaders_of_periods(scan: Scan, plan: Plan, timeline: Timeline) -> Leaders:
     engine = scan.engine
     for attempt in with_sampled_dates(scan.sample, plan), plan:
         periods = store_partials(scan, attempt, choose_shortcuts(scan.sample, attempt).late)
-        if attempt.recent and attempt.recent.holds(engine, periods):
+        if attempt.timeline and attempt.timeline.assumption_holds(engine, periods):
             break
         trace("sampled dates failed")
-    spans, counted = recent.spans(engine, periods), engine.store(plan.in_span(periods.name))
+    spans, incomplete = timeline.describe(engine, periods)
+    counted = engine.store(plan.in_span(periods.name))
     engine.drop(periods)
-    leaders = _leaders_among(engine, plan.narrowed, counted)._replace(spans=spans)
-    if recent.with_previous and (earlier := leaders.earlier):  # Its rows are from the same files.
-        whole = replace(leaders.whole, rows=leaders.whole.rows + earlier.rows)
-        return leaders._replace(whole=whole, earlier=replace(earlier, rows=0))
-    return leaders
+    leaders = _leaders_among(engine, plan.narrowed, counted)
+    if timeline.is_against_previous and (timeline.key or any(not p.covered for p in incomplete)):
+        leaders = leaders._replace(earlier=None)  # The steps have no one total before them.
+    return leaders._replace(spans=spans, incomplete=incomplete, period_key=timeline.key)
+
+
+def _require_shared_period(engine: Engine, plan: Plan, partials: Stored, key: str) -> None:
+    is_shared, first, last, first_earlier, last_earlier = engine.row(
+        render("rank/shared_periods", partials=partials, key=key, kept=plan.kept)
+    )
+    if first and first_earlier and not is_shared:
+        term = plan.period_keys[key]
+        by_number = shlex.quote(f"{term.period}({term.as_sql})")
+        raise UsageError(
+            f"--against: the two sides share no {term.period}, so every key would be new. These "
+            f"files have {first} to {last}, and the earlier ones {first_earlier} to {last_earlier}."
+            f"\nTo match each {term.period} by its number, write {term.option} {by_number}. "
+            "For the one before, rank all the files together with --against previous."
+        )
 
 
 def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "true") -> Leaders:
     partials = split_keys(engine, plan, counted)
+    if plan.has_sides and not plan.looks_back:
+        for key in plan.period_keys:
+            _require_shared_period(engine, plan, partials, key)
     sides = summarize(engine, plan, counted, partials, "earlier" if plan.has_sides else "0")
     keys = engine.store(plan.leaders_of(f"(FROM {partials} WHERE {only})"))
     engine.drop(counted)
@@ -135,15 +183,28 @@ def summarize(
     """For each value of the SQL `by`, also those that no row has."""
     is_row = f"{plan.items.key} IS NULL" if isinstance(plan.items, Words) else "true"
     tables = {"counted": f"(FROM {counted} WHERE {is_row})", "summed": summed}
-    sql = render("rank/summary", by=by, kept=plan.kept, total=plan.total("true"), **tables)
-    found = {key: Summary(Coverage(*whole), results) for key, *whole, results in engine.rows(sql)}
-    return defaultdict(Summary, found)
+    columns = plan.filter_columns
+    counts = [f"sum(rows) FILTER (verdict = {place})" for place, _ in enumerate(columns, 1)]
+    lacking = f"[{', '.join(counts)}]"
+    sql = render(
+        "rank/summary", by=by, kept=plan.kept, total=plan.total("true"), lacking=lacking, **tables
+    )
+    summaries = defaultdict[int, Summary](Summary)
+    for side, results, rows, matched, total, records, lacks in engine.rows(sql):
+        by_column = Counter({name: n for name, n in zip(columns, lacks, strict=True) if n})
+        summaries[side] = Summary(Coverage(rows, matched, total, records, by_column), results)
+    return summaries
 
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
     plan, whole = leaders.plan, leaders.whole
-    account.require_rows(whole.rows + (leaders.earlier or Coverage()).rows)
+    rows_read = whole.rows + (
+        leaders.earlier.rows if leaders.earlier and not plan.looks_back else 0
+    )
+    account.require_rows(rows_read)
+    _require_matches(source, account, rows_read)
     placed = engine.store(plan.placed(leaders.keys.name))
+    result.refuse_varying_numbers(engine, plan, placed)
     coverage = render(
         "rank/coverage",
         placed=placed,
@@ -153,7 +214,19 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
     )
     records_shown, shown, cut_ties = engine.row(coverage)
     rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
-    word = source.options.word_name
+    word, question, roles, growth = (
+        source.options.word_name,
+        plan.question,
+        result.roles(plan),
+        None,
+    )
+    if (
+        question.against
+        and question.round is not None
+        and roles[question.layout.value] is not Role.TEXT
+    ):
+        growth = tuple(fraction for (fraction,) in engine.rows(result.growth(plan, placed.name)))
+    names = dict(zip(plan.keys, question.columns[question.layout.keys], strict=True))
     return Ranking(
         source.schema,
         plan.question,
@@ -162,13 +235,31 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         Coverage(total=shown, records=records_shown),
         cut_ties,
         account,
-        result.roles(plan),
+        roles,
         leaders.earlier,
         unit=word if source.schema.unit is Unit.WORD else source.schema.unit,
         item=(word if isinstance(plan.items, Words) else "item") if plan.items else None,
         spans=leaders.spans,
+        incomplete=leaders.incomplete,
+        period_column=names.get(leaders.period_key or ""),
+        is_against_previous=plan.looks_back,
+        growth=growth,
         relation=Relation(engine, rows),
     )
+
+
+def _require_matches(source: Source, account: Account, rows: int) -> None:
+    """Stop if a lookup matches none of the rows, since its key must then be the wrong one."""
+    for lookup in source.lookups:
+        lacked = [some for some in account.unmatched if some.name == lookup.name]
+        if rows and sum(some.rows for some in lacked) == rows:
+            ours, example = lacked[0].column, max(key for some in lacked for key in some.keys)
+            raise InputError(
+                f"{lookup.title}: its {lookup.on[1] if lookup.on else ours} matches no row's "
+                f"{ours}, such as {example[:60] or 'a missing one'}.\n"
+                "Name the key on both sides, as in --lookup 'PATH on COL=THEIRS'; "
+                "`sqltopn look` shows what the columns hold."
+            )
 
 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
@@ -183,7 +274,7 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
         plan.items.refuse_chinese(engine, plan.records(f"({view.rows(plan.fields)})"))
     steps = {"input": standalone_rows(view, plan.fields), "records": plan.records("input")}
     steps["partials"] = plan.combine("records")
-    if plan.recent:
+    if plan.timeline:
         steps["in_span"], plan = plan.in_span("partials"), plan.narrowed
     if plan.items:
         steps["items"] = plan.merge(f"({plan.split(list(steps)[-1])})")

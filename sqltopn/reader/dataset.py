@@ -27,6 +27,14 @@ _OPTIONS_FOR = {
         *("pad_rows", "fill_down", "keep_totals", "sheet", "pattern"),
     ),
 }
+# The options that only some formats of a table heed, with those formats and what they are called.
+_HEEDED_BY = {
+    ("delimiter", "quotes", "escape"): ({"Delimited"}, "delimited text"),
+    ("header", "header_rows", "pad_rows"): ({"Delimited", "Sheet"}, "delimited text or a sheet"),
+    ("skip_lines",): ({"Delimited", "Sheet", "Json", "Log", "Lines", "Prose"}, "text or a sheet"),
+    ("pattern",): ({"Log"}, "lines of text"),
+    ("sheet",): ({"Sheet"}, "a workbook"),
+}
 
 
 class LookupRows(NamedTuple):
@@ -244,6 +252,13 @@ def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -
                 kind = "a key COL:words or the kind `text`" if unit is Unit.WORD else "tables"
                 given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
                 raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
+    formats = {part.table.format for dataset in datasets for part in dataset.parts}
+    for names, (heeding, what) in _HEEDED_BY.items():
+        for name in names:
+            is_given = getattr(options, name) != getattr(ReadOptions(), name)
+            if is_given and formats and formats.isdisjoint(heeding):
+                option = f"--{'no-' if getattr(options, name) is False else ''}{name}"
+                raise UsageError(f"{option.replace('_', '-')} is for {what}, and no input is that")
     named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
     for name, option in named.items() if datasets else ():
         if not any(dataset.find(name) for dataset in datasets):

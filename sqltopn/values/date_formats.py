@@ -1,5 +1,6 @@
 """Dates in the format that --type COL=date:FORMAT names."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -88,27 +89,28 @@ class FormattedDate(ValueType):
             number = f"TRY_CAST(replace({cell.clean}, ',', '.') AS DOUBLE)"
             micros = f"if({cell.matches(_NUMBER)}, {count.format(number)}, NULL)"
             return f"make_timestamp(CAST(TRY_CAST({micros} AS DECIMAL(18, 0)) AS BIGINT))"
-        # strptime would move the time to UTC, so it is not shown the zone.
-        text = self._around_zone(cell, r"\1\3") if self._zone_code else cell.clean
-        codes = "".join(piece for piece in _CODE.split(self.format) if piece != self._zone_code)
+        # strptime would move the time to UTC, so it is shown neither an offset nor a zone's name.
+        pieces = _CODE.split(self.format)
+        codes = "".join(piece for piece in pieces if piece not in _ZONE_PATTERNS)
+        text = cell.clean if codes == self.format else self._cut(cell, offset=False)
         if lacks_year(self.format):
             text, codes = f"'{STAND_IN_YEAR} ' || {text}", f"%Y {codes}"
         return f"CAST(try_strptime({text}, {literal(codes)}) AS TIMESTAMP)"
 
-    @property
-    def _zone_code(self) -> str | None:
-        return next((code for code in _CODE.findall(self.format) if code in _ZONE_PATTERNS), None)
-
-    def _around_zone(self, cell: Cell, groups: str) -> str:
-        """Some of: what comes before the cell's zone, that zone, and the rest."""
-        pattern = "".join(
-            f")({_ZONE_PATTERNS[piece]})(" if piece == self._zone_code
-            else ".+?" if piece.startswith("%")
-            else pattern_of(piece)
-            for piece in _CODE.split(self.format)
-        )  # fmt: skip
+    def _cut(self, cell: Cell, offset: bool) -> str:
+        """Return SQL for a cell's `offset`, or else for all that stands around its zone."""
+        pattern, around, offsets = "", r"\1", ""
+        groups = itertools.count(2)
+        for piece in _CODE.split(self.format):
+            if piece in _ZONE_PATTERNS:
+                pattern += f")({_ZONE_PATTERNS[piece]})("
+                zone, following = next(groups), next(groups)
+                around += rf"\{following}"
+                offsets = rf"\{zone}" if piece == "%z" else offsets
+            else:
+                pattern += ".+?" if piece.startswith("%") else pattern_of(piece)
         whole = literal(f"^({pattern})$")
-        replaced = f"regexp_replace({cell.clean}, {whole}, '{groups}')"
+        replaced = f"regexp_replace({cell.clean}, {whole}, '{offsets if offset else around}')"
         return f"if(regexp_matches({cell.clean}, {whole}), {replaced}, NULL)"
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
@@ -117,7 +119,7 @@ class FormattedDate(ValueType):
             clock = case({f"year({clock}) >= 2050": f"{clock} - INTERVAL 100 YEAR"}, clock)
         value = f"CAST({clock} AS {self._clock_sql})"
         if self.is_moment:
-            zone = self._around_zone(cell, r"\2")
+            zone = self._cut(cell, offset=True)
             value = f"CAST({value} AS VARCHAR) || {dates.offset_in(zone)}"
         # %Y takes 19 for the year 19, and milliseconds taken for seconds give the year 55000.
         readings = {f"year({cell.quick}) BETWEEN 1000 AND 9999": f"CAST({value} AS {self.sql})"}

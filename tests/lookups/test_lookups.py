@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 from collections import defaultdict
+from contextlib import nullcontext
 from decimal import Decimal
 from pathlib import Path
 
@@ -145,7 +146,7 @@ def test_every_mode_agrees_with_plain_python(chance, request, fast_paths, any_sh
     results.append(sqltopn.map_reduce("sales", job=job, strategy=strategy, **asked))
     for result in results:
         assert rows(result) == answer
-        assert [notice for notice in result.notices if "match" in notice] == notices
+        assert [notice for notice in result.notices if "no match" in notice] == notices
     assert "count unmatched rows" in fast_paths.ran or "group first" in fast_paths.ran
     assert [row[1:] for row in duckdb.sql(sqltopn.top_sql("sales", **asked)).fetchall()] == answer
 
@@ -236,7 +237,8 @@ DAY = datetime.date(2026, 1, 31)
 def test_keys_match_as_they_do_in_by(ours, suffix, theirs, matches):
     path = write_table(f"names.{suffix}", ["key", "name"], [(theirs, "found")])
     sales = write_table("one.csv", ["key", "qty"], [(ours, 1)])
-    assert rows(top(path, sales, reading={"header": True})) == [("found" if matches else None, 1)]
+    with nullcontext() if matches else pytest.raises(InputError, match="matches no row's key"):
+        assert rows(top(path, sales, reading={"header": True})) == [("found", 1)]
 
 
 def test_options_decide_which_keys_match():

@@ -134,6 +134,8 @@ def by_hand(kind, role, rows, earlier):
     facts = replace(
         result._origin.ranking, roles=roles, whole=Coverage(1, 1, None, 1), earlier=earlier
     )
+    if not earlier:
+        facts = replace(facts, period_column="g", is_against_previous=True)
     change = "BIGINT" if kind == "DATE" else kind
     types = ["BIGINT", "VARCHAR", "VARCHAR", kind, kind, change, "BIGINT"]
     return replace(result, rows=rows, _origin=replace(result._origin, types=types, ranking=facts))

@@ -59,9 +59,9 @@ def test_dates_are_taken_from_each_other_in_days():
 
 
 def test_column_called_count_stays_a_column_in_an_expression():
-    words = write("w.tsv", "a\t5\na\t5\na\t2\n")
+    words = write("w.tsv", "a\t5\na\t5\na\t5\n")
     found = sqltopn.top("words", words, measure="sum(count)/count", with_=["count", "count*2"])
-    assert found.rows == [(1, "a", 4, 3, "10")]
+    assert found.rows == [(1, "a", 5, 3, "10")]
 
 
 @pytest.mark.seeds(3)

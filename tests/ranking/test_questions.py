@@ -1,7 +1,9 @@
 """Expressions, periods, more columns, thresholds, splits, earlier files and rounding."""
 
 import os
+import random
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import duckdb
@@ -9,7 +11,15 @@ import oracle
 import pexpect
 import pytest
 from helpers import COMMAND, cli, cli_json, ranked, summed, write
-from question_oracle import EXTRAS, answer, over_time, random_question, write_sales
+from question_oracle import (
+    EXTRAS,
+    NOTHING_SHARED,
+    answer,
+    incomplete_parts,
+    over_time,
+    random_question,
+    write_sales,
+)
 
 import sqltopn
 from sqltopn import Question, UsageError
@@ -34,22 +44,24 @@ def test_top_agrees_with_plain_python(chance, any_shortcuts):
     assert any_shortcuts
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(5)
 def test_against_and_movers_agree_with_plain_python(chance, any_shortcuts):
     folders = ["before", "long before"][: chance.randint(1, 2)]
     rows = write_sales(chance, "now")
     earlier = [row for folder in folders for row in write_sales(chance, folder)]
-    for movers in (False, True):
-        question = replace(random_question(chance, adds=chance.random() < 0.4), against=folders)
-        question = replace(question, last=chance.choice([None, None, "sold on:2months"]))
-        question = replace(question, movers=movers, share=question.share and not movers)
-        result = sqltopn.top("now", question)
-        assert oracle.exactly(result.rows) == answer(rows, question, earlier), question
-        assert result.rows_read == len(rows)
+    question = replace(random_question(chance, adds=chance.random() < 0.4), against=folders)
+    for asked in question, replace(over_time(chance, question, folders), against=folders):
+        if (expected := answer(rows, asked, earlier)) == NOTHING_SHARED:
+            with pytest.raises(UsageError, match=expected):
+                sqltopn.top("now", asked)
+        else:
+            result = sqltopn.top("now", asked)
+            assert oracle.exactly(result.rows) == expected, asked
+            assert result.rows_read == len(rows)
 
 
-@pytest.mark.seeds(5)
-def test_last_and_previous_periods_agree_with_plain_python(chance, any_shortcuts, tune):
+@pytest.mark.seeds(6)
+def test_periods_in_every_position_agree_with_plain_python(chance, any_shortcuts, tune):
     rows = write_sales(chance, "now")
     tune(large_input=chance.choice([0, 10**9]), sample_blocks=2, sample_rows=4)
     for _ in range(3):
@@ -57,6 +69,9 @@ def test_last_and_previous_periods_agree_with_plain_python(chance, any_shortcuts
         result = sqltopn.top("now", question)
         assert oracle.exactly(result.rows) == answer(rows, question), question
         assert result.rows_read == len(rows)
+        parts = [notice.partition("incomplete: ")[2] for notice in result.notices]
+        expected = incomplete_parts(rows, question) if question.against else []
+        assert sorted(filter(None, parts)) == expected, question
 
 
 @pytest.mark.seeds(8)
@@ -65,8 +80,11 @@ def test_shown_sql_agrees_with_plain_python(chance):
     question = random_question(chance)
     against_files = replace(question, against="before", movers=not question.share)
     question = chance.choice([question, against_files, over_time(chance, question)])
+    if (expected := answer(rows, question, earlier)) == NOTHING_SHARED:  # Only top can stop.
+        question = replace(question, against=(), movers=False)
+        expected = answer(rows, question)
     found = duckdb.connect().execute(sqltopn.top_sql("now", question)).fetchall()
-    assert oracle.exactly(found) == answer(rows, question, earlier), question
+    assert oracle.exactly(found) == expected, question
 
 
 @pytest.mark.seeds(4)
@@ -257,3 +275,27 @@ def test_period_of_a_date_that_is_too_rare_for_the_sample_counts(command):
     gaps = ",1\n" * 100_000
     write("t", f"returned,n\n,1\n2026-03-05,1\n{gaps}")
     assert command("t", by="returned:month").rows == [(1, None, 100_001), (2, "2026-03", 1)]
+
+
+def options_in(question):
+    is_against_previous = question.against == ("previous",)
+    given = {name for name, value in vars(question).items() if value}
+    given |= {"previous" if is_against_previous else "files"} if question.against else set()
+    given |= {
+        f"period in {name}" for name in ("by", "per") if "sold on:" in str(vars(question)[name])
+    }
+    return given - {"by", "measure", "of", "n", "against", "layout"}
+
+
+def test_random_questions_have_every_legal_pair_of_options():
+    chance, options, pairs = random.Random(0), set(), set()
+    for _ in range(1000):
+        question = over_time(chance, random_question(chance), chance.choice(["previous", "old"]))
+        options |= (given := options_in(question))
+        pairs |= set(combinations(sorted(given), 2))
+    assert len(options) == 17
+    assert set(combinations(sorted(options), 2)) - pairs == {
+        ("files", "previous"),
+        ("movers", "share"),
+        ("period in by", "split"),
+    }

@@ -60,7 +60,12 @@ def books():
     ],
 )
 def test_sheet_is_picked_in_files_folders_globs_and_archives(books, paths, total):
-    assert ranked("table", paths, QUANTITIES, sheet="2026") == [("mug", total)]
+    assert ranked("table", paths, QUANTITIES) == [("mug", total)]
+
+
+def test_pick_overrules_the_sheet_of_the_other_workbooks(books):
+    paths = ["d/a.xlsx[Orders]", "t.zip/x/b.xlsx"]
+    assert ranked("table", paths, QUANTITIES, sheet="2026") == [("mug", 25)]
 
 
 def test_two_picks_of_one_file_are_two_inputs_also_in_the_cache_and_in_a_job(books):

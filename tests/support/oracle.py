@@ -151,6 +151,16 @@ def totals(rows, question):
     return found
 
 
+def group_order(group):
+    """Numbers by their size, then texts, and then the missing key."""
+
+    def order(cell):
+        is_number = cell and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", cell)
+        return not is_number, float(cell) if is_number else 0, cell is None, (cell or "").encode()
+
+    return list(map(order, group))
+
+
 def answer(rows, question):
     def bytewise(key):
         return [(cell is None, (cell or "").encode()) for cell in key]
@@ -163,7 +173,7 @@ def answer(rows, question):
     for key, value in sorted(totals(rows, question).items(), key=order):
         groups[key[: len(question.per)]].append((key, value))
     ranking = []
-    for group in sorted(groups, key=bytewise):
+    for group in sorted(groups, key=group_order):
         values = [value for _, value in groups[group]]
         whole = sum(filter(None, values))
         for position, (key, value) in enumerate(groups[group], 1):

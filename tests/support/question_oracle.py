@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
@@ -12,6 +12,7 @@ from operator import add, mul, sub
 from pathlib import Path
 
 import pytest
+from oracle import group_order
 
 from sqltopn import Measure, Question
 
@@ -28,6 +29,7 @@ CELLS = {
         *map(datetime.fromisoformat, ["2026-03-31 21:05", "2026-03-31 21:55", "2026-03-31 22:00"]),
         *map(datetime.fromisoformat, ["2026-04-01 09:30", "2027-01-01 12:00"]),
         *map(datetime.fromisoformat, ["2026-11-30 08:00", "2026-12-27 23:59", "2026-12-31 12:00"]),
+        *map(datetime.fromisoformat, ["2026-12-21 00:00", "2026-12-30 23:00", "2026-12-31 11:59"]),
         None,
     ],
 }
@@ -56,6 +58,7 @@ PERIOD_NUMBERS = {
     "day": lambda at: at.toordinal(),
     "hour": lambda at: at.toordinal() * 24 + at.hour,
     "minute": lambda at: (at.toordinal() * 24 + at.hour) * 60 + at.minute,
+    "second": lambda at: int((at - datetime.min).total_seconds()),
 }
 SPANS = [
     (1, "year"),
@@ -64,7 +67,9 @@ SPANS = [
     (9, "month"),
     (1, "week"),
     (5, "day"),
+    (1, "day"),
     (24, "hour"),
+    (90, "minute"),
 ]
 WORDS = "review:words"
 TEXTS = {
@@ -73,6 +78,7 @@ TEXTS = {
     "upper(item) as loud": of("item", make=str.upper),
     "shop || ';' || item": of("shop", "item", make="{};{}".format),
     "qty % 2 as odd": of("qty", make=lambda qty: str(qty % 2 if qty >= 0 else -(-qty % 2))),
+    "qty * 5 as fives": of("qty", make=lambda qty: str(qty * 5)),
     "case when price > 1 then 'Dear' else 'cheap' end": (
         lambda row: "Dear" if (row["price"] or 0) > 1 else "cheap"
     ),
@@ -85,6 +91,20 @@ NUMBERS = {
     "qty * 400000000000000000": of("qty", make=lambda qty: qty * 4 * 10**17),
     "price / qty": of("qty", "price", make=lambda qty, price: float(price) / qty if qty else None),
 }
+# What each condition says of the date alone. A bare date is its whole day.
+ON_DATES = {
+    "\"sold on\" >= '2026-01-01'": lambda at: at.year >= 2026,
+    "\"sold on\" <= '2026-12-31'": lambda at: at.year <= 2026,
+    "\"sold on\" between '2026-03-31 21:30' and '2026-12-27'": (
+        lambda at: datetime(2026, 3, 31, 21, 30) <= at < datetime(2026, 12, 28)
+    ),
+    "\"sold on\" not in ('2027-01-01', '2024-12-30')": (
+        lambda at: at.date() not in (date(2027, 1, 1), date(2024, 12, 30))
+    ),
+    (OF_TWO := "qty > 0 and not \"sold on\" > date '2026-03-31'"): (
+        lambda at: at < datetime(2026, 4, 1)
+    ),
+}
 # Each is given a row in which --ignore-case has lowered the key columns.
 CONDITIONS = {
     "qty * price < 50": of("qty", "price", make=lambda qty, price: qty * price < 50),
@@ -92,7 +112,8 @@ CONDITIONS = {
     "item not in ('a', 'c')": of("item", make=lambda item: item not in ("a", "c")),
     "item <> 'e\u0301' -- decomposed": of("item", make=lambda item: item != "é"),
     "qty = 1 or price > 1": lambda row: row["qty"] == 1 or (row["price"] or 0) > 1,
-    "\"sold on\" >= '2026-01-01'": of("sold on", make=lambda at: at.year >= 2026),
+    **{condition: of("sold on", make=test) for condition, test in ON_DATES.items()},
+    OF_TWO: lambda row: (row["qty"] or 0) > 0 and of("sold on", make=ON_DATES[OF_TWO])(row),
     "file not like '%1.csv'": lambda row: not row["file"].endswith("1.csv"),
 }
 
@@ -147,9 +168,7 @@ def days_sold(rows):
 FORMULAS = {
     "sum(price)/sum(qty) as unit": lambda rows: quotient(total(rows, "price"), total(rows, "qty")),
     "100 * count filter (where price > 1) / count": lambda r: quotient(100 * len(dear(r)), len(r)),
-    "sum(qty) FILTER (WHERE price > 1)": lambda rows: (
-        total(dear(rows), "qty") or 0 if len(dear(rows)) < len(rows) else total(rows, "qty")
-    ),
+    "sum(qty) FILTER (WHERE price > 1)": lambda rows: total(dear(rows), "qty"),
     "avg(price) * avg(qty)": lambda rows: settled(
         both(mul, average(rows, "price"), average(rows, "qty"))
     ),
@@ -185,6 +204,7 @@ PLACES_OF_CHANGE = {
 EXTRAS = {
     **{formula: (formula, None) for formula in FORMULAS},
     "count": (Measure.COUNT, None),
+    "(qty * 5)::text": (None, "qty * 5 as fives"),
     **{text: (None, text) for text in ("shop", "item", "file", "sold on:month")},
     **{f"distinct({text})": (Measure.DISTINCT, text) for text in ("shop", "sold on:day")},
     **{
@@ -198,6 +218,8 @@ EXTRAS = {
 def write_sales(chance, folder):
     """Random files, some of which may be empty, and their rows."""
     cells = CELLS | {"qty": CELLS["qty"] + chance.choice([[], [], [-1, -7]])}
+    # The dates start and end anywhere, and have gaps.
+    cells["sold on"] = [*chance.sample(CELLS["sold on"][:-1], chance.choice([3, 8, 14])), None]
     Path(folder).mkdir()
     sales = []
     for number in range(chance.randint(1, 3)):
@@ -217,7 +239,7 @@ def random_question(chance, adds=False, boundable=False):
     def sometimes(value, otherwise=None):
         return value if chance.random() < 0.35 else otherwise
 
-    additive = [Measure.COUNT, Measure.SUM, Measure.SUM]
+    additive = [Measure.COUNT, Measure.SUM, Measure.SUM, "sum(qty) FILTER (WHERE price > 1)"]
     measure = chance.choice(additive if adds or boundable else [*Measure, *FORMULAS])
     measured = {Measure.COUNT: [None], Measure.DISTINCT: TEXTS}.get(measure, NUMBERS)
     split = sometimes(";")
@@ -248,24 +270,34 @@ def random_question(chance, adds=False, boundable=False):
     )
 
 
-def over_time(chance, question):
-    """The question with --last, --against previous, or both."""
+def over_time(chance, question, against="previous"):
+    """The question with a period in --last, --per or --by, or in several, and mostly `against`."""
     length, period = chance.choice(SPANS)
     last = f"sold on:{length}{period}s"
-    others = [text for text in question.per if not text.startswith("sold on:")]
-    if chance.random() < 0.4 and f"sold on:{period}" not in question.by:
-        per = [*others, f"sold on:{period}"]
-        whole = "sold on:60weeks" if "week" in per[-1] else "sold on:year"
-        question = replace(question, per=per, last=chance.choice([None, whole]))
-    elif chance.random() < 0.3:
+    if chance.random() < 0.15:
         return replace(question, last=last)
-    else:
-        question = replace(
-            question, per=others, groups=question.groups if others else None, last=last
+    per, by = (
+        [k for k in keys if not k.startswith("sold on:")] for keys in (question.per, question.by)
+    )
+    place = chance.choice(["last", "per"] if question.split else ["last", "per", "by", "only by"])
+    if place != "last":
+        keys, at = (per if place == "per" else by), chance.randint(0, 1)
+        keys[slice(None) if place == "only by" else slice(at, at)] = [f"sold on:{period}"]
+        last = chance.choice(
+            [None, last, "sold on:60weeks" if period == "week" else "sold on:year"]
         )
     return replace(
-        question, against="previous", movers=not question.share and chance.random() < 0.5
+        question,
+        per=per,
+        by=by or ["shop" if "item" in per else "item"],
+        groups=question.groups if per else None,
+        last=last,
+        against=against,
+        movers=not question.share and chance.random() < 0.5,
     )
+
+
+NOTHING_SHARED = "would be new"
 
 
 def half_away(number, places):
@@ -326,12 +358,10 @@ def shown(value, measure, question):
 def places(values, question, bottom):
     """Each key's rank and position within its --per group, in the order of the result."""
 
-    def missing_last(cells):
-        return [(cell is None, cell or "") for cell in cells]
-
     def order(key):
         value = Fraction(values[key] or 0) * (1 if bottom else -1)
-        return missing_last(key[:size]), values[key] is None, value, missing_last(key)
+        texts = [(cell is None, cell or "") for cell in key]
+        return group_order(key[:size]), values[key] is None, value, texts
 
     size, ahead, found = len(question.per), defaultdict(list), {}
     for key in sorted(values, key=order):
@@ -340,33 +370,97 @@ def places(values, question, bottom):
     return found
 
 
-def in_last_periods(rows, last, spans_back=0):
-    length, period = re.fullmatch(r"sold on:(\d*)(.*?)s?", last).groups()
-    dated = [(PERIOD_NUMBERS[period](row["sold on"]), row) for row in rows if row["sold on"]]
-    latest = max((number for number, _ in dated), default=0)
-    return [row for number, row in dated if (latest - number) // int(length or 1) == spans_back]
+def is_against_previous(question):
+    return question.against == ("previous",)
+
+
+def period_keys(question):
+    return [at for at, text in enumerate(question.keys) if text.startswith("sold on:")]
+
+
+def span_of(question):
+    length, period = re.fullmatch(r"sold on:(\d*)(.*?)s?", question.last).groups()
+    return int(length or 1), period
+
+
+def timeline(rows, question):
+    """The dates that the conditions on the dates alone keep."""
+    tests = [ON_DATES[condition] for condition in question.conditions if condition in ON_DATES]
+    dates = (row["sold on"] for row in rows if row["sold on"])
+    return [at for at in dates if all(test(at) for test in tests)]
+
+
+def start_of(period, number):
+    """When the period with one of the PERIOD_NUMBERS starts."""
+    if period in ("year", "quarter", "month"):
+        months = {"year": number * 12, "quarter": number * 3, "month": number - 1}[period]
+        return datetime(months // 12, months % 12 + 1, 1)
+    minutes = {"week": (number * 7 + 1) * 1440, "day": number * 1440, "hour": number * 60}
+    return datetime.min + timedelta(days=-1, minutes=minutes.get(period, number))
+
+
+def span_start(dates, question, spans_back=0):
+    if not question.last:
+        return datetime.min
+    length, period = span_of(question)
+    latest = PERIOD_NUMBERS[period](max(dates, default=datetime(9000, 1, 1)))
+    return start_of(period, latest + 1 - length * (1 + spans_back))
+
+
+def shown_rows(rows, question, spans_back=0):
+    if not question.last:
+        return rows
+    dates = timeline(rows, question)
+    start, end = (span_start(dates, question, back) for back in (spans_back, spans_back - 1))
+    return [row for row in rows if row["sold on"] and start <= row["sold on"] < end]
 
 
 def sides(rows, question, earlier_rows):
     """The rows of each key now and before, and a test of whether a key has anything before it."""
-    last, at = question.last, len(question.per) - 1
-    now = rows_by_key(in_last_periods(rows, last) if last else rows, question)
-    if question.against != ("previous",):
-        before = in_last_periods(earlier_rows, last) if last else earlier_rows
-        return now, rows_by_key(before, question), lambda key: True
-    if not (question.per and question.per[at].startswith("sold on:")):
-        return now, rows_by_key(in_last_periods(rows, last, 1), question), lambda key: True
-    period = question.per[at].removeprefix("sold on:")
-    periods, before = sorted({key[at] for key in now} - {None}), {}
-    for key, members in now.items():
-        if key[at] is not None and key[at] < periods[-1]:
-            moment = start = members[0]["sold on"]
-            while PERIODS[period](moment) == PERIODS[period](start):
-                moment += timedelta(hours=1 if period == "hour" else 24)
-            following = PERIODS[period](moment)
-            following = following.lower() if question.ignore_case else following
-            before[*key[:at], following, *key[at + 1 :]] = members
-    return now, before, lambda key: key[at] is not None and key[at] > periods[0]
+    now, dates = rows_by_key(shown_rows(rows, question), question), timeline(rows, question)
+    if not is_against_previous(question):
+        return now, rows_by_key(shown_rows(earlier_rows, question), question), lambda key: True
+    start = span_start(dates, question)
+    if not period_keys(question):
+        before = rows_by_key(shown_rows(rows, question, 1), question)
+        return now, before, lambda key: min(dates) < start
+    (at,) = period_keys(question)
+    period, before = question.keys[at].removeprefix("sold on:"), {}
+
+    def key_of(moment):
+        return PERIODS[period](moment).lower() if question.ignore_case else PERIODS[period](moment)
+
+    for key, members in rows_by_key(rows, question).items():
+        if key[at] is not None:
+            following = start_of(period, PERIOD_NUMBERS[period](members[0]["sold on"]) + 1)
+            if start <= following <= max(dates):
+                before[*key[:at], key_of(following), *key[at + 1 :]] = members
+    return now, before, lambda key: key[at] is not None and key[at] > key_of(min(dates))
+
+
+def incomplete_parts(rows, question):
+    """Under --against previous: how much the rows cover of each period that they do not fill."""
+    if not (dates := timeline(rows, question)):
+        return []
+    if keys := period_keys(question):
+        length, period = 1, question.keys[keys[0]].removeprefix("sold on:")
+        first, last = (PERIOD_NUMBERS[period](end(dates)) for end in (min, max))
+        is_compared = start_of(period, first + 1) >= span_start(dates, question)
+        numbers = {last, first} if is_compared else {last}
+    else:
+        length, period = span_of(question)
+        numbers = {PERIOD_NUMBERS[period](span_start(dates, question, back)) for back in (0, 1)}
+    tick = {"day": "hour", "hour": "minute", "minute": "second"}.get(period, "day")
+    every_date = [row["sold on"] for row in rows if row["sold on"]]
+    if all(start_of(period, PERIOD_NUMBERS[period](at)) == at for at in every_date):
+        tick = period
+    parts, number_of = [], PERIOD_NUMBERS[tick]
+    for number in numbers:
+        ticks = range(*(number_of(start_of(period, number + more)) for more in (0, length)))
+        covered = sum(number_of(min(dates)) <= at <= number_of(max(dates)) for at in ticks)
+        if covered < len(ticks):
+            parts.append(f"{covered:,} of {len(ticks):,} {tick}{'s' if len(ticks) > 1 else ''}")
+    return sorted(parts)
 
 
 def in_largest_groups(keys, now, question):
@@ -377,10 +471,8 @@ def in_largest_groups(keys, now, question):
         group: ranked_value(members[group], question) if group in members else None
         for group in (key[:size] for key in keys)
     }
-    largest = list(
-        places(
-            values, replace(question, per=(), groups=None, against=(), movers=False), bottom=False
-        )
+    largest = sorted(
+        values, key=lambda g: (values[g] is None, -Fraction(values[g] or 0), group_order(g))
     )
     return [key for group in largest[: question.groups] for key in keys if key[:size] == group]
 
@@ -393,14 +485,20 @@ def ranked_value(rows, question):
 
 def answer(rows, question, earlier_rows=()):
     now, before, has_previous = sides(rows, question, earlier_rows)
+    if question.against and not is_against_previous(question):
+        if "file" in question.keys:
+            return NOTHING_SHARED
+        for at in period_keys(question):
+            periods, earlier = ({key[at] for key in side} - {None} for side in (now, before))
+            if periods and earlier and periods.isdisjoint(earlier):
+                return NOTHING_SHARED
     measure, least, size = question.measure, question.min_rows or 1, len(question.per)
     value = {key: ranked_value(now.get(key, []), question) for key in now | before}
     previous = {key: ranked_value(before.get(key, []), question) for key in now | before}
-    adds_up = measure in (Measure.COUNT, Measure.SUM) or measure.startswith("sum(qty) FILTER")
     change = {}
     for key in value:
         operands = [value[key], previous[key]]
-        operands = [Fraction(x or 0) for x in operands if adds_up or x is not None]
+        operands = [Fraction(x) for x in operands if x is not None]
         change[key] = sub(*operands) if len(operands) == 2 and has_previous(key) else None
         if change[key] and measure in PLACES_OF_CHANGE:
             change[key] = half_away(change[key], PLACES_OF_CHANGE[measure])

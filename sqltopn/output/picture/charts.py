@@ -76,7 +76,7 @@ def of_ranking(ranking: Ranking) -> Chart:
     return Chart(
         captions.title(question),
         captions.subtitle(ranking),
-        ranking.caveat,
+        captions.alert(ranking),
         captions.account(columns),
         [
             Panel(captions.key_label(group), [bar(at, row, columns, name_at) for at, row in rows])

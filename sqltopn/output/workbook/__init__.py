@@ -1,4 +1,4 @@
-"""Results as workbooks. The first sheet has only the header and the rows, so it reads back."""
+"""Write results as workbooks. The first sheet has only a header and rows, so it reads back."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,10 +43,11 @@ def write_rows(rows: Rows, sink: Sink) -> None:
 
 
 def write_ranking(ranking: Ranking, sink: Sink) -> None:
-    ranking, columns = for_people(ranking)
+    ranking, columns = for_people(ranking, exact_keys=True)
     question, sheet = ranking.question, Sheet(ranking.relation, sink, columns.roles)
     title = captions.title(question)
-    notes = [title, captions.subtitle(ranking), ranking.caveat, *captions.account(columns)]
+    warning = captions.alert(ranking)
+    notes = [title, captions.subtitle(ranking), warning, *captions.account(columns)]
     with _workbook(sheet, notes, sink) as book:
         book.set_properties({"title": title})
         name = "Ranking (not exact)" if ranking.caveat else "Ranking"
@@ -54,6 +55,8 @@ def write_ranking(ranking: Ranking, sink: Sink) -> None:
             book, name, list(map(_number_format, columns.roles, columns.places))
         )
         add_bars(book, worksheet, sheet, ranking, columns)
+        if ranking.warnings:
+            sheet.add_warning(book, worksheet, warning)
 
 
 def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:

@@ -1,5 +1,6 @@
 """A ranking's bar charts, one for each group. The spreadsheet draws them from the cells."""
 
+import textwrap
 from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from sqltopn.runtime.engine import Row
 _MOST_CHARTS, _MOST_BARS = 50, 50
 # A longer label loses its middle, since long keys often share their start.
 _LABEL_START, _LABEL_END = 36, 23
+_TITLE_WIDTH = 60
 _LONGEST_LABEL = _LABEL_START + 1 + _LABEL_END
 # In pixels.
 _WIDTH, _LETTER_WIDTH, _MARGINS, _BAR_HEIGHT, _LINE_HEIGHT, _GAP = 500, 7, 70, 22, 24, 20
@@ -55,7 +57,7 @@ def add_bars(
         return
     groups, top = list(islice(_groups(sheet, columns), _MOST_CHARTS + 1)), 0
     labels = _labels(book, worksheet.name, columns, groups)
-    warnings = [ranking.caveat]
+    warnings = textwrap.wrap(captions.alert(ranking), _TITLE_WIDTH)
     if ranking.account.bad_rows or ranking.account.bad_values:
         warnings.append("Bad rows or values were skipped; see Notes.")
     if len(groups) > _MOST_CHARTS:

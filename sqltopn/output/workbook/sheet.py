@@ -22,6 +22,7 @@ _LINE_HEIGHT = 16  # In points.
 # A ranking's numbers are shown rounded, so a long fraction is no reason to write one as text.
 _KEPT_PLACES = {Role.NUMBER: 2, Role.CHANGE: 2, Role.AVERAGE: 0}
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
+_WARNING = {"bold": True, "font_color": "white", "bg_color": "#b3261e", "indent": 1}
 
 
 class Column(NamedTuple):
@@ -101,6 +102,12 @@ class Sheet:
                 elif value is not None:
                     sheet.write_boolean(line, at, value)
         return sheet
+
+    def add_warning(self, book: Workbook, sheet: Worksheet, text: str) -> None:
+        """Put it at the end of the header, which stays in view, and is printed on every page."""
+        at = len(self.columns)
+        sheet.set_column(at, at, cell_len(text) * 1.15)
+        sheet.write_string(0, at, text, book.add_format(_WARNING))
 
     def release(self) -> None:
         """The shell's engine lives on, so the copy of the rows must go."""

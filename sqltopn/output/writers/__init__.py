@@ -65,7 +65,8 @@ def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
         writer.rows(result, sink)
     elif isinstance(result, Ranking):
         writer.ranking(result, sink)
-        sink.notices.extend(() if writer.for_people else result.unequal_spans)
+        if to.path or not writer.for_people:  # Otherwise they head what was just printed.
+            sink.notices.extend(result.warnings)
     else:
         from sqltopn.model.look import LookResult  # Most runs need not load it.
 
