@@ -17,6 +17,7 @@ from sqltopn.model.periods import Last
 from sqltopn.model.question import Question
 from sqltopn.ranking import expressions, terms
 from sqltopn.ranking.aggregates import Aggregate
+from sqltopn.ranking.new_year import require_one_year
 from sqltopn.ranking.plan import adds_up
 from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset, require_fitting_options
@@ -28,6 +29,7 @@ from sqltopn.reader.sources import (
     with_stop_words,
 )
 from sqltopn.runtime.engine import Engine
+from sqltopn.values.date_formats import lacks_year
 from sqltopn.values.fields import FILE, Field, Form, Use
 
 
@@ -92,6 +94,12 @@ class Request(NamedTuple):
         )
         return [*keys, *measured, *self.mentioned.values(), *numerals]
 
+    @property
+    def ordered_columns(self) -> list[str]:
+        """Those whose order decides the answer: of the timeline, a minimum, a maximum and so on."""
+        measured = (call.term for call in self.calls if form_for(call.aggregate) is Form.ORDERED)
+        return sorted({term.column for term in [self.dated, *measured] if term and term.column})
+
     def sums_of_only(self, columns: Collection[str]) -> list[str]:
         """List the terms that are added up and have no other columns than these."""
         allowed, found = set(map(str.lower, columns)), []
@@ -117,6 +125,9 @@ def open_request(engine: Engine, source: Source, question: Question) -> tuple[Da
         options = with_stop_words(dataset.options)
         account = dataset.own_account + Account(other_notices=on_stop_words(options))
         dataset = replace(dataset, options=options, own_account=account)
+    for column in request.ordered_columns:
+        if lacks_year(dataset[column].date_format):
+            require_one_year(engine, dataset, column)
     return dataset, request
 
 

@@ -1,5 +1,6 @@
 """Spellings of dates and times, and the options that name them."""
 
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -157,3 +158,18 @@ def test_named_format_holds_for_stored_numbers_in_sql_and_in_an_export():
         "csv",
     )
     assert done.stdout == "y\n2023\n"
+
+
+@pytest.mark.parametrize("question", [{"last": "d:day"}, {"max": "d"}])
+def test_dates_without_a_year_have_no_order_across_new_year(question):
+    def latest(*days, **asked):
+        path = write("t.csv", "k,d\n" + "".join(f"{day},{day}\n" for day in days))
+        reading = ReadOptions(types={"d": "date:%b %e"}, header=True)
+        return sqltopn.top(path, by="k", reading=reading, **asked).rows[0][1]
+
+    assert latest("Jan 31", "Feb 29", "Feb 2", **question) == "Feb 29"
+    with pytest.raises(InputError, match="across New Year") as stop:
+        latest("Dec 31", "Jan 1", **question)
+    advice = re.search("use '(.*)' in its place", str(stop.value))[1]
+    in_order = {option: text.replace("d", advice, 1) for option, text in question.items()}
+    assert latest("Dec 31", "Jan 1", **in_order) == "Jan 1"
