@@ -27,12 +27,13 @@ _OPTIONS_FOR = {
         *("pad_rows", "fill_down", "keep_totals", "sheet", "pattern"),
     ),
 }
+_LOGS = {"access log", "#Fields log", "text with --pattern"}
 # The options that only some formats of a table heed, with those formats and what they are called.
 _HEEDED_BY = {
     ("delimiter", "quotes", "escape"): ({"Delimited"}, "delimited text"),
     ("header", "header_rows", "pad_rows"): ({"Delimited", "Sheet"}, "delimited text or a sheet"),
-    ("skip_lines",): ({"Delimited", "Sheet", "Json", "Log", "Lines", "Prose"}, "text or a sheet"),
-    ("pattern",): ({"Log"}, "lines of text"),
+    ("skip_lines",): ({"Delimited", "Sheet", "Json", "Lines", "Prose", *_LOGS}, "text or a sheet"),
+    ("pattern",): (_LOGS, "lines of text"),
     ("sheet",): ({"Sheet"}, "a workbook"),
 }
 

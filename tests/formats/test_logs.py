@@ -169,6 +169,10 @@ def test_line_that_does_not_fit_is_a_bad_row_with_its_place(odd, fast_paths):
     assert "a.log,62," in Path("bad.csv").read_text()
 
 
+def test_lines_above_a_log_can_be_skipped():
+    assert top(write("a.log", f"A title\n{LINE}"), "path", {"skip_lines": 1}) == [("/a", 1)]
+
+
 def test_shown_sql_reads_the_log_in_plain_duckdb():
     query = sqltopn.top_sql(write("a.log", LINE * 3), by=["path", "time:day"])
     assert duckdb.sql(query).fetchall() == [(1, "/a", "2026-03-01", 3)]
