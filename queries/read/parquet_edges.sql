@@ -1,4 +1,4 @@
--- The first and last rows of each file, as text, if they match the pattern.
+-- The first and last rows of each file, as text.
 -- The files have the given numbers of rows. With the least of those, DuckDB passes over the row groups between.
 SELECT " file", list(cells ORDER BY " row")
 FROM (
@@ -11,4 +11,3 @@ FROM (
     )
 )
 GROUP BY " file"
-HAVING bool_or(regexp_matches(lower(array_to_string(cells, ',')), $pattern))

@@ -13,10 +13,12 @@ from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import render
 from sqltopn.stores.base import File
 from sqltopn.stores.partitions import Partitions
+from sqltopn.values.labels import LABEL
 from sqltopn.values.stored import Storage
-from sqltopn.values.text import Cleaning
+from sqltopn.values.text import Cleaning, quoted_pattern
 
 # From a row's number in its part, and its cells: its line in the file, and its text.
 Locator = Callable[[int, str], tuple[int, str]]
@@ -95,10 +97,12 @@ class Part(ABC):
     table: Table
     # The most that any cell needs to become a key. None until the survey, if that may find less.
     cleaning: Cleaning | None = Cleaning.UNICODE
-    # If it may be a report with totals, the positions of its numbers. None until that is looked at.
-    summed: tuple[int, ...] | None = None
+    # Whether it may be a report with totals. None until that is looked at.
+    may_have_totals: bool | None = None
     # Rows, by number, that look like data but are not.
     left_out: tuple[int, ...] = ()
+    # Rows, by number, that stand right below a bad line. --fill-down does not reach past that.
+    below_bad_lines: tuple[int, ...] = ()
     # Of its well-formed rows, if a pass has counted them.
     row_count: int | None = None
 
@@ -115,9 +119,12 @@ class Part(ABC):
         return self
 
     @classmethod
-    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        """For each whole file, its first and last few rows as text. A report shows there."""
-        return [[] for _ in parts]
+    def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        """Tell for each whole file whether it may have totals, as `values/labels.py` tests it.
+
+        Its ends are always searched. The rest is only if asked, and if the file is small.
+        """
+        return [False] * len(parts)
 
     def cut(self, engine: Engine, size: int) -> list[Self]:
         """Parts of about `size` bytes, which can be read side by side."""
@@ -194,6 +201,24 @@ def with_table(part: SomePart, **changes: Any) -> SomePart:
 
 def cell_name(position: int) -> str:
     return f"cell_{position + 1}"
+
+
+def files_with_totals(engine: Engine, numbered_rows: str, table: Table) -> set[int]:
+    """Search typed rows for labels, and their ends for a row without text, as AutoSum leaves it.
+
+    The rows have a `file_index`, of which this gives some, and a `row` number.
+    """
+    texts = [cell_name(at) for at, own in enumerate(table.storage) if own.sql_type == "VARCHAR"]
+    if not texts:
+        return set()
+    label = quoted_pattern(rf"\s*(?:{LABEL})\s*")
+    sql = render(
+        "read/labelled_files",
+        rows=numbered_rows,
+        has_label=" OR ".join(f"regexp_full_match({text}, {label})" for text in texts),
+        has_no_text=" AND ".join(f"coalesce({text}, '') = ''" for text in texts),
+    )
+    return {index for (index,) in engine.rows(sql)}
 
 
 def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:

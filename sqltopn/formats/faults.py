@@ -70,7 +70,8 @@ class FaultLog:
     is_listing: bool = False
     # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
     is_sample: bool = False
-    bad_rows: int = 0
+    # The line of each bad row.
+    bad_lines: list[int] = field(default_factory=list)
     bad_values: int = 0
     repeated_headers: int = 0
     skips: list[Skip] = field(default_factory=list)
@@ -87,6 +88,10 @@ class FaultLog:
         return cls("", True, engine.scratch, is_sample=True)
 
     @property
+    def bad_rows(self) -> int:
+        return len(self.bad_lines)
+
+    @property
     def has_faults(self) -> bool:
         return bool(self.bad_rows or self.bad_values)
 
@@ -100,8 +105,10 @@ class FaultLog:
             if fault.damage is Damage.ROW:
                 fault = fault._replace(diagnosis=self.diagnosis)
             raise _error(fault, f"{self.file}:{line}", text)
-        self.bad_rows += fault.damage is Damage.ROW
-        self.bad_values += fault.damage is Damage.VALUE
+        if fault.damage is Damage.ROW:
+            self.bad_lines.append(line)
+        elif fault.damage is Damage.VALUE:
+            self.bad_values += 1
         if self.is_listing:
             self._pending.append((self.file, line, fault.reason, text))
         if len(self._pending) == _BATCH:

@@ -9,15 +9,15 @@ from sqltopn.formats.base import (
     Expectation,
     Locator,
     Part,
-    Rows,
     Table,
     cell_name,
+    files_with_totals,
     named_columns,
 )
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File
 from sqltopn.stores.frames import BYTES_PER_ROW, Frame
-from sqltopn.values.labels import EDGE_ROWS
+from sqltopn.values.labels import EDGE_ROWS, MOST_SEARCHED
 from sqltopn.values.stored import Storage
 
 
@@ -52,14 +52,17 @@ class DataFrame(Part):
         return Cells("\nUNION ALL\n".join(selects))
 
     @classmethod
-    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        def edges_of(part: Self) -> Rows:
-            last = max(part.size // BYTES_PER_ROW - EDGE_ROWS, EDGE_ROWS)
-            ends = cls.cells(engine, [part._slice(at, EDGE_ROWS) for at in (0, last)], ()).rows
-            texts = "coalesce(CAST(COLUMNS(* EXCLUDE file_index) AS VARCHAR), '')"
-            return engine.rows(f"SELECT {texts} FROM ({ends})")
+    def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        return [part._may_be_report(engine, throughout) for part in parts]
 
-        return list(map(edges_of, parts))
+    def _may_be_report(self, engine: Engine, throughout: bool) -> bool:
+        searched = [self]
+        if self.size > MOST_SEARCHED or not throughout:
+            last = max(self.size // BYTES_PER_ROW - EDGE_ROWS, 0)
+            searched = [self._slice(0, EDGE_ROWS), self._slice(last, EDGE_ROWS)]
+        rows = self.cells(engine, searched, ()).rows
+        numbered = f"SELECT row_number() OVER () AS row, * FROM ({rows})"
+        return bool(files_with_totals(engine, numbered, self.table))
 
     @property
     def _frame(self) -> Frame:

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +13,7 @@ from sqltopn.formats.base import (
     Rows,
     Table,
     cell_name,
+    files_with_totals,
     named_columns,
 )
 from sqltopn.runtime.database import duckdb
@@ -20,11 +21,12 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, is_numeric, literal, literals, render
 from sqltopn.stores.base import File
 from sqltopn.stores.disk import private_copy
-from sqltopn.values.labels import EDGE_ROWS, SIGN_OF_LABEL
+from sqltopn.values.labels import EDGE_ROWS, MOST_SEARCHED, shows_totals
 from sqltopn.values.numbers import MOST_DIGITS
 from sqltopn.values.stored import Storage
 
 _WORTH_A_QUERY = 4
+# Even a word list or a remote file is searched for labels throughout, up to this size.
 _SMALL = 2**20
 # The total of a large file is surely so many times its usual number.
 _OUTLIER = 100
@@ -78,15 +80,22 @@ class Parquet(Part):
         return [replace(self, file=file) for file in alike]
 
     @classmethod
-    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        """Text is slow to read, so of a large file only if a number stands out as a total would."""
+    def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        """Text is slow to read, so a large file's is read only if a number at an end stands out."""
         _connect(engine, [part.copy or part.file for part in parts])
-        texts = [p for p in parts if any(own.sql_type == "VARCHAR" for own in p.table.storage)]
-        large = [p for p in texts if p.size > _SMALL and not (p.copy or p.file).store.is_remote]
-        numbers = _edges(engine, large, is_numeric, pattern="")
-        likely = [p for p in texts if p.size <= _SMALL or _has_outlier(numbers.get(p.path, []))]
-        found = _edges(engine, likely, lambda _: True, pattern=f"^,|{SIGN_OF_LABEL}")
-        return [found.get(part.path, []) for part in parts]
+        small, large = list[Self](), list[Self]()
+        for part in parts:
+            is_remote = (part.copy or part.file).store.is_remote
+            if part.size <= (MOST_SEARCHED if throughout and not is_remote else _SMALL):
+                small.append(part)
+            elif not is_remote and any(own.sql_type == "VARCHAR" for own in part.table.storage):
+                large.append(part)
+        numbers = _edges(engine, large, is_numeric)
+        likely = [part for part in large if _has_outlier(numbers.get(part.path, []))]
+        edges = _edges(engine, likely, lambda _: True)
+        found = {path for path, rows in edges.items() if shows_totals(rows)}
+        found.update(_paths_with_totals(engine, small))
+        return [part.path in found for part in parts]
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -124,8 +133,24 @@ class Parquet(Part):
         return lambda row, cells: (before + row, cells)
 
 
+def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str]:
+    """Search all the text of some files. Those with the same columns share a query."""
+    alike: dict[Hashable, list[Parquet]] = {}
+    for part in parts:
+        alike.setdefault((part.table.columns, part.table.storage), []).append(part)
+    for group in alike.values():
+        paths, names = [part.path or "" for part in group], map(cell_name, group[0].positions)
+        files = f"{_read(paths)} AS stored({', '.join(names)})"
+        rows = f"SELECT file_index, file_row_number AS row, * FROM {files}"
+        try:
+            yield from (paths[at] for at in files_with_totals(engine, rows, group[0].table))
+        except duckdb.Error:
+            engine.check()
+            yield from paths  # To judge them reads the damage again, and names its file.
+
+
 def _edges(
-    engine: Engine, parts: Sequence[Parquet], is_wanted: Callable[[str], bool], pattern: str
+    engine: Engine, parts: Sequence[Parquet], is_wanted: Callable[[str], bool]
 ) -> dict[str | None, Rows]:
     """By path, in the columns of the wanted types. Files that are alike share a query."""
     tables, found = {part.path or "": part.table for part in parts}, dict[str | None, Rows]()
@@ -146,7 +171,6 @@ def _edges(
             rows=EDGE_ROWS,
             counts=list(files.values()),
             least=min(files.values()),
-            pattern=literal(pattern),
         )
         try:
             found |= {paths[at]: rows for at, rows in (engine.rows(sql) if wanted else ())}

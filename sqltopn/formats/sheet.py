@@ -10,6 +10,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literal
 from sqltopn.stores.base import File
 from sqltopn.stores.held import Held
+from sqltopn.values.labels import has_label_in
 from sqltopn.values.stored import Category
 
 # It stands for a line break in a cell, which would put the numbers of later rows out.
@@ -46,6 +47,10 @@ class Sheet(Delimited):
         names = map(cell_name, range(len(parts[0].table.columns) * parts[0].has_line_breaks))
         restored = {name: f"replace({name}, {literal(LINE_BREAK)}, chr(10))" for name in names}
         return super().cells(engine, parts, paths)._replace(last_steps=restored)
+
+    def has_label(self) -> bool:
+        """Search all its rows, which takes little time beside that of reading a workbook."""
+        return any(map(has_label_in, self.blocks_to_search()))
 
     @property
     def scan_key(self) -> Hashable:

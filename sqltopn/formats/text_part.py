@@ -14,7 +14,9 @@ from sqltopn.formats.text_file import TextFile, require_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import FileRange, piped
 from sqltopn.runtime.sql import file_list, literal, render
+from sqltopn.stores.base import CHUNK
 from sqltopn.stores.disk import private_copy
+from sqltopn.values.labels import LONGEST_LABEL, MOST_SEARCHED, has_label_in
 from sqltopn.values.stored import Storage
 
 _MOST_SAMPLED = 2**22
@@ -75,6 +77,16 @@ class TextPart(Part):
     def rewritten(self) -> Iterator[bytes] | None:
         """What DuckDB is fed, if there is no `path` and it cannot take the span as it is."""
         return None
+
+    def has_label(self) -> bool:
+        """Search the rows for the label of a total, unless they are too many."""
+        return self.size <= MOST_SEARCHED and any(map(has_label_in, self.blocks_to_search()))
+
+    def blocks_to_search(self) -> Iterator[bytes]:
+        """Give the rows in blocks that fit the processor's cache, and overlap by a long label."""
+        file, start, end = self.span
+        for offset in range(start, end, CHUNK):
+            yield file.read(offset, min(offset + CHUNK + 8 * LONGEST_LABEL, end))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         """The same part with these rows, in a private copy."""

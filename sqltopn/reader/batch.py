@@ -44,6 +44,7 @@ class Batch:
         self, engine: Engine, dataset: Dataset, paths: Sequence[str], strictness: Strictness
     ) -> None:
         self._engine, self._dataset, self._strictness = engine, dataset, strictness
+        self.parts = dataset.parts
         self._part = part = dataset.parts[0]
         self._source = type(part).cells(engine, dataset.parts, paths)
         cleaning = Cleaning.for_all(other.cleaning for other in dataset.parts)
@@ -114,10 +115,14 @@ class Batch:
         return _select({name: name for name in names}, self._rows_of_data(columns))
 
     def numbered_texts(self) -> str:
-        """Each `row` by its number, with all its cells as keys, whether or not it is a bad row."""
+        """Select each row's `file_index`, its `row` number in that file, and all its cells.
+
+        Bad rows are among them. Every part must know its `row_count`.
+        """
         guard, _ = self._row_checks.faults()
         cells = {cell.name: cell._replace(never_empty=False).clean for cell in self._own.values()}
-        return _select({"row": "row", **cells}, self._numbered_rows(), guard)
+        place = {"file_index": "file_index", "row": f"row - {_by_file(map(str, self._rows_above))}"}
+        return _select(place | cells, self._numbered_rows(), guard)
 
     def numbered_values(self, fields: Fields) -> str:
         """The fields of each row of data, with its " row" number and the " text" of its cells."""
@@ -166,16 +171,20 @@ class Batch:
 
     # From cells to checked rows
 
+    @property
+    def _rows_above(self) -> list[int]:
+        """For each part, how many rows the parts before it have, if they are counted."""
+        return list(itertools.accumulate((part.row_count or 0 for part in self.parts), initial=0))
+
     def _all_rows(self, is_numbered: bool = False) -> str:
-        rows, left_out, above = self._source.rows, list[int](), 0
-        for part in self._dataset.parts:
-            left_out += [above + row for row in part.left_out]
-            above += part.row_count or 0
-        if is_numbered or left_out:
+        """Select the rows but for totals, with their cells filled down."""
+        rows, parts = self._source.rows, zip(self.parts, self._rows_above, strict=False)
+        left_out = [above + row for part, above in parts for row in part.left_out]
+        if is_numbered or left_out or self._part.below_bad_lines:
             rows = f"SELECT row_number() OVER () AS row, * FROM (\n{rows}\n)"
-        if left_out:
-            rows = f"FROM ({rows}) WHERE row NOT IN {left_out}"
-        return self._filled_down(rows) if self._to_fill else rows
+        if self._to_fill:  # Before totals are left out, since one may have its group's name.
+            rows = self._filled_down(rows)
+        return f"FROM ({rows}) WHERE row NOT IN {left_out}" if left_out else rows
 
     def _filled_down(self, rows: str) -> str:
         """A blank row stays blank, and a repeated header's cell is not handed down."""
@@ -186,7 +195,10 @@ class Batch:
             cell, at = self._own[column], self._part.table.columns.index(column)
             name = header[at] if header and at < len(header) else ""
             is_given = f"NOT {cell.blank} AND {cell.text} <> {literal(name)}"
-            given = case({is_given: f"{{file: file_index, cell: {cell.name}}}"})
+            handed_down = {is_given: f"{{file: file_index, cell: {cell.name}}}"}
+            if below_bad_lines := self._part.below_bad_lines:  # The bad line may have had a value.
+                handed_down[f"row IN {list(below_bad_lines)}"] = "{file: file_index, cell: NULL}"
+            given = case(handed_down)
             last = f"(last_value({given} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING))"
             takes_it = f"{cell.blank} AND {is_row} AND {last}.file = file_index"
             changes.append(f"{case({takes_it: f'{last}.cell'}, cell.name)} AS {cell.name}")

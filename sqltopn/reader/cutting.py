@@ -13,7 +13,6 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.tasks import each
 from sqltopn.runtime.tuning import TUNING, trace
-from sqltopn.values.labels import summed_positions
 
 
 class Flow(Enum):
@@ -33,7 +32,6 @@ def ready_to_scan(engine: Engine, dataset: Dataset, flow: Flow) -> tuple[Part, .
         parts = each(
             engine, "Unpacking", lambda _, p: p.unpack(engine) if p.is_packed else p, parts
         )
-    parts = _with_reports_marked(engine, dataset, parts)
     return tuple(parts if flow is Flow.UNCUT else _for_threads(engine, dataset, parts, flow))
 
 
@@ -51,43 +49,47 @@ def _for_threads(engine: Engine, dataset: Dataset, parts: list[Part], flow: Flow
     smaller = []
     for part in parts:
         is_fine = part.path and (part.is_read_in_parallel or part.size <= in_place)
-        if is_fine or part.size <= 1.2 * size or _stays_whole(dataset, part):
+        if is_fine or part.size <= 1.2 * size:
             smaller.append(part)
         else:
-            trace("cut")
-            smaller += part.cut(engine, part.size // (part.size // size + 1) + 1)
+            smaller += _cut(engine, dataset, part, part.size // (part.size // size + 1) + 1)
     return smaller
 
 
-def _stays_whole(dataset: Dataset, part: Part) -> bool:
-    """Totals are judged against all the rows of their file, and cells are filled from above."""
-    return bool(part.summed or dataset.options.fill_down)
+def _cut(engine: Engine, dataset: Dataset, part: Part, size: int) -> list[Part]:
+    """Cut a file, unless it may have totals or is filled down. Both need all its rows at once."""
+    (part,) = with_reports_marked(engine, dataset, [part])
+    if part.may_have_totals or dataset.options.fill_down:
+        return [part]
+    trace("cut")
+    return part.cut(engine, size)
 
 
-def _with_reports_marked(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> list[Part]:
-    """Those that may have totals learn which of their columns are `summed`."""
-    marked, number = list(parts), dataset.schema.number
+def with_reports_marked(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> list[Part]:
+    """Find out which files `may_have_totals`, of those that are unpacked and not known yet."""
+    marked = list(parts)
+    if dataset.options.keep_totals:
+        return marked
     by_format: dict[type[Part], list[int]] = {}
-    for at, part in enumerate(() if dataset.options.keep_totals else parts):
-        if part.summed is None and not part.is_packed and part.table.columns:
+    for at, part in enumerate(parts):
+        if part.may_have_totals is None and not part.is_packed and part.table.columns:
             by_format.setdefault(type(part), []).append(at)
+    throughout = not dataset.schema.is_list  # In a list of words, a total stands at an end.
     for form, places in by_format.items():
-        edges = form.edge_rows(engine, [parts[at] for at in places])
-        for at, rows in zip(places, edges, strict=True):
-            columns, summed = parts[at].table.columns, summed_positions(rows)
-            if summed and number in columns:
-                summed = (columns.index(number),)
-            marked[at] = replace(parts[at], summed=summed)
+        found = form.find_reports(engine, [parts[at] for at in places], throughout)
+        for at, is_report in zip(places, found, strict=True):
+            marked[at] = replace(parts[at], may_have_totals=is_report)
     return marked
 
 
 def splits_of(engine: Engine, dataset: Dataset, size: int) -> list[Part]:
+    """Cut the files into the splits of a job, which have about `size` bytes."""
     refuse_tiny_splits(dataset.parts, size)
     splits = []
-    for part in _with_reports_marked(engine, dataset, dataset.parts):
+    for part in dataset.parts:
         engine.check()
-        is_whole = fits_one_part(part.file.size, size) or _stays_whole(dataset, part)
-        splits += [part] if is_whole else part.cut(engine, size)
+        is_whole = fits_one_part(part.file.size, size)
+        splits += [part] if is_whole else _cut(engine, dataset, part, size)
     return splits
 
 

@@ -22,8 +22,7 @@ def guessed(sample: Scan, dataset: Dataset, fields: Iterable[Field]) -> Dataset:
     columns = [name for name in dataset.guessed_columns(fields) if dataset[name].profile is None]
     if looked_up := [name for name in columns if name in dataset.looked_up]:
         raise Trouble(Cause.DOUBTFUL_TYPE, looked_up)  # Their types come from the lookups' rows.
-    # A sample could take a report's totals for rows, and no scan would show that to be wrong.
-    if not columns or any(part.summed for part in dataset.parts):
+    if not columns:
         return dataset
     trace("guess")
     return _with_profiles(dataset, columns, census(sample, columns), {}, is_census=False)

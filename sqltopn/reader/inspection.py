@@ -1,6 +1,9 @@
 """Passes over all parts beside the work's own scan: to survey them, mend them and list faults."""
 
-from collections.abc import Callable, Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -9,18 +12,22 @@ from sqltopn.formats.base import Part
 from sqltopn.formats.faults import Damage, FaultLog
 from sqltopn.reader.batch import Batch, Strictness
 from sqltopn.reader.checks import Checks, Test
+from sqltopn.reader.cutting import with_reports_marked
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.scan import opened
-from sqltopn.reader.totals.judging import without_totals
+from sqltopn.reader.totals import read_reports, without_totals
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import each
+from sqltopn.runtime.tuning import trace
 from sqltopn.values.fields import Field
 from sqltopn.values.trouble import Cause, Trouble
 
 # On smaller parts, threads only wait for each other's turn at Python.
 _WORTH_A_THREAD = 2**18
+# Each may need a pipe, and all their rows are held in memory.
+_MOST_REPORTS_A_QUERY = 16
 
 
 class Inspected(NamedTuple):
@@ -28,10 +35,6 @@ class Inspected(NamedTuple):
 
     parts: tuple[Part, ...]
     logs: tuple[FaultLog, ...]
-
-
-def _inspected(found: Sequence[tuple[Part, FaultLog]]) -> Inspected:
-    return Inspected(tuple(part for part, _ in found), tuple(log for _, log in found))
 
 
 def _new_log(engine: Engine, dataset: Dataset, part: Part) -> FaultLog:
@@ -43,48 +46,89 @@ def _new_log(engine: Engine, dataset: Dataset, part: Part) -> FaultLog:
 
 
 def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
-    """Copies go to the `owner`, since the scratch folder of a helper is gone when its task ends."""
-    parts = dataset.parts
+    """Look for what DuckDB would misread without a word, and leave out the totals of reports.
 
-    def look(helper: Engine, at: int) -> tuple[Part, FaultLog]:
-        log = _new_log(owner, dataset, parts[at])
-        if parts[at].summed and not parts[at].table.is_complete:  # All of a row's cells count.
-            raise Trouble(
-                Cause.SHORT_DESCRIPTION, files=[part.file.name for part in parts if part.summed]
-            )
+    Copies go to the `owner`, since the scratch folder of a helper is gone when its task ends.
+    """
+    parts = with_reports_marked(engine, dataset, dataset.parts)
+    reports = [at for at, part in enumerate(parts) if part.may_have_totals]
+    if not all(parts[at].table.is_complete for at in reports):  # All of a row's cells count.
+        raise Trouble(Cause.SHORT_DESCRIPTION, files=[parts[at].file.name for at in reports])
+    logs = [_new_log(owner, dataset, part) for part in parts]
+
+    @contextmanager
+    def earlier_faults_first(at: int) -> Iterator[None]:
+        """See to it that the first bad row is the one to stop the run."""
         try:
-            part = parts[at].survey(owner, log)
-            if part.summed:
-                part = without_totals(helper, dataset, part.mend(owner, log), log)
+            yield
         except InputError:
-            for earlier in parts[:at]:  # The first bad row is the one to report.
+            for earlier in parts[:at]:
                 earlier.mend(owner, _new_log(owner, dataset, earlier))
             raise
-        return part, log
+
+    def survey_part(helper: Engine, at: int) -> Part:
+        with earlier_faults_first(at):
+            part = parts[at].survey(owner, logs[at])
+            if part.may_have_totals:
+                part = part.mend(owner, logs[at])
+                part = replace(part, row_count=part.count_rows(helper))
+        return _with_bad_lines_placed(helper, dataset, part, logs[at])
+
+    def judge_reports(helper: Engine, places: Sequence[int]) -> None:
+        found = read_reports(helper, dataset, [surveyed[at] for at in places])
+        for at, report in zip(places, found, strict=True):
+            with earlier_faults_first(at):
+                surveyed[at] = without_totals(helper, surveyed[at], report, logs[at])
 
     if dataset.size < _WORTH_A_THREAD * len(parts):
-        return _inspected([look(engine, at) for at in range(len(parts))])
-    return _inspected(each(engine, "Reading", look, range(len(parts))))
+        surveyed = [survey_part(engine, at) for at in range(len(parts))]
+    else:
+        surveyed = each(engine, "Reading", survey_part, range(len(parts)))
+    if reports:
+        trace("judge totals")
+        count = min(len(reports) // engine.threads + 1, _MOST_REPORTS_A_QUERY)
+        groups = [reports[at : at + count] for at in range(0, len(reports), count)]
+        each(engine, "Reading", judge_reports, groups)
+    return Inspected(tuple(surveyed), tuple(logs))
 
 
 def needs_survey_first(dataset: Dataset, cleans_text: bool) -> bool:
-    """If it is sure to change the scan, or may spare that the cleaning of every row."""
-    return any((cleans_text and part.cleaning is None) or part.summed for part in dataset.parts)
-
-
-def are_read_alike(before: Sequence[Part], after: Sequence[Part]) -> bool:
-    return all(
-        (one.path, one.size, one.scan_key) == (other.path, other.size, other.scan_key)
-        for one, other in zip(before, after, strict=True)
+    """Tell whether the survey is likely to change the scan, or may spare it some cleaning."""
+    return any(
+        (cleans_text and part.cleaning is None) or part.may_have_totals for part in dataset.parts
     )
 
 
-def mend(engine: Engine, dataset: Dataset) -> Inspected:
-    def mend_one(_: Engine, part: Part) -> tuple[Part, FaultLog]:
-        log = _new_log(engine, dataset, part)
-        return part.mend(engine, log), log
+def are_read_alike(before: Sequence[Part], after: Sequence[Part]) -> bool:
+    def reading(part: Part) -> Hashable:
+        return part.path, part.size, part.scan_key, part.left_out
 
-    return _inspected(each(engine, "Checking rows", mend_one, dataset.parts))
+    return list(map(reading, before)) == list(map(reading, after))
+
+
+def mend(engine: Engine, dataset: Dataset) -> Inspected:
+    """Leave the lines that DuckDB cannot read out of all parts, or stop at the first."""
+    logs = tuple(_new_log(engine, dataset, part) for part in dataset.parts)
+
+    def mend_part(helper: Engine, at: int) -> Part:
+        part = dataset.parts[at].mend(engine, logs[at])
+        return _with_bad_lines_placed(helper, dataset, part, logs[at])
+
+    return Inspected(tuple(each(engine, "Checking rows", mend_part, range(len(logs)))), logs)
+
+
+def _with_bad_lines_placed(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
+    """Note which rows follow the lines that mending has just left out, if --fill-down needs it."""
+    if not (log.bad_lines and dataset.options.fill_down) or part.is_checked:
+        return part
+    locate, bad_lines, rows = part.locator(engine), sorted(log.bad_lines), []
+    passed = 0
+    for row in range(1, part.count_rows(engine) + 1):
+        line, _ = locate(row, "")
+        if (above := bisect_left(bad_lines, line)) > passed:
+            rows.append(row)
+            passed = above
+    return replace(part, below_bad_lines=tuple(rows))
 
 
 def list_bad_rows(engine: Engine, dataset: Dataset) -> tuple[FaultLog, ...]:

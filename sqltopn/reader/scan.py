@@ -22,7 +22,7 @@ from sqltopn.runtime.sql import case, identifier, new_name
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values.base import TextType
 from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
-from sqltopn.values.trouble import errors_as_trouble
+from sqltopn.values.trouble import Cause, Trouble, errors_as_trouble
 
 # Past this many changes of layout, files are grouped by layout and lose their order.
 _MOST_BATCHES = 64
@@ -179,6 +179,10 @@ class Scan:
         types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
         parts = self.parts_for(any(isinstance(self.dataset.type_of(f), TextType) for f in in_rows))
         dataset, strictness = self.dataset.only(parts), self.strictness
+        # A sample may have taken totals for rows, and no scan would show that guess to be wrong.
+        has_totals = strictness.checks is not Checks.SAMPLE and any(p.left_out for p in parts)
+        if has_totals and (guessed := dataset.guessed_columns(fields)):
+            raise Trouble(Cause.DOUBTFUL_TYPE, guessed)
         if FILE not in fields and GROUP not in fields and not dataset.options.fill_down:
             dataset = _with_tiny_files_joined(self.engine, dataset, self.in_order)
         if strictness.checks in (Checks.THOROUGH, Checks.LENIENT):
@@ -262,9 +266,16 @@ def _batch_key(dataset: Dataset, part: Part) -> Hashable:
         ),
         *dataset.notations.get(part.file.name, {}).items(),
         part.scan_key,
-        # Rows are left out by their numbers, which one thread must give, so large parts go alone.
-        part.left_out and (part.size < TUNING.large_input or id(part)),
+        _numbering_key(part),
     )
+
+
+def _numbering_key(part: Part) -> Hashable:
+    """Keep apart the parts whose rows a scan must number, since one thread has to do that."""
+    is_large = part.size >= TUNING.large_input
+    if part.below_bad_lines or (part.left_out and is_large):
+        return id(part)
+    return "numbered" if part.left_out else None
 
 
 def _alike(

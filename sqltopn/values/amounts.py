@@ -21,7 +21,7 @@ _CURRENCY_CODE = (
 _CURRENCY = f"(?:{_CURRENCY_SIGN}|{_CURRENCY_CODE})"
 UNIT = f"{_CURRENCY}|{PERCENT}"
 # How an accounting format writes no amount.
-DASH = f"(?:{_CURRENCY}{_SPACE}*)?-|-{_SPACE}*{_CURRENCY}"
+DASH = f"(?:{_CURRENCY}{_SPACE}*)?[-–—]|[-–—]{_SPACE}*{_CURRENCY}"
 SAME_CURRENCY = {"€": "EUR", "£": "GBP", "￡": "GBP", "US$": "USD", "￥": "¥", "＄": "$"}
 # The digits of any amount, with their marks and exponent.
 CORE = f"[.,]?[0-9](?:[0-9.,{_OTHER_GROUPING}]*[0-9.])?(?:[eE][-+]?[0-9]+)?"

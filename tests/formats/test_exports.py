@@ -125,6 +125,25 @@ def test_fill_down_stays_within_a_file(lines, fast_paths):
     assert sums("in", fill_down="ITEM") == {"mug": lines + 1, "pen": 5, "cap": 2, None: 100}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,n\nmug,1\n,2\npen,7,oops\n,4\n,8\ncap,16\n,32\n",
+        'item,n\nmug,1\n,2\n"pen,7\n,4\n,8\ncap,16\n,32\nTotal,63\n',
+        '{"item":"mug","n":1}\n{"n":2}\n{"item":"pen"\n{"n":12}\n{"item":"cap","n":16}\n{"n":32}\n',
+    ],
+)
+def test_fill_down_does_not_reach_past_a_bad_row(text):
+    write("in/a", text)
+    write("in/b", text)
+    assert sums("in", fill_down="item", skip_bad=True) == {"mug": 6, None: 24, "cap": 96}
+
+
+def test_fill_down_takes_the_value_of_a_total():
+    write("f", "item,kind,n\nmug,Total,3\n,a,1\n,b,2\npen,Total,12\n,a,4\n,b,8\n")
+    assert sums("f", fill_down="item") == {"mug": 3, "pen": 12}
+
+
 def test_fill_down_in_other_formats_and_through_the_cache(settled):  # noqa: F811
     rows = [{"item": "mug", "n": 1}, {"n": 2}, {"item": "pen", "n": 4}, {"item": "", "n": 8}]
     write("f.json", json.dumps(rows))

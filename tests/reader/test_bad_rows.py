@@ -129,7 +129,7 @@ def test_total_row_is_judged_against_its_whole_file(label):
     write("w", f"{rest}{label}\t40000\n\n")
     assert sqltopn.map_reduce("words", "w", job=JobOptions(1000)).rows == [(1, "a", 40_000)]
     with pytest.raises(InputError, match=r"w:40001: .*total"):
-        ranked("words", write("w", f"{rest}{label}\t39999\n"))
+        ranked("words", write("w", f"{rest}{label}\t39000\n"))
     assert ranked("words", write("w", f"{rest}{label}\t30000\n"))[1] == (label, 30_000)
 
 

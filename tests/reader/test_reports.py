@@ -50,7 +50,7 @@ def test_totals_in_orders_and_in_a_question_that_reads_no_number():
 
 
 @pytest.mark.parametrize(
-    "rows", [f"{ROWS}Total,12.01", f"{ROWS}Total,90", f"{ROWS}Total,7", "a,5\nSubtotal,4\nb,7"]
+    "rows", [f"{ROWS}Total,12.5", f"{ROWS}Total,90", f"{ROWS}Total,7", "a,5\nSubtotal,4\nb,7"]
 )
 def test_total_that_only_may_be_one_stops_the_run(rows):
     with pytest.raises(InputError, match=r"(?s)f:\d: .*--skip-bad.*--keep-totals"):
@@ -62,7 +62,7 @@ def test_total_that_only_may_be_one_stops_the_run(rows):
 @pytest.mark.parametrize(
     "text",
     [
-        f"k,n\nTotal,9\n{ROWS}",
+        "k,n\nTotal,9\na,5\nb,17\n",
         "day,k,n\n2026-01-01,a,5\n2026-01-01,b,7\n2026-01-02,Total,9\n",
         "k,n\na,5\nTotal,5\nb,3\nTotal,4\nc,1\n",
     ],

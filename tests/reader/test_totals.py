@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import resource
 from collections import Counter
 
@@ -45,44 +46,98 @@ def sums(path, is_job=False, **reading):
 
 
 def random_report(chance):
-    """Its columns, its rows, the true sums, and whether all that is no data adds up."""
-    has_regions, adds_up = chance.random() < 0.5, True
-    label = chance.choice(["{} Total", "Total for {}", "Subtotal", "Total {}", "小计"])
-    rows, truth = [], Counter()
+    """Give its columns, its rows, the true sums, and whether all that is no data adds up."""
+    depth, has_rates = chance.randint(1, 2), chance.random() < 0.4
+    lowest, on_top = chance.choice([1, 1, -(10**4)]), chance.random() < 0.25
+    has_regions = depth > 1 or chance.random() < 0.6
+    label = chance.choice(["{} Total", "Total for {}", "Subtotal", "Total {}", "小计", "Total"])
+    # The cell beside a subtotal's label may name its group, so that it is filled like any row.
+    names_group = chance.random() < 0.5
+    truth, flaws = Counter(), []
 
-    def add(text, amount, region=None):
-        rows.append([region, text, amount][not has_regions :])
+    def row(region, item, amounts, error=0):
+        rate = [round(sum(amounts) / len(amounts) / 1000, 2)] if has_rates else []
+        return [*([region] if has_regions else []), item, *rate, sum(amounts) + error]
 
-    for region in chance.sample(["north", "south", "east", "west"], chance.randint(2, 4)):
-        if chance.random() < 0.3:
-            add(region, None)
-        amounts = [chance.randint(1, 10**5) for _ in range(chance.choice([1, 2, 5, 200]))]
-        for amount in amounts:
-            add(item := chance.choice(["mug", "pen", "cap"]), amount, region)
+    def with_total(rows, region, item, amounts, may_be_stale):
+        error = 0
+        if may_be_stale and chance.random() < 0.15:
+            flaws.append(error := abs(sum(amounts)) // 10 + 1000)
+        total = row(region, item, amounts, error)
+        return [total, *rows] if on_top else [*rows, total]
+
+    def group(region, depth, may_be_stale):
+        rows, amounts = [], []
+        for at in range(chance.randint(3, 4) if depth else 0):
+            name = f"{region} {chance.choice(['north', 'south', 'east'])}".strip()
+            own_rows, own = group(name, depth - 1, may_be_stale=at == 1)
+            rows, amounts = rows + own_rows, amounts + own
+        for _ in range(0 if depth else chance.choice([1, 2, 5, 30])):
+            item, amount = chance.choice(["mug", "pen", "cap"]), chance.randint(lowest, 10**5)
+            rows.append(row(region, item, [amount]))
+            amounts.append(amount)
             truth[item] += amount
-        is_right = chance.random() < 0.9
-        add(label.format(region), sum(amounts) + (not is_right))
-        adds_up &= is_right
-    is_right = chance.random() < 0.85
-    add(chance.choice(["Total", "TOTAL", "Grand Total", "合计"]), truth.total() - (not is_right))
-    if has_summary := chance.random() < 0.2:
-        add(chance.choice(["Count", "Net profit"]), 17)
-    columns = ["region", "item", "n"][not has_regions :]
-    return columns, rows, truth, adds_up and is_right and not has_summary
+        if not region:
+            return rows, amounts
+        beside = region if names_group else None
+        return with_total(rows, beside, label.format(region), amounts, may_be_stale), amounts
+
+    rows, amounts = group("", depth, False)
+    if chance.random() < 0.6:
+        grand = chance.choice(["Total", "TOTAL", "Grand Total", "合计", "Total, all regions"])
+        rows = with_total(rows, None, grand, amounts, may_be_stale=True)
+    if not on_top and not flaws and chance.random() < 0.2:
+        rows.append(row(None, chance.choice(["Count", "Net profit"]), [17]))
+        flaws.append("summary")
+    columns = [*(["region"] if has_regions else []), "item", *(["rate"] if has_rates else []), "n"]
+    return columns, rows, truth, not flaws
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(24)
 def test_no_total_or_summary_is_counted_silently(chance):
     columns, rows, truth, adds_up = random_report(chance)
     path, is_job = saved(chance.choice(FORMATS), columns, rows), chance.random() < 0.3
-    if adds_up:
+    try:
         found, notices = sums(path, is_job)
-        assert found == truth
-        assert "of totals" in " ".join(notices)
-        return
-    with pytest.raises(InputError, match=r"(?s)--skip-bad.*--keep-totals"):
-        sums(path, is_job)
-    assert sums(path, is_job, skip_bad=True)[0] == truth
+    except InputError as stop:
+        assert not adds_up
+        assert re.search(r"(?s)--skip-bad.*--keep-totals", str(stop))
+        found, notices = sums(path, is_job, skip_bad=True)
+    assert found == truth
+    assert "of totals" in " ".join(notices)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("label", ["Total", "ALL TOTAL", "All", "Summe", "合计"])
+def test_total_is_found_far_from_both_ends(form, label):
+    rows = [["mug", 7]] * 300 + [[label, 3000]] + [["pen", 3]] * 300
+    is_job = label == "Total"
+    assert sums(saved(form, ["item", "n"], rows), is_job)[0] == {"mug": 2100, "pen": 900}
+
+
+def test_only_the_ends_of_a_large_file_are_searched():
+    half = f"{'m' * 1000},1\n" * 8400
+    assert "Total" in sums(write("in.csv", f"item,n\n{half}Total,16800\n{half}"))[0]
+    assert "Total" not in sums(write("in.csv", f"item,n\n{half}{half}Total,16800\n"))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,n,total\n" + "Consumer potato,1,2\nAllen,2,3\nthe sum of all,3,4\n" * 20,
+        '{"item": "mug", "n": 1, "total": 2, "Total due" : 3}\n' * 50,
+    ],
+)
+def test_file_without_labels_is_not_judged(text, steps):
+    sums(write("in", text))
+    assert "judge totals" not in steps()
+
+
+def test_each_of_several_reports_has_its_own_rows_and_decimal_mark():
+    write("in/a", "item\tn\nmug\t1.200\n\t\npen\t0,5\nTotal\t1.200,5\n")
+    write("in/b", "item\tn\nTotal\t3.125\nmug\t1.125\npen\t2.0\n")
+    write("in/c", "item\tn\nmug\t1\nPaste Total\t9\npen\t2\n")
+    assert sums("in")[0] == {"mug": 1202.125, "pen": 4.5, "Paste Total": 9}
 
 
 @pytest.mark.seeds(20)
@@ -102,7 +157,7 @@ def test_data_that_resembles_totals_is_never_dropped(chance):
     try:
         assert sums(path)[0] == truth
     except InputError as stop:
-        assert not has_days
+        assert len(rows) < 400 or not has_days
         assert "--keep-totals" in str(stop)
         assert sums(path, keep_totals=True)[0] == truth
 
@@ -113,7 +168,7 @@ def test_data_that_resembles_totals_is_never_dropped(chance):
         "item,qty,n\nmug,1,10\npen,4,20\nTotal,30\n",
         "item,note,n\nmug,x,10\npen,y,20\nTotal,30\n",
         "item,n\nmug,10\nTotal,30\npen,20\n",
-        "item,n\nmug,4\nShop,\nmug,6\npen,20\nTotal for Shop,26\n",
+        "item,n\nmug,4\nShop,\nmug,6\npen,20\nTotal for Shop,26\nTOTAL,30\n",
         "item,n\n" + "mug,0.001\n" * 10_000 + "Subtotal,10\n" + "pen,0.5\n" * 40 + "Total,30\n",
     ],
     ids=["short", "short among text", "sorted by name", "after loose rows", "far down"],
@@ -160,20 +215,34 @@ def lines(text):
     ("text", "line"),
     [
         ("item,cur,n/mug,USD,10/pen,USD,20/Total,USD,30/Count,,2", 5),
-        ("item,cur,n/mug,USD,10/pen,USD,20/Grand Total,USD,50", 4),
-        ("item,cur,n/mug,USD,10/pen,USD,20/Total,USD,30.01", 4),
-        ("in,item,n/N,mug,4/N,pen,8/N,Subtotal,12.01/S,mug,6/S,pen,12/S,Subtotal,18", 4),
-        ("item,n/mug,10/pen,20/Total: Campaigns,30/Total: Account,60/Total: Search,50", 5),
-        ("item,n/mug,10/pen,20/Total Income,30.01", 4),
-        ("item,n/mug,4/pen,8/Total Income,12/mug,6/pen,12/Total Expenses,18.01", 7),
-        ("item,n/mug,4/pen,9/Total Sales,13/Gross Profit,70/mug,6/pen,11/Total Costs,17", 5),
-        ("item,n/mug,10/pen,20/Colgate Total,30", 4),
+        ("item,cur,n/mug,USD,10/pen,USD,20/Grand Total,USD,25", 4),
+        ("item,cur,n/mug,USD,10/pen,USD,20/Total,USD,31", 4),
+        ("in,item,n/N,mug,4/N,pen,8/N,Total,13/S,mug,6/S,pen,12/S,Total,18", 4),
+        ("in,item,n/N,mug,10/N,Total,10/S,pen,9/S,pen,11/S,Total,16/,Total,30", 6),
+        ("item,n/mug,4/pen,8/Total Income,12/mug,6/pen,12/Total Expenses,19", 7),
+        ("item,n/mug,10/Total,33/pen,20", 3),
     ],
 )
 def test_what_may_be_no_data_stops_the_run_at_its_line(text, line):
     with pytest.raises(InputError, match=rf"(?s)in\.csv:{line}: .*--skip-bad"):
         sums(lines(text))
     assert sums("in.csv", skip_bad=True)[0] == {"mug": 10, "pen": 20}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,cur,n/mug,USD,10/pen,USD,20/Total,USD,30.01",
+        "item,cur,n/mug,USD,10/pen,USD,20/Grand Total,USD,50",
+        "item,n/mug,10/pen,20/Total: Campaigns,30/Total: Account,60/Total: Search,50",
+        "in,item,n/N,mug,10/N,pen,5/N Total,,15/S,pen,15",
+        "in,item,rate,n/N,mug,0.5,4/N,pen,0.1,2/N,All,0.3,6/S,mug,0.2,6/S,pen,0.4,18/S,All,0.3,24",
+        "item,n/mug,10/pen,20/Total,30/Monday 5 January 2026,",
+    ],
+)
+def test_total_that_is_rounded_or_of_more_rows_or_beside_a_rate_is_left_out(text):
+    found = sqltopn.top(lines(text), by="item", sum="n")
+    assert found.rows == [(1, "pen", 20), (2, "mug", 10)]
 
 
 @pytest.mark.parametrize(
@@ -195,8 +264,8 @@ def test_total_of_figures_that_we_cannot_add_up_stops_the_run():
 
 
 def test_field_that_only_the_last_record_has_counts_for_every_question():
-    write("f", '{"item":"a","n":1}\n' * 9000 + '{"item":"Total","n":20000,"day":"2026-01-01"}\n')
-    assert sums("f")[0] == {"a": 9000, "Total": 20000}
+    write("f", '{"item":"a","n":1}\n' * 9000 + '{"item":"Total","n":20,"day":"2026-01-01"}\n')
+    assert sums("f")[0] == {"a": 9000, "Total": 20}
 
 
 def test_total_of_a_large_parquet_file():
@@ -205,14 +274,12 @@ def test_total_of_a_large_parquet_file():
     assert sums("f")[0] == {"mug": 150_000}
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "region,item,n\nnorth,mug,10\nnorth,pen,5\nnorth Total,,15\nsouth,cap,4\n",
-        "region,item,n\nnorth,mug,10\nnorth,pen,5\nnorth Total,,15\n",
-        "item,n\nmug,10\npen,5\nTotal,15\n" + "cap,4\n" * 30,
-    ],
-)
-def test_lone_total_that_adds_up_is_never_counted_silently(text):
-    with pytest.raises(InputError, match=r"t\.csv:4: this adds up like a total"):
-        sqltopn.top(write("t.csv", text), by="item", sum="n")
+def test_film_whose_year_is_that_of_its_neighbour_is_data():
+    films = "item,year,n/Heat,1990,4/Total Recall,1990,7/Up,1990,5/Total Eclipse,1990,2"
+    assert len(sums(lines(films))[0]) == 4
+
+
+def test_compact_pivot_table_is_not_told_to_skip_its_total():
+    with pytest.raises(InputError, match="twice this total") as stop:
+        sums(lines("item,n/North,30/mug,10/pen,20/Grand Total,30"))
+    assert "--skip-bad" not in str(stop.value)

@@ -22,7 +22,7 @@ from sqltopn.runtime.sql import file_list, literal, render
 from sqltopn.runtime.tuning import trace
 from sqltopn.stores.base import File
 from sqltopn.values import defused
-from sqltopn.values.labels import EDGE_ROWS
+from sqltopn.values.labels import EDGE_ROWS, shows_totals
 from sqltopn.values.stored import Storage
 from sqltopn.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.values.trouble import Cause, fail
@@ -82,8 +82,8 @@ class Delimited(TextPart):
         return super().unpack(engine)._without_ending()
 
     @classmethod
-    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        return [part.edges for part in parts]
+    def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        return [shows_totals(part.edges) or (throughout and part.has_label()) for part in parts]
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return row_end(stream, rest, offset, self.layout.dialect, self.reach)
@@ -120,7 +120,7 @@ class Delimited(TextPart):
         return self.well_formed(engine, log)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        mender = Mender(engine, self.span, self.layout, bool(self.summed))
+        mender = Mender(engine, self.span, self.layout, bool(self.may_have_totals))
         if (rows := mender.good_rows_if_changed(log)) is None:
             return replace(self, original=self, row_count=mender.row_count)
         if not log.is_sample:
@@ -141,7 +141,7 @@ class Delimited(TextPart):
 
     def locator(self, engine: Engine) -> Locator:
         part = self.original or self
-        locate = Mender(engine, part.span, part.layout, bool(part.summed)).locator()
+        locate = Mender(engine, part.span, part.layout, bool(part.may_have_totals)).locator()
         return lambda row, _: locate(row)
 
     def in_place(self) -> Self | None:

@@ -15,7 +15,6 @@ from sqltopn.formats.base import (
     Cells,
     Expectation,
     Locator,
-    Rows,
     Table,
     by_rising_number,
     cell_name,
@@ -39,6 +38,7 @@ from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.stores.base import File, changed
 from sqltopn.stores.held import taken_out
 from sqltopn.stores.picks import as_typed
+from sqltopn.values.labels import shows_totals
 from sqltopn.values.stored import Storage, categories_of
 
 _ENDING = 2**16
@@ -163,8 +163,19 @@ class Json(TextPart):
         return self.framing, bool(self.original), self.table.is_complete, paths
 
     @classmethod
-    def edge_rows(cls, engine: Engine, parts: Sequence[Self]) -> list[Rows]:
-        return [edges.edge_rows(part.span, part.fields) for part in parts]
+    def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        return [
+            shows_totals(edges.edge_rows(part.span, part.fields))
+            or (throughout and part.has_label())
+            for part in parts
+        ]
+
+    def blocks_to_search(self) -> Iterator[bytes]:
+        """Give a block a second time if it has escapes, in which Chinese is often written."""
+        for block in super().blocks_to_search():
+            yield block
+            if b"\\" in block:
+                yield block.decode("raw_unicode_escape", "ignore").encode(errors="ignore")
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
