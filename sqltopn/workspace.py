@@ -27,6 +27,7 @@ from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.reader.dataset import require_fitting_options
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import NotFound
 
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
@@ -245,8 +246,11 @@ class Workspace:
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
         if paths := question.earlier_paths:
-            earlier = find_source(self.engine, files.schema, paths, files.options)
-            files = files.beside(earlier)
+            try:
+                files = files.beside(find_source(self.engine, files.schema, paths, files.options))
+            except NotFound as error:
+                hint = "For the periods before, write --against previous."
+                raise NotFound(f"{error}\n{hint}") from None
         _refuse_idle_sheet([files], files.options)
         files = files._replace(lookups=lookups)
         self._check_targets(files.with_lookups, question.conditions, files.options.rejects, *others)

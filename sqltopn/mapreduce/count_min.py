@@ -47,7 +47,7 @@ def sketch(engine: Engine, plan: Plan, mapped: Mapped, width: int) -> Partition:
 
 def top_keys(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     """Pack a split's top keys without their values, but with the columns of --with."""
-    columns = "* EXCLUDE (value)" if plan.question.with_ else plan.key_list
+    columns = "* EXCLUDE (value)" if plan.extra_states else plan.key_list
     leaders = unpack(engine, [stages.top_of(engine, plan, mapped, keep)])
     return pack(engine, f"SELECT {columns} FROM {leaders}")
 
@@ -72,7 +72,7 @@ def estimate(
     )
     # A sketch is sent whole. That its partition skips the empty counters is only compression.
     of_sketches = Traffic(1, NUMBER_BYTES) * (_DEPTH * width * len(sketches))
-    return Outcome([pack(engine, plan.leaders(f"({estimates})"))], traffic + of_sketches)
+    return Outcome([pack(engine, plan.leaders_of_sums(f"({estimates})"))], traffic + of_sketches)
 
 
 def _explain(wrong: WrongKey) -> str:

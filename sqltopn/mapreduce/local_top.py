@@ -37,7 +37,7 @@ def sum_tops(engine: Engine, plan: Plan, tops: list[LocalTop]) -> Outcome:
         error_bound="CAST(NULL AS INTEGER)" if error_bound is None else sql_number(error_bound),
     )
     totals = engine.store(sums).name
-    leaders = pack(engine, plan.leaders(totals))
+    leaders = pack(engine, plan.leaders_of_sums(totals))
     shown = f"FROM ({plan.placed(unpack(engine, [leaders]))}) WHERE {plan.shown} ORDER BY position"
     upper = [bound for (bound,) in engine.rows(f"SELECT upper {shown}")]
     proven = error_bound is not None and _is_proven(engine, plan, tops, totals, error_bound)

@@ -21,6 +21,7 @@ from sqltopn.ranking.plan import Plan, can_be_bounded
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import open_request
 from sqltopn.ranking.shortcuts import choose_shortcuts
+from sqltopn.ranking.top import noting_repeats
 from sqltopn.reader import guessing
 from sqltopn.reader.cutting import Flow, splits_of
 from sqltopn.reader.reader import Step, concerns_lookups, until_done, with_lookups_read
@@ -61,7 +62,8 @@ class Mapper:
 
     def __init__(self, engine: Engine, source: Source, question: Question) -> None:
         self.engine, self.source = engine, source
-        self.dataset, request = open_request(engine, source, question)
+        dataset, request = open_request(engine, source, question)
+        self.dataset = noting_repeats(engine, dataset, request)
         self.request = request._replace(needs_whole_keys=can_be_bounded(question))
 
     def run(self, runner: Runner, split_size: int, task: MapTask, *arguments: object) -> MapOutput:

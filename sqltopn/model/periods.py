@@ -42,7 +42,3 @@ class Last(NamedTuple):
         if not 1 <= (length := int(found[2] or 1)) <= _MOST_PERIODS:
             raise UsageError(f"--last takes 1 to {_MOST_PERIODS:,} periods")
         return cls(found[1], length, Period(found[3].lower()))
-
-
-def ends_in_period(key: str) -> bool:
-    return re.search(rf"(?is):\s*({'|'.join(Period)})\s*(\sas\s.*)?$", key) is not None

@@ -1,7 +1,5 @@
 """What to rank, by what, and how many."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,14 +11,13 @@ from sqltopn.model import formulas
 from sqltopn.model.formulas import Call, Measure, WrittenFormula
 from sqltopn.model.lookups import Lookup, lookups_of
 from sqltopn.model.options import Input, inputs_of
-from sqltopn.model.periods import Last, ends_in_period
+from sqltopn.model.periods import Last
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
 
 __all__ = ["MOST_ROWS", "PREVIOUS", "Measure", "Question"]
 
 PREVIOUS = "previous"
-_LIKE_PREVIOUS = r"(?i)(prev(ious)?|prior|before|last)([-_ ]?(period|year|month|week|day))?"
 MOST_ROWS = 10**9
 _MOST_PLACES = 18
 
@@ -71,7 +68,9 @@ class Question:
         for name in ("by", "per", "with_"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
-        against = f"./{PREVIOUS}" if _is_path_called_previous(self.against) else self.against
+        # A Path drops the ./ that would tell it from the word.
+        is_such_a_path = isinstance(self.against, Path) and str(self.against) == PREVIOUS
+        against = f"./{PREVIOUS}" if is_such_a_path else self.against
         object.__setattr__(self, "against", inputs_of(against))
         object.__setattr__(self, "lookup", lookups_of(self.lookup))
         if self.measure in list(Measure):
@@ -103,6 +102,8 @@ class Question:
                 "--movers ranks by the change, so it needs "
                 "--against EARLIER_FILES or --against previous"
             )
+        if self.is_against_previous and len(self.against) > 1:
+            raise UsageError("give --against previous or earlier files, not both")
         if self.movers and self.share:
             raise UsageError("--share is of the values, but --movers ranks by their change")
 
@@ -133,25 +134,11 @@ class Question:
 
     @property
     def is_against_previous(self) -> bool:
-        """With no periods to go back by, `previous` can only be a path."""
-        has_periods = self.last is not None or any(map(ends_in_period, self.keys))
-        return has_periods and any(_is_previous(given) for given in self.against)
+        return any(isinstance(given, str) and given == PREVIOUS for given in self.against)
 
     @property
     def earlier_paths(self) -> Sequence[Input]:
-        if self.is_against_previous:
-            if len(self.against) > 1:
-                raise UsageError("give --against previous or earlier files, not both")
-            return ()
-        if any(map(_is_previous, self.against)) and not os.path.exists(PREVIOUS):
-            raise UsageError(
-                "--against previous needs periods to go back by: add --last date:month, "
-                "--per date:month or --by date:month, with your column of dates"
-            )
-        for word in (path for path in self.against if isinstance(path, str)):
-            if re.fullmatch(_LIKE_PREVIOUS, word) and not os.path.exists(word):
-                raise UsageError(f"--against: there is no file {word}; write --against {PREVIOUS}")
-        return self.against
+        return () if self.is_against_previous else self.against
 
     @property
     def limit(self) -> int:
@@ -184,12 +171,3 @@ class Question:
         values += ["previous", "change", "previous_rank"] if self.against else []
         names, size = unique_names([*self.keys, "rank", *values]), len(self.keys)
         return [names[size], *names[:size], *names[size + 1 :]]
-
-
-def _is_previous(given: Input) -> bool:
-    return isinstance(given, str) and given == PREVIOUS
-
-
-def _is_path_called_previous(given: object) -> bool:
-    """A Path drops the ./ that would tell it from the word."""
-    return isinstance(given, Path) and str(given) == PREVIOUS

@@ -147,7 +147,6 @@ class RankingFacts:
     incomplete: tuple[IncompletePeriod, ...] = ()
     # Under --against: the column of the key whose periods are compared, if there is one.
     period_column: str | None = None
-    is_against_previous: bool = False
     # Each row's change as a fraction of its previous value, if --round has made those inexact.
     growth: tuple[float | None, ...] | None = None
 

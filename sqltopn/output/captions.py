@@ -52,9 +52,9 @@ def subtitle(ranking: RankingFacts) -> str:
     conditions = [" ".join(condition.split()) for condition in question.conditions]
     if len(conditions) > 1:
         conditions = [f"({condition})" for condition in conditions]
-    is_by_period = ranking.is_against_previous and ranking.period_column
+    is_by_period = question.is_against_previous and ranking.period_column
     parts = {
-        _recent(question, ranking.is_against_previous and not is_by_period): question.last,
+        _recent(question, question.is_against_previous and not is_by_period): question.last,
         "each period against the one before": is_by_period,
         f"only the {plural(question.groups or 0, 'largest group')}": question.groups,
         f"only rows where {' and '.join(conditions)}": conditions,
@@ -123,7 +123,7 @@ def footer(columns: Columns) -> Iterator[str]:
 def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
     read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
-    if earlier and not ranking.is_against_previous:
+    if earlier and not question.is_against_previous:
         read += f", against {plural(earlier.rows, f'earlier {ranking.unit}')}"
     if question.last:
         yield f"{read}."

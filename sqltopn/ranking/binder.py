@@ -328,6 +328,10 @@ class Binder:
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
+        if any(re.match(r"\d{4}-\d\d", text) for _, text in quoted):  # As in left(day, 7) = ...
+            for wanted in (f for node in others for f in self._fields_in(node).values()):
+                if wanted.form is Form.TEXT:
+                    self._require_dates_as_shown(option, wanted.column, quoted[0][1])
         spelled = {category_of_text(text) for _, text in quoted}
         has_word = any(is_word(text) for _, text in quoted)
         if is_equality and has_word and all(map(self._is_written, others)):

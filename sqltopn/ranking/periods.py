@@ -82,6 +82,7 @@ class Timeline(NamedTuple):
     earliest: PlannedCall
     latest: PlannedCall
     has_inner_dates: PlannedCall
+    is_cut: PlannedCall
     last: Last | None
     # The key that names each step, unless the span of --last is the only one.
     key: str | None
@@ -165,6 +166,8 @@ class Timeline(NamedTuple):
             earliest=self.earliest.name,
             latest=self.latest.name,
             has_inner_dates=self.has_inner_dates.name,
+            is_cut=self.is_cut.name,
+            period=self.period,
         )
         return [
             _Ends(f"TIMESTAMP '{earliest}'", f"TIMESTAMP '{latest}'", has_inner_dates)

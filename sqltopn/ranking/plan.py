@@ -85,8 +85,6 @@ class Plan:
     period_keys: Mapping[str, Term] = field(default_factory=dict)
     # Whether records and partial results say if they are `earlier`.
     has_sides: bool = False
-    # Whether they also say if their period `has_previous`, as they do under --against previous.
-    looks_back: bool = False
 
     @property
     def for_each_split(self) -> "Plan":
@@ -143,11 +141,7 @@ class Plan:
         if not self.timeline:
             return self
         values = [value for value in self.values if not value.is_of_all_rows]
-        looks_back = self.timeline.is_against_previous
-        has_sides = self.has_sides or looks_back
-        return replace(
-            self, timeline=None, values=values, has_sides=has_sides, looks_back=looks_back
-        )
+        return replace(self, timeline=None, values=values, has_sides=bool(self.question.against))
 
     @property
     def after_filter(self) -> "Plan":
@@ -179,7 +173,10 @@ class Plan:
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
         """
-        columns = [self._named(name, self._if_kept(sql)) for name, sql in self.texts.items()]
+        columns = [
+            self._named(name, sql if name == PERIOD else self._if_kept(sql))
+            for name, sql in self.texts.items()
+        ]
         for value in (value for value in self.values if value.sql and not value.item):
             for name, sql in (value.partial or {value.name: value.sql}).items():
                 columns.append(f"{sql if value.is_of_all_rows else self._if_kept(sql)} AS {name}")
@@ -212,9 +209,10 @@ class Plan:
         return in_lower_case(text) if self.question.ignore_case else text
 
     def grouping(self, when: str | None = None) -> list[str]:
-        """Records that are not kept, or not `when`, lose their keys, and so make one group."""
+        """List what records are grouped by. Those not kept, or not `when`, lose their keys."""
         test = self._counts(when)
-        return [*self.flags, *(f"if({test}, {t}, NULL) AS {t}" if test else t for t in self.texts)]
+        texts = (f"if({test}, {t}, NULL) AS {t}" if test and t != PERIOD else t for t in self.texts)
+        return [*self.flags, *texts]
 
     def _counts(self, when: str | None = None) -> str:
         """Return a condition for the records that need their keys; it is empty if all do."""
@@ -331,7 +329,9 @@ class Plan:
         return render(
             "rank/against",
             totals=totals,
-            has_previous="coalesce(now.has_previous, true)" if self.looks_back else "true",
+            has_previous="coalesce(now.has_previous, true)"
+            if question.is_against_previous
+            else "true",
             keys=", ".join(f"coalesce(now.{key}, before.{key}) AS {key}" for key in self.keys),
             extras="".join(f", {extra}" for extra in extras),
             of_no_rows=ranked.of_no_rows,
@@ -360,6 +360,10 @@ class Plan:
             "rank/leaders_ranked", totals=totals, n=question.n, most=most, **self._windows
         )
 
+    def leaders_of_sums(self, sums: str) -> str:
+        """Rank keys whose `value` a strategy has added up itself, beside their `extra_states`."""
+        return self.leaders(f"(SELECT * REPLACE ({self.formulas[0].sql} AS value) FROM {sums})")
+
     def leaders_of(self, partials: str) -> str:
         return self.leaders(f"({self.totals(partials)})")
 
@@ -384,7 +388,7 @@ class Plan:
             "kept": self._is_filtered,
             "verdict": self._is_filtered,
             "earlier": self.has_sides,
-            "has_previous": self.looks_back,
+            "has_previous": self.has_sides and self.question.is_against_previous,
             SPLIT_NUMBER: _SPLIT_FIELD in self.fields,
         }
         return [flag for flag, applies in flags.items() if applies]

@@ -62,10 +62,9 @@ class _Planner:
             self._end_term(FILTER, *request.conditions)
         verdict, filter_columns = _verdict(tests)
         formulas = [self._formula(each, each is request.formulas[0]) for each in request.formulas]
-        has_earlier_files = bool(question.against) and not request.is_against_previous
         named_keys = dict(zip(keys, request.keys, strict=True))
-        timeline = self._timeline(named_keys, tests, has_earlier_files)
-        if has_earlier_files:
+        timeline = self._timeline(named_keys, tests)
+        if question.earlier_paths:
             self._fields[own_name("earlier")] = GROUP
         return Plan(
             question,
@@ -81,7 +80,7 @@ class _Planner:
             items=self._items(named_keys),
             timeline=timeline,
             period_keys={name: term for name, term in named_keys.items() if term.period},
-            has_sides=has_earlier_files,
+            has_sides=bool(question.earlier_paths),
         )
 
     def _end_term(self, name: str, *terms: Term | None) -> None:
@@ -174,14 +173,15 @@ class _Planner:
 
     # Periods
 
-    def _timeline(
-        self, keys: dict[str, Term], tests: list["Bound"], is_against_files: bool
-    ) -> Timeline | None:
-        request, term = self._request, self._request.dated
+    def _timeline(self, keys: dict[str, Term], tests: list["Bound"]) -> Timeline | None:
+        question, term = self._request.question, self._request.dated
         if not term or not term.period:
             return None
         moment, fields = self._moment(term), self._in_term
         self._end_term(PERIOD)
+        key = next((name for name, key in keys.items() if key is term), None)
+        if key and term.tree and tests:  # A key may fail on the rows that --where leaves out.
+            moment = f"try({moment})"
         columns = {wanted.column for wanted in fields.values()}
         on_dates = [test for test in tests if test.columns and columns.issuperset(test.columns)]
         date = case({expressions.all_in_turn([test.sql for test in on_dates]): moment})
@@ -190,8 +190,7 @@ class _Planner:
             self._in_term = fields | {n: f for test in on_dates for n, f in test.fields.items()}
             return self._add(PlannedCall(AGGREGATES[measure], sql=sql, is_of_all_rows=True), term)
 
-        last = Last.parse(request.question.last) if request.question.last else None
-        key = next((name for name, key in keys.items() if key is term), None)
+        last = Last.parse(question.last) if question.last else None
         return Timeline(
             moment,
             term.period,
@@ -199,10 +198,11 @@ class _Planner:
             of_all_rows(Measure.MIN, date),
             of_all_rows(Measure.MAX, date),
             of_all_rows(Measure.MAX, f"{moment} > date_trunc('{term.period}', {moment})"),
+            of_all_rows(Measure.MAX, f"{moment} IS NOT NULL AND ({date}) IS NULL"),
             last,
             key,
-            request.is_against_previous,
-            is_against_files,
+            question.is_against_previous,
+            bool(question.earlier_paths),
         )
 
     # Measures

@@ -43,7 +43,6 @@ class Request(NamedTuple):
     conditions: list[Term]
     # The dates of the timeline (periods.py): a key whose periods are compared, or those of --last.
     dated: Term | None
-    is_against_previous: bool
     # The columns that expressions mention, by name.
     mentioned: Mapping[str, Field] = {}
     # The strategies that send only some keys need one partial result for each.
@@ -175,9 +174,7 @@ def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
         label=shown[0].name,
         with_=[extra.name for extra in shown[1:]],
     )
-    request = Request(
-        named, per + by, shown, list(filter(None, conditions)), dated, question.is_against_previous
-    )
+    request = Request(named, per + by, shown, list(filter(None, conditions)), dated)
     request = request._replace(mentioned=_mentioned(dataset, request))
     dataset.require([wanted.column for wanted in request.likely_fields if wanted != FILE])
     return request
@@ -197,8 +194,7 @@ def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -
         raise UsageError(f"each column can be a key only once, but these are {names}")
     if sum(term.is_words for term in keys) + (question.split is not None) > 1:
         raise UsageError("only one key can be cut into parts, by COL:words or by --split")
-    is_against_files = question.against and not question.is_against_previous
-    if is_against_files and any(not (term.column or term.tree) for term in keys):
+    if question.earlier_paths and any(not (term.column or term.tree) for term in keys):
         raise UsageError("--against: no file is on both sides, so with that key all would be new")
     if question.split is not None and by[0].period:
         raise UsageError(f"--split is for lists, but a {by[0].period} is none")
@@ -221,7 +217,11 @@ def _dates_of_timeline(
         names = " and ".join(key.name for key in periods)
         raise UsageError(f"--against previous goes back by one period, but the keys have {names}")
     if not (dated := periods[0] if periods else of_last):
-        raise UsageError("--against previous needs a period, as in --last date:month")
+        raise UsageError(
+            "--against previous needs periods to go back by: add --last date:month, "
+            "--per date:month or --by date:month, with your column of dates.\n"
+            "For a path of that name, write ./previous."
+        )
     for key in keys:
         if key.source == dated.source and not key.period:
             raise UsageError(

@@ -17,6 +17,7 @@ from sqltopn.runtime.engine import Engine
 
 FILE_NAME, _WORDS = "file", "words"
 _ALIAS = re.compile(rf"(?is)(.*\S)\s+{formulas.ALIAS}")
+_ENDS_IN_PERIOD = re.compile(f":({'|'.join(Period)})$")
 _CALL = re.compile(r"(?is)\s*([\w.]+)\s*\((.*)\)\s*")
 
 
@@ -75,7 +76,8 @@ class ResolvedFormula(NamedTuple):
 
 def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     body, alias = _without_alias(dataset, text)
-    if column := dataset.find(body):
+    # Empty files have a column of any name, which must not hide a period.
+    if (column := dataset.find(body)) and (dataset.columns or not _ENDS_IN_PERIOD.search(body)):
         return Term(option, body, column, alias=alias)
     if body.strip().lower() == FILE_NAME:
         return Term(option, FILE_NAME, alias=alias)

@@ -67,9 +67,8 @@ def noting_repeats(engine: Engine, dataset: Dataset, request: Request) -> Datase
         if not (summed := request.sums_of_only(join.names)):
             continue
         (key,) = (name for name, theirs in join.names.items() if theirs == join.theirs.column)
-        against = () if request.is_against_previous else asked.against
         question = Question(
-            1, key, Measure.COUNT, where=asked.where, last=asked.last, against=against
+            1, key, Measure.COUNT, where=asked.where, last=asked.last, against=asked.earlier_paths
         )
         counting = resolve(engine, dataset, question)
         leaders = find_leaders(Reader(engine, dataset), counting).outcome.keys
@@ -133,7 +132,7 @@ def _require_shared_period(engine: Engine, plan: Plan, partials: Stored, key: st
 
 def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "true") -> Leaders:
     partials = split_keys(engine, plan, counted)
-    if plan.has_sides and not plan.looks_back:
+    if plan.question.earlier_paths:
         for key in plan.period_keys:
             _require_shared_period(engine, plan, partials, key)
     sides = summarize(engine, plan, counted, partials, "earlier" if plan.has_sides else "0")
@@ -199,7 +198,7 @@ def summarize(
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
     plan, whole = leaders.plan, leaders.whole
     rows_read = whole.rows + (
-        leaders.earlier.rows if leaders.earlier and not plan.looks_back else 0
+        leaders.earlier.rows if leaders.earlier and plan.question.earlier_paths else 0
     )
     account.require_rows(rows_read)
     _require_matches(source, account, rows_read)
@@ -242,7 +241,6 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         spans=leaders.spans,
         incomplete=leaders.incomplete,
         period_column=names.get(leaders.period_key or ""),
-        is_against_previous=plan.looks_back,
         growth=growth,
         relation=Relation(engine, rows),
     )

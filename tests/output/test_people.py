@@ -135,7 +135,9 @@ def by_hand(kind, role, rows, earlier):
         result._origin.ranking, roles=roles, whole=Coverage(1, 1, None, 1), earlier=earlier
     )
     if not earlier:
-        facts = replace(facts, period_column="g", is_against_previous=True)
+        facts = replace(
+            facts, period_column="g", question=replace(facts.question, against="previous")
+        )
     change = "BIGINT" if kind == "DATE" else kind
     types = ["BIGINT", "VARCHAR", "VARCHAR", kind, kind, change, "BIGINT"]
     return replace(result, rows=rows, _origin=replace(result._origin, types=types, ranking=facts))

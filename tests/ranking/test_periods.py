@@ -39,7 +39,15 @@ def test_span_ends_where_the_conditions_on_the_dates_alone_do():
     assert top(last="day:month", where="item = 'binder'").rows == []
     found = top(last="day:month", where="item = 'binder' and day < '2026-03-01'", sum="sales")
     assert found.rows == [(1, "binder", 20)]
-    assert found.spans == (("2026-02-01", "2026-02-27", "month"),)
+    assert found.spans == (("2026-02-01", "2026-02-28", None),)  # Nothing was sold on the 28th.
+    found = top(last="day:month", where="day < '2026-02-10'")
+    assert found.spans == (("2026-02-01", "2026-02-03", "month"),)
+
+
+def test_condition_guards_a_period_that_is_compared():
+    text = "day,item\n20260131,a\nsoon,b\n"
+    found = top(text, by="strptime(day, '%Y%m%d'):day", where="item = 'a'", against="previous")
+    assert found.rows == [(1, "2026-01-31", 1, None, None, None)]
 
 
 def test_time_before_the_input_is_no_fall_from_zero():
@@ -113,12 +121,9 @@ def test_sampled_date_that_is_in_no_row_changes_nothing(monkeypatch, steps):
     assert "sampled dates failed" in steps()
 
 
-def test_previous_is_a_path_where_there_are_no_periods():
+def test_path_called_previous_needs_its_folder():
     write("previous/old.csv", "day,item,sales\n2025-03-01,pen,1\n")
     expected = [(1, "pen", 60, 1, 59, 1)]
-    assert (
-        top(sum="sales", n=1, where="sales = 60 or sales = 1", against="previous").rows == expected
-    )
     for path in "./previous", Path("previous"):
         assert top(sum="sales", n=1, last="day:month", against=path).rows == expected
 
@@ -164,7 +169,7 @@ def test_incomplete_week_heads_every_format_for_people(period):
     said = "he week 2026-W03 is incomplete: 3 of 7 days"
     result = top(TEN_DAYS, sum="sales", against="previous", **period)
     assert result.notices == (f"t{said}",)
-    for name, end_of_heading in ("a.txt", "rank"), ("a.html", "<table"):
+    for name, end_of_heading in ("a.txt", "rank"), ("a.md", "| rank"), ("a.html", "<table"):
         text, notices = written(result, name)
         assert said in text.partition(end_of_heading)[0] and notices == result.notices
         assert ("2026-W03 (3 of 7 days)" in text) == ("last" not in period)

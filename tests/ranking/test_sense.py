@@ -92,8 +92,19 @@ def test_pattern_on_dates_that_are_shown_otherwise_is_refused():
     as_text = ReadOptions(types={"time": "text"})
     written = sqltopn.top(log, by="(1)", where="time like '01/Mar/2026:10:01%'", reading=as_text)
     assert [row[2] for row in minute] == [written.rows[0][2]]
+    with pytest.raises(UsageError, match="write time::text"):
+        sqltopn.top(log, by="method", where="left(time, 7) = '2026-03'")
     iso = write("t.csv", "day,k\n2026-03-01,a\n2026-04-01,b\n")
     assert sqltopn.top(iso, by="k", where="day like '2026-03%'").rows == [(1, "a", 1)]
+
+
+def test_filtered_sum_of_missing_values_is_missing_in_every_strategy():
+    path = write("t.csv", "k,kind,v\na,x,\na,y,9\nb,y,9\nc,x,5\n")
+    asked = {"by": "k", "measure": "sum(v) filter (where kind = 'x')"}
+    job = JobOptions(splits=2, keep=100)
+    found = sqltopn.compare(path, strategies="all", job=job, **asked)
+    assert found.exact == [(1, "c", 5), (2, "b", 0), (3, "a", None)]
+    assert [verdict.strategy for verdict in found.verdicts if not verdict.matches] == []
 
 
 def test_words_of_a_list_are_those_of_its_items():
@@ -110,7 +121,7 @@ def test_offset_beside_the_name_of_a_zone_counts_once(zone):
     assert (found.rows[0][1], found.rows[0][2].hour) == ("2026-03-05 23", 4)
 
 
-@pytest.mark.parametrize("mode", MODES[:1])
+@pytest.mark.parametrize("mode", MODES)
 def test_lookup_must_match_and_says_if_a_sum_repeats_its_rows(mode):
     lines = write("lines.csv", "id,item,qty\n1,mug,7\n1,pen,8\n2,mug,9\n5,a,7\n5,a,7\n5,a,7\n")
     write("orders.csv", "id,freight\n1,10\n2,25\n")

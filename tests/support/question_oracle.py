@@ -454,10 +454,18 @@ def incomplete_parts(rows, question):
     every_date = [row["sold on"] for row in rows if row["sold on"]]
     if all(start_of(period, PERIOD_NUMBERS[period](at)) == at for at in every_date):
         tick = period
+    # A period at an end is whole if the files go on past it, and no condition cuts into it.
+    start, end = min(dates), max(dates)
+    cut = {PERIOD_NUMBERS[period](at) for at in every_date if at not in dates}
+    first, last = PERIOD_NUMBERS[period](start), PERIOD_NUMBERS[period](end)
+    if first not in cut and any(number < first for number in cut):
+        start = start_of(period, first)
+    if last not in cut and any(number > last for number in cut):
+        end = start_of(period, last + 1) - timedelta(seconds=1)
     parts, number_of = [], PERIOD_NUMBERS[tick]
     for number in numbers:
         ticks = range(*(number_of(start_of(period, number + more)) for more in (0, length)))
-        covered = sum(number_of(min(dates)) <= at <= number_of(max(dates)) for at in ticks)
+        covered = sum(number_of(start) <= at <= number_of(end) for at in ticks)
         if covered < len(ticks):
             parts.append(f"{covered:,} of {len(ticks):,} {tick}{'s' if len(ticks) > 1 else ''}")
     return sorted(parts)

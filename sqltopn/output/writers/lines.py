@@ -163,7 +163,8 @@ class MarkdownWriter(LineWriter):
 
     def _ranking_chunks(self, ranking: Ranking, sink: Sink) -> Iterator[str]:
         """Yield a ranking's lines, with its numbers spelled as in the terminal."""
-        from sqltopn.output.columns import for_people  # Data formats need not load it.
+        from sqltopn.output import captions  # Data formats need not load these.
+        from sqltopn.output.columns import for_people
 
         def escaped(text: str) -> str:
             return self.escaped(text, ranking.rows, alone=False)
@@ -173,6 +174,7 @@ class MarkdownWriter(LineWriter):
 
         ranking, columns = for_people(ranking)
         relation, numeric = ranking.relation, [role is not Role.TEXT for role in columns.roles]
+        yield from (f"**{warning}**\n\n" for warning in captions.warnings(ranking))
         names = ", ".join(escaped(literal(name)) for name in columns.names)
         yield self.heading(lines(sink.engine.rows(f"SELECT {names}")), numeric)
         cells = (
@@ -206,9 +208,8 @@ class HadoopWriter(LineWriter):
         return ""
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
-        question, size = ranking.question, len(ranking.question.keys)
-        _, *names = ranking.relation.types()
-        keys, value, others = names[:size], names[size], names[size + 1 :]
+        question, names = ranking.question, list(ranking.relation.types())
+        keys, (value, *others) = names[question.layout.keys], names[question.layout.value :]
         columns = [value, *keys] if ranking.schema.is_list else [*keys, value]
         title = ""
         # It says "best-selling products" and "units sold", which fits only that job's question.
