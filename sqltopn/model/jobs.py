@@ -24,7 +24,7 @@ def describe_splits(splits: int, files: int, options: JobOptions) -> str:
     if splits == 1:
         return "1 split"
     if options.splits:
-        return f"{splits:,} splits, dealt in turn, as routing by hash would spread them"
+        return f"{splits:,} splits of rows dealt in turn, as if routed by hash"
     if splits == files:
         return f"{splits:,} splits, one for each file"
     return f"{splits:,} splits of consecutive rows, cut from {plural(files, 'file')} by size"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqltopn.model.jobs import ComparisonResult, Verdict
+from sqltopn.model.jobs import ComparisonResult, Difference, Verdict
 from sqltopn.model.numbers import plural
 from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns
@@ -17,21 +17,20 @@ from sqltopn.output.document import (
     paragraphs,
 )
 from sqltopn.output.grid import DASH, NULL, Cells
-from sqltopn.output.scales import Scale, length_of
-from sqltopn.output.verdicts import RankedKey
 from sqltopn.runtime.engine import Row
 
 _INTRODUCTION = (
     "Large data is counted in parts, called splits, and each sends its results to be added up. "
     "A strategy is a rule for what to send, and --keep is its budget."
 )
+_ALL_COUNTED = "All rows are counted, then ranked."
 _REASONS_IN_A_TERMINAL = 3
 # These faults only follow from others, so their reasons come last.
 _CONSEQUENCES = "intruding", "misplaced"
 
 
 def comparison_document(comparison: ComparisonResult, for_page: bool) -> Document:
-    """Make the document. A page has room for every reason, more figures, and the plot."""
+    """Make the document. A page has room for every reason, and for the plot."""
     title, wrong = captions.title(comparison.question), verdicts.wrong_ones(comparison)
     header = [
         Paragraph(verdicts.splits(comparison)),
@@ -40,7 +39,7 @@ def comparison_document(comparison: ComparisonResult, for_page: bool) -> Documen
     sections: list[Sequence[Block]] = [
         [_verdict_table(comparison, for_page)],
         paragraphs(verdicts.remarks(comparison), "quiet"),
-        [_rankings(comparison) if comparison.exact else Paragraph(captions.NO_KEYS)],
+        [ranking_cards(comparison) if comparison.exact else Paragraph(captions.NO_KEYS)],
         *(_reasons(comparison, verdict, for_page) for verdict in wrong),
     ]
     if not for_page:
@@ -59,9 +58,7 @@ def comparison_document(comparison: ComparisonResult, for_page: bool) -> Documen
 
 def _verdict_table(comparison: ComparisonResult, for_page: bool) -> BarTable:
     """Make the table that one decides from. In a terminal it must fit 80 columns."""
-    names = list(verdicts.COLUMNS)
-    if not for_page:
-        names = names[: names.index("records sent")]
+    names = list(verdicts.COLUMNS)[:-2]
     rows = list(map(verdicts.table_row, comparison.verdicts))
 
     def texts(batch: list[Row]) -> list[Cells]:
@@ -85,39 +82,38 @@ def _verdict_table(comparison: ComparisonResult, for_page: bool) -> BarTable:
     )
 
 
-def _rankings(comparison: ComparisonResult) -> Cards:
-    """Make a card of the true ranking, and one of each wrong one."""
+def ranking_cards(comparison: ComparisonResult) -> Cards:
+    """Make a card of the true ranking, and then one of each wrong one."""
     columns = verdicts.columns_of(comparison)
-
-    def card(title: str, kind: str, rule: str, verdict: Verdict | None) -> Card:
-        lines = [_line(key, columns) for key in verdicts.ranked_keys(comparison, verdict)]
-        # Each has a scale of its own, so that one with far too large values dwarfs no other.
-        scale = Scale()
-        scale.include(length for line in lines for length in (line.length, line.true_length))
-        return Card(
-            title, kind, detail=rule, lines=lines, scale=scale if columns.has_bars else None
-        )
-
-    cards = [card(verdicts.TRUTH, "exact", "All rows are counted, then ranked.", None)]
+    truth = _lines(comparison.exact, [], comparison.exact, columns)
+    cards = [Card("The true ranking", "exact", detail=_ALL_COUNTED, lines=truth)]
     for verdict in verdicts.wrong_ones(comparison):
-        cards.append(card(verdict.strategy, "wrong", f"Each split sends {verdict.sends}.", verdict))
-    key_name = " / ".join(comparison.question.keys)
-    return Cards(cards, "beside", ["#", key_name, columns.names[columns.value_at], "fault"])
+        lines = _lines(verdict.rows, verdict.differences, comparison.exact, columns)
+        rule = f"Each split sends {verdict.sends}."
+        cards.append(Card(verdict.strategy, "wrong", detail=rule, lines=lines))
+    names = ["#", " / ".join(comparison.question.keys), columns.names[columns.value_at], "fault"]
+    return Cards(cards, "beside", names, has_bars=columns.has_bars)
 
 
-def _line(ranked: RankedKey, columns: Columns) -> CardLine:
-    """Show a key with the value that it got and, if that is wrong, with its true one."""
+def _lines(
+    rows: list[Row], differences: list[Difference], exact: list[Row], columns: Columns
+) -> list[CardLine]:
+    """List a ranking's keys and then those that it misses. A wrong value has the truth too."""
+    keys, at = columns.question.layout.keys, columns.value_at
+    true_rows = {row[keys]: row for row in exact}
 
-    def value_in(row: Row | None) -> tuple[str, float]:
-        if not row:
-            return "", 0.0
-        length = length_of(row[columns.value_at]) if columns.has_bars else 0.0
-        return columns.cell(row, columns.value_at) or NULL, length
+    def line(key: Row, row: Row | None, fault: str) -> CardLine:
+        shown = CardLine(captions.key_label(key), fault=fault)
+        if row:
+            text = columns.cell(row, at) or NULL
+            shown = shown._replace(rank=str(row[0]), text=text, value=row[at])
+        if (truth := true_rows.get(key)) and not (row and row[at] == truth[at]):
+            shown = shown._replace(true_text=columns.cell(truth, at) or NULL, true_value=truth[at])
+        return shown
 
-    truth = ranked.truth if ranked.is_short(columns.value_at) else None
-    rank = str(ranked.row[0]) if ranked.row else ""
-    label = captions.key_label(ranked.key)
-    return CardLine(label, *value_in(ranked.row), rank, ranked.fault, *value_in(truth))
+    faults = {difference.row: difference.fault for difference in differences}
+    ranked = [line(row[keys], row, faults.get(index, "")) for index, row in enumerate(rows)]
+    return ranked + [line(d.key, None, d.fault) for d in differences if d.row is None]
 
 
 def _reasons(comparison: ComparisonResult, verdict: Verdict, for_page: bool) -> list[Paragraph]:

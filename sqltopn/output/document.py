@@ -5,7 +5,7 @@ they are laid out, and make them safe to show.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from sqltopn.model.numbers import Number
 from sqltopn.model.results import Rows
@@ -13,7 +13,6 @@ from sqltopn.output.grid import Cells
 from sqltopn.runtime.engine import Row
 
 if TYPE_CHECKING:
-    from sqltopn.output.scales import Scale
     from sqltopn.output.tradeoff import Plot
 
 
@@ -63,21 +62,20 @@ class BarTable(NamedTuple):
     first_extra: int = 0
     # A page starts a new table, with a heading, wherever the cells of these columns change.
     group_columns: slice = slice(0, 0)
-    group_heading: Callable[[Row], Paragraph] | None = None
     wrong_rows: Collection[Row] = ()
 
 
 class CardLine(NamedTuple):
-    """A label with its value, and the length of its bar."""
+    """A label, with a value that gets a bar and the text of that value."""
 
     label: str
-    value: str
-    length: float
+    text: str = ""
+    value: Any = None
     # The rest is for a key of a comparison. One that lacks its true value has that too.
     rank: str = ""
     fault: str = ""
-    true_value: str = ""
-    true_length: float = 0.0
+    true_text: str = ""
+    true_value: Any = None
 
 
 class Card(NamedTuple):
@@ -93,7 +91,6 @@ class Card(NamedTuple):
     ends: Sequence[str] = ()
     detail: str = ""
     lines: Sequence[CardLine] = ()
-    scale: "Scale | None" = None
     note: str = ""
 
 
@@ -109,6 +106,9 @@ class Cards(NamedTuple):
     layout: Literal["beside", "panes", "list"]
     # The names of the terminal's columns.
     names: Sequence[str] = ()
+    has_bars: bool = True
+    # The value that a full bar stands for. If it is 0, each card's own values set its scale.
+    full_bar: int = 0
 
 
 class Document(NamedTuple):

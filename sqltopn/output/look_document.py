@@ -18,7 +18,6 @@ from sqltopn.output.document import (
     Paragraph,
     paragraphs,
 )
-from sqltopn.output.scales import Scale
 from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 
@@ -37,7 +36,8 @@ def look_document(look: LookResult, for_page: bool) -> Document:
         cards = Cards(list(map(_table_card, look.tables)), "list")
     else:
         names = ["column", "type", "missing", "distinct", "commonest", f"{look.unit}s"]
-        cards = Cards([_column_card(c, look.rows_matched) for c in look.columns], "panes", names)
+        columns = [_column_card(column, look.rows_matched) for column in look.columns]
+        cards = Cards(columns, "panes", names, full_bar=look.rows_matched)
     name, reading = f"A look at {look.name}", paragraphs(_reading(look), "quiet")
     notes = paragraphs(captions.notes(note.removesuffix(".") for note in look.notices), "note")
     summary, suggestions = paragraphs(_summary(look), "quiet"), _suggestions(look, for_page)
@@ -97,7 +97,7 @@ def _table_card(table: TableLook) -> Card:
 
 
 def _column_card(column: ColumnLook, rows: int) -> Card:
-    """Show a column's figures, its range, and its commonest values. A full bar is all `rows`."""
+    """Show the figures, the range and the commonest values of a column of so many rows."""
     missing, distinct = ("?" if n is None else f"{n:,}" for n in (column.missing, column.distinct))
     share = f" ({percent(column.missing / rows)})" if column.missing else ""
     ends = [] if column.min == column.max else [column.min, column.max]
@@ -113,7 +113,6 @@ def _column_card(column: ColumnLook, rows: int) -> Card:
             CardLine(text, f"{count:,}", count)
             for text, (_, count) in zip(texts[len(ends) :], column.top, strict=True)
         ],
-        scale=Scale(0, rows),
         note=column.note,
     )
 

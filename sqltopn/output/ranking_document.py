@@ -4,7 +4,6 @@ from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions
 from sqltopn.output.columns import for_people
 from sqltopn.output.document import BarTable, Document, Paragraph
-from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import identifier
 
 
@@ -23,9 +22,6 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
         ranked = identifier(columns.names[columns.ranked_at])
         ((largest,),) = relation.select(f"max(abs({ranked}))").rows()
 
-    def group_heading(group: Row) -> Paragraph:
-        return Paragraph(captions.key_label(group), "heading", " / ".join(question.per))
-
     table = BarTable(
         names,
         numeric=[role is not Role.TEXT for role in columns.roles],
@@ -36,7 +32,6 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
         short_names=short_names,
         first_extra=question.layout.value + 1,
         group_columns=question.layout.per,
-        group_heading=group_heading,
     )
     title = captions.title(question)
     if not for_page:

@@ -137,7 +137,7 @@ def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
 def _small_table(card: Card, names: Sequence[str], screen: Screen) -> list[str]:
     """Show a card's title and its lines. It has the last column only if some line has a fault."""
     count = len(names) if any(line.fault for line in card.lines) else len(names) - 1
-    rows: list[Row] = [(n.rank, n.label, n.value, n.fault)[:count] for n in card.lines]
+    rows: list[Row] = [(n.rank, n.label, n.text, n.fault)[:count] for n in card.lines]
     grid = Grid(names[:count], [True, False, True, False][:count], screen)
     table = "".join(grid.chunks(iter([rows] if rows else [])))
     return [screen.paint(card.title, BOLD), *table.splitlines()]
@@ -179,7 +179,7 @@ class _Panes:
         self._title = self._left - figures
         # The right pane has labels, values and bars.
         lines = [(card.kind, line) for card in cards.cards for line in card.lines]
-        self._value = widest([value_name, *(line.value for _, line in lines)])
+        self._value = widest([value_name, *(line.text for _, line in lines)])
         room = width - self._left - self._value - 3 * len(GAP)
         longest = widest([label_name, *(safe_cell(line.label) for _, line in lines)])
         # A number or a time says little once it is cut, so the bars give way to those.
@@ -212,8 +212,7 @@ class _Panes:
         details = [*_wrapped(card.detail, self._left, _INDENT, _INDENT), *self._range(card.ends)]
         left = [GAP.join([paint(fit(title, self._title), BOLD), kind, *counts])]
         left += [paint(fit(detail, self._left), DIM) for detail in details]
-        right = [self._line(line, card) for line in card.lines]
-        for facts, line in zip_longest(left, right):
+        for facts, line in zip_longest(left, map(self._line, card.lines)):
             yield f"{facts or ' ' * self._left}{GAP}{line or ''}".rstrip()
         yield from _note(card.note, self._screen, self._width)
 
@@ -228,10 +227,9 @@ class _Panes:
         low = fit(low, max(room // 2, room - cell_len(high))).rstrip()
         return [f"{_INDENT}{low} to {high}".rstrip()]
 
-    def _line(self, line: CardLine, card: Card) -> str:
-        assert card.scale, "a card with lines in a pane has bars"
-        bar = _blocks(max(1, round(8 * self._bar * line.length / card.scale.span)))
-        cells = fit(safe_cell(line.label), self._label), fit(line.value, self._value, right=True)
+    def _line(self, line: CardLine) -> str:
+        bar = _blocks(max(1, round(8 * self._bar * line.value / self._cards.full_bar)))
+        cells = fit(safe_cell(line.label), self._label), fit(line.text, self._value, right=True)
         return GAP.join([*cells, self._screen.paint(bar, _CYAN)])
 
 

@@ -1,16 +1,12 @@
 """What a comparison says about its strategies, in every format for people."""
 
-from typing import NamedTuple
-
 from sqltopn.model.jobs import ONE_SPLIT, ComparisonResult, Verdict
-from sqltopn.model.numbers import plural
 from sqltopn.output import captions
 from sqltopn.output.columns import Columns
 from sqltopn.runtime.engine import Row
 
-TRUTH = "The true ranking"
 # The columns of the table of verdicts, each with Python's format for its cells. The most needed
-# come first, since a narrow terminal drops the last.
+# come first, since a narrow terminal drops the last. Only a workbook has the last two.
 COLUMNS = {
     "strategy": "",
     "--keep": ",",
@@ -27,19 +23,6 @@ _HOW_TO_READ = (
     '"right at" is the smallest --keep found to be right on this data, and "bytes then" is what '
     "that sends. Other data may need more."
 )
-
-
-class RankedKey(NamedTuple):
-    """A key as a strategy ranked it. A missing one has no `row`, and an intruder no `truth`."""
-
-    key: Row
-    row: Row | None
-    truth: Row | None
-    fault: str
-
-    def is_short(self, value_at: int) -> bool:
-        """Tell whether it is a true leader that lacks its true value."""
-        return bool(self.truth and (not self.row or self.row[value_at] != self.truth[value_at]))
 
 
 def table_row(verdict: Verdict) -> Row:
@@ -82,20 +65,6 @@ def columns_of(comparison: ComparisonResult) -> Columns:
     return Columns.named(comparison.facts, list(comparison.types)).with_even_places(rows)
 
 
-def ranked_keys(comparison: ComparisonResult, verdict: Verdict | None) -> list[RankedKey]:
-    """List a strategy's rows and then the keys that it misses or, with no verdict, the truth."""
-    keys = comparison.question.layout.keys
-    truth = {row[keys]: row for row in comparison.exact}
-    rows, differences = (verdict.rows, verdict.differences) if verdict else (comparison.exact, [])
-    faults = {difference.row: difference.fault for difference in differences}
-    ranked = [
-        RankedKey(row[keys], row, truth.get(row[keys]), faults.get(at, ""))
-        for at, row in enumerate(rows)
-    ]
-    missing = [RankedKey(d.key, None, truth[d.key], d.fault) for d in differences if d.row is None]
-    return ranked + missing
-
-
 def wrong_ones(comparison: ComparisonResult) -> list[Verdict]:
     """Return the verdicts whose rankings are shown. A right one would only repeat the truth."""
     return [verdict for verdict in comparison.verdicts if not verdict.matches]
@@ -113,8 +82,7 @@ def headline(comparison: ComparisonResult) -> str:
 
 def splits(comparison: ComparisonResult) -> str:
     """Say how the rows were divided, on which every verdict depends."""
-    facts = comparison.facts
-    return f"{plural(facts.whole.rows, facts.unit)} in {comparison.splits}."
+    return f"Compared on {comparison.splits}."
 
 
 def caveat(comparison: ComparisonResult) -> str:

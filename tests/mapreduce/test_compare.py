@@ -15,6 +15,7 @@ import sqltopn
 from sqltopn import JobOptions, Question
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.cluster import ClusterRunner
+from sqltopn.output.text import Screen
 from sqltopn.runtime.partitions import pack, unpack
 
 ELEVENTH = FIXTURES / "hadoop" / "orders-eleventh-everywhere" / "input"
@@ -31,7 +32,7 @@ def test_report_opens_with_the_verdicts_and_gives_three_reasons_where_a_page_giv
     comparison.write("c.txt")
     comparison.write("c.html")
     opening, table, remarks, rankings, reasons = Path("c.txt").read_text().split("\n\n")
-    assert opening == "6,000 rows in 10 splits, one for each file."
+    assert opening == "Compared on 10 splits, one for each file."
     tput, local = (line.split()[:5] for line in table.splitlines()[2:])
     assert (tput[:3], tput[4]) == (["tput", "-", "always"], "-")
     assert local == ["local-top", "10", "NO", "2,400", str(comparison.smallest_keep)]
@@ -40,6 +41,17 @@ def test_report_opens_with_the_verdicts_and_gives_three_reasons_where_a_page_giv
     assert len(re.findall(r"(?m)^  \d+ (is|has) ", reasons)) == 3
     page = text_of(read_page("c.html"))
     assert all(difference.reason in page for difference in comparison.verdicts[1].differences)
+
+
+def test_narrow_terminal_keeps_the_verdicts_whole_and_keys_as_text(monkeypatch):
+    write("in/a", "\x1b[2Jx\t3\nsteady\t2\n")
+    write("in/b", "other\t3\nsteady\t2\n")
+    monkeypatch.setattr("sqltopn.output.destination.Sink.screen", Screen(60))
+    sqltopn.compare("words", "in", n=1, strategies=["local-top", "count-min"]).write("c.txt")
+    shown = Path("c.txt").read_text()
+    assert max(map(len, shown.splitlines())) <= 60
+    assert re.search(r"right at +bytes then", shown)
+    assert (r"\x1b[2Jx" in shown, "\x1b" in shown, "…" in shown) == (True, False, False)
 
 
 def test_default_budgets_are_those_of_the_real_systems():

@@ -62,7 +62,7 @@ def test_turns_go_on_from_one_task_to_the_next(monkeypatch):
 @pytest.mark.parametrize(
     ("job", "said"),
     [
-        (JobOptions(splits=4), "4 splits, dealt in turn"),
+        (JobOptions(splits=4), "4 splits of rows dealt in turn"),
         (JobOptions(split_size=300), "2 splits of consecutive rows, cut from 1 file by size"),
     ],
 )

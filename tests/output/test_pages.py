@@ -111,14 +111,9 @@ def test_comparison_shows_what_was_lost_and_why_in_every_format():
     page = read_page("c.html")
     assert_inert(page)
     assert headline in text_of(page.find(".//header"))
-    assert "7 rows in 2 splits, one for each file." in text_of(page.find(".//header"))
+    assert "Compared on 2 splits, one for each file." in text_of(page.find(".//header"))
     verdict = dict(zip(*cells_of(page)[::2], strict=True))
-    assert [verdict[name] for name in ("--keep", "right", "right at", "recall")] == [
-        "2",
-        "NO",
-        "3",
-        "50%",
-    ]
+    assert [verdict[name] for name in ("--keep", "right", "right at")] == ["2", "NO", "3"]
     truth, partial = (
         [[text_of(cell) for cell in line[:3]] for line in card.iter("li")]
         for card in with_class(page, "card")

@@ -23,7 +23,7 @@ from sqltopn.output.document import (
 from sqltopn.output.documents import document_of
 from sqltopn.output.page.markup import bar, footer, legend, paragraph, tag, text
 from sqltopn.output.page.tables import bar_table, rows_table
-from sqltopn.output.scales import BLUE, GREY, RED, Scale
+from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
 
 if TYPE_CHECKING:
     from sqltopn.output.writers.base import AnyResult
@@ -80,15 +80,22 @@ def _chunks(block: Block) -> Iterator[str]:
         case Cards(cards, layout):
             if any(line.fault for card in cards for line in card.lines):
                 yield legend(_BARS_OF_FAULTS)
-            yield tag("div", "\n".join(map(_card, cards)), f"cards {layout}") + "\n"
+            yield (
+                tag("div", "\n".join(_card(card, block) for card in cards), f"cards {layout}")
+                + "\n"
+            )
         case tradeoff.Plot():
             yield _plot(block)
 
 
-def _card(card: Card) -> str:
+def _card(card: Card, cards: Cards) -> str:
+    """Show one of some cards. It has a scale of its own, so that huge values dwarf no other's."""
+    scale = Scale(0, cards.full_bar) if cards.has_bars else None
+    if scale:
+        scale.include(length_of(v) for line in card.lines for v in (line.value, line.true_value))
     badge = tag("span", card.kind, f"kind is-{card.kind}") if card.kind else ""
     ends = tag("small", " to ").join(_isolated(end, _LONGEST_END) for end in card.ends)
-    lines = "".join(_card_line(line, card.scale) for line in card.lines)
+    lines = "".join(_card_line(line, scale) for line in card.lines)
     parts = [
         tag("h2", tag("bdi", text(card.title)) + badge),
         paragraph(Paragraph(card.summary)),
@@ -105,20 +112,21 @@ def _card_line(line: CardLine, scale: Scale | None) -> str:
     label = _isolated(line.label, _LONGEST_LABEL)
     if line.fault:
         label += " " + tag("span", line.fault, "fault")
-    if line.true_value:
-        label += " " + tag("small", f"really {text(line.true_value)}")
+    if line.true_text:
+        label += " " + tag("small", f"really {text(line.true_text)}")
     cells = tag("span", line.rank, "rank") + tag("span", label, "label")
-    cells += tag("span", text(line.value), "value")
+    cells += tag("span", text(line.text), "value")
     return tag("li", cells + (tag("span", _bars(line, scale), "track") if scale else "")) + "\n"
 
 
 def _bars(line: CardLine, scale: Scale) -> str:
     """Draw what was counted and, after it, the rest of the true value."""
-    if line.true_length and not line.length:
-        return bar(line.true_length, scale, "lost")
-    counted = bar(line.length, scale, "intruding" if line.fault == "intruding" else "")
-    if line.true_length > line.length > 0:
-        return counted + bar(line.true_length - line.length, Scale(0, scale.span), "lost")
+    length, true_length = length_of(line.value), length_of(line.true_value)
+    if true_length and not length:
+        return bar(true_length, scale, "lost")
+    counted = bar(length, scale, "intruding" if line.fault == "intruding" else "")
+    if true_length > length > 0:
+        return counted + bar(true_length - length, Scale(0, scale.span), "lost")
     return counted
 
 

@@ -63,12 +63,12 @@ def bar_table(table: BarTable) -> Iterator[str]:
         return
     if len(table.bars) > 1:
         yield legend({"counted": "now", "previous": "previous"})
-    common = common_scale(measured.scales)
+    common, group_name = common_scale(measured.scales), " / ".join(table.names[table.group_columns])
     for group, batches in _groups(table):
-        heading = paragraph(table.group_heading(group)) if group and table.group_heading else ""
-        yield (f'<section class="group">{heading}' if heading else "") + measured.start()
+        heading = paragraph(Paragraph(captions.key_label(group), "heading", group_name))
+        yield (f'<section class="group">{heading}' if group else "") + measured.start()
         yield from (measured.lines(batch, common or measured.scales[group]) for batch in batches)
-        yield _TABLE_END + ("</section>\n" if heading else "")
+        yield _TABLE_END + ("</section>\n" if group else "")
     if not common:
         yield paragraph(Paragraph(captions.OWN_SCALES, "quiet"))
 

@@ -11,10 +11,11 @@ from sqltopn.model.jobs import ComparisonResult
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns, for_people
+from sqltopn.output.comparison_document import ranking_cards
+from sqltopn.output.document import CardLine
 from sqltopn.output.grid import NULL
 from sqltopn.output.labels import name_column
 from sqltopn.output.scales import length_of
-from sqltopn.output.verdicts import RankedKey
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import identifier
 
@@ -156,16 +157,14 @@ def _position(value: Any) -> float | None:
 
 
 def of_comparison(comparison: ComparisonResult) -> Chart:
-    question, columns = comparison.question, verdicts.columns_of(comparison)
-
-    def panel(name: str, entries: list[RankedKey]) -> Panel:
-        return Panel(name, [_judged_bar(at, entry, columns) for at, entry in enumerate(entries, 1)])
-
-    panels = [panel(verdicts.TRUTH, verdicts.ranked_keys(comparison, None))]
-    for verdict in verdicts.wrong_ones(comparison):
-        budget = f" at --keep {verdict.keep:,}" if verdict.keep else ""
-        name = f"{verdict.strategy}: wrong{budget}"
-        panels.append(panel(name, verdicts.ranked_keys(comparison, verdict)))
+    """Draw the true ranking and each wrong one, as the page's cards have them."""
+    question, rankings = comparison.question, ranking_cards(comparison)
+    budgets = {v.strategy.value: f" at --keep {v.keep:,}" for v in comparison.verdicts if v.keep}
+    panels = []
+    for card in rankings.cards:
+        verdict = f": wrong{budgets.get(card.title, '')}" if card.kind == "wrong" else ""
+        bars = [_judged_bar(place, line) for place, line in enumerate(card.lines, 1)]
+        panels.append(Panel(card.title + verdict, bars))
     headline = verdicts.headline(comparison)
     good_news, bad_news = (headline, "") if comparison.matches else ("", headline)
     return Chart(
@@ -176,20 +175,12 @@ def of_comparison(comparison: ComparisonResult) -> Chart:
         panels if comparison.exact else [],
         captions.value_name(question),
         None if comparison.matches else ("counted", "true value"),
-        not columns.has_bars,
+        not rankings.has_bars,
         tradeoff.plot_of(comparison),
     )
 
 
-def _judged_bar(place: int, entry: RankedKey, columns: Columns) -> Bar:
-    at, key = columns.value_at, captions.key_label(entry.key)
-    value, label, truth = None, "", None
-    if entry.row:
-        value, label = _position(entry.row[at]), columns.cell(entry.row, at) or NULL
-    remarks = [entry.fault] if entry.fault else []
-    if entry.truth and entry.is_short(at):
-        truth = _position(entry.truth[at])
-        remarks.append(f"really {columns.cell(entry.truth, at)}")
-    return Bar(
-        place, key, value, f"{label}  {', '.join(remarks)}".strip(), truth, bool(entry.fault)
-    )
+def _judged_bar(place: int, line: CardLine) -> Bar:
+    remark = f"{line.fault}, really {line.true_text}" if line.true_text else line.fault
+    label, truth = f"{line.text}  {remark}".strip(), _position(line.true_value)
+    return Bar(place, line.label, _position(line.value), label, truth, bool(line.fault))

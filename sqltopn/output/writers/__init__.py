@@ -61,17 +61,8 @@ def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
     engine.begin("Writing")
     if isinstance(result, Rows | Ranking) and to.row_limit is not None and not to.path:
         result = replace(result, relation=result.relation.first(to.row_limit))
-    if isinstance(result, Rows):
-        writer.rows(result, sink)
-    elif isinstance(result, Ranking):
-        writer.ranking(result, sink)
-        if to.path or not writer.for_people:  # Otherwise they head what was just printed.
-            sink.notices.extend(result.warnings)
-    else:
-        from sqltopn.model.look import LookResult  # Most runs need not load it.
-
-        if isinstance(result, LookResult):
-            writer.look(result, sink)
-        else:
-            writer.comparison(result, sink)
+    writer.write(result, sink)
+    is_printed_for_people = writer.for_people and not to.path  # Then warnings are its heading.
+    if isinstance(result, Ranking) and not is_printed_for_people:
+        sink.notices.extend(result.warnings)
     return sink.notices

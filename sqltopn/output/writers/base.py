@@ -1,6 +1,5 @@
 """What an output format provides."""
 
-from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
@@ -14,10 +13,11 @@ if TYPE_CHECKING:
     AnyResult = Rows | Ranking | ComparisonResult | LookResult
 
 
-class Writer(ABC):
+class Writer:
     """Write results in one format.
 
-    Only `rows` is needed. A format that can show more of a result overrides the others.
+    Only `rows` is needed. A format that can show more of some kind of result overrides the method
+    for that, and one that treats all kinds alike overrides `write`.
     """
 
     name: str
@@ -40,8 +40,20 @@ class Writer(ABC):
                 "To send them to someone, write .xlsx or .html."
             )
 
-    @abstractmethod
-    def rows(self, rows: Rows, sink: Sink) -> None: ...
+    def write(self, result: "AnyResult", sink: Sink) -> None:
+        """Write any result, by the method for its kind."""
+        if isinstance(result, Rows):
+            return self.rows(result, sink)
+        if isinstance(result, Ranking):
+            return self.ranking(result, sink)
+        from sqltopn.model.look import LookResult  # Most runs need not load it.
+
+        if isinstance(result, LookResult):
+            return self.look(result, sink)
+        return self.comparison(result, sink)
+
+    def rows(self, rows: Rows, sink: Sink) -> None:
+        raise NotImplementedError
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         self.rows(ranking.rows, sink)

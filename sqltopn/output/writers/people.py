@@ -3,7 +3,6 @@
 Each loads the code that does its work only when it is used, so that other runs start quickly.
 """
 
-from abc import abstractmethod
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,53 +13,34 @@ from sqltopn.output.writers.base import Writer
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
-    from sqltopn.model.look import LookResult
     from sqltopn.output.picture.charts import Chart
     from sqltopn.output.writers.base import AnyResult
 
 
-class _DocumentWriter(Writer):
-    """A format that shows every kind of result as its document."""
-
-    for_people = True
-
-    def ranking(self, ranking: Ranking, sink: Sink) -> None:
-        self.rows(ranking, sink)
-
-    def look(self, look: "LookResult", sink: Sink) -> None:
-        self.rows(look, sink)
-
-    def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
-        self.rows(comparison, sink)
-
-    @abstractmethod
-    def rows(self, rows: "AnyResult", sink: Sink) -> None: ...
-
-
-class TableWriter(_DocumentWriter):
+class TableWriter(Writer):
     """Aligned columns, for a terminal."""
 
-    name, suffixes = "table", (".txt",)
+    name, suffixes, for_people = "table", (".txt",), True
 
-    def rows(self, rows: "AnyResult", sink: Sink) -> None:
+    def write(self, result: "AnyResult", sink: Sink) -> None:
         from sqltopn.output.documents import document_of
         from sqltopn.output.terminal import render
 
-        sink.text(render(document_of(rows), sink.screen), escaped=True)
+        sink.text(render(document_of(result), sink.screen), escaped=True)
 
 
-class HtmlWriter(_DocumentWriter):
+class HtmlWriter(Writer):
     """One web page that needs nothing else."""
 
-    name, suffixes = "html", (".html", ".htm")
+    name, suffixes, for_people = "html", (".html", ".htm"), True
 
-    def rows(self, rows: "AnyResult", sink: Sink) -> None:
+    def write(self, result: "AnyResult", sink: Sink) -> None:
         from sqltopn.output.documents import document_of
         from sqltopn.output.page import whole_page
 
-        document = document_of(rows, for_page=True)
+        document = document_of(result, for_page=True)
         # Rows answer no question that could be put into words, so they take the file's name.
-        if isinstance(rows, Rows) and sink.destination.path:
+        if isinstance(result, Rows) and sink.destination.path:
             document = document._replace(name=sink.destination.path.stem)
         sink.text(whole_page(document))
 
@@ -101,9 +81,6 @@ class PictureWriter(Writer):
         except ImportError as error:
             message = missing_extra("A picture", f"matplotlib ({error})", "charts")
             raise OutputError(message) from None
-
-    def rows(self, rows: Rows, sink: Sink) -> None:
-        self.require(is_ranked=False)
 
     def ranking(self, ranking: Ranking, sink: Sink) -> None:
         from sqltopn.output.picture.charts import of_ranking
