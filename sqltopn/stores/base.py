@@ -193,8 +193,6 @@ class File:
 
     def read(self, start: int, end: int) -> bytes:
         """Give the bytes of a range, which may reach past the end."""
-        if self._is_kept:
-            return self._first_bytes[start:end]
         return b"".join(self.chunks(start, min(end, self.size)))
 
     def chunks(self, start: int, end: int, size: int = CHUNK) -> Iterator[bytes]:

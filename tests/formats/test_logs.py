@@ -207,6 +207,16 @@ def test_w3c_fields_have_a_decimal_point_and_any_white_space_between_them(runner
     assert sqltopn.map_reduce(path, by="uri", max="taken", job=runner).rows == [(1, "/a", 1.25)]
 
 
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_quotes_count_only_around_a_whole_field(separator):
+    rows = ["#Fields: a|b|c", '"x|y"|"say ""hi|"|""', 'q="1|2"|"z"']
+    path = write("a.log", "\n".join(rows).replace("|", separator))
+    assert [list(row.values()) for row in table(path)] == [
+        [f"x{separator}y", f'say "hi{separator}'.strip(), None],
+        ['q="1', '2"', "z"],
+    ]
+
+
 def test_lists_and_strings_of_zeek_are_no_numbers():
     head = "#fields\tports\tname\ttook\n#types\tvector[port]\tstring\tinterval\n"
     path = write("a.log", head + "80,443\t1,000\t1.250\n22\t7\t-\n")

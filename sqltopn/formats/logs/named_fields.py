@@ -16,6 +16,7 @@ from sqltopn.values.stored import Storage
 
 _FIELDS = "#(?:Fields:|fields[:\t ])"
 _DIRECTIVE = re.compile(f"(?:{_FIELDS}|#types\t)[^\r\n]*".encode())
+_QUOTED = '"(?:[^"]|"")*"'
 _BEFORE_A_LINE = b"\n", b"\r", "\ufeff".encode()
 
 Layout = tuple[str, ...]
@@ -91,21 +92,32 @@ class NamedFieldsLog(LogFormat):
         if self.separator == " ":
             is_split += " AND NOT contains(text, chr(9))"
         words = "list_filter(string_split(replace(text, chr(9), ' '), ' '), lambda w: w <> '')"
-        quoted_words = r"""regexp_extract_all(text || ' ', '("(?:[^"]|"")*"|\S+)\s', 1)"""
+        quoted_words = rf"regexp_extract_all(text || ' ', '({_QUOTED}|\S+)\s', 1)"
         split = case({is_split: "split", """contains(text, '"')""": quoted_words}, words)
         return f"SELECT * REPLACE ({split} AS split) FROM (\n{lines}\n)"
 
     @property
     def _split_at_separator(self) -> str:
-        mark = self.separator
-        text = "if(ends_with(text, ' '), rtrim(text), text)" if mark == " " else "text"
-        plain = f"string_split({text}, {literal(mark)})"
+        """SQL for the list of a line's fields. Quotes count only around a whole field."""
+        mark = literal(self.separator)
+        text = "if(ends_with(text, ' '), rtrim(text), text)" if self.separator == " " else "text"
+        plain = f"string_split({text}, {mark})"
         if self.is_zeek:
             return plain
-        # With a separator after the line, each field has one. Quotes count only around a field.
-        pattern = literal(f'("(?:[^"]|"")*"|[^{mark}]*){mark}')
-        quoted = f"regexp_extract_all({text} || {literal(mark)}, {pattern}, 1)"
-        return f"""if(contains(text, '"'), {quoted}, {plain})"""
+        # Split a tidy line at its quotes, and the odd pieces are those outside of quotes. Their
+        # separators become line feeds, to split at. That is far quicker than matching each field.
+        pieces = f"""string_split({text}, '"')"""
+        marked = f"[if(n % 2 = 1, replace(piece, {mark}, chr(10)), piece) FOR piece, n IN {pieces}]"
+        joined = f"""list_reduce({marked}, lambda before, piece: before || '"' || piece)"""
+        # With a separator after the line, each field has one.
+        ended = f"{text} || {mark}"
+        tidy_line = literal(f'(?:(?:{_QUOTED}|[^"{self.separator}]*){self.separator})*')
+        any_field = literal(f"({_QUOTED}|[^{self.separator}]*){self.separator}")
+        ways = {
+            """NOT contains(text, '"')""": plain,
+            f"regexp_full_match({ended}, {tidy_line})": f"string_split({joined}, chr(10))",
+        }
+        return case(ways, f"regexp_extract_all({ended}, {any_field}, 1)")
 
     def _by_layout(self, values: Sequence[str]) -> str:
         """Give SQL that chooses, of one value for each layout, that of the line's."""

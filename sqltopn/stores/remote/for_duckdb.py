@@ -13,7 +13,6 @@ from sqltopn.stores.remote.store import Remote
 
 _PROTOCOL = "sqltopn-remote"
 _FILES: "weakref.WeakValueDictionary[str, Remote]" = weakref.WeakValueDictionary()
-_CONNECTED: "weakref.WeakSet[Engine]" = weakref.WeakSet()
 _LOCK = threading.Lock()
 
 
@@ -27,9 +26,8 @@ def path_of(file: File) -> str:
 def connect(engine: Engine) -> None:
     """Let the engine's database read such paths."""
     with _LOCK:
-        if engine.database_owner not in _CONNECTED:
+        if not engine.connection.filesystem_is_registered(_PROTOCOL):
             engine.connection.register_filesystem(_RemoteFiles())
-            _CONNECTED.add(engine.database_owner)
 
 
 class _RemoteFiles(AbstractFileSystem):  # type: ignore[misc]

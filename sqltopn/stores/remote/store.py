@@ -1,5 +1,6 @@
 """The store of one remote file."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, BinaryIO, cast
@@ -94,7 +95,7 @@ class Remote(Store):
                 checks.append(partial(cls._check_in_listing, search, stores))
             else:
                 checks += [store._check for store in stores]
-        for_each(lambda check: check(), checks, cast(Remote, files[0].store)._engine)
+        for_each(operator.call, checks, cast(Remote, files[0].store)._engine)
 
     def _check(self) -> None:
         """Raise if this file has changed, going by a request for its status."""

@@ -45,21 +45,15 @@ def web_file(engine: Engine, url: Url) -> File:
     name, copy = url.shown, engine.scratch.new_path()
     copy.touch()  # From here on it is only reopened, so a late retry cannot bring it back.
 
-    def save(response: Response, known: Status | None) -> None:
-        with copy.open("r+b") as file:
-            _save(engine, url, response, file, known)
+    def ask(wanted: range | None, known: Status | None = None) -> tuple[Response, bytes | None]:
+        """Make one request. If the answer is to be all of the file, save it as the copy."""
+        with get(url, wanted) as response:
+            if response.is_whole or not wanted:
+                with copy.open("r+b") as file:
+                    _save(engine, url, response, file, known)
+            return response, response.part(wanted) if wanted else None
 
-    def ask_for_start() -> tuple[Response, bytes | None]:
-        with get(url, range(START)) as response:
-            if response.is_whole:
-                save(response, None)
-            return response, response.part(range(START))
-
-    def ask_for_all() -> None:
-        with get(url) as response:
-            save(response, first.status)
-
-    first, start = with_retries(engine, name, ask_for_start)
+    first, start = with_retries(engine, name, partial(ask, range(START)))
     if start and (status := first.status):
         _refuse_page(url, first, start)
         # If all of a small file has come, its last byte serves as the test.
@@ -74,7 +68,7 @@ def web_file(engine: Engine, url: Url) -> File:
                 store.download.seed(at, data)
             return store.file()
     if not first.is_whole:
-        with_retries(engine, name, ask_for_all)
+        with_retries(engine, name, partial(ask, None, first.status))
     return Held(copy).file(name) if copy.stat().st_size <= _MOST_SENT else scratch_file(name, copy)
 
 
