@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from sqltopn.looking.spelling import Spelling
     from sqltopn.model.jobs import ComparisonResult, JobResult
     from sqltopn.model.look import LookOptions, LookResult
-    from sqltopn.output.writers.base import AnyResult
+    from sqltopn.output.documents import AnyResult
 
 
 @dataclass(frozen=True)

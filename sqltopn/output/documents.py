@@ -6,7 +6,10 @@ from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.document import Document
 
 if TYPE_CHECKING:
-    from sqltopn.output.writers.base import AnyResult
+    from sqltopn.model.jobs import ComparisonResult
+    from sqltopn.model.look import LookResult
+
+    AnyResult = Rows | Ranking | ComparisonResult | LookResult
 
 
 def document_of(result: "AnyResult", for_page: bool = False) -> Document:

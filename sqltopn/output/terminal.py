@@ -23,7 +23,7 @@ from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
-    from sqltopn.output.writers.base import AnyResult
+    from sqltopn.output.documents import AnyResult
 
 _RED, _YELLOW, _CYAN = "31", "33", "36"
 _COLOURS = {"heading": BOLD, "note": _YELLOW, "caveat": _RED}

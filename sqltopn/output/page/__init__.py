@@ -26,7 +26,7 @@ from sqltopn.output.page.tables import bar_table, rows_table
 from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
 
 if TYPE_CHECKING:
-    from sqltopn.output.writers.base import AnyResult
+    from sqltopn.output.documents import AnyResult
 
 # In characters: the most of a card's label, and of each end of its range.
 _LONGEST_LABEL, _LONGEST_END = 120, 40

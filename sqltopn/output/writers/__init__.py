@@ -16,7 +16,7 @@ from sqltopn.output.writers.people import HtmlWriter, PictureWriter, TableWriter
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
-    from sqltopn.output.writers.base import AnyResult
+    from sqltopn.output.documents import AnyResult
 
 WRITERS: dict[str, Writer] = {
     writer.name: writer

@@ -9,8 +9,7 @@ from sqltopn.output.destination import Sink
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
     from sqltopn.model.look import LookResult
-
-    AnyResult = Rows | Ranking | ComparisonResult | LookResult
+    from sqltopn.output.documents import AnyResult
 
 
 class Writer:

@@ -13,8 +13,8 @@ from sqltopn.output.writers.base import Writer
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
+    from sqltopn.output.documents import AnyResult
     from sqltopn.output.picture.charts import Chart
-    from sqltopn.output.writers.base import AnyResult
 
 
 class TableWriter(Writer):
