@@ -59,8 +59,8 @@ def _is_log_asked_for(options: ReadOptions) -> bool:
 
 # The first that describes a file gets it.
 FORMATS = [
-    Format(".frame", "DataFrame", lambda _, start: not start),
-    Format(".sheet", "Sheet", lambda file, _: file.container, picks=".+"),
+    Format(".frame", "FramePart", lambda _, start: not start),
+    Format(".sheet", "SheetPart", lambda file, _: file.container, picks=".+"),
     Format(".parquet", "Parquet", lambda _, start: re.match(BINARY_START, start)),
     Format(".logs.part", "Log", _may_be_log, picks="(?s).+", is_asked_for=_is_log_asked_for),
     Format(".json.part", "Json", _may_be_json, picks="(?s).+"),

@@ -14,8 +14,7 @@ from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import render
-from sqltopn.stores.base import File
-from sqltopn.stores.partitions import Partitions
+from sqltopn.stores.base import File, Partitions
 from sqltopn.values.labels import LABEL
 from sqltopn.values.stored import Storage
 from sqltopn.values.text import Cleaning, quoted_pattern

@@ -22,8 +22,11 @@ from sqltopn.values.stored import Storage
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataFrame(Part):
-    """A split's file is a slice of the frame, so that only those rows go to its worker."""
+class FramePart(Part):
+    """Rows of a data frame, below `rows_before` others.
+
+    A split's file is a slice of the frame, so that only those rows go to its worker.
+    """
 
     rows_before: int = 0
 
@@ -38,7 +41,7 @@ class DataFrame(Part):
             for at, kind in enumerate(types.values())
         )
         columns = named_columns(file, list(types), expected)
-        return cls(file=file, table=Table(cls.__name__, columns, storage))
+        return cls(file=file, table=Table("Data frame", columns, storage))
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -56,6 +59,7 @@ class DataFrame(Part):
         return [part._may_be_report(engine, throughout) for part in parts]
 
     def _may_be_report(self, engine: Engine, throughout: bool) -> bool:
+        """Search for totals: among all rows if asked to and they are few, else at the ends."""
         searched = [self]
         if self.size > MOST_SEARCHED or not throughout:
             last = max(self.size // BYTES_PER_ROW - EDGE_ROWS, 0)
@@ -69,6 +73,7 @@ class DataFrame(Part):
         return cast(Frame, self.file.store)
 
     def _slice(self, start: int, count: int) -> Self:
+        """Give so many of its rows, from the one at `start` on."""
         rows = self._frame.slice(start, count)
         file = replace(self.file, store=rows, fingerprint=rows.fingerprint(""))
         return replace(self, file=file, rows_before=self.rows_before + start)
@@ -82,7 +87,7 @@ class DataFrame(Part):
 
     @property
     def path(self) -> str:
-        """It needs no pipe."""
+        """Its name, which is never opened. Having a path tells the reader that it needs no pipe."""
         return self.file.name
 
     def locator(self, engine: Engine) -> Locator:

@@ -41,7 +41,7 @@ class Parquet(Part):
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self:
-        path = _path_of(file) or ""
+        path = file.served_path or ""
         _connect(engine, [file])
         try:
             names, types, *_ = zip(*engine.rows(f"DESCRIBE FROM {_read([path])}"), strict=True)
@@ -112,7 +112,7 @@ class Parquet(Part):
 
     @property
     def path(self) -> str | None:
-        return _path_of(self.copy or self.file)
+        return (self.copy or self.file).served_path
 
     def unpack(self, engine: Engine) -> Self:
         file = self.copy or self.file
@@ -190,20 +190,10 @@ def select_cells(paths: Sequence[str], positions: Sequence[int], rows: range | N
     return Cells(f"SELECT file_index, * FROM {_read(paths)} AS stored({names}){wanted}")
 
 
-def _path_of(file: File) -> str | None:
-    """DuckDB reads a remote file through its store, and so asks only for the columns in use."""
-    if not file.store.is_remote:
-        return file.local_path
-    from sqltopn.stores.remote import for_duckdb
-
-    return for_duckdb.path_of(file)
-
-
 def _connect(engine: Engine, files: Sequence[File]) -> None:
-    if any(file.store.is_remote for file in files):
-        from sqltopn.stores.remote import for_duckdb
-
-        for_duckdb.connect(engine)
+    """Let DuckDB read remote files through their stores, so that it asks only for what it uses."""
+    for file in files:
+        file.store.serve(engine)
 
 
 def _wide_decimals(engine: Engine, path: str) -> list[tuple[str, int]]:

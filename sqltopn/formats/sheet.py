@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from sqltopn.formats.base import Cells, Expectation, cell_name, with_table
@@ -13,23 +14,29 @@ from sqltopn.stores.held import Held
 from sqltopn.values.labels import has_label_in
 from sqltopn.values.stored import Category
 
-# It stands for a line break in a cell, which would put the numbers of later rows out.
+# It stands for a line break in a cell, so that the number of each line is that of its row.
 LINE_BREAK = "\v"
 
 
-@dataclass(frozen=True)
 class SheetText(Held):
-    # What the cells of each column are, beside text.
-    categories: tuple[frozenset[Category], ...] = ()
-    has_line_breaks: bool = False
+    """The store of a sheet's CSV, with what that text no longer shows of its cells."""
+
+    def __init__(
+        self, path: Path, categories: Sequence[frozenset[Category]], has_line_breaks: bool
+    ) -> None:
+        super().__init__(path)
+        self.categories, self.has_line_breaks = categories, has_line_breaks
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sheet(Delimited):
+class SheetPart(Delimited):
+    """Rows of a sheet, which are read by the rules of delimited text."""
+
     has_line_breaks: bool = False
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """Describe the CSV in the dialect that it was written in, whatever the user's options."""
         if not isinstance(sheet := file.store, SheetText):
             return None
         options, mark = expected.options, expected.options.decimal or "."
@@ -40,11 +47,15 @@ class Sheet(Delimited):
             own._replace(categories=categories.get(at, frozenset()), mark=mark)
             for at, own in enumerate(part.table.storage)
         )
-        return replace(with_table(part, storage=storage), has_line_breaks=sheet.has_line_breaks)
+        return replace(
+            with_table(part, format="Sheet", storage=storage), has_line_breaks=sheet.has_line_breaks
+        )
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
-        names = map(cell_name, range(len(parts[0].table.columns) * parts[0].has_line_breaks))
+        """Give SQL for the cells, whose last step puts their line breaks back."""
+        width = len(parts[0].table.columns)
+        names = map(cell_name, range(width)) if parts[0].has_line_breaks else ()
         restored = {name: f"replace({name}, {literal(LINE_BREAK)}, chr(10))" for name in names}
         return super().cells(engine, parts, paths)._replace(last_steps=restored)
 

@@ -74,7 +74,7 @@ class Bounds:
         numbers = ", ".join("NULL" if n is None else f"'{plain_number(n)}'" for n in self.upper)
         upper = f"CAST(unnest([{numbers}]) AS {kind}) AS {identifier(self.column_beside(columns))}"
         joined = f"FROM ({rows.sql}) POSITIONAL JOIN (SELECT {upper})"
-        return replace(ranking, relation=replace(rows, sql=joined))
+        return replace(ranking, relation=Relation(rows.engine, joined))
 
 
 @dataclass(frozen=True)

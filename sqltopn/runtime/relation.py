@@ -1,7 +1,6 @@
 """Rows that are still inside DuckDB."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from sqltopn.runtime.database import duckdb
@@ -42,14 +41,14 @@ def _with_field_names(kind: Any, value: Any) -> Any:
     return dict(zip(value, map(_with_field_names, inner, value.values()), strict=True))
 
 
-@dataclass(frozen=True)
 class Relation:
-    """A query that can be read, in order, for as long as its engine is open."""
+    """A query that can be read, in order, for as long as its engine is open.
 
-    engine: Engine
-    sql: str
-    # A query with the same columns, if that is much quicker to plan.
-    outline: str = ""
+    `outline` may be a query with the same columns that is much quicker to plan.
+    """
+
+    def __init__(self, engine: Engine, sql: str, outline: str = "") -> None:
+        self.engine, self.sql, self.outline = engine, sql, outline
 
     @classmethod
     def of_rows(cls, engine: Engine, types: dict[str, str], rows: list[Row]) -> "Relation":

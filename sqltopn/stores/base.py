@@ -55,6 +55,13 @@ class Store(ABC):
         """Give a path at which DuckDB can read the file by itself, if there is one."""
         return None
 
+    def served_path(self, address: str) -> str | None:
+        """Give a path at which DuckDB can read any range of the file, once the store serves it."""
+        return self.local_path(address)
+
+    def serve(self, engine: Engine) -> None:  # noqa: B027 - a local path needs nothing
+        """Let the engine's database read the store's `served_path`."""
+
     @property
     def checks_its_reads(self) -> bool:
         """Whether a read fails if the file is no longer as it was found."""
@@ -165,6 +172,10 @@ class File:
     @property
     def local_path(self) -> str | None:
         return self.store.local_path(self.address)
+
+    @property
+    def served_path(self) -> str | None:
+        return self.store.served_path(self.address)
 
     @cached_property
     def _first_bytes(self) -> bytes:

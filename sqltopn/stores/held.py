@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -11,11 +11,11 @@ from sqltopn.stores.base import File, Fingerprint, RangeStream, Store
 from sqltopn.stores.disk import private_copy
 
 
-@dataclass(frozen=True)
 class Held(Store):
     """The store of one file, which is in the scratch folder or in memory."""
 
-    content: Path | bytes
+    def __init__(self, content: Path | bytes) -> None:
+        self.content = content
 
     def fingerprint(self, address: str) -> Fingerprint:
         with self.open(address) as stream:

@@ -1,9 +1,14 @@
 """The store of one remote file."""
 
 import operator
+import threading
+import weakref
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, BinaryIO, cast
+
+from fsspec import AbstractFileSystem
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File, Fingerprint, Partitions, Store, changed
@@ -14,6 +19,10 @@ from sqltopn.stores.remote.tree import Found, Search, read_range, status_of
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
 START, END = 2**17, 2**16
+# DuckDB reads remote Parquet through our code, at paths of this protocol, which hold no URL.
+_PROTOCOL = "sqltopn-remote"
+_SERVED: "weakref.WeakValueDictionary[str, Remote]" = weakref.WeakValueDictionary()
+_LOCK = threading.Lock()
 
 
 class Remote(Store):
@@ -60,6 +69,16 @@ class Remote(Store):
 
     def local_path(self, address: str) -> str | None:
         return str(self.download.path) if self._is_all_here else None
+
+    def served_path(self, address: str) -> str:
+        """Give a path that is good in this process, for as long as the store exists."""
+        _SERVED[str(id(self))] = self
+        return f"{_PROTOCOL}://{id(self)}"
+
+    def serve(self, engine: Engine) -> None:
+        with _LOCK:
+            if not engine.connection.filesystem_is_registered(_PROTOCOL):
+                engine.connection.register_filesystem(_RemoteFiles())
 
     def expect_opening(self) -> None:
         """Request the file's start and end, or all of it if little lies between them."""
@@ -112,3 +131,19 @@ class Remote(Store):
         for store in stores:
             if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
                 raise changed(store.name)
+
+
+class _RemoteFiles(AbstractFileSystem):  # type: ignore[misc]
+    """The file system of fsspec that DuckDB calls for a `served_path`."""
+
+    protocol = _PROTOCOL
+
+    def info(self, path: str, **_: Any) -> dict[str, Any]:
+        return {"name": path, "type": "file", "size": self._open(path).seek(0, 2)}
+
+    def modified(self, path: str) -> datetime:
+        return datetime.fromtimestamp(0, UTC)
+
+    def _open(self, path: str, **_: Any) -> BinaryIO:
+        """Open a file without reading ahead, since DuckDB asks for just the ranges it needs."""
+        return _SERVED[self._strip_protocol(path)].open(path, exact=True)
