@@ -32,6 +32,7 @@ class FramePart(Part):
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """Describe a data frame by its own types and time zones. Any other file gives None."""
         if not isinstance(frame := file.store, Frame):
             return None
         types, zones = frame.types(engine, file.name), dict(enumerate(frame.zones(engine)))
@@ -45,6 +46,7 @@ class FramePart(Part):
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        """Give SQL for the rows of the frames, which DuckDB finds without the paths."""
         types = {cell_name(at): own.sql_type for at, own in enumerate(parts[0].table.storage)}
         cells = ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in types.items())
         selects = (

@@ -29,6 +29,7 @@ class Scratch:
 
     @property
     def folder(self) -> Path:
+        """The path of the folder, which is made now if it does not exist yet."""
         with self._lock:
             if not self._folder:
                 inside = self._parent.folder if self._parent else self._outermost_place()

@@ -95,6 +95,10 @@ class Disk(Place, Store):
         return True
 
     def find(self, engine: Engine, path: str, finding: Finding) -> Iterator[File]:
+        """Yield the files of a path.
+
+        Standard input and other pipes are copied as they are found.
+        """
         if path == STDIN:
             yield finding.once(_identity(os.stat(0)), partial(_spooled, engine, "stdin", 0))
             return

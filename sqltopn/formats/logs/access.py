@@ -149,6 +149,7 @@ class AccessLog(LogFormat):
 
     @property
     def fields(self) -> list[LogField]:
+        """The columns that all access logs have, and then the optional ones of this log."""
         # The time has a fixed width of 26 characters.
         time_end = """strpos(line, '] "')"""
         who = f"left(line, {time_end} - 29)"

@@ -50,6 +50,7 @@ class Log(Lines):
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
+        """Describe the file if its first lines show a log, or if --pattern makes it one."""
         log_format = None if file.pick else _log_format_of(engine, file, expected.options)
         # A kind with columns of its own, such as `orders`, is a log only on request.
         if not log_format or (expected.schema.columns and not isinstance(log_format, PatternLog)):
@@ -84,6 +85,7 @@ class Log(Lines):
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
+        """Give SQL for the fields of the lines that fit. Until mended, a bad row fails the scan."""
         log_format = parts[0].log_format
         fields = {cell_name(at): field for at, field in enumerate(log_format.fields)}
         rows = render(

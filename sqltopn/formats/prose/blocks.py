@@ -30,8 +30,7 @@ def word_end(stream: BinaryIO, rest: Span, offset: int, is_wrapped: bool = False
 
 
 def blocks(span: Span, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
-    """Yield blocks of text that have, once each, the n-grams of `size` words that start in the
-    span.
+    """Yield blocks that have, once each, the n-grams of `size` words that start in the span.
 
     A piece is the text between two runs of white space, and an n-gram reaches into `size` of them.
     So if each block starts with the last `size` - 1 pieces before it, it has the n-grams that cross

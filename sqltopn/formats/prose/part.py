@@ -36,6 +36,7 @@ class Prose(TextPart):
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self:
+        """Describe any text, with a notice if it looks like a list of words and counts."""
         options = expected.options
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         wording = Wording(options.ngram, options.keep_case, options.stop_word_set)

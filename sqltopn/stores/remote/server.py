@@ -109,6 +109,7 @@ class S3(Server):
     lists_deep = True
 
     def system(self, **options: Any) -> Any:
+        """Give a file system that makes each request once, and remembers no listing."""
         # Our callers retry. Left alone, s3fs and botocore would each multiply the tries.
         config = {"max_pool_connections": AT_ONCE, "retries": {"total_max_attempts": 1}}
         config |= fsspec.config.conf.get("s3", {}).get("config_kwargs", {})

@@ -90,6 +90,7 @@ class Remote(Store):
             self.download.keep(size - END, size)
 
     def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
+        """Request the bytes if the disk has room. Once all have come, the file has a local path."""
         if not self.download.is_alive:  # On a worker, the bytes last as long as the task.
             self._engine, self._download, self._is_all_here = engine, None, False
         pieces = self.download.keep(wanted.start, wanted.stop)

@@ -140,6 +140,7 @@ class RemoteTree(Tree):
         return list(self._names[key])
 
     def shows_folder(self, path: str) -> bool:
+        """Tell whether it is a folder that we may list. That takes at most one shallow listing."""
         with suppress(Refused, Missing):
             if path.startswith(self._root):
                 if not self._is_known(key := self._key(path)):

@@ -122,6 +122,7 @@ class WebServer(Server):
             return None if self._has_changed else self._status
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
+        """Fetch a range, or read it from the copy once the server has got one wrong."""
         if not self._copy and not self._has_changed:
             response, data = _ask_for_range(self.url, range(start, end))
             with self._lock:
