@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Workspace:
-    """With no `output`, results are only returned.
+    """The setting of one request. With no `output`, results are only returned.
 
     No output may replace or join the `protected` sources, or a file that `protected_sql` names.
     Nor may it replace one of the `inputs`, a list to which it adds the files that it finds.
@@ -61,7 +61,7 @@ class Workspace:
     def look(
         self, files: Files | Source, options: "LookOptions", spell: "Spelling | None" = None
     ) -> "LookResult":
-        """Unless told how to `spell` its suggestions, it writes them for a terminal."""
+        """Take a look. Its suggestions are for a terminal, unless told how to `spell` them."""
         from sqltopn.looking.run import look
         from sqltopn.looking.spelling import for_a_terminal
 
@@ -287,7 +287,7 @@ class Workspace:
         self.notify(notices)
 
     def _write_rejects(self, account: Account, path: Path | None) -> None:
-        """As CSV unless the suffix names another format, with the output's --force and --raw."""
+        """Write the bad rows as CSV, or in the format of the suffix, with --force and --raw."""
         if path:
             writer = BY_SUFFIX.get(path.suffix.lower())
             suits = writer and writer.takes_any_rows and not isinstance(writer, TableWriter)

@@ -196,7 +196,7 @@ class Session:
             raise
 
     def _names_its_columns(self, statement: str) -> bool:
-        """If so, the types of the others cannot matter, and need not be guessed."""
+        """Tell whether it names all that it reads, so that no other type need be guessed."""
         (tree,) = self.engine.row(f"SELECT json_serialize_sql({literal(statement)})")
         return not re.search(r'^\{"error":true|"class":"(STAR|POSITIONAL_REFERENCE)"', tree)
 

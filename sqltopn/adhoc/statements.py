@@ -23,7 +23,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(statement: str) -> list[Token]:
-    """Without comments. A quoted name or text is only its quote."""
+    """List the tokens that are no comments. A quoted name or text is only its quote."""
     data, start = statement.encode(errors="replace"), re.compile(rb"(?s)\w+|.?")
     return [
         Token(found[0].decode(errors="replace").lower(), sort.name)
@@ -54,7 +54,7 @@ def _ends_statement(text: str) -> bool:
 
 
 def all_statements(text: str) -> list[str]:
-    """In a whole script, the last statement needs no semicolon."""
+    """Split a whole script, whose last statement needs no semicolon."""
     statements, rest = split_statements(text)
     return [*statements, rest.strip()] if rest else statements
 
@@ -81,7 +81,7 @@ def needs_every_column(statement: str) -> bool:
 
 
 def names_in(statement: str, names: Iterable[str]) -> list[str]:
-    """Those of the names that the statement uses as such, and not as a text or a number."""
+    """List the names that the statement uses as such, and not as a text or a number."""
     tokens = re.findall(r"""'[^']*'|"((?:[^"]|"")*)"|([^\W\d]\w*)""", statement.lower())
     used = {quoted.replace('""', '"') or bare for quoted, bare in tokens}
     return [name for name in names if name.lower() in used]

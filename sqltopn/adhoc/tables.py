@@ -49,7 +49,7 @@ class Export:
 
     @property
     def suits_a_temporary_file(self) -> bool:
-        """As text, what is compressed or stored with types takes about ten times the room."""
+        """Tell whether a draft is small enough. Packed or typed input grows tenfold as text."""
         sizes = (
             part.size * (10 if part.is_packed or any(s.sql_type for s in part.table.storage) else 1)
             for part in self._dataset.parts
@@ -57,7 +57,7 @@ class Export:
         return sum(sizes) <= _MOST_DRAFTED
 
     def checked(self) -> Reading[Rows]:
-        """After a scan of their own, so that they can be read again and again."""
+        """Check the rows in a scan of their own, so that they can be read again and again."""
         reader = Reader(self._engine, self._dataset, Flow.UNCUT)
         view = reader.view(self._fields.values(), lambda _: self._fields)
         rows = self._rows(view.outcome.rows(self._fields), view.outcome.dataset)
@@ -121,7 +121,7 @@ class CheckedRows:
 
 
 class AttachedTable:
-    """Its SQL has a marker for each unchecked column, which shows in the plan of a statement."""
+    """Files as a table. Each unchecked column has a marker, which shows in a statement's plan."""
 
     def __init__(self, engine: Engine, name: str, source: Source) -> None:
         self.name, self.source = name, source
@@ -192,7 +192,7 @@ class AttachedTable:
 
     @property
     def sql(self) -> str:
-        """With the `file_column`."""
+        """Return SQL for its rows, with the `file_column`."""
         checked, columns = self.checked.columns or (), []
         for at, (name, wanted) in enumerate(self._fields.items()):
             unread = f"{self._marker} {at} was not read; please report this"

@@ -15,14 +15,14 @@ _DEFINED = {"view", "macro", "function", "prepare"}
 
 
 def is_definition(statement: str) -> bool:
-    """If so, later statements may use what it does."""
+    """Tell whether it defines a view or the like, which later statements may use."""
     return any(token.text in _DEFINED for token in tokens_of(statement)[:5])
 
 
 def columns_used(
     engine: Engine, statements: Sequence[str], table: str, columns: Collection[str]
 ) -> Collection[str]:
-    """In doubt, all of them."""
+    """List the columns that the statements use; in doubt, all of them."""
     used: set[str] = set()
     for statement in statements:
         tokens = tokens_of(statement)
@@ -53,7 +53,7 @@ def _unnamed_sort_keys(words: Sequence[str]) -> set[str]:
 
 
 def _result_columns(engine: Engine, statement: str) -> dict[str, str]:
-    """Their names by their numbers. A statement that is no query has none."""
+    """Return the names of a query's columns by their numbers. Other statements have none."""
     try:
         return {str(at): name for at, name in enumerate(Relation(engine, statement).types(), 1)}
     except duckdb.Error:
@@ -61,7 +61,7 @@ def _result_columns(engine: Engine, statement: str) -> dict[str, str]:
 
 
 def _renames_columns(tokens: Sequence[Token], table: str) -> bool:
-    """As `FROM t AS u(a, b)` and `WITH u(a, b) AS (FROM t)` do."""
+    """Tell whether it renames columns, as `FROM t AS u(a, b)` and `WITH u(a, b) AS` do."""
     before_alias = {"as", ")", '"', "view", table.lower()}
     for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_alias = first.text in before_alias and second.sort == "identifier"

@@ -210,7 +210,7 @@ def _request(
     reading: ReadOptions,
     keywords: Keywords,
 ) -> tuple[Files, Question]:
-    """With the kind left out, each argument stands one place earlier."""
+    """Sort out the arguments, each of which is one place earlier if the kind is left out."""
     if paths is None or isinstance(paths, Question):
         return _files(TABLE.kind, kind, reading), with_keywords(paths or question, keywords)
     return _files(str(kind), paths, reading), with_keywords(question, keywords)

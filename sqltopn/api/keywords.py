@@ -43,7 +43,7 @@ class Keywords(TypedDict, total=False):
 
 
 def with_keywords(question: Question, keywords: Keywords) -> Question:
-    """They take the place of the question's own fields."""
+    """Return the question with the keywords in place of its own fields."""
     known = Keywords.__annotations__
     if unknown := [name for name in keywords if name not in known]:
         raise TypeError(

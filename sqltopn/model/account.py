@@ -103,7 +103,7 @@ class Account:
             keys = sorted({key for some in own for key in some.keys})
             shown = ", ".join(key[:60] or "missing" for key in keys[:MOST_EXAMPLES])
             if rows := sum(some.rows for some in own):
-                more = " and others" * (len(keys) > MOST_EXAMPLES)
+                more = " and others" if len(keys) > MOST_EXAMPLES else ""
                 yield f"{title} has no match for {plural(rows, 'row')} ({column} {shown}{more})"
 
     @property

@@ -114,7 +114,7 @@ class Question:
         return formulas.parse("--measure", Measure.COUNT if self.measure is None else self.measure)
 
     def with_defaults(self, schema: Schema) -> "Question":
-        """Also, a formula that is one plain call becomes that function `of` its column."""
+        """Fill in what the kind asks by itself, and make a plain call a function `of` a column."""
         by = self.by or ([schema.key] if schema.key else [])
         if self.measure is None and schema.is_list:
             label = self.label or schema.number

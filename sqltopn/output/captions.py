@@ -27,7 +27,7 @@ _MEASURE_WORDS: dict[str, str] = {
 
 
 def title(question: Question) -> str:
-    """Such as "Top 5 for each month: total payment by product". No name needs a plural."""
+    """Return a title such as "Top 5 for each month: total payment by product"."""
     end = "Bottom" if question.bottom and not question.movers else "Top"
     extent = "Full ranking" if question.n == "all" else f"{end} {question.n:,}"
     groups = f" for each {' and '.join(question.per)}" if question.per else ""
@@ -99,7 +99,7 @@ def bar_label(key: Row, name: str | None) -> str:
 
 
 def notes(notices: Iterable[str]) -> list[str]:
-    """They may start with a file's name, which must keep its case."""
+    """Turn notices into sentences. One may start with a file's name, which keeps its case."""
     return [f"Note: {notice}." for notice in notices]
 
 

@@ -131,7 +131,7 @@ class Columns(NamedTuple):
         return self.fitted(lambda at: map(itemgetter(at), rows))
 
     def fitted(self, cells: Callable[[int], Iterable[Any]]) -> Self:
-        """With the places that suit the `cells` of each column.
+        """Give each column the places that suit its `cells`.
 
         The value shares its places with the previous value, the change and the footer's totals.
         """

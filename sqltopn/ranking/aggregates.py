@@ -44,7 +44,7 @@ Sql = Callable[[Precision], str]
 
 
 class Aggregate(NamedTuple):
-    """Its `states` merge, and then `finish` as a value with that many decimal `places`.
+    """A measure's function: `states` that merge, and `finish` as a value with so many `places`.
 
     Some measures need each different cell, or item, with its number of `rows`. Their states list a
     key's items. But a list cannot spill to disk, so where it can, each item stays a partial
@@ -87,7 +87,7 @@ def _average(numbers: Precision) -> str:
 
 
 def _interpolated(share: Decimal, numbers: Precision) -> str:
-    """As in spreadsheets: the first of the sorted values is at 0, and the last at 1."""
+    """Interpolate as spreadsheets do: the first of the sorted values is at 0, and the last at 1."""
     step = Exact.of_constant(share)
     whole, position = 10**step.places, f"({{item}}_known - 1) * {step.units}"
     lower, upper = (
@@ -220,7 +220,7 @@ class PlannedCall(NamedTuple):
 
     @property
     def name(self) -> str:
-        """That of its column in a record."""
+        """Return the name of its column in a record."""
         return self.item or self.own("value")
 
     @property
@@ -253,7 +253,7 @@ class PlannedCall(NamedTuple):
         return self._filled(RUNNING_COUNTS, key=f"PARTITION BY {keys}")
 
     def of_items(self, may_repeat: bool) -> str:
-        """Its one state if it `has_own_partials`, which is its finished value."""
+        """Return the one state of a call that `has_own_partials`, which is its finished value."""
         assert self.aggregate.of_items
         once = "DISTINCT " if may_repeat else ""
         made = self._filled(self.aggregate.of_items(self.precision), once=once)

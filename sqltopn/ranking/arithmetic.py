@@ -38,7 +38,7 @@ class Exact:
 
     @classmethod
     def of_date(cls, sql: str, has_time: bool) -> "Exact":
-        """In days since 1970."""
+        """Turn a date into its number of days since 1970."""
         moment, day = cls.of_decimal(f"epoch_us({sql})"), cls(f"{_MICROSECONDS_A_DAY}::HUGEINT")
         return moment.divided(day) if has_time else cls(f"({moment.units} // {day.units})")
 
@@ -63,14 +63,14 @@ class Exact:
 
     @property
     def settled(self) -> "Exact":
-        """Without the places that are unsure."""
+        """Round away the places that are unsure."""
         if not self.is_unsure or self.places < 2 * _UNSURE_PLACES:
             return self
         units = _signed("(a + b // 2) // b", self.units, _power(_UNSURE_PLACES))
         return Exact(units, self.places - _UNSURE_PLACES, is_rounded=True)
 
     def divided(self, divisor: "Exact", places: int = PLACES) -> "Exact":
-        """It is missing if the divisor is 0."""
+        """Divide, and give a missing value if the divisor is 0."""
         places = max(places, self.places - divisor.places)
         shift = places + divisor.places - self.places
         # Long division, a digit at a time, with one more digit to round by.

@@ -121,7 +121,6 @@ class Binder:
         for node in outside_lambdas(tree):
             self._join_dotted_name(node)
             self._part_mixed_list(node)
-            self._part_zoned_range(node)
         for node in outside_lambdas(tree):
             self._rewrite(term.option, node, exact)
             self._find_moments(node)
@@ -146,7 +145,7 @@ class Binder:
         return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
 
     def _join_dotted_name(self, node: Node) -> None:
-        """To SQL, item.sku is a field of `item`. From JSON, it is a column of that name."""
+        """Take item.sku for a column of that name, as JSON has them, and not for a field."""
         first, *others = node.get("column_names") or [""]
         if others and (whole := ".".join([first, *others])).lower() in self._fields:
             node["column_names"] = [whole]
@@ -154,7 +153,7 @@ class Binder:
             raise self._dataset.unknown_column(whole)
 
     def _part_mixed_list(self, node: Node) -> None:
-        """In `code IN (7, 'POST')` the column is read as a number, and also as text."""
+        """Split `code IN (7, 'POST')`, so that the column is read as a number and also as text."""
         if node["type"] not in ("COMPARE_IN", "COMPARE_NOT_IN"):
             return
         subject, *items = node["children"]
@@ -166,12 +165,6 @@ class Binder:
                 for some in lists
             )
             self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
-
-    def _part_zoned_range(self, node: Node) -> None:
-        """Of the two ends, only one may have a zone."""
-        if node["class"] == "BETWEEN" and self._zoned_columns(node["input"]):
-            time, start, end = (expressions.as_sql(self._engine, end) for end in compared(node))
-            self._replace(node, f"{time} >= {start} AND {time} <= {end}")
 
     def _find_moments(self, node: Node) -> None:
         name, arguments = call_of(node)
@@ -187,11 +180,12 @@ class Binder:
             are_moments = bool(re.search(units, (quoted_text(operands[0]) or "").lower()))
         else:
             are_moments = bool(_TAKES_A_MOMENT.fullmatch(name))
-        for column in columns if are_moments else ():
-            self._read_as(column, Form.DATE)
+        if are_moments:
+            for column in columns:
+                self._read_as(column, Form.DATE)
 
     def _zoned_columns(self, node: Node) -> list[Node]:
-        """Those whose time the node has, though it may shift it or choose among them."""
+        """List the columns with zones whose time the node has, even if it shifts or chooses it."""
         if column := self._column(node):
             is_zoned = self._dataset[column].has_zones
             return [node] if is_zoned and self._category(node) is Category.DATE else []
@@ -241,7 +235,7 @@ class Binder:
             target = self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
             self._align_places(operands)
             if target is Category.DATE:
-                self._compare_by_day(node)
+                self._compare_dates(node)
 
     def _require_dates_as_shown(self, option: str, name: str, pattern: str) -> None:
         """Refuse a pattern on dates that the files write otherwise than `look` shows them.
@@ -265,13 +259,12 @@ class Binder:
                 f"For the cells as written, add --type {shlex.quote(f'{name}=text')}."
             )
 
-    def _compare_by_day(self, comparison: Node) -> None:
+    def _compare_dates(self, comparison: Node) -> None:
         """Let a bare date stand for its whole day, where SQL would take it for midnight."""
         operands = compared(comparison)
         types = list(map(self._type, operands))
-        if "DATE" not in types or len(set(types)) == 1:
-            return
-        if len(operands) > 2:  # Only some may be bare dates, so each is compared on its own.
+        if len(operands) > 2 and len(set(types)) > 1:
+            # Only some of the bounds may be bare dates or have zones, so each is tested on its own.
             value, *bounds = (expressions.as_sql(self._engine, node) for node in operands)
             tests = " OR ".join(f"{value} = {bound}" for bound in bounds)
             if comparison["class"] == "BETWEEN":
@@ -279,11 +272,12 @@ class Binder:
             is_negated = comparison["type"] == "COMPARE_NOT_IN"
             self._replace(comparison, f"NOT ({tests})" if is_negated else tests)
             for pair in filter(compared, outside_lambdas(comparison)):
-                self._compare_by_day(pair)
-            return
-        for node, kind in zip(operands, types, strict=True):
-            if kind.startswith("TIMESTAMP") and self._fields_in(node):
-                self._cast(node, "DATE")
+                self._compare_dates(pair)
+                self._find_moments(pair)
+        elif "DATE" in types:
+            for node, kind in zip(operands, types, strict=True):
+                if kind.startswith("TIMESTAMP") and self._fields_in(node):
+                    self._cast(node, "DATE")
 
     def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
         """A column of text in a calculation is one of numbers, whose other cells are bad values."""
@@ -328,10 +322,10 @@ class Binder:
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
             self._refuse_quoted_names(option, [text for _, text in quoted])
-        if any(re.match(r"\d{4}-\d\d", text) for _, text in quoted):  # As in left(day, 7) = ...
-            for wanted in (f for node in others for f in self._fields_in(node).values()):
-                if wanted.form is Form.TEXT:
-                    self._require_dates_as_shown(option, wanted.column, quoted[0][1])
+        for text in (text for _, text in quoted if re.match(r"\d{4}-\d\d", text)):
+            for name, arguments in map(call_of, others):
+                if name in ("left", "substr", "substring") and (cut := self._column(arguments[0])):
+                    self._require_dates_as_shown(option, cut, text)
         spelled = {category_of_text(text) for _, text in quoted}
         has_word = any(is_word(text) for _, text in quoted)
         if is_equality and has_word and all(map(self._is_written, others)):

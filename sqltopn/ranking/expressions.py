@@ -50,7 +50,7 @@ def parse(
 
 
 def snippet(engine: Engine, sql: str) -> Node:
-    """The same for SQL of our own."""
+    """Parse an expression of our own."""
     tree: Node = _statement(engine, f"SELECT {sql}")["statements"][0]["node"]["select_list"][0]
     return tree
 
@@ -69,23 +69,24 @@ def nodes(tree: Any, into_subqueries: bool = True) -> Iterator[Node]:
             if into_subqueries or name != "subquery":
                 yield from nodes(branch, into_subqueries)
         yield tree
-    for branch in tree if isinstance(tree, list) else ():
-        yield from nodes(branch, into_subqueries)
+    elif isinstance(tree, list):
+        for branch in tree:
+            yield from nodes(branch, into_subqueries)
 
 
 def names_in(tree: Node) -> set[str]:
-    """In lower case: the names that may be those of columns."""
+    """Return the names that may be those of columns, in lower case."""
     parts = {name.lower() for node in nodes(tree) for name in node.get("column_names", ())}
     return parts | references(tree)
 
 
 def references(tree: Node) -> set[str]:
-    """The same, but with a name such as item.sku only as a whole."""
+    """Return the names in lower case, with one such as item.sku only as a whole."""
     return {".".join(names).lower() for node in nodes(tree) if (names := node.get("column_names"))}
 
 
 def compared_names(tree: Node) -> set[str]:
-    """The same, but only those that are compared with nothing but other names."""
+    """Return the names that are compared with nothing but other names."""
     comparisons = filter(None, map(compared, nodes(tree)))
     pairs = (operands for operands in comparisons if all("column_names" in o for o in operands))
     return {name for operands in pairs for node in operands for name in references(node)}
@@ -99,7 +100,7 @@ def conjuncts(tree: Node) -> list[Node]:
 
 
 def all_in_turn(conditions: Sequence[str]) -> str:
-    """Unlike AND, it tests each only on the rows that have met the ones before."""
+    """Join conditions as AND does, but test each only on the rows that met the ones before."""
     *earlier, last = conditions or ["true"]
     return case({f"({condition}) IS NOT TRUE": "false" for condition in earlier}, f"({last})")
 

@@ -23,7 +23,7 @@ _ABOUT_A_VALUE = duckdb.DataError, duckdb.InvalidInputException
 
 @contextmanager
 def naming_failing_row(engine: Engine, source: Source, question: Question) -> Iterator[None]:
-    """After a failure it reads the files again, in order, so that every mode names the same row."""
+    """Read the files again in order after a failure, so that every mode names the same row."""
     try:
         yield
     except OutOfMemory:
@@ -82,5 +82,5 @@ def _cause(engine: Engine, sql: str, row: Stored) -> str:
 
 
 def _gist(error: Exception) -> str:
-    """Without the SQL that DuckDB quotes, which is ours."""
+    """Return the cause of an error without the SQL that DuckDB quotes, which is ours."""
     return reworded(str(error).splitlines()[0].split("Error: ", 1)[-1])

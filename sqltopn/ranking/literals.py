@@ -42,7 +42,7 @@ def constant(text: str, category: Category) -> str:
 
 
 def unquoted_date(option: str, node: Node) -> UsageError:
-    """To SQL, 2026-01-31 is a subtraction."""
+    """Return the error for a date without quotes, which SQL takes for a subtraction."""
     parts = [inner["literal"].get("text", "") for inner in nodes(node) if "literal" in inner]
     spelled = "-".join(part.zfill(2) for part in parts)
     example = spelled if re.fullmatch(dates.ISO, spelled) else "2026-01-31"

@@ -88,7 +88,7 @@ class Plan:
 
     @property
     def for_each_split(self) -> "Plan":
-        """For a task of several splits, whose files' groups are their SPLIT_NUMBERs."""
+        """Return the plan for a task of several splits, whose files' groups are their numbers."""
         return replace(self, fields={**self.fields, _SPLIT_FIELD: GROUP})
 
     def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
@@ -137,7 +137,7 @@ class Plan:
 
     @property
     def narrowed(self) -> "Plan":
-        """For the stages after `in_span`."""
+        """Return the plan for the stages after `in_span`."""
         if not self.timeline:
             return self
         values = [value for value in self.values if not value.is_of_all_rows]
@@ -145,7 +145,7 @@ class Plan:
 
     @property
     def after_filter(self) -> "Plan":
-        """For the stages that see only the rows that --where kept."""
+        """Return the plan for the stages that see only the rows that --where kept."""
         return replace(self, question=replace(self.question, where=None))
 
     @property
@@ -225,7 +225,7 @@ class Plan:
 
     @property
     def first_states(self) -> list[str]:
-        """Those that records make directly."""
+        """List the states that records make directly."""
         return [
             state
             for value in self.values

@@ -34,7 +34,7 @@ _STORED_ITEMS = "TRY_CAST({0} AS VARCHAR[])"
 
 
 def plan_for(engine: Engine, dataset: Dataset, request: Request) -> Plan:
-    """The reader may find that types were guessed wrong, so this can be needed twice."""
+    """Plan a request for the types known so far, which the reader may yet overturn."""
     try:
         return _Planner(engine, dataset, request).plan()
     except UsageError:
@@ -318,7 +318,7 @@ def _verdict(tests: list["Bound"]) -> tuple[str, list[str]]:
 
 
 def _filtered(value: PlannedCall, condition: str) -> PlannedCall:
-    """As in a spreadsheet, a count or sum is 0 if none of a key's rows meets the condition."""
+    """Limit a call to some rows. As in a spreadsheet, a count or sum of none is 0."""
     if not value.sql:
         return value._replace(aggregate=AGGREGATES[Measure.SUM], sql=case({condition: "1"}, "0"))
     return value._replace(

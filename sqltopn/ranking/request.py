@@ -59,7 +59,7 @@ class Request(NamedTuple):
 
     @property
     def names(self) -> set[str]:
-        """In lower case: all that it takes for columns."""
+        """Return all the names that it takes for columns, in lower case."""
         plain = {term.source.lower() for term in self.terms if not term.tree}
         return plain.union(*(expressions.references(term.tree or {}) for term in self.terms))
 

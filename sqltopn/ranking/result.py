@@ -1,17 +1,10 @@
 """The last step of a plan: the ranked rows, with the columns that the user sees."""
 
-import shlex
-
-from sqltopn.errors import UsageError
 from sqltopn.model.results import Role, fraction_of
 from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.plan import Plan
-from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, render
-from sqltopn.values import amounts
-from sqltopn.values.base import MISSING
-from sqltopn.values.stored import Category, in_one_spelling
-from sqltopn.values.text import quoted_pattern
 
 
 def result(plan: Plan, placed: str, total: str) -> str:
@@ -32,9 +25,13 @@ def result(plan: Plan, placed: str, total: str) -> str:
     return _in_order(plan, placed, columns)
 
 
-def growth(plan: Plan, placed: str) -> str:
-    """Return SQL for each ranked row's change as a fraction, before anything is rounded."""
-    return _in_order(plan, placed, fraction_of("change", "previous"))
+def exact_growth(engine: Engine, plan: Plan, placed: str) -> tuple[float | None, ...] | None:
+    """Return each ranked row's change as a fraction, if --round will make its values inexact."""
+    question = plan.question
+    if not question.against or question.round is None or not is_numeric(plan.formulas[0].kind):
+        return None
+    fractions = engine.rows(_in_order(plan, placed, fraction_of("change", "previous")))
+    return tuple(fraction for (fraction,) in fractions)
 
 
 def _in_order(plan: Plan, placed: str, columns: str) -> str:
@@ -42,35 +39,6 @@ def _in_order(plan: Plan, placed: str, columns: str) -> str:
     groups = "placed.group_position" if plan.question.groups else plan.group_order("placed.")
     order = ", ".join(filter(None, [groups, "placed.position"]))
     return render("rank/result", placed=placed, columns=columns, shown=plan.shown, order=order)
-
-
-def refuse_varying_numbers(engine: Engine, plan: Plan, placed: Stored) -> None:
-    """Refuse the commonest of a key's different numbers, which would be taken for their total."""
-    for extra in plan.formulas[1:]:
-        if not (term := extra.values[0].may_be_number):
-            continue
-        number = "|".join(amounts.unsigned(mark) for mark in amounts.OTHER_MARK)
-        varying = render(
-            "rank/varying_number",
-            placed=placed,
-            keys=plan.key_list,
-            cells=extra.values[0].own("value"),
-            shown=plan.shown,
-            number=quoted_pattern(
-                f"{amounts.amount(f'(?:{number})')}|{amounts.percentage(f'(?:{number})')}"
-            ),
-            missing=quoted_pattern(MISSING),
-            in_one_spelling=in_one_spelling("cell", Category.NUMBER),
-        )
-        for key in engine.rows(varying):
-            name = " / ".join(cell or "a missing key" for cell in key)[:100]
-            total = shlex.quote(f"sum({term})")
-            commonest = f"{term}::text" if term.isidentifier() else f"({term})::text"
-            raise UsageError(
-                f"--with {term} is a number, and {name} has several. Say which to show.\n"
-                f"Write --with {total}, or likewise avg, min or max; "
-                f"for the commonest, --with {shlex.quote(commonest)}."
-            )
 
 
 def roles(plan: Plan) -> tuple[Role, ...]:
@@ -86,7 +54,7 @@ def roles(plan: Plan) -> tuple[Role, ...]:
 
 
 def _finished(extra: PlannedFormula) -> str:
-    """Under --movers, a key may have no rows now."""
+    """Return SQL for a column of --with. Under --movers, a key may have no rows now."""
     if extra.of_no_rows == "NULL":
         return extra.sql
     return f"if(placed.rows = 0, {extra.of_no_rows}, {extra.sql})"
@@ -104,7 +72,7 @@ def _shown(formula: PlannedFormula, sql: str, places: int | None) -> str:
 
 
 def _rounded_as_written(double: str, places: int) -> str:
-    """By way of its text: in binary, 1.005 is a little less, and round() would give 1.00."""
+    """Round a double by its text: in binary 1.005 is a little less, and would give 1.00."""
     exact = f"TRY_CAST(CAST({double} AS VARCHAR) AS DECIMAL(38, {places}))"
     # One that is too large for a decimal has no fraction to round.
     return f"coalesce(CAST(CAST({exact} AS VARCHAR) AS DOUBLE), {double})"

@@ -57,7 +57,7 @@ def choose_shortcuts(sample: Scan, plan: Plan) -> Shortcuts:
 
 
 def with_sampled_dates(sample: Scan, plan: Plan) -> Plan:
-    """Under --last, the latest date of a sample rules out most periods."""
+    """Let the latest date of a sample rule out most of the periods before --last."""
     timeline, is_small = plan.timeline, sample.dataset.size < TUNING.large_input
     if not timeline or not timeline.last or timeline.is_against_files or is_small:
         return plan
@@ -112,7 +112,7 @@ def can_be_pruned(plan: Plan) -> bool:
 
 
 def _late_terms(engine: Engine, plan: Plan, sample: Stored) -> list[str]:
-    """As many as leave the groups few. A text that is just a field adds none."""
+    """Choose as many late terms as leave the groups few. A plain field adds no group."""
     late = [name for name, sql in _dividing(plan).items() if sql in plan.fields]
     for name in (name for name in plan.reads if name not in late):
         if _leaves_few_groups(engine, plan, sample, [*late, name]):

@@ -104,7 +104,7 @@ def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
 
 
 def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
-    """The same, where a row can have only one value."""
+    """Read a term as `read_key` does, where a row can have only one value."""
     term = read_key(engine, dataset, option, text)
     if term.is_words:
         raise UsageError(f"{option}: a row has many words, so {text} is only for --by and --per")

@@ -1,18 +1,16 @@
 """The exact ranking."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.errors import InputError, UsageError
 from sqltopn.lookups.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Measure, Question
-from sqltopn.model.results import Coverage, IncompletePeriod, Ranking, Role, Span
+from sqltopn.model.results import Coverage, IncompletePeriod, Ranking, Span
 from sqltopn.model.schema import Unit
-from sqltopn.ranking import pruning, result
+from sqltopn.ranking import misleading, pruning, result
 from sqltopn.ranking.items import Words
 from sqltopn.ranking.periods import Timeline
 from sqltopn.ranking.plan import Plan
@@ -40,7 +38,7 @@ class Leaders(NamedTuple):
     earlier: Coverage | None = None
     spans: tuple[Span, ...] = ()
     incomplete: tuple[IncompletePeriod, ...] = ()
-    period_key: str | None = None
+    period_column: str | None = None
 
 
 class Summary(NamedTuple):
@@ -112,29 +110,15 @@ def _leaders_of_periods(scan: Scan, plan: Plan, timeline: Timeline) -> Leaders:
     leaders = _leaders_among(engine, plan.narrowed, counted)
     if timeline.is_against_previous and (timeline.key or any(not p.covered for p in incomplete)):
         leaders = leaders._replace(earlier=None)  # The steps have no one total before them.
-    return leaders._replace(spans=spans, incomplete=incomplete, period_key=timeline.key)
-
-
-def _require_shared_period(engine: Engine, plan: Plan, partials: Stored, key: str) -> None:
-    is_shared, first, last, first_earlier, last_earlier = engine.row(
-        render("rank/shared_periods", partials=partials, key=key, kept=plan.kept)
-    )
-    if first and first_earlier and not is_shared:
-        term = plan.period_keys[key]
-        by_number = shlex.quote(f"{term.period}({term.as_sql})")
-        raise UsageError(
-            f"--against: the two sides share no {term.period}, so every key would be new. These "
-            f"files have {first} to {last}, and the earlier ones {first_earlier} to {last_earlier}."
-            f"\nTo match each {term.period} by its number, write {term.option} {by_number}. "
-            "For the one before, rank all the files together with --against previous."
-        )
+    names = dict(zip(plan.keys, plan.question.columns[plan.question.layout.keys], strict=True))
+    period_column = names[timeline.key] if timeline.key else None
+    return leaders._replace(spans=spans, incomplete=incomplete, period_column=period_column)
 
 
 def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "true") -> Leaders:
     partials = split_keys(engine, plan, counted)
     if plan.question.earlier_paths:
-        for key in plan.period_keys:
-            _require_shared_period(engine, plan, partials, key)
+        misleading.require_shared_periods(engine, plan, partials)
     sides = summarize(engine, plan, counted, partials, "earlier" if plan.has_sides else "0")
     keys = engine.store(plan.leaders_of(f"(FROM {partials} WHERE {only})"))
     engine.drop(counted)
@@ -179,7 +163,7 @@ def items_of(engine: Engine, plan: Plan, stored: Stored) -> str:
 def summarize(
     engine: Engine, plan: Plan, counted: Stored, summed: Stored, by: str
 ) -> Mapping[int, Summary]:
-    """For each value of the SQL `by`, also those that no row has."""
+    """Add up the rows for each value of the SQL `by`. One that no row has gets zeros."""
     is_row = f"{plan.items.key} IS NULL" if isinstance(plan.items, Words) else "true"
     tables = {"counted": f"(FROM {counted} WHERE {is_row})", "summed": summed}
     columns = plan.filter_columns
@@ -197,13 +181,13 @@ def summarize(
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
     plan, whole = leaders.plan, leaders.whole
-    rows_read = whole.rows + (
-        leaders.earlier.rows if leaders.earlier and plan.question.earlier_paths else 0
-    )
+    rows_read = whole.rows
+    if leaders.earlier and plan.question.earlier_paths:
+        rows_read += leaders.earlier.rows
     account.require_rows(rows_read)
-    _require_matches(source, account, rows_read)
+    misleading.require_matches(source, account, rows_read)
     placed = engine.store(plan.placed(leaders.keys.name))
-    result.refuse_varying_numbers(engine, plan, placed)
+    misleading.refuse_varying_numbers(engine, plan, placed)
     coverage = render(
         "rank/coverage",
         placed=placed,
@@ -213,19 +197,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
     )
     records_shown, shown, cut_ties = engine.row(coverage)
     rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
-    word, question, roles, growth = (
-        source.options.word_name,
-        plan.question,
-        result.roles(plan),
-        None,
-    )
-    if (
-        question.against
-        and question.round is not None
-        and roles[question.layout.value] is not Role.TEXT
-    ):
-        growth = tuple(fraction for (fraction,) in engine.rows(result.growth(plan, placed.name)))
-    names = dict(zip(plan.keys, question.columns[question.layout.keys], strict=True))
+    word = source.options.word_name
     return Ranking(
         source.schema,
         plan.question,
@@ -234,30 +206,16 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         Coverage(total=shown, records=records_shown),
         cut_ties,
         account,
-        roles,
+        result.roles(plan),
         leaders.earlier,
         unit=word if source.schema.unit is Unit.WORD else source.schema.unit,
         item=(word if isinstance(plan.items, Words) else "item") if plan.items else None,
         spans=leaders.spans,
         incomplete=leaders.incomplete,
-        period_column=names.get(leaders.period_key or ""),
-        growth=growth,
+        period_column=leaders.period_column,
+        growth=result.exact_growth(engine, plan, placed.name),
         relation=Relation(engine, rows),
     )
-
-
-def _require_matches(source: Source, account: Account, rows: int) -> None:
-    """Stop if a lookup matches none of the rows, since its key must then be the wrong one."""
-    for lookup in source.lookups:
-        lacked = [some for some in account.unmatched if some.name == lookup.name]
-        if rows and sum(some.rows for some in lacked) == rows:
-            ours, example = lacked[0].column, max(key for some in lacked for key in some.keys)
-            raise InputError(
-                f"{lookup.title}: its {lookup.on[1] if lookup.on else ours} matches no row's "
-                f"{ours}, such as {example[:60] or 'a missing one'}.\n"
-                "Name the key on both sides, as in --lookup 'PATH on COL=THEIRS'; "
-                "`sqltopn look` shows what the columns hold."
-            )
 
 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:

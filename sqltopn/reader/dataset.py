@@ -31,7 +31,7 @@ _LOGS = {"access log", "#Fields log", "text with --pattern"}
 # The options that only some formats of a table heed, with those formats and what they are called.
 _HEEDED_BY = {
     ("delimiter", "quotes", "escape"): ({"Delimited"}, "delimited text"),
-    ("header", "header_rows", "pad_rows"): ({"Delimited", "Sheet"}, "delimited text or a sheet"),
+    ("header", "header_rows"): ({"Delimited", "Sheet"}, "delimited text or a sheet"),
     ("skip_lines",): ({"Delimited", "Sheet", "Json", "Lines", "Prose", *_LOGS}, "text or a sheet"),
     ("pattern",): (_LOGS, "lines of text"),
     ("sheet",): ({"Sheet"}, "a workbook"),
@@ -256,9 +256,11 @@ def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -
     formats = {part.table.format for dataset in datasets for part in dataset.parts}
     for names, (heeding, what) in _HEEDED_BY.items():
         for name in names:
-            is_given = getattr(options, name) != getattr(ReadOptions(), name)
+            # What a flag such as --header asks for holds in the other formats anyway.
+            value = getattr(options, name)
+            is_given = value is not True and value != getattr(ReadOptions(), name)
             if is_given and formats and formats.isdisjoint(heeding):
-                option = f"--{'no-' if getattr(options, name) is False else ''}{name}"
+                option = f"--no-{name}" if value is False else f"--{name}"
                 raise UsageError(f"{option.replace('_', '-')} is for {what}, and no input is that")
     named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
     for name, option in named.items() if datasets else ():

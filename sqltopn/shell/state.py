@@ -51,7 +51,7 @@ class Shell:
         Sink(self.session.engine, Destination()).text([text + "\n"])
 
     def say(self, text: str) -> None:
-        """For people only."""
+        """Say something on standard error, unless the shell runs a script."""
         if self.output.row_limit is not None:
             status.say(text)
 

@@ -94,7 +94,7 @@ def test_question_may_depend_on_time_chance_or_other_files(where):
     write("o", ORDERS)
     for count, payment in enumerate((10, 100)):
         write("wanted.csv", f"payment\n{payment}\n")
-        assert reused("orders", "o", where=where, with_="payment") == count
+        assert reused("orders", "o", where=where, with_="max(payment)") == count
 
 
 def test_pipes_and_data_frames_are_read_but_not_kept():

@@ -44,10 +44,10 @@ def test_output_beside_the_input_is_fine_if_no_path_leads_to_it():
 
 @pytest.mark.parametrize("query", ["from 'w.tsv'", "from read_csv('*.tsv')", "from w.tsv"])
 def test_file_that_sql_reads_is_never_replaced(query):
-    write("w.tsv", WORDS)
+    write("w.tsv", table := f"word\tcount\n{WORDS}")
     assert "inputs" in cli("sql", query, "-o", "w.tsv", "--force", status=1).stderr
     assert "inputs" in cli("shell", stdin=f"{query};\n.export w.tsv --force", status=1).stderr
-    assert Path("w.tsv").read_text() == WORDS
+    assert Path("w.tsv").read_text() == table
 
 
 def test_standard_streams_count_as_inputs_and_outputs():
