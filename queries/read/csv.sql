@@ -5,7 +5,7 @@
 SELECT file_index, $cells
 FROM read_csv($paths,
     columns = {$columns},
-    delim = $delimiter, quote = $quote, escape = $quote, new_line = $newline, skip = $skip,
+    delim = $delimiter, quote = $quote, escape = $escape, new_line = $newline, skip = $skip,
     header = false, auto_detect = false, parallel = false, allow_quoted_nulls = $quoted_nulls,
     compression = $compression, hive_partitioning = false, max_line_size = $longest,
     null_padding = $padded, buffer_size = $buffer)

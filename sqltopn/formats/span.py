@@ -94,6 +94,12 @@ def count_lines(data: bytes) -> int:
     return int(count(data, b"\n") + bare_returns)
 
 
+def all_end_in(newline: bytes, lines: bytes) -> bool:
+    """Tell whether the lines have no other line end than this one."""
+    count = stringzilla.count
+    return bool(count(lines, b"\r") + count(lines, b"\n") == len(newline) * count(lines, newline))
+
+
 def after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
     """The offset just past the next match, which is only a few bytes long; else `stop`."""
     size = 1024

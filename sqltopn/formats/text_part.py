@@ -153,6 +153,7 @@ def select_texts(
     paths: Sequence[str], quoted: bool, crlf: bool = False, compression: str | None = None
 ) -> str:
     """A SELECT of `file_index` and `text`, for each line or else for each quoted text."""
+    quote = literal('"' if quoted else "")
     return render(
         "read/csv",
         cells="text",
@@ -160,7 +161,8 @@ def select_texts(
         columns="text: 'VARCHAR'",
         # No line has a line feed. As a delimiter, '\n' would be a backslash and an n.
         delimiter="','" if quoted else "chr(10)",
-        quote=literal('"' * quoted),
+        quote=quote,
+        escape=quote,
         newline=literal("\\r\\n" if crlf else "\\n"),
         compression=literal(compression or "none"),
         skip=0,

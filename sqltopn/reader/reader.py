@@ -207,6 +207,7 @@ class Reader:
             if unsurveyed:
                 self._finish_survey()
                 if not inspection.are_read_alike(unsurveyed[0], self.dataset.parts):
+                    trace("scan again")
                     raise Trouble(Cause.OVERTAKEN)
 
     def _finish_survey(self) -> None:

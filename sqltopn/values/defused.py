@@ -2,8 +2,6 @@
 
 import re
 
-import stringzilla
-
 from sqltopn.runtime.sql import case, literal
 
 # A text in single quotes, such as '-', is not defused. So it ends otherwise, or has more of them.
@@ -14,8 +12,8 @@ def may_be_in(lines: bytes, delimiter: str) -> bool:
     """Whether a cell of CSV may start with the mark. Tabs and spaces separate exact text."""
     if delimiter.isspace() or ord("'") not in lines:
         return False
-    starts = (f"{before}'".encode() for before in (delimiter, '"', "\n", "\r"))
-    return lines.startswith(b"'") or any(stringzilla.contains(lines, start) for start in starts)
+    start = rb"""'(?<![^%b"\r\n]')(?:[-+=@\t\r\n]|\xef\xbc)""" % re.escape(delimiter.encode())
+    return bool(re.search(start, lines))
 
 
 def restored(text: str) -> str:

@@ -78,6 +78,13 @@ def test_years_and_dates_can_be_part_of_a_header_above_numbers(lower):
     assert sums(write("f", f"item,n,\n{lower}\nmug,5,1\n"), header_rows=2) == {"mug": 5}
 
 
+@pytest.mark.parametrize("line", ["{}\n", "{},\n", "{},\nMarch,\n,\n"])
+def test_title_that_only_a_later_section_has_is_no_row(line):
+    write("f", "item,n\n" + "mug,1\n" * 5000 + "\n" + line.format("Returns") + "item,n\nmug,2\n")
+    assert sums("f") == {"mug": 5002}
+    assert any("(Returns" in notice for notice in sqltopn.top("f", by="item").notices)
+
+
 def test_notice_names_the_other_titles_above_a_repeated_header():
     write("f", "\n".join(f"{title}\nitem,n\nmug,1\n" for title in ("Sales", "Returns", "Gifts")))
     result = sqltopn.top("f", by="item", sum="n")

@@ -3,16 +3,22 @@
 Otherwise a row's meaning would depend on whether a line near it is bad.
 """
 
+import random
+from bisect import bisect
 from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
 from helpers import write
+from shapes import SHAPES
 
 import sqltopn
 from sqltopn import ReadOptions
-from sqltopn.formats.delimited import dialects, part, tidy
-from sqltopn.formats.delimited.quotes import has_odd_quotes
+from sqltopn.formats.delimited import part, tidy
+from sqltopn.formats.delimited.describing import dialects, tables
+from sqltopn.formats.delimited.records import records
+from sqltopn.formats.delimited.repairing import mending
 from sqltopn.model.schema import SCHEMAS
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literals
@@ -81,8 +87,10 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch, steps):
         fast += "copy the good rows" not in steps()
 
         with monkeypatch.context() as patch:  # No row is tidy, so Python reads them all.
-            patch.setattr(part, "survey", lambda *given: survey(*given)._replace(is_suspect=True))
-            patch.setattr(tidy.TidyRows, "all_of", lambda *_: False)
+            patch.setattr(
+                part, "survey", lambda *given: survey(*given)._replace(needs_mending=True)
+            )
+            patch.setattr(tidy.TidyRows, "count_if_all_tidy", lambda *_: False)
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
         assert "copy the good rows" in steps() or isinstance(usual[0], str)
@@ -158,9 +166,69 @@ def test_small_files_that_are_joined_count_as_they_do_apart(chance, steps):
     assert "join tiny files" not in steps()
 
 
-@pytest.mark.parametrize("harmless", [0, 3, 5000])
-@pytest.mark.parametrize("odd", [b'a,  "b"\n', b'a,"b" "c"\n'])
-def test_padded_quote_is_found_after_few_or_many_harmless_ones(harmless, odd):
-    lines = b"a,b\n" * 20_000 + b'a, "b"\n' * harmless
-    assert not has_odd_quotes(lines, ",")
-    assert has_odd_quotes(lines + odd, ",")
+@pytest.fixture
+def python_records(monkeypatch):
+    """The records that the search for a second table and mending have read in Python."""
+    read = []
+
+    def counted(*given):
+        return (read.append(record) or record for record in records(*given))
+
+    for module in (tables, mending):
+        monkeypatch.setattr(module, "records", counted)
+    return read
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_ordinary_content_stays_on_the_fast_path(name, steps, tune, python_records):
+    tune(large_input=0, part_size=300_000, least_part_size=300_000, sample_rows=16)
+    shape, totals = SHAPES[name], Counter()
+    rows = shape.rows(random.Random(0), 6000)
+    write("f", shape.header + "".join(map(shape.line, rows)))
+    for _, key, number, _ in rows:
+        totals[key] += number
+    reading = ReadOptions(escape=shape.escape)
+    ranking = sqltopn.top("f", by="k", sum="n", n="all", reading=reading)
+    assert {key: total for _, key, total in ranking.rows} == totals
+    notes = sqltopn.sql("select note::text from t", tables={"t": "f"}, reading=reading).rows
+    assert name == "json-floats" or notes == [(row[3].strip(),) for row in rows]
+    taken = set(steps())
+    assert "survey beside the scan" in taken
+    assert not taken & {"mend", "check the rows", "scan again", "check thoroughly"}
+    assert not python_records
+
+
+FAULTS = {
+    '1,"k,2,x\r\n': "a quote is not closed",
+    '1,k,2,"x\r\n': "a quote is not closed",
+    '1,"a" "b" c,2,x\r\n': "a quote is not closed",
+    "\r\nitem,colour,size,note\r\n1,red,2,x\r\n": "a second table",
+}
+
+
+@pytest.mark.seeds(3)
+@pytest.mark.parametrize("fault", [*FAULTS, '1,  "odd",7,x\r\n', '1,"o" "dd",7,x\r\n'])
+def test_fault_is_caught_anywhere_among_free_text(fault, chance, tune):
+    tune(large_input=0, part_size=400_000, least_part_size=400_000, sample_rows=16)
+    shape = SHAPES[chance.choice(["reviews", "quoted-reviews", "crlf-reviews", "json-in-cells"])]
+    lines = [shape.header, *map(shape.line, shape.rows(chance, 300) * 25)]
+    # Blocks and parts end at about these offsets, where a fault is the easiest to miss.
+    ends = list(accumulate(map(len, lines)))
+    at = bisect(ends, chance.choice([2**18, ends[-1] // 2, ends[-1], chance.randrange(ends[-1])]))
+    at = max(at + chance.randint(-1, 1), 200)
+    above = "".join(lines[:at])
+    write("f", above + fault + "".join(lines[at:]))
+    if fault in FAULTS:
+        line = len(above.encode().splitlines()) + 1 + fault.startswith("\r")
+        with pytest.raises(sqltopn.InputError, match=f"^f:{line}: {FAULTS[fault]}"):
+            sqltopn.top("f", by="k")
+    else:
+        key = 'o" "dd' if "dd" in fault and "odd" not in fault else "odd"
+        assert sqltopn.top("f", by="k", sum="n", where="k < 'p'").rows == [(1, key, 7)]
+
+
+@pytest.mark.parametrize("last", ['"new york" 2\n', '"new york"  2 \n', ' "new york" 2\n'])
+def test_quoted_fields_between_single_spaces_need_no_copy(last, steps):
+    write("f", '"k" "n"\n' + '"new york" 1\n"a ""b""" 1\n' * 200 + last)
+    assert sqltopn.top("f", by="k", sum="n").rows == [(1, "new york", 202), (2, 'a "b"', 200)]
+    assert ("copy the good rows" in steps()) == (last != '"new york" 2\n')

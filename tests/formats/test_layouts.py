@@ -10,7 +10,7 @@ from helpers import ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, Question, ReadOptions
-from sqltopn.formats.delimited import mending
+from sqltopn.formats.delimited.repairing import mending
 
 HEADERS = {
     "orders": [

@@ -11,9 +11,13 @@ from hypothesis import strategies as st
 
 import sqltopn
 from sqltopn import InputError, JobOptions, Limits, ReadOptions
-from sqltopn.formats.delimited import mending
 from sqltopn.formats.delimited.quotes import in_quotes
+from sqltopn.formats.delimited.records import Dialect
+from sqltopn.formats.delimited.repairing import mending
+from sqltopn.formats.span import Span
 from sqltopn.ranking.shortcuts import Shortcuts
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.disk import private_copy
 
 SKIPPING = ReadOptions(skip_bad=True)
 LINE = "c13a009e-a950-42f6-8eab-8e28d1406fe0,U101020001390,1008, 2101018\n"
@@ -148,7 +152,7 @@ def test_rejects_lists_rows_and_values_by_the_lines_an_editor_shows(command):
 
 @given(
     st.lists(st.lists(st.text('a, "\n', max_size=4), min_size=2, max_size=3), max_size=4),
-    st.sampled_from([0, 1020]),
+    st.sampled_from([0, 4092]),
 )
 def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
     lines = []
@@ -158,9 +162,10 @@ def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
         lines.append(text.getvalue())
     data = "".join(lines).encode()
     row_ends = {len("".join(lines[: count + 1])) for count in range(len(lines))}
-    with open(write("quoted", data), "rb") as stream:
+    with Engine() as engine:
+        file = private_copy(engine, "quoted", [data])
         for end in (at + 1 for at, byte in enumerate(data) if byte == ord("\n")):
-            assert in_quotes(stream, 0, end, ",") == (end not in row_ends)
+            assert in_quotes(Span(file, 0, end), Dialect(",", True)) == (end not in row_ends)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

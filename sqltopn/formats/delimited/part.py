@@ -4,13 +4,15 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
-from sqltopn.formats.base import Cells, Expectation, Locator, Rows, Table, cell_name
-from sqltopn.formats.delimited.ending import read_ending
-from sqltopn.formats.delimited.layout import Layout, Opening, read_opening
-from sqltopn.formats.delimited.mending import ROOM_FOR_TITLES, Mender
+from sqltopn.formats.base import Cells, Expectation, Locator, Rows, cell_name
+from sqltopn.formats.delimited.describing.ending import read_ending
+from sqltopn.formats.delimited.describing.opening import read_opening
+from sqltopn.formats.delimited.describing.tables import picked_table, refuse_second_table
+from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.quotes import row_end
-from sqltopn.formats.delimited.survey import survey
-from sqltopn.formats.delimited.tables import picked_table, refuse_second_table
+from sqltopn.formats.delimited.records import Dialect
+from sqltopn.formats.delimited.repairing.mending import Mender
+from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.span import BOM, Span
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile
@@ -23,7 +25,6 @@ from sqltopn.runtime.tuning import trace
 from sqltopn.stores.base import File
 from sqltopn.values import defused
 from sqltopn.values.labels import EDGE_ROWS, shows_totals
-from sqltopn.values.stored import Storage
 from sqltopn.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.values.trouble import Cause, fail
 
@@ -32,12 +33,15 @@ _AMPLE_MEMORY = 500_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Delimited(TextPart):
+    """Rows of delimited text. DuckDB reads every cell as text, with the `layout` stated."""
+
     layout: Layout
     has_quotes: bool = True
+    # Whether some cell may start with the ' that keeps spreadsheets from running it.
     has_defused: bool = False
     # What stood below the rows. Of the parts of a file, the last has it.
     footer: Skip | None = None
-    # No row is longer than the limit, so a quote that stays open that long is just a bad line.
+    # How far a cut looks for the ends of a quoted field. No row is longer than the default.
     reach: int = LONGEST_LINE
     # The cells of its first rows and, once it is unpacked, of its last.
     edges: Rows = ()
@@ -54,29 +58,30 @@ class Delimited(TextPart):
 
     @classmethod
     def of_file(cls, file: File, expected: Expectation, rows_end: int | None = None) -> Self:
+        """Describe a file's first table, or the one that the lines to skip lead to."""
         text = TextFile.of(file, expected.options.encoding)
-        opening = read_opening(text, expected.schema, expected.options, rows_end)
+        table, layout, rows, data = read_opening(text, cls.__name__, expected, rows_end)
         part = cls.of_text(
             text,
-            _table_of(cls.__name__, file.name, opening),
-            opening.layout.start,
-            layout=opening.layout,
-            cleaning=Cleaning.UNICODE if opening.has_quotes else None,
-            edges=opening.rows[:EDGE_ROWS],
+            table,
+            layout.start,
+            layout=layout,
+            # What the start shows need not wait for the survey, which would cost a scan.
+            cleaning=Cleaning.UNICODE if layout.dialect.quoted and b'"' in data else None,
+            has_defused=defused.may_be_in(data, layout.dialect.delimiter),
+            edges=rows[:EDGE_ROWS],
             rows_end=rows_end,
         )
         return part if part.is_packed else part._without_ending()
 
     def _without_ending(self) -> Self:
         rows = self.span.between(self.span.start, self.rows_end or self.span.end)
-        end, footers, last_rows = read_ending(rows, self.layout)
-        what = footers and f"{plural(len(footers), 'footer line')} ({footers[0][:60]})"
-        return replace(
-            self,
-            span=self.span.between(self.span.start, end),
-            edges=[*self.edges, *last_rows],
-            footer=Skip(self.file.name, "footers", what) if what else None,
-        )
+        (end, footers, last_rows), footer = read_ending(rows, self.layout), None
+        if footers:
+            what = f"{plural(len(footers), 'footer line')} ({footers[0][:60]})"
+            footer = Skip(self.file.name, "footers", what)
+        span = rows.between(rows.start, end)
+        return replace(self, span=span, edges=[*self.edges, *last_rows], footer=footer)
 
     def unpack(self, engine: Engine) -> Self:
         return super().unpack(engine)._without_ending()
@@ -86,63 +91,92 @@ class Delimited(TextPart):
         return [shows_totals(part.edges) or (throughout and part.has_label()) for part in parts]
 
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
-        return row_end(stream, rest, offset, self.layout.dialect, self.reach)
+        layout = self.layout
+        return row_end(stream, rest, offset, layout.dialect, layout.titled_header, self.reach)
 
     def cut_at(self, offsets: Sequence[int]) -> list[Self]:
-        # With backslashes, the quotes near a line's end do not show whether it ends a row.
-        if self.layout.dialect.backslashes:
-            return [self]
-        *parts, last = super().cut_at(list(map(self._below_titles, offsets)))
+        *parts, last = super().cut_at(offsets)
         return [*(replace(part, footer=None) for part in parts), last]
 
-    def _below_titles(self, offset: int) -> int:
-        """A repeated title is known only by the header below it, so they must stay together."""
-        header = self.layout.header_line if self.layout.titles else b""
-        ahead = (
-            self.span.file.read(offset, offset + ROOM_FOR_TITLES + len(header)) if header else b""
-        )
-        return min(offset + max(ahead.find(header), 0), self.span.end)
-
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """It does not look far for the end of a quoted field."""
+        """Take a sample, without looking far for the ends of quoted fields."""
         return TextPart.sample(replace(self, reach=2**16), engine, positions, rows)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        has_quotes, is_suspect, cleaning, has_defused = survey(engine, self.span, self.layout)
-        log.skips += [self.footer] if self.footer else []
-        part = replace(self, has_quotes=has_quotes, cleaning=cleaning, has_defused=has_defused)
-        return part.mend(engine, log) if is_suspect else part
+        found = survey(engine, self.span, self.layout)
+        if self.footer:
+            log.skips.append(self.footer)
+        has_defused = self.has_defused or found.has_defused
+        part = replace(
+            self, has_quotes=found.has_quotes, cleaning=found.cleaning, has_defused=has_defused
+        )
+        return part.mend(engine, log) if found.needs_mending else part
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
         if self.original or not self.table.columns:
             return self
+        trace("check the rows")
         refuse_second_table(engine, self.span, self.layout)
         return self.well_formed(engine, log)
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        mender = Mender(engine, self.span, self.layout, bool(self.may_have_totals))
-        if (rows := mender.good_rows_if_changed(log)) is None:
-            return replace(self, original=self, row_count=mender.row_count)
-        if not log.is_sample:
-            trace("copy the good rows")
-        copy = replace(self, layout=mender.mended_layout).holding(engine, rows)
-        has_quotes = copy.layout.dialect.quoted
-        mended = replace(copy, has_quotes=has_quotes, original=self, row_count=mender.row_count)
-        return replace(mended, left_out=tuple(mender.short_totals))
+        mender, mended = self._mender(engine), self
+        if rows := mender.good_rows_if_changed(log):
+            if not log.is_sample:
+                trace("copy the good rows")
+            mended = replace(self.holding(engine, rows), has_quotes=True)
+        left_out = tuple(mender.short_totals)
+        return replace(mended, original=self, row_count=mender.row_count, left_out=left_out)
+
+    def locator(self, engine: Engine) -> Locator:
+        return (self.original or self)._mender(engine).locator()
+
+    def _mender(self, engine: Engine) -> Mender:
+        return Mender(engine, self.span, self.layout, bool(self.may_have_totals))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
-        return replace(super().holding(engine, rows), layout=replace(self.layout, start=0, skip=0))
+        return replace(super().holding(engine, rows), layout=self.layout._replace(start=0, skip=0))
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
-        has_quotes = any(part.has_quotes for part in parts)
-        cells = _select_cells(engine, parts[0], paths, has_quotes)
-        return Cells(defused.restored_cells(cells) if parts[0].has_defused else cells)
+        part, layout = parts[0], parts[0].layout
+        if layout.dialect.spaced and not layout.dialect.quoted:
+            lines = part._select(engine, paths, ["line"], Dialect("\x1f", quoted=False))
+            return Cells(_split_at_spaces(lines, layout))
+        # DuckDB is faster if it need not look for quotes.
+        quoted = layout.dialect.quoted and any(other.has_quotes for other in parts)
+        names = list(map(cell_name, range(layout.width)))
+        cells = part._select(engine, paths, names, layout.dialect._replace(quoted=quoted))
+        return Cells(defused.restored_cells(cells) if part.has_defused else cells)
 
-    def locator(self, engine: Engine) -> Locator:
-        part = self.original or self
-        locate = Mender(engine, part.span, part.layout, bool(part.may_have_totals)).locator()
-        return lambda row, _: locate(row)
+    def _select(
+        self, engine: Engine, paths: Sequence[str], names: list[str], dialect: Dialect
+    ) -> str:
+        """Give SQL that reads files like this one into columns of these names."""
+        first, newline = names[0], self.layout.newline
+        if newline == "\r\n":  # A blank line at a buffer's edge leaves its LF in the next cell.
+            without_lf = f"nullif(ltrim({first}, chr(10)), '')"
+            first = f"CASE WHEN {first} < ' ' AND {first} <> '' THEN {without_lf} ELSE {first} END"
+        quote = '"' if dialect.quoted else ""
+        rows = render(
+            "read/csv",
+            cells=", ".join([f"{first} AS {names[0]}", *names[1:]]),
+            paths=file_list(paths),
+            columns=", ".join(f"{name}: 'VARCHAR'" for name in names),
+            delimiter=literal(dialect.delimiter),
+            quote=literal(quote),
+            escape=literal("\\" if quote and dialect.backslashes else quote),
+            newline=literal(newline.encode("unicode_escape").decode()),
+            # We read unpacked copies. Only the SQL for plain DuckDB names a compressed file.
+            compression=literal((self.is_packed and self.text.compression) or "none"),
+            skip=self._lines_to_skip,
+            # With one column, a blank line is NULL, and must differ from "".
+            quoted_nulls=len(names) > 1,
+            padded=self.layout.padded,
+            longest=2**21,
+            buffer=2**22 if engine.memory < _AMPLE_MEMORY else 2**25,
+        )
+        return rows if len(names) > 1 else f"FROM ({rows}) WHERE {names[0]} IS NOT NULL"
 
     def in_place(self) -> Self | None:
         is_unchanged = not self.original or self.original.span == self.span
@@ -158,18 +192,18 @@ class Delimited(TextPart):
 
     @property
     def scan_key(self) -> Hashable:
-        return self.layout_as_read, self.is_packed, self.has_defused
+        return self.layout.scan_key, self._lines_to_skip, self.is_packed, self.has_defused
 
     @property
-    def layout_as_read(self) -> Layout:
-        """A pipe starts at the first row."""
-        return self.layout if self.path else replace(self.layout, skip=0)
+    def _lines_to_skip(self) -> int | None:
+        return self.layout.skip if self.path else 0  # A pipe starts at the first row.
 
 
 def joined(engine: Engine, parts: Sequence[Delimited]) -> Delimited:
-    """The rows of parts that could share a scan, as if all were in the first."""
+    """Copy the rows of parts that could share a scan into one, which is like the first."""
     newline = parts[0].layout.newline.encode()
-    contents = (part.span.file.read(*part.span[1:]).removeprefix(BOM) for part in parts)
+    spans = (part.span for part in parts)
+    contents = (span.file.read(span.start, span.end).removeprefix(BOM) for span in spans)
     ended = (rows if rows.endswith(newline) else rows + newline for rows in contents)
     return replace(
         parts[0].holding(engine, ended),
@@ -178,78 +212,26 @@ def joined(engine: Engine, parts: Sequence[Delimited]) -> Delimited:
     )
 
 
-def _table_of(format_name: str, name: str, opening: Opening) -> Table:
-    layout, skips = opening.layout, []
-    if titles := opening.titles:
-        lines = plural(len(titles), "title line")
-        skips.append(Skip(name, "titles", f"{lines} ({titles[0][0][:60]}) above the header"))
-    if opening.heading.guessed:
-        skips.append(Skip(name, "header", f"the header ({', '.join(layout.header)[:60]})"))
-    cells = ([row[at] for row in opening.rows] for at in range(len(opening.columns)))
-    return Table(
-        format_name,
-        tuple(map(defused.restored, opening.columns)),
-        tuple(map(Storage.of_texts, cells)),
-        header=layout.header and tuple(map(defused.restored, layout.header)),
-        header_may_be_data=opening.header_may_be_data,
-        value_positions=layout.value_positions,
-        usual_mark="," if layout.dialect.delimiter == ";" else ".",
-        skips=tuple(skips),
-        diagnosis=opening.diagnosis,
-        advice="If that is not the header, see --skip-lines, --delimiter and --no-header.",
-    )
-
-
-def _select_cells(engine: Engine, part: Delimited, paths: Sequence[str], has_quotes: bool) -> str:
-    layout = part.layout_as_read
-    dialect, names = layout.dialect, list(map(cell_name, range(layout.width)))
-    read = ["line"] if dialect.spaced else names
-    first = read[0]
-    if layout.newline == "\r\n":  # A blank line at a buffer's edge leaves its LF in the next cell.
-        without_lf = f"nullif(ltrim({first}, chr(10)), '')"
-        first = f"CASE WHEN {first} < ' ' AND {first} <> '' THEN {without_lf} ELSE {first} END"
-    cells = render(
-        "read/csv",
-        cells=", ".join([f"{first} AS {read[0]}", *read[1:]]),
-        paths=file_list(paths),
-        columns=", ".join(f"{name}: 'VARCHAR'" for name in read),
-        delimiter=literal("\x1f" if dialect.spaced else dialect.delimiter),
-        quote=literal('"' if dialect.quoted and has_quotes else ""),
-        newline=literal(layout.newline.encode("unicode_escape").decode()),
-        # We read unpacked copies. Only the SQL for plain DuckDB names a compressed file.
-        compression=literal((part.is_packed and part.text.compression) or "none"),
-        skip=layout.skip,
-        # With one column, a blank line is NULL, and must differ from "".
-        quoted_nulls=len(read) > 1,
-        padded=layout.padded,
-        longest=2**21,
-        buffer=2**22 if engine.memory < _AMPLE_MEMORY else 2**25,
-    )
-    if len(read) == 1:
-        cells = f"FROM ({cells}) WHERE {read[0]} IS NOT NULL"
-    return _split_at_spaces(cells, layout, names) if dialect.spaced else cells
-
-
-def _split_at_spaces(lines: str, layout: Layout, names: list[str]) -> str:
-    count_at = layout.dialect.count_at
+def _split_at_spaces(lines: str, layout: Layout) -> str:
+    """Give SQL for the cells of whole lines, which runs of spaces separate."""
+    count_at, names = layout.dialect.count_at, list(map(cell_name, range(layout.width)))
     if count_at is None:
         split = f"regexp_extract_all(line, '[^ ]*[^{SQL_WHITESPACE}][^ ]*')"
         cells = [f"split[{at}]" for at in range(1, layout.width + 1)]
         fits = f"len(split) {'<=' if layout.padded else '='} {layout.width}"
     else:  # The count is split off, and the word is the rest.
-        trimmed, word = "ltrim(line)", "substr(ltrim(line), length(split) + 2)"
+        split = "string_split(ltrim(line), ' ')[1]"
+        cells = ["split", "substr(ltrim(line), length(split) + 2)"]
         if count_at:
-            trimmed, word = "rtrim(line)", "left(rtrim(line), -length(split) - 1)"
-        split = f"string_split({trimmed}, ' ')[{-1 if count_at else 1}]"
-        cells = [word, "split"] if count_at else ["split", word]
+            split = "string_split(rtrim(line), ' ')[-1]"
+            cells = ["left(rtrim(line), -length(split) - 1)", "split"]
         filled = " AND ".join(f"({name} >= '!' OR trim({name}) <> '')" for name in names)
         fits = f"{filled} AND NOT contains(line, chr(9))"
-    named = ", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))
     return render(
         "read/spaced",
         lines=lines,
         split=split,
-        cells=named,
+        cells=", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True)),
         fits=fits,
         refuse=fail(Cause.MALFORMED_LINE),
     )

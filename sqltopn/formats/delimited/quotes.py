@@ -1,122 +1,181 @@
-"""What DuckDB will make of the quotes in some bytes, worked out without parsing every field."""
+"""Find the quoted fields in whole blocks of bytes, and cut bytes where rows end.
 
-import re
+A quoted field may hold separators and line breaks, so every test of a block's bytes has to get
+past those first. Each pattern starts with a quote, which lets a search skip ahead at full speed.
+"""
+
 from collections.abc import Iterator
 from typing import BinaryIO
 
 import stringzilla
 
-from sqltopn.formats.delimited.records import Dialect
+from sqltopn.formats.delimited.records import Dialect, compiled
 from sqltopn.formats.span import BOM, Span, after
+from sqltopn.formats.text_file import LONGEST_LINE, too_long
+from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import CHUNK
 
+# Titles are known only by the repeated header below them, which is at most this far away.
+ROOM_FOR_TITLES = 2048
+# Searching for a byte's number is several times as fast as for a string of one byte.
+QUOTE = ord('"')
+_NEARBY = 2**12
 _LINE_END = rb"\r\n?|\n"
-# DuckDB takes quotes with only spaces between them as it takes adjacent ones.
-_RUN = re.compile(rb'"(?: *")*+ *')
-# One space before a quote does no harm, unless it follows another, a quote or a BOM's last byte.
-_PADDED_QUOTES = b'  "', b'" "', b'\xbf "'
-_BYTES_PER_HOP = 4096
+
+# One field, exactly as RFC 4180 has it.
+QUOTED_FIELD = r'" (?<![^$edge]") $duckdb_text " (?![^$edge])'
+# Fields that DuckDB reads as we do. Neighbours make one match, which is three times as fast.
+_FIELDS_FOR_DUCKDB = r"""
+    " (?: (?<![^$edge]") | (?<=[ ]") (?<![^$edge][ ]") )    # It drops one space before a field.
+    $duckdb_text (?: "$separator" $duckdb_text )*+
+    " $spaces (?![^$edge])
+"""
+# In text without padding: a field, which may still be open at the end.
+_FIELD_OR_OPEN = r'" (?<![^$edge]") $quoted_text (?: " (?![^$edge]) | \Z )'
+_OPENING_QUOTE = r'" (?<![^$edge]")'
+_REST_OF_FIELD = r'$quoted_text " $padding (?=[$edge])'
+# A quote between ordinary text and a field's end leaves no field open, whatever damage came
+# before. \xbf is the last byte of a BOM.
+_SURE_CLOSE = r'" (?<=[^$edge$blank"\\\xbf]") (?=[$edge])'
+# In valid text, any single quote with ordinary text on one side shows whether a field is open.
+_TELLING_QUOTE = r"""" (?:
+    (?<=[^$edge$blank"\\\xbf]") (?!")       # It closes a field, or is an inch mark.
+    | (?<=[$edge]") (?=[^$edge$blank"])     # It opens a field.
+)"""
 
 
-def in_quotes(stream: BinaryIO, start: int, end: int, delimiter: str) -> bool:
-    """Whether a quoted field is open at `end`, given that none is at `start`."""
-    flipped = False
-    for opens, closes in _telling_runs(stream, start, end, delimiter):
-        if opens != closes:
-            return opens != flipped
-        flipped = not flipped
-    return flipped
+def without_quoted_fields(rows: bytes, dialect: Dialect) -> bytes:
+    """Put a letter in place of the quoted fields that DuckDB reads right."""
+    return compiled(_FIELDS_FOR_DUCKDB, dialect).sub(b"q", rows) if dialect.quoted else rows
 
 
-def row_end(stream: BinaryIO, rest: Span, offset: int, dialect: Dialect, reach: int) -> int:
-    """Where the offset's row ends. A quoted field is never cut, unless it is past `reach`."""
-    end = after(stream, _LINE_END, offset, rest.end)
-    earliest, limit = max(rest.start, offset - reach), min(offset + reach, rest.end)
-    while dialect.quoted and end < limit and in_quotes(stream, earliest, end, dialect.delimiter):
-        quote = after(stream, b'"', end, limit)
-        if quote == limit < rest.end:
-            break
-        end = after(stream, _LINE_END, quote, rest.end)
-    return end
+def without_quoted_line_feeds(rows: bytes, dialect: Dialect) -> bytes:
+    """Put a letter in place of each line feed in a quoted field, so that offsets stay the same."""
+    fields = compiled(_FIELDS_FOR_DUCKDB, dialect)
+    return fields.sub(lambda found: found[0].replace(b"\n", b"n"), rows) if dialect.quoted else rows
 
 
-def _telling_runs(
-    stream: BinaryIO, start: int, end: int, delimiter: str
-) -> Iterator[tuple[bool, bool]]:
-    """From `end` backwards, since the nearest run of quotes usually settles the matter."""
-    edges, size = b"\r\n" + delimiter.encode(), 1024
-    padding = b"" if delimiter == "\t" else b"\t"
-    while end > start:
-        begin = max(start, end - size)
-        stream.seek(begin)
-        window = stream.read(end - begin)
-        if begin > start:  # Leave a run at the window's edge for the next one.
-            window = window.lstrip(b'" ')
-            end -= max(len(window) - 1, 0)
-            size *= 2 if size < CHUNK or len(window) < 2 else 1
-        else:
-            window, end = b"\n" + window.removeprefix(BOM), start
-        if b'"' in window:
-            yield from filter(any, _runs_backwards(window.translate(None, padding) + b"\n", edges))
+def has_odd_quotes(outside: bytes, dialect: Dialect) -> bool:
+    """Tell whether some field starts with a quote, in rows `without_quoted_fields`.
 
-
-def _runs_backwards(window: bytes, edges: bytes) -> Iterator[tuple[bool, bool]]:
-    """For each run: whether it would open a field from outside, and close one from inside."""
-    for edge in edges:  # A pair that ends a field changes nothing, and some files have millions.
-        window = window.replace(b'""%c' % edge, b"%c" % edge)
-    for run in reversed(list(_RUN.finditer(window))):
-        at, odd = run.start(), run[0].count(b'"') % 2 == 1
-        starts_field = (
-            window[at - 1] in edges or window[max(at - 64, 0) : at].rstrip(b" ")[-1:] in edges
-        )
-        ends_field = window[run.end()] in edges
-        # A quote with text behind it closes nothing: it is an inch mark, or damage.
-        yield starts_field and (odd or not ends_field), odd and ends_field
-
-
-def quoted_field(delimiter: str, inside: bytes = rb'[^"]') -> re.Pattern[bytes]:
-    """It starts with its quote, which lets a search skip ahead."""
-    edge = re.escape(delimiter.encode()) + rb"\r\n"
-    rest = rb'%b*+(?:""%b*+)*+"' % (inside, inside)
-    return re.compile(rb'"(?<![^%b]")%b(?![^%b])' % (edge, rest, edge))
-
-
-def all_closed(tail: bytes, delimiter: str, from_start: bool) -> bool | None:
-    """Whether no quoted field can be open after these bytes; None if they do not tell.
-
-    Whatever damage came before, a quote between text and a separator leaves none open. So only
-    whole quoted fields may follow the last such quote.
+    DuckDB would misread it without a word: it drops all that follows a quote that is not closed,
+    keeps quotes after a BOM, a tab or two spaces, and joins "two" "quoted" parts.
     """
-    edges, position = b"\r\n" + delimiter.encode(), len(tail)
-    while (position := tail.rfind(b'"', 0, position)) > 0:
-        if (
-            tail[position - 1] not in edges + b' \t"\xbf'
-            and tail[position + 1 : position + 2] in edges
-        ):
-            return b'"' not in quoted_field(delimiter).sub(b"", tail[position + 1 :])
-    return b'"' not in quoted_field(delimiter).sub(b"", tail) if from_start else None
-
-
-def has_odd_quotes(lines: bytes, delimiter: str) -> bool:
-    """DuckDB keeps quotes after a BOM, a tab or two spaces, and joins "two" "quoted" parts."""
-    if BOM[0] in lines and stringzilla.contains(lines, BOM + b'"'):
-        return True
-    if delimiter != "\t" and b"\t" in lines and re.search(rb'"(?:(?<=\t")|(?<=\t ")| *\t)', lines):
-        return True
-    if not _has_padded_quote(lines):
+    if not dialect.quoted or QUOTE not in outside:
         return False
-    edge = b"[%b\r\n]" % re.escape(delimiter.encode())
-    field_of_spaces = rb'"(?<=%b") +"(?=%b)' % (edge, edge)
-    lines = re.sub(field_of_spaces, b"", b"\n" + lines + b"\n")
-    return bool(re.search(rb'%b  +"|" +"|%b +"' % (edge, BOM), lines))
+    return bool(compiled(_OPENING_QUOTE, dialect).search(_unpadded(outside, dialect)))
 
 
-def _has_padded_quote(lines: bytes) -> bool:
-    """Hopping between quotes that follow a space beats three searches, if those are few."""
-    position = -1
-    for _ in range(len(lines) // _BYTES_PER_HOP):
-        if (position := stringzilla.find(lines, b' "', position + 1)) < 0:
-            return False
-        if lines.endswith(_PADDED_QUOTES, 0, position + 2):
-            return True
-    return any(stringzilla.contains(lines, padded) for padded in _PADDED_QUOTES)
+def may_have_odd_quotes(rows: bytes, dialect: Dialect) -> bool:
+    """Tell at a glance whether rows may have an odd quote, apart from one that is not closed."""
+    if dialect.backslashes or dialect.spaced or (dialect.delimiter != "\t" and b"\t" in rows):
+        return True
+    return any(stringzilla.contains(rows, sign) for sign in (b'  "', b'" "', BOM))
+
+
+def after_sure_close(rows: bytes, dialect: Dialect) -> bytes:
+    """Give the last part of some rows in which a quote may be left open. Mostly it is short."""
+    found = compiled(_SURE_CLOSE, dialect).search(rows, max(len(rows) - _NEARBY, 0))
+    if found:
+        return rows[found.end() :]
+    return b"" if _has_only_pairs(rows) else rows
+
+
+def in_quotes(span: Span, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
+    """Tell whether a quoted field is open at the end of some lines that start a row.
+
+    No field is taken to be longer than the `reach`.
+    """
+    if not dialect.quoted:
+        return False
+    for size in (_NEARBY, reach):
+        tail = span.file.read(max(span.start, span.end - size), span.end)
+        if size >= span.size:
+            return not _has_only_pairs(tail) and _ends_open(tail, dialect)
+        if telling := compiled(_TELLING_QUOTE, dialect).search(tail):
+            return _ends_open(tail[telling.start() - 1 :], dialect)
+    if _has_only_pairs(tail.lstrip(b'"')):
+        return False
+    # Every quote nearby could open a field or close one, so only the span's start can tell.
+    is_open = False
+    for _, lines in _blocks(span, dialect._replace(quoted=False), CHUNK, b""):
+        is_open = _ends_open(b'"' + lines if is_open else lines, dialect)
+    return is_open
+
+
+def row_end(
+    stream: BinaryIO, rest: Span, offset: int, dialect: Dialect, header: bytes, reach: int
+) -> int:
+    """Find where the row ends that holds an offset, or a repeated `header` that follows soon."""
+    return _past_open_fields(stream, rest, _line_end(stream, rest, offset, header), dialect, reach)
+
+
+def row_blocks(
+    engine: Engine, span: Span, dialect: Dialect, size: int = CHUNK, header: bytes = b""
+) -> Iterator[tuple[int, bytes]]:
+    """Yield the offset and bytes of blocks of whole rows. Titles stay with their `header`."""
+    for block in _blocks(span, dialect, size, header):
+        engine.check()
+        yield block
+
+
+def _blocks(span: Span, dialect: Dialect, size: int, header: bytes) -> Iterator[tuple[int, bytes]]:
+    start = span.start
+    with span.file.open() as stream:
+        while start < span.end:
+            within_limit = span.between(start, min(start + size + 2 * LONGEST_LINE, span.end))
+            end = _line_end(stream, within_limit, start + size, header)
+            stream.seek(start)
+            block = stream.read(end - start)
+            if len(block) > LONGEST_LINE:
+                *above, last = block.splitlines()
+                if len(last) > LONGEST_LINE:
+                    raise too_long(f"{span.file.name}:{span.line_at(start) + len(above)}")
+            if end < span.end and QUOTE in block:
+                rest = span.between(start, span.end)
+                block += span.file.read(end, _past_open_fields(stream, rest, end, dialect))
+            yield start, block
+            start = max(end, start + len(block))
+
+
+def _line_end(stream: BinaryIO, rest: Span, offset: int, header: bytes) -> int:
+    if header and offset < rest.end:
+        stream.seek(offset)
+        offset += max(stream.read(ROOM_FOR_TITLES + len(header)).find(header), 0)
+    return after(stream, _LINE_END, offset, rest.end)
+
+
+def _past_open_fields(
+    stream: BinaryIO, rest: Span, line_end: int, dialect: Dialect, reach: int = LONGEST_LINE
+) -> int:
+    """Go on from a line's end to its row's. A field that is never closed spoils only its line."""
+    is_open = line_end < rest.end and in_quotes(rest.between(rest.start, line_end), dialect, reach)
+    while is_open and (closed := _end_of_field(rest.between(line_end, rest.end), dialect, reach)):
+        line_end = after(stream, _LINE_END, closed, rest.end)
+        is_open = _ends_open(rest.file.read(closed, line_end), dialect)
+    return line_end
+
+
+def _end_of_field(rest: Span, dialect: Dialect, reach: int) -> int | None:
+    for size in (_NEARBY, reach):
+        ahead = rest.file.read(rest.start, min(rest.start + size, rest.end))
+        if size >= rest.size:
+            ahead += b"\n"
+        if found := compiled(_REST_OF_FIELD, dialect).match(ahead):
+            return rest.start + found.end()
+    return None
+
+
+def _ends_open(data: bytes, dialect: Dialect) -> bool:
+    """Tell whether a field is open after data that starts outside any. It takes the last LF."""
+    outside = compiled(_FIELD_OR_OPEN, dialect).sub(b"q", _unpadded(data, dialect) + b"\n")
+    return not outside.endswith(b"\n")
+
+
+def _has_only_pairs(data: bytes) -> bool:
+    """Tell whether all quotes come as "", which opens no field. Spark writes empty text so."""
+    return bool(stringzilla.count(data, b'"') == 2 * stringzilla.count(data, b'""'))
+
+
+def _unpadded(data: bytes, dialect: Dialect) -> bytes:
+    return data.translate(None, dialect.padding).replace(BOM, b"")

@@ -8,7 +8,7 @@ from sqltopn.formats.base import Table
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.part import Delimited
 from sqltopn.formats.delimited.records import Dialect
-from sqltopn.formats.delimited.survey import survey
+from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.span import Span
 from sqltopn.formats.text_file import TextFile
 from sqltopn.mapreduce.stages import Outcome, receive

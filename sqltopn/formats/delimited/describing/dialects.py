@@ -5,8 +5,9 @@ from collections import Counter
 from itertools import islice
 
 from sqltopn.errors import InputError
-from sqltopn.formats.delimited import lists
-from sqltopn.formats.delimited.records import LINE, RULE, Dialect, extent, fits, records
+from sqltopn.formats.delimited.describing import lists
+from sqltopn.formats.delimited.describing.cells import SAMPLE_ROWS, Rows
+from sqltopn.formats.delimited.records import LINE, Dialect, extent, fits, is_rule, records
 from sqltopn.formats.delimited.tidy import tidy_rows
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema
@@ -15,75 +16,62 @@ from sqltopn.values.text import WHITESPACE
 
 # Among equals the earlier wins: commas and spaces also occur inside fields.
 _DELIMITERS = "\x01\t;|, "
-SAMPLE_RECORDS = 100
-_RULE = re.compile(rf"{RULE}\s*")
-_FIRST_LINES = re.compile(rb"(?:[^\n]*+\n){1,%d}+" % SAMPLE_RECORDS)
+_FIRST_LINES = re.compile(rb"(?:[^\n]*+\n){1,%d}+" % SAMPLE_ROWS)
 _WORDS_AND_COUNTS = re.compile(rb'(?:[^\x00-\x1f",;|]++\t[0-9]++\r?\n)++')
 _QUOTED_BY_CHANCE = 10
 # Of two ways to split a list, the one that gives only keys and counts is the likelier.
 _WIDER_LIST = 0.9
 _UNIQ_COUNT = re.compile(r"(?=[ 0-9]{3}[0-9] |[ 0-9]{6}[0-9]+ ) *[0-9]+ ")
 
-Rows = list[list[str]]
-
 
 def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect | None:
-    """That of a plain table or list, whose first lines all have the separators of the very first.
+    """Find the dialect of a plain table or list, whose first lines all have the same separators.
 
-    No other could score as well, and no line is a title, so few of them need to be split.
+    No other could score as well, and no line is a title, so few of them need to be split. That
+    counts where files come by the thousand.
     """
-    if options.columns or options.quotes is False or options.escape:
-        return None
     lines = _FIRST_LINES.match(start)
-    if not lines or (lines.end() < len(start) and lines[0].count(b"\n") < SAMPLE_RECORDS):
+    if not lines or options.columns or options.quotes is False or options.escape:
         return None
-    if not (found := _dialect_of_line(start[: start.index(b"\n") + 1])):
+    first = start[: start.index(b"\n") + 1]
+    delimiters = [mark for mark in _DELIMITERS.rstrip() if ord(mark) in first]
+    has_enough = lines.end() == len(start) or lines[0].count(b"\n") == SAMPLE_ROWS
+    if not has_enough or len(delimiters) != 1 or options.delimiter not in (None, *delimiters):
         return None
-    dialect, width = found
-    is_allowed = options.delimiter in (None, dialect.delimiter)
     if schema.is_list:
-        is_plain = is_allowed and not options.quotes and _WORDS_AND_COUNTS.fullmatch(lines[0])
+        is_plain = not options.quotes and _WORDS_AND_COUNTS.fullmatch(lines[0])
         return Dialect("\t", quoted=False) if is_plain else None
-    return dialect if is_allowed and tidy_rows(dialect, width, False).all_of(lines[0]) else None
-
-
-def _dialect_of_line(line: bytes) -> tuple[Dialect, int] | None:
-    """With its number of cells, if it has one sort of separator and its last cell is filled."""
-    marks = [mark for mark in _DELIMITERS.rstrip() if ord(mark) in line]
-    if len(marks) != 1:
-        return None
-    dialect = Dialect(marks[0], quoted=True)
-    cells = next(records(line, dialect)).cells or []
-    return (dialect, len(cells)) if len(cells) > 1 and cells[-1] else None
+    dialect = Dialect(delimiters[0], quoted=True)
+    cells = next(records(first, dialect)).cells or []
+    is_full = len(cells) > 1 and cells[-1]
+    return (
+        dialect if is_full and tidy_rows(dialect, len(cells)).count_if_all_tidy(lines[0]) else None
+    )
 
 
 def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect:
+    """Split the first lines in each possible way, and choose the one that makes the most sense."""
     every_line = (line[0].decode() for line in LINE.finditer(start))
-    filled = (
-        x for x in every_line if x.strip(WHITESPACE) and not ("--" in x and _RULE.fullmatch(x))
-    )
-    lines = list(islice(filled, 2 * SAMPLE_RECORDS))
-    text = "".join(lines)
-    usual = "\t" if schema.is_list else ","
-    fixed_width = bool(schema.columns) and not schema.is_list
-    possible = _DELIMITERS.rstrip() if fixed_width else _DELIMITERS
+    filled = (line for line in every_line if line.strip(WHITESPACE) and not is_rule(line))
+    lines = list(islice(filled, 2 * SAMPLE_ROWS))
+    text, usual = "".join(lines), "\t" if schema.is_list else ","
+    has_fixed_width = bool(schema.columns) and not schema.is_list
+    possible = _DELIMITERS.rstrip() if has_fixed_width else _DELIMITERS
     if _tabs_are_padding(text):
         possible = possible.replace("\t", "")
     delimiters = options.delimiter or [mark for mark in possible if mark in text] or usual
-    candidates = [d for mark in delimiters for d in _variants(mark, lines, schema, options)]
-    if len(candidates) == 1 and fixed_width:
+    candidates = [way for mark in delimiters for way in _variants(mark, lines, schema, options)]
+    if len(candidates) == 1 and has_fixed_width:
         return candidates[0]
 
     samples = {dialect: _rows(text, dialect) for dialect in candidates}
-    scores = {d: _score(rows, d, schema, options) for d, rows in samples.items()}
-    top = max(scores.values())
-    best, *rivals = (dialect for dialect in candidates if scores[dialect] == top)
+    scores = {dialect: _score(rows, dialect, schema, options) for dialect, rows in samples.items()}
+    best, *rivals = (dialect for dialect in candidates if scores[dialect] == max(scores.values()))
     if options.delimiter:
         return best
-    if not top:  # Nothing fits. Pick what will make the best message about the first row.
-        if schema.columns and not candidates[0].spaced:
-            return candidates[0]
-        return _variants(usual, lines, schema, options)[0]
+    if not scores[best]:  # Nothing fits. Pick what will make the best message about the first row.
+        is_likely = schema.columns and not best.spaced
+        return best if is_likely else _variants(usual, lines, schema, options)[0]
     for rival in rivals:
         if _reads_two_ways(best, rival, samples[best], schema):
             raise InputError(
@@ -94,42 +82,40 @@ def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialec
 
 
 def _tabs_are_padding(text: str) -> bool:
-    """Whether each tab borders a comma or semicolon, as most must, or else a line's end."""
+    """Tell whether each tab borders a comma or semicolon, as most must, or else a line's end."""
     if "\t" not in text or re.search(r"[^,;\s] *\t[ \t]*[^,;\s]", text):
         return False
     return 2 * len(re.findall(r"\t *[,;]|[,;] *\t", text)) >= len(re.findall(r"\t+", text))
 
 
 def _variants(mark: str, lines: list[str], schema: Schema, options: ReadOptions) -> list[Dialect]:
-    quoted = Dialect(mark, quoted=True, backslashes=options.escape == "\\")
+    """List the dialects that are possible with one delimiter, the likelier first."""
     if options.quotes or (options.quotes is None and _is_quoted(mark, lines, schema)):
-        return [quoted]
-    if not schema.is_list or mark != " ":
-        return [Dialect(mark, quoted=False)]
-    plain = Dialect(mark, quoted=False)
-    if len(options.columns) > 2:
+        return [Dialect(mark, quoted=True, backslashes=options.escape == "\\")]
+    plain, text = Dialect(mark, quoted=False), "".join(lines)
+    if not schema.is_list or mark != " " or len(options.columns) > 2:
         return [plain]
+    if options.columns:
+        return [plain._replace(count_at=options.columns.index(schema.number))]
     # Where both ends are numbers the word is first, unless the counts are padded as by `uniq -c`.
-    padded = all(_UNIQ_COUNT.match(line) for line in lines) and "\n " in "\n" + "".join(lines)
-    in_doubt = not padded and not options.columns
-    if in_doubt and lists.has_spaced_columns(_rows("".join(lines), plain)):
-        return [plain]
-    ends = (
-        [options.columns.index(schema.number)] if options.columns else [0, 1] if padded else [1, 0]
-    )
-    return [plain._replace(count_at=end) for end in ends]
+    count_first, count_last = plain._replace(count_at=0), plain._replace(count_at=1)
+    if all(map(_UNIQ_COUNT.match, lines)) and "\n " in "\n" + text:
+        return [count_first, count_last]
+    return [plain] if lists.has_spaced_columns(_rows(text, plain)) else [count_last, count_first]
 
 
 def _is_quoted(mark: str, lines: list[str], schema: Schema) -> bool:
+    """Tell whether quotes enclose fields.
+
+    Between a list's tabs or spaces, they do only if every field is quoted, or every word but no
+    count, as R writes them.
+    """
     has_quotes = '"' in "".join(lines)
-    if schema.is_list and mark in "\t ":
-        return has_quotes and _words_are_quoted([line.strip(WHITESPACE) for line in lines])
-    return mark != " " or has_quotes
-
-
-def _words_are_quoted(lines: list[str]) -> bool:
-    """Every field is, or every word but no count, as R writes them. Else a quote is a letter."""
-    field = '"(?:[^"]|"")*"'
+    if not schema.is_list or mark not in "\t ":
+        return has_quotes or mark != " "
+    if not has_quotes:
+        return False
+    field, lines = '"(?:[^"]|"")*"', [line.strip(WHITESPACE) for line in lines]
     wholly = sum(bool(re.fullmatch(f"{field}(?:[ \t]+{field})+", line)) for line in lines)
     words_only = sum(bool(re.fullmatch(f"{field}[ \t]+[0-9]+", line)) for line in lines)
     # A majority will do, so that a damaged line or a title does not change how the rest is read.
@@ -139,12 +125,12 @@ def _words_are_quoted(lines: list[str]) -> bool:
 
 
 def _rows(text: str, dialect: Dialect) -> Rows:
-    filled = (record for record in records(text.encode(), dialect) if not record.blank)
-    return [record.cells or [] for record in islice(filled, SAMPLE_RECORDS)]
+    filled = (record for record in records(text.encode(), dialect) if not record.is_blank)
+    return [record.cells or [] for record in islice(filled, SAMPLE_ROWS)]
 
 
 def _score(rows: Rows, dialect: Dialect, schema: Schema, options: ReadOptions) -> float:
-    """The share of the rows that make sense when split this way."""
+    """Give the share of the rows that make sense when split this way."""
     if not rows:
         return 0
     if options.columns and (not schema.is_list or len(options.columns) > 2):
@@ -163,10 +149,11 @@ def _score(rows: Rows, dialect: Dialect, schema: Schema, options: ReadOptions) -
     if dialect.count_at is None and len(usual[0]) > 2 and lists.number_positions(usual):
         return max(counted, _WIDER_LIST * len(usual)) / len(rows)
     # A file with only a header has no counts to go by.
-    return counted / len(rows) or len(pairs) / len(rows) / (2 * SAMPLE_RECORDS)
+    return counted / len(rows) or len(pairs) / len(rows) / (2 * SAMPLE_ROWS)
 
 
 def _table_score(rows: Rows, dialect: Dialect) -> float:
+    """Give the share of the rows that have the commonest width, if that is more than one cell."""
     widths = [len(row) for row in rows]
     width, count = (Counter(w for w in widths if w > 1).most_common(1) or [(0, 0)])[0]
     if not count:
@@ -179,12 +166,13 @@ def _table_score(rows: Rows, dialect: Dialect) -> float:
         has_numbers = any(2 * sum(map(is_amount, cells)) > len(cells) for cells in columns)
         return count / len(rows) / 2 if has_numbers else 0
     first = widths.index(width)
-    if widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first):
-        return 0
-    return count / len(rows)
+    # A single column may have the mark in some of its cells. Titles stand above all such rows.
+    is_one_column = widths[0] == 1 and (count < 2 or 2 * count <= len(rows) - first)
+    return 0 if is_one_column else count / len(rows)
 
 
 def _reads_two_ways(best: Dialect, rival: Dialect, rows: Rows, schema: Schema) -> bool:
+    """Tell whether a rival that scores as well as the best is a reason to ask the user."""
     if best.delimiter in ("\t", rival.delimiter):
         return False
     if schema.is_list:  # "the 1,234" is not the word "the 1", but "route 66,100" may be a word.

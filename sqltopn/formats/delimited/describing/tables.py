@@ -1,0 +1,151 @@
+"""Several tables in one file, with blank lines between them: refuse them, or pick one."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice, takewhile
+
+from sqltopn.errors import InputError
+from sqltopn.formats.base import Expectation
+from sqltopn.formats.delimited import quotes
+from sqltopn.formats.delimited.describing.cells import Content, is_value, may_be_header
+from sqltopn.formats.delimited.describing.dialects import choose_dialect
+from sqltopn.formats.delimited.describing.opening import first_column, read_start
+from sqltopn.formats.delimited.layout import Layout
+from sqltopn.formats.delimited.records import Dialect, Record, compiled, fits, records
+from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.span import OVERLAP, Span
+from sqltopn.formats.text_file import TextFile
+from sqltopn.model.numbers import plural
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
+from sqltopn.stores.picks import as_typed
+from sqltopn.values.base import is_missing
+from sqltopn.values.labels import is_labelled
+
+_LINES_AHEAD = 30
+# A gap is a run of blank lines. This has the line feed before it too.
+_GAP = r"\n (?: (?:\xef\xbb\xbf)? [ \t$separator]*+ [\r\n]++ )++"
+# A date, or a number that is no year, in their commonest spellings. No header has such a cell.
+_PLAIN_VALUE = r"""(?:
+    \d{4}-\d\d-\d\d | -?[$$]? (?! (?:19|20)\d\d (?!\d) ) \d++ (?:,\d{3})*+ (?:[.,]\d++)?
+)"""
+# A gap, and whether a row of data plainly follows. That spares most gaps a look in Python.
+_GAP_AND_ROW = rf"""{_GAP} (?= (?P<row>
+    (?: [^$edge"]*+ $separator*+ [\r\n]++ ){{0,9}}+         # Lines of one cell may be titles.
+    (?: (?: "$quoted_text" | [^$edge"]*+ ) $separator )*?
+    $padding (?: {_PLAIN_VALUE} | "{_PLAIN_VALUE}" ) [$edge]
+)? )"""
+
+
+def picked_table(engine: Engine, file: File, expected: Expectation) -> tuple[int, int]:
+    """Find the table of FILE[N]: the number of lines above it, and the offset at which it ends."""
+    text = TextFile.of(file, expected.options.encoding)
+    dialect = choose_dialect(read_start(text, 0).data, expected.schema, expected.options)
+    whole = Span.of(text.unpacked(engine) if text.is_packed else file)
+    starts = _table_starts(engine, whole, dialect)
+    if file.pick not in [str(number) for number in range(1, len(starts) + 1)]:
+        raise InputError(
+            f"{file.name}: a file of text takes the number of a table, and this one has "
+            f"{plural(len(starts), 'table')}"
+        )
+    number = int(file.pick or 0)
+    return whole.line_at(starts[number - 1]) - 1, [*starts, whole.end][number]
+
+
+def has_blank_line(lines: bytes, dialect: Dialect) -> bool:
+    return bool(compiled(_GAP, dialect).search(b"\n" + _with_line_feeds(lines)))
+
+
+def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
+    """Stop at words after a blank line where the table has numbers or dates: they are a header."""
+    if not layout.ends_at_a_gap:
+        return
+    file, dialect = span.file, layout.dialect
+    content = cache(lambda: first_column(file, layout))  # It is seldom needed.
+    for offset, is_above_row in _gaps(engine, span, dialect, layout.start):
+        if is_above_row:
+            continue
+        header = _other_header(_records_at(file, offset, dialect), layout, content)
+        if not header or quotes.in_quotes(span.between(span.start, offset), dialect):
+            continue
+        starts = _table_starts(engine, Span.of(file), dialect)
+        header_at = offset + header.end - len(header.text.encode(errors="surrogateescape"))
+        pick = as_typed(file, str(bisect_right(starts, header_at)))
+        can_pick = len(starts) > 1 and not file.name.endswith("]")  # A sheet is a pick itself.
+        remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
+        raise SeveralTables(
+            f"{span.place(header_at)}: a second table seems to start here, after a blank line\n"
+            f"  {header.text.strip()[:200]}\n"
+            f"{remedy}. If this is a row, remove the blank line; "
+            "if the lines above are titles, use --skip-lines.",
+            file,
+            [str(number) for number in range(1, len(starts) + 1)] if can_pick else [],
+        )
+
+
+def _other_header(
+    below_gap: Iterator[Record], layout: Layout, first_content: Callable[[], Content]
+) -> Record | None:
+    """Find the header of another table in the records below a gap."""
+    full = (record for record in below_gap if len(record.filled) > 1)  # Others may be titles.
+    if not (first := next(full, None)) or not may_be_header(first.filled):
+        return None
+    cells = first.cells or []
+    if fits(cells, layout.width):
+        values = [cells[at] for at in layout.value_positions]
+        if all(is_missing(value) or value.startswith("#") for value in values):
+            return None  # It is a row whose values are missing, or errors such as #DIV/0!.
+    if any(map(is_value, cells)) and (layout.has_years or is_labelled(cells)):
+        return None  # Its years are values.
+    if re.fullmatch(r"\S*[0-9]\S*", cells[0]) and first_content() is Content.VALUES:
+        return None  # It starts with an id, as the rows do.
+    own_names = [name.lower() for name in layout.header]
+    for record in [first, *islice(full, len(layout.titles) + 1)]:
+        if [cell.lower() for cell in record.filled] == own_names:
+            return None
+        if record is not first and any(map(is_value, record.filled)):
+            return first
+    return None
+
+
+def _table_starts(engine: Engine, whole: Span, dialect: Dialect) -> list[int]:
+    """Find where each table starts. It is a header with rows below it, and any titles above."""
+    starts, titles = list[int](), list[int]()
+    for offset in [0, *(offset for offset, _ in _gaps(engine, whole, dialect, first_row=-1))]:
+        lines = takewhile(lambda line: not line.is_blank, _records_at(whole.file, offset, dialect))
+        full = [record.filled for record in lines if len(record.filled) > 1]
+        titles.append(offset)
+        is_headed = len(full) > 1 and may_be_header(full[0])
+        # The first table may have no header, or titles that hold values.
+        is_table = is_headed or (not starts and len(full) > 2)
+        if is_table and not quotes.in_quotes(whole.between(0, offset), dialect):
+            starts.append(titles[0])
+        if starts and (len(full) > 1 or not all(map(may_be_header, full))):
+            titles.clear()
+    return starts or [0]
+
+
+def _gaps(
+    engine: Engine, span: Span, dialect: Dialect, first_row: int
+) -> Iterator[tuple[int, bool]]:
+    """Yield where each gap ends, and whether a row of data plainly follows.
+
+    A blank line at the offset `first_row` only sets the header apart, and is no gap.
+    """
+    for start, block in quotes.row_blocks(engine, span, dialect):
+        if has_blank_line(block, dialect):
+            lines = quotes.without_quoted_line_feeds(_with_line_feeds(block), dialect)
+            before = b" " if start == first_row else b"\n"
+            for gap in compiled(_GAP_AND_ROW, dialect).finditer(before + lines):
+                yield start + gap.end() - len(before), gap["row"] is not None
+
+
+def _with_line_feeds(lines: bytes) -> bytes:
+    """End lines in LF if they end in CR alone. A search for one byte is the fastest."""
+    return lines if b"\n" in lines else lines.replace(b"\r", b"\n")
+
+
+def _records_at(file: File, offset: int, dialect: Dialect) -> Iterator[Record]:
+    return islice(records(file.read(offset, offset + OVERLAP), dialect), _LINES_AHEAD)
