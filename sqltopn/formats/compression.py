@@ -28,7 +28,7 @@ def compression_of(start: bytes) -> str | None:
 
 @contextmanager
 def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
-    """Damage raises EOFError, or an OSError that has no number."""
+    """Open the bytes inside. Damage raises EOFError, or an OSError that has no number."""
     import lzma
     import zlib
 
@@ -59,7 +59,10 @@ def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
 
 
 class _Streams(io.RawIOBase):
-    """Python's own readers take a damaged second stream, or xz's padding, for the file's end."""
+    """The bytes of several compressed streams, one after another.
+
+    Python's own readers take a damaged second stream, or xz's padding, for the file's end.
+    """
 
     def __init__(self, raw: BinaryIO, new_decompressor: Callable[[], Any]) -> None:
         self._raw, self._new, self._decompressor = raw, new_decompressor, new_decompressor()

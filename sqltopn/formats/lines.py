@@ -9,7 +9,7 @@ import stringzilla
 
 from sqltopn.formats.base import Cells, Expectation, Locator, by_rising_number
 from sqltopn.formats.faults import Damage, Fault, FaultLog
-from sqltopn.formats.span import BOM, Span, after
+from sqltopn.formats.span import BOM, Span, after, all_end_in
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile, too_long
 from sqltopn.formats.text_part import TextPart, select_texts
 from sqltopn.runtime.engine import Engine
@@ -52,7 +52,8 @@ class Lines(TextPart):
         return Cells(f"SELECT file_index, text AS cell_1 FROM (\n{lines}\n) WHERE {read}")
 
     def select_lines(self, paths: Sequence[str]) -> str:
-        """Each one's `file_index` and `text`. Only the SQL for plain DuckDB reads a packed part."""
+        """Give a SELECT of each line's `file_index` and `text`."""
+        # Only the SQL for plain DuckDB reads a packed part.
         compression = self.text.compression if self.is_packed else None
         texts = select_texts(paths, self.is_quoted, self.has_crlf, compression)
         return f"SELECT file_index, coalesce(text, '') AS text FROM (\n{texts}\n)"
@@ -68,7 +69,7 @@ class Lines(TextPart):
         return self.mend(engine, log) if self.is_misread(engine) else self
 
     def is_misread(self, engine: Engine) -> bool:
-        """DuckDB would end a line at any CR, drop a BOM, and stumble over a long line or gap."""
+        """Look for a stray CR, a BOM, and a very long line or gap, all of which DuckDB misreads."""
         open_line, before = 0, b"\n"
         for number, chunk in enumerate(self.span.chunks()):
             engine.check()
@@ -114,7 +115,7 @@ class Lines(TextPart):
         return whole_lines(span.chunks(), self.newline, lambda at: span.place(span.start + at))
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """The number in the file, and the text, of each line that DuckDB gets."""
+        """Yield the number in the file, and the text, of each line that DuckDB gets."""
         part = self.original or self
         first_line = part._first_line
         lines = (line for block in part._blocks() for line in block.split(b"\n")[:-1])
@@ -124,10 +125,8 @@ class Lines(TextPart):
 
     @property
     def _first_line(self) -> int:
-        return 1 + self._count(self.span.between(0, self.span.start))
-
-    def _count(self, span: Span) -> int:
-        return sum(chunk.count(self.newline) for chunk in span.chunks())
+        above = self.span.between(0, self.span.start)
+        return 1 + sum(chunk.count(self.newline) for chunk in above.chunks())
 
     def locator(self, engine: Engine) -> Locator:
         first_line = (self.original or self)._first_line
@@ -138,7 +137,7 @@ class Lines(TextPart):
 def whole_lines(
     chunks: Iterable[bytes], newline: bytes, place: Callable[[int], str]
 ) -> Iterator[bytes]:
-    """Blocks of lines, each with an LF at its end. `place` names an offset for an error."""
+    """Yield blocks of lines that each end in LF. `place` names an offset for an error."""
     rest, position = b"", 0
     for chunk in chunks:
         lines, line_end, rest = (rest + chunk).rpartition(newline)
@@ -152,13 +151,9 @@ def whole_lines(
 
 
 def _has_odd_crlf(data: bytes) -> bool:
-    """Whether it has a lone CR or LF between its first and last bytes, or a blank line."""
-    pairs, returns, feeds, blanks = (
-        stringzilla.count(data, mark) for mark in (b"\r\n", b"\r", b"\n", b"\n\r")
-    )
-    return bool(blanks) or not pairs == returns - data.endswith(b"\r") == feeds - data.startswith(
-        b"\n"
-    )
+    """Look for a blank line, and for a lone CR or LF between the first and last bytes."""
+    inner = data.removeprefix(b"\n").removesuffix(b"\r")
+    return stringzilla.contains(data, b"\n\r") or not all_end_in(b"\r\n", inner)
 
 
 def _decodes(data: bytes) -> bool:

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -65,7 +65,7 @@ class Parquet(Part):
         return cls(file=file, table=table)
 
     def describe_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
-        """One query reads many schemas faster than a query for each."""
+        """Compare the files' schemas in one query, which is faster than a query for each."""
         if not (first := self.file.local_path):
             return []
         local = [file for file in files if file.local_path and not (file.only or file.pick)]
@@ -81,21 +81,38 @@ class Parquet(Part):
 
     @classmethod
     def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
-        """Text is slow to read, so a large file's is read only if a number at an end stands out."""
         _connect(engine, [part.copy or part.file for part in parts])
-        small, large = list[Self](), list[Self]()
+        small, found = list[Self](), set[str | None]()
         for part in parts:
             is_remote = (part.copy or part.file).store.is_remote
             if part.size <= (MOST_SEARCHED if throughout and not is_remote else _SMALL):
                 small.append(part)
-            elif not is_remote and any(own.sql_type == "VARCHAR" for own in part.table.storage):
-                large.append(part)
-        numbers = _edges(engine, large, is_numeric)
-        likely = [part for part in large if _has_outlier(numbers.get(part.path, []))]
-        edges = _edges(engine, likely, lambda _: True)
-        found = {path for path, rows in edges.items() if shows_totals(rows)}
+            elif not is_remote and part._has_totals_at_an_end(engine):
+                found.add(part.path)
         found.update(_paths_with_totals(engine, small))
         return [part.path in found for part in parts]
+
+    def _has_totals_at_an_end(self, engine: Engine) -> bool:
+        """Search the ends for labels, if a number there stands out. Text is slow to read."""
+        types = [own.sql_type for own in self.table.storage]
+        numbers = [at for at in self.positions if is_numeric(types[at])]
+        if not numbers or "VARCHAR" not in types or not _has_outlier(self._edges(engine, numbers)):
+            return False
+        return shows_totals(self._edges(engine, self.positions))
+
+    def _edges(self, engine: Engine, positions: Sequence[int]) -> Rows:
+        """Read the first and last rows of some columns, as text."""
+        paths = [self.path or ""]
+        try:
+            (count,) = engine.row(f"SELECT num_rows FROM parquet_file_metadata({file_list(paths)})")
+            file, columns = _read_cells(paths, self.positions), literals(map(cell_name, positions))
+            edges = render(
+                "read/parquet_edges", file=file, columns=columns, rows=EDGE_ROWS, count=count
+            )
+            return engine.rows(edges)
+        except duckdb.Error:
+            engine.check()
+            return []  # A scan that reads the damage will name its file.
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -107,7 +124,7 @@ class Parquet(Part):
         return self.rows
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """In one block, since each would cost a reading of the file's index."""
+        """Take the rows in one block, since each would cost a reading of the file's index."""
         return replace(self, rows=(self.rows or range(2**62))[: rows * len(positions)])
 
     @property
@@ -139,8 +156,8 @@ def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str
     for part in parts:
         alike.setdefault((part.table.columns, part.table.storage), []).append(part)
     for group in alike.values():
-        paths, names = [part.path or "" for part in group], map(cell_name, group[0].positions)
-        files = f"{_read(paths)} AS stored({', '.join(names)})"
+        paths = [part.path or "" for part in group]
+        files = _read_cells(paths, group[0].positions)
         rows = f"SELECT file_index, file_row_number AS row, * FROM {files}"
         try:
             yield from (paths[at] for at in files_with_totals(engine, rows, group[0].table))
@@ -149,45 +166,14 @@ def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str
             yield from paths  # To judge them reads the damage again, and names its file.
 
 
-def _edges(
-    engine: Engine, parts: Sequence[Parquet], is_wanted: Callable[[str], bool]
-) -> dict[str | None, Rows]:
-    """By path, in the columns of the wanted types. Files that are alike share a query."""
-    tables, found = {part.path or "": part.table for part in parts}, dict[str | None, Rows]()
-    if not tables:
-        return found
-    alike: dict[tuple[tuple[int, ...], Hashable], dict[str, int]] = {}
-    counts = engine.rows(f"SELECT num_rows FROM parquet_file_metadata({file_list(tables)})")
-    for (path, table), (count,) in zip(tables.items(), counts, strict=True):
-        wanted = tuple(at for at, own in enumerate(table.storage) if is_wanted(own.sql_type))
-        alike.setdefault((wanted, (table.columns, table.storage, count // 2**14)), {})[path] = count
-    for (wanted, _), files in alike.items():
-        paths = list(files)
-        names = ", ".join(map(cell_name, range(len(tables[paths[0]].columns))))
-        sql = render(
-            "read/parquet_edges",
-            file=f"{_read(paths)} AS stored({names})",
-            columns=literals([cell_name(at) for at in wanted]),
-            rows=EDGE_ROWS,
-            counts=list(files.values()),
-            least=min(files.values()),
-        )
-        try:
-            found |= {paths[at]: rows for at, rows in (engine.rows(sql) if wanted else ())}
-        except duckdb.Error:
-            engine.check()  # A scan that reads the damage will name its file.
-    return found
-
-
 def _has_outlier(rows: Rows) -> bool:
     columns = (sorted(abs(float(n)) for n in cells if n) for cells in zip(*rows, strict=True))
     return any(sizes[-1] > _OUTLIER * sizes[len(sizes) // 2] for sizes in columns if sizes)
 
 
 def select_cells(paths: Sequence[str], positions: Sequence[int], rows: range | None) -> Cells:
-    names = ", ".join(map(cell_name, positions))
     wanted = f"\nWHERE file_row_number BETWEEN {rows.start} AND {rows.stop - 1}" if rows else ""
-    return Cells(f"SELECT file_index, * FROM {_read(paths)} AS stored({names}){wanted}")
+    return Cells(f"SELECT file_index, * FROM {_read_cells(paths, positions)}{wanted}")
 
 
 def _connect(engine: Engine, files: Sequence[File]) -> None:
@@ -201,6 +187,13 @@ def _wide_decimals(engine: Engine, path: str) -> list[tuple[str, int]]:
     return engine.rows(f"SELECT name, precision FROM {schema} WHERE precision > {MOST_DIGITS}")
 
 
+def _read_cells(paths: Sequence[str], positions: Sequence[int]) -> str:
+    return f"{_read(paths)} AS stored({', '.join(map(cell_name, positions))})"
+
+
 def _read(paths: Sequence[str]) -> str:
-    """By default, a folder called count=9 would be a column, and filters would overlook NaN."""
+    """Give the call that reads files.
+
+    By default, a folder called count=9 would be a column, and filters would overlook NaN.
+    """
     return f"read_parquet({file_list(paths)}, hive_partitioning = false, can_have_nan = true)"

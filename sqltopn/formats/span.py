@@ -15,10 +15,11 @@ BOM = "\ufeff".encode()
 RowEnd = Callable[[BinaryIO, "Span", int], int]
 _LONGEST_MARK = 4
 _BLOCK = 2**20
-WINDOW, OVERLAP = 2**22, 2**16
 
 
 class Span(NamedTuple):
+    """The bytes of a file from `start` up to `end`."""
+
     file: File
     start: int
     end: int
@@ -37,30 +38,18 @@ class Span(NamedTuple):
     def chunks(self) -> Iterator[bytes]:
         return self.file.chunks(self.start, self.end)
 
-    def windows(self) -> Iterator[tuple[int, bytes]]:
-        """Each one's offset and bytes. Those past `WINDOW` are only for looking ahead."""
-        for offset in range(self.start, self.end, WINDOW):
-            yield offset, self.file.read(offset, min(offset + WINDOW, self.end) + OVERLAP)
-
-    def count_lines(self) -> int:
-        """Many spans of a file ask for the lines above them, so each block is counted only once."""
-        file, total = self.file, 0
-        edges = [
-            self.start,
-            *range(self.start // _BLOCK * _BLOCK + _BLOCK, self.end, _BLOCK),
-            self.end,
-        ]
-        for start, end in pairwise(edges):
-            if (start, end) not in file.line_counts:
-                before = file.read(max(start - 1, 0), start)
-                data = before + file.read(start, end)
-                file.line_counts[start, end] = count_lines(data) - count_lines(before)
-            total += file.line_counts[start, end]
-        return total
-
     def line_at(self, offset: int) -> int:
-        """The number of the file's line that holds the byte, as an editor shows it."""
-        return self.between(0, offset).count_lines() + 1
+        """Give the number of the file's line that holds a byte, as an editor shows it.
+
+        Many spans of a file ask for that, so the lines of each block are counted only once.
+        """
+        counts, blocks = self.file.line_counts, list(pairwise([*range(0, offset, _BLOCK), offset]))
+        for start, end in blocks:
+            if (start, end) not in counts:
+                before = self.file.read(max(start - 1, 0), start)  # It may be the CR of a CRLF.
+                data = before + self.file.read(start, end)
+                counts[start, end] = count_lines(data) - count_lines(before)
+        return 1 + sum(counts[block] for block in blocks)
 
     def place(self, offset: int) -> str:
         return f"{self.file.name}:{self.line_at(offset)}"
@@ -77,7 +66,7 @@ class Span(NamedTuple):
         return [*spans, self.between(start, self.end)]
 
     def blocks(self, positions: Sequence[int], rows: int, row_end: RowEnd) -> list[bytes]:
-        """About so many lines from each position. They never overlap."""
+        """Read about so many lines from each position, in blocks that never overlap."""
         opening = self.file.read(self.start, min(self.start + 4096, self.end))
         size = rows * min(len(opening) // (count_lines(opening) + 1) + 1, 256)
         if self.size <= size * len(positions):
@@ -88,7 +77,7 @@ class Span(NamedTuple):
 
 
 def count_lines(data: bytes) -> int:
-    """The number of line ends, as an editor sees them."""
+    """Count the line ends, as an editor sees them."""
     count = stringzilla.count
     bare_returns = count(data, b"\r") - count(data, b"\r\n") if b"\r" in data else 0
     return int(count(data, b"\n") + bare_returns)
@@ -101,7 +90,7 @@ def all_end_in(newline: bytes, lines: bytes) -> bool:
 
 
 def after(stream: BinaryIO, pattern: bytes, start: int, stop: int) -> int:
-    """The offset just past the next match, which is only a few bytes long; else `stop`."""
+    """Find the offset just past the next match, which is only a few bytes long; else `stop`."""
     size = 1024
     while start < stop:
         stream.seek(start)

@@ -17,12 +17,13 @@ LONGEST_LINE = 2_000_000
 
 
 class TextFile(NamedTuple):
-    """`errors` is for bytes that do not decode. Some formats have no `longest_line`."""
+    """A file, and how to make text of it. `errors` is for bytes that do not decode."""
 
     file: File
     compression: str | None = None
     encoding: str = "utf-8"
     errors: str = "strict"
+    # Some formats have no limit.
     longest_line: int | None = LONGEST_LINE
 
     @classmethod
@@ -66,13 +67,13 @@ class TextFile(NamedTuple):
             ) from None
 
     def chunks(self) -> Iterator[bytes]:
-        """Its bytes, decompressed."""
+        """Yield its bytes, decompressed."""
         with self._bytes() as data:
             yield from iter(lambda: data.read(CHUNK), b"")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        """The text, with its line ends and any BOM as they are."""
+        """Open the text, with its line ends and any BOM as they are."""
         try:
             with self._bytes() as data:
                 yield io.TextIOWrapper(data, self.encoding, self.errors, newline="")
@@ -81,20 +82,20 @@ class TextFile(NamedTuple):
             raise not_text(self.file.name, self.encoding, sample) from None
 
     def unpacked(self, engine: Engine) -> File:
-        """A private UTF-8 copy. DuckDB's own decompression lets some corrupt archives pass."""
+        """Make a private UTF-8 copy. DuckDB's own decompression lets some corrupt files pass."""
         return private_copy(engine, self.file.name, self._within_limit(self.utf8_chunks()))
 
     def utf8_chunks(self) -> Iterator[bytes]:
         return self.chunks() if self.is_utf8 else self._transcoded()
 
     def _transcoded(self) -> Iterator[bytes]:
-        """A byte that `errors` lets through stays invalid, so that its line can be found."""
+        """Yield the text as UTF-8. A byte that `errors` lets through stays invalid, to be found."""
         with self.open() as text:
             while chunk := text.read(CHUNK):
                 yield chunk.encode(errors="surrogatepass")
 
     def _within_limit(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        """A small archive can hold one endless line, so that is refused on the way."""
+        """Pass on the chunks, but refuse an endless line, which a small archive can hold."""
         open_line = 0
         for chunk in chunks:
             line_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
@@ -105,7 +106,7 @@ class TextFile(NamedTuple):
 
 
 def require_text(text: TextFile) -> None:
-    """A log may hold a run of NULs. Many, or some among bytes that are no text, show more."""
+    """Refuse a start with many NULs, or some among other odd bytes. A log may hold one run."""
     start = text.start.decode(text.encoding, "replace").rstrip("\0")
     runs = len(re.findall("\0+", start))
     # The last character may be cut in two.
@@ -118,7 +119,7 @@ def too_long(place: str) -> InputError:
 
 
 def not_text(place: str, encoding: str, sample: bytes) -> InputError:
-    """The error for bytes that do not decode, or that hold NULs."""
+    """Make the error for bytes that do not decode, or that hold NULs."""
     if b"\0" in sample:
         return InputError(
             f"{place}: this is a binary file, or text in an encoding such as UTF-16.\n"

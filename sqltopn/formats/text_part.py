@@ -23,13 +23,13 @@ _MOST_SAMPLED = 2**22
 
 
 def fits_one_part(length: int, size: int) -> bool:
-    """By Hadoop's rule, a file is cut only while more than 1.1 parts remain."""
+    """Tell whether to cut no further. By Hadoop's rule, the last part may be a tenth larger."""
     return 10 * length <= 11 * size
 
 
 @dataclass(frozen=True, kw_only=True)
 class TextPart(Part):
-    """The rows are the `span`, which is in the file or in a private copy."""
+    """Rows of text. They are the `span`, which is in the file or in a private copy."""
 
     is_read_in_parallel = False
 
@@ -56,7 +56,7 @@ class TextPart(Part):
 
     @classmethod
     def without_header(cls, text: TextFile, expected: Expectation, **others: Any) -> Self:
-        """With the columns of the kind."""
+        """Describe a text that has no header, with the columns of the kind."""
         require_text(text)
         lines, columns = expected.options.skip_lines, expected.schema.columns
         with text._replace(errors="surrogateescape").open() as stream:
@@ -68,14 +68,14 @@ class TextPart(Part):
 
     @abstractmethod
     def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
-        """Where the row that holds the offset ends."""
+        """Find where the row that holds the offset ends."""
 
     @abstractmethod
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        """The rows that DuckDB reads right, with this part as their `original`."""
+        """Keep the rows that DuckDB reads right, with this part as their `original`."""
 
     def rewritten(self) -> Iterator[bytes] | None:
-        """What DuckDB is fed, if there is no `path` and it cannot take the span as it is."""
+        """Give the bytes to feed DuckDB, if it cannot take the span as it is."""
         return None
 
     def has_label(self) -> bool:
@@ -89,7 +89,7 @@ class TextPart(Part):
             yield file.read(offset, min(offset + CHUNK + 8 * LONGEST_LABEL, end))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
-        """The same part with these rows, in a private copy."""
+        """Give the same part with these rows, in a private copy."""
         span = Span.of(private_copy(engine, self.file.name, rows))
         return replace(self, span=span, rows_start=0, is_packed=False)
 
@@ -152,7 +152,7 @@ class TextPart(Part):
 def select_texts(
     paths: Sequence[str], quoted: bool, crlf: bool = False, compression: str | None = None
 ) -> str:
-    """A SELECT of `file_index` and `text`, for each line or else for each quoted text."""
+    """Give a SELECT of `file_index` and `text`, for each line or else for each quoted text."""
     quote = literal('"' if quoted else "")
     return render(
         "read/csv",

@@ -14,10 +14,10 @@ def duckdb(sql, tables):
     import duckdb
 
     connection = duckdb.connect(config={"preserve_insertion_order": sql.startswith("COPY")})
-    for name, (files, form, columns, delimiter, header, quote) in tables.items():
+    for name, (files, form, columns, delimiter, header, quote, escape) in tables.items():
         scan = {
             "csv": f"read_csv('{files}', columns={columns}, delim='{delimiter}', header={header}, "
-            f"quote='{quote}', escape='{quote}', auto_detect=false)",
+            f"quote='{quote}', escape='{escape or quote}', auto_detect=false)",
             "json": f"read_json('{files}', columns={columns})",
             "parquet": f"read_parquet('{files}')",
         }[form]
@@ -32,7 +32,7 @@ def polars(sql, tables):
     types = {sql: getattr(pl, name) for sql, name in _SCALES.items()}
     types |= {"TIMESTAMP": pl.Datetime, "DECIMAL(18, 2)": pl.Decimal(18, 2)}
     scans = {}
-    for name, (files, form, columns, delimiter, header, quote) in tables.items():
+    for name, (files, form, columns, delimiter, header, quote, _) in tables.items():
         schema = {column: types[kind] for column, kind in columns.items()}
         if form == "csv":
             layout = {"separator": delimiter, "has_header": header, "quote_char": quote or None}
@@ -48,7 +48,7 @@ def chdb(sql, tables):
     import chdb
 
     types = _SCALES | {"TIMESTAMP": "DateTime", "DECIMAL(18, 2)": "Decimal(18, 2)"}
-    for name, (files, form, columns, delimiter, header, _) in tables.items():
+    for name, (files, form, columns, delimiter, header, *_) in tables.items():
         text = {",": "CSVWithNames" if header else "CSV", "\t": "TabSeparatedRaw"}.get(delimiter)
         reader = {"csv": text or "LineAsString", "json": "JSONEachRow", "parquet": "Parquet"}[form]
         schema = ", ".join(f"`{column}` {types[kind]}" for column, kind in columns.items())

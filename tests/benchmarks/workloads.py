@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import shop
 import texts
+from shapes import COLUMNS, SHAPES
 
 SQLTOPN = str(Path(sys.executable).with_name("sqltopn"))
 # The rows of most workloads. Those with wider rows have a share of that.
@@ -26,6 +27,7 @@ class Layout(NamedTuple):
     delimiter: str = ","
     header: bool = False
     quote: str = ""
+    escape: str | None = None
 
 
 ORDER_COLUMNS = {"orderid": "VARCHAR", "userid": "VARCHAR", "payment": "BIGINT"}
@@ -219,6 +221,21 @@ changed(
 )
 changed("mixed-ends", "shop", _quoted_crlf)
 changed("junk-lines", "shop", lambda c: _with_lines(c, b"export resumed\n", _two_places))
+
+
+def shaped(name, shape):
+    """One file of 20 bytes for each of the usual rows, whose content looks suspect throughout."""
+    layout = Layout("csv", COLUMNS, header=True, quote='"', escape=shape.escape)
+
+    @workload(name, Layout("json", COLUMNS) if shape.is_json else layout)
+    def make(data, folder):
+        rows = "".join(map(shape.line, shape.rows(random.Random(0), 20_000)))
+        copies = 20 * data.rows // len(rows) + 1
+        (folder / name).write_text(shape.header + rows * copies, newline="")
+
+
+for name, shape in SHAPES.items():
+    shaped(name, shape)
 
 
 @workload("zip")

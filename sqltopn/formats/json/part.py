@@ -21,11 +21,11 @@ from sqltopn.formats.base import (
     named_columns,
 )
 from sqltopn.formats.faults import Damage, Fault, FaultLog
-from sqltopn.formats.json import edges, fields, records
+from sqltopn.formats.json import fields, records
 from sqltopn.formats.json.fields import LONGEST_RECORD, JsonField, Structure
 from sqltopn.formats.json.picking import picked_list
 from sqltopn.formats.json.records import BrokenJson, Framing
-from sqltopn.formats.span import WINDOW, Span, after
+from sqltopn.formats.span import Span, after
 from sqltopn.formats.text_file import TextFile
 from sqltopn.formats.text_part import TextPart
 from sqltopn.model.options import ReadOptions
@@ -35,7 +35,7 @@ from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal, render
 from sqltopn.runtime.tuning import TUNING, trace
-from sqltopn.stores.base import File, changed
+from sqltopn.stores.base import CHUNK, File, changed
 from sqltopn.stores.held import taken_out
 from sqltopn.stores.picks import as_typed
 from sqltopn.values.labels import shows_totals
@@ -50,19 +50,21 @@ _NULL_RECORD = re.compile(rb"null[,\s]*+(?:\{|\]?\s*+\Z)")
 
 @dataclass(frozen=True, kw_only=True)
 class Json(TextPart):
-    """A mended part has one record a line, and lacks the `bad_records` of its original."""
+    """Records of JSON. A mended copy has one a line, and lacks the original's `bad_records`."""
 
     is_read_in_parallel = True
 
     framing: Framing
     fields: tuple[JsonField, ...] = ()
+    # Whether the search for its fields has met a bad record, which a scan might not.
+    has_bad_records: bool = False
     bad_records: frozenset[int] = frozenset()
     # If so, its bad records are still there, and are read as empty ones.
     is_sample: bool = False
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
-        """Finding every field takes several times as long as a ranking, so that can be put off."""
+        """Describe a file from its first records if those will do, since all take a scan."""
         schema, options, in_full = expected
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         if options.delimiter or not (framing := _framing(text, options)):
@@ -72,46 +74,36 @@ class Json(TextPart):
         if file.pick:
             array = taken_out(engine, file, picked_list(text, options.skip_lines))
             text, framing = TextFile(array, longest_line=None), Framing.ARRAY
-        part = cls.without_header(text, expected, framing=framing)
-        structure, is_whole = part._first_structure()
+        part, structure = cls.without_header(text, expected, framing=framing), Structure()
+        start = part._start(TUNING.json_start)
+        values, are_all_valid = records.first_values(start, framing)
+        for value in values:
+            structure.add_record(value)
+        is_whole = are_all_valid and len(start) < TUNING.json_start
         names = {schema.column_called(found.name) for found in structure.fields()}
-        is_telling = names.issuperset(schema.required) and not structure.has_case_clash
-        if names and (
-            is_whole or (is_telling and not (in_full or options.columns or options.fill_down))
-        ):
+        needs_all = in_full or options.columns or options.fill_down or structure.has_case_clash
+        if names and (is_whole or (names.issuperset(schema.required) and not needs_all)):
             return part._with_fields(structure, expected, is_complete=is_whole)
+
         trace("find every field")
         unpacked = part.unpack(engine) if part.is_packed else part
         try:
             unpacked._add_structures(engine, structure)
         except duckdb.InvalidInputException:
-            # If some records are good, the scan will come to the others.
-            log = FaultLog(file.name, True, engine.scratch)
-            unpacked.well_formed(engine, log)._add_structures(engine, structure)
+            # The bad records are left to the survey, unless there is no good one.
+            part = replace(part, has_bad_records=True)
+            skipping = FaultLog(file.name, True, engine.scratch)
+            unpacked.well_formed(engine, skipping)._add_structures(engine, structure)
             if not structure.children:
                 unpacked.well_formed(engine, FaultLog(file.name, False, engine.scratch))
         return part._with_fields(structure, expected, is_complete=True)
-
-    def _first_structure(self) -> tuple[Structure, bool]:
-        """That of the first records, and whether those are all."""
-        start, structure, found = self._start(TUNING.json_start), Structure(), []
-        is_whole = len(start) < TUNING.json_start
-        try:
-            for _, record in records.records([start], self.framing):
-                found.append(record)
-        except BrokenJson:
-            is_whole = False
-        # The last may be cut short.
-        values = records.valid_values(found[:-1]) + records.valid_values(found[-1:])
-        for value in values:
-            structure.add_record(value)
-        return structure, is_whole and len(values) == len(found)
 
     def _start(self, size: int) -> bytes:
         with self.text._replace(errors="replace").open() as stream:
             return stream.read(self.rows_start + size).encode()[self.rows_start :]
 
     def _add_structures(self, engine: Engine, structure: Structure) -> None:
+        """Add the keys and types of all its records to the structure of the first ones."""
         with self.open() as path:
             arguments = fields.reader_arguments([path], self.framing)
             sql = render("read/json_structures", file=arguments, known=literal(structure.pattern()))
@@ -165,7 +157,7 @@ class Json(TextPart):
     @classmethod
     def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
         return [
-            shows_totals(edges.edge_rows(part.span, part.fields))
+            shows_totals(records.edge_rows(part.span, [field.paths[0] for field in part.fields]))
             or (throughout and part.has_label())
             for part in parts
         ]
@@ -193,16 +185,10 @@ class Json(TextPart):
         """Look for the two faults that DuckDB misses: an array cut after a comma, and a null."""
         ending = self.span.file.read(max(self.span.end - _ENDING, 0), self.span.end)
         is_cut_short = self.framing is Framing.ARRAY and not ending.rstrip().endswith(b"]")
-        if is_cut_short or (self._may_have_null_record() and not self._is_valid(engine)):
+        is_suspect = self.has_bad_records or any(map(_may_have_null, super().blocks_to_search()))
+        if is_cut_short or (is_suspect and not self._is_valid(engine)):
             return self.well_formed(engine, log)
         return self
-
-    def _may_have_null_record(self) -> bool:
-        for _, window in self.span.windows():
-            found = stringzilla.contains(window, b"null") and _NULL_RECORD.search(window)
-            if found and found.start() < WINDOW:
-                return True
-        return False
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
         if not self.original and self._is_valid(engine):
@@ -235,12 +221,13 @@ class Json(TextPart):
         return replace(mended, is_sample=log.is_sample)
 
     def _faults(self, engine: Engine, log: FaultLog) -> dict[int, str]:
-        """What is wrong with each bad record, by its number."""
+        """Have DuckDB say what is wrong with each bad record, by its number."""
         with Engine(parent=engine) as helper, piped(_as_lines(self._records(log))) as path:
             arguments = fields.reader_arguments([path], Framing.LINES, ignore_errors=True)
             return dict(helper.rows(render("read/json_faults", file=arguments)))
 
     def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
+        """Yield each record after the number of the lines above it, until the JSON breaks off."""
         try:
             for above, record in records.records(self.span.chunks(), self.framing):
                 if len(record) >= LONGEST_RECORD:
@@ -269,7 +256,14 @@ class Json(TextPart):
         return locate
 
 
+def _may_have_null(block: bytes) -> bool:
+    """Look for a record that is null. The bytes past a chunk belong to the next block."""
+    found = stringzilla.contains(block, b"null") and _NULL_RECORD.search(block)
+    return bool(found and found.start() < CHUNK)
+
+
 def _rows_inside(file: File, name: str) -> str:
+    """Give the advice to pick a list, unless one is picked already."""
     advice = f"If the rows are a list inside an object, name that: {as_typed(file, name)}."
     return "" if file.pick else advice
 
@@ -282,5 +276,6 @@ def _framing(text: TextFile, options: ReadOptions) -> Framing | None:
 
 
 def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    """Write records as JSON Lines, in blocks."""
     while batch := [record for _, record in islice(found, 2**10)]:
         yield b"\n".join(batch) + b"\n"

@@ -7,20 +7,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.formats.json.records import TOO_DEEP
+from sqltopn.formats.json.records import SKIPPER, TOO_DEEP, past_space
 from sqltopn.formats.text_file import TextFile
 from sqltopn.stores.base import CHUNK, File
 from sqltopn.stores.picks import as_typed
 
-# It only has to find where a value ends, so it keeps next to nothing of it.
-_SKIPPER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
-_SPACE = re.compile(r"[\s\ufeff]*")
+# The first key of an object or a later one, up to its value.
+_NEXT_KEY = re.compile(r'(?:(?<=\{)|(?<!\{)\s*,)\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _DEEPEST = 32
 _MOST_NAMED = 10
 
 
 class _List(NamedTuple):
-    """Its items lie between `start` and `end`. A nested one has a name such as data.items."""
+    """A list whose items lie between `start` and `end`. Its name may be nested: data.items."""
 
     name: str
     start: int
@@ -28,12 +27,12 @@ class _List(NamedTuple):
 
 
 def picked_list(text: TextFile, skip_lines: int) -> Iterator[bytes]:
-    """Each item stays on its line, so that faults are placed as in the file."""
+    """Write the picked lists as one array. Each item stays on its line, for the sake of errors."""
     with text._replace(errors="surrogateescape").open() as stream:
         content = "\n" * len(list(islice(stream, skip_lines))) + stream.read()
     position, opening = 0, b"["
     for _, start, end in _picked(text.file, content):
-        if _past_space(content, start) < end:
+        if past_space(content, start) < end:
             yield b"\n" * content.count("\n", position, start) + opening
             for at in range(start, end, CHUNK):
                 yield content[at : min(at + CHUNK, end)].encode(errors="surrogateescape")
@@ -42,9 +41,10 @@ def picked_list(text: TextFile, skip_lines: int) -> Iterator[bytes]:
 
 
 def _picked(file: File, content: str) -> Iterator[_List]:
+    """Find the list of the picked name in each of the file's objects."""
     position = 0
     try:
-        while (position := _past_space(content, position)) < len(content):
+        while (position := past_space(content, position)) < len(content):
             lists: list[_List] = []
             end = _walk(content, position, (), lists)
             if not (found := [one for one in lists if one.name == file.pick]):
@@ -68,29 +68,16 @@ def _no_such_list(file: File, line: int, lists: list[_List]) -> InputError:
 
 
 def _walk(content: str, start: int, keys: tuple[str, ...], lists: list[_List]) -> int:
-    """Where the value ends. The lists that it is, or that its objects hold, are added."""
+    """Find where a value ends. Add the list that it is, or those that its objects hold."""
     if not content.startswith("{", start) or len(keys) > _DEEPEST:
-        _, end = _SKIPPER.raw_decode(content, start)
+        _, end = SKIPPER.raw_decode(content, start)
         if content.startswith("[", start):
             lists.append(_List(".".join(keys), start + 1, end - 1))
         return end
-    position, mark = start, "{"
-    if content.startswith("}", end := _past_space(content, start + 1)):
-        return end + 1
-    while not content.startswith("}", position):
-        position = _past(mark, content, position)
-        _past('"', content, position)
-        key, position = _SKIPPER.raw_decode(content, position)
-        position = _past(":", content, _past_space(content, position))
-        position, mark = _past_space(content, _walk(content, position, (*keys, key), lists)), ","
+    position = start + 1
+    while member := _NEXT_KEY.match(content, position):
+        key, _ = SKIPPER.raw_decode(content, member.start(1))
+        position = _walk(content, member.end(), (*keys, key), lists)
+    if not content.startswith("}", position := past_space(content, position)):
+        raise json.JSONDecodeError("Expecting a key or '}'", content, position)
     return position + 1
-
-
-def _past(mark: str, content: str, position: int) -> int:
-    if not content.startswith(mark, position):
-        raise json.JSONDecodeError(f"Expecting '{mark}'", content, position)
-    return _past_space(content, position + 1)
-
-
-def _past_space(content: str, position: int) -> int:
-    return found.end() if (found := _SPACE.match(content, position)) else position

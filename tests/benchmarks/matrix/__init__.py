@@ -1,6 +1,6 @@
 """Every command, interface, kind, format and option of a question, beside its baseline."""
 
-from matrix.inputs import FORMATS, KINDS, WORKLOADS
+from matrix.inputs import CONTENT, FORMATS, KINDS, WORKLOADS
 from matrix.logs import LOGS
 from matrix.looks import LOOKS, MEMORY
 from matrix.lookups import LOOKUPS
@@ -10,6 +10,7 @@ from matrix.uses import CACHE, COMMANDS, OUTPUTS
 
 GROUPS = {
     "workloads": WORKLOADS,
+    "content": CONTENT,
     "kinds": KINDS,
     "formats": FORMATS,
     "logs": LOGS,

@@ -1,7 +1,8 @@
 """Each shape of data, kind and format."""
 
-from cells import asked, beside, ours, peer, python, top_ten
+from cells import asked, beside, ours, peer, python, top_ten, written
 from measuring import Run
+from shapes import SHAPES
 
 from matrix.common import BY_QUANTITY, ORDERS, QUANTITY, SHOP, WORDS
 
@@ -34,11 +35,9 @@ WORKLOADS = [
     asked("words-spaced", "words-spaced", "top words DATA", WORDS, 1.3, peers=["polars"]),
     asked("words-chinese", "words-chinese", "top words DATA", WORDS, 1.3),
     asked("negative", "negative", "top words DATA", WORDS),
-    *(
-        asked(name, name, "top orders DATA", ORDERS)
-        for name in ("flat", "sorted", "long-keys", "small-files")
-    ),
-    asked("small-tables", "small-tables", BY_QUANTITY, QUANTITY),
+    *(asked(name, name, "top orders DATA", ORDERS) for name in ("flat", "sorted", "long-keys")),
+    asked("small-files", "small-files", "top orders DATA", ORDERS, 2.3),
+    asked("small-tables", "small-tables", BY_QUANTITY, QUANTITY, 2.3),
     asked("50-columns", "50-columns", "top DATA --by c1 --sum c48", top_ten("c1", "sum(c48)")),
     asked(
         "store",
@@ -60,6 +59,19 @@ WORKLOADS = [
         for name in ("bare-commas", "mixed-ends", "junk-lines")
     ),
 ]
+
+
+def _through_each_command(name, shape):
+    query, escape = top_ten("k", "sum(n)"), r" --escape '\'" if shape.escape else ""
+    ranking, target = f"top DATA --by k --sum n{escape}", 1.5 if shape.is_json else 2.5
+    return [
+        asked(name, name, ranking, query, target, peers=()),
+        asked(f"{name}, sql", name, f"sql '{query}' --table t=DATA{escape}", query, 3, peers=()),
+        written(f"{name}, export", name, f"export DATA{escape}", "parquet", "FROM t", 3),
+    ]
+
+
+CONTENT = [cell for name, shape in SHAPES.items() for cell in _through_each_command(name, shape)]
 
 KINDS = [
     asked(
@@ -115,7 +127,7 @@ FORMATS = [
         lambda data: ours("top orders DATA -f csv", data, "zip"),
     ),
     asked("parquet", "orders-parquet", "top orders DATA", ORDERS),
-    asked("small-parquet", "small-parquet", BY_QUANTITY, QUANTITY),
+    asked("small-parquet", "small-parquet", BY_QUANTITY, QUANTITY, 2.0),
     asked("words-parquet", "words-parquet", "top words DATA", WORDS),
     asked(
         "partitions",

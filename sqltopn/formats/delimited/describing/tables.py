@@ -15,7 +15,7 @@ from sqltopn.formats.delimited.describing.opening import first_column, read_star
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import Dialect, Record, compiled, fits, records
 from sqltopn.formats.several_tables import SeveralTables
-from sqltopn.formats.span import OVERLAP, Span
+from sqltopn.formats.span import Span
 from sqltopn.formats.text_file import TextFile
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
@@ -24,7 +24,7 @@ from sqltopn.stores.picks import as_typed
 from sqltopn.values.base import is_missing
 from sqltopn.values.labels import is_labelled
 
-_LINES_AHEAD = 30
+_LINES_AHEAD, _BYTES_AHEAD = 30, 2**16
 # A gap is a run of blank lines. This has the line feed before it too.
 _GAP = r"\n (?: (?:\xef\xbb\xbf)? [ \t$separator]*+ [\r\n]++ )++"
 # A date, or a number that is no year, in their commonest spellings. No header has such a cell.
@@ -148,4 +148,4 @@ def _with_line_feeds(lines: bytes) -> bytes:
 
 
 def _records_at(file: File, offset: int, dialect: Dialect) -> Iterator[Record]:
-    return islice(records(file.read(offset, offset + OVERLAP), dialect), _LINES_AHEAD)
+    return islice(records(file.read(offset, offset + _BYTES_AHEAD), dialect), _LINES_AHEAD)
