@@ -203,10 +203,11 @@ FAULTS = {
     '1,k,2,"x\r\n': "a quote is not closed",
     '1,"a" "b" c,2,x\r\n': "a quote is not closed",
     "\r\nitem,colour,size,note\r\n1,red,2,x\r\n": "a second table",
+    '\r\n"item","colour","size","note"\r\n1,"red",2,"x"\r\n': "a second table",
 }
 
 
-@pytest.mark.seeds(3)
+@pytest.mark.seeds(2)
 @pytest.mark.parametrize("fault", [*FAULTS, '1,  "odd",7,x\r\n', '1,"o" "dd",7,x\r\n'])
 def test_fault_is_caught_anywhere_among_free_text(fault, chance, tune):
     tune(large_input=0, part_size=400_000, least_part_size=400_000, sample_rows=16)

@@ -84,7 +84,7 @@ SHAPES = {
     "markup": Shape(lambda chance: f"\n  <p>{sentence(chance)}</p>\n\n"),
     "inch-marks": Shape(lambda chance: f'{chance.randint(1, 9)}" nail', _bare),
     "apostrophes": Shape(lambda chance: f"'{sentence(chance)}'"),
-    "backslashes": Shape(lambda chance: f'{sentence(chance)} "a", b\\', _with_backslashes, "\\"),
+    "backslashes": Shape(lambda chance: f'{sentence(chance)} "a", b\\c', _with_backslashes, "\\"),
     "json-floats": Shape(lambda chance: chance.random() / 100, _json),
     "json-hashes": Shape(lambda chance: hashlib.md5(chance.randbytes(4)).hexdigest(), _json),
     "json-nulls": Shape(sentence, _json_with_nulls),

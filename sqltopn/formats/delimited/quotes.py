@@ -45,8 +45,8 @@ _TELLING_QUOTE = r"""" (?:
 
 
 def without_quoted_fields(rows: bytes, dialect: Dialect) -> bytes:
-    """Put a letter in place of the quoted fields that DuckDB reads right."""
-    return compiled(_FIELDS_FOR_DUCKDB, dialect).sub(b"q", rows) if dialect.quoted else rows
+    """Put a NUL in place of each run of quoted fields that DuckDB reads right."""
+    return compiled(_FIELDS_FOR_DUCKDB, dialect).sub(b"\0", rows) if dialect.quoted else rows
 
 
 def without_quoted_line_feeds(rows: bytes, dialect: Dialect) -> bytes:
@@ -68,7 +68,9 @@ def has_odd_quotes(outside: bytes, dialect: Dialect) -> bool:
 
 def may_have_odd_quotes(rows: bytes, dialect: Dialect) -> bool:
     """Tell at a glance whether rows may have an odd quote, apart from one that is not closed."""
-    if dialect.backslashes or dialect.spaced or (dialect.delimiter != "\t" and b"\t" in rows):
+    if dialect.backslashes and b"\\" in rows.replace(b"\\\\", b"").replace(b'\\"', b""):
+        return True  # DuckDB drops a backslash before any other character.
+    if dialect.spaced or (dialect.delimiter != "\t" and b"\t" in rows):
         return True
     return any(stringzilla.contains(rows, sign) for sign in (b'  "', b'" "', BOM))
 

@@ -3,8 +3,6 @@
 They let `mending` pass over such rows at the speed of C, and stop only at the odd ones.
 """
 
-import re
-from collections.abc import Iterator
 from functools import cache
 
 from sqltopn.formats.delimited import quotes
@@ -28,9 +26,10 @@ class TidyRows:
         self, dialect: Dialect, width: int, ruled: bool = False, padded: bool = False
     ) -> None:
         self._dialect, self._ruled = dialect, ruled
-        self._row = _row_template(dialect, f"{{{0 if padded else width - 1},{width - 1}}}")
+        row = _row_template(dialect, f"{{{0 if padded else width - 1},{width - 1}}}")
         if ruled:
-            self._row = rf"(?! {RULE} [\r\n]) {self._row}"
+            row = rf"(?! {RULE} [\r\n]) {row}"
+        self._run = rf"[\r\n]*+ (?: {row} [\r\n]++ )*+"
         self._separators = dialect.delimiter.encode() * (width - 1)
         kept = dialect.delimiter.encode() + (b'\r\n"' if dialect.quoted else b"\r\n")
         self._content = bytes(byte for byte in range(256) if byte not in kept)
@@ -51,13 +50,11 @@ class TidyRows:
 
     def end_of_run(self, data: bytes, start: int, end: int) -> int:
         """Find where the tidy rows and empty lines from `start` end."""
-        run = compiled(rf"[\r\n]*+ (?: {self._row} [\r\n]++ )*+", self._dialect)
-        return found.end() if (found := run.match(data, start, end)) else start
-
-    def rows(self, run: bytes) -> Iterator[re.Match[bytes]]:
-        return compiled(rf"(?![\r\n]) {self._row} (?=[\r\n])", self._dialect).finditer(run)
+        run = compiled(self._run, self._dialect).match(data, start, end)
+        return run.end() if run else start
 
     def count(self, run: bytes) -> int:
+        """Count the rows among tidy rows and empty lines."""
         outside = quotes.without_quoted_fields(run, self._dialect)
         if quotes.has_odd_quotes(outside, self._dialect):
             outside = compiled(_PADDED_FIELD, self._dialect).sub(b"q", run)

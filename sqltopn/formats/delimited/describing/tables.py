@@ -25,15 +25,14 @@ from sqltopn.values.base import is_missing
 from sqltopn.values.labels import is_labelled
 
 _LINES_AHEAD, _BYTES_AHEAD = 30, 2**16
-# A gap is a run of blank lines. This has the line feed before it too.
-_GAP = r"\n (?: (?:\xef\xbb\xbf)? [ \t$separator]*+ [\r\n]++ )++"
 # A date, or a number that is no year, in their commonest spellings. No header has such a cell.
 _PLAIN_VALUE = r"""(?:
     \d{4}-\d\d-\d\d | -?[$$]? (?! (?:19|20)\d\d (?!\d) ) \d++ (?:,\d{3})*+ (?:[.,]\d++)?
 )"""
-# A gap, and whether a row of data plainly follows. That spares most gaps a look in Python.
-_GAP_AND_ROW = rf"""{_GAP} (?= (?P<row>
-    (?: [^$edge"]*+ $separator*+ [\r\n]++ ){{0,9}}+         # Lines of one cell may be titles.
+# A gap, which is a run of blank lines, with the line feed before it. The group shows whether a row
+# of data plainly follows, which spares most gaps a look in Python.
+_GAP = rf"""\n (?: (?:\xef\xbb\xbf)? [ \t$separator]*+ [\r\n]++ )++ (?= (?P<row>
+    (?: [^$edge"\0]*+ $separator*+ [\r\n]++ ){{0,9}}+      # Lines of one cell may be titles.
     (?: (?: "$quoted_text" | [^$edge"]*+ ) $separator )*?
     $padding (?: {_PLAIN_VALUE} | "{_PLAIN_VALUE}" ) [$edge]
 )? )"""
@@ -54,8 +53,9 @@ def picked_table(engine: Engine, file: File, expected: Expectation) -> tuple[int
     return whole.line_at(starts[number - 1]) - 1, [*starts, whole.end][number]
 
 
-def has_blank_line(lines: bytes, dialect: Dialect) -> bool:
-    return bool(compiled(_GAP, dialect).search(b"\n" + _with_line_feeds(lines)))
+def may_start_table(lines: bytes, dialect: Dialect) -> bool:
+    """Tell whether some lines have a gap that no row of data plainly follows."""
+    return b"" in compiled(_GAP, dialect).findall(b"\n" + _with_line_feeds(lines))
 
 
 def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
@@ -64,25 +64,34 @@ def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
         return
     file, dialect = span.file, layout.dialect
     content = cache(lambda: first_column(file, layout))  # It is seldom needed.
-    for offset, is_above_row in _gaps(engine, span, dialect, layout.start):
-        if is_above_row:
+    for start, block in quotes.row_blocks(engine, span, dialect):
+        if not may_start_table(quotes.without_quoted_fields(block, dialect), dialect):
             continue
-        header = _other_header(_records_at(file, offset, dialect), layout, content)
-        if not header or quotes.in_quotes(span.between(span.start, offset), dialect):
-            continue
-        starts = _table_starts(engine, Span.of(file), dialect)
-        header_at = offset + header.end - len(header.text.encode(errors="surrogateescape"))
-        pick = as_typed(file, str(bisect_right(starts, header_at)))
-        can_pick = len(starts) > 1 and not file.name.endswith("]")  # A sheet is a pick itself.
-        remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
-        raise SeveralTables(
-            f"{span.place(header_at)}: a second table seems to start here, after a blank line\n"
-            f"  {header.text.strip()[:200]}\n"
-            f"{remedy}. If this is a row, remove the blank line; "
-            "if the lines above are titles, use --skip-lines.",
-            file,
-            [str(number) for number in range(1, len(starts) + 1)] if can_pick else [],
-        )
+        # A blank line right below the header only sets that apart.
+        for offset, is_above_row in _gaps(start, block, dialect, start > layout.start):
+            below = _records_at(file, offset, dialect)
+            header = None if is_above_row else _other_header(below, layout, content)
+            if header and not quotes.in_quotes(span.between(start, offset), dialect):
+                size = len(header.text.encode(errors="surrogateescape"))
+                raise _second_table(engine, file, dialect, offset + header.end - size, header.text)
+
+
+def _second_table(
+    engine: Engine, file: File, dialect: Dialect, offset: int, header: str
+) -> SeveralTables:
+    """Make the error for another table's header, which stands at this offset."""
+    starts = _table_starts(engine, Span.of(file), dialect)
+    pick = as_typed(file, str(bisect_right(starts, offset)))
+    can_pick = len(starts) > 1 and not file.name.endswith("]")  # A sheet is a pick itself.
+    remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
+    return SeveralTables(
+        f"{Span.of(file).place(offset)}: a second table seems to start here, after a blank line\n"
+        f"  {header.strip()[:200]}\n"
+        f"{remedy}. If this is a row, remove the blank line; "
+        "if the lines above are titles, use --skip-lines.",
+        file,
+        [str(number) for number in range(1, len(starts) + 1)] if can_pick else [],
+    )
 
 
 def _other_header(
@@ -113,7 +122,9 @@ def _other_header(
 def _table_starts(engine: Engine, whole: Span, dialect: Dialect) -> list[int]:
     """Find where each table starts. It is a header with rows below it, and any titles above."""
     starts, titles = list[int](), list[int]()
-    for offset in [0, *(offset for offset, _ in _gaps(engine, whole, dialect, first_row=-1))]:
+    blocks = quotes.row_blocks(engine, whole, dialect)
+    gap_ends = (end for start, block in blocks for end, _ in _gaps(start, block, dialect))
+    for offset in [0, *gap_ends]:
         lines = takewhile(lambda line: not line.is_blank, _records_at(whole.file, offset, dialect))
         full = [record.filled for record in lines if len(record.filled) > 1]
         titles.append(offset)
@@ -128,18 +139,13 @@ def _table_starts(engine: Engine, whole: Span, dialect: Dialect) -> list[int]:
 
 
 def _gaps(
-    engine: Engine, span: Span, dialect: Dialect, first_row: int
+    start: int, block: bytes, dialect: Dialect, may_open_with_gap: bool = True
 ) -> Iterator[tuple[int, bool]]:
-    """Yield where each gap ends, and whether a row of data plainly follows.
-
-    A blank line at the offset `first_row` only sets the header apart, and is no gap.
-    """
-    for start, block in quotes.row_blocks(engine, span, dialect):
-        if has_blank_line(block, dialect):
-            lines = quotes.without_quoted_line_feeds(_with_line_feeds(block), dialect)
-            before = b" " if start == first_row else b"\n"
-            for gap in compiled(_GAP_AND_ROW, dialect).finditer(before + lines):
-                yield start + gap.end() - len(before), gap["row"] is not None
+    """Yield where each gap ends in a block at this offset, and whether a row plainly follows."""
+    lines = quotes.without_quoted_line_feeds(_with_line_feeds(block), dialect)
+    before = b"\n" if may_open_with_gap else b" "
+    for gap in compiled(_GAP, dialect).finditer(before + lines):
+        yield start + gap.end() - len(before), gap["row"] is not None
 
 
 def _with_line_feeds(lines: bytes) -> bytes:

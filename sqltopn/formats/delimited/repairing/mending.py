@@ -77,14 +77,10 @@ class Mender:
 
     def _rows_in(self, stretch: Stretch, line: int) -> Iterator[tuple[int, str]]:
         """Yield the line and text of each row in a stretch that starts on this line."""
-        if stretch.record:
-            yield line, stretch.record.text
-            return
-        position = 0
-        for row in self._tidy.rows(stretch.data):
-            line += count_lines(stretch.data[position : row.start()])
-            position = row.start()
-            yield line, row[0].decode()
+        for record in records(stretch.data, self.layout.dialect, self.layout.width):
+            if text := record.text.rstrip("\r\n"):
+                yield line, text
+            line += count_lines(record.text.encode(errors="surrogateescape"))
 
     @cached_property
     def _tidy(self) -> TidyRows:

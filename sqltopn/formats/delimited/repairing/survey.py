@@ -15,7 +15,7 @@ import stringzilla
 
 from sqltopn.errors import InputError
 from sqltopn.formats.delimited import quotes
-from sqltopn.formats.delimited.describing.tables import has_blank_line, refuse_second_table
+from sqltopn.formats.delimited.describing.tables import may_start_table, refuse_second_table
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import LINE, compiled
 from sqltopn.formats.span import BOM, Span, all_end_in
@@ -79,7 +79,7 @@ def _check_rows(engine: Engine, span: Span, block: bytes, layout: Layout) -> boo
         is_misread = quotes.has_odd_quotes(outside, dialect) or not all_end_in(
             layout.newline.encode(), outside
         )
-    if has_gap := may_have_gap and has_blank_line(outside, dialect):
+    if has_gap := may_have_gap and may_start_table(outside, dialect):
         refuse_second_table(engine, span, layout)
     # Titles above a repeated header, and rules, would pass for rows.
     header = layout.titled_header if layout.titles or has_gap else b""
@@ -97,7 +97,9 @@ def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
         return False
     end, starts = layout.newline[-1], {layout.newline[0], layout.dialect.delimiter, " "}
     signs = ((end + start).encode() for start in starts)
-    return chr(lines[0]) in starts or any(stringzilla.contains(lines, sign) for sign in signs)
+    return lines[:1].decode("latin-1") in starts or any(
+        stringzilla.contains(lines, sign) for sign in signs
+    )
 
 
 def _cleaning_for(block: bytes, layout: Layout) -> Cleaning:
