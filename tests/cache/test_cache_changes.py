@@ -223,8 +223,8 @@ def test_archives_workbooks_and_json_are_reused_whole_and_parquet_needs_no_entry
     sheet.sheet_state = "hidden"
     book.save("in/c.xlsx")
     duckdb.execute("copy (select 'f' as item, 2.25 as qty) to 'in/d.parquet'")
-    reading = ReadOptions(sheet="all", rejects=Path("rejects.csv"))
     for paths, question in (("in", {"sum": "qty"}), ("in/b.jsonl", {"sum": "late"})):
+        reading = ReadOptions(sheet="all" if paths == "in" else None, rejects=Path("rejects.csv"))
         question |= {"by": ["item", "file"], "reading": reading, "n": "all"}
         assert reused(paths, **question) == 0
         count = reused(paths, **question)

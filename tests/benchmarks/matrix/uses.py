@@ -178,7 +178,8 @@ def new_question(name, workload, arguments, earlier, sql=None):
     return Cell(f"new question, {name}", runs, 0.6, against_fastest=True)
 
 
-_REVENUE, _PRICES = f"{SHOP} --sum 'Quantity*UnitPrice'", f"{SHOP} --avg UnitPrice --with Quantity"
+_REVENUE = f"{SHOP} --sum 'Quantity*UnitPrice'"
+_PRICES = f"{SHOP} --avg UnitPrice --with 'max(Quantity)'"
 _ORDERS, _RAREST = "top orders DATA", "top orders DATA --bottom"
 CACHE = [
     daily("orders", "daily", _ORDERS, ORDERS),
