@@ -99,7 +99,9 @@ def map_reduce(
         raise UsageError("a job runs one strategy; --strategy all is for compare")
     if strategy is None:
         sends_all = question.n == "all" or obstacle(engine, Strategy.TPUT, source, question)
-        strategy = Strategy.COMBINE if sends_all else Strategy.TPUT
+        strategy = Strategy.COMBINE if sends_all or options.reducers else Strategy.TPUT
+    if options.reducers and strategy not in (Strategy.PLAIN, Strategy.COMBINE):
+        raise UsageError(f"--reducers is for --strategy plain or combine; {strategy} has one")
     require_applicable(engine, [strategy], source, question, options)
     method = METHODS[strategy]
     if method.own_job:

@@ -151,3 +151,10 @@ def test_reading_option_that_could_have_no_effect_is_refused(path, reading, said
         sqltopn.top(path, by="k", reading=ReadOptions(**reading))
     with pytest.raises(UsageError, match=said):
         sqltopn.sql(f"from '{path}'", reading=ReadOptions(**reading))
+
+
+def test_reducers_are_used_or_refused():
+    path, job = write("t.csv", STATES), JobOptions(reducers=2, splits=2)
+    assert sqltopn.map_reduce(path, by="k", job=job).counters.rounds == 1
+    with pytest.raises(UsageError, match="--reducers is for"):
+        sqltopn.map_reduce(path, by="k", job=job, strategy="tput")
