@@ -152,7 +152,7 @@ def test_rejects_lists_rows_and_values_by_the_lines_an_editor_shows(command):
 
 @given(
     st.lists(st.lists(st.text('a, "\n', max_size=4), min_size=2, max_size=3), max_size=4),
-    st.sampled_from([0, 4092]),
+    st.sampled_from([0, 508]),
 )
 def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
     lines = []

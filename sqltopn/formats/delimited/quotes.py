@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import stringzilla
 
-from sqltopn.formats.delimited.records import Dialect, compiled
+from sqltopn.formats.delimited.records import LINE, Dialect, compiled
 from sqltopn.formats.span import BOM, Span, after
 from sqltopn.formats.text_file import LONGEST_LINE, too_long
 from sqltopn.runtime.engine import Engine
@@ -19,7 +19,7 @@ from sqltopn.stores.base import CHUNK
 ROOM_FOR_TITLES = 2048
 # Searching for a byte's number is several times as fast as for a string of one byte.
 QUOTE = ord('"')
-_NEARBY = 2**12
+_NEARBY = 2**9
 _LINE_END = rb"\r\n?|\n"
 
 # One field, exactly as RFC 4180 has it.
@@ -72,14 +72,15 @@ def may_have_odd_quotes(rows: bytes, dialect: Dialect) -> bool:
         return True  # DuckDB drops a backslash before any other character.
     if dialect.spaced or (dialect.delimiter != "\t" and b"\t" in rows):
         return True
-    return any(stringzilla.contains(rows, sign) for sign in (b'  "', b'" "', BOM))
+    has_bom = BOM[0] in rows and stringzilla.contains(rows, BOM)
+    return has_bom or any(stringzilla.contains(rows, sign) for sign in (b'  "', b'" "'))
 
 
 def after_sure_close(rows: bytes, dialect: Dialect) -> bytes:
     """Give the last part of some rows in which a quote may be left open. Mostly it is short."""
-    found = compiled(_SURE_CLOSE, dialect).search(rows, max(len(rows) - _NEARBY, 0))
-    if found:
-        return rows[found.end() :]
+    near = _last_quotes(rows)
+    if found := compiled(_SURE_CLOSE, dialect).search(near):
+        return near[found.end() :]
     return b"" if _has_only_pairs(rows) else rows
 
 
@@ -92,10 +93,8 @@ def in_quotes(span: Span, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
         return False
     for size in (_NEARBY, reach):
         tail = span.file.read(max(span.start, span.end - size), span.end)
-        if size >= span.size:
-            return not _has_only_pairs(tail) and _ends_open(tail, dialect)
-        if telling := compiled(_TELLING_QUOTE, dialect).search(tail):
-            return _ends_open(tail[telling.start() - 1 :], dialect)
+        if size >= span.size or _from_telling_quote(tail, dialect):
+            return _ends_open(tail, dialect)
     if _has_only_pairs(tail.lstrip(b'"')):
         return False
     # Every quote nearby could open a field or close one, so only the span's start can tell.
@@ -109,7 +108,10 @@ def row_end(
     stream: BinaryIO, rest: Span, offset: int, dialect: Dialect, header: bytes, reach: int
 ) -> int:
     """Find where the row ends that holds an offset, or a repeated `header` that follows soon."""
-    return _past_open_fields(stream, rest, _line_end(stream, rest, offset, header), dialect, reach)
+    end = _line_end(stream, rest, offset, header)
+    if end < rest.end and in_quotes(rest.between(rest.start, end), dialect, reach):
+        return _past_open_field(stream, rest.between(end, rest.end), dialect, reach)
+    return end
 
 
 def row_blocks(
@@ -133,11 +135,11 @@ def _blocks(span: Span, dialect: Dialect, size: int, header: bytes) -> Iterator[
                 *above, last = block.splitlines()
                 if len(last) > LONGEST_LINE:
                     raise too_long(f"{span.file.name}:{span.line_at(start) + len(above)}")
-            if end < span.end and QUOTE in block:
-                rest = span.between(start, span.end)
-                block += span.file.read(end, _past_open_fields(stream, rest, end, dialect))
+            if dialect.quoted and end < span.end and QUOTE in block and _ends_open(block, dialect):
+                end = _past_open_field(stream, span.between(end, span.end), dialect, LONGEST_LINE)
+                block += span.file.read(start + len(block), end)
             yield start, block
-            start = max(end, start + len(block))
+            start = end
 
 
 def _line_end(stream: BinaryIO, rest: Span, offset: int, header: bytes) -> int:
@@ -147,15 +149,17 @@ def _line_end(stream: BinaryIO, rest: Span, offset: int, header: bytes) -> int:
     return after(stream, _LINE_END, offset, rest.end)
 
 
-def _past_open_fields(
-    stream: BinaryIO, rest: Span, line_end: int, dialect: Dialect, reach: int = LONGEST_LINE
-) -> int:
-    """Go on from a line's end to its row's. A field that is never closed spoils only its line."""
-    is_open = line_end < rest.end and in_quotes(rest.between(rest.start, line_end), dialect, reach)
-    while is_open and (closed := _end_of_field(rest.between(line_end, rest.end), dialect, reach)):
-        line_end = after(stream, _LINE_END, closed, rest.end)
-        is_open = _ends_open(rest.file.read(closed, line_end), dialect)
-    return line_end
+def _past_open_field(stream: BinaryIO, rest: Span, dialect: Dialect, reach: int) -> int:
+    """Find where a row ends, given a `rest` that starts inside one of its quoted fields.
+
+    A field that is never closed spoils only its own line, so the row ends where the rest starts.
+    """
+    end = rest.start
+    while (closed := _end_of_field(rest.between(end, rest.end), dialect, reach)) is not None:
+        end = after(stream, _LINE_END, closed, rest.end)
+        if not _ends_open(rest.file.read(closed, end), dialect):
+            break
+    return end
 
 
 def _end_of_field(rest: Span, dialect: Dialect, reach: int) -> int | None:
@@ -169,9 +173,27 @@ def _end_of_field(rest: Span, dialect: Dialect, reach: int) -> int | None:
 
 
 def _ends_open(data: bytes, dialect: Dialect) -> bool:
-    """Tell whether a field is open after data that starts outside any. It takes the last LF."""
+    """Tell whether a field is open after data that starts outside any, or has a telling quote."""
+    data = _from_telling_quote(data, dialect) or data
+    if _has_only_pairs(data):
+        return False
+    # A field that is open takes all the rest, with the LF that is added here.
     outside = compiled(_FIELD_OR_OPEN, dialect).sub(b"q", _unpadded(data, dialect) + b"\n")
     return not outside.endswith(b"\n")
+
+
+def _from_telling_quote(data: bytes, dialect: Dialect) -> bytes:
+    """Give the last quotes from just before a telling one, or nothing if none of them is."""
+    near = _last_quotes(data)
+    found = compiled(_TELLING_QUOTE, dialect).search(near)
+    return near[found.start() - 1 :] if found else b""
+
+
+def _last_quotes(data: bytes) -> bytes:
+    """Give the bytes from a little before the last quote to the end of its line."""
+    last = data.rfind(QUOTE)
+    line = LINE.match(data, last) if last >= 0 else None
+    return data[max(last - _NEARBY, 0) : line.end()] if line else b""
 
 
 def _has_only_pairs(data: bytes) -> bool:

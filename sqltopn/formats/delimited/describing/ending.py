@@ -33,10 +33,9 @@ class Ending(NamedTuple):
 
 def read_ending(span: Span, layout: Layout) -> Ending:
     """Find the footers below a span's rows, and the last of those rows."""
-    content_end, end = _end_of_content(span)
-    tail = span.file.read(max(span.start, content_end - _TAIL), content_end)
+    tail, content_end, end = _last_content(span)
     lines = tail.splitlines(keepends=True)
-    if content_end - _TAIL > span.start:
+    if content_end - len(tail) > span.start:
         del lines[0]  # It may be only the end of a line.
 
     footers, footers_start, has_row_above = list[str](), end, False
@@ -59,18 +58,21 @@ def read_ending(span: Span, layout: Layout) -> Ending:
     return Ending(footers_start, footers, [(r.cells or [])[: layout.width] for _, r in last][::-1])
 
 
-def _end_of_content(span: Span) -> tuple[int, int]:
-    """Find where the last line with content ends, and where reading should.
+def _last_content(span: Span) -> tuple[bytes, int, int]:
+    """Read the last lines with content, and find where they end and where reading should.
 
     Those differ by a few line ends, which do no harm and let DuckDB read the file in place.
     """
-    position, has_marks, size, content = span.end, False, _TAIL, b""
+    position, has_marks, size, content = span.end, False, 2 * _TAIL, b""
     while position > span.start and not content:
         chunk = span.file.read(max(span.start, position - size), position)
         content = chunk.rstrip(END_MARKS + b"\r\n")
         has_marks = has_marks or bool(chunk[len(content) :].strip(b"\r\n"))
         position, size = position - len(chunk) + len(content), CHUNK
-    return position, position if has_marks or span.end - position > CHUNK else span.end
+    if len(content) < min(_TAIL, position - span.start):
+        content = span.file.read(max(span.start, position - _TAIL), position)
+    is_harmless = not has_marks and span.end - position <= CHUNK
+    return content[-_TAIL:], position, span.end if is_harmless else position
 
 
 def _from_below(lines: list[bytes], end: int, dialect: Dialect) -> Iterator[tuple[int, Record]]:

@@ -50,7 +50,7 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
     if span.start == 0 and span.file.start.startswith(BOM):  # DuckDB skips that one.
         span = span.between(len(BOM), span.end)
     for start, block in quotes.row_blocks(engine, span, dialect, header=layout.titled_header):
-        if not block.isascii():
+        if not (is_ascii := block.isascii()):
             try:
                 block.decode()
             except UnicodeDecodeError as error:
@@ -61,7 +61,7 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
                 _refuse_ditto_marks(engine, span, layout, field)
                 may_be_dittos = False
         if cleaning < Cleaning.UNICODE:
-            cleaning = max(cleaning, _cleaning_for(block, layout))
+            cleaning = max(cleaning, _cleaning_for(block, is_ascii, layout))
         has_defused = has_defused or defused.may_be_in(block, dialect.delimiter)
         needs_mending |= _check_rows(engine, span.between(start, start + len(block)), block, layout)
     return Survey(has_quotes, needs_mending, cleaning, has_defused)
@@ -102,10 +102,10 @@ def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
     )
 
 
-def _cleaning_for(block: bytes, layout: Layout) -> Cleaning:
+def _cleaning_for(block: bytes, is_ascii: bool, layout: Layout) -> Cleaning:
     """Find how much cleaning the cells of a block without quoted fields need."""
     # To look closer at other letters pays only in a list, most of whose bytes are keys.
-    if not block.isascii() and (layout.width > 2 or not _is_normal(block)):
+    if not is_ascii and (layout.width > 2 or not _is_normal(block)):
         return Cleaning.UNICODE
     if any(byte in block for byte in b"\t\v\f" if chr(byte) != layout.dialect.delimiter):
         return Cleaning.UNICODE
