@@ -55,7 +55,8 @@ def picked_table(engine: Engine, file: File, expected: Expectation) -> tuple[int
 
 def may_start_table(lines: bytes, dialect: Dialect) -> bool:
     """Tell whether some lines have a gap that no row of data plainly follows."""
-    return b"" in compiled(_GAP, dialect).findall(b"\n" + _with_line_feeds(lines))
+    rows_below = compiled(_GAP, dialect).findall(b"\n" + _with_line_feeds(lines))
+    return not all(rows_below)
 
 
 def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:

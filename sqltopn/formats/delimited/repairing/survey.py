@@ -27,8 +27,6 @@ from sqltopn.values.text import WHITESPACE, Cleaning
 # The bytes of ASCII, and of the Latin, Cyrillic and Chinese letters that need no second look.
 _PLAIN_BYTES = bytes([*range(0xC0), 0xC3, 0xC4, 0xC5, 0xD0, 0xD1, *range(0xE4, 0xEA)])
 _OTHER_SPACE = f"[{''.join(space for space in WHITESPACE if not space.isascii())}]"
-# A space beside another, or at a line's edge. If it splits at spaces, DuckDB sees an empty field.
-_EXTRA_SPACE = rb" (?:(?![^ \r\n])|(?<![^\r\n] ))"
 
 
 class Survey(NamedTuple):
@@ -70,25 +68,29 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
 def _check_rows(engine: Engine, span: Span, block: bytes, layout: Layout) -> bool:
     """Refuse a second table in a block, and tell whether the block needs mending."""
     dialect, outside, is_misread = layout.dialect, block, False
-    may_have_gap = _may_have_blank_line(block, layout)
+    newline, may_have_gap = layout.newline.encode(), _may_have_blank_line(block, layout)
     if dialect.quoted and quotes.QUOTE in block:
         # DuckDB fails on an open quote or a stray line end, provided that a sure close follows.
         if not may_have_gap and not quotes.may_have_odd_quotes(block, dialect):
             outside = quotes.after_sure_close(block, dialect)
         outside = quotes.without_quoted_fields(outside, dialect)
-        is_misread = quotes.has_odd_quotes(outside, dialect) or not all_end_in(
-            layout.newline.encode(), outside
-        )
-    if has_gap := may_have_gap and may_start_table(outside, dialect):
+        is_misread = quotes.has_odd_quotes(outside, dialect) or not all_end_in(newline, outside)
+    if may_have_table := may_have_gap and may_start_table(outside, dialect):
         refuse_second_table(engine, span, layout)
     # Titles above a repeated header, and rules, would pass for rows.
-    header = layout.titled_header if layout.titles or has_gap else b""
+    header = layout.titled_header if layout.titles or may_have_table else b""
     return bool(
         is_misread
         or (header and stringzilla.contains(block, header))
         or (layout.ruled and (b"---" in block or b"===" in block))
-        or (dialect.spaced and dialect.quoted and re.search(_EXTRA_SPACE, outside))
+        or (dialect.spaced and dialect.quoted and _has_extra_space(outside))
     )
+
+
+def _has_extra_space(lines: bytes) -> bool:
+    """Look for a space beside another or at a line's edge, where DuckDB sees an empty field."""
+    ended, signs = b"\n" + lines + b"\n", (b"  ", b" \n", b"\n ", b" \r", b"\r ")
+    return any(stringzilla.contains(ended, sign) for sign in signs)
 
 
 def _may_have_blank_line(lines: bytes, layout: Layout) -> bool:
