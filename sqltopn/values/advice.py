@@ -1,4 +1,7 @@
-"""What to do about many values in one unread notation. Skipping them would rank wrongly."""
+"""Advise users whose column has many values in a notation that we do not read, such as 1.5k.
+
+The usual advice, to skip bad values, would then give a wrong ranking.
+"""
 
 import re
 import shlex
@@ -15,16 +18,16 @@ _EXPONENTS = {"k": "e3", "m": "e6", "b": "e9"}
 
 
 def on_unread_notation(column: Column, kind: ValueType) -> str:
-    """Empty if the column's bad values are few, or are words."""
+    """Say how to read the column's bad values, or return "" if they are few or are words."""
     profile, name = column.profile or {}, column.name
     if isinstance(kind, NumberType):
-        if not (unread := _many(profile, UNREAD_DIGITS, "number in other notation")):
+        if not (unread := _commonest_if_many(profile, UNREAD_DIGITS, "number in other notation")):
             return ""
-        expression = _reading_of(identifier(name), unread.example)
+        expression = _expression_for(identifier(name), unread.example)
         remedy = "In place of the column, use an expression that reads them"
         remedy += f":\n  {expression}" if expression else ", as with regexp_extract."
     else:
-        unread = _many(profile, UNREAD_DIGITS, "number")
+        unread = _commonest_if_many(profile, UNREAD_DIGITS, "number")
         if not unread or column.date_format or _is_no_real_day(unread.example):
             return ""
         remedy = (
@@ -35,19 +38,24 @@ def on_unread_notation(column: Column, kind: ValueType) -> str:
 
 
 def _is_no_real_day(text: str) -> bool:
-    """Unread, though it is spelled as a date: 0000-00-00 or 20260231."""
+    """Tell whether an unread text is spelled as a date, as 0000-00-00 and 20260231 are."""
     return dates.is_date(text) or re.fullmatch("[0-9]{8}", text) is not None
 
 
-def _many(profile: Profile, *categories: str) -> Tally | None:
+def _commonest_if_many(profile: Profile, *categories: str) -> Tally | None:
+    """Return the largest of these tallies, if it has ten cells or over a fifth of the column."""
     most = max((profile.get(name, Tally()) for name in categories), key=lambda tally: tally.cells)
     return most if most.cells >= min(_SURELY_MANY, 1 + filled_cells(profile) / 5) else None
 
 
-def _reading_of(column: str, example: str) -> str:
-    """It fails on a cell in any other notation, rather than misread it. Empty if we know none."""
+def _expression_for(column: str, example: str) -> str:
+    """Suggest SQL that reads cells written like the example, or return "" if we know none.
+
+    It covers durations such as 1:30, and numbers with text around them such as 5 kg or 1.5k. The
+    SQL fails on a cell in any other notation, rather than misread it.
+    """
     if re.fullmatch("[0-9]+(:[0-9][0-9]){1,2}", example):
-        start = "'0:' || " * (example.count(":") == 1)
+        start = "'0:' || " if example.count(":") == 1 else ""  # 1:30 is minutes and seconds.
         return f"epoch(CAST({start}trim({column}) AS INTERVAL))"
     affixes = re.fullmatch(r"([^0-9]*?)-?[0-9.,]+([^0-9]*)", example)
     if not affixes:

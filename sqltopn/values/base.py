@@ -1,4 +1,7 @@
-"""The types that cells are read in, and the profile of a column, from which its type is chosen."""
+"""Define the types that cells are read in, and the profile from which a type is chosen.
+
+The types of numbers and dates have files of their own. Most functions here return SQL.
+"""
 
 import re
 from collections.abc import Mapping
@@ -15,6 +18,7 @@ MISSING = rf"(?:(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--)|{DASH})"
 
 
 def is_missing(text: str) -> bool:
+    """Tell whether a trimmed text is empty, or stands for a missing value as NA does."""
     return not text or re.fullmatch(MISSING, text) is not None
 
 
@@ -37,6 +41,7 @@ class Tally(NamedTuple):
     file: str = ""
 
     def __or__(self, other: "Tally") -> "Tally":
+        """Add up two tallies, keeping the first example."""
         first = self if self.cells else other
         return first._replace(
             cells=self.cells + other.cells,
@@ -47,15 +52,18 @@ class Tally(NamedTuple):
 
 
 # What a sample or a census shows of a column's filled cells. Each cell has one category, such as
-# "word" or "number with .", and any number of traits, such as "+whole" or "+unit $".
+# "word" or "number with .", and any number of traits, such as "+whole" or "+unit $". The name of a
+# trait starts with a plus. A category or trait that no cell has is left out.
 Profile = Mapping[str, Tally]
 
 
 def cells_of(profile: Profile, *prefixes: str) -> int:
+    """Count the cells in all categories or traits whose names start with one of the prefixes."""
     return sum(tally.cells for name, tally in profile.items() if name.startswith(prefixes))
 
 
 def filled_cells(profile: Profile) -> int:
+    """Count the cells that hold a value: each once, and without those such as NA."""
     return cells_of(profile, "") - cells_of(profile, "+", "missing")
 
 
@@ -70,25 +78,31 @@ class Cell(NamedTuple):
     never_empty: bool = False
     # The column that holds its type's `quick_cast`, if there is one.
     quick: str = ""
+    # The time zone that gives stored timestamps their clock times.
     zone: str = "UTC"
 
     @classmethod
     def that_is_clean(cls, text: str) -> "Cell":
+        """Make a cell of SQL for a text that is already trimmed and normalised."""
         return cls(text, text, cleaning=Cleaning.NONE)
 
     @property
     def clean(self) -> str:
+        """Return SQL for the trimmed and normalised text, which is NULL if nothing is left."""
         return clean_text(self.text, self.cleaning, self.never_empty)
 
     @property
     def blank(self) -> str:
+        """Return a SQL test of whether the cell is empty or only white space."""
         return is_blank(self.text, self.cleaning)
 
     @property
     def is_missing(self) -> str:
+        """Return a SQL test of whether the cell is blank or holds a text such as NA."""
         return f"{self.blank} OR {self.matches(MISSING)}"
 
     def matches(self, pattern: str) -> str:
+        """Return a SQL test of whether the whole cell matches, apart from white space around it."""
         padding = self.cleaning.padding
         return (
             f"regexp_full_match({self.text}, {quoted_pattern(f'{padding}(?:{pattern}){padding}')})"
@@ -97,9 +111,12 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ValueType:
-    """How to turn a column's cells into values."""
+    """Writes the SQL that turns a column's cells into values.
 
-    # A guess from a sample must be proved, so it fails on any cell that would change the type.
+    A subclass gives the `sql` type, and either its `readings` or a `convert` of its own.
+    """
+
+    # Whether it was chosen from a sample. If so, its SQL fails on any cell that would change it.
     guessed: bool = False
     # Why the column cannot be read in this type, if so.
     problem: str = ""
@@ -114,42 +131,53 @@ class ValueType:
 
     @property
     def sql(self) -> str:
+        """Return the name of the values' type in DuckDB."""
         raise NotImplementedError
 
     @property
     def can_fail(self) -> bool:
+        """Tell whether any cell could be a bad value in this type."""
         return not self.lenient
 
     def quick_cast(self, cell: Cell) -> str | None:
-        """A cast that `readings` uses several times. The scan computes it once for each row."""
+        """Return SQL for a cast that `readings` uses several times, if there is one.
+
+        The scan computes it once for each row, and passes it back as `cell.quick`.
+        """
         return None
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
-        """A test for each way to write the cell, the cheapest first, with SQL for its value."""
+        """Map a SQL test for each way to write a cell to SQL for its value, the cheapest first."""
         return {}
 
     def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        """Return SQL for the cell's value, which is NULL if the cell is blank.
+
+        A text such as NA gives the SQL `when_missing`, and any other unreadable one `when_bad`.
+        """
         if self.lenient:
             when_bad = when_missing = self.unequal
         others = {cell.blank: "NULL", cell.matches(MISSING): when_missing}
-        # Without a reading it would have the type of NULL, which DuckDB may not evaluate.
+        # With no readings and no cast, the CASE would have the type NULL, and DuckDB may skip it.
         return f"CAST({case(self.readings(cell, when_bad) | others, when_bad)} AS {self.sql})"
 
     @property
     def unequal(self) -> str:
+        """Return SQL for a value that no readable cell has, for a `lenient` type's bad cells."""
         return "NULL"
 
     def complaint(self, column: str, text: str) -> str:
-        """Why the text is a bad value."""
+        """Tell the user why the text is a bad value."""
         return f"{column} cannot hold {text[:60]}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class TextType(ValueType):
-    """Text as a key."""
+    """Reads cells as text, cleaned so that texts which look alike make one key."""
 
     # A guess fails on this pattern: cells that could make the column one of numbers or dates.
     rivals: str = ""
+    # Whether the sample has codes such as A12 or 007, beside which bare numbers are text too.
     has_codes: bool = False
     # Whether no-break spaces are kept.
     verbatim: bool = False
@@ -158,6 +186,7 @@ class TextType(ValueType):
     # What some file stores the column as, and the plain type that reads those values from text.
     spelled_as: Category | None = None
     values: ValueType | None = None
+    # Whether 7.0 becomes 7, since the files write whole numbers in both ways.
     drops_point_zero: bool = False
 
     @property
@@ -172,10 +201,12 @@ class TextType(ValueType):
         return self.values.quick_cast(cell) if self.values else None
 
     def convert(self, cell: Cell, when_bad: str = "NULL", when_missing: str = "") -> str:
+        """Return SQL for the clean text, with one spelling for equal values of typed files."""
         if self.is_final:
             return cell.text
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
-        if self.rivals and when_bad != "NULL":  # A scan that cannot fail proves nothing.
+        # The test for rivals is only worth its time if a rival would stop the scan.
+        if self.rivals and when_bad != "NULL":
             text = case(self._surely_text(cell.text) | {cell.matches(self.rivals): when_bad}, text)
         if self.values:
             text = f"coalesce({self.values.convert(cell, 'NULL', 'NULL')}, {text})"
@@ -184,8 +215,12 @@ class TextType(ValueType):
         return without_point_zero(text) if self.drops_point_zero else text
 
     def _surely_text(self, text: str) -> dict[str, str]:
-        """Quick tests that the usual cells are no rivals, each with SQL for the clean text."""
-        # A date or an amount that starts with a letter ends in one only after a time of day.
+        """Map quick tests that a cell is no number or date to SQL for its clean text.
+
+        They spare ordinary words and codes the slow pattern of `rivals`.
+        """
+        # ASCII text that starts and ends with a letter can be a date only if it has a time, as
+        # "Jan 5 2026 9:00 PM" has. Digits, spaces and signs sort before 'A'.
         is_wordy = (
             f"{text} >= 'A' AND strlen({text}) = length({text}) AND NOT contains({text}, ':')"
         )
@@ -198,15 +233,16 @@ class TextType(ValueType):
 
 
 def without_point_zero(text: str) -> str:
+    """Return SQL that turns the text 7.0 into 7."""
     return rf"regexp_replace({text}, '^(-?[0-9]+)[.]0+$', '\1')"
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredType(TextType):
-    """The type that every file stores the column in."""
+    """Passes values on in the type that every file stores them in, as Parquet files do."""
 
     name: str
-    # A stored moment gets its clock time from its column's zone, and never from the machine's.
+    # Whether a timestamp with a zone becomes the clock time in its column's zone.
     clock_time: bool = False
 
     @property
@@ -220,7 +256,7 @@ class StoredType(TextType):
 
 
 class EmptyType(ValueType):
-    """With no values, a column can be compared with anything."""
+    """Reads a column that has no values. Its type is NULL, which compares with anything."""
 
     @property
     def sql(self) -> str:

@@ -1,4 +1,7 @@
-"""Profile columns: count their cells by category and trait, in one scan."""
+"""Take a census of columns: count their cells by category and trait, in one scan.
+
+The counts of a column are its profile, from which `columns.py` chooses its type.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,33 +22,42 @@ _CODE = (
     r"|[0-9]+(?:\.[0-9]+){2,}[-+.\pL0-9]*"
     r"|\+?(?:\(?[0-9]\)?[-. ]?){7,}"
 )
-# With a second point, it could be a date or an address.
+# The next four patterns find texts that `_shape` may simplify. A number may have only one point,
+# since with a second it could be a date or an address, whose digits matter.
 _ONE_POINT = "[^0-9A-Za-z]*[0-9,]+[.]?[0-9,]*[^0-9A-Za-z]*"
-# Ids come by the million. Neither of these could be a date.
+# Two sorts of ids that cannot be dates: ORD-12345, and hashes or UUIDs.
 _SERIAL = "[A-Za-z]+[-_]?[0-9]{5,}"
 _HEX_ID = "(?i)[0-9a-f][-0-9a-f]*[0-9][a-df][-0-9a-f]*[0-9][-0-9a-f]*"
 _MINUTES = ":[0-9][0-9](?:([.][0-9])[0-9]*)?"
+# Two columns of the census query: a cell's shape, and only its digits and marks if it is an amount.
 _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
 
 def take_census(engine: Engine, cells: str, columns: Sequence[str]) -> Profiles:
-    """`cells` is a SELECT of `file`, and of each column's text under its position as a name."""
+    """Profile the columns in each file.
+
+    `cells` is a SELECT of `file`, and of each column's text under its position as a name.
+    """
     return census_of_counts(engine, render("read/count_texts", cells=cells), columns)
 
 
 def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Profiles:
-    """`counts` is a SELECT of `file`, `position`, `text`, and the number of such `cells`.
+    """Profile the columns in each file, from texts that are already counted.
 
-    The patterns for amounts and dates are slow to compile, so it first asks whether it needs them.
+    `counts` is a SELECT of `file`, `position`, `text`, and the number of such `cells`. The patterns
+    for amounts and dates are slow to compile, so a first query asks whether any text needs them.
     """
-    shaping = {"clean": clean_text("text"), "shape": _shape("example")}
-    texts = engine.store(render("read/census_texts", counts=counts, **shaping))
+    texts = engine.store(
+        render(
+            "read/census_texts", counts=counts, clean=clean_text("text"), shape=_shape("example")
+        )
+    )
     is_bare = "regexp_full_match(cell, '-?[0-9]+([.][0-9]+)?')"
     may_be_date = f"regexp_matches(cell, '{dates.SIGN_OF_A_DATE}')"
     others, may_have_dates = engine.row(
         f"SELECT count(*), bool_or({may_be_date}) FROM {texts} WHERE NOT {is_bare}"
     )
-    core, other_category, traits = {is_bare: "ltrim(cell, '-')"}, "NULL", numbers.traits(_CELL)
+    core, other_category = {is_bare: "ltrim(cell, '-')"}, "NULL"
     if others:
         core[_CELL.matches(amounts.any_amount())] = numbers.core_of("cell")
         word = case({_CELL.matches(MISSING): "'missing'", _CELL.matches(_CODE): "'code'"}, "'word'")
@@ -59,7 +71,7 @@ def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Pro
         ),
         other_category=other_category,
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
-        number_traits=_traits_passed(traits),
+        number_traits=_traits_passed(numbers.traits(_CELL)),
         date_traits=_traits_passed(dates.traits(_CELL) if may_have_dates else {}),
         other_traits=_traits_passed({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
         with_point=numbers.plain_digits("core", "."),
@@ -75,7 +87,10 @@ def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Pro
 
 
 def _shape(text: str) -> str:
-    """A text with the same category and traits that many cells share: 12.50 becomes 99.90."""
+    """Return SQL for a simpler text with the same category and traits: 12.50 becomes 99.90.
+
+    Many cells share one shape, so the slow patterns run on far fewer texts.
+    """
     shapes = {
         f"contains({text}, ':')": rf"regexp_replace({text}, '{_MINUTES}', ':00\1', 'g')",
         f"strlen({text}) < 20 AND regexp_full_match({text}, '{_ONE_POINT}|{_SERIAL}')": (
@@ -87,10 +102,12 @@ def _shape(text: str) -> str:
 
 
 def _traits_passed(tests: dict[str, str]) -> str:
+    """Return SQL for a list with the name of each test that passes, and NULL for each other."""
     return f"[{', '.join(f'if({test}, {literal(name)}, NULL)' for name, test in tests.items())}]"
 
 
 def merged(several: Iterable[Profile]) -> Profile:
+    """Add up profiles, such as those of one column in several files."""
     total: dict[str, Tally] = {}
     for profile in several:
         for name, tally in profile.items():

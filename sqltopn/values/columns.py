@@ -1,4 +1,4 @@
-"""What is known of a column, and the type in which each use of it reads it."""
+"""Choose the type in which a column is read, from what is known of it and how it is used."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from sqltopn.values.stored import Category
 from sqltopn.values.trouble import Cause, Trouble
 
 FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
+# Users never see this problem: a guessed type with any problem leads to a census.
 _NOT_YET = "a sample cannot tell"
 _SEVERAL_VALUES = (
     "{0} has several values in a cell, so it is no number.\n"
@@ -34,12 +35,17 @@ _MOMENT = "TIMESTAMP WITH TIME ZONE"
 
 
 class Column(NamedTuple):
-    """Its `profile` is from a sample, until a census has `settled` it."""
+    """What is known of one column, in all the files that have it.
+
+    Its `profile` counts its cells by category. That comes from a sample at first, and from all rows
+    once a census has `settled` it.
+    """
 
     name: str
     # What its schema or the user says that it is.
     declared: Form | None = None
     declared_by_user: bool = False
+    # Whether it holds the counts of a word list, which take no unit and may not be missing.
     is_count: bool = False
     # Whether its format gives each text just as it is to be counted.
     is_final: bool = False
@@ -54,6 +60,7 @@ class Column(NamedTuple):
     may_mix_floats: bool = False
     # Why no query can read it, if so.
     unreadable: str = ""
+    # From --dates: dmy, mdy or ymd.
     date_order: str | None = None
     # From --type COL=date:FORMAT.
     date_format: str = ""
@@ -61,13 +68,19 @@ class Column(NamedTuple):
     settled: bool = False
 
     def type_for(self, form: Form, use: Use = Use.QUERY) -> ValueType:
+        """Choose the type that reads the column in this form, for this use.
+
+        It raises Trouble if only a census can tell, and BadValueError if no type can read it.
+        """
         if self.unreadable:
             raise BadValueError(self.unreadable, self.name)
-        form = self._ordered if form is Form.ORDERED else form
-        found = self._known(form, use) or self._from_profile(form, use)
+        form = self._form_to_order_by if form is Form.ORDERED else form
+        found = self._type_without_profile(form, use) or self._type_from_profile(form, use)
         # A test of equality fails on no cell, so no scan would prove its guess.
         if found.problem or (use is Use.EQUALITY and found.guessed):
-            raise self._doubt if self.is_guessed(form) else BadValueError(found.problem, self.name)
+            if self.is_guessed(form):
+                raise self._census_needed
+            raise BadValueError(found.problem, self.name)
         if isinstance(found, TextType):
             found = replace(
                 found,
@@ -77,29 +90,33 @@ class Column(NamedTuple):
             )
         else:
             found = replace(found, plain=use is Use.TEXT_EXPORT, lenient=use is Use.EQUALITY)
+        # Where one file writes 7.0 and another 7, both must give the same text.
         if (
             self.may_mix_floats
             and found.sql == "VARCHAR"
             and isinstance(found, TextType | NumberType)
         ):
             if not self.settled:
-                raise self._doubt
+                raise self._census_needed
             return replace(found, drops_point_zero="+floats" in (self.profile or {}))
         return found
 
     def is_guessed(self, form: Form) -> bool:
-        """Whether its values decide how it is read in this form, and no census has seen them."""
-        form = self._ordered if form is Form.ORDERED else form
-        return not self.settled and not self.unreadable and not self._known(form)
+        """Tell whether its type in this form depends on values that no census has seen."""
+        form = self._form_to_order_by if form is Form.ORDERED else form
+        return not self.settled and not self.unreadable and not self._type_without_profile(form)
 
     def require_census(self, form: Form = Form.TYPED) -> None:
-        """Before a decision that rests on its type, and that no scan will put to the test."""
+        """Make the reader take a census, if the type in this form is still a guess.
+
+        Call it before a decision that rests on the type, and that no scan will put to the test.
+        """
         if self.is_guessed(form):
-            raise self._doubt
+            raise self._census_needed
 
     @property
     def stored_type(self) -> str:
-        """The one that all files agree on, if they do."""
+        """Return the SQL type that all files store it in, or "" if they differ or hold text."""
         return min(self.stored_types) if len(self.stored_types) == 1 else ""
 
     @property
@@ -110,13 +127,16 @@ class Column(NamedTuple):
 
     @property
     def has_zones(self) -> bool:
-        """Whether its dates, if it has any, are moments as well as clock times."""
+        """Tell whether its times have offsets from UTC, so that each is a definite moment."""
         if self.date_format:
             return date_formats.has_offsets(self.date_format) or self.stored_type == _MOMENT
         return self.stored_type == _MOMENT or dates.are_moments(self.profile or {})
 
     def holds_numerals(self, only: bool) -> bool:
-        """Whether its text is numbers, though with leading zeros: `only` those, or else mostly."""
+        """Tell whether its cells are numbers, even if leading zeros such as 007 make it text.
+
+        With `only`, every filled cell must be a number; otherwise most must.
+        """
 
         def is_ruled_out(profile: Profile) -> bool:
             has_others = cells_of(profile, "number") < filled_cells(profile)
@@ -130,20 +150,23 @@ class Column(NamedTuple):
         return self.is_mostly("number")
 
     @property
-    def _ordered(self) -> Form:
+    def _form_to_order_by(self) -> Form:
         return Form.DATE if self.holds_dates else Form.NUMBER
 
     def is_mostly(self, category: str) -> bool:
+        """Tell whether over half of the filled cells have this category or trait."""
         profile = self.profile or {}
         return 2 * cells_of(profile, category) > filled_cells(profile)
 
     @property
-    def _doubt(self) -> Trouble:
+    def _census_needed(self) -> Trouble:
+        """Return the exception that makes the reader take a census and try again."""
         return Trouble(Cause.DOUBTFUL_TYPE, [self.name])
 
-    def _known(self, form: Form, use: Use = Use.QUERY) -> ValueType | None:
-        """The type, if it does not depend on the values."""
-        form = self.declared or form if form is Form.TYPED else form
+    def _type_without_profile(self, form: Form, use: Use = Use.QUERY) -> ValueType | None:
+        """Return the type if a declaration or the files' own types decide it, and else None."""
+        if form is Form.TYPED and self.declared:
+            form = self.declared
         if form in (Form.NUMBER, Form.SUMMABLE):
             if self.joins_values:
                 return NumberType(problem=_SEVERAL_VALUES.format(self.name, identifier(self.name)))
@@ -160,11 +183,13 @@ class Column(NamedTuple):
             return (FloatWithoutNan if has_nan else StoredType)(name=self.stored_type)
         return None
 
-    def _from_profile(self, form: Form, use: Use) -> ValueType:
+    def _type_from_profile(self, form: Form, use: Use) -> ValueType:
+        """Choose the type from the cells that a sample or a census has seen."""
         if (profile := self.profile) is None:
-            raise self._doubt
+            raise self._census_needed
         guessed, asked = not self.settled, form is not Form.TYPED or bool(self.declared)
-        form = self.declared or self._inferred(profile) if form is Form.TYPED else form
+        if form is Form.TYPED:
+            form = self.declared or self._inferred_form(profile)
         if form in (Form.NUMBER, Form.SUMMABLE):
             number = NumberType.of(self.name, profile, guessed, inferred=not asked)
             if self.is_count:  # 5% and $5 are no counts.
@@ -179,13 +204,18 @@ class Column(NamedTuple):
             date = date.noting_lost_zones(self.name)
             return date if use is Use.TEXT_EXPORT else date.as_moments(self.name, profile)
         if profile:
-            return _guessed_text(profile) if guessed else self._text(profile)
-        # DuckDB makes NULL of a function of this type without reading it, so no scan would notice.
-        is_asked = use in (Use.QUERY, Use.EXPRESSION)
-        return EmptyType(guessed=guessed, problem=_NOT_YET * (guessed and is_asked))
+            return _guessed_text(profile) if guessed else self._settled_text(profile)
+        # No cell was filled. DuckDB computes a function of an empty column without reading it, so
+        # a scan would not notice if that were a wrong guess.
+        is_computed = use in (Use.QUERY, Use.EXPRESSION)
+        return EmptyType(guessed=guessed, problem=_NOT_YET if guessed and is_computed else "")
 
-    def _inferred(self, profile: Profile) -> Form:
-        """A number or a date if most of the filled cells are. A code among bare numbers is text."""
+    def _inferred_form(self, profile: Profile) -> Form:
+        """Choose a date or a number if most of the filled cells are one, and else text.
+
+        One code, such as 007 or A12, makes text of numbers that have no unit.
+        """
+        # The likes of 1.2.24 may be versions, so they count as dates only under --dates.
         short = 0 if self.date_order else profile.get("+short", Tally()).cells
         if 2 * (cells_of(profile, "date") - short) > filled_cells(profile):
             return Form.DATE
@@ -197,7 +227,8 @@ class Column(NamedTuple):
             return Form.NUMBER
         return Form.TEXT
 
-    def _text(self, profile: Profile) -> TextType:
+    def _settled_text(self, profile: Profile) -> TextType:
+        """Return the text type, with a problem if the cells may as well be dates, as 01.02.24."""
         has_codes = "code" in profile or numbers.has_codes(profile)
         if self.is_mostly("+short but padded") and not has_codes:
             short = profile["+short but padded"]
@@ -210,11 +241,16 @@ class Column(NamedTuple):
 
 
 def _is_clock_time(form: Form, use: Use) -> bool:
+    """Tell whether times are wanted as the clock showed them, whatever their zone."""
     return form is Form.CLOCK or use is Use.EXPRESSION
 
 
 def _guessed_text(profile: Profile) -> TextType:
-    """Numbers or dates might outnumber the rest, so none may show. Beside a code, bare ones may."""
+    """Return a text type for a sample, which fails on any cell that is a number or a date.
+
+    Such cells might outnumber the words in the whole column, which only a census can tell. If the
+    sample has a code, bare numbers are allowed, since they would be text anyway.
+    """
     has_codes = "code" in profile or "+code" in profile
     has_amounts = numbers.units_in(profile) if has_codes else cells_of(profile, "number")
     rival_amounts = amounts.with_a_unit() if has_codes else amounts.any_amount()

@@ -1,4 +1,4 @@
-"""Dates in the format that --type COL=date:FORMAT names."""
+"""Read dates in the format that --type COL=date:FORMAT names."""
 
 import itertools
 import re
@@ -11,12 +11,13 @@ from sqltopn.values.base import Cell, ValueType
 from sqltopn.values.text import pattern_of
 
 _CODE = re.compile("(%-?.?)")
+# The letters of strptime's codes, by what they tell.
 _YEARS, _DAYS, _TIMES, _ZONES = "YyGcx", "aAbBhdmjuwUVW", "HIMSpfgncX", "zZ"
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y", "%e": "%d"}
 _ZONE_PATTERNS = {"%z": dates.ZONE, "%Z": "[A-Za-z][-+A-Za-z0-9_/]*"}
 # SQL for the microseconds since 1970 of a number. Excel counts a 29 February 1900, and its
 # fractions of a day are good only to the millisecond.
-_COUNTS = {
+_NUMERIC_FORMATS = {
     "epoch": "{0} * 1e6",
     "epoch-ms": "{0} * 1e3",
     "excel": "round(({0} - if({0} < 60, 25568, 25569)) * 864e5) * 1e3",
@@ -39,11 +40,16 @@ def _spelled_out(date_format: str) -> str:
 
 
 def has_offsets(date_format: str) -> bool:
+    """Tell whether the format has %z, an offset from UTC."""
     return "%z" in _CODE.findall(date_format)
 
 
 def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate":
-    if date_format in _COUNTS:
+    """Return the type that reads this format, or refuse a format that names no date.
+
+    With `clock_time`, any offset is ignored.
+    """
+    if date_format in _NUMERIC_FORMATS:
         return FormattedDate(format=date_format, has_time=True)
     spelled_out = _spelled_out(date_format)
     codes = [code for code in _CODE.findall(spelled_out) if code != "%%"]
@@ -66,7 +72,10 @@ def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate"
 
 @dataclass(frozen=True, kw_only=True)
 class FormattedDate(ValueType):
-    """Unless it `is_moment`, it gives the clock time as written."""
+    """Reads dates by a format of strptime, or as numbers since 1970 or in Excel's way.
+
+    If it `is_moment`, the cell's offset is applied. Otherwise it gives the clock time as written.
+    """
 
     format: str
     has_time: bool
@@ -78,6 +87,7 @@ class FormattedDate(ValueType):
 
     @property
     def _clock_sql(self) -> str:
+        """Return the SQL type of the date and time as written, before any offset."""
         return "TIMESTAMP" if self.has_time or self.is_moment else "DATE"
 
     @property
@@ -85,9 +95,10 @@ class FormattedDate(ValueType):
         return f"CAST('infinity' AS {self.sql})"
 
     def quick_cast(self, cell: Cell) -> str:
-        if count := _COUNTS.get(self.format):
+        """Return SQL for the cell's clock time, which is NULL if it does not fit the format."""
+        if to_micros := _NUMERIC_FORMATS.get(self.format):
             number = f"TRY_CAST(replace({cell.clean}, ',', '.') AS DOUBLE)"
-            micros = f"if({cell.matches(_NUMBER)}, {count.format(number)}, NULL)"
+            micros = f"if({cell.matches(_NUMBER)}, {to_micros.format(number)}, NULL)"
             return f"make_timestamp(CAST(TRY_CAST({micros} AS DECIMAL(18, 0)) AS BIGINT))"
         # strptime would move the time to UTC, so it is shown neither an offset nor a zone's name.
         pieces = _CODE.split(self.format)
@@ -98,7 +109,11 @@ class FormattedDate(ValueType):
         return f"CAST(try_strptime({text}, {literal(codes)}) AS TIMESTAMP)"
 
     def _cut(self, cell: Cell, offset: bool) -> str:
-        """Return SQL for a cell's `offset`, or else for all that stands around its zone."""
+        """Return SQL for a cell's `offset`, or else for all that stands around its zone.
+
+        The format becomes a regular expression with one group for each zone, and one for each
+        stretch of text before, between and after them. A cell that does not match gives NULL.
+        """
         pattern, around, offsets = "", r"\1", ""
         groups = itertools.count(2)
         for piece in _CODE.split(self.format):
@@ -114,6 +129,7 @@ class FormattedDate(ValueType):
         return f"if(regexp_matches({cell.clean}, {whole}), {replaced}, NULL)"
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        """Accept a cell in the format if its year has four digits, and else one in ISO form."""
         clock = cell.quick
         if "%y" in self.format:  # strptime's own two-digit years end with 2068.
             clock = case({f"year({clock}) >= 2050": f"{clock} - INTERVAL 100 YEAR"}, clock)
@@ -123,7 +139,9 @@ class FormattedDate(ValueType):
             value = f"CAST({value} AS VARCHAR) || {dates.offset_in(zone)}"
         # %Y takes 19 for the year 19, and milliseconds taken for seconds give the year 55000.
         readings = {f"year({cell.quick}) BETWEEN 1000 AND 9999": f"CAST({value} AS {self.sql})"}
-        if not self.format.startswith("%Y-"):  # As a workbook or another file stores its dates.
+        # A workbook or a Parquet file among the inputs gives its dates in ISO form. But a format
+        # such as %Y-%d-%m could be mistaken for that.
+        if not self.format.startswith("%Y-"):
             stored = (
                 f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self._clock_sql})"
             )

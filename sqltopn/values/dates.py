@@ -1,4 +1,8 @@
-"""Dates and times: how files write them, and the SQL that reads them."""
+"""Recognise dates and times as files write them, and write the SQL that reads them.
+
+An order such as "dmy" says where the day, month and year stand; "b" is a month's name. A moment is
+a time with an offset from UTC, and a clock time is one without.
+"""
 
 import re
 import shlex
@@ -26,7 +30,8 @@ _SHORT_OFFSET = "[-+][0-9](?::[0-9][0-9])?"
 ZONE = f"Z|{_OFFSET}|(?:UTC|GMT)(?:{_OFFSET}|{_SHORT_OFFSET})?"
 # JavaScript adds the zone's name in brackets.
 _ZONE = rf" ?(?:{ZONE})(?: \([A-Z ]+\))?"
-# These tell no offset: CST is in Chicago and in China. Any capitals would also take INFO or OUT.
+# Names of zones tell no offset: CST is in Chicago and in China. They are listed, since a pattern
+# for any capitals would also match words such as INFO or OUT after a time.
 _ZONE_NAME = (
     " (?:(?:[ECMPAHN]|AK|A[ECW]|NZ)[SD]?T|[CEWM]ES?T|MES?Z|MSK|[BGIJK]ST|IDT|SAST|[CEW]AT|WIB"
     "|(?:SG|HK|PH|PK|IC|MY|BR|AR|TR)T|(?:[A-Z]+ )+Time"
@@ -42,6 +47,7 @@ _TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
     "+zone": f"(?i).*[^0-9]{_TIME}{_ZONE}",
     "+named zone": f"(?i).*[^0-9]{_TIME}{_ZONE_NAME}",
+    # 24/01/31 may be a day of 2031 or of 2024.
     "+year may lead": "[0-9][0-9][-/][0-9][0-9][-/][0-9][0-9](?:[^0-9].*)?",
     # A version looks like this too, so it does not show that a column holds dates.
     "+short": "[0-9][0-9]?[-.][0-9][0-9]?[-.][0-9][0-9]",
@@ -57,11 +63,19 @@ class Spelling(NamedTuple):
     before_time: str = _BEFORE_TIME
 
     def whole(self, time: str = _ANY_TIME, needs_time: bool = False) -> str:
-        time = time and f"(?:{self.before_time}{time}){'' if needs_time else '?'}"
+        """Return a pattern for a whole cell: any weekday, the date, and then the `time`.
+
+        The time may be absent, unless it `needs_time`. If `time` is empty, none is allowed.
+        """
+        if time:
+            time = f"(?:{self.before_time}{time}){'' if needs_time else '?'}"
         return f"(?i:{_WEEKDAY}{self.pattern}{time})"
 
     def day(self, text: str, order: str) -> str:
-        """SQL for the day of a cell that has this spelling, or NULL if there is no such day."""
+        """Return SQL for the day of a cell in this spelling, or NULL if there is no such day.
+
+        It rewrites the cell as its three parts, with the year first, and gives those to strptime.
+        """
         start = literal(f"(?is)^[^0-9]*?{self.pattern}(?:[^0-9].*)?$")
         order = self.order or order
         others = order.replace("y", "")
@@ -82,9 +96,9 @@ _SPELLINGS = {
     "name, day": Spelling(f"{_MONTH}[-/ ] ?{_DAY}(?:, ?|[-/ ]){_YEAR}", "bdy"),
     "access log": Spelling(f"{_TWO}/{_MONTH}/([0-9]{{4}})", "dby", before_time=":"),
 }
-# The same just as servers write it, which can be read much faster.
+# The time in an access log exactly as servers write it, which can be read much faster.
 _LOG_TIME = r"[0-3]\d/\w+/20\d\d:[0-2]\d:[0-5]\d:[0-5]\d [-+](?:0\d|1[0-4])[0-5]\d"
-# It is a number, unless a date is asked for.
+# 20260131 is a number, unless a date is asked for.
 _COMPACT = Spelling("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
 
 
@@ -92,7 +106,7 @@ ANY_DATE = "|".join(spelling.whole() for spelling in _SPELLINGS.values())
 
 
 def is_date(text: str) -> bool:
-    """By its spelling alone."""
+    """Tell whether the text is spelled as a date, whether or not there is such a day."""
     may_be = 5 < len(text) < 80 and re.search(SIGN_OF_A_DATE, text)
     if not may_be or re.fullmatch(_TRAITS["+short"], text):
         return False
@@ -100,7 +114,11 @@ def is_date(text: str) -> bool:
 
 
 def category(cell: Cell) -> str:
-    """For a census: "date SPELLING:ORDER", with the orders that give a real day; else NULL."""
+    """Return SQL for a cell's category in a census: "date SPELLING:ORDER", or NULL.
+
+    ORDER is the one that gives a real day. It is "either" if dmy and mdy give different days, and
+    "any" if the order makes no difference.
+    """
     categories = {}
     for name, spelling in _SPELLINGS.items():
         dmy, mdy, ymd = (spelling.day(cell.text, order) for order in ("dmy", "mdy", "ymd"))
@@ -114,25 +132,30 @@ def category(cell: Cell) -> str:
 
 
 def traits(cell: Cell) -> dict[str, str]:
+    """Map each trait that a date can have to its SQL test."""
     return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
 
 
 def are_moments(profile: Profile) -> bool:
-    """Whether its times have offsets. Beside a name such as BST, GMT is only a name too."""
+    """Tell whether the times have offsets. Beside a name such as BST, GMT is only a name too."""
     return "+zone" in profile and "+named zone" not in profile
 
 
 def offset_in(zone: str) -> str:
-    """SQL for the offset, as DuckDB reads it, of a text that is empty or one of the ZONEs."""
+    """Return SQL that spells a ZONE as an offset that DuckDB reads: GMT+2 becomes +02.
+
+    An empty text gives +00.
+    """
     padded = rf"regexp_replace({zone}, '([-+])([0-9](?::|$))', '\10\2')"
     return f"coalesce(nullif(regexp_extract({padded}, '{_OFFSET}'), ''), '+00')"
 
 
 @dataclass(frozen=True, kw_only=True)
 class DateType(ValueType):
-    """`spellings` come with the order to read them in. With `clock_time`, zones are left aside.
+    """Reads dates in any of its `spellings`, each with its order of day, month and year.
 
-    A guess fails on the `rivals`: a pattern for dates that would give it a notice, or be no dates.
+    With `clock_time`, zones are ignored. A guessed type fails on its `rivals`: a pattern for cells
+    that the sample lacked, and that would call for a notice or may be no dates.
     """
 
     spellings: tuple[tuple[Spelling, str], ...] = ()
@@ -146,18 +169,25 @@ class DateType(ValueType):
     def of(
         cls, column: str, profile: Profile, guessed: bool, given: str | None, asked: bool
     ) -> "DateType":
-        """`given` is the order that the user named. A date may be `asked` for, or only inferred."""
-        spellings, problem = [(_COMPACT, "")] if asked and "+whole" in profile else [], ""
+        """Choose the type that reads all dates of the profile, with a `problem` if in doubt.
+
+        It is `guessed` if the profile is of a sample. `given` is the order from --dates. If a date
+        was `asked` for, and not only inferred, 20260131 is one too.
+        """
+        spellings = [(_COMPACT, "")] if asked and "+whole" in profile else []
+        problem = ""
         for name, spelling in _SPELLINGS.items():
             if cells_of(profile, f"date {name}:"):
                 order, doubt = _order(name, profile, guessed, given)
                 spellings.append((spelling, order))
-                problem = problem or (doubt and f"{column} {doubt}")
+                if doubt and not problem:
+                    problem = f"{column} {doubt}"
         notice, is_day_first = "", not given and (_SPELLINGS["slashes"], "dmy") in spellings
         if is_day_first and "+year may lead" in profile:
             notice = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
         rivals = [_TRAITS["+year may lead"]] if is_day_first and not notice else []
-        rivals += [] if asked or given else [_TRAITS["+short"]]
+        if not asked and not given:
+            rivals.append(_TRAITS["+short"])
         return cls(
             guessed=guessed,
             notice=notice,
@@ -170,7 +200,7 @@ class DateType(ValueType):
         )
 
     def as_moments(self, column: str, profile: Profile) -> "DateType":
-        """To be compared, either all times have a zone or none does."""
+        """Return the type, with a problem if some times have a zone and others have none."""
         if self.problem or not self.has_zone or profile["+zone"].cells == cells_of(profile, "date"):
             return self
         zoned = profile["+zone"]
@@ -181,7 +211,7 @@ class DateType(ValueType):
         )
 
     def noting_lost_zones(self, column: str) -> "DateType":
-        """For a use that gives its values out."""
+        """Return the type, with a notice if the names of zones, such as CST, are dropped."""
         notice = f"{column} is read as clock times, without the names of their zones"
         return replace(self, notice=self.notice or notice) if self.has_zone_names else self
 
@@ -205,6 +235,7 @@ class DateType(ValueType):
         return self.has_zone and (_SPELLINGS["access log"], "dby") in self.spellings
 
     def quick_cast(self, cell: Cell) -> str | None:
+        """Return a cheap cast for the commonest spellings: access logs, ISO and 31/01/2026."""
         if self._is_from_logs:
             return f"try_strptime(left({cell.text}, 20), '%d/%b/%Y:%H:%M:%S')"
         if self.has_zone or self.has_zone_names:
@@ -217,33 +248,17 @@ class DateType(ValueType):
             for spelling, order in self.spellings
             if spelling in marks and order in ("dmy", "mdy")
         ]
-        times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p"] * self.has_time + [""]
+        times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p", ""] if self.has_time else [""]
         formats = [day + time for day in days for time in times]
         return f"try_strptime({cell.text}, {literals(formats)})" if formats else None
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
-        readings = {}
-        if cell.quick and self._is_from_logs:
-            is_usual = f"{cell.quick} IS NOT NULL AND regexp_full_match({cell.text}, '{_LOG_TIME}')"
-            written = f"CAST({cell.quick} AS VARCHAR) || right({cell.text}, 5)"
-            readings[is_usual] = (
-                cell.quick if self.sql == "TIMESTAMP" else f"CAST({written} AS {self.sql})"
-            )
-        elif cell.quick and self._is_iso:
-            # A cell that DuckDB's own cast gives back as it was needs no pattern.
-            same = f"CAST({cell.quick} AS VARCHAR) = {cell.text} AND {cell.text} < ':'"
-            readings[f"{same} AND {cell.text} >= '0'"] = cell.text if self.plain else cell.quick
-        elif cell.quick:  # strptime takes too much, such as 19 for a year.
-            usual = f"[0-9][0-9]?[/.][0-9][0-9]?[/.](?:19|20)[0-9][0-9](?: {_PLAIN_CLOCK})?"
-            kind = "TIMESTAMP" if self.has_time else "DATE"
-            value = f"CAST({cell.quick} AS {kind})"
-            value = f"CAST({value} AS VARCHAR)" if self.plain else value
-            readings[f"{cell.quick} IS NOT NULL AND regexp_full_match({cell.text}, '{usual}')"] = (
-                value
-            )
+        """Map tests of a cell to SQL for its date: the quick cast first, then each spelling."""
+        readings = self._quick_reading(cell) if cell.quick else {}
         if self.rivals:
             readings[cell.matches(self.rivals)] = when_bad
-        time, needs_zone = _TIME * self.has_time, self.sql == "TIMESTAMPTZ"
+        time = _TIME if self.has_time else ""
+        needs_zone = self.sql == "TIMESTAMPTZ"
         if self.has_zone:
             time = _TIME + _ZONE if needs_zone else f"{_TIME}(?:{_ZONE})?"
         elif self.has_zone_names:
@@ -254,12 +269,30 @@ class DateType(ValueType):
             readings[fits] = f"coalesce({value}, {when_bad})"
         return readings
 
+    def _quick_reading(self, cell: Cell) -> dict[str, str]:
+        """Map a test that the quick cast can be trusted for a cell to SQL for its value."""
+        text, quick = cell.text, cell.quick
+        if self._is_from_logs:
+            with_offset = f"CAST({quick} AS VARCHAR) || right({text}, 5)"
+            value = quick if self.sql == "TIMESTAMP" else f"CAST({with_offset} AS {self.sql})"
+            return {f"{quick} IS NOT NULL AND regexp_full_match({text}, '{_LOG_TIME}')": value}
+        if self._is_iso:
+            # The cast gives the cell back, and that starts with a digit, unlike "infinity".
+            is_exact = f"CAST({quick} AS VARCHAR) = {text} AND {text} < ':' AND {text} >= '0'"
+            return {is_exact: text if self.plain else quick}
+        # strptime accepts too much, such as 19 for a year, so a pattern checks the cell too.
+        usual = f"[0-9][0-9]?[/.][0-9][0-9]?[/.](?:19|20)[0-9][0-9](?: {_PLAIN_CLOCK})?"
+        value = f"CAST({quick} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
+        value = f"CAST({value} AS VARCHAR)" if self.plain else value
+        return {f"{quick} IS NOT NULL AND regexp_full_match({text}, '{usual}')": value}
+
     def _value(self, cell: Cell, day: str) -> str:
+        """Return SQL that adds the cell's time and offset to its `day`, as far as needed."""
         text, value = cell.text, day
         if self.has_time:
             clock = f"replace(regexp_extract({text}, '[^0-9]({_ANY_CLOCK})', 1), ',', '.')"
             clock = f"if(contains({text}, ':'), {clock}, '0:00')"
-            # PST is not PM, nor America AM.
+            # Move the hours of a 12-hour clock. The "Am" of the zone America/Lima is no AM.
             am, pm = (rf":[0-9:.,]+{_SPACE}?{half}\.?M(?:[^E]|$)" for half in "AP")
             shift = {
                 f"regexp_matches({text}, {literal(f'(?i)[^0-9:](0?[0-9]|1[01]){pm}')})": "12",
@@ -288,7 +321,10 @@ _NAME_THE_ORDER = "\nSay which comes first, the day or the month: --dates dmy or
 
 
 def _order(spelling: str, profile: Profile, guessed: bool, given: str | None) -> tuple[str, str]:
-    """Whether the day or the month comes first, and why that is in doubt, if it is."""
+    """Choose the order of day, month and year for one spelling, from the dates that show it.
+
+    The second text is empty, or else says why the order is in doubt, to follow the column's name.
+    """
     dmy, mdy, ymd, either = (
         profile.get(f"date {spelling}:{order}") for order in ("dmy", "mdy", "ymd", "either")
     )

@@ -1,4 +1,4 @@
-"""What work asks of the reader: columns, each in the form that it is used in."""
+"""Define how a query asks the reader for columns: each in a form, and for a use."""
 
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -9,6 +9,8 @@ WEIGHT = '" weight"'
 
 
 class Form(Enum):
+    """What a column is to be read as."""
+
     TEXT = auto()  # As a key.
     TYPED = auto()  # In the column's own type.
     NUMBER = auto()  # Anything else is a bad value.
@@ -21,17 +23,29 @@ class Form(Enum):
 
 
 class Use(Enum):
+    """What will be done with a column's values, which decides the details of reading them."""
+
+    # It is ranked, or computed with in a user's SQL.
     QUERY = auto()
-    EXPRESSION = auto()  # In a question: a time is its clock time, and NaN is missing.
-    EQUALITY = auto()  # A cell that is not of the form just equals nothing.
-    SHOWN = auto()  # It is only passed on, as in the next two, so words among numbers stay.
-    EXPORT = auto()  # Text keeps its spelling.
-    TEXT_EXPORT = auto()  # So do numbers and dates, unless their notation is not plain.
-    DATE_KEY = auto()  # As text, but with dates in one spelling, to match those of a lookup.
-    CELL = auto()  # Its text just as it is written, to be typed later.
+    # It is in an expression of a question: a time is its clock time, and NaN is missing.
+    EXPRESSION = auto()
+    # It is only tested for equality, so a cell that is not of the form just equals nothing.
+    EQUALITY = auto()
+    # It is only shown, so words among numbers stay, and make it text.
+    SHOWN = auto()
+    # As SHOWN, and text keeps its spelling.
+    EXPORT = auto()
+    # As EXPORT, and numbers and dates keep their spelling too, if their notation is plain.
+    TEXT_EXPORT = auto()
+    # It is text, but with dates in one spelling, to match the keys of a lookup.
+    DATE_KEY = auto()
+    # It is the text just as written, to be typed later.
+    CELL = auto()
 
 
 class Field(NamedTuple):
+    """A column, with the form and the use in which a query reads it."""
+
     column: str
     form: Form
     use: Use = Use.QUERY

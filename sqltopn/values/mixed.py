@@ -1,4 +1,7 @@
-"""A column of numbers or dates with words among them. What only passes it on keeps it as text."""
+"""Handle mixed columns: those of numbers or dates with some words among them.
+
+An export, or a statement that only shows such a column, keeps it as text and so loses no cell.
+"""
 
 import shlex
 from contextlib import suppress
@@ -10,11 +13,14 @@ from sqltopn.values.fields import Form
 
 
 def is_mixed(column: Column) -> bool:
-    """Only a census can tell. Until then, a word fails the scan, which leads to one."""
+    """Tell whether a census has shown words among the column's numbers or dates.
+
+    Before a census the answer is no. A word then fails the scan, which leads to a census.
+    """
     if not column.settled or column.declared or column.stored_type:
         return False
     profile = column.profile or {}
-    if not column.is_mostly(usual := _usual(column)):
+    if not column.is_mostly(usual := _usual_category(column)):
         return False
     with suppress(BadValueError):
         if isinstance(column._replace(unreadable="").type_for(Form.TYPED), TextType):
@@ -23,7 +29,8 @@ def is_mixed(column: Column) -> bool:
 
 
 def as_text(column: Column, verbatim: bool) -> TextType:
-    usual = _usual(column)
+    """Return the text type for a mixed column, with a notice that quotes one of its words."""
+    usual = _usual_category(column)
     others = (
         tally.example
         for category, tally in (column.profile or {}).items()
@@ -37,5 +44,5 @@ def as_text(column: Column, verbatim: bool) -> TextType:
     return TextType(notice=notice, verbatim=verbatim)
 
 
-def _usual(column: Column) -> str:
+def _usual_category(column: Column) -> str:
     return "date" if column.is_mostly("date") else "number"

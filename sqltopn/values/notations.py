@@ -1,4 +1,8 @@
-"""Tell from a file's numbers how it writes them."""
+"""Tell from a file's numbers which decimal mark it uses.
+
+The census sorts numbers into "number with ." or "number with ,", which only that decimal mark can
+read, and "number two ways ." or "number two ways ,", such as 1.422 and 1,422.
+"""
 
 from collections.abc import Sequence
 
@@ -11,13 +15,16 @@ _POINT_CURRENCIES = {"$", "US$", "USD", "£", "GBP", "¥", "￥"}
 
 
 def notation_shown(profile: Profile) -> Notation | None:
-    """Among the values that only one decimal mark can read, the mark of the majority."""
+    """Return the mark of most numbers that only one mark can read, or None on a tie."""
     points, commas = (profile.get(f"number with {mark}", Tally()).cells for mark in ".,")
     return None if points == commas else Notation("." if points > commas else ",", sure=True)
 
 
 def notation_of_file(profile: Profile, usual: str) -> Notation | None:
-    """The same, but it takes more evidence to depart from the `usual` mark for the separator."""
+    """Return the notation that a file's numbers or currencies show, or None if they do not.
+
+    `usual` is the mark that goes with the file's delimiter. The other one needs more evidence.
+    """
     shown, units = notation_shown(profile), set(units_in(profile))
     with_usual = cells_of(profile, f"number two ways {usual}")
     if shown and shown.mark != usual:
@@ -29,14 +36,17 @@ def notation_of_file(profile: Profile, usual: str) -> Notation | None:
 
 
 def mix_of_floats(files: Sequence[Profile]) -> bool:
-    """Whether one file writes a column's whole numbers as 7.0 throughout, and another as 7."""
+    """Tell whether one file writes a column's whole numbers as 7.0 throughout, and another as 7."""
     floats = (0 < cells_of(found, "+point zero") == filled_cells(found) for found in files)
     wholes = (0 < cells_of(found, "+whole") == cells_of(found, "number") for found in files)
     return any(floats) and any(wholes)
 
 
 def read_in(notation: Notation, profile: Profile) -> Profile:
-    """One file's profile, with its numbers sorted into those that the notation reads and others."""
+    """Sort the numbers in one file's profile anew, now that its notation is known.
+
+    They become "number", "number in other notation" or, if the mark is not sure, "number unclear".
+    """
     found, mark, other = dict(profile), notation.mark, OTHER_MARK[notation.mark]
     two_ways = "number" if notation.sure else "number unclear"
     for category, renamed in {
@@ -46,7 +56,9 @@ def read_in(notation: Notation, profile: Profile) -> Profile:
         f"number two ways {other}": two_ways,
     }.items():
         if tally := found.pop(category, None):
-            has_thousands = category == f"number two ways {other}"
-            scale = 2 * ("+unit %" in found) if has_thousands else tally.scale
+            scale = tally.scale
+            if category == f"number two ways {other}":
+                # The three digits are thousands. Only a percentage then needs decimal places.
+                scale = 2 if "+unit %" in found else 0
             found[renamed] = found.get(renamed, Tally()) | tally._replace(scale=scale)
     return found

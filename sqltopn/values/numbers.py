@@ -1,6 +1,7 @@
-"""Numbers: how a census classifies them, and the SQL that reads them exactly.
+"""Classify numbers for a census, and write the SQL that reads them exactly.
 
-DuckDB's casts round 1.5 and accept 0x10, so a pattern comes before each.
+DuckDB's casts round 1.5 and accept 0x10, so each cast is guarded by a pattern. The core of an
+amount is its digits and marks, without sign or unit: 1,200.50 in ($1,200.50).
 """
 
 import re
@@ -22,10 +23,12 @@ from sqltopn.values.text import pattern_of, quoted_pattern
 
 MOST_DIGITS = 38
 BIGINT_DIGITS = 19
-# A job multiplies sums by the number of its splits.
+# Spare digits in a sum, since a map-reduce job may multiply it by the number of its splits.
 _DIGITS_FOR_JOBS = 6
-_MOST_GUESSED = 35
-# The least number of each length. Longer cells, such as 1_0e3, reach it in other spellings too.
+# A type that needs more digits than this is chosen only after a census.
+_MOST_GUESSED_DIGITS = 35
+# The least whole number of each length. The list stops at four characters, since DuckDB also
+# casts longer texts, such as 1_0e3, to numbers that large.
 _POWERS_OF_TEN = [1, 10, 100, 1000]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
 _CODE = r"(?:[-+] ?)?0[0-9].*|\+[0-9 ]{8,}"
@@ -45,35 +48,41 @@ _TRAITS = {
 
 
 def decimal_type(digits: int, scale: int) -> str:
-    """Wide, but not the widest: DuckDB rounds when it mixes full-width decimals of two scales."""
+    """Return a DECIMAL type with room for these digits, and at least for any BIGINT.
+
+    It is not always the widest, since DuckDB rounds when it mixes full-width decimals of two
+    scales.
+    """
     return f"DECIMAL({min(max(digits, BIGINT_DIGITS) + scale, MOST_DIGITS)}, {scale})"
 
 
 def core_of(text: str) -> str:
+    """Return SQL for an amount's digits and marks, without its sign or unit."""
     return f"regexp_extract({text}, {quoted_pattern(CORE)})"
 
 
 def plain_digits(core: str, mark: str) -> str:
-    """SQL that spells an amount's core as SQL does."""
+    """Return SQL that drops the grouping from an amount's core, and makes its mark a point."""
     return f"replace(regexp_replace({core}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
 
 
 def _signed_digits(amount: str, mark: str) -> str:
+    """Return SQL that spells an amount as a cast can read it: ($1,200.50) becomes -1200.50."""
     sign = f"if(regexp_matches({amount}, {literal(amounts.NEGATIVE)}), '-', '')"
     return f"{sign} || {plain_digits(core_of(amount), mark)}"
 
 
 def roughly(cell: Cell, mark: str) -> str:
-    """Any amount as a DOUBLE, and NULL for anything else."""
+    """Return SQL that reads any amount as a DOUBLE, ignoring its unit, and else gives NULL."""
     number = amounts.unsigned(mark)
     is_amount = cell.matches(f"{amounts.amount(number)}|{amounts.percentage(number)}")
-    is_plain = cell.matches("-?[0-9]+" + r"(?:\.[0-9]+)?" * (mark == "."))
+    is_plain = cell.matches(r"-?[0-9]+(?:\.[0-9]+)?" if mark == "." else "-?[0-9]+")
     digits = case({is_plain: cell.text, is_amount: _signed_digits(cell.text, mark)})
     return f"TRY_CAST({digits} AS DOUBLE)"
 
 
 def categories(core: Cell) -> dict[str, str]:
-    """A test for each category of number. An amount's core gets the first that it passes."""
+    """Map each category of number to its SQL test. A core gets the first that it passes."""
     point, comma = (core.matches(amounts.unsigned(mark)) for mark in ".,")
     return {
         "number two ways .": core.matches(amounts.two_ways(".")),
@@ -85,35 +94,49 @@ def categories(core: Cell) -> dict[str, str]:
 
 
 def traits(cell: Cell) -> dict[str, str]:
+    """Map each trait that a number can have to its SQL test."""
     return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
 
 
 def has_codes(profile: Profile) -> bool:
+    """Tell whether some of the numbers are really codes, such as 007 or a telephone number."""
     return "+code" in profile or ("+lookalike" in profile and not _has_marked_numbers(profile))
 
 
 def _has_marked_numbers(profile: Profile) -> bool:
+    """Tell whether some cell is clearly a quantity, by a decimal mark, grouping or a unit."""
     return cells_of(profile, "number") > cells_of(profile, "+whole", "+lookalike")
 
 
 def units_in(profile: Profile) -> tuple[str, ...]:
+    """List the currencies and the percent sign, as far as the column's amounts have them."""
     return tuple(name.removeprefix("+unit ") for name in profile if name.startswith("+unit "))
 
 
 @dataclass(frozen=True, kw_only=True)
 class NumberType(ValueType):
-    """Numbers with up to so many `digits` before the decimal mark, and `scale` after it."""
+    """Reads numbers with up to so many `digits` before the decimal mark, and `scale` after it.
+
+    They may have any of the `units`. They are exact, unless they need more than 38 digits.
+    """
 
     digits: int = 0
     scale: int = 0
     units: tuple[str, ...] = ()
     # A pattern for the cells that it refuses, though they would read as numbers.
     codes: str = ""
+    # Whether a cell such as NA is bad rather than missing, as in the counts of a word list.
     is_count: bool = False
+    # Whether the plain text 7.0 becomes 7, since the files write whole numbers in both ways.
     drops_point_zero: bool = False
 
     @classmethod
     def of(cls, column: str, profile: Profile, guessed: bool, inferred: bool) -> "NumberType":
+        """Choose the type that holds all numbers of the profile, or one with a `problem`.
+
+        It is `guessed` if the profile is of a sample, and `inferred` if nobody asked for a number,
+        so that the column might yet turn out to be text.
+        """
         tally, units = profile.get("number", Tally()), units_in(profile)
         codes = _CODE if _has_marked_numbers(profile) else f"{_CODE}|{_LOOKALIKE}"
         found = cls(
@@ -122,7 +145,9 @@ class NumberType(ValueType):
             scale=tally.scale,
             units=units,
             codes=codes if inferred and guessed and not units else "",
-            notice=f"{column} has percentages, so 12.5% is read as 0.125" * (PERCENT in units),
+            notice=f"{column} has percentages, so 12.5% is read as 0.125"
+            if PERCENT in units
+            else "",
         )
         if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
             examples = (profile[f"+unit {unit}"] for unit in units[:3])
@@ -140,22 +165,23 @@ class NumberType(ValueType):
                 "nothing in the file shows how it marks decimals.\n"
                 "Say which mark it uses: --decimal . or --decimal ,",
             )
-        # No pattern can verify the places of a number with an exponent, or that many places fit.
+        # A scan proves a guess by a pattern, which cannot tell how many places a number with an
+        # exponent needs, or whether very long ones fit. So these need a census.
         if guessed and (
-            "+exponent" in profile or max(tally.digits, 18) + tally.scale > _MOST_GUESSED
+            "+exponent" in profile or max(tally.digits, 18) + tally.scale > _MOST_GUESSED_DIGITS
         ):
             return replace(found, problem="not yet counted")
         return found
 
     @classmethod
     def for_keys(cls, column: str, profile: Profile) -> "NumberType":
-        """It spells bare numbers plainly, and refuses codes and amounts with a unit."""
+        """Choose a type that spells bare numbers plainly, and refuses codes and units."""
         bare = {name: tally for name, tally in profile.items() if not name.startswith("+unit ")}
         found = cls.of(column, bare, guessed=False, inferred=True)
         return replace(found, plain=True, codes=f"{_CODE}|{_LOOKALIKE}|.*[eE].*")
 
     def for_sums(self, column: str, magnitude: float) -> "NumberType":
-        """With only as many places as leave room for a sum of this size."""
+        """Return the type with only as many places as leave room for a sum of this size."""
         if self.digits > MOST_DIGITS:
             return replace(
                 self, problem=f"{column} has numbers of over 38 digits, too large to add"
@@ -169,7 +195,10 @@ class NumberType(ValueType):
 
     @classmethod
     def stored_as(cls, stored_type: str) -> "NumberType | None":
-        """For a stored type that is exact, and narrow enough to leave room for an average."""
+        """Return the type for a stored SQL type, or None if only its values can tell.
+
+        The stored type must be exact, and narrow enough to leave room for an average.
+        """
         if re.fullmatch("U?(TINYINT|SMALLINT|INTEGER)|BIGINT", stored_type):
             return cls()
         if decimal := re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", stored_type):
@@ -179,6 +208,7 @@ class NumberType(ValueType):
 
     @property
     def is_floating(self) -> bool:
+        """Tell whether the numbers have too many digits for any exact type."""
         return max(self.digits, 1) + self.scale > MOST_DIGITS
 
     @property
@@ -187,17 +217,22 @@ class NumberType(ValueType):
 
     @property
     def _number_sql(self) -> str:
+        """Return the numbers' type in DuckDB, even if they are given out as plain text."""
         if self.is_floating:
             return "DOUBLE"
         small = not self.scale and self.digits < BIGINT_DIGITS and not self.lenient
-        return "BIGINT" if small else decimal_type(self.digits + self.lenient, self.scale)
+        # A lenient type needs one more digit, for its `unequal` value.
+        digits = self.digits + 1 if self.lenient else self.digits
+        return "BIGINT" if small else decimal_type(digits, self.scale)
 
     @property
     def unequal(self) -> str:
+        """Return SQL for a number that no cell has: NaN, or the lowest that the type holds."""
         whole = min(max(self.digits + 1, BIGINT_DIGITS), MOST_DIGITS - self.scale)
         return f"CAST('{'nan' if self.is_floating else '-' + '9' * whole}' AS {self.sql})"
 
     def quick_cast(self, cell: Cell) -> str | None:
+        """Return DuckDB's own cast of the cell, if that can read the column's usual numbers."""
         if self.units or self.is_floating:
             return None
         if not self.scale:
@@ -207,6 +242,7 @@ class NumberType(ValueType):
         return f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))" if plain else None
 
     def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        """Return SQL for the number: a cast if this file's stored type fits, else from its text."""
         stored = self.stored_as(cell.stored_type)
         if stored and stored.scale <= self.scale and stored.digits <= max(self.digits, 18):
             return f"CAST({cell.name} AS {self.sql})"
@@ -214,8 +250,14 @@ class NumberType(ValueType):
         return without_point_zero(value) if self.drops_point_zero else value
 
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        """Map tests of a cell to SQL for its number, in the order in which they are tried.
+
+        The quick ways for usual cells come first, then the cells that must be refused, and then the
+        full patterns for amounts and percentages.
+        """
         text, (mark, sure) = cell.text, cell.notation
         currencies = [unit for unit in self.units if unit != PERCENT]
+        # A guessed type must refuse a number with more places than the sample had.
         scale = self.scale if self.guessed else None
         readings = self._read_back(cell) if cell.quick else {}
         for pattern, digits in self._simple_spellings(cell).items():
@@ -245,16 +287,20 @@ class NumberType(ValueType):
 
     @property
     def _is_narrow(self) -> bool:
-        """DuckDB parses a decimal of 18 digits several times as fast as a wider one."""
+        """Tell whether usual cells go through DECIMAL(18), which DuckDB parses much faster."""
         return 0 < self.scale <= 6 and not self.plain
 
     def _simple_spellings(self, cell: Cell) -> dict[str, str]:
-        """Patterns for the usual cells, each with SQL that leaves only what a cast can read."""
+        """Map patterns for the usual cells to SQL that leaves only what a cast can read.
+
+        Those are bare numbers, and amounts with the column's currency sign before or after them.
+        """
         text, (mark, sure) = cell.text, cell.notation
         bare, number = (amounts.usual(mark, self.scale, sure, grouped) for grouped in (False, True))
         with_point = "{}" if mark == "." else "replace({}, ',', '.')"
         spellings = {}
-        for unit in (unit for unit in self.units[:1] if unit != PERCENT and len(unit) == 1):
+        unit = self.units[0] if self.units else ""
+        if len(unit) == 1 and unit != PERCENT:
             sign = pattern_of(unit)
             digits = f"replace(replace({text}, {literal(unit)}, ''), '{OTHER_MARK[mark]}', '')"
             spellings[f"-?{sign}{number}"] = with_point.format(digits)
@@ -262,13 +308,16 @@ class NumberType(ValueType):
         return spellings | {f"-?{bare}": with_point.format(text)}
 
     def _read_back(self, cell: Cell) -> dict[str, str]:
-        """A cell that DuckDB's own cast gives back as it was needs no pattern."""
+        """Map tests that the quick cast was exact to SQL for its value.
+
+        A cast is exact if its result, as text, is the cell again. Such a cell needs no pattern.
+        """
         value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
         again = f"CAST({cell.quick} AS VARCHAR)"
         # With decimal places, 2.5 comes back as 2.50.
         tests = [f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"]
         if not self.scale and not self.codes:
-            # Cheaper still: so few characters make so large a number only if they spell it exactly.
+            # Cheaper still: three characters that cast to 100 or more can only be that number.
             tests.insert(0, f"{cell.quick} >= {_POWERS_OF_TEN}[strlen({cell.text})]")
         return dict.fromkeys(tests, value)
 

@@ -1,4 +1,4 @@
-"""The types that files store columns in, and how to spell values alike where those differ."""
+"""Describe how files store their columns, and spell equal values alike where files differ."""
 
 import datetime
 import re
@@ -40,7 +40,8 @@ class Storage(NamedTuple):
     # The categories that the format itself gives to any of the cells, and their decimal mark.
     categories: frozenset[Category] = frozenset()
     mark: str = "."
-    # Whether it writes whole numbers as 7.0 throughout. It has both answers if either may be true.
+    # The possible answers to whether it writes whole numbers as 7.0 throughout. If its first
+    # cells are all empty, both are possible.
     point_zero: frozenset[bool] = frozenset([False])
     # The time zone that gives its timestamps their clock times.
     zone: str = "UTC"
@@ -51,11 +52,13 @@ class Storage(NamedTuple):
 
     @staticmethod
     def of_type(sql_type: str, zone: str = "UTC") -> "Storage":
+        """Describe a column that its file stores with a type, as Parquet does."""
         point_zero = frozenset([has_places(sql_type)])
         return Storage(sql_type, frozenset([category_of(sql_type)]), ".", point_zero, zone)
 
     @staticmethod
     def of_texts(first_cells: Sequence[str]) -> "Storage":
+        """Describe a column of text, from its first cells."""
         if not any(first_cells):
             return Storage(point_zero=frozenset([True, False] if first_cells else []))
         is_float = all(map(_POINT_ZERO.fullmatch, filter(None, first_cells)))
@@ -63,10 +66,12 @@ class Storage(NamedTuple):
 
 
 def has_places(sql_type: str) -> bool:
+    """Tell whether the type is one of numbers with decimal places."""
     return is_numeric(sql_type) and not re.search(r"INT|,0\)", sql_type)
 
 
 def is_temporal(sql_type: str) -> bool:
+    """Tell whether the type is a date or any sort of timestamp."""
     return re.fullmatch(r"DATE|TIMESTAMP[A-Z_ ]*", sql_type) is not None
 
 
@@ -81,6 +86,7 @@ def category_of(sql_type: str) -> Category:
 
 
 def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
+    """Return the categories of cells that a reader gave as Python values. Text has none."""
     return frozenset(
         _CATEGORY_OF_PYTHON_TYPE[kind]
         for kind in set(python_types)
@@ -89,7 +95,11 @@ def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
 
 
 def in_one_spelling(text: str, category: Category) -> str:
-    """Each format spells a value in its own way: 7.50, True, 2026-01-31T00:00:00.000."""
+    """Return SQL that gives equal values of a category one text, and leaves other texts.
+
+    Each format spells values in its own way. 7.50 becomes 7.5, True becomes true, and
+    2026-01-31T00:00:00.000 becomes 2026-01-31.
+    """
     if category is Category.NUMBER:
         zeros = r"^(-?(?:0|[1-9][0-9]*))(?:\.0*|(\.[0-9]*[1-9])0+)$"
         return rf"regexp_replace({text}, '{zeros}', '\1\2')"
@@ -107,7 +117,11 @@ def in_one_spelling(text: str, category: Category) -> str:
 
 
 def as_text(cell: str, own_type: str, all_types: Collection[str]) -> str:
-    """Equal values get equal texts, whichever of `all_types` their file has."""
+    """Return SQL for a stored value as text.
+
+    `all_types` are those in which the files store the column. Equal values get equal texts
+    whichever of them their file has: the double 7.0 is "7" if another file has integers.
+    """
     text, differ = f"CAST({cell} AS VARCHAR)", len(all_types) > 1
     if own_type == "VARCHAR":
         return cell

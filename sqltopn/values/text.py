@@ -1,4 +1,8 @@
-"""Text as a key: trimmed, in NFC, and NULL if nothing is left."""
+"""Write the SQL that cleans text for use as a key: trimmed, in NFC, and NULL if empty.
+
+The SQL compares texts with '!', the first visible ASCII character, as a quick test that they do not
+start with a space. A text is ASCII if strlen(), its bytes, equals length(), its characters.
+"""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -22,12 +26,15 @@ class Cleaning(IntEnum):
 
     @staticmethod
     def for_all(several: Iterable["Cleaning | None"]) -> "Cleaning":
-        """Enough for all of them. None stands for rows that have not been surveyed."""
+        """Return the cleaning that is enough for all. None stands for rows not yet surveyed."""
         return max(Cleaning.UNICODE if own is None else own for own in several)
 
     @property
     def padding(self) -> str:
-        """A pattern for what may be around a value. A large class is slow to compile."""
+        """Return a pattern for the white space that may be around a value.
+
+        It is the smallest that will do, since a large class of characters is slow to compile.
+        """
         return ("", " *", PADDING)[self]
 
 
@@ -37,7 +44,11 @@ def clean_text(
     never_empty: bool = False,
     verbatim: bool = False,
 ) -> str:
-    """No-break spaces inside become spaces, unless it is `verbatim`."""
+    """Return SQL for the cell trimmed and in NFC, or NULL if nothing is left.
+
+    It does only the `cleaning` that the rows need. No-break spaces inside the text become spaces,
+    unless it is `verbatim`.
+    """
     if cleaning is Cleaning.NONE:
         return cell
     if cleaning is Cleaning.SPACES:
@@ -60,6 +71,7 @@ def clean_text(
 
 
 def is_blank(cell: str, cleaning: Cleaning = Cleaning.UNICODE) -> str:
+    """Return a SQL test of whether the cell is NULL or only white space."""
     if cleaning is Cleaning.NONE:
         return f"({cell} IS NULL)"
     # Comparing is far cheaper than matching.
@@ -69,15 +81,18 @@ def is_blank(cell: str, cleaning: Cleaning = Cleaning.UNICODE) -> str:
 
 
 def quoted_pattern(pattern: str) -> str:
-    """With its no-break spaces escaped it is one literal, which DuckDB plans much sooner."""
+    """Quote a regular expression for SQL.
+
+    Its no-break spaces are escaped, so that it stays one literal, which DuckDB plans much sooner.
+    """
     return literal(pattern.replace("\xa0", r"\xa0").replace("\u202f", r"\x{202f}"))
 
 
 def pattern_of(text: str) -> str:
-    """A pattern for DuckDB that matches just this text."""
+    """Return a regular expression for DuckDB that matches just this text."""
     return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)
 
 
 def in_lower_case(text: str) -> str:
-    """Greek has two small forms of one capital, and lower() knows only the first."""
+    """Return SQL for the text in lower case, with the two small Greek sigmas made one."""
     return f"replace(lower({text}), 'ς', 'σ')"
