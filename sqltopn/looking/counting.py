@@ -18,8 +18,7 @@ from sqltopn.runtime.tuning import trace
 from sqltopn.values.base import Cell, Notation, StoredType, TextType, ValueType
 from sqltopn.values.census import Profiles, census_of_counts
 from sqltopn.values.fields import FILE, Field, Form, Use
-from sqltopn.values.floating import FLOATING
-from sqltopn.values.stored import Category, category_of
+from sqltopn.values.stored import FLOATING, Category, category_of
 
 # With more columns than this, one hash table for all is quicker than one for each.
 _MOST_GROUPING_SETS = 16

@@ -10,8 +10,7 @@ from sqltopn.runtime.sql import case, file_list, identifier, render
 from sqltopn.values.base import without_point_zero
 from sqltopn.values.columns import Column
 from sqltopn.values.fields import WEIGHT, Field, Fields
-from sqltopn.values.floating import FLOATING, text_without_nan
-from sqltopn.values.stored import Category, in_one_spelling
+from sqltopn.values.stored import FLOATING, Category, in_one_spelling, text_without_nan
 from sqltopn.values.text import in_lower_case
 from sqltopn.values.trouble import Cause, Trouble
 

@@ -20,8 +20,8 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import as_text, case, is_numeric
 from sqltopn.values import stored
 from sqltopn.values.fields import FILE, GROUP, Field, Form
-from sqltopn.values.floating import FLOATING, text_without_nan
 from sqltopn.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
+from sqltopn.values.stored import FLOATING, text_without_nan
 from sqltopn.values.text import clean_text
 
 if TYPE_CHECKING:

@@ -255,6 +255,13 @@ class StoredType(TextType):
         return f"timezone({literal(cell.zone)}, {cell.name})"
 
 
+class FloatWithoutNan(StoredType):
+    """Passes stored floating-point numbers on, with NULL for NaN, which DuckDB would rank first."""
+
+    def convert(self, cell: Cell, when_bad: str = "", when_missing: str = "") -> str:
+        return f"if(isnan({cell.name}), NULL, {cell.name})"
+
+
 class EmptyType(ValueType):
     """Reads a column that has no values. Its type is NULL, which compares with anything."""
 

@@ -8,6 +8,7 @@ from sqltopn.runtime.sql import identifier
 from sqltopn.values import amounts, date_formats, dates, numbers, stored
 from sqltopn.values.base import (
     EmptyType,
+    FloatWithoutNan,
     Profile,
     StoredType,
     Tally,
@@ -18,7 +19,6 @@ from sqltopn.values.base import (
 )
 from sqltopn.values.dates import DateType
 from sqltopn.values.fields import Form, Use
-from sqltopn.values.floating import FLOATING, FloatWithoutNan
 from sqltopn.values.numbers import NumberType
 from sqltopn.values.stored import Category
 from sqltopn.values.trouble import Cause, Trouble
@@ -179,7 +179,7 @@ class Column(NamedTuple):
         if self.date_format:
             return date_formats.type_for(self.name, self.date_format, clock_time)
         if self.stored_type and form is Form.TYPED:
-            has_nan = use is Use.EXPRESSION and self.stored_type in FLOATING
+            has_nan = use is Use.EXPRESSION and self.stored_type in stored.FLOATING
             return (FloatWithoutNan if has_nan else StoredType)(name=self.stored_type)
         return None
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from sqltopn.runtime.sql import case, is_numeric
 
+FLOATING = "FLOAT", "DOUBLE"
+
 
 class Category(StrEnum):
     """What a value is, whatever its exact type or spelling."""
@@ -92,6 +94,11 @@ def categories_of(python_types: Iterable[type]) -> frozenset[Category]:
         for kind in set(python_types)
         if kind in _CATEGORY_OF_PYTHON_TYPE
     )
+
+
+def text_without_nan(text: str) -> str:
+    """Return SQL that makes NULL of the text of a stored NaN, which is missing in a question."""
+    return f"if({text} IN ('nan', '-nan'), NULL, {text})"
 
 
 def in_one_spelling(text: str, category: Category) -> str:
