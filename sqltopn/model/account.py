@@ -1,4 +1,4 @@
-"""What became of the lines that were not counted."""
+"""Keep account of the input that was skipped, bad or unmatched, and word the notices about it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,10 @@ MOST_EXAMPLES = 3
 
 
 class Skip(NamedTuple):
-    """Lines that are no data. One notice speaks for all the files that have one `kind` of them."""
+    """Lines of a file that are no data, such as titles or totals.
+
+    One notice speaks for all files that have one `kind` of them. `what` describes them in it.
+    """
 
     file: str
     kind: str
@@ -29,7 +32,7 @@ class Skip(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """Of some rows of a file, how many were good and bad, and how many values were bad."""
+    """The numbers of good rows, bad rows and bad values in some part of a file."""
 
     file: str
     good_rows: int
@@ -38,7 +41,11 @@ class Loss(NamedTuple):
 
 
 class Unmatched(NamedTuple):
-    """Of some rows, those that a lookup lacks, and their smallest keys. A missing key is ""."""
+    """The rows of some part that found no match in one lookup.
+
+    `name` identifies the lookup and `title` is what the notice calls it. `keys` are the smallest
+    values of `column` without a match, with "" for a missing one.
+    """
 
     name: str
     title: str
@@ -49,13 +56,15 @@ class Unmatched(NamedTuple):
 
 @dataclass(frozen=True)
 class Account:
-    """The accounts of parts add up to the account of the whole."""
+    """All that reading passed over. The accounts of parts add up to that of the whole."""
 
     repeated_headers: int = 0
+    # The number of cells such as NA, which were read as missing.
     missing: int = 0
     other_notices: tuple[str, ...] = ()
     skips: tuple[Skip, ...] = ()
     losses: tuple[Loss, ...] = ()
+    # The bad rows and values themselves, for --rejects.
     rejected: tuple[Partition, ...] = ()
     unmatched: tuple[Unmatched, ...] = ()
 
@@ -80,12 +89,13 @@ class Account:
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """Return a sentence for the user about each sort of thing that was passed over."""
         by_kind: dict[str, list[Skip]] = {}
         # Totals come last, whether the files were read together or one by one.
         for skip in sorted(self.skips, key=lambda skip: skip.kind == "totals"):
             by_kind.setdefault(skip.kind, []).append(skip)
         notices = [
-            f"{first_and_others([skip.file for skip in skips])}: skipped {_what(skips)}"
+            f"{first_and_others([skip.file for skip in skips])}: skipped {_describe_skips(skips)}"
             for skips in by_kind.values()
         ]
         if self.repeated_headers:
@@ -94,11 +104,14 @@ class Account:
             notices.append(f"read {plural(self.missing, 'cell')} such as NA or - as missing")
         if self.bad_rows or self.bad_values:
             rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
-            notices.append(f"skipped {rows}; treated {values} as missing: {self._shares}")
-        return (*notices, *self.other_notices, *self._on_unmatched())
+            notices.append(f"skipped {rows}; treated {values} as missing: {self._losses_by_file}")
+        return (*notices, *self.other_notices, *self._unmatched_notices())
 
-    def _on_unmatched(self) -> Iterator[str]:
-        for name, title, column in dict.fromkeys(some[:3] for some in self.unmatched):
+    def _unmatched_notices(self) -> Iterator[str]:
+        """Say for each lookup how many rows had no match, with a few of their keys."""
+        for name, title, column in dict.fromkeys(
+            (u.name, u.title, u.column) for u in self.unmatched
+        ):
             own = [some for some in self.unmatched if some.name == name]
             keys = sorted({key for some in own for key in some.keys})
             shown = ", ".join(key[:60] or "missing" for key in keys[:MOST_EXAMPLES])
@@ -107,8 +120,8 @@ class Account:
                 yield f"{title} has no match for {plural(rows, 'row')} ({column} {shown}{more})"
 
     @property
-    def _shares(self) -> str:
-        """The files that lost the largest share come first."""
+    def _losses_by_file(self) -> str:
+        """Say how much of each file was bad, starting with those that lost the largest share."""
         rows, bad = Counter[str](), Counter[str]()
         for loss in self.losses:
             rows[loss.file] += loss.good_rows + loss.bad_rows
@@ -123,19 +136,21 @@ class Account:
         return ", ".join(named) + (f", and more in {plural(others, 'file')}" if others > 0 else "")
 
     def require_rows(self, good_rows: int) -> None:
+        """Raise an InputError if skipping the bad rows has left none."""
         if self.bad_rows and not good_rows:
             raise InputError(
-                f"no row is left, since all are bad: {self._shares}.\n"
+                f"no row is left, since all are bad: {self._losses_by_file}.\n"
                 "Without --skip-bad, the error says what is wrong with the first."
             )
 
     def rejects(self, engine: Engine) -> Relation:
-        """The file, line, reason and text of each bad row and value."""
+        """Return the file, line, reason and text of each bad row and value."""
         sql = f"FROM {unpack(engine, self.rejected)}" if self.rejected else _NO_REJECTS
         return Relation(engine, sql)
 
 
-def _what(skips: list[Skip]) -> str:
+def _describe_skips(skips: list[Skip]) -> str:
+    """Say what skips of one kind were, with their number of lines and a few examples."""
     lines = sum(skip.lines for skip in skips)
     what = f"{plural(lines, 'line')} {skips[0].what}" if lines else skips[0].what
     examples = list(dict.fromkeys(skip.example for skip in skips if skip.example))
@@ -145,5 +160,6 @@ def _what(skips: list[Skip]) -> str:
 
 
 def first_and_others(files: Sequence[str]) -> str:
+    """Name some files briefly, as in "a.csv and 2 other files"."""
     others = len(set(files)) - 1
     return files[0] + (f" and {plural(others, 'other file')}" if others else "")

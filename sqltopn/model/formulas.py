@@ -1,4 +1,4 @@
-"""The grammar of measures: arithmetic over calls such as sum(COL), each with an optional filter.
+"""Parse measures: arithmetic over calls such as sum(COL), each with an optional filter.
 
 What stands inside a call's brackets is only cut out here. It is read once the columns are known.
 """
@@ -13,6 +13,8 @@ from sqltopn.errors import UsageError
 
 
 class Measure(StrEnum):
+    """The functions that a ranking can be by, apart from percentiles."""
+
     COUNT = "count"
     SUM = "sum"
     AVG = "avg"
@@ -23,7 +25,10 @@ class Measure(StrEnum):
 
 
 class Call(NamedTuple):
-    """`function` is a Measure, or a percentile such as p95."""
+    """One function of a group's rows, such as sum(qty), with the `condition` of its filter.
+
+    `function` is a Measure, or a percentile such as p95.
+    """
 
     function: str
     argument: str | None = None
@@ -31,6 +36,8 @@ class Call(NamedTuple):
 
 
 class Operation(NamedTuple):
+    """Two formulas joined by +, -, * or /."""
+
     operator: str
     left: "Formula"
     right: "Formula"
@@ -38,17 +45,19 @@ class Operation(NamedTuple):
 
 Formula = Call | Operation | Decimal
 
+# The `as NAME` after a measure or a key. Its groups are a quoted name and a bare one.
 ALIAS = r"""as\s+(?:"((?:[^"]|"")+)"|([^()'"]*[^()'"\s]))\s*"""
 _PERCENTILE = r"p(?:100|\d?\d(?:\.\d{1,4})?)"
 _FUNCTION = "|".join([*Measure, _PERCENTILE])
 _QUOTED = r"""'[^']*'|"[^"]*\""""
-# More would only exhaust the stack, ours or DuckDB's.
+# A longer formula could exhaust the stack, ours or DuckDB's.
 _MOST_OPERANDS = 40
 GRAMMAR = (
     "A measure is arithmetic over count, sum(COL), avg(COL), min(COL), max(COL), distinct(COL), "
     "median(COL) and p95(COL), as in 'sum(profit)/sum(sales) as margin'."
 )
 _FILTER = "A filter is written count filter (where status = 'late')."
+# Patterns for functions that users know from other tools, each with what to write here.
 _INSTEAD = {
     "mean|average": "Write avg(COL).",
     "total": "Write sum(COL).",
@@ -62,10 +71,12 @@ _INSTEAD = {
 
 
 def is_function(name: str) -> bool:
+    """Tell whether the name is that of a Measure, or of a percentile such as p95."""
     return re.fullmatch(_FUNCTION, name) is not None
 
 
 def calls_in(formula: Formula) -> Iterator[Call]:
+    """Yield the calls of a formula, from left to right."""
     if isinstance(formula, Operation):
         yield from calls_in(formula.left)
         yield from calls_in(formula.right)
@@ -74,19 +85,24 @@ def calls_in(formula: Formula) -> Iterator[Call]:
 
 
 def has_call(text: str) -> bool:
-    """Whether it is meant for a measure, rather than for an expression on one row."""
+    """Tell whether the text is meant as a measure, rather than as an expression on one row.
+
+    Calls do not count inside quotes, or if the text has a subquery.
+    """
     bare = re.sub(_QUOTED, "", text).lower()
     call = re.search(rf"\b({_FUNCTION})\s*\(|\bcount\s+(filter|where)\b", bare)
     return bool(call) and not re.search(r"\(\s*(select|from)\b", bare)
 
 
 def alias_in(found: re.Match[str]) -> str:
-    """The name at the end of a match of ALIAS."""
+    """Return the name from a match that ends with ALIAS, without its quotes."""
     quoted, bare = found.groups()[-2:]
     return " ".join((quoted or bare).replace('""', '"').split())
 
 
 class WrittenFormula(NamedTuple):
+    """A parsed formula, with its text and any name that the user gave it."""
+
     formula: Formula
     # As the user wrote it, without its `as NAME`.
     text: str
@@ -94,15 +110,19 @@ class WrittenFormula(NamedTuple):
 
 
 def parse(option: str, text: str) -> WrittenFormula:
+    """Parse a measure. The UsageError for a wrong one names the `option` that it came from."""
     return _Parser(option, text).whole()
 
 
 class _Parser:
+    """Reads one measure by recursive descent. Each method moves past the text that it reads."""
+
     def __init__(self, option: str, text: str) -> None:
         self._option, self._text = option, text
         self._position = self._operands = 0
 
     def whole(self) -> WrittenFormula:
+        """Read a formula and any `as NAME`, and refuse whatever is left over."""
         if named := re.fullmatch(r"(?s)\s*(\w+)\s*=\s*(.+)", self._text):
             raise self._error("a name goes last", f"Write '{named[2]} as {named[1]}'.")
         formula = self._sum()
@@ -115,18 +135,21 @@ class _Parser:
         return WrittenFormula(formula, " ".join(body.split()), alias_in(named) if named else None)
 
     def _sum(self) -> Formula:
+        """Read products joined by + and -."""
         formula = self._product()
         while sign := self._take("([-+])"):
             formula = Operation(sign[1], formula, self._product())
         return formula
 
     def _product(self) -> Formula:
+        """Read operands joined by * and /."""
         formula = self._operand()
         while sign := self._take("([*/])"):
             formula = Operation(sign[1], formula, self._operand())
         return formula
 
     def _operand(self) -> Formula:
+        """Read a number, a negated operand, a formula in brackets or a call."""
         self._operands += 1
         if self._operands > _MOST_OPERANDS:
             raise self._error(f"a measure may have {_MOST_OPERANDS} parts")
@@ -142,13 +165,14 @@ class _Parser:
         return formula
 
     def _call(self) -> Call:
+        """Read a function with its argument and filter, and explain the usual mistakes."""
         if not (word := self._take(r'([^\W\d][\w.]*|"[^"]*")')):
             problem = f"cannot read on from {self._rest}" if self._rest else "it ends too soon"
             raise self._error(problem, GRAMMAR)
         name, argument = word[1].lower(), self._bracketed()
-        if re.search(
-            r"(?i)^(?!.*\b(select|from)\b).*\bwhere\s", re.sub(_QUOTED, "", argument or "")
-        ):
+        unquoted = re.sub(_QUOTED, "", argument or "")
+        # As in sum(qty where paid). A subquery may have a WHERE of its own.
+        if re.search(r"(?i)^(?!.*\b(select|from)\b).*\bwhere\s", unquoted):
             raise self._error("a condition goes after the brackets", _FILTER)
         if name == Measure.COUNT:
             self._refuse_counted_column(argument)
@@ -164,6 +188,7 @@ class _Parser:
         return Call(name, argument, self._condition())
 
     def _refuse_counted_column(self, argument: str | None) -> None:
+        """Refuse count(COL), which could mean its filled cells or its different values."""
         if argument and argument not in ("*", "1"):
             column = re.sub(r"(?i)^distinct\s+", "", argument)
             raise self._error(
@@ -173,6 +198,7 @@ class _Parser:
             )
 
     def _condition(self) -> str | None:
+        """Read `filter (where ...)` if that comes next, and return its condition."""
         if not self._take(r"filter\b"):
             return None
         if not (found := re.fullmatch(r"(?is)where\b\s*(.+)", self._bracketed() or "")):
@@ -180,6 +206,7 @@ class _Parser:
         return found[1]
 
     def _bracketed(self) -> str | None:
+        """Read a pair of brackets if one comes next, and return the text between them."""
         if not self._take(r"\("):
             return None
         start, depth = self._position, 1
@@ -195,6 +222,7 @@ class _Parser:
         return self._text[self._position :].strip()
 
     def _take(self, pattern: str) -> re.Match[str] | None:
+        """Match the pattern after any spaces, and move past it if it is there."""
         found = re.compile(rf"(?is)\s*{pattern}").match(self._text, self._position)
         self._position = found.end() if found else self._position
         return found

@@ -1,4 +1,4 @@
-"""What a map-reduce job and a comparison hand back."""
+"""Define the results of a map-reduce job, and of a comparison of strategies."""
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -32,7 +32,7 @@ def describe_splits(splits: int, files: int, options: JobOptions) -> str:
 
 @dataclass
 class Counters:
-    """What passed between the stages of a job."""
+    """How many records and bytes passed between the stages of a job."""
 
     splits: int = 0
     rounds: int = 0
@@ -46,9 +46,11 @@ class Counters:
 
 @dataclass(frozen=True)
 class Bounds:
-    """How wrong local-top can be: the most that each row has, and any key that was not sent.
+    """How wrong the result of local-top can be.
 
-    With negative values there are no bounds, so they are None.
+    `upper` has the largest value that each row may really have, and `error_bound` is the largest
+    that a key which no split sent may have. With negative values there are no bounds, so they are
+    None. The result is `proven` if the bounds show that it is exact.
     """
 
     upper: list[Number | None]
@@ -94,6 +96,7 @@ class JobResult:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """Say how the result may be wrong, unless the strategy is exact."""
         if self.strategy.exact:
             return ()
         return (f"{self.strategy} is not exact in general; {self.bounds or self.weakness}",)
@@ -103,7 +106,7 @@ class JobResult:
         """Return the ranking, with a caveat unless it is known to be exact."""
         if self.strategy.exact or (self.bounds and self.bounds.proven):
             return self.ranking
-        # Wrong values cannot say how much of the input they cover.
+        # Drop the totals, so that no footer works out a share from values that may be wrong.
         whole = replace(self.ranking.whole, total=None, records=0)
         caveat = f"Not exact: computed by {self.strategy}."
         return replace(self.ranking, whole=whole, shown=Coverage(), caveat=caveat)
@@ -176,6 +179,7 @@ class ComparisonResult:
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """Return the notices for the user, with a warning if there was only one split."""
         return (*self.other_notices, ONE_SPLIT) if self.has_one_split else self.other_notices
 
     @property
@@ -223,9 +227,9 @@ class ComparisonResult:
             name = str(verdict.strategy)
             for at, row in enumerate(verdict.rows):
                 rows.append((name, *row, *faults.get(at, (None, None))))
-            for d in verdict.differences:
-                if d.row is None:
-                    empty = [None] * (len(names) - len(d.key) - 1)
-                    rows.append((name, None, *d.key, *empty, d.fault, d.reason))
+            for lost in verdict.differences:
+                if lost.row is None:
+                    no_values = [None] * (len(names) - len(lost.key) - 1)
+                    rows.append((name, None, *lost.key, *no_values, lost.fault, lost.reason))
         types = {strategy: "VARCHAR", **self.types, fault: "VARCHAR", reason: "VARCHAR"}
         return Relation.of_rows(engine, types, rows)

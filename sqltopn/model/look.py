@@ -1,4 +1,4 @@
-"""A first look at some files: plain data, which outlives the engine."""
+"""Define the options and results of `look`. The results are plain data, and need no engine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,10 @@ class Common(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """The commonest of the `cells` of a mixed column that are no number or date, and its place."""
+    """The text in a column that is mostly numbers or dates.
+
+    `cells` counts all such cells. `value` is the commonest, and `file` and `line` say where it is.
+    """
 
     cells: int
     value: str
@@ -88,6 +91,8 @@ class TableLook:
 
 
 class Suggestion(NamedTuple):
+    """A command that the user might run next, and what it would show."""
+
     purpose: str
     command: str
 

@@ -1,4 +1,4 @@
-"""A lookup as the user spells it: PATH, PATH on COL, or PATH on COL=THEIRS."""
+"""Parse a lookup as the user spells it: PATH, PATH on COL, or PATH on COL=THEIRS."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from sqltopn.errors import UsageError
 from sqltopn.model.options import Input, ReadOptions, inputs_of
 
 _ON = re.compile(r"(?i)\s+on(?:\s+|$)")
+# The [NAME] after a path, which picks one table of a file, such as a sheet.
 _PICK = re.compile(r"\[[^\[\]]*\]$")
 _NAME = r'"(?:[^"]|"")+"|[^=]*[^=\s]'
 _COLUMNS = re.compile(rf"\s*({_NAME})\s*(?:=\s*({_NAME})\s*)?")
@@ -37,15 +38,20 @@ class Lookup:
 
     @classmethod
     def spelled(cls, text: str) -> "Lookup":
-        """Either half may itself hold the word "on", so a path that exists decides."""
+        """Parse the text of --lookup.
+
+        A path or a column may itself hold the word "on". So the text is cut after the longest path
+        that exists, or else at the first "on" outside square brackets.
+        """
         halves = [(text[: on.start()], text[on.end() :]) for on in _ON.finditer(text)]
-        readings = [*(h for h in halves if h[0].count("[") == h[0].count("]")), (text, None)]
-        existing = (r for r in reversed(readings) if os.path.exists(_PICK.sub("", r[0])))
-        return cls(*next(existing, readings[0]))
+        cuts = [(path, on) for path, on in halves if path.count("[") == path.count("]")]
+        readings = [*cuts, (text, None)]
+        existing = [(path, on) for path, on in readings if os.path.exists(_PICK.sub("", path))]
+        return cls(*existing[-1]) if existing else cls(*readings[0])
 
     @property
     def columns(self) -> tuple[str, str] | None:
-        """Ours and theirs, if they are given."""
+        """Return the key column of the ranked files and that of the lookup, if they are named."""
         if not (found := _COLUMNS.fullmatch(self.on or "")):
             return None
         return _unquoted(found[1]), _unquoted(found[2] or found[1])
@@ -55,7 +61,7 @@ OneLookup = Lookup | Input | os.PathLike[str]
 
 
 def lookups_of(given: OneLookup | Iterable[OneLookup]) -> tuple[Lookup, ...]:
-    """Callers of the API may give one or several, each spelled out or as just its input."""
+    """Make Lookups of what the API takes: one or several, as texts, paths or data frames."""
     if isinstance(given, Lookup):
         return (given,)
     if isinstance(given, str):

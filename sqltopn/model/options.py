@@ -1,4 +1,4 @@
-"""Plain settings: how to read files, and how to run a job."""
+"""Define and check the settings of a request: which files, how to read them, how to run a job."""
 
 import io
 import os
@@ -21,7 +21,10 @@ _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "\\x01": "\x01", "\\001":
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Overrides for what is otherwise told from each file's start, and what bad input gets."""
+    """How to read the files, and what to do with bad rows.
+
+    The fields are named after the options. What is left unset is told from each file's start.
+    """
 
     delimiter: str | None = None
     header: bool | None = None
@@ -44,10 +47,11 @@ class ReadOptions:
     pad_rows: bool = False
     fill_down: Sequence[str] = ()
     pattern: str | None = None
-    # The words of those lists, once they are read.
+    # The words that the files and languages of `stop_words` stand for, once they are read.
     stop_word_set: frozenset[str] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
+        """Bring the forms that callers may use into one, and refuse values that make no sense."""
         if self.rejects is not None:
             object.__setattr__(self, "rejects", Path(self.rejects))
         lists = self.stop_words
@@ -87,11 +91,12 @@ class ReadOptions:
 
     @property
     def word_name(self) -> str:
-        """What one counted run of words is called."""
+        """Return what a counted run of words is called: "word", or "2-gram" and so on."""
         return f"{self.ngram}-gram" if self.ngram > 1 else "word"
 
     @property
     def skipping(self) -> bool:
+        """Tell whether bad rows are skipped, which --rejects implies."""
         return self.skip_bad or self.rejects is not None
 
 
@@ -106,7 +111,7 @@ Input = str | DataFrame
 
 
 def inputs_of(given: Any) -> tuple[Input, ...]:
-    """Callers of the API may give one path or data frame, or several."""
+    """Flatten what the API takes as input: one path or data frame, or several."""
     if isinstance(given, str | os.PathLike):
         return (os.fspath(given),)
     if isinstance(given, DataFrame):
@@ -120,14 +125,20 @@ def inputs_of(given: Any) -> tuple[Input, ...]:
 
 
 def refuse_url(path: Path | None) -> None:
-    """Only its scheme is shown, since the rest may hold a secret."""
-    scheme = (*path.parts, "")[0] if path else ""
+    """Refuse a URL as a place to write to.
+
+    The message shows only its scheme, since the rest may hold a secret.
+    """
+    scheme = path.parts[0] if path and path.parts else ""
     if re.fullmatch(r"\w+:", scheme) and not os.path.isdir(scheme):
         raise OutputError(f"{scheme}//: sqltopn writes to local files, and not to a URL")
 
 
 def cache_folder(given: str | os.PathLike[str] | None) -> Path | None:
-    """An empty name, as of a variable that is not set, must not mean the working folder."""
+    """Return the folder that --cache names, or None without that option.
+
+    An empty name is refused. It may be a variable that is not set, and must not mean ".".
+    """
     if given == "":
         raise UsageError("--cache is empty; it takes a folder")
     folder = None if given is None else Path(os.path.expanduser(given))
@@ -144,13 +155,15 @@ class Files(NamedTuple):
 
 
 def add_table(tables: dict[str, Files], name: str, files: Files) -> None:
-    """More paths for a name add to its files."""
+    """Put the files into `tables` under the name, after any that it has already."""
     if (earlier := tables.get(name)) and earlier.kind is not files.kind:
         raise UsageError(f"the table {name} clashes with the kind of that name; choose another")
     tables[name] = files._replace(paths=[*earlier.paths, *files.paths]) if earlier else files
 
 
 class Strategy(StrEnum):
+    """The ways in which a map-reduce job can find a ranking."""
+
     PLAIN = "plain"
     COMBINE = "combine"
     TPUT = "tput"
@@ -197,4 +210,5 @@ class JobOptions:
 
     @property
     def is_local(self) -> bool:
+        """Tell whether the job runs in this process, and not on a Dask cluster."""
         return not self.scheduler and not self.workers

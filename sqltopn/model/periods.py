@@ -1,4 +1,4 @@
-"""The periods of the calendar, as in date:month, and spans of them, as in date:30days."""
+"""Define the periods of the calendar, as in date:month, and spans of them, as in date:30days."""
 
 import re
 from enum import StrEnum
@@ -10,6 +10,8 @@ _MOST_PERIODS = 100_000
 
 
 class Period(StrEnum):
+    """The periods of the calendar, from the longest to the shortest."""
+
     YEAR = "year"
     QUARTER = "quarter"
     MONTH = "month"
@@ -19,7 +21,10 @@ class Period(StrEnum):
     MINUTE = "minute"
 
     def is_part_of(self, other: "Period") -> bool:
-        """Whether the other is made of whole ones of these."""
+        """Tell whether `other` is made of whole periods of this length.
+
+        A year is made of months, but weeks cross the ends of months and years.
+        """
         is_no_longer = list(Period).index(self) >= list(Period).index(other)
         return self is other if self is Period.WEEK else is_no_longer
 
@@ -33,6 +38,7 @@ class Last(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Last":
+        """Parse the text of --last, such as date:30days."""
         found = re.fullmatch(rf"(?is)(.*\S)\s*:\s*(\d{{1,9}})?\s*({'|'.join(Period)})s?\s*", text)
         if not found:
             raise UsageError(

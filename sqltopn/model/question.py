@@ -1,4 +1,4 @@
-"""What to rank, by what, and how many."""
+"""Define a question: what to rank, by what, and how many."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -78,6 +78,7 @@ class Question:
         self._check()
 
     def _check(self) -> None:
+        """Refuse values that are out of range, and options that do not go together."""
         if self.n != "all" and not (isinstance(self.n, int) and 1 <= self.n <= MOST_ROWS):
             raise UsageError(f"-n takes a number from 1 to {MOST_ROWS:,}, or all")
         needs_column = self.measure != Measure.COUNT and formulas.is_function(self.measure or "")
@@ -109,12 +110,17 @@ class Question:
 
     @property
     def written_measure(self) -> WrittenFormula:
+        """Return the measure as a parsed formula. With none given, it is `count`."""
         if self.of is not None:
             return WrittenFormula(Call(str(self.measure), self.of), f"{self.measure}({self.of})")
         return formulas.parse("--measure", Measure.COUNT if self.measure is None else self.measure)
 
     def with_defaults(self, schema: Schema) -> "Question":
-        """Fill in what the kind asks by itself, and make a plain call a function `of` a column."""
+        """Fill in the key and measure that this kind of file has by default.
+
+        A measure that is one call with no filter, such as "sum(qty)", becomes a function `of` a
+        column, so that both ways to write it give the same question.
+        """
         by = self.by or ([schema.key] if schema.key else [])
         if self.measure is None and schema.is_list:
             label = self.label or schema.number
@@ -126,9 +132,10 @@ class Question:
         return replace(self, by=by, measure=call.function, of=call.argument, label=label)
 
     def is_default_of(self, schema: Schema) -> bool:
-        """Whether it differs from what the kind asks by itself in nothing but `n`."""
+        """Tell whether this is the kind's default question, apart from `n` and `label`."""
         full = self.with_defaults(schema)
-        by, of = list(map(schema.column_called, full.by)), full.of and schema.column_called(full.of)
+        by = [schema.column_called(name) for name in full.by]
+        of = schema.column_called(full.of) if full.of else full.of
         named = replace(full, by=by, of=of, label=None, where=self.conditions or None)
         return named == replace(Question(self.n).with_defaults(schema), label=None)
 
@@ -138,14 +145,17 @@ class Question:
 
     @property
     def earlier_paths(self) -> Sequence[Input]:
+        """Return the inputs of --against, of which `--against previous` has none."""
         return () if self.is_against_previous else self.against
 
     @property
     def limit(self) -> int:
+        """Return `n` as a number, also if it is "all"."""
         return MOST_ROWS if self.n == "all" else self.n
 
     @property
     def conditions(self) -> tuple[str, ...]:
+        """Return the conditions of --where, however they were given."""
         return (self.where,) if isinstance(self.where, str) else tuple(self.where or ())
 
     @property
@@ -154,6 +164,7 @@ class Question:
 
     @cached_property
     def layout(self) -> Layout:
+        """Return the positions of the keys and values in a row of the result."""
         first_by, value = 1 + len(self.per), 1 + len(self.keys)
         return Layout(
             per=slice(1, first_by),
@@ -165,7 +176,10 @@ class Question:
 
     @property
     def columns(self) -> list[str]:
-        """The result's column names. The user's own columns keep theirs in a clash."""
+        """Name the result's columns: the rank, the keys, and then the values.
+
+        If names clash, the keys keep theirs.
+        """
         values = [self.label or "count", *self.with_]
         values += ["share", "running_share"] if self.share else []
         values += ["previous", "change", "previous_rank"] if self.against else []

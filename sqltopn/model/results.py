@@ -1,4 +1,4 @@
-"""Results: rows that are still inside DuckDB, and the facts about them."""
+"""Define rankings and other results: rows that are still inside DuckDB, and facts about them."""
 
 from collections import Counter
 from dataclasses import dataclass, field, fields, replace
@@ -15,11 +15,12 @@ from sqltopn.runtime.relation import Relation
 
 @dataclass(frozen=True)
 class Rows:
-    """Any result. One that `is_list` is written so that it reads back as a list of that kind."""
+    """The rows of any result, with what a writer must know about them."""
 
     relation: Relation
+    # Whether they are words with counts, and so are written to read back as a word list.
     is_list: bool = False
-    # If so, its decimals show all their places.
+    # Whether --round set the places, so that trailing zeros are shown.
     is_rounded: bool = False
     # The columns of text that hold only numbers or dates in plain notation.
     plain: frozenset[str] = frozenset()
@@ -42,16 +43,20 @@ class Role(Enum):
 
 
 def fraction_of(change: str, previous: str) -> str:
-    """Return SQL for a GROWTH. A previous value that is only noise around zero gives none."""
+    """Return SQL for a change as a fraction of the previous value.
+
+    It is NULL if that value is negative, or too close to zero to be more than rounding noise.
+    """
     change, previous = (f"CAST({column} AS DOUBLE)" for column in (change, previous))
     return f"if({previous} > abs({change}) * 1e-9, {change} / {previous}, NULL)"
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Some rows, those of them that --where kept, and their total if the measure has one.
+    """How much of the input some keys stand for.
 
-    Each kept row is one of the `records`, or under --split one for each item.
+    Of so many `rows`, --where `matched` some. `total` is their measure, if that adds up. Each
+    matched row is one of the `records`, or under --split one for each item.
     """
 
     rows: int = 0
@@ -85,7 +90,10 @@ class Span(NamedTuple):
 
 
 class IncompletePeriod(NamedTuple):
-    """A period, or a span of them, of which the rows cover only a part, such as 3 of 7 days."""
+    """A period, or a span of them, of which the rows cover only a part, such as 3 of 7 days.
+
+    `covered` and `whole` are those two numbers, and `tick` is their unit.
+    """
 
     period: Period
     first_key: str
@@ -108,9 +116,10 @@ class IncompletePeriod(NamedTuple):
 
 
 class Reuse(NamedTuple):
-    """Of the `files` of a run with a cache: how many were not read, and how many it lacks.
+    """What the cache did for a run.
 
-    `failure` is a notice, if the cache could not be written.
+    Of all its `files`, some were `reused` from the cache, and some are `not_kept` in it. `failure`
+    is a notice, if the cache could not be written.
     """
 
     files: int
@@ -121,7 +130,7 @@ class Reuse(NamedTuple):
 
 @dataclass(frozen=True)
 class RankingFacts:
-    """All of a ranking but its rows, so it outlives the engine.
+    """Everything about a ranking but its rows, so that it can outlive the engine.
 
     `whole` covers all keys, and `shown` the ranked ones. An inexact ranking has a `caveat`.
     """
@@ -131,18 +140,19 @@ class RankingFacts:
     files: int
     whole: Coverage
     shown: Coverage
+    # In how many groups the last key shown ties with one that is left out.
     cut_ties: int
     account: Account
     roles: tuple[Role, ...]
     # What the earlier side of --against adds up to, if there is just one such side.
     earlier: Coverage | None = None
     caveat: str = ""
-    # What one of the rows read is.
+    # What messages call one of the rows read, such as "line".
     unit: str = "row"
     reuse: Reuse | None = None
-    # What one of the `records` is, if a row can have several.
+    # What messages call one of the `records`, if a row can have several, as under --split.
     item: str | None = None
-    # Those of --last: its own, then that of --against. With no dates there are none.
+    # The dates that --last stands for, then those of --against. With no dates there are none.
     spans: tuple[Span, ...] = ()
     incomplete: tuple[IncompletePeriod, ...] = ()
     # Under --against: the column of the key whose periods are compared, if there is one.
@@ -160,6 +170,7 @@ class RankingFacts:
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """Return what the user should know about skipped rows, the cache and cut ties."""
         notices = self.account.notices
         for column, rows in sorted((self.whole + (self.earlier or Coverage())).lacking.items()):
             notices += (
@@ -177,6 +188,8 @@ class RankingFacts:
 
 @dataclass(frozen=True)
 class Ranking(RankingFacts):
+    """A ranking's facts, with its rows in an engine."""
+
     relation: Relation = field(kw_only=True)
 
     @property
@@ -185,6 +198,6 @@ class Ranking(RankingFacts):
 
     @property
     def facts(self) -> RankingFacts:
-        """The rejected rows go with the engine too."""
+        """Return the facts without the rows or the rejects, both of which need the engine."""
         facts = RankingFacts(*(getattr(self, fact.name) for fact in fields(RankingFacts)))
         return replace(facts, account=replace(self.account, rejected=()))

@@ -1,4 +1,4 @@
-"""What each kind of file means, as data."""
+"""Define the kinds of file, such as orders and words, and the columns that each has."""
 
 import re
 import unicodedata
@@ -11,6 +11,8 @@ from sqltopn.runtime.sql import unique_names
 
 
 class Kind(StrEnum):
+    """The names of the kinds, as users give them before a path."""
+
     ORDERS = "orders"
     WORDS = "words"
     TABLE = "table"
@@ -28,7 +30,10 @@ class Unit(StrEnum):
 
 @dataclass(frozen=True)
 class Schema:
-    """With no `columns`, the files' headers name them, and their values give them types."""
+    """The columns of one kind of file, and what is ranked in it by default.
+
+    With no `columns`, the files' headers name them, and their values give them types.
+    """
 
     kind: Kind
     columns: tuple[str, ...] = ()
@@ -44,28 +49,36 @@ class Schema:
 
     @property
     def is_plain_text(self) -> bool:
-        """If so, there are no headers, and each key is just what the format makes it."""
+        """Tell whether words or lines are counted. Such files have no header and no types."""
         return self.unit is not Unit.ROW
 
     @property
     def rows_have_digits(self) -> bool:
-        """As orders do, in their ids if nowhere else."""
+        """Tell whether every row of data has a digit, so that a line without one is no row.
+
+        That holds for orders, which have ids and payments.
+        """
         return bool(self.key and self.number) and not self.is_list
 
     @property
     def spellings(self) -> dict[str, str]:
+        """Map each `loose` name that a header may use to the column that it means."""
         return {name: name for name in self.columns} | dict(self.translations)
 
     @property
     def required(self) -> list[str]:
-        """The columns that every row must fill."""
+        """List the columns that every row must fill."""
         return [name for name in (self.key, self.number if self.is_list else None) if name]
 
     def column_called(self, name: str) -> str:
+        """Return the kind's column that the name means, or else the name itself."""
         return self.spellings.get(loose(name), name)
 
     def named_by(self, cells: Sequence[str]) -> list[str] | None:
-        """If the cells name every column: those columns, with "" for any other cells."""
+        """Read the cells as a header, and return the column of each, with "" for an unknown one.
+
+        It returns None unless they name every column of the kind just once.
+        """
         if not self.columns or len(cells) < len(self.columns) or any(map(str.isdigit, cells)):
             return None
         spellings = self.spellings
@@ -93,12 +106,15 @@ SCHEMAS = {schema.kind: schema for schema in (ORDERS, WORDS, TABLE, TEXT, LINES)
 
 
 def loose(name: str) -> str:
-    """A column name without its case, spaces and underscores."""
+    """Return a column's name without its case, spaces and underscores, for matching it."""
     return re.sub(r"[\s_]", "", unicodedata.normalize("NFC", name)).lower()
 
 
 def tidy_names(cells: Sequence[str]) -> tuple[str, ...]:
-    """Distinct names that SQL and terminals can show. A column with none is called by position."""
+    """Turn a header's cells into distinct names that SQL and terminals can show.
+
+    An empty cell is called by its position, such as c3.
+    """
     return _tidy_names(tuple(cells))
 
 
