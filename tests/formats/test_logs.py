@@ -265,6 +265,20 @@ def test_word_characters_are_those_of_any_script(word):
     assert top(write("b.log", "by Ann.\n"), "n", {"pattern": rf"\W(?P<n>{word})\."}) == [("Ann", 1)]
 
 
+@pytest.mark.parametrize("name", ["José", "Émile", "李雷"])
+def test_word_boundary_that_would_misread_a_line_stops(name):
+    path = write("a.log", f"by Ann\nby {name}\n")
+    with pytest.raises(InputError, match=r"(?s)a\.log:2: \\b in --pattern.*after one"):
+        top(path, "n", {"pattern": r" \b(?P<n>\w+)\b"})
+    assert top(path, "n", {"pattern": r" (?P<n>\w+)(?:\W|$)"}) == [("Ann", 1), (name, 1)]
+
+
+def test_word_boundary_away_from_other_letters_is_trusted():
+    path = write("a.log", "ERROR für José\nERRORS für Zoë\nERROR für Müller\n")
+    pattern = r"\bERROR\b für (?P<n>\w+)"
+    assert top(path, "n", {"pattern": pattern}) == [("José", 1), ("Müller", 1)]
+
+
 def test_bad_value_in_a_group_has_its_line():
     path = write("a.log", APP + "GET /c took long\n")
     with pytest.raises(InputError, match=r"a\.log:6: ms is not a number: long"):

@@ -36,6 +36,10 @@ class LogFormat(ABC):
     name: ClassVar[str]
     # The decimal mark that the format prescribes, if it does.
     decimal_mark: ClassVar[str] = "."
+    # What to do about a bad row.
+    advice: ClassVar[str] = (
+        "For a log of another format, see --pattern; for a table, give its --delimiter."
+    )
 
     def prepared(self, lines: str) -> str:
         """Add to a SELECT of lines any columns that the format's other SQL shares."""

@@ -35,7 +35,6 @@ from sqltopn.values.trouble import Cause, fail
 
 # So much of a file's start shows its format.
 _FIRST_CHARACTERS, _FIRST_LINES = 2**16, 40
-_OTHER_LOGS = "For a log of another format, see --pattern; for a table, give its --delimiter."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +110,7 @@ class Log(Lines):
         if not isinstance(self.log_format, PatternLog):
             return super().survey(engine, log)
         part = self.mend(engine, log)
-        with part._unfit_lines(engine) as lines:
+        with part._unfit_lines(engine, self.log_format.is_ignored) as lines:
             if count := lines.count():
                 what = "that --pattern does not match"
                 log.skips.append(Skip(self.file.name, "unmatched", what, count))
@@ -122,8 +121,8 @@ class Log(Lines):
         part = replace(self, original=self)
         if self.is_misread(engine) or not self.is_utf8():
             part = super().well_formed(engine, log)
-        if not log.is_sample and not isinstance(self.log_format, PatternLog):
-            fault = Fault(Damage.ROW, self.log_format.complaint(), _OTHER_LOGS)
+        if not log.is_sample and self.log_format.is_ignored != "true":
+            fault = Fault(Damage.ROW, self.log_format.complaint(), self.log_format.advice)
             place_of_line = Lines.locator(part, engine)
             with part._unfit_lines(engine, f"NOT ({self.log_format.is_ignored})") as lines:
                 for number, text in lines.stream():

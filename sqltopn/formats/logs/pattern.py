@@ -38,6 +38,7 @@ class PatternLog(LogFormat):
 
     name = "text with --pattern"
     decimal_mark = ""
+    advice = r"Write (?:^|\W) in place of \b before a word, and (?:\W|$) after one."
 
     pattern: str
 
@@ -98,11 +99,24 @@ class PatternLog(LogFormat):
 
     @property
     def fits(self) -> str:
-        return self._call("regexp_matches")
+        return f"({self._call('regexp_matches')} AND {self.is_ignored})"
 
     @property
     def is_ignored(self) -> str:
-        return "true"
+        r"""SQL for whether the pattern's verdict on a line can be trusted.
+
+        RE2's \b takes é for the end of a word, and cannot be rewritten without lookaround. It has
+        done no harm if the groups are the same once all such letters are replaced with a z.
+        """
+        if not any(token[0] in (r"\b", r"\B") for token in _TOKEN.finditer(self.pattern)):
+            return "true"
+        pattern, names = self._rewritten(self._names, is_ascii=False), literals(self._names)
+        found = f"regexp_extract(text, {pattern}, {names})"
+        meant = f"regexp_extract({_with_z('text')}, {_with_z(pattern)}, {names})"
+        return f"if({_IS_ASCII}, true, {_with_z(found)} = {_with_z(meant)})"
+
+    def complaint(self) -> str:
+        return r"\b in --pattern knows only ASCII letters, and would misread this line"
 
     @property
     def fields(self) -> list[LogField]:
@@ -110,6 +124,12 @@ class PatternLog(LogFormat):
             LogField(name, f"nullif(groups_{at // _GROUPS_AT_ONCE}[{literal(name)}], '')")
             for at, name in enumerate(self._names)
         ]
+
+
+def _with_z(value: str) -> str:
+    """Give SQL for a value's text, with a z for each word character that is not ASCII."""
+    others = r"\x00-\x7f" + _UNICODE_CLASSES[r"\W"]
+    return f"regexp_replace({value}::VARCHAR, '[^{others}]', 'z', 'g')"
 
 
 def _for_all_scripts(characters: str) -> str:
