@@ -14,12 +14,16 @@ _NAME = re.compile(rb"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|[\w\x80-\xff]+(?:\.\w+
 _BEFORE_TABLE = re.compile(r"from|join|using|(un)?pivot\w*")
 # These are followed by a table's name, and take no alias.
 _BEFORE_BARE_TABLE = re.compile("desc|describe|show|summarize")
-# Only where a table may stand does the parser accept this.
+# DuckDB's parser accepts this only where a table may stand, so it tests whether a token is one.
 _ANY_TABLE = b" probe() WITH ORDINALITY "
 
 
 def with_paths_as_tables(engine: Engine, statement: str, attach: Callable[[str], str]) -> str:
-    """Rewrite each such path as the name that `attach` gives to its files."""
+    """Replace each path that stands for a table by the name that `attach` gives to its files.
+
+    Our reader then checks those files, which DuckDB would read by its own guesses. The word before
+    a token shows that it may be a table, and DuckDB's parser confirms it.
+    """
     sql = statement.encode(errors="replace")
     tokens = [found for at in token_offsets(sql) if (found := _NAME.match(sql, at))]
     pieces, done, before, is_after_from = [], 0, "", False
@@ -42,7 +46,11 @@ def with_paths_as_tables(engine: Engine, statement: str, attach: Callable[[str],
 
 
 def _path_in(token: re.Match[bytes], may_be_missing: bool) -> str | None:
-    """Return the path that a token spells. Most dotted names are those of schemas and tables."""
+    """Return the path that a token spells, or None if it is an ordinary name.
+
+    A dotted name is usually that of a schema and a table. So it is a path only if it exists, or is
+    a glob or a URL, or is in single quotes where the file `may_be_missing`.
+    """
     text, quoted = token.groups()
     name = text.replace(b"''", b"'") if text else (quoted or token[0]).replace(b'""', b'"')
     path = os.path.expanduser(name.decode(errors="replace"))
@@ -53,7 +61,7 @@ def _path_in(token: re.Match[bytes], may_be_missing: bool) -> str | None:
 
 
 def _parses_as(engine: Engine, token: re.Match[bytes], other: bytes) -> bool:
-    """Try the statement with `other` in place of the token."""
+    """Tell whether the statement is valid SQL with `other` in place of the token."""
     sql = token.string[: token.start()] + other + token.string[token.end() :]
     try:
         engine.connection.extract_statements(sql.decode())

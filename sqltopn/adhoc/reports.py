@@ -1,4 +1,4 @@
-"""The ready-made analyses in queries/reports/."""
+"""List and find the ready-made analyses in queries/reports/."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from sqltopn.runtime.sql import QUERIES
 
 @dataclass(frozen=True)
 class Report:
-    """`description` is the file's first comment line. `table` is the one that it reads."""
+    """One file of SQL, with the `description` from its first line and the `table` that it reads."""
 
     name: str
     description: str

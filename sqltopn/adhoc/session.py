@@ -1,4 +1,4 @@
-"""A database in which files are attached as views, and users' statements run."""
+"""Attach files as views in a database, and run users' statements on them."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -34,7 +34,12 @@ from sqltopn.stores.base import check_unchanged
 
 
 class Session:
-    """The tables of one run or shell. The paths that its statements name are read by `reading`."""
+    """The tables of one run of `sql` or of one shell.
+
+    Each attached table is two views: NAME, and with_file.NAME, which also has each row's file. They
+    are made again whenever more of its columns have been checked. `reading` is for the paths that
+    statements name, as in FROM 'sales.csv'.
+    """
 
     def __init__(
         self,
@@ -48,19 +53,21 @@ class Session:
         self.path_tables: dict[str, str] = {}
         self.engine, self._notify, self._with_cache = engine, notify, with_cache
         self._tables: dict[str, AttachedTable] = {}
-        self._headed: set[str] = set()
-        self._said: dict[str, Sequence[str]] = {}
+        self._header_checked: set[str] = set()
+        self._notices_given: dict[str, Sequence[str]] = {}
+        # The statements that defined views and macros, through which later ones may use columns.
         self._definitions: list[str] = []
         self._last_pivot = new_name()
         # All that was run, since it may have read files that must then not be overwritten.
         self.statements: list[str] = []
+        # Users may change every setting but those that would let them install extensions.
         settings = engine.rows(
             "SELECT name FROM duckdb_settings() WHERE name NOT ILIKE '%extension%'"
         )
         free = {name for (name,) in settings} - {"lock_configuration", "allowed_configs"}
         engine.rows(render("shell/lock_extensions", free=literals(sorted(free))))
         engine.rows("CREATE SCHEMA with_file")
-        self._publish_rejects()
+        self._create_rejects_view()
 
     @property
     def tables(self) -> list[AttachedTable]:
@@ -90,42 +97,48 @@ class Session:
         options = replace(options, skip_bad=options.skipping, rejects=None)
         source = self._with_cache(find_source(self.engine, schema, paths, options))
         table = AttachedTable(self.engine, name, source)
-        if options.skipping:  # The table `rejects` must be whole.
+        if options.skipping:  # Check every column now, so that `rejects` has all bad values.
             table.check(table.unchecked)
         if earlier:
             earlier.release()
         self._tables[name.lower()] = table
-        self._headed.discard(name)
-        self._said[name] = ()
-        self._publish(table)
-        if not table.mixed:  # Else the statement decides whether any values are bad.
-            self._announce(table)
+        self._header_checked.discard(name)
+        self._notices_given[name] = ()
+        self._create_views(table)
+        # Words among numbers are bad only if a statement uses them, so their notices must wait.
+        if not table.mixed:
+            self._give_new_notices(table)
 
     def _attach_path(self, path: str) -> str:
-        """Find a path's files anew, unless the user has a table of that name. Returns the name."""
+        """Attach the files of a path that a statement names, and return their table's name.
+
+        They are found anew for each statement. A table of the user's own with that name wins.
+        """
         if path not in self.path_tables:
             if any(table == path for table, *_ in self.engine.rows(render("shell/catalog"))):
                 return path
-            # Unlike paths, names ignore case.
+            # Names of tables ignore case, so a.csv and A.csv need names that differ otherwise.
             *_, self.path_tables[path] = unique_names([*self.path_tables.values(), path])
         name = self.path_tables[path]
         self.attach(name, TABLE, [] if name.lower() in self._tables else [path], self.reading)
         return name
 
-    def _announce(self, table: AttachedTable) -> None:
-        said, notices = self._said[table.name], table.checked.account.notices
+    def _give_new_notices(self, table: AttachedTable) -> None:
+        """Pass on those of the table's notices that the user has not seen yet."""
+        said, notices = self._notices_given[table.name], table.checked.account.notices
         self._notify(notice for notice in notices if notice not in said)
-        self._said[table.name] = notices
+        self._notices_given[table.name] = notices
 
-    def _publish(self, table: AttachedTable) -> None:
+    def _create_views(self, table: AttachedTable) -> None:
+        """Create or replace the table's views, to show what has been checked so far."""
         name, create = identifier(table.name), "CREATE OR REPLACE VIEW memory"
         own = f"SELECT * EXCLUDE ({table.file_column}) FROM (\n{table.sql}\n)"
         self.engine.rows(
             f"{create}.with_file.{name} AS\n{table.sql};\n{create}.main.{name} AS {own}"
         )
-        self._publish_rejects()
+        self._create_rejects_view()
 
-    def _publish_rejects(self) -> None:
+    def _create_rejects_view(self) -> None:
         rejects = self.account.rejects(self.engine).sql
         self.engine.rows(f"CREATE OR REPLACE VIEW memory.main.rejects AS\n{rejects}")
 
@@ -134,10 +147,10 @@ class Session:
         table.release()
         for schema in ("main", "with_file"):
             self.engine.rows(f"DROP VIEW IF EXISTS memory.{schema}.{identifier(table.name)}")
-        self._publish_rejects()
+        self._create_rejects_view()
 
     def refresh(self) -> None:
-        """Attach again the tables whose files have changed; a view trusts its last check."""
+        """Attach again the tables whose files have changed, since their checks no longer hold."""
         for table in self.tables:
             try:
                 check_unchanged(table.source.files)
@@ -145,6 +158,7 @@ class Session:
                 self._reattach(table)
 
     def _reattach(self, old: AttachedTable) -> None:
+        """Read a table's files again, or detach it if that fails, and tell the user which."""
         try:
             self.attach(old.name, old.source.schema, [], old.source.options)
         except InputError as failure:
@@ -154,16 +168,21 @@ class Session:
             self._notify([f"the files of {old.name} have changed, and were read again"])
 
     def prepare_for(self, statement: str | None) -> None:
-        """Check what the statement will read; with none, everything. It then runs only once."""
+        """Check the columns that the statement will read, or with None all columns.
+
+        First a sample gives types to the columns that it names, so that DuckDB can plan it. The
+        plan shows which columns it really reads, and those are checked in full.
+        """
         self._require_headers(statement)
         # Words among numbers are rejects only once their columns have been checked as numbers.
         reads_rejects = bool(names_in(statement or "", ["rejects"]))
         for table in self.tables:
             if table.use(self._columns_used(table, None if reads_rejects else statement)):
-                self._publish(table)
+                self._create_views(table)
         waiting = [table for table in self.tables if table.unchecked]
         names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
-        with ExitStack() as surveys:  # They run on an idle core while types are guessed.
+        # A survey checks a file's bytes. It runs on an idle core while types are guessed.
+        with ExitStack() as surveys:
             for table in waiting:
                 known = table.dataset.columns
                 likely = names_in(statement or "", known) if names_all else known
@@ -177,11 +196,12 @@ class Session:
                 if columns or table.checked.columns is None:
                     with self._detached_on_failure(table):
                         table.check(columns)
-                    self._publish(table)
+                    self._create_views(table)
         for table in self.tables:
-            self._announce(table)
+            self._give_new_notices(table)
 
     def _columns_used(self, table: AttachedTable, statement: str | None) -> Collection[str]:
+        """List the columns that the statement may compute with, also through views and macros."""
         columns = table.dataset.columns
         if not statement:
             return columns
@@ -189,6 +209,7 @@ class Session:
 
     @contextmanager
     def _detached_on_failure(self, table: AttachedTable) -> Iterator[None]:
+        """Detach the table if its files cannot be read, so that later statements can run."""
         try:
             yield
         except InputError:
@@ -196,33 +217,45 @@ class Session:
             raise
 
     def _names_its_columns(self, statement: str) -> bool:
-        """Tell whether it names all that it reads, so that no other type need be guessed."""
+        """Tell whether the statement names every column that it reads, with no * or #1."""
         (tree,) = self.engine.row(f"SELECT json_serialize_sql({literal(statement)})")
         return not re.search(r'^\{"error":true|"class":"(STAR|POSITIONAL_REFERENCE)"', tree)
 
     def _guess(self, table: AttachedTable, columns: Collection[str]) -> None:
+        """Give the columns types from a sample, and update the views if that changes any."""
         earlier = table.dataset
         table.guess(columns)
         if table.dataset is not earlier:
-            self._publish(table)
+            self._create_views(table)
 
     def _require_headers(self, statement: str | None) -> None:
-        """A first row that looks like data is a header once a statement names a cell of it."""
+        """Check the headers of each table, the first time that a statement names it.
+
+        A first row that looks like data is accepted as a header if the statement names a cell of
+        it.
+        """
         for table in self.tables:
-            if statement and table.name not in self._headed and names_in(statement, [table.name]):
+            if (
+                statement
+                and table.name not in self._header_checked
+                and names_in(statement, [table.name])
+            ):
                 table.dataset.require_headers(names_in(statement, table.dataset.columns))
-                self._headed.add(table.name)
+                self._header_checked.add(table.name)
 
     def _plan(self, statement: str) -> str | None:
+        """Return DuckDB's plan as JSON, or None if no plan can say what the statement reads."""
         if needs_every_column(statement):
             return None
-        self.engine.connection.extract_statements(statement)  # A typing slip need not wait.
+        # Raise a syntax error now, rather than after all columns have been checked.
+        self.engine.connection.extract_statements(statement)
         (plan,) = self.engine.row(
             f"SELECT json_serialize_plan({literal(statement)}, optimize := true)"
         )
         return str(plan) if plan.startswith('{"error":false') else None
 
     def report(self, name: str) -> str:
+        """Return the SQL of a ready-made report, if the table that it reads is attached."""
         report = find_report(name)
         if report.table not in self._tables:
             raise UsageError(
@@ -232,7 +265,10 @@ class Session:
         return report.sql
 
     def run(self, statement: str) -> Rows | None:
-        """A query runs only when its result is read. Any other statement runs now."""
+        """Run one statement, and return its rows if it has any.
+
+        A query runs only when its rows are read. Any other statement runs now.
+        """
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
         self.statements.append(statement)
@@ -243,10 +279,11 @@ class Session:
         self.engine.begin("Running")
         if re.fullmatch(r"(?i)\s*show\s+(all\s+)?tables\s*", statement):
             statement = f"FROM ({statement}) WHERE NOT starts_with(name, '{OWN_PREFIX}')"
-        result = self._query(statement) if self._is_query(statement) else self._reply(statement)
+        result = self._query(statement) if self._is_query(statement) else self._execute(statement)
         return Rows(result, self._is_list(result), notices=self.account.notices) if result else None
 
     def _is_query(self, statement: str) -> bool:
+        """Tell whether the statement can stand as a subquery. A syntax error is raised."""
         parser = self.engine.connection
         parser.extract_statements(statement)
         try:
@@ -256,7 +293,10 @@ class Session:
         return True
 
     def _query(self, statement: str) -> Relation:
-        """DuckDB makes several statements of a PIVOT, so no other query can be built around it."""
+        """Return a query's rows as a relation that other queries can be built on.
+
+        DuckDB makes several statements of a PIVOT, so its rows are first stored in a table.
+        """
         (parsed,) = self.engine.connection.extract_statements(statement)
         if parsed.type.name != "MULTI":
             return Relation(self.engine, statement)
@@ -265,7 +305,11 @@ class Session:
         )
         return Relation(self.engine, f"FROM {self._last_pivot}")
 
-    def _reply(self, statement: str) -> Relation | None:
+    def _execute(self, statement: str) -> Relation | None:
+        """Run a statement that is no query, and return its rows, such as those of EXPLAIN.
+
+        DuckDB's bare "Count" or "Success" is not a result.
+        """
         outcome = self.engine.execute(statement)
         names = [column[0] for column in outcome.description]
         types = [str(column[1]) for column in outcome.description]
@@ -281,7 +325,10 @@ class Session:
         )
 
     def _is_list(self, result: Relation) -> bool:
-        """Whether it looks like a list of the sort that is attached: by its key, or as pairs."""
+        """Tell whether the result should be written as a word list.
+
+        A list must be attached, and the result must have its key column, or just two columns.
+        """
         keys = {table.source.schema.key for table in self.tables if table.source.schema.is_list}
         names = list(result.types()) if keys else []
         return len(names) == 2 or not keys.isdisjoint(names)

@@ -1,4 +1,4 @@
-"""Cut SQL text into statements, by DuckDB's own idea of strings and comments."""
+"""Cut SQL text into statements and tokens, as DuckDB does, and tell what a statement mentions."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from sqltopn.runtime.database import duckdb
 
 
 def token_offsets(text: bytes) -> Iterator[int]:
-    """The byte offset of each token that is not a comment."""
+    """Yield the byte offset of each token that is not a comment."""
     tokens = duckdb.tokenize(text.decode())
     return (offset for offset, sort in tokens if sort.name != "comment")
 
@@ -33,22 +33,25 @@ def tokens_of(statement: str) -> list[Token]:
 
 
 def split_statements(text: str) -> tuple[list[str], str]:
-    """The statements that a semicolon has ended, and the unfinished text after them, if any."""
+    """Return the statements that a semicolon has ended, and any unfinished text after them."""
     data = text.encode(errors="replace")
     statements: list[str] = []
     start, end = None, 0
     for offset in token_offsets(data):
         if data[offset : offset + 1] == b";":
-            statements += [] if start is None else [data[start:offset].decode()]
+            if start is not None:
+                statements.append(data[start:offset].decode())
             start, end = None, offset + 1
         elif start is None:
             start = offset
     rest = data[end:].decode()
+    # An open /* comment is unfinished too. It shows by swallowing a semicolon that is added.
     in_comment = rest.rfind("/*") > rest.rfind("*/") and not _ends_statement(rest + "\n;")
     return statements, rest if start is not None or in_comment else ""
 
 
 def _ends_statement(text: str) -> bool:
+    """Tell whether the text's final semicolon is a token, and not inside a comment or string."""
     data = text.encode()
     return len(data) - 1 in token_offsets(data)
 
@@ -60,7 +63,7 @@ def all_statements(text: str) -> list[str]:
 
 
 def script_lines(path: Path | None) -> Iterator[str]:
-    """The lines of a file of SQL, or of standard input as they arrive."""
+    """Yield the lines of a file of SQL or, with no path, of standard input as they arrive."""
     try:
         with open(path or 0, encoding="utf-8-sig", closefd=bool(path)) as stream:
             yield from stream
@@ -69,13 +72,18 @@ def script_lines(path: Path | None) -> Iterator[str]:
 
 
 def fetches_extension(statement: str) -> bool:
+    """Tell whether the statement would install or update one of DuckDB's extensions."""
     words = " ".join(token.text for token in tokens_of(statement) if token.text.isidentifier())
     fetches = r"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))"
     return bool(re.match(fetches, words))
 
 
 def needs_every_column(statement: str) -> bool:
-    """Whether it can see types without reading values, or starts what cannot be tried twice."""
+    """Tell whether all columns must be checked first, whatever the statement's plan reads.
+
+    That is so if it can see types without reading values, as DESCRIBE does, or if it has a lasting
+    effect, as CREATE and BEGIN have.
+    """
     words = r"describe|show|pragma|create|begin|start|typeof|information_schema|duckdb_\w+|pg_\w+"
     return bool(re.search(rf"(?i)\b({words})\b", statement))
 

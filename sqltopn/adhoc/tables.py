@@ -1,4 +1,4 @@
-"""A source as a table of clean, typed columns, which are checked when they are first needed."""
+"""Present a source as a table of clean, typed columns: for an export, or for users' SQL."""
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
@@ -26,18 +26,23 @@ from sqltopn.values.trouble import Trouble
 _MOST_LOADED = 2**31
 # Up to this size, an export to standard output goes through a temporary file.
 _MOST_DRAFTED = 2**30
-# For each thread. With less, the threads mostly take turns.
+# The bytes of rows that each thread of an export may hold until their turn to be written comes.
+# With less, the threads mostly wait for each other.
 _MOST_WAITING = 700_000_000
 
 
 def typed_fields(dataset: Dataset, use: Use = Use.QUERY) -> dict[str, Field]:
+    """Ask for every column in its own type, under its own name. With none, ask for c1."""
     return {
         identifier(column): Field(column, Form.TYPED, use) for column in dataset.columns or ("c1",)
     }
 
 
 class Export:
-    """Every column of every row. `as_text`, numbers and dates keep a spelling that is plain."""
+    """Reads every column of every row, to be written to one file.
+
+    With `as_text`, numbers and dates keep their spelling if it is plain.
+    """
 
     def __init__(self, engine: Engine, source: Source, as_text: bool) -> None:
         self._engine, self._dataset = engine, describe_source(engine, source)
@@ -45,11 +50,14 @@ class Export:
         require_fitting_options([self._dataset], source.options)
         self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
         self._dataset = source.cover(self._dataset, self._dataset.columns)
-        self._account = _gaps(self._dataset) + _cache_failure(source, self._dataset)
+        self._account = _column_gaps(self._dataset) + _cache_failure(source, self._dataset)
 
     @property
     def suits_a_temporary_file(self) -> bool:
-        """Tell whether a draft is small enough. Packed or typed input grows tenfold as text."""
+        """Tell whether the export is small enough to be drafted before it is printed.
+
+        Compressed or typed input is taken to grow tenfold as text.
+        """
         sizes = (
             part.size * (10 if part.is_packed or any(s.sql_type for s in part.table.storage) else 1)
             for part in self._dataset.parts
@@ -64,7 +72,10 @@ class Export:
         return Reading(rows, view.account + self._account)
 
     def written(self, write: Callable[[Rows], Outcome]) -> Reading[Outcome]:
-        """Checked in the one scan that writes them. That may have to start again."""
+        """Pass the rows to `write`, and check them in the same scan.
+
+        The reader may have to start again, so `write` must be safe to call more than once.
+        """
 
         def work(scan: Scan) -> Outcome:
             with scan.rows(self._fields) as rows:
@@ -79,6 +90,7 @@ class Export:
         return Reading(reading.outcome, reading.account + self._account)
 
     def _rows(self, sql: str, dataset: Dataset) -> Rows:
+        """Wrap the SQL for checked rows as a result that a writer can take."""
         plain = (f.column for f in self._fields.values() if dataset.type_of(f).plain)
         relation = Relation(self._engine, sql, outline=no_rows(dataset, self._fields))
         return Rows(relation, dataset.schema.is_list, plain=frozenset(plain))
@@ -90,12 +102,13 @@ def _count_rows(scan: Scan) -> int:
 
 
 def _cache_failure(source: Source, dataset: Dataset) -> Account:
+    """Return an account with a notice if the cache could not be written."""
     reuse = source.reuse(dataset)
     return Account(other_notices=(reuse.failure,) if reuse and reuse.failure else ())
 
 
-def _gaps(dataset: Dataset) -> Account:
-    """Where a file's columns are not those of the table."""
+def _column_gaps(dataset: Dataset) -> Account:
+    """Return an account with a notice for files that lack columns, or have extra ones."""
     gaps: dict[str, str] = {}
     for part in dataset.parts:
         own, name = set(part.table.all_columns), part.file.name
@@ -112,7 +125,11 @@ def _gaps(dataset: Dataset) -> Account:
 
 @dataclass(frozen=True)
 class CheckedRows:
-    """SQL for the rows of the `columns` that are checked so far; with None, not even rows are."""
+    """The part of an attached table that has been checked so far.
+
+    `sql` gives the checked `columns`, from the table `stored` if they were loaded. Before the first
+    check, `columns` is None and `sql` gives placeholder rows, which only serve for planning.
+    """
 
     sql: str = "FROM range(1000)"
     columns: frozenset[str] | None = None
@@ -121,7 +138,11 @@ class CheckedRows:
 
 
 class AttachedTable:
-    """Files as a table. Each unchecked column has a marker, which shows in a statement's plan."""
+    """Files as a table whose columns are checked only when a statement first reads them.
+
+    Until then, the SQL of a column raises an error that has a unique marker in its text. If the
+    marker shows in a statement's plan, the statement reads that column.
+    """
 
     def __init__(self, engine: Engine, name: str, source: Source) -> None:
         self.name, self.source = name, source
@@ -130,30 +151,36 @@ class AttachedTable:
         dataset = replace(describe_source(engine, source), is_for_sql=True)
         self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
         self._fields = typed_fields(dataset) | {self.file_column: FILE}
-        self._gaps = _gaps(dataset)
+        self._column_gaps = _column_gaps(dataset)
         most = min(_MOST_LOADED, engine.memory // 2)
-        self._loads = sum(file.size for file in source.files) <= most
+        self._is_loaded = sum(file.size for file in source.files) <= most
         self._described = dataset
         self._reader: Reader | None = None
 
     @property
     def dataset(self) -> Dataset:
+        """Return all that is known of the files and their columns so far."""
         return self._reader.dataset if self._reader else self._described
 
     def _reader_of(self, columns: Collection[str]) -> Reader:
-        """A new one if the cache has had to read more. The types that are known still hold."""
+        """Return a reader that can give these columns.
+
+        It is a new one if the cache lacked some of them, and so has changed the parts.
+        """
         covered = self.source.cover(self._described, columns)
         if not self._reader or covered is not self._described:
             return self._read_anew(covered)
         return self._reader
 
     def _read_anew(self, described: Dataset) -> Reader:
+        """Start a new reader on these parts, keeping the types that are already known."""
         typed = replace(self.dataset, parts=described.parts)
-        self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._loads else Flow.UNCUT)
+        self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._is_loaded else Flow.UNCUT)
         self._described = described
         return self._reader
 
     def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
+        """Check the files' bytes in the background, while the `with` block runs."""
         return self._reader_of(columns).surveying()
 
     def guess(self, columns: Collection[str]) -> None:
@@ -162,11 +189,15 @@ class AttachedTable:
 
     @property
     def mixed(self) -> list[str]:
-        """The columns that are known to have words among their numbers or dates."""
+        """List the columns that are known to have words among their numbers or dates."""
         return [name for name, column in self.dataset.columns.items() if is_mixed(column)]
 
     def use(self, columns: Collection[str]) -> bool:
-        """The next statement can at most show the others. Returns whether that changes its SQL."""
+        """Note that the next statement computes with these columns, and at most shows the rest.
+
+        A mixed column is text while it is only shown, so a change of use needs a new check. Return
+        whether there was such a change, which alters `sql`.
+        """
         earlier = self._fields
         self._fields = earlier | {
             name: wanted._replace(use=Use.QUERY if wanted.column in columns else Use.SHOWN)
@@ -185,14 +216,16 @@ class AttachedTable:
 
     @property
     def unchecked(self) -> set[str]:
-        return set(_usable(self.dataset, self._fields)) - (self.checked.columns or set())
+        """Return the quoted names of the readable columns that are still to be checked."""
+        return set(_readable_fields(self.dataset, self._fields)) - (self.checked.columns or set())
 
     def columns_in(self, plan: str) -> set[str]:
+        """Return the quoted names of the unchecked columns whose markers show in a plan."""
         return {name for at, name in enumerate(self._fields) if f"{self._marker} {at} " in plan}
 
     @property
     def sql(self) -> str:
-        """Return SQL for its rows, with the `file_column`."""
+        """Return SQL for the rows, with the `file_column`. Unchecked columns raise an error."""
         checked, columns = self.checked.columns or (), []
         for at, (name, wanted) in enumerate(self._fields.items()):
             unread = f"{self._marker} {at} was not read; please report this"
@@ -202,7 +235,10 @@ class AttachedTable:
         return f"SELECT {', '.join(columns)} FROM (\n{self.checked.sql}\n)"
 
     def _likely_type(self, wanted: Field) -> str:
-        """Never the type of NULL, whose marker DuckDB would drop from the plan."""
+        """Return the SQL type that an unchecked column will probably have.
+
+        It is never the type of NULL, since DuckDB would drop such a column's marker from the plan.
+        """
         if wanted == FILE:
             return "VARCHAR"
         column = self.dataset[wanted.column]._replace(unreadable="")
@@ -216,19 +252,22 @@ class AttachedTable:
         return "DOUBLE" if column.is_mostly("number") else "VARCHAR"
 
     def check(self, columns: Collection[str]) -> None:
-        """Check every row, and these columns too."""
+        """Check every row in these columns and those checked before, and update `checked`.
+
+        Small files are loaded in the same scan. Large ones are read again by each statement.
+        """
         names = {*columns, *(self.checked.columns or ())}
         wanted = {name: field for name, field in self._fields.items() if name in names}
 
         def fields_of(dataset: Dataset) -> Fields:
-            return _usable(dataset, wanted) or {self.file_column: FILE}
+            return _readable_fields(dataset, wanted) or {self.file_column: FILE}
 
         def load(scan: Scan) -> Stored:
             with scan.rows(fields_of(scan.dataset)) as rows:
                 return self._engine.store(rows)
 
         reader, stored = self._reader_of([field.column for field in wanted.values()]), None
-        if self._loads:
+        if self._is_loaded:
             stored, account = reader.run(wanted.values(), load)
             account.require_rows(stored.count)
             sql = f"FROM {stored}"
@@ -237,20 +276,22 @@ class AttachedTable:
             sql = view.rows(fields_of(self.dataset))
         self.release()
         read = frozenset(fields_of(self.dataset))
-        account += self._gaps + _cache_failure(self.source, self.dataset)
+        account += self._column_gaps + _cache_failure(self.source, self.dataset)
         self.checked = CheckedRows(sql, read, account, stored)
 
     def release(self) -> None:
+        """Drop the loaded rows, if there are any."""
         if self.checked.stored:
             self._engine.drop(self.checked.stored)
 
 
-def _usable(dataset: Dataset, fields: Fields) -> Fields:
-    """A column with a bad value, or with no type, fails only the statements that read it."""
+def _readable_fields(dataset: Dataset, fields: Fields) -> Fields:
+    """Leave out the columns that cannot be read. Only statements that need them will fail."""
     return {name: wanted for name, wanted in fields.items() if not _fault_of(dataset, wanted)}
 
 
 def _fault_of(dataset: Dataset, wanted: Field) -> str:
+    """Say why the column cannot be read, or return "" if no reason is known yet."""
     try:
         with suppress(Trouble):
             dataset.type_of(wanted)

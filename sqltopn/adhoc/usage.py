@@ -1,4 +1,8 @@
-"""Which of a table's columns a statement may compute with or sort by, and not only show."""
+"""Find the columns that a statement may compute with or sort by, rather than only show.
+
+It matters for a column of numbers with some words among them. If that is only shown, it stays text
+and loses nothing. If it is used, it is read as numbers, and the words are bad values.
+"""
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -8,9 +12,11 @@ from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 
+# With one of these words, a statement may use columns that it does not name.
 _ON_ANY_COLUMN = {"columns", "summarize", "natural", "unpivot", "pivot_longer", "#"}
-# These tell the types that columns have when they are used.
+# These show types, which must be those that the columns have when they are used.
 _ON_ANY_COLUMN |= {"describe", "show", "pragma", "duckdb_columns"}
+_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _DEFINED = {"view", "macro", "function", "prepare"}
 
 
@@ -22,7 +28,7 @@ def is_definition(statement: str) -> bool:
 def columns_used(
     engine: Engine, statements: Sequence[str], table: str, columns: Collection[str]
 ) -> Collection[str]:
-    """List the columns that the statements use; in doubt, all of them."""
+    """List the columns of the table that the statements name or sort by; in doubt, all."""
     used: set[str] = set()
     for statement in statements:
         tokens = tokens_of(statement)
@@ -40,10 +46,11 @@ def columns_used(
 
 
 def _unnamed_sort_keys(words: Sequence[str]) -> set[str]:
-    """Each ALL or number that starts an item after ORDER BY."""
-    keys, depth, sorting_at = set(), 0, set[int]()
+    """Find the keys of ORDER BY that name no column: positions such as 2, and ALL."""
+    keys, depth = set(), 0
+    sorting_at: set[int] = set()  # The depths of brackets at which an ORDER BY is open.
     for before, word in pairwise(words):
-        depth += (before in "([{") - (before in ")]}")
+        depth += _BRACKETS.get(before, 0)
         sorting_at = {at for at in sorting_at if at <= depth}
         if (before, word) == ("order", "by"):
             sorting_at.add(depth)

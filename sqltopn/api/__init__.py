@@ -1,4 +1,9 @@
-"""The work of the commands as functions. They print nothing, and raise SqltopnError."""
+"""Offer the commands as Python functions, which docs/python.md describes.
+
+Each function opens an engine, calls the workspace once, and returns plain data. None prints
+anything: notices are returned, and failures are raised as SqltopnError. The kind of file may be
+left out, so top("sales.csv") is top("table", "sales.csv").
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -47,7 +52,7 @@ def look(
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
 ) -> Look:
-    """What is in a table: each column's type and figures, with its `n` commonest values."""
+    """Describe a table: each column's type and figures, with its `n` commonest values."""
     files = (
         _files(TABLE.kind, kind, reading) if paths is None else _files(str(kind), paths, reading)
     )
@@ -69,7 +74,7 @@ def top(
     cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Result:
-    """The exact ranking."""
+    """Return the exact ranking. Keywords such as by= and sum= make or change the question."""
     files, question = _request(kind, paths, question, reading, keywords)
 
     def work(workspace: Workspace) -> Result:
@@ -87,7 +92,7 @@ def top_sql(
     reading: ReadOptions = _READING,
     **keywords: Unpack[Keywords],
 ) -> str:
-    """SQL that gives the same ranking in plain DuckDB."""
+    """Return SQL that gives the same ranking as `top` in plain DuckDB."""
     files, question = _request(kind, paths, question, reading, keywords)
     return run(_LIMITS, lambda workspace: workspace.top_sql(files, question))[0]
 
@@ -104,7 +109,7 @@ def map_reduce(
     cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Result:
-    """The ranking as a map-reduce job, with its counters. With no strategy it is exact."""
+    """Rank by a map-reduce job, and give its counters too. With no strategy it is exact."""
     files, question = _request(kind, paths, question, reading, keywords)
     chosen = None if strategy is None else one_of(Strategy, strategy)
 
@@ -129,7 +134,7 @@ def compare(
     cache: PathLike | None = None,
     **keywords: Unpack[Keywords],
 ) -> Comparison:
-    """Strategies held against the exact ranking; by default the usual ones, or "all"."""
+    """Hold strategies against the exact ranking: by default the usual ones, or "all"."""
     names = [strategies] if isinstance(strategies, str) else strategies
     files, question = _request(kind, paths, question, reading, keywords)
     chosen = [one_of(Strategy, name) for name in names]
@@ -152,8 +157,8 @@ def export(
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
 ) -> tuple[str, ...]:
-    """Write every row in the format of the target's suffix. Returns notices."""
-    if target is None:  # The kind is left out.
+    """Write every row in the format of the target's suffix, and return the notices."""
+    if target is None:  # The kind is left out, so each argument came one place earlier.
         kind, paths, target = TABLE.kind, kind, str(paths)
     files, output = _files(str(kind), paths, reading), file_output(target, force, raw)
     return run(limits, lambda workspace: workspace.export(files), output, cache)[1]
@@ -168,7 +173,11 @@ def sql(
     cache: PathLike | None = None,
     **by_kind: Paths,
 ) -> Result:
-    """The rows of the last statement. Paths under a kind's name are the table of that name."""
+    """Run statements over files, and return the rows of the last.
+
+    `tables` maps names to paths. A keyword such as orders= attaches paths as that kind, under its
+    name.
+    """
     given = {
         kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths is not None
     }
@@ -210,7 +219,10 @@ def _request(
     reading: ReadOptions,
     keywords: Keywords,
 ) -> tuple[Files, Question]:
-    """Sort out the arguments, each of which is one place earlier if the kind is left out."""
+    """Return the files and the question from the arguments of `top` and its kin.
+
+    If the kind is left out, the paths and the question each came one place earlier.
+    """
     if paths is None or isinstance(paths, Question):
         return _files(TABLE.kind, kind, reading), with_keywords(paths or question, keywords)
     return _files(str(kind), paths, reading), with_keywords(question, keywords)

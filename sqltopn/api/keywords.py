@@ -1,4 +1,4 @@
-"""A question as keywords: its fields, and each measure as the command line has it."""
+"""Let callers give a question as keywords, such as by="product" and sum="qty"."""
 
 import os
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ from sqltopn.model.question import Measure, Question
 
 
 class Keywords(TypedDict, total=False):
+    """The fields of a Question, and a short form for each measure."""
+
     n: int | Literal["all"]
     by: str | Sequence[str]
     measure: Measure | str | None
@@ -52,13 +54,15 @@ def with_keywords(question: Question, keywords: Keywords) -> Question:
         )
     fields: dict[str, Any] = dict(keywords)
     measured = {m: column for m in Measure if (column := fields.pop(m, None)) is not None}
-    if len(given := [*measured, *(["measure"] if {"measure", "of"} & set(fields) else [])]) > 1:
+    given = [*measured, "measure"] if "measure" in fields or "of" in fields else [*measured]
+    if len(given) > 1:
         raise UsageError(
             f"give only one of {given[0]}= and {given[1]}= to rank by. "
             "To show another too, add with_='sum(COL)' or the like."
         )
     for measure, column in measured.items():
         fields |= {"measure": measure, "of": column}
-    if not is_function(fields.get("measure", Measure.SUM) or ""):  # A formula names its columns.
+    # A formula names its own columns, so it does not inherit the question's `of`.
+    if "measure" in fields and not is_function(fields["measure"] or ""):
         fields.setdefault("of", None)
     return replace(question, **fields)

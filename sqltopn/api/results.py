@@ -1,4 +1,4 @@
-"""What the functions return: plain data that can still be written, or shown in a notebook."""
+"""Define what the API returns: plain data that can still be written, or shown in a notebook."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,10 @@ _ROWS_IN_A_NOTEBOOK = 100
 
 @dataclass(frozen=True)
 class Origin:
-    """What writing rows needs once their engine is closed. No output may replace the `inputs`."""
+    """What a Result must remember in order to be written once its engine is closed.
+
+    `types` are the SQL types of its columns. No output may replace one of the `inputs`.
+    """
 
     types: Sequence[str]
     inputs: Sequence[str]
@@ -46,32 +49,33 @@ class Result:
 
     @property
     def caveat(self) -> str:
-        """Empty, unless it is a ranking that may be wrong."""
+        """Return a warning if it is a ranking that may be wrong, and else ""."""
         return self._origin.ranking.caveat if self._origin.ranking else ""
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        """The dates that `last` came to, and then those of `against`."""
+        """Return the dates that `last` stands for, and then those of `against`."""
         return self._origin.ranking.spans if self._origin.ranking else ()
 
     @property
     def files_reused(self) -> int | None:
-        """How many files came from the cache; None without one."""
+        """Count the files that came from the cache, or return None without one."""
         return self._origin.files_reused
 
     def dicts(self) -> list[dict[str, Any]]:
+        """Return each row as a dict from the names of the columns to its values."""
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
     def to_pandas(self) -> Any:
-        """A pandas.DataFrame, whose numbers are 64-bit integers and floats."""
+        """Return a pandas.DataFrame, whose numbers are 64-bit integers and floats."""
         return frames.to_pandas(self._types, self.rows, self._notes)
 
     def to_polars(self) -> Any:
-        """A polars.DataFrame, whose numbers are 64-bit integers and floats."""
+        """Return a polars.DataFrame, whose numbers are 64-bit integers and floats."""
         return frames.to_polars(self._types, self.rows)
 
     def to_arrow(self) -> Any:
-        """A pyarrow.Table, whose numbers are 64-bit integers and floats."""
+        """Return a pyarrow.Table, whose numbers are 64-bit integers and floats."""
         return frames.to_arrow(self._types, self.rows, self._notes)
 
     def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
@@ -104,6 +108,7 @@ class Result:
         return [note for note in (self.caveat, *self.notices) if note]
 
     def _restored(self, engine: Engine, with_bounds: bool) -> Rows | Ranking:
+        """Load the rows into an engine, as the result that the writers take."""
         relation, origin = Relation.of_rows(engine, self._types, self.rows), self._origin
         if not origin.ranking:
             return Rows(relation, origin.is_list, notices=self.notices)
@@ -119,7 +124,7 @@ class Comparison(jobs.ComparisonResult):
 
     @property
     def files_reused(self) -> int | None:
-        """How many files came from the cache; None without one."""
+        """Count the files that came from the cache, or return None without one."""
         return _files_reused(self.facts)
 
     def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
@@ -156,6 +161,7 @@ class Look(look.LookResult):
 
 
 def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
+    """Fetch a ranking's rows, and make a Result that outlives the engine."""
     account, relation = ranking.account, ranking.relation
     return Result(
         ranking.question.columns,
@@ -181,6 +187,8 @@ def _write(
     output: Destination,
     inputs: Sequence[str],
 ) -> tuple[str, ...]:
+    """Write the result that `restore` gives on a new engine, and return the notices."""
+
     def work(workspace: Workspace) -> None:
         workspace.inputs.extend(inputs)
         workspace.write(restore(workspace.engine))

@@ -24,6 +24,7 @@ def run(
     output: Destination | None = None,
     cache: PathLike | None = None,
 ) -> tuple[Outcome, tuple[str, ...]]:
+    """Do the work on a new engine, and return its outcome with the notices that it gave."""
     notices: list[str] = []
     with Engine(limits) as engine:
         workspace = Workspace(engine, notices.extend, output, cache=cache_folder(cache))
@@ -32,5 +33,6 @@ def run(
 
 
 def file_output(target: PathLike, force: bool, raw: bool) -> Destination:
+    """Return the destination for a file, in the format of its suffix."""
     path = Path(target)
     return Destination(choose_format(None, path), path, force, raw, way_out=USE_FORCE)
