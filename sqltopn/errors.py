@@ -1,4 +1,4 @@
-"""The failures that users can expect, each with its exit status."""
+"""Define the failures that users can expect, with exit statuses and no secrets in messages."""
 
 import re
 from enum import StrEnum
@@ -6,12 +6,13 @@ from typing import TypeVar
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
-# A password may hold a slash, as the keys of AWS do. Only on the web is a name alone a secret.
+# The user:password@ of a URL. A password may hold a slash, as the keys of AWS do. In an http or
+# https URL, a user with no password is matched too, since it may be a token.
 LOGIN = (
     r"(?<=://)[^\s/:\[]*:(?!\d*(?:[/?#\s]|$))[^\s@]*@(?:[^\s/?]*@)?"
     r"|(?i:(?<=http://)|(?<=https://))[^\s/?#]*@"
 )
-# Elsewhere than on the web, a question mark with no name and value after it is a wildcard.
+# The start of a URL's query string. A question mark without `name=` after it may be a wildcard.
 QUERY = r"\?[\w.-]+="
 
 
@@ -61,14 +62,14 @@ class Cancelled(SqltopnError):
 
 
 def without_credentials(text: str) -> str:
-    """The text without the passwords, tokens and query strings of the URLs in it."""
+    """Return the text without the passwords, tokens and query strings of its URLs."""
     if "://" not in text:
         return text
     return re.sub(rf"(://[^\s?]*){QUERY}[^\s'\"]*", r"\1", re.sub(LOGIN, "", text))
 
 
 def missing_extra(need: str, package: str, extra: str) -> str:
-    """A message that serves however sqltopn was installed."""
+    """Word the message that an optional package is missing, with how to install it."""
     return (
         f"{need} needs {package}, which comes with the extra `{extra}`.\n"
         f"In the sqltopn folder, install it again as you did before: pip install '.[{extra}]', "
@@ -77,6 +78,7 @@ def missing_extra(need: str, package: str, extra: str) -> str:
 
 
 def one_of(choices: type[Choice], name: str) -> Choice:
+    """Return the member of an enum that has this value, or raise a UsageError that lists them."""
     if name not in list(choices):
         raise UsageError(f"{name!r} is not one of {', '.join(choices)}")
     return choices(name)

@@ -1,4 +1,4 @@
-"""Seeded orders and word lists, for trying things out and for benchmarks."""
+"""Write seeded orders and word lists, for trying things out and for benchmarks."""
 
 import random
 from dataclasses import dataclass
@@ -18,7 +18,10 @@ _MOST = {"files": 10**5, "rows": 10**12, "keys": 10**9}
 
 @dataclass(frozen=True)
 class Recipe:
-    """`rows` is over all files; without it each has 5,000 to 10,000. `skew` is Zipf's exponent."""
+    """What sample data to make. The fields are named after the options of `generate`.
+
+    `rows` is over all files; without it each has 5,000 to 10,000. `skew` is Zipf's exponent.
+    """
 
     files: int = 10
     rows: int | None = None
@@ -78,7 +81,10 @@ def generate(
 
 
 def _popularity(keys: int, skew: float) -> str:
-    """The inverse of the distribution whose density falls as rank to the power of -skew."""
+    """Return SQL that turns `share`, a uniform draw from 0 to 1, into the rank of a key.
+
+    It inverts the distribution whose density falls as the rank to the power of -skew.
+    """
     if skew == 1:
         return f"{keys + 1} ** share - 1"
     power = 1 - skew

@@ -15,6 +15,8 @@ from sqltopn.reader.sources import Source
 from sqltopn.stores.finding import place_of
 
 _WILDCARD = re.compile(r"[*?\[]")
+# A string, a quoted name or a dotted name. The word before it may show that it is a path (`reader`)
+# or a pattern to compare text with (`test`).
 _NAME_IN_SQL = re.compile(
     r"(?i)(?:\b(?P<reader>from\s|join\s|read_\w+\s*\([\s\[]*)\s*|\b(?P<test>glob|i?like)\s*)?"
     r"""(?:'(?P<text>(?:[^']|'')*)'|"(?P<quoted>[^"]*)"|(?P<dotted>\w+\.[\w.]+))"""
@@ -22,7 +24,7 @@ _NAME_IN_SQL = re.compile(
 
 
 def files_named_in(sql: Iterable[str]) -> Iterator[str]:
-    """What SQL could read: the files and globs that it mentions, and the files of those globs."""
+    """Yield what SQL could read: the files and globs that it mentions, and the globs' files."""
     for found in _NAME_IN_SQL.finditer("\n".join(sql).replace("\0", "")):
         name = found["text"] or found["quoted"] or found["dotted"] or ""
         name = os.path.expanduser(name.replace("''", "'"))
@@ -35,10 +37,14 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
 
 
 def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[str]) -> None:
-    """The `other_inputs` are files, and globs as SQL has them."""
+    """Refuse a path that is a URL or an input, or that the next run would read as input.
+
+    `other_inputs` are files, and globs as SQL has them.
+    """
     refuse_url(path)
     inputs = (file.address for source in sources for file in source.files)
     lists = (name for source in sources for name in source.options.stop_words)
+    # 0 is the descriptor of standard input, which may be redirected from the file.
     if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):
         raise OutputError(f"{path}: is one of the inputs, which are never overwritten")
     for given in (given for source in sources for given in source.names):
@@ -57,7 +63,7 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
 
 
 def _would_match(pattern: str, path: Path) -> bool:
-    """Unlike ours, DuckDB's globs also take hidden files."""
+    """Tell whether DuckDB's glob would find the path once it exists, even if it is hidden."""
     folder, name = os.path.split(pattern)
     if name == "**":
         folder, name = pattern, "*"
@@ -70,7 +76,10 @@ def _would_match(pattern: str, path: Path) -> bool:
 
 
 def refuse_redirection(sources: Sequence[Source]) -> None:
-    """`> folder/all.csv` makes the file before the command starts, so it is among the inputs."""
+    """Refuse to read the file that standard output goes to.
+
+    `> folder/all.csv` makes that file before the command starts, so it is found among the inputs.
+    """
     with suppress(OSError):
         output = os.fstat(1)
         for file in (file for source in sources for file in source.files):
@@ -82,6 +91,7 @@ def refuse_redirection(sources: Sequence[Source]) -> None:
 
 
 def _is_among(file: os.stat_result, others: Iterable[str | int]) -> bool:
+    """Tell whether any of the paths or descriptors is this very file, under whatever name."""
     for other in others:
         with suppress(OSError):
             if os.path.samestat(file, os.stat(other)):

@@ -1,7 +1,7 @@
-"""The one orchestrator. The command line, the API and the shell each call it once for a request.
+"""Carry out a request. The command line, the API and the shell each call a Workspace once.
 
 It finds the input, refuses outputs that must not be written, does the work, writes what was asked
-for, and passes on the notices. Each method loads what it needs, so that a command starts quickly.
+for, and passes on the notices. Each method imports what it needs, so that a command starts quickly.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -61,7 +61,10 @@ class Workspace:
     def look(
         self, files: Files | Source, options: "LookOptions", spell: "Spelling | None" = None
     ) -> "LookResult":
-        """Take a look. Its suggestions are for a terminal, unless told how to `spell` them."""
+        """Describe each column of a table.
+
+        The commands that it suggests are for a terminal, unless it is told how to `spell` them.
+        """
         from sqltopn.looking.run import look
         from sqltopn.looking.spelling import for_a_terminal
 
@@ -69,23 +72,27 @@ class Workspace:
         source = self._find(files, Question(where=options.where))
         with self.engine.in_utc():
             found, account = look(
-                self.engine, self._cached(source), options, spell or for_a_terminal
+                self.engine, self._with_cache(source), options, spell or for_a_terminal
             )
         # A format for people has the notices in it.
-        self._deliver(found, account, source.options, () if self._is_shown else found.notices)
+        self._deliver(
+            found, account, source.options, () if self._prints_for_people else found.notices
+        )
         return found
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
+        """Find the exact ranking, and write it to the output."""
         self.require_format(is_ranked=True)
         source = self._find(files, question)
         with self._answering(source, question):
-            ranking = exact.top(self.engine, self._cached(source), question)
-        # With an output, the warnings go along with the result.
+            ranking = exact.top(self.engine, self._with_cache(source), question)
+        # A writer shows the warnings with the result. With no output, they must be notices.
         notices = ranking.notices if self.output else (*ranking.warnings, *ranking.notices)
         self._deliver(ranking, ranking.account, source.options, notices)
         return ranking
 
     def top_sql(self, files: Files | Source, question: Question) -> str:
+        """Return SQL that gives the ranking in plain DuckDB, and print it if there is an output."""
         source = self._find(files, question)
         if self._target.path or source.options.rejects:
             raise UsageError("--show-sql only prints, so it takes neither -o nor --rejects")
@@ -103,12 +110,16 @@ class Workspace:
         with_bounds: bool = False,
         counters: Path | None = None,
     ) -> "JobResult":
+        """Rank by a map-reduce job, and write the ranking and any file of `counters`.
+
+        Formats for people get a column for any upper bounds, and `with_bounds` all formats do.
+        """
         from sqltopn.mapreduce.strategies import map_reduce
 
         self.require_format(is_ranked=True)
         source = self._find(files, question, counters)
         with self._answering(source, question):
-            result = map_reduce(self.engine, self._cached(source, job), question, job, strategy)
+            result = map_reduce(self.engine, self._with_cache(source, job), question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, self._target._replace(path=counters)).text([document])
@@ -128,6 +139,11 @@ class Workspace:
         is_check: bool = False,
         with_curves: bool = True,
     ) -> "ComparisonResult":
+        """Hold strategies against the exact ranking, and write the comparison.
+
+        `is_check` stands for --check. `with_curves` asks for the trials that a plot of recall
+        against cost needs.
+        """
         from sqltopn.mapreduce.compare import compare
 
         self.require_format(is_ranked=True)
@@ -135,7 +151,7 @@ class Workspace:
         with self._answering(source, question):
             comparison = compare(
                 self.engine,
-                self._cached(source, job),
+                self._with_cache(source, job),
                 question,
                 job,
                 strategies,
@@ -143,18 +159,20 @@ class Workspace:
                 with_curves,
             )
         # A format for people opens with the warning of one split, which need not be said again.
-        notices = comparison.other_notices if self._is_shown else comparison.notices
+        notices = comparison.other_notices if self._prints_for_people else comparison.notices
         self._deliver(comparison, comparison.account, source.options, notices)
         return replace(comparison, account=comparison.facts.account)
 
     def export(self, files: Files) -> None:
+        """Write every row, clean and typed, to the output."""
         from sqltopn.adhoc.tables import Export
 
         self.require_format(is_ranked=False)
         source = self._find(files, Question())
         engine, target, writer = self.engine, self._target, WRITERS[self._target.format]
-        export = Export(engine, self._cached(source), writer.keeps_spelling)
-        # What was printed cannot be taken back, so that needs a draft too, or a check beforehand.
+        export = Export(engine, self._with_cache(source), writer.keeps_spelling)
+        # The quick way checks the rows while it writes them to a draft, which a bad row discards.
+        # If the writer reads them twice, or a draft to print would be too large, check them first.
         if not (writer.reads_once and (target.path or export.suits_a_temporary_file)):
             checked = export.checked()
             rows = replace(checked.outcome, notices=checked.account.notices)
@@ -167,24 +185,31 @@ class Workspace:
         self.notify([*written.outcome, *written.account.notices])
 
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
+        """Start a session for users' SQL, with these tables attached."""
         from sqltopn.adhoc.session import Session
 
-        session = Session(self.engine, self.notify, self._cached, reading)
+        session = Session(self.engine, self.notify, self._with_cache, reading)
         self.attach(session, tables, reading)
         return session
 
     def attach(self, session: "Session", tables: Mapping[str, Files], reading: ReadOptions) -> None:
-        """`reading` is only for its --rejects, which gets those of all these tables."""
+        """Attach tables to the session, and write their bad rows to the --rejects of `reading`.
+
+        Each table is read by its own options. Those of `reading` are refused if they suit none.
+        """
         for name, files in tables.items():
             session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
         require_fitting_options([session.table(name).dataset for name in tables], reading)
-        _refuse_idle_sheet([session.table(name).source for name in tables], reading)
+        _refuse_unused_sheet([session.table(name).source for name in tables], reading)
         self._check_targets([table.source for table in session.tables], (), reading.rejects)
         accounts = (session.table(name).checked.account for name in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)
 
     def sql(self, session: "Session", statements: Sequence[str]) -> Rows | None:
-        """Standard output gets every result, and a file the last, which is also returned."""
+        """Run the statements, and return the result of the last.
+
+        Standard output gets every result, but a file only the last.
+        """
         self._check_targets([], statements)
         result = None
         for number, statement in enumerate(statements, 1):
@@ -193,14 +218,17 @@ class Workspace:
                 self._check_path_tables(session)
             if result and self.output and (is_last or not self.output.path):
                 self._send(result)
-            elif result and not is_last:  # It may have effects.
+            elif result and not is_last:  # Run a query that nobody sees, since it may have effects.
                 self.engine.drop(self.engine.store(result.relation.select("*").sql))
         if self._target.path and not result:
             raise UsageError("-o needs the last statement to be a query")
         return result
 
     def _check_path_tables(self, session: "Session") -> None:
-        """Do for the paths in statements what `attach` does, once all of them are known."""
+        """Check the options and write the rejects for tables that statements named by path.
+
+        `attach` does that for other tables, but these are known only after the last statement.
+        """
         reading, tables = session.reading, session.tables
         if not tables and reading != ReadOptions():
             raise UsageError(
@@ -208,13 +236,14 @@ class Workspace:
             )
         if session.path_tables:
             require_fitting_options([table.dataset for table in tables], reading)
-            _refuse_idle_sheet([table.source for table in tables], reading)
-            # The file of --rejects is ours by now, and gets their rows too.
+            _refuse_unused_sheet([table.source for table in tables], reading)
+            # `attach` has already written the file of --rejects, so replacing it needs no --force.
             again = replace(self, output=self._target._replace(force=True))
             again._check_targets([table.source for table in tables], (), reading.rejects)
             again._write_rejects(session.account, reading.rejects)
 
     def write(self, result: "AnyResult") -> None:
+        """Write a result that was computed earlier, with the usual checks of the output."""
         from sqltopn.model.look import LookResult
 
         self.require_format(is_ranked=not isinstance(result, Rows | LookResult))
@@ -222,26 +251,33 @@ class Workspace:
         self._send(result)
 
     def _send(self, result: "AnyResult") -> None:
+        """Write the result to the output, if there is one. All but plain rows are in UTC."""
         if self.output:
             with nullcontext() if isinstance(result, Rows) else self.engine.in_utc():
                 self.notify(send(self.engine, result, self.output))
 
     @contextmanager
     def _answering(self, source: Source, question: Question) -> Iterator[None]:
-        """The machine's time zone plays no part in a question."""
+        """Work in UTC whatever the machine's zone, and name the row if an expression fails."""
         with self.engine.in_utc(), naming_failing_row(self.engine, source, question):
             yield
 
     @property
-    def _is_shown(self) -> bool:
+    def _prints_for_people(self) -> bool:
         """Tell whether the result goes to standard output in a format for people."""
         return bool(self.output and not self.output.path and WRITERS[self.output.format].for_people)
 
     @property
     def _target(self) -> Destination:
+        """Return the output, or a stand-in with no path if there is none."""
         return self.output or NO_OUTPUT
 
     def _find(self, files: Files | Source, question: Question, *others: Path | None) -> Source:
+        """Find all files that the question reads, and refuse outputs that clash with them.
+
+        Those are the ranked files, the lookups and the files of --against. `others` are further
+        outputs, such as the file of --counters.
+        """
         lookups = find_lookups(self.engine, files, question)
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
@@ -251,12 +287,13 @@ class Workspace:
             except NotFound as error:
                 hint = "For the periods before, write --against previous."
                 raise NotFound(f"{error}\n{hint}") from None
-        _refuse_idle_sheet([files], files.options)
+        _refuse_unused_sheet([files], files.options)
         files = files._replace(lookups=lookups)
         self._check_targets(files.with_lookups, question.conditions, files.options.rejects, *others)
         return files
 
-    def _cached(self, source: Source, job: JobOptions | None = None) -> Source:
+    def _with_cache(self, source: Source, job: JobOptions | None = None) -> Source:
+        """Give the source the cache of --cache, if there is one."""
         if not self.cache:
             return source
         from sqltopn.cache import ColumnCache
@@ -267,6 +304,10 @@ class Workspace:
     def _check_targets(
         self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None
     ) -> None:
+        """Refuse any output that exists already, is an input, or would be read as one later.
+
+        The inputs are the `sources`, the files that `sql` names, and what this workspace protects.
+        """
         self.inputs.extend(file.address for source in sources for file in source.files)
         for path in filter(None, [self._target.path, *other_outputs]):
             named = safeguards.files_named_in([*sql, *self.protected_sql])
@@ -282,6 +323,7 @@ class Workspace:
         reading: ReadOptions,
         notices: Sequence[str],
     ) -> None:
+        """Write the rejects and the result, and then give the notices."""
         self._write_rejects(account, reading.rejects)
         self._send(result)
         self.notify(notices)
@@ -297,7 +339,8 @@ class Workspace:
             self.notify(f"{path}: {notice}" for notice in notices)
 
 
-def _refuse_idle_sheet(sources: Sequence[Source], reading: ReadOptions) -> None:
+def _refuse_unused_sheet(sources: Sequence[Source], reading: ReadOptions) -> None:
+    """Refuse --sheet if every file has picked its own, as book.xlsx[Sales] does."""
     picks = [file.pick for source in sources for file in source.files]
     if reading.sheet and picks and all(picks):
         raise UsageError(f"give --sheet or FILE[NAME], not both: [{picks[0]}] picks the sheet")
