@@ -1,4 +1,4 @@
-"""The list of commands, and the one place where failures become messages and exit statuses."""
+"""Build the Typer app, and turn its failures into messages and exit statuses."""
 
 import importlib
 import os
@@ -44,6 +44,7 @@ def _program(
 
 
 def new_app(add_completion: bool = False) -> typer.Typer:
+    """Make a Typer app with plain help and plain errors, for the program or a dot command."""
     return typer.Typer(
         add_completion=add_completion,
         no_args_is_help=add_completion,
@@ -54,8 +55,11 @@ def new_app(add_completion: bool = False) -> typer.Typer:
 
 
 def with_command(arguments: list[str]) -> list[str]:
-    """Paths alone are a look. Any other word is left to Typer, which suggests a command."""
-    first = (*arguments, "")[0]
+    """Put `look` before arguments that have paths but no command.
+
+    A first word that is no path is left to Typer, which suggests a command.
+    """
+    first = arguments[0] if arguments else ""
     if first in (*COMMANDS, "-h", "--help", "--version") or first.endswith("-completion"):
         return arguments
     if first.startswith("-") and first != "-":  # The paths may follow options.
@@ -66,12 +70,18 @@ def with_command(arguments: list[str]) -> list[str]:
 
 
 def _is_input(word: str) -> bool:
-    """A misspelt path is one too, so that the user is told that it is missing."""
+    """Tell whether the word is a kind or looks like a path.
+
+    It need not exist, so that a misspelt path is reported as missing and not as a command.
+    """
     return word in ("-", *Kind) or bool(re.search(r"[./*?\[~]", word)) or os.path.lexists(word)
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
-    """Loading commands takes time, so if the arguments name one, the app has only that one."""
+    """Build the app with only the command that the arguments name, or else with all.
+
+    Loading a command's modules takes time.
+    """
     named = [name for name in COMMANDS if [name] == arguments[:1]]
     app = new_app(add_completion=not named)
     app.callback()(_program)
@@ -83,6 +93,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def run_app(app: typer.Typer, arguments: list[str]) -> int:
+    """Run the app, report any failure, and return the exit status."""
     try:
         app(arguments, prog_name="sqltopn")
     except SqltopnError as failure:

@@ -53,6 +53,7 @@ def compare(
     if show_sql:
         run(limits, output, lambda workspace: workspace.top_sql(files, question))
         return
+    # Only pages and the like plot recall against cost, which takes further runs.
     with_curves = WRITERS[output.format].for_people and output.format != TableWriter.name
     comparison = run(
         limits,

@@ -1,4 +1,4 @@
-"""Options that several commands share. Each group is a function from its options to one value."""
+"""Declare the options that several commands share. Each group builds one value of its options."""
 
 import os
 import re
@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sqltopn.cli.expansion import group, with_groups, with_options
-from sqltopn.cli.question import question_options
+from sqltopn.cli.command import group, with_groups, with_options
+from sqltopn.cli.question import question_options  # Importing it registers its group.
 from sqltopn.errors import UsageError
 from sqltopn.model.options import Files, JobOptions, ReadOptions, add_table
 from sqltopn.model.schema import SCHEMAS, TABLE, Kind
@@ -53,6 +53,7 @@ ShowSql = Annotated[
 
 
 def files_of(arguments: list[str], reading: ReadOptions) -> Files:
+    """Split the arguments [KIND] PATH... Text or lines with no path come from a pipe."""
     first, *paths = arguments
     if first not in list(Kind):
         return Files(TABLE.kind, arguments, reading)
@@ -66,11 +67,13 @@ def files_of(arguments: list[str], reading: ReadOptions) -> Files:
 
 
 def parse_size(option: str, text: str) -> int:
+    """Return the bytes of a size such as 512MB, in powers of 1000, or 2GiB, in those of 1024."""
     found = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", text)
     if not found or not float(found[1]):
         raise UsageError(f"{option} takes a size such as 50000, 512MB or 2GiB, not {text!r}")
-    unit = (1024 if found[3] else 1000) ** " kmgt".index((found[2] or " ").lower())
-    return max(1, int(float(found[1]) * unit))
+    number, prefix, is_binary = found.groups()
+    power = 1 + "kmgt".index(prefix.lower()) if prefix else 0
+    return max(1, int(float(number) * (1024 if is_binary else 1000) ** power))
 
 
 @group(
@@ -161,8 +164,8 @@ def reading_options(
     ] = None,
 ) -> ReadOptions:
     named = [setting.rpartition("=") for setting in types or ()]
-    if slip := next((kind for column, _, kind in named if not column), None):
-        raise UsageError(f"--type takes COL=text, COL=number or COL=date, not {slip!r}")
+    if unnamed := next((kind for column, _, kind in named if not column), None):
+        raise UsageError(f"--type takes COL=text, COL=number or COL=date, not {unnamed!r}")
     return ReadOptions(
         delimiter=delimiter,
         header=header,
@@ -275,6 +278,7 @@ def table_options(
     ] = None,
     **by_kind: list[str] | None,
 ) -> Tables:
+    """Collect the files of --table and of each kind's own option, by the table's name."""
     tables = {kind: Files(Kind(kind), paths) for kind, paths in by_kind.items() if paths}
     for setting in table or ():
         name, _, path = setting.partition("=")

@@ -5,13 +5,14 @@ from typing import Annotated
 from typer import Option
 
 from sqltopn.cli import groups
-from sqltopn.cli.expansion import group
+from sqltopn.cli.command import group
 from sqltopn.cli.running import run
 from sqltopn.model.look import USUAL_VALUES, LookOptions
 from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
 
+# The shell takes LookOptions from here, since importing this module registers their group.
 __all__ = ["LookOptions", "look"]
 
 

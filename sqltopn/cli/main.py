@@ -1,4 +1,4 @@
-"""The entry point. It loads nothing until Ctrl-C can be caught."""
+"""Start and end the process. Nothing slow is imported until Ctrl-C can be caught."""
 
 import gc
 import os
@@ -12,7 +12,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> NoReturn:
+    """Run the command line, and exit with its status."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Make these signals raise SystemExit, so that scratch files are removed on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
@@ -26,5 +28,6 @@ def main() -> NoReturn:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):
             stream.flush()
-    # Our files are gone by now. Python's own shutdown is slow, and waits for interrupted work.
+    # The scratch files are removed by now, so skip Python's own shutdown, which is slow and would
+    # wait for interrupted work.
     os._exit(exit_status)

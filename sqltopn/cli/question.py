@@ -1,16 +1,17 @@
-"""The options that make a question."""
+"""Declare the options that make a question."""
 
 from typing import Annotated
 
 from typer import Option
 
-from sqltopn.cli.expansion import group, with_options
+from sqltopn.cli.command import group, with_options
 from sqltopn.errors import UsageError
 from sqltopn.model.lookups import lookups_of
 from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.aggregates import AGGREGATES
 
 Repeated = list[str] | None
+# --sum, --avg and the others: an option for each measure that takes a column.
 _MEASURES = {
     str(measure): Annotated[str | None, Option(metavar="COL", help=aggregate.help)]
     for measure, aggregate in AGGREGATES.items()
@@ -108,16 +109,20 @@ def question_options(
     ] = None,
     **measures: str | None,
 ) -> Question:
+    """Build the question, and refuse more than one option that says what to rank by."""
     given = [(name, column) for name, column in measures.items() if column is not None]
     if given and (len(given) > 1 or measure is not None):
-        first, (second, column) = "measure" if measure else given[0][0], given[-1]
+        first = "measure" if measure else given[0][0]
+        second, column = given[-1]
         raise UsageError(
             f"give only one of --{first} and --{second} to rank by. "
             f"To show the other too, add --with '{second}({column})'."
         )
     measure, of = given[0] if given else (measure, None)
+    # Any other text becomes 0, which Question refuses with the range that -n takes.
+    number = int(n) if n.isdecimal() and len(n) < 20 else 0
     return Question(
-        n="all" if n.lower() == "all" else int(n) if n.isdecimal() and len(n) < 20 else 0,
+        n="all" if n.lower() == "all" else number,
         by=by or (),
         measure=measure,
         of=of,

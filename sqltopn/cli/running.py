@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 
 Outcome = TypeVar("Outcome")
 
-# The process is about to end. Closing a connection would take time, and wait for a slow query.
+# Engines are kept here so that they are never closed, not even by garbage collection. The process
+# is about to end, and closing would take time and wait for any slow query.
 _LEFT_OPEN: list[Engine] = []
 
 
 @contextmanager
 def open_workspace(limits: Limits, output: Destination, cache: str | None) -> Iterator["Workspace"]:
+    """Yield a workspace on a new engine, and remove its scratch files afterwards."""
     engine = Engine(limits)
     _LEFT_OPEN.append(engine)
     try:
@@ -32,7 +34,7 @@ def open_workspace(limits: Limits, output: Destination, cache: str | None) -> It
 
         yield Workspace(engine, status.note, output, cache=cache_folder(cache))
     except BrokenPipeError:
-        raise typer.Exit from None  # The reader has all that it wants.
+        raise typer.Exit from None  # A program such as head has all the lines that it wants.
     finally:
         engine.scratch.remove()
 
@@ -43,5 +45,6 @@ def run(
     work: Callable[["Workspace"], Outcome],
     cache: str | None = None,
 ) -> Outcome:
+    """Do the work in a new workspace, showing progress until it ends or is interrupted."""
     with open_workspace(limits, output, cache) as workspace:
         return status.watch(workspace.engine, lambda: work(workspace))

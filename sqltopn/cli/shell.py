@@ -26,6 +26,9 @@ from sqltopn.shell.state import Shell
 
 TableName = Annotated[str, typer.Argument(metavar="TABLE", help="Any table or view.")]
 
+# The next four functions declare the options and the help of dot commands, and only return the
+# parsed values. The commands themselves are in shell/commands.py, which may not import Typer.
+
 
 @groups.with_groups
 def _look(
@@ -71,9 +74,9 @@ def _attach(
 
 
 def parse_options(name: str, arguments: list[str], mode: str) -> dict[str, Any] | None:
-    """A dot command's arguments, read with the commands' own options. None after --help.
+    """Parse a dot command's arguments into its values by name, or return None after --help.
 
-    The shell's `mode` is the format, unless they name another or a file.
+    The format is the shell's `mode`, unless the arguments name another or a file.
     """
     parsers: dict[str, Callable[..., Any]] = {
         "look": _look,

@@ -23,10 +23,12 @@ if TYPE_CHECKING:
 
 
 def read_as(reading: ReadOptions, tables: groups.Tables) -> dict[str, Files]:
+    """Return the tables with these reading options."""
     return {name: files._replace(reading=reading) for name, files in tables.items()}
 
 
 def refuse_piped_tables(tables: groups.Tables) -> None:
+    """Refuse "-" as a table's path, when standard input is to hold the SQL."""
     if any("-" in files.paths for files in tables.values()):
         raise UsageError("standard input cannot hold both the SQL and a table")
 
@@ -67,7 +69,7 @@ def sql(
     if sum(given is not None for given in (query, file, report)) > 1:
         raise UsageError("give only one of a query, --file and --report")
     if report:
-        find_report(report)
+        find_report(report)  # Refuse an unknown name before any file is read.
     elif query in (None, "-") and not file:
         if os.isatty(0) and query is None:
             raise UsageError("give a query, --file or --report; `sqltopn shell` is for typing SQL")
@@ -78,6 +80,7 @@ def sql(
         script = query if query != "-" else None
         if script is None and not report:
             script = "".join(script_lines(file))
+        # No output may replace a file that the script names, or the script's own file.
         protected = [script or "", *([literal(str(file))] if file else [])]
         workspace = replace(workspace, protected_sql=protected)
         session = workspace.open_session(read_as(reading, tables), reading)
@@ -89,6 +92,7 @@ def sql(
     run(limits, output, work, cache)
 
 
+# The help ends with the list of reports.
 sql.__doc__ = inspect.cleandoc(sql.__doc__ or "") + "".join(
     f"\n  {report.name}\n      {report.description}" for report in list_reports()
 )

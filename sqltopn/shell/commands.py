@@ -1,4 +1,8 @@
-"""The dot commands. One registry runs them, completes them and writes .help."""
+"""Define the dot commands. One registry runs them, completes them and writes .help.
+
+A command's docstring is its line in .help. Where it takes options, `given` holds their values, by
+the names that cli/shell.py declares.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -30,39 +34,48 @@ from sqltopn.shell.state import Shell
 from sqltopn.stores.disk import scratch_file
 from sqltopn.workspace import Workspace
 
-Action = Callable[[Shell, list[str]], None]
+# An action gets its arguments as a list of words or, if it takes options, as their parsed values.
+Action = Callable[[Shell, Any], None]
 MODES = [name for name, writer in WRITERS.items() if not writer.needs_file]
 
 
 @dataclass(frozen=True)
 class DotCommand:
-    """`counts` are the numbers of arguments that it takes; None leaves that to its options."""
+    """A dot command, with the numbers of arguments that it takes, or None if it has options."""
 
     name: str
     usage: str
-    counts: tuple[int, ...] | None
+    argument_counts: tuple[int, ...] | None
     action: Action
 
     def run(self, shell: Shell, arguments: list[str]) -> None:
-        if self.counts is not None and len(arguments) not in self.counts:
+        """Check or parse the arguments, and run the action unless they only ask for --help."""
+        if self.argument_counts is None:
+            if given := shell.parse_options(self.name, arguments, shell.output.format):
+                self.action(shell, given)
+        elif len(arguments) in self.argument_counts:
+            self.action(shell, arguments)
+        else:
             raise UsageError(f"usage: .{self.name} {self.usage}".rstrip())
-        self.action(shell, arguments)
 
 
 REGISTRY: dict[str, DotCommand] = {}
 
 
 def command(
-    name: str, usage: str = "", counts: tuple[int, ...] | None = (0,)
+    name: str, usage: str = "", argument_counts: tuple[int, ...] | None = (0,)
 ) -> Callable[[Action], Action]:
+    """Register the decorated function as the dot command of this name."""
+
     def register(action: Action) -> Action:
-        REGISTRY[name] = DotCommand(name, usage, counts, action)
+        REGISTRY[name] = DotCommand(name, usage, argument_counts, action)
         return action
 
     return register
 
 
 def columns_by_table(shell: Shell) -> dict[str, dict[str, str]]:
+    """Map each table and view that the user can see to its columns and their types."""
     tables: dict[str, dict[str, str]] = {}
     for table, column, kind in shell.session.engine.rows(render("shell/catalog")):
         tables.setdefault(table, {})[column] = kind
@@ -72,7 +85,7 @@ def columns_by_table(shell: Shell) -> dict[str, dict[str, str]]:
 @command("tables")
 def list_tables(shell: Shell, _: list[str]) -> None:
     """List the tables."""
-    files = {a.name: plural(len(a.source.files), "file") for a in shell.session.tables}
+    files = {table.name: plural(len(table.source.files), "file") for table in shell.session.tables}
     rows = [
         (name, files.get(name, ""), ", ".join(columns))
         for name, columns in columns_by_table(shell).items()
@@ -93,21 +106,17 @@ def _schema(shell: Shell, arguments: list[str]) -> None:
 
 
 def _print_rows(shell: Shell, names: list[str], rows: list[tuple[str, str, str]]) -> None:
+    """Print rows of text under these column names, in the shell's current format."""
     listing = Relation.of_rows(shell.session.engine, dict.fromkeys(names, "VARCHAR"), rows)
     shell.workspace(shell.output).write(Rows(listing))
 
 
 @command("attach", "[KIND] [NAME=]PATH...", None)
-def _attach(shell: Shell, arguments: list[str]) -> None:
+def _attach(shell: Shell, given: dict[str, Any]) -> None:
     """Attach more files."""
-    if not (given := shell.parse_options("attach", arguments, shell.output.format)):
-        return
-    kind, (first, *others), reading = (
-        given["files"].kind,
-        given["files"].paths,
-        given["files"].reading,
-    )
+    kind, (first, *others), reading = given["files"]
     name, _, path = first.partition("=")
+    # Without NAME=, the table is called after its kind, or else after its first file.
     if not path or "://" in name or Path(first).exists():
         stem = re.sub(r"\W+", "_", Path(without_credentials(first)).name.partition(".")[0])
         name, path = str(kind) if SCHEMAS[kind].columns else stem, first
@@ -120,20 +129,16 @@ def _attach(shell: Shell, arguments: list[str]) -> None:
 
 
 @command("look", "TABLE [OPTIONS]", None)
-def _look(shell: Shell, arguments: list[str]) -> None:
+def _look(shell: Shell, given: dict[str, Any]) -> None:
     """Show what is in a table; see .look --help."""
-    if not (given := shell.parse_options("look", arguments, shell.output.format)):
-        return
-    with _apart(shell, given) as (workspace, source, _):
+    with _separate_workspace(shell, given) as (workspace, source, _):
         shell.last = workspace.look(source, given["options"], for_the_shell(given["table"]))
 
 
 @command("top", "TABLE [OPTIONS]", None)
-def _top(shell: Shell, arguments: list[str]) -> None:
+def _top(shell: Shell, given: dict[str, Any]) -> None:
     """Rank a table; see .top --help."""
-    if not (given := shell.parse_options("top", arguments, shell.output.format)):
-        return
-    with _apart(shell, given) as (workspace, source, question):
+    with _separate_workspace(shell, given) as (workspace, source, question):
         if given["show_sql"]:
             workspace.top_sql(source, question)
             return
@@ -143,17 +148,21 @@ def _top(shell: Shell, arguments: list[str]) -> None:
 
 
 @command("compare", "TABLE [OPTIONS]", None)
-def _compare(shell: Shell, arguments: list[str]) -> None:
+def _compare(shell: Shell, given: dict[str, Any]) -> None:
     """Compare strategies; see .compare --help."""
-    if not (given := shell.parse_options("compare", arguments, shell.output.format)):
-        return
-    with _apart(shell, given) as (workspace, source, question):
+    with _separate_workspace(shell, given) as (workspace, source, question):
         shell.last = workspace.compare(source, question, given["job"], given["strategy"] or ())
 
 
 @contextmanager
-def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Source, Question]]:
-    """A database of its own, since the user's settings and macros must not change a ranking."""
+def _separate_workspace(
+    shell: Shell, given: dict[str, Any]
+) -> Iterator[tuple[Workspace, Source, Question]]:
+    """Yield a workspace, the table's source and the question, for .look, .top or .compare.
+
+    The workspace has a database of its own, since the user's settings and macros must not change a
+    ranking. Names of tables in --against and --lookup are replaced by their paths.
+    """
     shell.session.refresh()
     asked, question = given["output"], given.get("question", Question())
     output = asked._replace(raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
@@ -161,28 +170,33 @@ def _apart(shell: Shell, given: dict[str, Any]) -> Iterator[tuple[Workspace, Sou
         earlier = [
             path
             for name in map(str, question.against)
-            for path in (_source(shell, name, cleanup).paths if _is_table(shell, name) else [name])
+            for path in (
+                _source_of(shell, name, cleanup).paths if _is_table(shell, name) else [name]
+            )
         ]
-        source = _source(shell, given["table"], cleanup)
+        source = _source_of(shell, given["table"], cleanup)
         cache = cache_folder(given["cache"]) or shell.cache
         workspace = replace(shell.workspace(output, engine), cache=cache)
-        lookups = [_of_a_table(shell, lookup, cleanup) for lookup in question.lookup]
+        lookups = [_resolve_lookup(shell, lookup, cleanup) for lookup in question.lookup]
         yield workspace, source, replace(question, against=earlier, lookup=lookups)
 
 
-def _of_a_table(shell: Shell, lookup: Lookup, cleanup: ExitStack) -> Lookup:
-    """A table's name may stand for a lookup's path."""
+def _resolve_lookup(shell: Shell, lookup: Lookup, cleanup: ExitStack) -> Lookup:
+    """Return the lookup with a table's files and options, if its path is that table's name."""
     (name,) = lookup.paths
     if name == "-":
         raise UsageError("standard input is the shell's own")
     if not _is_table(shell, name):
         return lookup
-    source = _source(shell, name, cleanup)
+    source = _source_of(shell, name, cleanup)
     return Lookup(source.paths, lookup.on, name, source.options)
 
 
-def _source(shell: Shell, name: str, cleanup: ExitStack) -> Source:
-    """An attached table's files, or else a copy of the rows of one of the user's own."""
+def _source_of(shell: Shell, name: str, cleanup: ExitStack) -> Source:
+    """Return the files of an attached table, or a copy of the rows of any other table or view.
+
+    The copy is a scratch file, which `cleanup` removes.
+    """
     session = shell.session
     if name.lower() in (table.name.lower() for table in session.tables):
         return session.table(name).source._replace(cache=None)
@@ -202,6 +216,7 @@ def _source(shell: Shell, name: str, cleanup: ExitStack) -> Source:
 
 
 def _is_table(shell: Shell, name: str) -> bool:
+    """Tell whether the session has a table or view of this name, in any case."""
     return name.lower() in map(str.lower, columns_by_table(shell))
 
 
@@ -272,7 +287,10 @@ def _timer(shell: Shell, arguments: list[str]) -> None:
 @command("help")
 def _help(shell: Shell, _: list[str]) -> None:
     """Show this list."""
-    lines = (f"{f'.{c.name} {c.usage}':<33}{c.action.__doc__}" for _, c in sorted(REGISTRY.items()))
+    lines = (
+        f".{name} {entry.usage}".ljust(33) + str(entry.action.__doc__)
+        for name, entry in sorted(REGISTRY.items())
+    )
     shell.print(
         "\n".join(lines)
         + "\n\nEnd SQL with a semicolon. Tab completes; Ctrl-R searches the history."

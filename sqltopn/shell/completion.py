@@ -17,6 +17,8 @@ _BEFORE_A_TABLE = re.compile(r"(?i)\b(from|join|describe|summarize|with_file\s*\
 
 
 class ShellCompleter(Completer):
+    """Offers completions for the text before the cursor, when the user presses Tab."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         words = shell.session.engine.rows(render("shell/vocabulary"))
@@ -25,14 +27,17 @@ class ShellCompleter(Completer):
         self._tables: dict[str, dict[str, str]] = {}
 
     def refresh(self) -> None:
+        """Read the names of tables and columns again, since a statement may have changed them."""
         self._tables = columns_by_table(self._shell)
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
+        """Complete a dot command, or a word of SQL unless the cursor is inside a string."""
         before = document.text_before_cursor
         if before.lstrip().startswith("."):
             return self._for_command(before.lstrip(), event)
         if before.count("'") % 2:
             return ()
+        # The word starts at an open double quote, or else somewhere after the last closed one.
         typed = _WORD.search(before if before.count('"') % 2 else before.rpartition('"')[2])
         word = typed[0] if typed else ""
         return self._matching(
@@ -40,22 +45,26 @@ class ShellCompleter(Completer):
         )
 
     def _for_sql(self, text: str, before: str, word: str) -> Iterator[tuple[str, str]]:
+        """Yield the names that could follow the text `before`, each with a label for the menu.
+
+        After FROM those are tables. Elsewhere the columns of the tables that the `text` mentions
+        come first, then tables, and once a `word` is begun, keywords and functions.
+        """
         tables = [(self._quoted(name), "table") for name in self._tables]
         if _BEFORE_A_TABLE.search(before):
             yield from tables
             return
-        mentioned = [name for name in self._tables if name.lower() in text.lower()] or list(
-            self._tables
-        )
-        yield from (
-            (self._quoted(column), table) for table in mentioned for column in self._tables[table]
-        )
+        mentioned = [name for name in self._tables if name.lower() in text.lower()]
+        for table in mentioned or self._tables:
+            yield from ((self._quoted(column), table) for column in self._tables[table])
         if not before.endswith("."):
             yield from tables
-            for name, sort in self._vocabulary if word else ():
-                yield (name.upper() if word.isupper() else name), sort
+            if word:
+                for name, sort in self._vocabulary:
+                    yield (name.upper() if word.isupper() else name), sort
 
     def _for_command(self, line: str, event: CompleteEvent) -> Iterable[Completion]:
+        """Complete the name of a dot command, or its argument: a table, column, path or choice."""
         name, *arguments = line.split(" ")
         if not arguments:
             return self._matching(
@@ -80,11 +89,13 @@ class ShellCompleter(Completer):
         return self._matching(word, ((str(choice), "") for choice in choices))
 
     def _quoted(self, name: str) -> str:
+        """Quote a name only if SQL needs that."""
         plain = name.isidentifier() and name.lower() not in self._reserved
         return name if plain else identifier(name)
 
     @staticmethod
     def _matching(word: str, choices: Iterable[tuple[str, str]]) -> Iterator[Completion]:
+        """Offer, once each, the choices that start with the word, ignoring case and quotes."""
         offered = set()
         for text, sort in choices:
             if text.strip('"').lower().startswith(word.strip('"').lower()) and text not in offered:

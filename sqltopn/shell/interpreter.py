@@ -18,7 +18,10 @@ _LEAVE = re.compile(r"(?i)\s*(\.?exit|quit)\s*;?\s*")
 
 
 def run_lines(shell: Shell, lines: Iterable[str], script: str | None = None) -> None:
-    """Stop at the first error. In a `script`, it says on which line the statement ended."""
+    """Run the statements and dot commands in the lines, and stop at the first error.
+
+    Given the name of a `script`, the error says on which of its lines the statement ended.
+    """
     pending, number = "", 0
     try:
         with explained_errors():
@@ -37,17 +40,22 @@ def run_lines(shell: Shell, lines: Iterable[str], script: str | None = None) -> 
 
 
 def is_command(line: str) -> bool:
+    """Tell whether the line is a dot command, or a bare exit or quit."""
     return line.lstrip().startswith(".") or bool(_LEAVE.fullmatch(line))
 
 
 def _finished_steps(pending: str, line: str) -> tuple[list[str], str]:
-    """A line is a command only if no statement is open."""
+    """Add a line to the `pending` SQL, and return what can now run and what is still pending.
+
+    A step is a statement or a dot command. A line is a command only if no statement is open.
+    """
     if is_command(line) and not split_statements(pending)[1]:
         return [".quit" if _LEAVE.fullmatch(line) else line.strip()], ""
     return split_statements(pending + line) if ";" in line else ([], pending + line)
 
 
 def _run_step(shell: Shell, step: str) -> None:
+    """Run a statement or a dot command, and say how long it took if the timer is on."""
     started, timed = time.perf_counter(), shell.timer
     if step.startswith("."):
         _run_command(shell, step)

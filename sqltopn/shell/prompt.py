@@ -1,4 +1,4 @@
-"""The interactive loop: editing, highlighting and history."""
+"""Run the interactive loop, with editing, highlighting and history."""
 
 import io
 import os
@@ -27,6 +27,7 @@ ROW_LIMIT = 40
 
 
 def converse(shell: Shell) -> None:
+    """Greet the user, and run what they type until they leave. An error ends only its input."""
     engine, completer = shell.session.engine, ShellCompleter(shell)
     shell.output = shell.output._replace(row_limit=ROW_LIMIT)
     editor: PromptSession[str] = PromptSession(
@@ -45,7 +46,7 @@ def converse(shell: Shell) -> None:
     list_tables(shell, [])
     shell.print("")
     while not shell.finished:
-        # In a failed transaction nothing can be asked; the old names will do.
+        # In a failed transaction every query fails, so completion then keeps the names it has.
         with suppress(SqltopnError, KeyboardInterrupt):
             status.watch(engine, completer.refresh)
         try:
@@ -63,6 +64,7 @@ def converse(shell: Shell) -> None:
 
 
 def _enter_runs_finished_text() -> KeyBindings:
+    """Bind Enter: accept the chosen completion, run finished text, or else start a new line."""
     bindings = KeyBindings()
 
     @Condition
@@ -83,7 +85,7 @@ def _enter_runs_finished_text() -> KeyBindings:
 
 
 def _private_history() -> History:
-    """Statements can hold private data, so only the user may read them."""
+    """Open the history file, which only the user may read since statements can hold data."""
     state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
     path = Path(state, "sqltopn", "history")
     try:

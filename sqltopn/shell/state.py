@@ -1,4 +1,4 @@
-"""What the shell remembers between statements, and how it shows a result."""
+"""Hold what the shell remembers between statements, and show their results."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,11 @@ Kept = TypeVar("Kept", Rows, Ranking)
 
 @dataclass
 class Shell:
-    """`reading` is for .attach without options. A script's `output` has no row limit."""
+    """The state of one shell.
+
+    `reading` is for .attach without options. `output` has a row limit only at the prompt, unless a
+    script sets one.
+    """
 
     session: Session
     reading: ReadOptions
@@ -34,13 +38,17 @@ class Shell:
     cache: Path | None = None
     timer: bool = False
     finished: bool = False
+    # The latest result, for .export.
     last: Rows | Ranking | ComparisonResult | LookResult | None = None
+    # The files that .read is running now, so that none can read itself.
     scripts: list[str] = field(default_factory=list)
     # The files that questions have read, which no output may replace.
     inputs: list[str] = field(default_factory=list)
+    # The table that holds the rows of the latest query or ranking.
     _kept: Stored | None = None
 
     def workspace(self, output: Destination | None, engine: Engine | None = None) -> Workspace:
+        """Make a workspace whose outputs cannot replace anything that the shell has read."""
         session = self.session
         sources = [table.source for table in session.tables]
         return Workspace(
@@ -56,6 +64,7 @@ class Shell:
             status.say(text)
 
     def run_statement(self, statement: str) -> None:
+        """Run a statement of SQL, and show its rows, if any, and their number."""
         self.session.refresh()
         if result := self.session.run(statement):
             kept, count = self.keep(result)
@@ -63,9 +72,12 @@ class Shell:
             self.say(self.cut_off(count) or plural(count, "row"))
 
     def keep(self, result: Kept) -> tuple[Kept, int]:
-        """Run a query to its end and keep its rows for .export, so that it never runs twice."""
+        """Store a result's rows for .export, so that its query never runs twice.
+
+        Return the result that reads the stored rows, and their number.
+        """
         engine, rows = self.session.engine, result.relation.select("*")
-        if rows.engine is not engine:
+        if rows.engine is not engine:  # A ranking comes from a database of its own.
             rows = Relation(engine, f"FROM {unpack(engine, [pack(rows.engine, rows.sql)])}")
         earlier, self._kept = self._kept, engine.store(rows.sql)
         if earlier:
@@ -74,6 +86,7 @@ class Shell:
         return kept, self._kept.count
 
     def cut_off(self, count: int) -> str | None:
+        """Return a hint on how to see the rest, if a result has more rows than are shown."""
         limit = self.output.row_limit
         if limit is None or count <= limit:
             return None
