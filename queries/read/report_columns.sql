@@ -22,16 +22,19 @@ figures AS (
         sum(if(amount <> 0, cells, 0)) AS nonzero,
         coalesce(max(abs(amount)), 0) AS largest,
         sum(if(is_missing, cells, 0)) AS missing,
-        sum(if(is_missing OR amount IS NOT NULL OR $is_figure, 0, cells)) AS texts
+        sum(if(is_missing OR amount IS NOT NULL OR $is_figure_or_label, 0, cells)) AS texts
     FROM (SELECT *, if(has_commas, with_comma, with_point) AS amount FROM read_both_ways JOIN marks USING (file_index, position))
     GROUP BY ALL
 )
 SELECT file_index,
-    list(sum ORDER BY block),
-    list(nonzero::BIGINT ORDER BY block),
-    list(largest ORDER BY block),
-    list(missing::BIGINT ORDER BY block),
-    list(texts::BIGINT ORDER BY block)
-FROM figures
-GROUP BY file_index, position
+    [block.sum FOR block IN blocks],
+    [block.nonzero::BIGINT FOR block IN blocks],
+    [block.largest FOR block IN blocks],
+    [block.missing::BIGINT FOR block IN blocks],
+    [block.texts::BIGINT FOR block IN blocks]
+FROM (
+    SELECT file_index, position, list({sum: sum, nonzero: nonzero, largest: largest, missing: missing, texts: texts} ORDER BY block) AS blocks
+    FROM figures
+    GROUP BY file_index, position
+)
 ORDER BY file_index, position

@@ -210,11 +210,11 @@ def files_with_totals(engine: Engine, numbered_rows: str, table: Table) -> set[i
     texts = [cell_name(at) for at, own in enumerate(table.storage) if own.sql_type == "VARCHAR"]
     if not texts:
         return set()
-    label = quoted_pattern(rf"\s*(?:{LABEL})\s*")
     sql = render(
         "read/labelled_files",
         rows=numbered_rows,
-        has_label=" OR ".join(f"regexp_full_match({text}, {label})" for text in texts),
+        texts=", ".join(f"list(DISTINCT {text})" for text in texts),
+        label=quoted_pattern(rf"\s*(?:{LABEL})\s*"),
         has_no_text=" AND ".join(f"coalesce({text}, '') = ''" for text in texts),
     )
     return {index for (index,) in engine.rows(sql)}

@@ -28,6 +28,7 @@ from sqltopn.values.stored import Storage
 _WORTH_A_QUERY = 4
 # Even a word list or a remote file is searched for labels throughout, up to this size.
 _SMALL = 2**20
+_MOST_ROWS_SEARCHED = 250_000
 # The total of a large file is surely so many times its usual number.
 _OUTLIER = 100
 _DAMAGE = duckdb.InvalidInputException, duckdb.IOException
@@ -85,12 +86,20 @@ class Parquet(Part):
         small, found = list[Self](), set[str | None]()
         for part in parts:
             is_remote = (part.copy or part.file).store.is_remote
-            if part.size <= (MOST_SEARCHED if throughout and not is_remote else _SMALL):
+            if part.size <= _SMALL or (throughout and not is_remote and part._is_short(engine)):
                 small.append(part)
             elif not is_remote and part._has_totals_at_an_end(engine):
                 found.add(part.path)
         found.update(_paths_with_totals(engine, small))
         return [part.path in found for part in parts]
+
+    def _is_short(self, engine: Engine) -> bool:
+        """Tell whether it would be searched throughout as text, which takes more bytes."""
+        return self.size <= MOST_SEARCHED and self._stored_rows(engine) <= _MOST_ROWS_SEARCHED
+
+    def _stored_rows(self, engine: Engine) -> int:
+        paths = file_list([self.path or ""])
+        return int(engine.row(f"SELECT num_rows FROM parquet_file_metadata({paths})")[0])
 
     def _has_totals_at_an_end(self, engine: Engine) -> bool:
         """Search the ends for labels, if a number there stands out. Text is slow to read."""
@@ -104,7 +113,7 @@ class Parquet(Part):
         """Read the first and last rows of some columns, as text."""
         paths = [self.path or ""]
         try:
-            (count,) = engine.row(f"SELECT num_rows FROM parquet_file_metadata({file_list(paths)})")
+            count = self._stored_rows(engine)
             file, columns = _read_cells(paths, self.positions), literals(map(cell_name, positions))
             edges = render(
                 "read/parquet_edges", file=file, columns=columns, rows=EDGE_ROWS, count=count

@@ -62,6 +62,7 @@ _SPELLINGS = {
 _CHINESE_SPELLINGS = dict.fromkeys(map(str.encode, "计計总"), b"")
 # Each label in English or German has one of these letters. A file of ids and numbers has none.
 _LETTERS = b"lLmM"
+_FEW_HITS = 40
 _CELL_ENDS = b',;\t|\x01"\r\n'
 _CELL = re.compile(b"[^%b]{1,%d}" % (_CELL_ENDS, 6 * LONGEST_LABEL))
 # A field of JSON that is called total is no label.
@@ -110,8 +111,17 @@ def _signs_in(block: bytes) -> Iterator[int]:
     if stringzilla.find_first_of(block, _LETTERS) >= 0:
         spellings = spellings | _SPELLINGS
     for start, rest in spellings.items():
-        if stringzilla.contains(block, start):
-            yield from (found.start() for found in re.finditer(start + rest + _NO_KEY, block))
+        if (position := stringzilla.find(block, start)) < 0:
+            continue
+        pattern = re.compile(start + rest + _NO_KEY)
+        # Going from hit to hit is quickest while they are few, as they are of POTATO.
+        for _ in range(_FEW_HITS):
+            if pattern.match(block, position):
+                yield position
+            if (position := stringzilla.find(block, start, position + 1)) < 0:
+                break
+        else:
+            yield from (found.start() for found in pattern.finditer(block, position))
 
 
 def shows_totals(edges: Sequence[Row]) -> bool:

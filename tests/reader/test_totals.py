@@ -115,6 +115,12 @@ def test_total_is_found_far_from_both_ends(form, label):
     assert sums(saved(form, ["item", "n"], rows), is_job)[0] == {"mug": 2100, "pen": 900}
 
 
+@pytest.mark.parametrize("half", [30, 40, 41, 300])
+def test_total_is_found_among_words_that_resemble_its_label(half):
+    rows = "potato,1\n" * half
+    assert sums(write("in.csv", f"item,n\n{rows}total,{2 * half}\n{rows}"))[0].keys() == {"potato"}
+
+
 def test_only_the_ends_of_a_large_file_are_searched():
     half = f"{'m' * 1000},1\n" * 8400
     assert "Total" in sums(write("in.csv", f"item,n\n{half}Total,16800\n{half}"))[0]
@@ -221,6 +227,8 @@ def lines(text):
         ("in,item,n/N,mug,10/N,Total,10/S,pen,9/S,pen,11/S,Total,16/,Total,30", 6),
         ("item,n/mug,4/pen,8/Total Income,12/mug,6/pen,12/Total Expenses,19", 7),
         ("item,n/mug,10/Total,33/pen,20", 3),
+        ("item,n/mug,10/pen,20/Total sales,31", 4),
+        ("in,item,n/N,mug,10/S,pen,20/Total,Total,25", 4),
     ],
 )
 def test_what_may_be_no_data_stops_the_run_at_its_line(text, line):
@@ -272,11 +280,29 @@ def test_total_of_a_large_parquet_file():
     rows = [[f"{hash((at, 1))}", "mug", 1] for at in range(150_000)] + [[None, "Total", 150_000]]
     pandas.DataFrame(rows, columns=["id", "item", "n"]).to_parquet("f", row_group_size=40_000)
     assert sums("f")[0] == {"mug": 150_000}
+    rows.insert(75_000, rows.pop())
+    pandas.DataFrame(rows, columns=["id", "item", "n"]).to_parquet("f")
+    assert sums("f")[0] == {"mug": 150_000}
+    rows = [[f"{hash((at, 1))}", "mug", 1] for at in range(300_000)] + [[None, "Total", 300_000]]
+    pandas.DataFrame(rows, columns=["id", "item", "n"]).to_parquet("f", row_group_size=40_000)
+    assert sums("f")[0] == {"mug": 300_000}
 
 
 def test_film_whose_year_is_that_of_its_neighbour_is_data():
     films = "item,year,n/Heat,1990,4/Total Recall,1990,7/Up,1990,5/Total Eclipse,1990,2"
     assert len(sums(lines(films))[0]) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day,item,n/2026-01-01,soap,1/2026-01-01,milk,1/2026-01-02,Paste Total,2/2026-01-03,egg,5",
+        "day,item,n/2026-01-01,soap,10/2026-01-02,Total (Paris),50/2026-01-03,egg,20",
+    ],
+)
+def test_row_that_may_well_be_data_is_not_dropped_unasked(text):
+    with pytest.raises(InputError, match="Total"):
+        sums(lines(text))
 
 
 def test_compact_pivot_table_is_not_told_to_skip_its_total():

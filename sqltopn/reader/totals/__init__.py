@@ -104,7 +104,7 @@ def _add_up(engine: Engine, dataset: Dataset, batch: Batch) -> list[Figures]:
         with_comma=numbers.roughly(cell, ","),
         has_commas=[mark == "," for mark in _likely_marks(dataset, batch.parts[0])],
         is_missing=cell.is_missing,
-        is_figure=cell.matches(FIGURE),
+        is_figure_or_label=cell.matches(f"{FIGURE}|{LABEL}"),
     )
     for file, *lists in engine.rows(columns):
         files[file].columns.append(ColumnFigures(*lists))

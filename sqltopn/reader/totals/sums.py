@@ -34,6 +34,7 @@ class ColumnFigures(NamedTuple):
     nonzero: Sequence[int]
     largest: Sequence[float]
     missing: Sequence[int]
+    # Labels are not among them.
     texts: Sequence[int]
 
 
@@ -49,9 +50,10 @@ class Figures(NamedTuple):
 class Match(NamedTuple):
     """Shows that a row is the sum of so many `rows`, not counting those that hold a zero."""
 
-    # Whether chance is an unlikely cause. Rates do not add up, so one large number will do. Small
-    # numbers must match in every column, and have a label or three rows to add up.
+    # Whether chance is an unlikely cause. Rates do not add up, so one large number will do.
+    # Small numbers must match in every column, and be sums of three rows or more.
     is_convincing: bool
+    is_in_every_column: bool
     rows: int
 
 
@@ -64,7 +66,7 @@ class MarkedRow(NamedTuple):
     text: str
     # By the position of their columns.
     amounts: dict[int, float]
-    texts: int
+    has_other_text: bool
     is_short: bool
     is_at_an_end: bool
     # Whether it leaves a cell empty in which all the unmarked rows have a text.
@@ -126,6 +128,7 @@ class Report:
             for at, column in enumerate(columns)
             if any(amount is not None for amount in column.sums)
         }
+        self._of_unmarked = self._sums_of(self._all)
         self._text_columns = [column for column in columns if self._always_has_text(column)]
         self._starts = _group_edges(blocks, self._all, -1)
         self._ends = _group_edges(blocks, reversed(self._all), len(blocks))
@@ -134,16 +137,16 @@ class Report:
 
     def reaches_sum_of_rows(self, rows: Sequence[MarkedRow]) -> bool:
         """Tell whether these rows together are at least the sum of the others, in some column."""
-        for at, running in self._running.items():
+        for at, of_rows in self._of_unmarked.items():
             together = sum(row.amounts.get(at, 0) for row in rows)
-            if 0 < abs(running.of(self._all).amount) <= abs(together):
+            if 0 < abs(of_rows.amount) <= abs(together):
                 return True
         return False
 
     def is_half_of_rows(self, row: MarkedRow) -> bool:
         """Tell whether the rows add up to twice this one, as they do in a compact pivot table."""
         doubled = {at: 2 * amount for at, amount in row.amounts.items()}
-        return _match(doubled, self._sums_of(self._all), row.label) is not None
+        return _match(doubled, self._of_unmarked) is not None
 
     def summaries_below(self, total: MarkedRow) -> list[int]:
         """Give the numbers of the rows below the last total, unless they look like a last group."""
@@ -151,7 +154,7 @@ class Report:
         above = range(self._starts[total.block] + 1, total.block)
         if sum(self._blocks[at].size for at in below) > MOST_SUMMARIES:
             return []
-        if not _match(total.amounts, self._sums_of(above), total.label):
+        if not _match(total.amounts, self._sums_of(above)):
             return []
         if len(self._text_columns) > 1:  # Then a summary has fewer texts than a row of data.
             gaps = {at for at in below for column in self._text_columns if column.missing[at]}
@@ -186,11 +189,9 @@ class Report:
         last = len(self._columns) - 1
         may_slip = bool(label) and last in self._running and last not in amounts
         groups = range(self._starts[block] + 1, block), range(block + 1, self._ends[block])
-        of_group = [
-            _match(amounts, self._sums_of(group), label, may_slip) for group in groups if group
-        ]
-        of_unmarked = _match(amounts, self._sums_of(self._all), label, may_slip)
-        of_others = _match(amounts, others, label, may_slip)
+        of_group = [_match(amounts, self._sums_of(group), may_slip) for group in groups if group]
+        of_unmarked = _match(amounts, self._of_unmarked, may_slip)
+        of_others = _match(amounts, others, may_slip)
         leads = {at: abs(amount) - self._running[at].largest for at, amount in amounts.items()}
         outweighs_all = any(leads[at] > 0 and _outweighs(amounts[at], others[at]) for at in leads)
         return MarkedRow(
@@ -199,7 +200,7 @@ class Report:
             label or "",
             text or "",
             amounts,
-            texts=sum(column.texts[block] for column in self._columns),
+            has_other_text=any(column.texts[block] for column in self._columns),
             is_short=number in self._short,
             is_at_an_end=block in (0, len(self._blocks) - 1),
             lacks_usual_text=any(column.missing[block] for column in self._text_columns),
@@ -227,21 +228,24 @@ def _group_edges(blocks: Sequence[Block], order: Iterable[int], edge: int) -> di
 
 
 def _match(
-    amounts: dict[int, float], sums: dict[int, _Sum], label: str | None, may_slip: bool = False
+    amounts: dict[int, float], sums: dict[int, _Sum], may_slip: bool = False
 ) -> Match | None:
     """Match a row with some sums: in all of its columns, or in one that adds up several rows."""
     equal = []
     for at, amount in amounts.items():
-        candidates = sums.values() if may_slip else [sums[at]]
-        equal += [_Sum(amount, own.rows) for own in candidates if _is_close(amount, own)][:1]
-    is_whole = len(equal) == len(amounts)
-    if not is_whole:  # A year or a price often equals that of the one row above.
-        equal = [own for own in equal if own.rows > 1]
+        for candidate in sums.values() if may_slip else [sums[at]]:
+            if _is_close(amount, candidate):
+                equal.append(_Sum(amount, candidate.rows))
+                break
     if not equal:
         return None
-    rows = max(own.rows for own in equal)
+    is_whole, rows = len(equal) == len(amounts), max(own.rows for own in equal)
+    if not is_whole:  # A year or a price often equals that of the one row above.
+        equal = [own for own in equal if own.rows > 1]
+        if not equal:
+            return None
     is_large = any(abs(own.amount) >= _LARGE * _last_place(own.amount) for own in equal)
-    return Match(is_large or (is_whole and (bool(label) or rows > 2)), rows)
+    return Match(is_large or (is_whole and rows > 2), is_whole, rows)
 
 
 def _is_close(amount: float, sum_: _Sum) -> bool:

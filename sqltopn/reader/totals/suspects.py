@@ -11,8 +11,8 @@ from sqltopn.reader.totals.sums import MarkedRow, Report
 from sqltopn.values.labels import is_bare_label, is_sure_label
 
 
-class Verdict(NamedTuple):
-    """The suspects of a report. The `totals` are left out, and the others stop the run."""
+class Suspects(NamedTuple):
+    """The rows of a report that never count. The `doubtful` and `summaries` stop the run."""
 
     totals: list[MarkedRow]
     doubtful: list[MarkedRow]
@@ -21,41 +21,55 @@ class Verdict(NamedTuple):
     footers: list[int]
 
 
-def judge(report: Report) -> Verdict:
+def judge(report: Report) -> Suspects:
+    """Find the suspects among a report's marked rows, and sort out those that are totals."""
     suspects, others = list[MarkedRow](), list[MarkedRow]()
     for row in report.marked:
         (suspects if _is_suspect(row, report) else others).append(row)
     if _are_totals(others) or any(row.excludes_marked_rows for row in suspects):
         suspects = report.marked
     if not suspects:
-        return Verdict([], [], [], [])
+        return Suspects([], [], [], [])
 
     # A report may list only the largest of the rows that its totals cover.
-    trusts_labels = report.reaches_sum_of_rows(suspects) and not report.is_list
+    is_report = not report.is_list and any(row.match or row.is_at_an_end for row in suspects)
+    trusts_labels = is_report and report.reaches_sum_of_rows(suspects)
     totals, doubtful = list[MarkedRow](), list[MarkedRow]()
     for row in suspects:
-        is_total = row.match or (trusts_labels and is_sure_label(row.label))
+        # One product called Paste Total may well have sold as many as the two above it.
+        adds_up = row.match and (row.match.is_convincing or len(suspects) > 1 or _is_plain(row))
+        is_total = adds_up or (trusts_labels and is_sure_label(row.label))
         (totals if is_total else doubtful).append(row)
     last = suspects[-1]
-    return Verdict(totals, doubtful, report.summaries_below(last), report.footers_below(last))
+    return Suspects(totals, doubtful, report.summaries_below(last), report.footers_below(last))
 
 
 def _is_suspect(row: MarkedRow, report: Report) -> bool:
     """Tell whether a row cannot pass for data, whatever the other marked rows are."""
-    if row.is_short or row.sums_all_other_rows:
+    if row.is_short or row.sums_all_other_rows or (row.outweighs_all and _is_plain(row)):
         return True
-    if report.is_list:  # Any label is also a word, so only its count can give it away.
-        return row.outweighs_all and (is_bare_label(row.label) or is_sure_label(row.label))
-    if is_sure_label(row.label) or (row.label and row.lacks_usual_text):
+    if report.is_list or not row.label:  # In a list of words, any label is also a word.
+        return False
+    if is_sure_label(row.label) or row.lacks_usual_text:
         return True
-    stands_out = row.outweighs_all or (row.is_at_an_end and row.is_largest and row.texts == 1)
-    return is_bare_label(row.label) and stands_out
+    stands_out = row.outweighs_all or (row.is_largest and _is_plain(row))
+    return stands_out and row.is_at_an_end and not row.has_other_text
 
 
 def _are_totals(rows: list[MarkedRow]) -> bool:
     """Tell whether more of these rows add up than would by chance. Total is also a brand."""
-    matches = [row.match for row in rows if row.match and row.match.rows]
+    matches = [(row, row.match) for row in rows if row.match and row.match.rows]
     if len(matches) == len(rows) > 1 and all(row.label for row in rows):
         return True
-    convincing = [match for match in matches if match.is_convincing]
-    return 3 * len(convincing) >= len(rows) and any(match.rows > 1 for match in convincing)
+    is_lone_label = len(rows) == 1 and bool(rows[0].label)
+    telling = [
+        match
+        for row, match in matches
+        if match.is_convincing or (match.is_in_every_column and (is_lone_label or _is_plain(row)))
+    ]
+    return 3 * len(telling) >= len(rows) and any(match.rows > 1 for match in telling)
+
+
+def _is_plain(row: MarkedRow) -> bool:
+    """Tell whether a row's label says only that it is a total, unlike `Paste Total`."""
+    return is_bare_label(row.label) or is_sure_label(row.label)
