@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from sqltopn import safeguards
 from sqltopn.errors import UsageError
-from sqltopn.lookups.files import find_lookups
+from sqltopn.lookups.files import JoinedSource, find_lookups
 from sqltopn.model.account import Account
 from sqltopn.model.options import Files, JobOptions, ReadOptions, Strategy
 from sqltopn.model.question import Question
@@ -288,9 +288,9 @@ class Workspace:
                 hint = "For the periods before, write --against previous."
                 raise NotFound(f"{error}\n{hint}") from None
         _refuse_unused_sheet([files], files.options)
-        files = files._replace(lookups=lookups)
-        self._check_targets(files.with_lookups, question.conditions, files.options.rejects, *others)
-        return files
+        sources = [files, *(lookup.source for lookup in lookups)]
+        self._check_targets(sources, question.conditions, files.options.rejects, *others)
+        return JoinedSource(**vars(files), lookups=lookups)
 
     def _with_cache(self, source: Source, job: JobOptions | None = None) -> Source:
         """Give the source the cache of --cache, if there is one."""
@@ -299,7 +299,7 @@ class Workspace:
         from sqltopn.cache import ColumnCache
 
         size = job.split_size if job else None
-        return source._replace(cache=ColumnCache(self.engine, self.cache, source.files, size))
+        return replace(source, cache=ColumnCache(self.engine, self.cache, source.files, size))
 
     def _check_targets(
         self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None

@@ -99,9 +99,9 @@ def _opened(engine: Engine, source: Source, question: Question) -> tuple[Dataset
         dataset, request = open_request(engine, source, question)
         is_complete = all(part.table.is_complete for part in dataset.parts)
         return dataset if is_complete else described_again(engine, dataset), request
-    dataset = describe_source(engine, source)
-    require_fitting_options([dataset], source.options)
-    return dataset, None
+    described = describe_source(engine, source)
+    require_fitting_options([described], source.options)
+    return described, None
 
 
 def _name(source: Source, dataset: Dataset) -> str:

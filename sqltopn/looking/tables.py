@@ -46,7 +46,7 @@ def _table(engine: Engine, source: Source, file: File) -> TableLook:
     options = replace(source.options, rejects=None, skip_bad=source.options.skipping)
     try:
         dataset = describe_source(
-            engine, source._replace(files=(file,), options=options, cache=None)
+            engine, replace(source, files=(file,), options=options, cache=None)
         )
         rows = (
             Reader(engine, dataset).run((), lambda scan: count_cells(scan, (), None)).outcome.rows

@@ -7,8 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sqltopn.errors import InputError, UsageError
+from sqltopn.lookups.dataset import Join, JoinedDataset
+from sqltopn.lookups.files import LookupSource, lookups_in
 from sqltopn.model.schema import loose
-from sqltopn.reader.dataset import Dataset, Join, find_column
+from sqltopn.reader.dataset import Dataset, find_column
+from sqltopn.reader.sources import Source, describe_source, holders_in, matched
+from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import unique_names
 from sqltopn.values.fields import Field, Form, Use
 from sqltopn.values.keys import Holder, spelled_as
@@ -21,7 +25,7 @@ _LAYOUT_OPTION = re.compile(
 
 @contextmanager
 def advice_for_lookups() -> Iterator[None]:
-    """An error about a lookup's files may suggest an option that would not reach them."""
+    """Amend an error about a lookup's files, if it suggests an option that cannot reach them."""
     try:
         yield
     except InputError as error:
@@ -33,8 +37,39 @@ def advice_for_lookups() -> Iterator[None]:
         ) from None
 
 
-def with_lookup(dataset: Dataset, join: Join, on: tuple[str, str] | None) -> Dataset:
-    """So far, the join has only what is known of the lookup alone."""
+def describe_with_lookups(engine: Engine, source: Source) -> JoinedDataset:
+    """Describe a source and any lookups. With none, columns that show late may be missing."""
+    lookups = lookups_in(source)
+    # A column that first shows late in a file would take its name from that of a lookup.
+    dataset = JoinedDataset.of(describe_source(engine, source, in_full=bool(lookups)), ())
+    if dataset.columns:
+        for lookup in lookups:
+            dataset = _with_lookup(engine, dataset, lookup)
+    return dataset
+
+
+def _with_lookup(engine: Engine, dataset: JoinedDataset, found: LookupSource) -> JoinedDataset:
+    """Add a lookup. --type and --fill-down reach its columns by their names in the question."""
+    with advice_for_lookups():
+        lookup = describe_source(engine, found.source)
+    join = Join(lookup, found.title, found.name, found.ignores_case)
+    joined = _with_join(dataset, join, found.on)
+    given, options = dataset.options, lookup.options
+    named = {name: joined.find(name) or "" for name in (*given.types, *given.fill_down)}
+    own = {name: theirs for name in named if (theirs := joined.joins[-1].names.get(named[name]))}
+    if not own:
+        return joined
+    types = {own[name]: kind for name, kind in given.types.items() if name in own}
+    filled = [own[name] for name in given.fill_down if name in own]
+    options = replace(
+        options, types={**options.types, **types}, fill_down=[*options.fill_down, *filled]
+    )
+    lookup = matched(lookup.schema, options, lookup.parts, lookup.account)
+    return _with_join(dataset, replace(join, lookup=lookup), found.on)
+
+
+def _with_join(dataset: JoinedDataset, join: Join, on: tuple[str, str] | None) -> JoinedDataset:
+    """Find the keys and the names of a join that so far describes only the lookup, and add it."""
     lookup = join.lookup
     if not lookup.columns:
         raise InputError(f"{join.title}: is empty, so there is nothing to look up")
@@ -54,14 +89,14 @@ def with_lookup(dataset: Dataset, join: Join, on: tuple[str, str] | None) -> Dat
         theirs=_key_field(lookup, theirs, spelling),
         spelled_as=spelling,
     )
-    return dataset.with_join(join)
+    return JoinedDataset.of(dataset, [*dataset.joins, join])
 
 
-def _refuse_lookup_among_rows(dataset: Dataset, join: Join) -> None:
-    """It often lies in the same folder. A table may be its own lookup, though."""
+def _refuse_lookup_among_rows(dataset: JoinedDataset, join: Join) -> None:
+    """Stop if the lookup is among the ranked files, unless a table is its own lookup."""
     own = {(file.address, file.pick) for file in join.lookup.files if not file.temporary}
     is_among = any((file.address, file.pick) in own for file in dataset.files)
-    if is_among and set(dataset.columns) - set(dataset.looked_up) - set(join.lookup.columns):
+    if is_among and set(dataset.own.columns) - set(join.lookup.columns):
         raise InputError(
             f"{join.title}: is the lookup, and also among the files to rank.\n"
             "Move it out of their folder, or name them with a glob that leaves it out."
@@ -112,7 +147,7 @@ def _both(dataset: Dataset, join: Join) -> str:
 
 
 def _spelling(*sides: tuple[Dataset, str]) -> Category | None:
-    """What the keys are compared as: just as in one column that the files of both sides have."""
+    """Choose what the keys are compared as, as if both sides' files had them in one column."""
     declared = {side[name].declared for side, name in sides if side[name].declared_by_user}
     if Form.TEXT in declared:
         return Category.TEXT
@@ -127,9 +162,9 @@ def _spelling(*sides: tuple[Dataset, str]) -> Category | None:
 
 
 def _holders(dataset: Dataset, column: str) -> list[Holder]:
-    if join := dataset.looked_up.get(column):
+    if isinstance(dataset, JoinedDataset) and (join := dataset.join_of(column)):
         return _holders(join.lookup, join.names[column])
-    return [holder for part in dataset.parts for name, holder in Holder.of(part) if name == column]
+    return [holder for part in dataset.parts for name, holder in holders_in(part) if name == column]
 
 
 def _key_field(dataset: Dataset, column: str, spelling: Category | None) -> Field:

@@ -1,7 +1,8 @@
 """Find the files of lookups, and choose the options that they are read by."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqltopn.errors import InputError, UsageError, without_credentials
 from sqltopn.formats.text_file import TextFile
@@ -9,7 +10,7 @@ from sqltopn.model.lookups import Lookup
 from sqltopn.model.options import Files, ReadOptions
 from sqltopn.model.question import Question
 from sqltopn.model.schema import TABLE
-from sqltopn.reader.sources import LookupSource, Source, find_source
+from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import unique_names
 from sqltopn.stores.base import File, NotFound
@@ -18,6 +19,27 @@ from sqltopn.stores.picks import split_pick
 # All other options describe the layout of the ranked files, and could misread another file.
 _FOR_ANY_FILE = "decimal", "dates", "keep_totals", "skip_bad", "rejects"
 _STANDARD_INPUT = "-", "/dev/stdin"
+
+
+class LookupSource(NamedTuple):
+    """A lookup's files. `on` is our key and theirs, as the user named them; see also `Join`."""
+
+    source: Source
+    title: str
+    name: str
+    on: tuple[str, str] | None
+    ignores_case: bool
+
+
+@dataclass(frozen=True)
+class JoinedSource(Source):
+    """The files to rank, and those of the question's lookups."""
+
+    lookups: tuple[LookupSource, ...] = ()
+
+
+def lookups_in(source: Source) -> tuple[LookupSource, ...]:
+    return source.lookups if isinstance(source, JoinedSource) else ()
 
 
 def find_lookups(
@@ -52,7 +74,7 @@ def _source_of(engine: Engine, lookup: Lookup, options: ReadOptions) -> Source:
     # Most encodings would take UTF-8 too, and garble it.
     if lookup.reading or options.encoding == "utf-8" or all(map(_is_utf8, source.files)):
         return source
-    return source._replace(options=replace(shared, encoding=options.encoding))
+    return replace(source, options=replace(shared, encoding=options.encoding))
 
 
 def _is_utf8(file: File) -> bool:
@@ -64,14 +86,14 @@ def _is_utf8(file: File) -> bool:
 
 
 def _title_of(source: Source) -> str:
-    """Data frames have none."""
+    """Return what messages call a lookup. A data frame has no title."""
     if not source.names:
         return ""
     return source.files[0].name if len(source.files) == 1 else without_credentials(source.names[0])
 
 
 def _name_of(lookup: Lookup, source: Source) -> str:
-    """That of its sheet, or of its file or folder, as one word."""
+    """Name a lookup in one word, after its sheet, its file or its folder."""
     pick = next((file.pick for file in source.files if file.pick and not file.pick.isdigit()), "")
     stem = _title_of(source).rstrip("/").rpartition("/")[2].partition(".")[0]
     return lookup.name or re.sub(r"\W+", "_", pick or stem).strip("_") or "lookup"

@@ -1,13 +1,11 @@
 """Checked rows as SQL that plain DuckDB can run, once our private copies are gone."""
 
-from functools import partial
-
 from sqltopn.errors import InputError
 from sqltopn.formats.base import Part
+from sqltopn.lookups.dataset import Join, JoinedDataset
 from sqltopn.lookups.joins import joined, key_of, own_fields
 from sqltopn.lookups.rows import one_for_each_key
 from sqltopn.reader.cutting import Flow
-from sqltopn.reader.dataset import Join
 from sqltopn.reader.reader import Reader
 from sqltopn.reader.scan import View
 from sqltopn.runtime.engine import Engine
@@ -18,14 +16,14 @@ from sqltopn.values.fields import Fields
 _MOST_SPELLED_OUT = 2**20
 
 
-def standalone_rows(view: View, fields: Fields) -> str:
-    dataset = view.dataset
+def standalone_rows(view: View, dataset: JoinedDataset, fields: Fields) -> str:
+    """Select the fields from the user's files. The view is of the dataset's own rows."""
     rows = _own_rows(view, own_fields(dataset, fields))
-    return joined(dataset, fields, rows, partial(_table, view.engine)) if dataset.joins else rows
+    return joined(view.engine, dataset, fields, rows, table_of=_table)
 
 
 def _table(engine: Engine, join: Join) -> str:
-    """A lookup, from its own files."""
+    """Select a lookup's rows from its own files."""
     assert join.rows
     fields = join.their_fields(join.rows.fields)
     view = Reader(engine, join.lookup, Flow.UNCUT).view((), lambda _: fields).outcome
@@ -37,7 +35,7 @@ def _table(engine: Engine, join: Join) -> str:
 def _own_rows(view: View, fields: Fields) -> str:
     def rows_of(paths: list[tuple[Part, str]]) -> str:
         dataset = view.dataset.only([part for part, _ in paths])
-        return view._replace(dataset=dataset, paths=[path for _, path in paths]).own_rows(fields)
+        return view._replace(dataset=dataset, paths=[path for _, path in paths]).rows(fields)
 
     in_place, copies = [], []
     for part, path in zip(view.dataset.parts, view.paths, strict=True):

@@ -4,14 +4,14 @@ It must not repeat their mistakes, so it uses neither their partial results nor 
 reads the files again, cuts them in other places, and shares out the keys by another hash.
 """
 
+from sqltopn.lookups.dataset import JoinedDataset
+from sqltopn.lookups.reading import JoinedReader
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitReport
 from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import find_leaders, split_keys
-from sqltopn.reader.dataset import Dataset
-from sqltopn.reader.reader import Reader
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.partitions import Partition, pack, pack_apart, unpack
@@ -22,7 +22,7 @@ def exact_leaders(job: Job) -> list[Partition]:
     """Find the true leaders: in this process as `top` does, and on a cluster by a job."""
     engine, runner, plan, shares = job.engine, job.runner, job.plan, job.reducers
     if job.options.is_local:
-        leaders = find_leaders(Reader(engine, job.mapper.dataset), job.mapper.request).outcome
+        leaders = find_leaders(JoinedReader(engine, job.mapper.joined), job.mapper.request).outcome
         return [pack(engine, f"FROM {leaders.keys}")]
     tallies = job.mapper.run(runner, job.options.split_size * 3 // 2 + 1, tally_splits).mapped
     dealt = [runner.submit(share_out, plan, tally, shares) for tally in tallies]
@@ -33,12 +33,14 @@ def exact_leaders(job: Job) -> list[Partition]:
     return runner.gather("Ranking exactly", rankers)
 
 
-def tally_splits(engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints) -> list[Mapped]:
+def tally_splits(
+    engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints
+) -> list[Mapped]:
     """Total each of the splits on its own."""
     return [_tally(engine, splits.only([part]), plan, hints) for part in splits.parts]
 
 
-def _tally(engine: Engine, split: Dataset, plan: Plan, hints: ScanHints) -> Mapped:
+def _tally(engine: Engine, split: JoinedDataset, plan: Plan, hints: ScanHints) -> Mapped:
     """Total a split by one plain GROUP BY, with none of the map task's shortcuts.
 
     Its account is dropped, since the job has one of the same rows.
@@ -50,7 +52,7 @@ def _tally(engine: Engine, split: Dataset, plan: Plan, hints: ScanHints) -> Mapp
             counted = engine.store(chain(**steps, partials=plan.combine("records")))
         return split_keys(engine, plan, counted)
 
-    partials, _ = Reader(engine, split, hints.flow, has_all_rows=False).run((), tally)
+    partials, _ = JoinedReader(engine, split, hints.flow, has_all_rows=False).run((), tally)
     kept = pack(engine, plan.only_kept(partials.name))
     engine.drop(partials)
     return Mapped(SplitReport(Coverage(), partials.count, Account()), kept)

@@ -10,7 +10,9 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from sqltopn.formats.base import Part
-from sqltopn.lookups.joins import require_read
+from sqltopn.lookups.dataset import JoinedDataset, with_accounts_of
+from sqltopn.lookups.reading import joined_scan
+from sqltopn.lookups.rows import read_lookups, settle_types, with_settled_types
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords, SplitReport
@@ -24,7 +26,7 @@ from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.ranking.top import noting_repeats
 from sqltopn.reader import guessing
 from sqltopn.reader.cutting import Flow, splits_of
-from sqltopn.reader.reader import Step, concerns_lookups, until_done, with_lookups_read
+from sqltopn.reader.reader import Step, until_done
 from sqltopn.reader.scan import Scan, sampler
 from sqltopn.reader.sources import Source, described_again
 from sqltopn.runtime.engine import Engine
@@ -63,17 +65,21 @@ class Mapper:
     def __init__(self, engine: Engine, source: Source, question: Question) -> None:
         self.engine, self.source = engine, source
         dataset, request = open_request(engine, source, question)
-        self.dataset = noting_repeats(engine, dataset, request)
+        self.dataset, self._joins = noting_repeats(engine, dataset, request).own, dataset.joins
         self.request = request._replace(needs_whole_keys=can_be_bounded(question))
+
+    @property
+    def joined(self) -> JoinedDataset:
+        """The dataset with its lookups, and with the types that are known or guessed so far."""
+        return JoinedDataset.of(self.dataset, self._joins)
 
     def run(self, runner: Runner, split_size: int, task: MapTask, *arguments: object) -> MapOutput:
         """Run the task on all splits of so many bytes, with any further arguments."""
 
         def attempt() -> MapOutput:
-            likely = self.request.likely_fields
             self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
-            plan = plan_for(self.engine, self.dataset, self.request)
-            require_read(self.dataset, plan.fields.values())
+            plan = plan_for(self.engine, self.joined, self.request)
+            read_lookups(self.engine, self.joined, plan.fields)
             return self._map(
                 runner, splits_of(self.engine, self.dataset, split_size), plan, task, arguments
             )
@@ -93,18 +99,15 @@ class Mapper:
         def describe_again() -> None:
             self.dataset = described_again(self.engine, self.dataset)
 
-        def read_lookups(trouble: Trouble) -> None:
-            self.dataset = with_lookups_read(self.engine, self.dataset, trouble)
-
         def remedy(trouble: Trouble) -> Step:
-            if concerns_lookups(self.dataset, trouble):
-                return partial(read_lookups, trouble)
             if trouble.cause is Cause.SHORT_DESCRIPTION:
                 return describe_again
             return partial(settle, list(trouble.columns))
 
-        self.dataset = self.source.cover(self.dataset, self.request.columns, run_all)
-        return until_done(attempt, remedy)
+        columns = self.joined.columns_to_read(self.request.columns)
+        self.dataset = self.source.cover(self.dataset, columns, run_all)
+        likely = settle_types(self.engine, self.joined, self.request.likely_fields)
+        return until_done(partial(with_settled_types, self.engine, self._joins, attempt), remedy)
 
     def _sample(self, parts: Sequence[Part]) -> Scan:
         return Scan.of_sample(self.engine, self.dataset, sampler(self.engine, parts))
@@ -119,15 +122,16 @@ class Mapper:
     ) -> MapOutput:
         """Run the task once on all splits, with the types that are known or guessed so far."""
         hints = ScanHints(
-            tuple(choose_shortcuts(self._sample(splits), plan).late),
+            tuple(choose_shortcuts(joined_scan(self._sample(splits), self._joins), plan).late),
             Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT,
         )
-        mapped = []
+        dataset, mapped = self.joined, []
         for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(hints.after_grouping)):
-            outcomes = runner.submit(task, self.dataset.only(some), plan, hints, *arguments)
+            outcomes = runner.submit(task, dataset.only(some), plan, hints, *arguments)
             mapped += [runner.item(outcomes, number) for number in range(len(some))]
         reports = _gather_reports(runner, mapped)
-        account = sum((report.account for report in reports), self.dataset.account)
+        before_scan = with_accounts_of(self._joins, dataset.account)
+        account = sum((report.account for report in reports), before_scan)
         # To say how much of a file was lost, the account needs the good rows of all its splits.
         faulty = {loss.file for loss in account.losses}
         good_rows = tuple(

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from sqltopn.lookups.dataset import JoinedDataset
+from sqltopn.lookups.reading import JoinedReader
 from sqltopn.model.account import Account
 from sqltopn.model.jobs import Bounds
 from sqltopn.model.numbers import Number, plain_number
@@ -116,7 +118,7 @@ def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> P
 
 
 def map_splits(
-    engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints, keep_records: bool
+    engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints, keep_records: bool
 ) -> list[Mapped]:
     """Read some splits in one scan, and combine the rows of each into partial results."""
     plan = _for_splits(plan, splits)
@@ -124,7 +126,7 @@ def map_splits(
         records, account = _read_records(engine, splits, plan, hints)
         combined = engine.store(plan.combine(records.name))
     else:
-        records, reader = None, Reader(engine, splits, hints.flow, has_all_rows=False)
+        records, reader = None, JoinedReader(engine, splits, hints.flow, has_all_rows=False)
         combined, account = reader.run(
             (), lambda scan: store_partials(scan, plan, hints.after_grouping)
         )
@@ -133,7 +135,7 @@ def map_splits(
 
 
 def read_splits(
-    engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints
+    engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints
 ) -> list[SplitRecords]:
     """Read some splits in one scan, and keep the records of each without combining them."""
     count = len(splits.parts)
@@ -149,12 +151,14 @@ def read_splits(
     ]
 
 
-def _for_splits(plan: Plan, splits: Dataset) -> Plan:
+def _for_splits(plan: Plan, splits: JoinedDataset) -> Plan:
     """Make the plan tell the splits apart. That takes time, so it is not done for only one."""
     return plan if len(splits.parts) == 1 else plan.for_each_split
 
 
-def _read_records(engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints) -> Reading[Stored]:
+def _read_records(
+    engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints
+) -> Reading[Stored]:
     """Store a record for each row, in the order of the files."""
 
     def store(scan: Scan) -> Stored:
@@ -162,7 +166,7 @@ def _read_records(engine: Engine, splits: Dataset, plan: Plan, hints: ScanHints)
             return engine.store(chain(input=rows, records=plan.records("input")))
 
     flow = Flow.IN_ORDER if hints.flow is Flow.ANY_ORDER else hints.flow
-    return Reader(engine, splits, flow, has_all_rows=False).run((), store)
+    return JoinedReader(engine, splits, flow, has_all_rows=False).run((), store)
 
 
 def map_output(

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from sqltopn.errors import QueryError
+from sqltopn.lookups.reading import JoinedReader
 from sqltopn.model.question import Question
 from sqltopn.ranking.plan import FILTER, Plan, own_name
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request, open_request
 from sqltopn.reader.cutting import Flow
-from sqltopn.reader.reader import Reader
-from sqltopn.reader.scan import Scan, opened
+from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine, Stored
@@ -33,7 +33,7 @@ def naming_failing_row(engine: Engine, source: Source, question: Question) -> It
         if not request.has_expressions:
             raise
         try:
-            reader = Reader(engine, dataset, Flow.UNCUT)
+            reader = JoinedReader(engine, dataset, Flow.UNCUT)
             reader.run(request.likely_fields, partial(_stop_at_first_failure, request))
         except duckdb.BinderException:  # try() takes no subquery, and nothing like random().
             raise QueryError(f"an expression fails: {_gist(failure)}") from None
@@ -49,10 +49,7 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
     failing = case({f"try([{sql}]) IS NULL": literal(name) for name, sql in terms.items()})
     engine.begin("Finding the row")
     for part in (part for part in scan.parts_for(True) if part.table.columns):
-        with opened(
-            engine, scan.dataset.only([part]), scan.strictness, plan.fields.values()
-        ) as view:
-            rows = next(view.batches()).numbered_values(plan.fields)
+        with scan.numbered_rows(part, plan.fields) as rows:
             first = engine.store(render("rank/first_failure", rows=rows, failing=failing))
         places = f"SELECT {', '.join(map(own_name, ('row', 'text', 'term')))} FROM {first}"
         for row, cells, name in engine.rows(places):

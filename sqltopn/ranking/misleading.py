@@ -6,6 +6,7 @@ What the question alone shows is refused before any scan, in request.py and the 
 import shlex
 
 from sqltopn.errors import InputError, UsageError
+from sqltopn.lookups.files import lookups_in
 from sqltopn.model.account import Account
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
@@ -36,7 +37,7 @@ def require_shared_periods(engine: Engine, plan: Plan, partials: Stored) -> None
 
 def require_matches(source: Source, account: Account, rows: int) -> None:
     """Stop if a lookup matches none of the rows, since its key must then be the wrong one."""
-    for lookup in source.lookups:
+    for lookup in lookups_in(source):
         lacked = [some for some in account.unmatched if some.name == lookup.name]
         if rows and sum(some.rows for some in lacked) == rows:
             ours, example = lacked[0].column, max(key for some in lacked for key in some.keys)

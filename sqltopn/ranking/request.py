@@ -11,6 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.errors import SqltopnError, UsageError
+from sqltopn.lookups.columns import describe_with_lookups
+from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.periods import Last
@@ -23,7 +25,6 @@ from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset, require_fitting_options
 from sqltopn.reader.sources import (
     Source,
-    describe_source,
     described_again,
     on_stop_words,
     with_stop_words,
@@ -118,27 +119,31 @@ def form_for(aggregate: Aggregate) -> Form:
     return Form.TEXT if aggregate.of_text else Form.SUMMABLE if aggregate.adds else Form.ORDERED
 
 
-def open_request(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
+def open_request(
+    engine: Engine, source: Source, question: Question
+) -> tuple[JoinedDataset, Request]:
     dataset, request = _described_for(engine, source, question)
     if any(key.is_words for key in request.keys) and not dataset.options.stop_word_set:
         options = with_stop_words(dataset.options)
-        account = dataset.own_account + Account(other_notices=on_stop_words(options))
-        dataset = replace(dataset, options=options, own_account=account)
+        account = dataset.account + Account(other_notices=on_stop_words(options))
+        dataset = replace(dataset, options=options, account=account)
     for column in request.ordered_columns:
         if lacks_year(dataset[column].date_format):
             require_one_year(engine, dataset, column)
     return dataset, request
 
 
-def _described_for(engine: Engine, source: Source, question: Question) -> tuple[Dataset, Request]:
+def _described_for(
+    engine: Engine, source: Source, question: Question
+) -> tuple[JoinedDataset, Request]:
     """Columns that first show late in a file are looked for only if the question may name one."""
-    dataset = describe_source(engine, source, in_full=False)
+    dataset = describe_with_lookups(engine, source)
     if partial := [part.table for part in dataset.parts if not part.table.is_complete]:
         with suppress(SqltopnError):
             request = resolve(engine, dataset, question)
             if all(request.names <= set(map(str.lower, table.all_columns)) for table in partial):
                 return dataset, request
-        dataset = described_again(engine, dataset)
+        dataset = JoinedDataset.of(described_again(engine, dataset.own), dataset.joins)
     return dataset, resolve(engine, dataset, question)
 
 

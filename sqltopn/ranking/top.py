@@ -5,6 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from sqltopn.lookups.dataset import JoinedDataset
+from sqltopn.lookups.joins import joined, own_fields
+from sqltopn.lookups.reading import JoinedReader
+from sqltopn.lookups.rows import read_lookups
 from sqltopn.lookups.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Measure, Question
@@ -18,8 +22,7 @@ from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request, open_request, resolve
 from sqltopn.ranking.shortcuts import choose_shortcuts, grouped, with_sampled_dates
 from sqltopn.reader.cutting import Flow
-from sqltopn.reader.dataset import Dataset
-from sqltopn.reader.reader import Reader, Reading
+from sqltopn.reader.reader import Reading
 from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Stored
@@ -50,12 +53,14 @@ class Summary(NamedTuple):
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
     dataset, request = open_request(engine, source, question)
-    reader = Reader(engine, noting_repeats(engine, source.cover(dataset, request.columns), request))
+    covered = source.cover(dataset.own, dataset.columns_to_read(request.columns))
+    dataset = noting_repeats(engine, JoinedDataset.of(covered, dataset.joins), request)
+    reader = JoinedReader(engine, dataset)
     leaders, account = find_leaders(reader, request)
     return replace(rank(engine, source, leaders, account), reuse=source.reuse(reader.dataset))
 
 
-def noting_repeats(engine: Engine, dataset: Dataset, request: Request) -> Dataset:
+def noting_repeats(engine: Engine, dataset: JoinedDataset, request: Request) -> JoinedDataset:
     """Add a notice for each lookup whose rows count several times in a sum of only its columns.
 
     An order's freight is then added once for each of its lines. It takes a scan to find out.
@@ -69,17 +74,17 @@ def noting_repeats(engine: Engine, dataset: Dataset, request: Request) -> Datase
             1, key, Measure.COUNT, where=asked.where, last=asked.last, against=asked.earlier_paths
         )
         counting = resolve(engine, dataset, question)
-        leaders = find_leaders(Reader(engine, dataset), counting).outcome.keys
+        leaders = find_leaders(JoinedReader(engine, dataset), counting).outcome.keys
         repeated = f"SELECT key_1, value FROM {leaders} WHERE key_1 IS NOT NULL AND value > 1"
         for value, times in engine.rows(f"{repeated} ORDER BY value DESC, key_1 LIMIT 1"):
             notices.append(
                 f"the sum of {summed[0]} counts a row of {join.title} once for each match, "
                 f"as {times:,} times for {join.theirs.column} {value[:60]}"
             )
-    return replace(dataset, own_account=dataset.own_account + Account(other_notices=tuple(notices)))
+    return replace(dataset, account=dataset.account + Account(other_notices=tuple(notices)))
 
 
-def find_leaders(reader: Reader, request: Request) -> Reading[Leaders]:
+def find_leaders(reader: JoinedReader, request: Request) -> Reading[Leaders]:
     return reader.run(
         request.likely_fields,
         lambda scan: _leaders(scan, plan_for(scan.engine, scan.dataset, request)),
@@ -221,14 +226,17 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
     """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
     dataset, request = open_request(engine, source, question)
-    reader = Reader(engine, dataset, Flow.UNCUT)
+    reader = JoinedReader(engine, dataset, Flow.UNCUT)
     view = reader.view(
         request.likely_fields, lambda typed: plan_for(engine, typed, request).fields
     ).outcome
-    plan = plan_for(engine, view.dataset, request)
+    dataset = JoinedDataset.of(view.dataset, dataset.joins)
+    plan = plan_for(engine, dataset, request)
+    read_lookups(engine, dataset, plan.fields)
     if isinstance(plan.items, Words):
-        plan.items.refuse_chinese(engine, plan.records(f"({view.rows(plan.fields)})"))
-    steps = {"input": standalone_rows(view, plan.fields), "records": plan.records("input")}
+        rows = joined(engine, dataset, plan.fields, view.rows(own_fields(dataset, plan.fields)))
+        plan.items.refuse_chinese(engine, plan.records(f"({rows})"))
+    steps = {"input": standalone_rows(view, dataset, plan.fields), "records": plan.records("input")}
     steps["partials"] = plan.combine("records")
     if plan.timeline:
         steps["in_span"], plan = plan.in_span("partials"), plan.narrowed

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from sqltopn.formats.base import cell_name
 from sqltopn.formats.faults import bad_count, bad_value
-from sqltopn.lookups.joins import joined, own_fields, stored_table
 from sqltopn.reader.checks import Checks, RowChecks, Test
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
@@ -19,6 +18,8 @@ from sqltopn.values.text import Cleaning, is_blank
 from sqltopn.values.trouble import Cause, Trouble, fail
 
 _NUMBERS = Form.NUMBER, Form.SUMMABLE, Form.ORDERED
+# A row's number in its part, and the text of its cells. No user's column starts with a space.
+PLACE_COLUMNS = '" row"', '" text"'
 
 
 class Strictness(NamedTuple):
@@ -125,15 +126,13 @@ class Batch:
         return _select(place | cells, self._numbered_rows(), guard)
 
     def numbered_values(self, fields: Fields) -> str:
-        """The fields of each row of data, with its " row" number and the " text" of its cells."""
+        """Select the fields of each row of data, and its PLACE_COLUMNS."""
         texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
-        place = {'" row"': "row", '" text"': f"concat_ws(',', {', '.join(texts)})"}
+        place = dict(
+            zip(PLACE_COLUMNS, ["row", f"concat_ws(',', {', '.join(texts)})"], strict=True)
+        )
         rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
-        numbered = self._values(own_fields(self._dataset, fields), rows, place)
-        if not self._dataset.joins:
-            return numbered
-        tables = partial(stored_table, self._engine)
-        return f'{joined(self._dataset, fields, numbered, tables, [*place])}\nORDER BY " row"'
+        return self._values(fields, rows, place)
 
     def bad_rows(self) -> tuple[str, list[Test]]:
         guard, tests = self._row_checks.faults()

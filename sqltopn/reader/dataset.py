@@ -3,8 +3,7 @@
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import Self
 
 from sqltopn.errors import BadValueError, InputError, UsageError
 from sqltopn.formats.base import Part
@@ -13,11 +12,10 @@ from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.reader.growth import grown_parts
 from sqltopn.stores.base import File
-from sqltopn.stores.held import Held
 from sqltopn.values import keys, mixed
 from sqltopn.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.values.columns import Column
-from sqltopn.values.fields import FILE, Field, Form, Use
+from sqltopn.values.fields import Field, Form, Use
 from sqltopn.values.stored import Category
 
 _OPTIONS_FOR = {
@@ -38,43 +36,6 @@ _HEEDED_BY = {
 }
 
 
-class LookupRows(NamedTuple):
-    """Parquet with one row for each `key`, and each of the fields under its `value_name`."""
-
-    fields: tuple[Field, ...]
-    copy: Held
-    # Whether 7.0 is the same key as 7.
-    drops_point_zero: bool
-
-
-def value_name(position: int) -> str:
-    return f"value_{position + 1}"
-
-
-@dataclass(frozen=True)
-class Join:
-    """A lookup, as a part of the dataset that it adds columns to. Messages use its `title`."""
-
-    lookup: "Dataset"
-    title: str
-    name: str
-    ignores_case: bool
-    # For each column that it adds, the name in the lookup itself.
-    names: Mapping[str, str] = field(default_factory=dict)
-    ours: Field = FILE
-    theirs: Field = FILE
-    # What the keys are compared as, if a file stores them as such, or the user says so.
-    spelled_as: Category | None = None
-    # Once it is read: its rows, and the account of its files.
-    rows: LookupRows | None = None
-    account: Account = Account()
-
-    def their_fields(self, fields: Sequence[Field]) -> dict[str, Field]:
-        """What its own files must give for these: the key as it is `written`, and the values."""
-        own = (wanted._replace(column=self.names[wanted.column]) for wanted in fields)
-        return {"written": self.theirs} | {value_name(at): f for at, f in enumerate(own)}
-
-
 @dataclass(frozen=True)
 class Dataset:
     schema: Schema
@@ -82,27 +43,11 @@ class Dataset:
     parts: tuple[Part, ...]
     columns: Mapping[str, Column]
     # What was passed over in folders, and at the top of files.
-    own_account: Account
+    account: Account
     # For each file's name, how it writes the numbers of each column.
     notations: Mapping[str, Mapping[str, Notation]] = field(default_factory=dict)
     # If so, faults are listed even without --rejects, and a bad value spoils only its column.
     is_for_sql: bool = False
-    joins: tuple[Join, ...] = ()
-
-    @property
-    def account(self) -> Account:
-        return sum((join.account for join in self.joins), self.own_account)
-
-    @cached_property
-    def looked_up(self) -> dict[str, Join]:
-        """The columns that lookups add."""
-        return {name: join for join in self.joins for name in join.names}
-
-    def with_join(self, join: Join) -> "Dataset":
-        """In place of any of that name. Its columns are typed by the lookup's own rows."""
-        joins = {known.name: known for known in (*self.joins, join)}
-        added = {name: join.lookup[own]._replace(name=name) for name, own in join.names.items()}
-        return replace(self, columns={**self.columns, **added}, joins=tuple(joins.values()))
 
     @property
     def files(self) -> list[File]:
@@ -117,12 +62,9 @@ class Dataset:
         """In a list, a row needs a valid count whatever the question."""
         return Field(self.schema.number or "", Form.NUMBER) if self.schema.is_list else None
 
-    def only(self, parts: Sequence[Part]) -> "Dataset":
+    def only(self, parts: Sequence[Part]) -> Self:
         notations = {part.file.name: self.notations.get(part.file.name, {}) for part in parts}
-        joins = tuple(replace(j, lookup=j.lookup.only(()), account=Account()) for j in self.joins)
-        return replace(
-            self, parts=tuple(parts), notations=notations, own_account=Account(), joins=joins
-        )
+        return replace(self, parts=tuple(parts), notations=notations, account=Account())
 
     def without(self, fault: BadValueError) -> "Dataset":
         spoiled = self[fault.column]._replace(unreadable=str(fault))
@@ -140,12 +82,7 @@ class Dataset:
         """The column that the user means by `name`, if there is one."""
         if not self.columns:  # Only empty files: no rows, under any name.
             return tidy_names([name])[0]
-        return find_column(self.schema, self.columns, name) or self._in_a_lookup(name)
-
-    def _in_a_lookup(self, name: str) -> str | None:
-        """products.kind is kind, also if no other column has that name."""
-        full = {f"{j.name}.{own}": added for j in self.joins for added, own in j.names.items()}
-        return full.get(find_column(self.schema, full, name) or "")
+        return find_column(self.schema, self.columns, name)
 
     def unknown_column(self, name: str) -> UsageError:
         self.require_headers(named=())
@@ -161,12 +98,12 @@ class Dataset:
         spelled = {loose(column): column for column in self.columns}
         holding = (spelling for spelling in spelled if len(name) > 2 and loose(name) in spelling)
         found = next(iter(get_close_matches(loose(name), spelled, 1, 0.7)), next(holding, ""))
-        return self._in_a_lookup(name) or spelled.get(found)
+        return spelled.get(found)
 
     def require(self, columns: Collection[str]) -> None:
         """A file that lacks a column would be left out of a ranking without anyone noticing."""
-        self.require_headers(named=[*columns, *(join.ours.column for join in self.joins)])
-        for column in (column for column in columns if column not in self.looked_up):
+        self.require_headers(named=columns)
+        for column in columns:
             # Where rows may leave out a field, so may all the rows of one file among others.
             is_optional = any(p.table.is_sparse and column in p.table.columns for p in self.parts)
             for part in self.parts:

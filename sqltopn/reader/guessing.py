@@ -20,8 +20,6 @@ Census = Callable[[Sequence[str], Collection[str]], Sequence[Profiles]]
 def guessed(sample: Scan, dataset: Dataset, fields: Iterable[Field]) -> Dataset:
     """The dataset, ready to give the fields their types."""
     columns = [name for name in dataset.guessed_columns(fields) if dataset[name].profile is None]
-    if looked_up := [name for name in columns if name in dataset.looked_up]:
-        raise Trouble(Cause.DOUBTFUL_TYPE, looked_up)  # Their types come from the lookups' rows.
     if not columns:
         return dataset
     trace("guess")
@@ -59,9 +57,7 @@ def settled(dataset: Dataset, columns: Sequence[str], take: Census) -> Dataset:
     }
     neighbours = {}
     if unclear and not dataset.schema.columns:
-        others = _together(
-            take([c for c in dataset.columns if c not in dataset.looked_up], unclear)
-        )
+        others = _together(take(list(dataset.columns), unclear))
         neighbours = {file: _notation_of_neighbours(others, file, usual[file]) for file in unclear}
     return _with_profiles(dataset, columns, profiles, neighbours, is_census=True)
 

@@ -23,14 +23,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from sqltopn.errors import BadValueError
 from sqltopn.formats.base import Part
 from sqltopn.formats.faults import FaultLog, account_of
-from sqltopn.lookups.columns import advice_for_lookups
-from sqltopn.lookups.rows import store_rows
 from sqltopn.model.account import Account
 from sqltopn.reader import growth, guessing, inspection
 from sqltopn.reader.batch import Strictness
 from sqltopn.reader.checks import Checks
 from sqltopn.reader.cutting import Flow, ready_to_scan
-from sqltopn.reader.dataset import Dataset, Join
+from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.scan import Scan, View, sampler
 from sqltopn.reader.sources import described_again
 from sqltopn.runtime.database import duckdb
@@ -131,8 +129,6 @@ class Reader:
     def _remedy(self, trouble: Trouble) -> Step:
         """A case whose remedy has been tried falls through to the end."""
         known = self._known
-        if concerns_lookups(known.dataset, trouble):
-            return partial(self._read_lookups, trouble)
         match trouble.cause:
             case Cause.OVERTAKEN:
                 return lambda: None  # The survey has put the parts right.
@@ -252,9 +248,6 @@ class Reader:
         else:
             self._learn(value_logs=logs, listed=listed)
 
-    def _read_lookups(self, trouble: Trouble) -> None:
-        self._learn(dataset=with_lookups_read(self._engine, self.dataset, trouble))
-
     def _describe_again(self, files: Collection[str]) -> None:
         trace("describe again")
         self._start_with(described_again(self._engine, self._described, files))
@@ -289,7 +282,7 @@ class Reader:
             fallible = {
                 name: wanted
                 for name, wanted in fields.items()
-                if scan.dataset.type_of(wanted).can_fail or wanted.column in scan.dataset.looked_up
+                if scan.dataset.type_of(wanted).can_fail
             }
             self._engine.begin("Checking rows")
             with scan.rows(fallible or {"file": FILE}) as rows:
@@ -298,40 +291,3 @@ class Reader:
         count, account = self.run(likely, read_all)
         account.require_rows(count)
         return Reading(View.lasting(self._engine, self.dataset, self._known.checks), account)
-
-
-def concerns_lookups(dataset: Dataset, trouble: Trouble) -> bool:
-    is_their_type = not dataset.looked_up.keys().isdisjoint(trouble.columns)
-    return is_their_type or trouble.cause is Cause.UNREAD_LOOKUP
-
-
-def with_lookups_read(engine: Engine, dataset: Dataset, trouble: Trouble) -> Dataset:
-    """The remedy for it. Each lookup has a reader of its own, so its faults name its own lines."""
-    with advice_for_lookups():
-        for join in dataset.joins:
-            if columns := [join.names[name] for name in trouble.columns if name in join.names]:
-                dataset = dataset.with_join(_with_types(engine, join, columns))
-            elif trouble.cause is Cause.UNREAD_LOOKUP:
-                dataset = dataset.with_join(_with_rows(engine, join, trouble.fields))
-    return dataset
-
-
-def _with_types(engine: Engine, join: Join, columns: Sequence[str]) -> Join:
-    """A census settles them, since the work is planned on them before any scan could prove them."""
-
-    def settle(scan: Scan) -> None:
-        if not all(scan.dataset[column].settled for column in columns):
-            raise Trouble(Cause.DOUBTFUL_TYPE, columns)
-
-    reader = Reader(engine, join.lookup)
-    reader.run((), settle)
-    return replace(join, lookup=replace(reader.dataset, parts=join.lookup.parts))
-
-
-def _with_rows(engine: Engine, join: Join, wanted: Collection[Field]) -> Join:
-    earlier = join.rows.fields if join.rows else ()
-    fields = tuple(dict.fromkeys([*earlier, *(f for f in wanted if f.column in join.names)]))
-    if join.rows and fields == earlier:
-        return join
-    rows, account = Reader(engine, join.lookup).run((), partial(store_rows, join, fields))
-    return replace(join, rows=rows, account=account)

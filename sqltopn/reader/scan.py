@@ -3,22 +3,20 @@
 import shutil
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from sqltopn.formats.base import Part
 from sqltopn.formats.delimited.part import Delimited, joined
-from sqltopn.lookups import joins as lookup_joins
-from sqltopn.lookups.joins import own_fields, unmatched_columns
-from sqltopn.model.account import Account, Unmatched
+from sqltopn.model.account import Account
 from sqltopn.reader.batch import Batch, Strictness
 from sqltopn.reader.checks import Checks
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
-from sqltopn.runtime.sql import case, identifier, new_name
+from sqltopn.runtime.sql import identifier, new_name
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values.base import TextType
 from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
@@ -46,40 +44,16 @@ class View(NamedTuple):
     def lasting(cls, engine: Engine, dataset: Dataset, checks: Checks) -> "View":
         """Of rows that have passed these checks. It can be read again and again."""
         paths = [part.path or _copy_of(engine, part) for part in dataset.parts]
-        return cls(engine, dataset, paths, _once_passed(checks))
+        return cls(engine, dataset, paths, once_passed(checks))
 
     def rows(self, fields: Fields) -> str:
-        """One column for each field."""
-        if not self.dataset.joins:
-            return self.own_rows(fields)
-        return _without_unmatched(self.dataset, self.joined_rows(fields))
-
-    def own_rows(self, fields: Fields) -> str:
-        """Of fields that are not looked up."""
+        """Select one column for each field."""
         return _union(b.rows(fields) for b in self.batches()) or no_rows(self.dataset, fields)
 
-    def joined_rows(self, fields: Fields) -> str:
-        """The fields, and the `unmatched_columns`."""
-        return self._joined(fields, self.own_rows(own_fields(self.dataset, fields)))
-
     def groups(self, grouping: Grouping) -> str:
-        """With any `unmatched_columns`. Lookups wait until rows are grouped, if they can."""
-        dataset = self.dataset
-        if not dataset.joins:
-            return self._own_groups(grouping)
-        if any(wanted.column in dataset.looked_up for wanted in grouping.in_rows.values()):
-            rows = self.joined_rows(grouping.fields)
-            return _grouped(grouping, rows, unmatched_columns(dataset))
-        groups = self._own_groups(grouping._replace(late=own_fields(dataset, grouping.late)))
-        return self._joined(grouping.late, groups, [WEIGHT, *grouping.early])
-
-    def _own_groups(self, grouping: Grouping) -> str:
+        """Select the groups of each batch."""
         groups = _union(batch.groups(grouping) for batch in self.batches())
-        return groups or f"{_grouped(grouping, self.own_rows(grouping.fields))} LIMIT 0"
-
-    def _joined(self, fields: Fields, rows: str, carried: Sequence[str] = ()) -> str:
-        tables = partial(lookup_joins.stored_table, self.engine)
-        return lookup_joins.joined(self.dataset, fields, rows, tables, carried)
+        return groups or f"{grouped(grouping, self.rows(grouping.fields))} LIMIT 0"
 
     def texts(self, columns: Sequence[str]) -> str:
         """Each row's `file`, and the text of each column under its position as a name."""
@@ -114,9 +88,7 @@ class Scan:
     in_order: bool = False
     sampled: Callable[[], Sequence[Part]] = tuple
     # What the last query has counted.
-    _counted: Account = Account()
-    # What the lookups lack is the same for every query, so only the first counts it.
-    _unmatched: tuple[Unmatched, ...] | None = None
+    account: Account = Account()
 
     @classmethod
     def of_sample(
@@ -129,40 +101,24 @@ class Scan:
     def sample(self) -> "Scan":
         return self.of_sample(self.engine, self.dataset, self.sampled)
 
-    @property
-    def account(self) -> Account:
-        return replace(self._counted, unmatched=self._unmatched or ())
-
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
-        dataset, is_sample = self.dataset, self.strictness.checks is Checks.SAMPLE
-        with self.view(fields.values(), own_fields(dataset, fields).values()) as view:
-            if not dataset.joins or is_sample or self._unmatched is not None:
-                yield view.rows(fields)
-                return
-            # Rows are too many to keep. If any is unmatched, a second scan finds their keys.
-            misses = self._new_sequence()
-            has_match = f"coalesce({', '.join(unmatched_columns(dataset))}) IS NULL"
-            test = case({has_match: "true"}, f"nextval('{misses}') > 0")
-            yield _without_unmatched(dataset, f"FROM ({view.joined_rows(fields)}) WHERE {test}")
-        self._unmatched = ()
-        if self._count(misses):
-            trace("count unmatched rows")
-            again = replace(self, strictness=_once_passed(self.strictness.checks))
-            with again.groups(Grouping({}, {}, {})):
-                self._unmatched = again._unmatched
+        """Give SQL for all checked rows, with one column for each field."""
+        with self.view(fields.values(), fields.values()) as view:
+            yield view.rows(fields)
 
     @contextmanager
     def groups(self, grouping: Grouping) -> Iterator[str]:
-        """Rows that are alike may still be in several groups."""
+        """Give SQL for groups of rows. Rows that are alike may still be in several groups."""
         with self.view(grouping.fields.values(), grouping.in_rows.values()) as view:
-            if not self.dataset.joins:
-                yield view.groups(grouping)
-                return
-            groups = self.engine.store(view.groups(grouping))
-            self._unmatched = lookup_joins.count_unmatched(self.engine, self.dataset, groups)
-            yield _without_unmatched(self.dataset, f"FROM {groups}")
-        self.engine.drop(groups)
+            yield view.groups(grouping)
+
+    @contextmanager
+    def numbered_rows(self, part: Part, fields: Fields) -> Iterator[str]:
+        """Give SQL for one part's rows in their order, with the fields and the PLACE_COLUMNS."""
+        dataset = self.dataset.only([part])
+        with opened(self.engine, dataset, self.strictness, fields.values()) as view:
+            yield next(view.batches()).numbered_values(fields)
 
     @contextmanager
     def texts(self, columns: Sequence[str], files: Collection[str] = ()) -> Iterator[str]:
@@ -174,8 +130,6 @@ class Scan:
     @contextmanager
     def view(self, fields: Collection[Field], in_rows: Collection[Field] = ()) -> Iterator[View]:
         """It keeps the `account` of a query that reads these fields."""
-        lookup_joins.require_read(self.dataset, fields)
-        fields = [wanted for wanted in fields if wanted.column not in self.dataset.looked_up]
         types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
         parts = self.parts_for(any(isinstance(self.dataset.type_of(f), TextType) for f in in_rows))
         dataset, strictness = self.dataset.only(parts), self.strictness
@@ -193,7 +147,7 @@ class Scan:
             yield view
         headers, missing = map(self._count, (strictness.headers, strictness.missing))
         notices = tuple(dict.fromkeys(kind.notice for kind in types.values() if kind.notice))
-        self._counted = Account(headers, missing, notices)
+        self.account = Account(headers, missing, notices)
 
     def _new_sequence(self) -> str:
         name = new_name()
@@ -241,7 +195,7 @@ def opened(
         yield View(engine, dataset, paths, strictness, in_order)
 
 
-def _once_passed(checks: Checks) -> Strictness:
+def once_passed(checks: Checks) -> Strictness:
     """Just enough to give the same rows again."""
     return Strictness(Checks.NONE if checks is Checks.HOPEFUL else Checks.LENIENT)
 
@@ -310,15 +264,11 @@ def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) ->
     return dataset.only([*(part for part in filled if id(part) not in taken), *copies])
 
 
-def _grouped(grouping: Grouping, rows: str, more: Sequence[str] = ()) -> str:
-    """Rows whose late fields are converted already."""
+def grouped(grouping: Grouping, rows: str, more: Sequence[str] = ()) -> str:
+    """Group rows whose late fields are converted already, by those and by `more` columns."""
     columns = [*grouping.late, *more, f"count(*) AS {WEIGHT}"]
     columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
     return f"SELECT {', '.join(columns)} FROM (\n{rows}\n) GROUP BY ALL"
-
-
-def _without_unmatched(dataset: Dataset, rows: str) -> str:
-    return f"SELECT * EXCLUDE ({', '.join(unmatched_columns(dataset))}) FROM (\n{rows}\n)"
 
 
 def _union(selects: Iterable[str]) -> str:

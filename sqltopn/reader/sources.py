@@ -1,8 +1,8 @@
 """Find the files that paths stand for, describe them, and match their columns."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
-from functools import partial, reduce
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple, Protocol
 from zlib import crc32
@@ -11,13 +11,12 @@ from sqltopn import formats
 from sqltopn.errors import InputError, UsageError
 from sqltopn.formats.base import Expectation, Part, with_table
 from sqltopn.formats.containers import Unpacking
-from sqltopn.lookups.columns import advice_for_lookups, with_lookup
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Reuse
 from sqltopn.model.schema import Schema, Unit, tidy_names
-from sqltopn.reader.dataset import Dataset, Join, find_column, lookup_advice
+from sqltopn.reader.dataset import Dataset, find_column, lookup_advice
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import is_numeric
 from sqltopn.runtime.tasks import RunAll
@@ -27,7 +26,7 @@ from sqltopn.stores.finding import find_files, notices_on, with_lookahead
 from sqltopn.values.columns import FORMS_BY_NAME, Column
 from sqltopn.values.fields import Form
 from sqltopn.values.keys import Holder, spelled_as
-from sqltopn.values.stored import Category
+from sqltopn.values.stored import Category, Storage
 
 _MOST_NOTICES = 5
 _ASKED_AHEAD = 256
@@ -53,7 +52,8 @@ class Cache(Protocol):
     def reuse(self, dataset: Dataset) -> Reuse: ...
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     """Files of one kind, as found at `paths`, and how the user wants them read."""
 
     schema: Schema
@@ -62,14 +62,12 @@ class Source(NamedTuple):
     options: ReadOptions
     notices: tuple[str, ...] = ()
     cache: Cache | None = None
-    lookups: tuple["LookupSource", ...] = ()
 
     def cover(
         self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
     ) -> Dataset:
         """Before these columns of its dataset are read."""
-        with_keys = {*columns, *(join.ours.column for join in dataset.joins)}
-        return self.cache.cover(dataset, with_keys, run_all) if self.cache else dataset
+        return self.cache.cover(dataset, columns, run_all) if self.cache else dataset
 
     def reuse(self, dataset: Dataset) -> Reuse | None:
         return self.cache.reuse(dataset) if self.cache else None
@@ -79,27 +77,13 @@ class Source(NamedTuple):
         """The paths that are no data frames."""
         return [path for path in self.paths if isinstance(path, str)]
 
-    @property
-    def with_lookups(self) -> list["Source"]:
-        return [self, *(lookup.source for lookup in self.lookups)]
-
     def beside(self, other: "Source") -> "Source":
         """Both are read together, so that they agree on types. The other's files are group 1."""
         files = (replace(file, group=1) for file in other.files)
         notices = self.notices + other.notices
-        return self._replace(
-            paths=self.paths + other.paths, files=(*self.files, *files), notices=notices
+        return replace(
+            self, paths=self.paths + other.paths, files=(*self.files, *files), notices=notices
         )
-
-
-class LookupSource(NamedTuple):
-    """`on` is our key and theirs, as the user named them. See `Join` for the others."""
-
-    source: Source
-    title: str
-    name: str
-    on: tuple[str, str] | None
-    ignores_case: bool
 
 
 def find_source(
@@ -118,34 +102,6 @@ def describe_file(engine: Engine, outer: File, expected: Expectation) -> Describ
 
 def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dataset:
     """Unless `in_full`, columns that first show late in a file may be missing."""
-    # Such a column would take its name from that of a lookup.
-    dataset = _describe_own_files(engine, source, in_full or bool(source.lookups))
-    for lookup in source.lookups if dataset.columns else ():
-        dataset = _with_lookup_described(engine, dataset, lookup)
-    return dataset
-
-
-def _with_lookup_described(engine: Engine, dataset: Dataset, found: LookupSource) -> Dataset:
-    """--type and --fill-down are for its columns too, by the names that they have in a question."""
-    with advice_for_lookups():
-        lookup = _describe_own_files(engine, found.source, in_full=True)
-    join = Join(lookup, found.title, found.name, found.ignores_case)
-    joined = with_lookup(dataset, join, found.on)
-    given, options = dataset.options, lookup.options
-    named = {name: joined.find(name) or "" for name in (*given.types, *given.fill_down)}
-    own = {name: theirs for name in named if (theirs := joined.joins[-1].names.get(named[name]))}
-    if not own:
-        return joined
-    types = {own[name]: kind for name, kind in given.types.items() if name in own}
-    filled = [own[name] for name in given.fill_down if name in own]
-    options = replace(
-        options, types={**options.types, **types}, fill_down=[*options.fill_down, *filled]
-    )
-    lookup = matched(lookup.schema, options, lookup.parts, lookup.account)
-    return with_lookup(dataset, replace(join, lookup=lookup), found.on)
-
-
-def _describe_own_files(engine: Engine, source: Source, in_full: bool) -> Dataset:
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
     if schema.unit is Unit.WORD:
@@ -207,8 +163,8 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
         is_short = is_short or has_grown(outer)
         is_wanted = not names or any(part.file.name in names for part in own)
         parts += describe_file(engine, outer, expected).parts if is_short and is_wanted else own
-    again = matched(dataset.schema, dataset.options, parts, dataset.own_account)
-    return reduce(Dataset.with_join, dataset.joins, replace(again, is_for_sql=dataset.is_for_sql))
+    again = matched(dataset.schema, dataset.options, parts, dataset.account)
+    return replace(again, is_for_sql=dataset.is_for_sql)
 
 
 def _unused_folders(source: Source) -> list[str]:
@@ -286,7 +242,7 @@ def _describe_columns(
     given = {find_column(schema, names, name): kind for name, kind in options.types.items()}
     holders: dict[str, list[Holder]] = {name: [] for name in names}
     for part in parts:
-        for name, holder in Holder.of(part):
+        for name, holder in holders_in(part):
             holders.get(name, []).append(holder)
     columns = {}
     for name, found in holders.items():
@@ -313,6 +269,14 @@ def _describe_columns(
             date_format=date_format,
         )
     return columns
+
+
+def holders_in(part: Part) -> Iterator[tuple[str, Holder]]:
+    """Yield the name of each of a part's columns, and how its file or folder stores that."""
+    for name, storage in zip(part.table.columns, part.table.storage, strict=True):
+        yield name, Holder(part.file.name, part.table.format, storage)
+    for name, value in part.table.constants:
+        yield name, Holder(part.file.name, "folder", Storage.of_texts([value or ""]))
 
 
 def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:

@@ -199,7 +199,7 @@ def _source_of(shell: Shell, name: str, cleanup: ExitStack) -> Source:
     """
     session = shell.session
     if name.lower() in (table.name.lower() for table in session.tables):
-        return session.table(name).source._replace(cache=None)
+        return replace(session.table(name).source, cache=None)
     if not _is_table(shell, name):
         tables = ", ".join(columns_by_table(shell))
         raise UsageError(f"no table is called {name}; the tables are {tables}")

@@ -1,11 +1,10 @@
 """One key for equal values, where some file stores a column as dates or as numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sqltopn.errors import BadValueError
-from sqltopn.formats.base import Part
 from sqltopn.values.base import TextType, ValueType
 from sqltopn.values.columns import Column
 from sqltopn.values.fields import Form, Use
@@ -20,14 +19,6 @@ class Holder(NamedTuple):
     file: str
     format: str
     storage: Storage
-
-    @staticmethod
-    def of(part: Part) -> Iterator[tuple[str, "Holder"]]:
-        """For each of its columns."""
-        for name, storage in zip(part.table.columns, part.table.storage, strict=True):
-            yield name, Holder(part.file.name, part.table.format, storage)
-        for name, value in part.table.constants:
-            yield name, Holder(part.file.name, "folder", Storage.of_texts([value or ""]))
 
 
 def spelled_as(holders: Sequence[Holder]) -> Category | None:

@@ -22,7 +22,6 @@ class Cause(Enum):
     FAILED_QUERY = auto()  # Perhaps only since a type was guessed wrong.
     SHORT_DESCRIPTION = auto()  # A file's start, or its cache entry, does not tell enough.
     OVERTAKEN = auto()  # The survey found that a scan which ran beside it misread a file.
-    UNREAD_LOOKUP = auto()  # The stored rows of a lookup lack some of the fields.
 
 
 @dataclass(eq=False)
