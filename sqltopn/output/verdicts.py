@@ -55,6 +55,9 @@ def remarks(comparison: ComparisonResult) -> list[str]:
             own.append(f"{default}, it is {'right' if trial.matches else 'wrong'} on this data")
         if verdict.trials and not verdict.budget:
             own.append("no --keep that was tried makes it right")
+        outcomes = [trial.matches for trial in verdict.trials]
+        if outcomes != sorted(outcomes):
+            own.append('it is wrong again above "right at", so leave a wide margin')
         found += [f"{verdict.strategy}: {remark}." for remark in own]
     return found
 

@@ -27,6 +27,16 @@ def test_report_explains_a_winner_that_never_wins_locally():
     assert max(map(len, report.splitlines())) <= 80
 
 
+@pytest.mark.parametrize(("keep", "is_said"), [(12, False), (14, True)])
+def test_report_says_if_a_sketch_is_wrong_above_a_budget_that_is_right(keep, is_said):
+    path = write("t.csv", "k\n" + "top\n" * 3 + "".join(f"k{at}\n" for at in range(20)))
+    job = JobOptions(splits=2, keep=keep)
+    comparison = sqltopn.compare(path, by="k", n=1, strategies=["count-min"], job=job)
+    assert (comparison.matches, comparison.verdicts[0].budget.keep) == (False, 13)
+    comparison.write("c.txt")
+    assert ("count-min: it is wrong again above" in Path("c.txt").read_text()) == is_said
+
+
 def test_report_opens_with_the_verdicts_and_gives_three_reasons_where_a_page_gives_all():
     comparison = sqltopn.compare("orders", FIXTURES / "orders", strategies=["tput", "local-top"])
     comparison.write("c.txt")
