@@ -36,8 +36,16 @@ _KEY_FORMATS = {
     Period.HOUR: "%Y-%m-%d %H",
     Period.MINUTE: "%Y-%m-%d %H:%M",
 }
-# What the covered part of a period is counted in, if not in days.
-_TICKS = {Period.DAY: "hour", Period.HOUR: "minute", Period.MINUTE: "second"}
+# What the covered part of a period can be counted in, from coarse to fine.
+_TICKS = {
+    Period.YEAR: ("year", "quarter", "month", "day"),
+    Period.QUARTER: ("quarter", "month", "day"),
+    Period.MONTH: ("month", "day"),
+    Period.WEEK: ("week", "day"),
+    Period.DAY: ("day", "hour"),
+    Period.HOUR: ("hour", "minute"),
+    Period.MINUTE: ("minute", "second"),
+}
 
 
 def key_of(period: Period, moment: str) -> str:
@@ -45,6 +53,12 @@ def key_of(period: Period, moment: str) -> str:
     if period is Period.QUARTER:
         return f"strftime({moment}, '%Y-Q') || quarter({moment})"
     return f"strftime({moment}, '{_KEY_FORMATS[period]}')"
+
+
+def fineness_of(period: Period, moment: str) -> str:
+    """Return SQL for the index of the period's first tick that starts at a moment, or its last."""
+    is_inside = (f"{moment} > date_trunc('{tick}', {moment})" for tick in _TICKS[period][:-1])
+    return " + ".join(f"CAST({test} AS INTEGER)" for test in is_inside)
 
 
 def require_time_of_day(dataset: Dataset, term: Term, sql_type: str) -> None:
@@ -68,8 +82,8 @@ class _Ends(NamedTuple):
 
     earliest: str
     latest: str
-    # If not, as in monthly figures that are all dated the 1st, a date stands for its whole period.
-    has_inner_dates: bool
+    # Which of `_TICKS` a date stands for. In figures that are all dated the 1st, it is a month.
+    fineness: int
 
 
 class Timeline(NamedTuple):
@@ -81,7 +95,7 @@ class Timeline(NamedTuple):
     # The calls that find its `_Ends`.
     earliest: PlannedCall
     latest: PlannedCall
-    has_inner_dates: PlannedCall
+    fineness: PlannedCall
     is_cut: PlannedCall
     last: Last | None
     # The key that names each step, unless the span of --last is the only one.
@@ -165,13 +179,13 @@ class Timeline(NamedTuple):
             side="earlier" if self.is_against_files else "false",
             earliest=self.earliest.name,
             latest=self.latest.name,
-            has_inner_dates=self.has_inner_dates.name,
+            fineness=self.fineness.name,
             is_cut=self.is_cut.name,
             period=self.period,
         )
         return [
-            _Ends(f"TIMESTAMP '{earliest}'", f"TIMESTAMP '{latest}'", has_inner_dates)
-            for earliest, latest, has_inner_dates in engine.rows(found)
+            _Ends(f"TIMESTAMP '{earliest}'", f"TIMESTAMP '{latest}'", fineness)
+            for earliest, latest, fineness in engine.rows(found)
         ]
 
     @property
@@ -190,7 +204,7 @@ def _measure(
     engine: Engine, ends: _Ends, start: str, length: int, period: Period
 ) -> tuple[Span, IncompletePeriod | None]:
     """Hold `length` periods from `start` on against the timeline."""
-    tick = _TICKS.get(period, "day") if ends.has_inner_dates else str(period)
+    tick = _TICKS[period][ends.fineness]
     first, last, first_key, last_key, ends_early, covered, whole = engine.row(
         render(
             "rank/span",

@@ -197,7 +197,7 @@ class _Planner:
             last.length if last and not key else 1,
             of_all_rows(Measure.MIN, date),
             of_all_rows(Measure.MAX, date),
-            of_all_rows(Measure.MAX, f"{moment} > date_trunc('{term.period}', {moment})"),
+            of_all_rows(Measure.MAX, periods.fineness_of(term.period, moment)),
             of_all_rows(Measure.MAX, f"{moment} IS NOT NULL AND ({date}) IS NULL"),
             last,
             key,

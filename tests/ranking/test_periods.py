@@ -60,6 +60,11 @@ def test_time_before_the_input_is_no_fall_from_zero():
 def test_figures_that_are_all_dated_the_first_stand_for_whole_months():
     monthly = "day,item\n2026-01-01,a\n2026-02-01,a\n"
     assert top(monthly, last="day:month", against="previous").notices == ()
+    found = top(monthly, by="day:quarter", against="previous")
+    assert found.notices == ("the quarter 2026-Q1 is incomplete: 2 of 3 months",)
+    assert top(monthly + "2026-03-01,a\n", by="day:quarter", against="previous").notices == ()
+    quarterly = "day,item\n2026-01-01,a\n2026-10-01,a\n"
+    assert top(quarterly, by="day:year", against="previous").notices == ()
 
 
 def test_earlier_files_need_a_shared_period_and_say_if_it_is_incomplete():

@@ -452,8 +452,10 @@ def incomplete_parts(rows, question):
         numbers = {PERIOD_NUMBERS[period](span_start(dates, question, back)) for back in (0, 1)}
     tick = {"day": "hour", "hour": "minute", "minute": "second"}.get(period, "day")
     every_date = [row["sold on"] for row in rows if row["sold on"]]
-    if all(start_of(period, PERIOD_NUMBERS[period](at)) == at for at in every_date):
-        tick = period
+    parts_of = {"year": ["month", "quarter"], "quarter": ["month"]}
+    for unit in (*parts_of.get(period, []), period):
+        if all(start_of(unit, PERIOD_NUMBERS[unit](at)) == at for at in every_date):
+            tick = unit
     # A period at an end is whole if the files go on past it, and no condition cuts into it.
     start, end = min(dates), max(dates)
     cut = {PERIOD_NUMBERS[period](at) for at in every_date if at not in dates}
