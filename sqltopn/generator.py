@@ -59,6 +59,7 @@ def generate(
     extra = {"users": 1000} if kind is Kind.ORDERS else {"syllables": literals(_SYLLABLES)}
 
     def write(helper: Engine, job: tuple[Path, tuple[int, int]]) -> int:
+        """Write one file, with the rows numbered from its start to its end, and count them."""
         path, (start, end) = job
         popularity = _popularity(keys, recipe.skew)
         rows = render(

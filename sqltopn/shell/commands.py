@@ -19,7 +19,7 @@ from sqltopn.model.jobs import ComparisonResult
 from sqltopn.model.look import LookResult
 from sqltopn.model.lookups import Lookup
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import Files, ReadOptions, cache_folder
+from sqltopn.model.options import Files, Input, ReadOptions, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import SCHEMAS, TABLE
@@ -167,13 +167,9 @@ def _separate_workspace(
     asked, question = given["output"], given.get("question", Question())
     output = asked._replace(raw=asked.raw or shell.output.raw, row_limit=shell.output.row_limit)
     with ExitStack() as cleanup, Engine(parent=shell.session.engine, separate=True) as engine:
-        earlier = [
-            path
-            for name in map(str, question.against)
-            for path in (
-                _source_of(shell, name, cleanup).paths if _is_table(shell, name) else [name]
-            )
-        ]
+        earlier: list[Input] = []
+        for name in map(str, question.against):
+            earlier += _source_of(shell, name, cleanup).paths if _is_table(shell, name) else [name]
         source = _source_of(shell, given["table"], cleanup)
         cache = cache_folder(given["cache"]) or shell.cache
         workspace = replace(shell.workspace(output, engine), cache=cache)

@@ -31,7 +31,6 @@ _SEVERAL_VALUES = (
     "Compare it with text in quotes, or take one value out, as in "
     "regexp_extract({1}, '[0-9.]+')::double"
 )
-_MOMENT = "TIMESTAMP WITH TIME ZONE"
 
 
 class Column(NamedTuple):
@@ -128,9 +127,11 @@ class Column(NamedTuple):
     @property
     def has_zones(self) -> bool:
         """Tell whether its times have offsets from UTC, so that each is a definite moment."""
+        if self.stored_type == stored.MOMENT:
+            return True
         if self.date_format:
-            return date_formats.has_offsets(self.date_format) or self.stored_type == _MOMENT
-        return self.stored_type == _MOMENT or dates.are_moments(self.profile or {})
+            return date_formats.has_offsets(self.date_format)
+        return dates.are_moments(self.profile or {})
 
     def holds_numerals(self, only: bool) -> bool:
         """Tell whether its cells are numbers, even if leading zeros such as 007 make it text.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqltopn.runtime.sql import case, is_numeric
 
 FLOATING = "FLOAT", "DOUBLE"
+MOMENT = "TIMESTAMP WITH TIME ZONE"
 
 
 class Category(StrEnum):
@@ -32,7 +33,6 @@ _CATEGORY_OF_PYTHON_TYPE = {
     list: Category.LIST,
 }
 _POINT_ZERO = re.compile(r"-?[0-9]+\.0+")
-_ZONED = "TIMESTAMP WITH TIME ZONE"
 
 
 class Storage(NamedTuple):
@@ -139,7 +139,7 @@ def as_text(cell: str, own_type: str, all_types: Collection[str]) -> str:
             return rf"regexp_replace({text}, '\.0*$|(\..*?)0+$', '\1')"
         whole = f"{cell} = trunc({cell}) AND abs({cell}) < 1e38"
         return f"CASE WHEN {whole} THEN CAST(CAST({cell} AS HUGEINT) AS VARCHAR) ELSE {text} END"
-    if differ and all(map(is_temporal, all_types)) and own_type in ("DATE", _ZONED):
-        moment = f"timezone('UTC', {cell})" if own_type == _ZONED else f"CAST({cell} AS TIMESTAMP)"
+    if differ and all(map(is_temporal, all_types)) and own_type in ("DATE", MOMENT):
+        moment = f"timezone('UTC', {cell})" if own_type == MOMENT else f"CAST({cell} AS TIMESTAMP)"
         return f"CAST({moment} AS VARCHAR)"
     return text
