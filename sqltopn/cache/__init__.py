@@ -1,6 +1,10 @@
 """--cache keeps the cells of checked rows, as written, for the columns that were read so far.
 
 A cached file is just a quicker source for the same reader, which decides types anew on every run.
+
+Other packages import only `ColumnCache`, from here. It reads files through the reader, and writes
+only to its own hidden folder inside the user's (`folder.py`) and to the engine's scratch folder.
+`entries.py` has the layout of an entry.
 """
 
 from collections.abc import Collection, Sequence
@@ -94,7 +98,7 @@ class ColumnCache:
         return replace(dataset, parts=covered) if splits else dataset
 
     def _is_to_be_read(self, file: File, parts: Sequence[Part], wanted: Collection[str]) -> bool:
-        if parts[0].is_checked:
+        if parts[0].is_cached:
             return any(part.positions != _positions(part, wanted) for part in parts)
         return self._folder.can_keep(file) and not _needs_no_entry(parts[0])
 
@@ -118,14 +122,14 @@ class ColumnCache:
     def reuse(self, dataset: Dataset) -> Reuse:
         """What it did for a run that ended with this dataset."""
         parts = {part.file.outermost: part for part in dataset.parts}
-        reused = [f for f, part in parts.items() if part.is_checked and f not in self._opened]
+        reused = [f for f, part in parts.items() if part.is_cached and f not in self._opened]
         lacking = [f for f, p in parts.items() if not (self._folder.has(f) or _needs_no_entry(p))]
         return Reuse(len(self._files), len(reused), len(lacking), self._folder.failure)
 
 
 def _positions(part: Part, wanted: Collection[str]) -> tuple[int, ...]:
     """Those of the wanted columns, and of any that are kept already. Rows need at least one."""
-    kept = part.positions if part.is_checked else ()
+    kept = part.positions if part.is_cached else ()
     found = (at for at, name in enumerate(part.table.columns) if name in wanted or at in kept)
     return tuple(found) or (0,) * bool(part.table.columns)
 

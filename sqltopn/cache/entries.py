@@ -36,7 +36,7 @@ class Damaged(Exception):
 class CachedPart(Part):
     """The checked rows of one split, with the cells of the `kept` columns, and their account."""
 
-    is_checked = True
+    is_cached = True
 
     copy: Held
     kept: tuple[int, ...]

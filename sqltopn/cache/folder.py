@@ -28,8 +28,8 @@ OWN_FOLDER = ".sqltopn"
 # Some file systems count time in steps this long, so a second change may leave a time as it is.
 SECONDS_TO_SETTLE = 2
 DAYS_UNUSED = 30
-# Digests of where a file is, of its state, and of how it is read. Version 0.2 had no suffix.
-_ENTRY = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})-[0-9a-f]{32}(\.cells)?")
+# Digests of where a file is, of its state, and of how it is read.
+_ENTRY = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})-[0-9a-f]{32}\.cells")
 _DRAFT = re.compile(r"draft-[0-9a-f]{32}")
 # One folder may serve many inputs, and tidying up after the others must not slow a run.
 _MOST_OTHER_FILES = 200
@@ -144,9 +144,9 @@ class Folder:
                         current[place] = _identity(_state_on_disk(address))
             oldest = time.time() - DAYS_UNUSED * 24 * 3600
             for entry in entries:
-                path, (place, identity, suffix) = self._path / entry[0], entry.groups()
+                path, (place, identity) = self._path / entry[0], entry.groups()
                 with suppress(OSError):
-                    is_stale = not suffix or current.get(place, identity) != identity
+                    is_stale = current.get(place, identity) != identity
                     if is_stale or path.lstat().st_mtime < oldest:
                         path.unlink()
 

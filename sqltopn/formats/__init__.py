@@ -1,4 +1,17 @@
-"""The formats that can be read."""
+"""The formats that can be read: `describe` tells a file's format, and gives a `Part` of it.
+
+A part knows its `Table` of columns, writes the SQL for its cells, and can be split, sampled and
+mended. This package gets bytes from `stores` and the rules for cells from `values`, and writes only
+to the engine's scratch folder. It sees one file at a time, and knows nothing of questions.
+
+Other packages import only these modules, apart from the few exceptions in pyproject.toml:
+
+    base        `Part`, `Table`, and the `Expectation` that a file is described by
+    text_part   what the parts of all text formats share
+    text_file   a file's text, whatever its encoding and compression
+    faults      the log of bad rows and values
+    containers  the files inside an archive or a workbook
+"""
 
 import re
 from collections.abc import Callable

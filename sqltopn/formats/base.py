@@ -89,8 +89,8 @@ class Part(ABC):
 
     # Whether DuckDB can be trusted to share out one file among its threads.
     is_read_in_parallel: ClassVar[bool] = True
-    # Whether its rows have passed the reader's checks of rows before.
-    is_checked: ClassVar[bool] = False
+    # Whether its rows come from --cache. They have passed the reader's checks, and have no lines.
+    is_cached: ClassVar[bool] = False
 
     file: File
     table: Table

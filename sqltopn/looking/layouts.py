@@ -60,7 +60,7 @@ def _facts(part: Part, dataset: Dataset) -> Iterator[str]:
             yield f"compressed with {part.text.compression}"
         if options.skip_lines:
             yield f"{plural(options.skip_lines, 'line')} skipped at the top"
-    if part.is_checked:
+    if part.is_cached:
         yield "from the cache"
 
 

@@ -37,8 +37,8 @@ def _first_lines(scan: Scan, part: Part, texts: Mapping[str, str]) -> dict[str, 
     """Find the first line of the part where each column has its text, for those that do."""
     if not texts:
         return {}
-    if part.is_checked:  # The cache keeps no lines.
-        raise Trouble(Cause.SHORT_DESCRIPTION, files=[part.file.name])
+    if part.is_cached:  # The cache keeps no lines.
+        raise Trouble(Cause.MUST_REOPEN, files=[part.file.name])
     fields = {f"cell_{at}": as_written(column) for at, column in enumerate(texts)}
     firsts = ", ".join(
         f"min(if({cell} = {literal(text)}, {own_name('row')}, NULL))"

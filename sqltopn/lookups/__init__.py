@@ -3,10 +3,15 @@
 This is a layer above the reader, which knows nothing of it. A lookup has a reader of its own, so
 its types come from its own rows and its faults name its own lines.
 
-- `files` finds the lookups' files, and `columns` describes them and chooses keys and names.
-- `dataset` has the result, a `JoinedDataset`, which questions are planned on.
-- `reading` wraps the reader and its scan, so that the rows come with their looked-up fields.
-- `rows` reads a lookup, `joins` has the SQL, and `standalone` spells that out for --show-sql.
+It reads files only through the reader, and writes only to the engine's scratch folder. Other
+packages import only these modules:
 
-It reads files only through the reader, and writes only to the engine's scratch folder.
+    files       `find_lookups`: the lookups' files, and the options that they are read by
+    columns     `describe_with_lookups`: the keys, and the names of the added columns
+    dataset     its result, the `JoinedDataset`, on which questions are planned
+    reading     `JoinedReader`, whose scan wraps the plain one and adds the looked-up fields
+    standalone  the same rows as SQL for plain DuckDB, for --show-sql
+
+`rows` reads a lookup, and `joins` has the SQL. Jobs and --show-sql also call these, since they read
+the lookups outside any scan.
 """

@@ -16,15 +16,13 @@ from sqltopn.lookups.joins import (
 )
 from sqltopn.lookups.rows import read_lookups, settle_types, with_settled_types
 from sqltopn.model.account import Account
-from sqltopn.reader.batch import PLACE_COLUMNS
-from sqltopn.reader.checks import Checks
 from sqltopn.reader.cutting import Flow
 from sqltopn.reader.reader import Outcome, Reader, Reading
 from sqltopn.reader.scan import Scan, grouped, once_passed
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case
 from sqltopn.runtime.tuning import trace
-from sqltopn.values.fields import WEIGHT, Field, Fields, Grouping
+from sqltopn.values.fields import ROW_NUMBER, ROW_TEXT, WEIGHT, Field, Fields, Grouping
 
 
 class JoinedReader(Reader):
@@ -74,7 +72,7 @@ class JoinedScan(Scan):
         super().__init__(own.engine, dataset, own.parts_for, own.strictness)
         self._own = own
         # What the lookups lack is the same for every query, so only the first has to count it.
-        self._must_count = own.strictness.checks is not Checks.SAMPLE
+        self._must_count = not own.is_sample
 
     @property
     def sample(self) -> Scan:
@@ -118,8 +116,8 @@ class JoinedScan(Scan):
     def numbered_rows(self, part: Part, fields: Fields) -> Iterator[str]:
         read_lookups(self.engine, self.dataset, fields)
         with self._own.numbered_rows(part, own_fields(self.dataset, fields)) as own_rows:
-            rows = joined(self.engine, self.dataset, fields, own_rows, list(PLACE_COLUMNS))
-            yield f"{rows}\nORDER BY {PLACE_COLUMNS[0]}"
+            rows = joined(self.engine, self.dataset, fields, own_rows, [ROW_NUMBER, ROW_TEXT])
+            yield f"{rows}\nORDER BY {ROW_NUMBER}"
 
     @contextmanager
     def _joined_rows(self, fields: Fields) -> Iterator[str]:

@@ -100,7 +100,7 @@ class Mapper:
             self.dataset = described_again(self.engine, self.dataset)
 
         def remedy(trouble: Trouble) -> Step:
-            if trouble.cause is Cause.SHORT_DESCRIPTION:
+            if trouble.cause is Cause.MUST_REOPEN:
                 return describe_again
             return partial(settle, list(trouble.columns))
 

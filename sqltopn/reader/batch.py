@@ -13,13 +13,11 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal
 from sqltopn.values import stored
 from sqltopn.values.base import Cell, Notation, TextType
-from sqltopn.values.fields import FILE, WEIGHT, Field, Fields, Form, Grouping
+from sqltopn.values.fields import FILE, ROW_NUMBER, ROW_TEXT, WEIGHT, Field, Fields, Form, Grouping
 from sqltopn.values.text import Cleaning, is_blank
 from sqltopn.values.trouble import Cause, Trouble, fail
 
 _NUMBERS = Form.NUMBER, Form.SUMMABLE, Form.ORDERED
-# A row's number in its part, and the text of its cells. No user's column starts with a space.
-PLACE_COLUMNS = '" row"', '" text"'
 
 
 class Strictness(NamedTuple):
@@ -68,7 +66,7 @@ class Batch:
         for at, (column, _) in enumerate(part.table.constants):
             text = _by_file(_text(other.table.constants[at][1]) for other in dataset.parts)
             self._cells[column] = Cell(text, text, notation=notations.get(column, Notation()))
-        to_fill = () if part.is_checked else map(dataset.find, dataset.options.fill_down)
+        to_fill = () if part.is_cached else map(dataset.find, dataset.options.fill_down)
         self._to_fill = [
             column for column in dict.fromkeys(to_fill) if column in self._own and column
         ]
@@ -126,11 +124,9 @@ class Batch:
         return _select(place | cells, self._numbered_rows(), guard)
 
     def numbered_values(self, fields: Fields) -> str:
-        """Select the fields of each row of data, and its PLACE_COLUMNS."""
+        """Select the fields of each row of data, its ROW_NUMBER and its ROW_TEXT."""
         texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
-        place = dict(
-            zip(PLACE_COLUMNS, ["row", f"concat_ws(',', {', '.join(texts)})"], strict=True)
-        )
+        place = {ROW_NUMBER: "row", ROW_TEXT: f"concat_ws(',', {', '.join(texts)})"}
         rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
         return self._values(fields, rows, place)
 
@@ -285,7 +281,7 @@ class Batch:
     def _cell(self, column: str) -> Cell | None:
         if column not in self._cells and column in self._part.table.columns:
             names = [part.file.name for part in self._dataset.parts]
-            raise Trouble(Cause.SHORT_DESCRIPTION, files=names)  # Their cache entries lack it.
+            raise Trouble(Cause.MUST_REOPEN, files=names)  # Their cache entries lack it.
         return self._cells.get(column)
 
 

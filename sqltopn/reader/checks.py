@@ -63,7 +63,7 @@ class RowChecks:
         self._table = dataset.parts[0].table
         may_be_odd = self._table.header is not None or bool(self._schema.key)
         self._is_needed = may_be_odd and not (
-            self._schema.is_plain_text or dataset.parts[0].is_checked
+            self._schema.is_plain_text or dataset.parts[0].is_cached
         )
 
     @property

@@ -34,7 +34,7 @@ def grown_parts(parts: Sequence[Part]) -> list[Part]:
 def require_bounded(grown: Iterable[Part]) -> None:
     """After a scan of these parts, whether it passed or failed."""
     if names := [part.file.name for part in grown if not _is_bounded(part)]:
-        raise Trouble(Cause.SHORT_DESCRIPTION, files=names)
+        raise Trouble(Cause.MUST_REOPEN, files=names)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def account_of_growth(grown: Sequence[Part]) -> Account:
 def _is_bounded(part: Part) -> bool:
     """DuckDB reads a file to its end, and so does a copy. A pipe gives only the part's span."""
     is_piped = isinstance(part, TextPart) and not (part.path or part.span.file.temporary)
-    return (part.file.is_pinned or is_piped or part.is_checked) and _has_whole_lines(part)
+    return (part.file.is_pinned or is_piped or part.is_cached) and _has_whole_lines(part)
 
 
 def _has_whole_lines(part: Part) -> bool:

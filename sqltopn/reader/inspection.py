@@ -53,7 +53,7 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
     parts = with_reports_marked(engine, dataset, dataset.parts)
     reports = [at for at, part in enumerate(parts) if part.may_have_totals]
     if not all(parts[at].table.is_complete for at in reports):  # All of a row's cells count.
-        raise Trouble(Cause.SHORT_DESCRIPTION, files=[parts[at].file.name for at in reports])
+        raise Trouble(Cause.MUST_REOPEN, files=[parts[at].file.name for at in reports])
     logs = [_new_log(owner, dataset, part) for part in parts]
 
     @contextmanager
@@ -119,7 +119,7 @@ def mend(engine: Engine, dataset: Dataset) -> Inspected:
 
 def _with_bad_lines_placed(engine: Engine, dataset: Dataset, part: Part, log: FaultLog) -> Part:
     """Note which rows follow the lines that mending has just left out, if --fill-down needs it."""
-    if not (log.bad_lines and dataset.options.fill_down) or part.is_checked:
+    if not (log.bad_lines and dataset.options.fill_down) or part.is_cached:
         return part
     locate, bad_lines, rows = part.locator(engine), sorted(log.bad_lines), []
     passed = 0
@@ -156,7 +156,7 @@ def _list_faults(
         with opened(helper, dataset.only([part]), Strictness(checks)) as view:
             sql, tests = find(next(view.batches()))
             for row, text, cells in Relation(helper, sql).stream():
-                if part.is_checked and log.needs_places:
+                if part.is_cached and log.needs_places:
                     return None
                 found = zip(tests, cells, strict=True)
                 faults = [test.describe(cell) for test, cell in found if cell is not None]
@@ -172,7 +172,7 @@ def _list_faults(
     filled = [part for part in dataset.parts if part.table.columns]
     logs = each(engine, "Checking values", list_in, filled)
     if unplaced := [part.file.name for part in compress(filled, (not log for log in logs))]:
-        raise Trouble(Cause.SHORT_DESCRIPTION, files=unplaced)
+        raise Trouble(Cause.MUST_REOPEN, files=unplaced)
     return tuple(filter(None, logs))
 
 

@@ -139,9 +139,9 @@ class Reader:
                 return self._check_thoroughly
             case Cause.ODD_ROW if known.checks is Checks.THOROUGH:
                 return self._list_bad_rows
-            case Cause.SHORT_DESCRIPTION if self._has_all_rows:
+            case Cause.MUST_REOPEN if self._has_all_rows:
                 return partial(self._describe_again, trouble.files)
-            case Cause.SHORT_DESCRIPTION:
+            case Cause.MUST_REOPEN:
                 raise trouble
         # Any other trouble may come of a wrong guess, so only settled types can make it a fault.
         if guessed := guessing.columns_to_settle(known.dataset, trouble):

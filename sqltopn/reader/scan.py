@@ -101,6 +101,10 @@ class Scan:
     def sample(self) -> "Scan":
         return self.of_sample(self.engine, self.dataset, self.sampled)
 
+    @property
+    def is_sample(self) -> bool:
+        return self.strictness.checks is Checks.SAMPLE
+
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
         """Give SQL for all checked rows, with one column for each field."""
@@ -115,7 +119,7 @@ class Scan:
 
     @contextmanager
     def numbered_rows(self, part: Part, fields: Fields) -> Iterator[str]:
-        """Give SQL for one part's rows in their order, with the fields and the PLACE_COLUMNS."""
+        """Give SQL for one part's rows in their order, with their ROW_NUMBER and ROW_TEXT."""
         dataset = self.dataset.only([part])
         with opened(self.engine, dataset, self.strictness, fields.values()) as view:
             yield next(view.batches()).numbered_values(fields)
@@ -134,14 +138,14 @@ class Scan:
         parts = self.parts_for(any(isinstance(self.dataset.type_of(f), TextType) for f in in_rows))
         dataset, strictness = self.dataset.only(parts), self.strictness
         # A sample may have taken totals for rows, and no scan would show that guess to be wrong.
-        has_totals = strictness.checks is not Checks.SAMPLE and any(p.left_out for p in parts)
+        has_totals = not self.is_sample and any(p.left_out for p in parts)
         if has_totals and (guessed := dataset.guessed_columns(fields)):
             raise Trouble(Cause.DOUBTFUL_TYPE, guessed)
         if FILE not in fields and GROUP not in fields and not dataset.options.fill_down:
             dataset = _with_tiny_files_joined(self.engine, dataset, self.in_order)
         if strictness.checks in (Checks.THOROUGH, Checks.LENIENT):
             strictness = strictness._replace(headers=self._new_sequence())
-        if strictness.checks is not Checks.SAMPLE and any(t.can_fail for t in types.values()):
+        if not self.is_sample and any(t.can_fail for t in types.values()):
             strictness = strictness._replace(missing=self._new_sequence())
         with opened(self.engine, dataset, strictness, fields, self.in_order) as view:
             yield view

@@ -159,7 +159,7 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
     engine.begin("Finding the columns")
     for outer, run in groupby(dataset.parts, lambda part: part.file.outermost):
         own = list(run)
-        is_short = any(part.is_checked or not part.table.is_complete for part in own)
+        is_short = any(part.is_cached or not part.table.is_complete for part in own)
         is_short = is_short or has_grown(outer)
         is_wanted = not names or any(part.file.name in names for part in own)
         parts += describe_file(engine, outer, expected).parts if is_short and is_wanted else own

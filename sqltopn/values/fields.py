@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 # The number of rows in a group. None of the user's columns starts with a space.
 WEIGHT = '" weight"'
+# A row's number in its part, and the text of all its cells.
+ROW_NUMBER, ROW_TEXT = '" row"', '" text"'
 
 
 class Form(Enum):

@@ -22,7 +22,7 @@ class Holder(NamedTuple):
 
 
 def spelled_as(holders: Sequence[Holder]) -> Category | None:
-    """What some file stores a column as, if other cells may spell equal values in other ways."""
+    """Tell what some file stores a column as, if other cells may spell equal values otherwise."""
     storages = {holder.storage for holder in holders}
     is_typed = all(storage.sql_type for storage in storages)
     if is_typed and len({storage.categories for storage in storages}) < 2:
@@ -37,7 +37,7 @@ def spelled_as(holders: Sequence[Holder]) -> Category | None:
 
 
 def by_value(column: Column, text: TextType) -> TextType:
-    """The type of its keys. Those that are no such values stay as they are written."""
+    """Choose a type that spells equal dates or numbers alike, and leaves other keys as written."""
     if column.spelled_as not in (Category.DATE, Category.NUMBER):
         return text
     if column.declared_by_user and column.declared is Form.TEXT:

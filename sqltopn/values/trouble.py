@@ -20,15 +20,18 @@ class Cause(Enum):
     ODD_CELL = auto()  # It does not fit its column's type, which may be only a guess.
     DOUBTFUL_TYPE = auto()  # A sample is not enough to choose it.
     FAILED_QUERY = auto()  # Perhaps only since a type was guessed wrong.
-    SHORT_DESCRIPTION = auto()  # A file's start, or its cache entry, does not tell enough.
+    # The file must be described again, in full and from its own bytes: its start or its cache
+    # entry does not tell enough, or it has grown.
+    MUST_REOPEN = auto()
     OVERTAKEN = auto()  # The survey found that a scan which ran beside it misread a file.
 
 
 @dataclass(eq=False)
 class Trouble(Exception):
-    """It concerns these `columns` or `files`, and was met in a scan of the `fields`.
+    """A failed attempt to read, which the reader may be able to remedy.
 
-    If nothing remedies it, `error` is what the user is told.
+    It concerns these `columns` or `files`, and was met in a scan of the `fields`. If nothing
+    remedies it, `error` is what the user is told.
     """
 
     cause: Cause
@@ -38,18 +41,18 @@ class Trouble(Exception):
     error: Exception | None = None
 
     def __reduce__(self) -> tuple[type["Trouble"], tuple[object, ...]]:
-        """A cluster's worker sends it to the client."""
+        """Pickle only what the client needs, when a cluster's worker sends it there."""
         return Trouble, (self.cause, self.columns, self.files)
 
 
 def fail(cause: Cause, column: int = 0) -> str:
-    """SQL that ends a scan. `column` is a position among the dataset's columns."""
+    """Return SQL that ends a scan. `column` is a position among the dataset's columns."""
     return f"error('{_MARK}: {cause.name} {column}')"
 
 
 @contextmanager
 def errors_as_trouble(columns: Sequence[str], fields: Collection[Field]) -> Iterator[None]:
-    """Around a scan of a dataset that has these columns. Only this reads DuckDB's errors."""
+    """Turn DuckDB's errors into Trouble, in a scan of a dataset that has these columns."""
     try:
         yield
     except _ABOUT_THE_DATA as error:

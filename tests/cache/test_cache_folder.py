@@ -71,12 +71,11 @@ def test_entries_of_changed_and_removed_files_go_and_nothing_else_does():
     assert reused("orders", "other") == 1
 
 
-def test_entries_that_are_long_unused_or_of_the_earlier_format_go():
+def test_entries_that_are_long_unused_go():
     leaders()
     month_ago = time.time() - 31 * 24 * 3600
     for path in entries():
         os.utime(path, (month_ago, month_ago))
-    write(f"cache/.sqltopn/{'-'.join(['a' * 32] * 3)}", "partial results")
     assert sqltopn.top("orders", OLD / "order.data1", cache="cache").files_reused == 1
     assert len(entries()) == 1
 

@@ -189,7 +189,7 @@ def _extracted(value: str, path: Sequence[str] = (), is_complete: bool = True) -
     found = f"CAST(json_extract({value}, {literal(pointer)}) AS VARCHAR)"
     if not is_complete:  # If the path is there in a new spelling, the file must be described again.
         is_respelled = f"json_exists(lower({value}), {literal(pointer.lower())})"
-        found = f"coalesce({found}, {case({is_respelled: fail(Cause.SHORT_DESCRIPTION)})})"
+        found = f"coalesce({found}, {case({is_respelled: fail(Cause.MUST_REOPEN)})})"
     return f"nullif({found}, 'null')"
 
 
@@ -203,5 +203,5 @@ def as_text(cell: str, allowed: Collection[Category] | None) -> str:
     steps = {f"""starts_with({cell}, '"')""": string}
     for category, test in _CATEGORY_TESTS.items():
         if allowed is not None and category not in allowed:
-            steps[test.format(cell)] = fail(Cause.SHORT_DESCRIPTION)
+            steps[test.format(cell)] = fail(Cause.MUST_REOPEN)
     return case(steps | {f"ends_with({cell}, '.0')": f"{cell}[:-3]"}, cell)
