@@ -305,7 +305,16 @@ def test_row_that_may_well_be_data_is_not_dropped_unasked(text):
         sums(lines(text))
 
 
-def test_compact_pivot_table_is_not_told_to_skip_its_total():
-    with pytest.raises(InputError, match="twice this total") as stop:
-        sums(lines("item,n/North,30/mug,10/pen,20/Grand Total,30"))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,n/North,30/mug,10/pen,20/Grand Total,30",
+        "item,size,n/mug,S,1/mug,L,4/mug,,5/pen,S,2/pen,,2/,,7",
+        "item,size,n/mug,S,1/mug,L,4/pen,S,2/mug,,5/pen,,2/,S,3/,L,4/,,7",
+    ],
+    ids=["compact pivot table", "rollup", "cube"],
+)
+def test_total_below_unmarked_subtotals_stops_and_is_not_to_be_skipped(text):
+    with pytest.raises(InputError, match="multiple of this total") as stop:
+        sums(lines(text))
     assert "--skip-bad" not in str(stop.value)

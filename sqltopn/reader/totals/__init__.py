@@ -31,11 +31,11 @@ _DOUBTFUL = Fault(
     advice="If it is a total, add --skip-bad to leave such rows out (--rejects FILE lists them).\n"
     "If it is data, add --keep-totals.",
 )
-_HALF = Fault(
+_REPEATED = Fault(
     Damage.ROW,
-    "the rows above add up to twice this total, so some of them seem to be the sums of groups",
-    advice="Save the pivot table in tabular form, or add --keep-totals and filter out the groups "
-    "and the total with --where.",
+    "the rows add up to a multiple of this total, so some of them seem to be the sums of groups",
+    advice="Save the table without the sums of groups, or add --keep-totals and "
+    "filter out the groups and the total with --where.",
 )
 _SUMMARY = Fault(
     Damage.ROW,
@@ -66,7 +66,7 @@ def without_totals(engine: Engine, part: Part, report: Report, log: FaultLog) ->
     totals, doubtful, summaries, footers = judge(report)
     faults = dict.fromkeys(summaries, _SUMMARY)
     for row in doubtful:
-        faults[row.number] = _HALF if report.is_half_of_rows(row) else _DOUBTFUL
+        faults[row.number] = _REPEATED if report.is_repeated_in_rows(row) else _DOUBTFUL
     # A notice shows one of its rows.
     notices = {}
     if totals:

@@ -143,10 +143,13 @@ class Report:
                 return True
         return False
 
-    def is_half_of_rows(self, row: MarkedRow) -> bool:
-        """Tell whether the rows add up to twice this one, as they do in a compact pivot table."""
-        doubled = {at: 2 * amount for at, amount in row.amounts.items()}
-        return _match(doubled, self._of_unmarked) is not None
+    def is_repeated_in_rows(self, row: MarkedRow) -> bool:
+        """Tell whether the rows add up to two or three times this one.
+
+        They do if some are unmarked sums of groups, as in a compact pivot table or SQL's ROLLUP.
+        """
+        multiples = ({at: times * n for at, n in row.amounts.items()} for times in (2, 3))
+        return any(_is_of_several(_match(own, self._of_unmarked)) for own in multiples)
 
     def summaries_below(self, total: MarkedRow) -> list[int]:
         """Give the numbers of the rows below the last total, unless they look like a last group."""

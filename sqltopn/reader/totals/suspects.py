@@ -48,8 +48,10 @@ def _is_suspect(row: MarkedRow, report: Report) -> bool:
     """Tell whether a row cannot pass for data, whatever the other marked rows are."""
     if row.is_short or row.sums_all_other_rows or (row.outweighs_all and _is_plain(row)):
         return True
-    if report.is_list or not row.label:  # In a list of words, any label is also a word.
+    if report.is_list:  # In a list of words, any label is also a word.
         return False
+    if not row.label:
+        return row.is_at_an_end and row.is_largest and report.is_repeated_in_rows(row)
     if is_sure_label(row.label) or row.lacks_usual_text:
         return True
     stands_out = row.outweighs_all or (row.is_largest and _is_plain(row))
