@@ -27,11 +27,11 @@ from sqltopn.mapreduce.strategies import (
     with_budget_of,
 )
 from sqltopn.model.jobs import (
-    ONE_SPLIT,
     ComparisonResult,
     Counters,
     Verdict,
     describe_splits,
+    on_too_few_splits,
 )
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
@@ -62,9 +62,9 @@ def compare(
     mapper = Mapper(engine, source, replace(question, round=None))  # It could hide a difference.
     with open_runner(engine, options) as runner:
         job = start_job(mapper, runner, options, need_records(strategies, source, question))
-        has_one_split = sum(report.whole.records > 0 for report in job.reports) < 2
-        if has_one_split and is_check:
-            raise UsageError(f"--check has nothing to check: {ONE_SPLIT}")
+        filled = sum(report.whole.records > 0 for report in job.reports)
+        if (split_warning := on_too_few_splits(filled, options)) and is_check:
+            raise UsageError(f"--check has nothing to check: {split_warning}")
         leaders = exact_leaders(job)
         exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
         is_bounded = not obstacle(engine, Strategy.LOCAL_TOP, source, question)
@@ -93,7 +93,7 @@ def compare(
         smallest_keep=ranks.smallest_keep if ranks and not question.with_ else None,
         splits=describe_splits(len(job.reports), exact.files, options),
         account=exact.account,
-        has_one_split=has_one_split,
+        split_warning=split_warning,
         left_out=left_out,
         references=references,
     )

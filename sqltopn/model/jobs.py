@@ -13,10 +13,15 @@ from sqltopn.runtime.engine import Engine, Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, unique_names
 
-ONE_SPLIT = (
-    "all rows that count are in one split, so this shows nothing about partitions; "
-    "--splits N deals them to N"
-)
+
+def on_too_few_splits(filled: int, options: JobOptions) -> str:
+    """Warn if fewer than two splits are `filled` with rows that count; otherwise return ""."""
+    if filled > 1:
+        return ""
+    cause = "all rows that count are in one split" if filled else "no row counts"
+    more_would_help = filled and options.splits in (None, 1)
+    advice = "; --splits N deals them to N" if more_would_help else ""
+    return f"{cause}, so this shows nothing about partitions{advice}"
 
 
 def describe_splits(splits: int, files: int, options: JobOptions) -> str:
@@ -158,6 +163,7 @@ class ComparisonResult:
     `facts` are those of the exact ranking, and `types` those of the columns of all rankings.
     `smallest_keep` is the smallest budget at which local-top is right.
     `splits` says how many splits there were, and how they were made.
+    `split_warning` is empty unless too few of them have rows for a comparison to show anything.
     `left_out` has the reason of each strategy that `all` could not run.
     `references` have what exact strategies send, to draw beside the others' trials.
     """
@@ -169,7 +175,7 @@ class ComparisonResult:
     smallest_keep: int | None
     splits: str
     account: Account
-    has_one_split: bool
+    split_warning: str
     left_out: dict[Strategy, str]
     references: dict[Strategy, Counters]
 
@@ -180,7 +186,7 @@ class ComparisonResult:
     @property
     def notices(self) -> tuple[str, ...]:
         """Return the notices for the user, with a warning if there was only one split."""
-        return (*self.other_notices, ONE_SPLIT) if self.has_one_split else self.other_notices
+        return tuple(filter(None, [*self.other_notices, self.split_warning]))
 
     @property
     def other_notices(self) -> tuple[str, ...]:

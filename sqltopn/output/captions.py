@@ -78,7 +78,7 @@ def _recent(question: Question, with_previous: bool) -> str:
 
 def warnings(ranking: RankingFacts) -> list[str]:
     """Say what makes a ranking's changes unfair, in sentences to head it with."""
-    return list(map(_sentence, ranking.warnings))
+    return list(map(sentence, ranking.warnings))
 
 
 def alert(ranking: RankingFacts) -> str:
@@ -86,7 +86,7 @@ def alert(ranking: RankingFacts) -> str:
     return " ".join(filter(None, [ranking.caveat, *warnings(ranking)]))
 
 
-def _sentence(text: str) -> str:
+def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
 
@@ -148,7 +148,7 @@ def _spans(ranking: RankingFacts) -> Iterator[str]:
         dates = span.first if span.first == span.last else f"{span.first} to {span.last}"
         yield f"{label} {dates} ({count})."
     if not ranking.warnings:
-        yield from (_sentence(str(period)) for period in ranking.incomplete)
+        yield from (sentence(str(period)) for period in ranking.incomplete)
 
 
 def reuse(ranking: RankingFacts) -> Iterator[str]:

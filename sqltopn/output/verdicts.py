@@ -1,6 +1,6 @@
 """What a comparison says about its strategies, in every format for people."""
 
-from sqltopn.model.jobs import ONE_SPLIT, ComparisonResult, Verdict
+from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.output import captions
 from sqltopn.output.columns import Columns
 from sqltopn.runtime.engine import Row
@@ -90,7 +90,7 @@ def splits(comparison: ComparisonResult) -> str:
 
 def caveat(comparison: ComparisonResult) -> str:
     """Say what a reader must know before trusting any verdict, if there is anything."""
-    return f"{ONE_SPLIT[0].upper()}{ONE_SPLIT[1:]}." if comparison.has_one_split else ""
+    return captions.sentence(comparison.split_warning) if comparison.split_warning else ""
 
 
 def account(comparison: ComparisonResult) -> list[str]:

@@ -182,6 +182,17 @@ def test_one_split_shows_nothing_and_cannot_be_checked(capfd):
     assert (status, json.loads(out)["notices"], err) == (0, [], "")
 
 
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [("v > 5", "no row counts"), ("k = 'b'", "all rows that count are in one split")],
+)
+def test_splits_are_not_advised_to_one_who_gave_them(where, cause, capfd):
+    compare = ["compare", write("in", "k,v\na,1\na,1\nb,1\n"), "--by", "k", "--where", where]
+    status, out, _ = command(capfd, *compare, "--splits", 2, "-f", "json")
+    warning = f"{cause}, so this shows nothing about partitions"
+    assert (status, json.loads(out)["notices"][-1]) == (0, warning)
+
+
 def test_recall_is_drawn_against_bytes_with_exact_strategies_for_reference():
     comparison = sqltopn.compare("orders", FIXTURES / "orders", n=3, strategies="local-top")
     (verdict,) = comparison.verdicts
