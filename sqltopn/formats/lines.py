@@ -9,7 +9,7 @@ import stringzilla
 
 from sqltopn.formats.base import Cells, Expectation, Locator, by_rising_number
 from sqltopn.formats.faults import Damage, Fault, FaultLog
-from sqltopn.formats.span import BOM, Span, after, all_end_in
+from sqltopn.formats.span import BOM, ByteSpan, after, all_end_in
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile, too_long
 from sqltopn.formats.text_part import TextPart, select_texts
 from sqltopn.runtime.engine import Engine
@@ -62,7 +62,7 @@ class Lines(TextPart):
     def scan_key(self) -> Hashable:
         return self.is_quoted, self.has_crlf, self.is_packed
 
-    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+    def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         return after(stream, self.newline, offset, rest.end)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:

@@ -12,12 +12,12 @@ from sqltopn.stores.base import CHUNK, File
 BOM = "\ufeff".encode()
 
 # From a span's stream, the rest of the span and an offset in it: where that offset's row ends.
-RowEnd = Callable[[BinaryIO, "Span", int], int]
+RowEnd = Callable[[BinaryIO, "ByteSpan", int], int]
 _LONGEST_MARK = 4
 _BLOCK = 2**20
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     """The bytes of a file from `start` up to `end`."""
 
     file: File
@@ -25,15 +25,15 @@ class Span(NamedTuple):
     end: int
 
     @classmethod
-    def of(cls, file: File) -> "Span":
+    def of(cls, file: File) -> "ByteSpan":
         return cls(file, 0, file.size)
 
     @property
     def size(self) -> int:
         return self.end - self.start
 
-    def between(self, start: int, end: int) -> "Span":
-        return Span(self.file, start, end)
+    def between(self, start: int, end: int) -> "ByteSpan":
+        return ByteSpan(self.file, start, end)
 
     def chunks(self) -> Iterator[bytes]:
         return self.file.chunks(self.start, self.end)
@@ -54,7 +54,7 @@ class Span(NamedTuple):
     def place(self, offset: int) -> str:
         return f"{self.file.name}:{self.line_at(offset)}"
 
-    def cut(self, offsets: Sequence[int], row_end: RowEnd) -> list["Span"]:
+    def cut(self, offsets: Sequence[int], row_end: RowEnd) -> list["ByteSpan"]:
         """Cut at the end of the row that holds each offset. Some spans may be empty."""
         spans, start = [], self.start
         with self.file.open() as stream:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Self
 
 from sqltopn.formats.base import Expectation, Part, Table
 from sqltopn.formats.faults import FaultLog
-from sqltopn.formats.span import Span
+from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile, require_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import FileRange, piped
@@ -34,7 +34,7 @@ class TextPart(Part):
     is_read_in_parallel = False
 
     text: TextFile
-    span: Span
+    span: ByteSpan
     is_packed: bool = False
     # The bytes of the text above its first row: a BOM, skipped lines, titles and a header.
     rows_start: int = 0
@@ -43,7 +43,7 @@ class TextPart(Part):
 
     @classmethod
     def of_text(cls, text: TextFile, table: Table, rows_start: int, **others: Any) -> Self:
-        span = Span(text.file, 0 if text.is_packed else rows_start, text.file.size)
+        span = ByteSpan(text.file, 0 if text.is_packed else rows_start, text.file.size)
         return cls(
             file=text.file,
             table=table,
@@ -67,7 +67,7 @@ class TextPart(Part):
         return cls.of_text(text, table, size, **others)
 
     @abstractmethod
-    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+    def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         """Find where the row that holds the offset ends."""
 
     @abstractmethod
@@ -90,12 +90,12 @@ class TextPart(Part):
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
         """Give the same part with these rows, in a private copy."""
-        span = Span.of(private_copy(engine, self.file.name, rows))
+        span = ByteSpan.of(private_copy(engine, self.file.name, rows))
         return replace(self, span=span, rows_start=0, is_packed=False)
 
     def unpack(self, engine: Engine) -> Self:
         copy = self.text.unpacked(engine)
-        return replace(self, span=Span(copy, self.rows_start, copy.size), is_packed=False)
+        return replace(self, span=ByteSpan(copy, self.rows_start, copy.size), is_packed=False)
 
     def cut(self, engine: Engine, size: int) -> list[Self]:
         # Hadoop counts from the start of the file, header and all.

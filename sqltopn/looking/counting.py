@@ -73,7 +73,7 @@ def _counting(rows: str, cells: Sequence[str], kept: str) -> str:
     return render("look/count", position=position, sets=sets, **shared)
 
 
-class ColumnFigures(NamedTuple):
+class ColumnSummary(NamedTuple):
     """What the values of one column come to, when it is read as some type.
 
     `strays` counts the cells that do not fit the type. `example` has the `file` and `text` of one.
@@ -109,14 +109,14 @@ def with_types(engine: Engine, dataset: Dataset, counts: Counts) -> Dataset:
 
 def figures_of(
     engine: Engine, dataset: Dataset, counts: Counts, types: Mapping[str, ValueType], n: int
-) -> dict[str, ColumnFigures]:
+) -> dict[str, ColumnSummary]:
     """Find the figures of the columns that have `types`. Those read alike share a query."""
     alike: dict[tuple[ValueType, _Notations], list[int]] = {}
     for at, name in enumerate(counts.columns):
         if kind := types.get(name):
             reading = replace(kind, notice=""), _notations(dataset, name, kind)
             alike.setdefault(reading, []).append(at)
-    found = dict.fromkeys(types, ColumnFigures())
+    found = dict.fromkeys(types, ColumnSummary())
     engine.begin("Summing up", len(alike))
     for (kind, notations), positions in alike.items():
         values = "\nUNION ALL\n".join(
@@ -124,7 +124,7 @@ def figures_of(
             for notation, files in notations
         )
         for at, *row in engine.rows(render("look/figures", values=values, n=n)):
-            figures = ColumnFigures(*row)
+            figures = ColumnSummary(*row)
             top = [Common(*pair) for pair in figures.top or ()]
             found[counts.columns[at]] = figures._replace(top=top)
         engine.progress.done += 1

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from sqltopn.formats.base import Part
-from sqltopn.looking.counting import ColumnFigures, as_written
+from sqltopn.looking.counting import ColumnSummary, as_written
 from sqltopn.model.look import Stray
 from sqltopn.ranking.plan import own_name
 from sqltopn.reader.scan import Scan, opened
@@ -16,7 +16,7 @@ from sqltopn.values.columns import Column
 from sqltopn.values.trouble import Cause, Trouble
 
 
-def placed(scan: Scan, mixed: Mapping[str, ColumnFigures]) -> dict[str, Stray]:
+def placed(scan: Scan, mixed: Mapping[str, ColumnSummary]) -> dict[str, Stray]:
     """Find the first line of each column's example. Only the files that have one are read again."""
     if not mixed:
         return {}

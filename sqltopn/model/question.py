@@ -22,7 +22,7 @@ MOST_ROWS = 10**9
 _MOST_PLACES = 18
 
 
-class Layout(NamedTuple):
+class ColumnPositions(NamedTuple):
     """Where the columns of a result's row are. The rank is first, and --against comes last."""
 
     per: slice
@@ -163,10 +163,10 @@ class Question:
         return (*self.per, *self.by)
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> ColumnPositions:
         """Return the positions of the keys and values in a row of the result."""
         first_by, value = 1 + len(self.per), 1 + len(self.keys)
-        return Layout(
+        return ColumnPositions(
             per=slice(1, first_by),
             by=slice(first_by, value),
             keys=slice(1, value),

@@ -136,7 +136,7 @@ def test_no_cut_into_splits_and_blocks_loses_or_repeats_an_ngram(chance, monkeyp
     chunks, step = File.chunks, chance.randrange(1, 30)
     monkeypatch.setattr(File, "chunks", lambda f, start, end, *_: chunks(f, start, end, step))
     offsets = range(0, file.size, chance.randrange(1, 40))
-    spans = blocks.Span.of(file).cut(offsets, blocks.word_end)
+    spans = blocks.ByteSpan.of(file).cut(offsets, blocks.word_end)
     fed = (block.decode() for span in spans for block in blocks.blocks(span, size))
     assert Counter(gram for block in fed for gram in ngrams(block, size)) == Counter(
         ngrams(text, size)

@@ -14,7 +14,7 @@ from sqltopn import InputError, JobOptions, Limits, ReadOptions
 from sqltopn.formats.delimited.quotes import in_quotes
 from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.repairing import mending
-from sqltopn.formats.span import Span
+from sqltopn.formats.span import ByteSpan
 from sqltopn.ranking.shortcuts import Shortcuts
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.disk import private_copy
@@ -165,7 +165,7 @@ def test_cuts_can_tell_whether_a_line_end_is_inside_quotes(rows, padding):
     with Engine() as engine:
         file = private_copy(engine, "quoted", [data])
         for end in (at + 1 for at, byte in enumerate(data) if byte == ord("\n")):
-            assert in_quotes(Span(file, 0, end), Dialect(",", True)) == (end not in row_ends)
+            assert in_quotes(ByteSpan(file, 0, end), Dialect(",", True)) == (end not in row_ends)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

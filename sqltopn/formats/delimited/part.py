@@ -14,7 +14,7 @@ from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.repairing.mending import Mender
 from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.faults import FaultLog
-from sqltopn.formats.span import BOM, Span
+from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile
 from sqltopn.formats.text_part import TextPart
 from sqltopn.model.account import Skip
@@ -90,7 +90,7 @@ class Delimited(TextPart):
     def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
         return [shows_totals(part.edges) or (throughout and part.has_label()) for part in parts]
 
-    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+    def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         layout = self.layout
         return row_end(stream, rest, offset, layout.dialect, layout.titled_header, self.reach)
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import stringzilla
 
 from sqltopn.formats.delimited.records import LINE, Dialect, compiled
-from sqltopn.formats.span import BOM, Span, after
+from sqltopn.formats.span import BOM, ByteSpan, after
 from sqltopn.formats.text_file import LONGEST_LINE, too_long
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import CHUNK
@@ -84,7 +84,7 @@ def after_sure_close(rows: bytes, dialect: Dialect) -> bytes:
     return b"" if _has_only_pairs(rows) else rows
 
 
-def in_quotes(span: Span, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
+def in_quotes(span: ByteSpan, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
     """Tell whether a quoted field is open at the end of some lines that start a row.
 
     No field is taken to be longer than the `reach`.
@@ -105,7 +105,7 @@ def in_quotes(span: Span, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
 
 
 def row_end(
-    stream: BinaryIO, rest: Span, offset: int, dialect: Dialect, header: bytes, reach: int
+    stream: BinaryIO, rest: ByteSpan, offset: int, dialect: Dialect, header: bytes, reach: int
 ) -> int:
     """Find where the row ends that holds an offset, or a repeated `header` that follows soon."""
     end = _line_end(stream, rest, offset, header)
@@ -115,7 +115,7 @@ def row_end(
 
 
 def row_blocks(
-    engine: Engine, span: Span, dialect: Dialect, size: int = CHUNK, header: bytes = b""
+    engine: Engine, span: ByteSpan, dialect: Dialect, size: int = CHUNK, header: bytes = b""
 ) -> Iterator[tuple[int, bytes]]:
     """Yield the offset and bytes of blocks of whole rows. Titles stay with their `header`."""
     for block in _blocks(span, dialect, size, header):
@@ -123,7 +123,9 @@ def row_blocks(
         yield block
 
 
-def _blocks(span: Span, dialect: Dialect, size: int, header: bytes) -> Iterator[tuple[int, bytes]]:
+def _blocks(
+    span: ByteSpan, dialect: Dialect, size: int, header: bytes
+) -> Iterator[tuple[int, bytes]]:
     start = span.start
     with span.file.open() as stream:
         while start < span.end:
@@ -142,14 +144,14 @@ def _blocks(span: Span, dialect: Dialect, size: int, header: bytes) -> Iterator[
             start = end
 
 
-def _line_end(stream: BinaryIO, rest: Span, offset: int, header: bytes) -> int:
+def _line_end(stream: BinaryIO, rest: ByteSpan, offset: int, header: bytes) -> int:
     if header and offset < rest.end:
         stream.seek(offset)
         offset += max(stream.read(ROOM_FOR_TITLES + len(header)).find(header), 0)
     return after(stream, _LINE_END, offset, rest.end)
 
 
-def _past_open_field(stream: BinaryIO, rest: Span, dialect: Dialect, reach: int) -> int:
+def _past_open_field(stream: BinaryIO, rest: ByteSpan, dialect: Dialect, reach: int) -> int:
     """Find where a row ends, given a `rest` that starts inside one of its quoted fields.
 
     A field that is never closed spoils only its own line, so the row ends where the rest starts.
@@ -162,7 +164,7 @@ def _past_open_field(stream: BinaryIO, rest: Span, dialect: Dialect, reach: int)
     return end
 
 
-def _end_of_field(rest: Span, dialect: Dialect, reach: int) -> int | None:
+def _end_of_field(rest: ByteSpan, dialect: Dialect, reach: int) -> int | None:
     for size in (_NEARBY, reach):
         ahead = rest.file.read(rest.start, min(rest.start + size, rest.end))
         if size >= rest.size:

@@ -25,7 +25,7 @@ from sqltopn.formats.json import fields, records
 from sqltopn.formats.json.fields import LONGEST_RECORD, JsonField, Structure
 from sqltopn.formats.json.picking import picked_list
 from sqltopn.formats.json.records import BrokenJson, Framing
-from sqltopn.formats.span import Span, after
+from sqltopn.formats.span import ByteSpan, after
 from sqltopn.formats.text_file import TextFile
 from sqltopn.formats.text_part import TextPart
 from sqltopn.model.options import ReadOptions
@@ -169,7 +169,7 @@ class Json(TextPart):
             if b"\\" in block:
                 yield block.decode("raw_unicode_escape", "ignore").encode(errors="ignore")
 
-    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+    def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
 
     def cut_at(self, offsets: Sequence[int]) -> list[Self]:

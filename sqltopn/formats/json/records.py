@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import partial, reduce
 from typing import Any
 
-from sqltopn.formats.span import BOM, Span
+from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.values.labels import EDGE_ROWS, may_have_label
 
 _RECORD = re.compile(r'\{\s*"[^"]*"\s*:.*\}')
@@ -110,7 +110,7 @@ def first_values(start: bytes, framing: Framing) -> tuple[list[Any], bool]:
     return values, len(values) == len(found)
 
 
-def edge_rows(span: Span, paths: Sequence[Sequence[str]]) -> list[list[str]]:
+def edge_rows(span: ByteSpan, paths: Sequence[Sequence[str]]) -> list[list[str]]:
     """Give the texts at these paths in the first and last records, if those may show totals."""
     start = span.file.read(span.start, min(span.start + _EDGE_BYTES, span.end))
     end = span.file.read(max(span.end - _EDGE_BYTES, span.start), span.end)

@@ -22,7 +22,7 @@ from sqltopn.formats.logs.access import AccessLog
 from sqltopn.formats.logs.base import LogFormat
 from sqltopn.formats.logs.named_fields import NamedFieldsLog
 from sqltopn.formats.logs.pattern import PatternLog
-from sqltopn.formats.span import BOM, Span
+from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.formats.text_file import TextFile
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
@@ -161,7 +161,7 @@ class Log(Lines):
         is_own = not self.file.temporary and text.start == TextFile.of(file).start
         is_plain = text.is_utf8 and text.compression in (None, "gzip") and not self.is_quoted
         if is_own and is_plain and file.local_path and text.head(self.rows_start) in (b"", BOM):
-            return replace(self, span=Span.of(file), rows_start=0, is_packed=text.is_packed)
+            return replace(self, span=ByteSpan.of(file), rows_start=0, is_packed=text.is_packed)
         return None
 
 

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from sqltopn.errors import InputError
 from sqltopn.formats.prose.chinese import may_be_chinese, segmented
-from sqltopn.formats.span import Span, after
+from sqltopn.formats.span import ByteSpan, after
 from sqltopn.formats.text_file import LONGEST_LINE
 
 # Some of what cannot be in a word: ASCII's signs, dashes, and Chinese stops and commas.
@@ -24,12 +24,12 @@ _LONG_GAP = re.compile(r"\s{8,}")
 _LOOK_AHEAD = 2**10
 
 
-def word_end(stream: BinaryIO, rest: Span, offset: int, is_wrapped: bool = False) -> int:
+def word_end(stream: BinaryIO, rest: ByteSpan, offset: int, is_wrapped: bool = False) -> int:
     """Find the first place after the offset at which the text can be cut between words."""
     return after(stream, _WRAPPED_BOUNDARY if is_wrapped else _BOUNDARY, offset, rest.end)
 
 
-def blocks(span: Span, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
+def blocks(span: ByteSpan, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
     """Yield blocks that have, once each, the n-grams of `size` words that start in the span.
 
     A piece is the text between two runs of white space, and an n-gram reaches into `size` of them.
@@ -47,7 +47,7 @@ def blocks(span: Span, size: int, is_wrapped: bool = False) -> Iterator[bytes]:
     yield tail + _first_pieces(span.between(span.end, span.file.size), size - 1, is_wrapped)
 
 
-def _whole_words(span: Span, chunks: Iterable[bytes], is_wrapped: bool) -> Iterator[bytes]:
+def _whole_words(span: ByteSpan, chunks: Iterable[bytes], is_wrapped: bool) -> Iterator[bytes]:
     """Regroup chunks of the span into blocks that end between words."""
     last_boundary = re.compile(rb"(?s).*(?:%b)" % (_WRAPPED_BOUNDARY if is_wrapped else _BOUNDARY))
     rest = b""
@@ -64,7 +64,7 @@ def _whole_words(span: Span, chunks: Iterable[bytes], is_wrapped: bool) -> Itera
     yield _segmented(rest, span, is_wrapped)
 
 
-def _segmented(block: bytes, span: Span, is_wrapped: bool) -> bytes:
+def _segmented(block: bytes, span: ByteSpan, is_wrapped: bool) -> bytes:
     """Put spaces between the block's Chinese words, if it has any."""
     if may_be_chinese(block):
         return _bytes(segmented(_text(block), span.file.name, is_wrapped))
@@ -81,7 +81,7 @@ def _last_pieces(block: bytes, count: int) -> bytes:
     return _bytes(_with_short_gaps(text[len(pieces[0]) :] if len(pieces) > count else text))
 
 
-def _first_pieces(span: Span, count: int, is_wrapped: bool) -> bytes:
+def _first_pieces(span: ByteSpan, count: int, is_wrapped: bool) -> bytes:
     """Give the span's first `count` pieces, which finish the n-grams that start before it."""
     text = ""
     for block in _whole_words(

@@ -11,7 +11,7 @@ from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.prose.blocks import blocks, word_end
 from sqltopn.formats.prose.chinese import has_chinese, is_hard_wrapped
 from sqltopn.formats.prose.words import Wording
-from sqltopn.formats.span import BOM, Span
+from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.formats.text_file import TextFile, not_text
 from sqltopn.formats.text_part import TextPart, select_texts
 from sqltopn.runtime.engine import Engine
@@ -64,7 +64,7 @@ class Prose(TextPart):
         index = f"list_position({literals(paths)}, filename) - 1"
         return f"SELECT {index} AS file_index, content AS text FROM read_text({file_list(paths)})"
 
-    def row_end(self, stream: BinaryIO, rest: Span, offset: int) -> int:
+    def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         return word_end(stream, rest, offset, self.is_wrapped)
 
     def rewritten(self) -> Iterator[bytes]:
@@ -100,7 +100,7 @@ class Prose(TextPart):
         """Give the whole file for plain DuckDB, unless it needs unpacking or segmenting."""
         if self.file.temporary or self.text.is_packed or self.rows_start > len(BOM):
             return None
-        whole = Span.of(self.file)
+        whole = ByteSpan.of(self.file)
         texts = (chunk.decode(errors="ignore") for chunk in whole.chunks())
         if any(map(has_chinese, texts)):
             return None

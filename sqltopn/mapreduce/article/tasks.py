@@ -9,7 +9,7 @@ from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.part import Delimited
 from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.repairing.survey import survey
-from sqltopn.formats.span import Span
+from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile
 from sqltopn.mapreduce.stages import Outcome, receive
 from sqltopn.model.schema import Kind
@@ -36,14 +36,14 @@ def raw_lines(file: File) -> Delimited:
     return Delimited.of_text(TextFile.of(file), Table("raw lines", (), ()), 0, layout=layout)
 
 
-def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, Span]:
+def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, ByteSpan]:
     """Run the query `mapper` on the split's lines. Return its rows, and the bytes that it read."""
     split.file.check_unchanged()
     fetch(engine, [split])
     span = split.span
     if split.is_packed:
         copy = split.text.unpacked(engine)
-        span = Span.of(copy)
+        span = ByteSpan.of(copy)
     survey(engine, span, split.layout)
     with piped(span.chunks()) as path, open(path, "rb") as stream:
         # Hadoop drops a BOM only at a file's start, and ends lines at LF, CRLF or CR.

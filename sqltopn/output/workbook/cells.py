@@ -10,7 +10,7 @@ _DAY_ZERO, _FIRST_DAY, _LAST_DAY = "1899-12-30", "1900-03-01", "9999-12-31 23:59
 _MICROSECONDS_A_DAY = 86_400_000_000
 
 
-class Cell(NamedTuple):
+class SheetCell(NamedTuple):
     """Where `number` is NULL, the `text` is written. With no `style`, the numbers decide it."""
 
     text: str
@@ -18,28 +18,28 @@ class Cell(NamedTuple):
     style: str = ""
 
 
-def cell_of(column: str, kind: str, kept_places: int | None) -> Cell:
+def cell_of(column: str, kind: str, kept_places: int | None) -> SheetCell:
     """A number may lose the digits after its `kept_places` to stay a number."""
     text = as_text(column, kind)
     # By way of its text, so that it becomes the nearest DOUBLE.
     number = f"CAST({text} AS DOUBLE)"
     if kind in ("FLOAT", "DOUBLE"):
-        return Cell(text, f"if(isfinite({column}), {number}, NULL)", "General")
+        return SheetCell(text, f"if(isfinite({column}), {number}, NULL)", "General")
     if is_numeric(kind):
         kept = text
         if kept_places is not None:
             kept = rf"regexp_extract({text}, '\d+(\.\d{{0,{kept_places}}})?')"
         digits = f"length(trim(replace({kept}, '.', ''), '-0'))"
-        return Cell(text, f"if({digits} <= {_EXCEL_DIGITS}, TRY_{number}, NULL)")
+        return SheetCell(text, f"if({digits} <= {_EXCEL_DIGITS}, TRY_{number}, NULL)")
     if kind == "BOOLEAN":
-        return Cell(text, column, '"TRUE";"TRUE";"FALSE"')
+        return SheetCell(text, column, '"TRUE";"TRUE";"FALSE"')
     if kind == "TIME":
-        return Cell(text, f"epoch_us({column}) / {_MICROSECONDS_A_DAY}", "hh:mm:ss")
+        return SheetCell(text, f"epoch_us({column}) / {_MICROSECONDS_A_DAY}", "hh:mm:ss")
     if kind == "DATE" or kind.startswith("TIMESTAMP"):
         # A spreadsheet has no zones, so such a time is taken in UTC, as periods take it.
         moment = f"timezone('UTC', {column})" if "ZONE" in kind else column
         moment = f"TRY_CAST({moment} AS TIMESTAMP)"
         days = f"(epoch_us({moment}) - epoch_us(TIMESTAMP '{_DAY_ZERO}')) / {_MICROSECONDS_A_DAY}"
         number = f"CASE WHEN {moment} BETWEEN '{_FIRST_DAY}' AND '{_LAST_DAY}' THEN {days} END"
-        return Cell(text, number, "yyyy-mm-dd" if kind == "DATE" else "yyyy-mm-dd hh:mm:ss")
-    return Cell(text)
+        return SheetCell(text, number, "yyyy-mm-dd" if kind == "DATE" else "yyyy-mm-dd hh:mm:ss")
+    return SheetCell(text)

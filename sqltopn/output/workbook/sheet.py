@@ -11,7 +11,7 @@ from sqltopn.errors import OutputError
 from sqltopn.model.results import Role
 from sqltopn.output.destination import Sink
 from sqltopn.output.text import cell_len, safe_lines
-from sqltopn.output.workbook.cells import Cell, cell_of
+from sqltopn.output.workbook.cells import SheetCell, cell_of
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, is_numeric, render
 
@@ -25,11 +25,11 @@ _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 _WARNING = {"bold": True, "font_color": "white", "bg_color": "#b3261e", "indent": 1}
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     """The fields after `cell` are described in queries/write/measure_column.sql."""
 
     name: str
-    cell: Cell
+    cell: SheetCell
     width: int
     whole_digits: int
     places: int
@@ -60,7 +60,7 @@ class Sheet:
         self.release()
         raise OutputError(f"{self._sink.destination.path}: {reason}. Write .csv instead.")
 
-    def _measure(self, name: str, kind: str, kept_places: int | None) -> Column:
+    def _measure(self, name: str, kind: str, kept_places: int | None) -> SheetColumn:
         cell = cell_of(identifier(name), kind, kept_places)
         sql = render(
             "write/measure_column",
@@ -69,7 +69,7 @@ class Sheet:
             number=cell.number or "NULL",
             is_exact=is_numeric(kind) and not cell.style,
         )
-        return Column(name, cell, *self._sink.engine.row(sql))
+        return SheetColumn(name, cell, *self._sink.engine.row(sql))
 
     def add_to(self, book: Workbook, name: str, styles: Sequence[str] = ()) -> Worksheet:
         """`styles` are number formats for the first columns, in place of plain digits."""
@@ -114,7 +114,7 @@ class Sheet:
         self._sink.engine.drop(self._stored)
 
 
-def _either(cell: Cell) -> str:
+def _either(cell: SheetCell) -> str:
     if not cell.number:
         return cell.text
     union = "UNION(number DOUBLE, truth BOOLEAN, text VARCHAR)"
@@ -122,7 +122,7 @@ def _either(cell: Cell) -> str:
     return f"if({cell.number} IS NULL, {text}, {number})"
 
 
-def _width(column: Column, style: str) -> float:
+def _width(column: SheetColumn, style: str) -> float:
     """In digits. Capital letters are wider, and a number that has no room shows as ###."""
     if not column.cell.number:
         content = min(column.width * 1.15, _WIDEST)

@@ -10,7 +10,7 @@ from sqltopn.formats.delimited.describing.opening import END_MARKS, first_column
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.quotes import in_quotes
 from sqltopn.formats.delimited.records import Dialect, Record, records
-from sqltopn.formats.span import Span
+from sqltopn.formats.span import ByteSpan
 from sqltopn.stores.base import CHUNK
 from sqltopn.values.dates import is_date
 from sqltopn.values.labels import EDGE_ROWS, may_have_label
@@ -31,7 +31,7 @@ class Ending(NamedTuple):
     last_rows: list[list[str]]
 
 
-def read_ending(span: Span, layout: Layout) -> Ending:
+def read_ending(span: ByteSpan, layout: Layout) -> Ending:
     """Find the footers below a span's rows, and the last of those rows."""
     tail, content_end, end = _last_content(span)
     lines = tail.splitlines(keepends=True)
@@ -58,7 +58,7 @@ def read_ending(span: Span, layout: Layout) -> Ending:
     return Ending(footers_start, footers, [(r.cells or [])[: layout.width] for _, r in last][::-1])
 
 
-def _last_content(span: Span) -> tuple[bytes, int, int]:
+def _last_content(span: ByteSpan) -> tuple[bytes, int, int]:
     """Read the last lines with content, and find where they end and where reading should.
 
     Those differ by a few line ends, which do no harm and let DuckDB read the file in place.
@@ -87,7 +87,7 @@ def _text_of(record: Record) -> str:
     return record.filled[0] if len(record.filled) == 1 else record.text.strip()
 
 
-def _is_footer(record: Record, span: Span, layout: Layout) -> bool:
+def _is_footer(record: Record, span: ByteSpan, layout: Layout) -> bool:
     """Tell whether a line has only a phrase, of a sort that the first column does not hold."""
     is_alone, text = len(record.filled) == 1, _text_of(record)
     if _SURE_FOOTER.fullmatch(text):

@@ -15,7 +15,7 @@ from sqltopn.formats.delimited.describing.opening import first_column, read_star
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import Dialect, Record, compiled, fits, records
 from sqltopn.formats.several_tables import SeveralTables
-from sqltopn.formats.span import Span
+from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
@@ -42,7 +42,7 @@ def picked_table(engine: Engine, file: File, expected: Expectation) -> tuple[int
     """Find the table of FILE[N]: the number of lines above it, and the offset at which it ends."""
     text = TextFile.of(file, expected.options.encoding)
     dialect = choose_dialect(read_start(text, 0).data, expected.schema, expected.options)
-    whole = Span.of(text.unpacked(engine) if text.is_packed else file)
+    whole = ByteSpan.of(text.unpacked(engine) if text.is_packed else file)
     starts = _table_starts(engine, whole, dialect)
     if file.pick not in [str(number) for number in range(1, len(starts) + 1)]:
         raise InputError(
@@ -59,7 +59,7 @@ def may_start_table(lines: bytes, dialect: Dialect) -> bool:
     return not all(rows_below)
 
 
-def refuse_second_table(engine: Engine, span: Span, layout: Layout) -> None:
+def refuse_second_table(engine: Engine, span: ByteSpan, layout: Layout) -> None:
     """Stop at words after a blank line where the table has numbers or dates: they are a header."""
     if not layout.ends_at_a_gap:
         return
@@ -81,12 +81,13 @@ def _second_table(
     engine: Engine, file: File, dialect: Dialect, offset: int, header: str
 ) -> SeveralTables:
     """Make the error for another table's header, which stands at this offset."""
-    starts = _table_starts(engine, Span.of(file), dialect)
+    starts = _table_starts(engine, ByteSpan.of(file), dialect)
     pick = as_typed(file, str(bisect_right(starts, offset)))
     can_pick = len(starts) > 1 and not file.name.endswith("]")  # A sheet is a pick itself.
     remedy = f"Pick one by its number, as in {pick}" if can_pick else "Save each apart"
     return SeveralTables(
-        f"{Span.of(file).place(offset)}: a second table seems to start here, after a blank line\n"
+        f"{ByteSpan.of(file).place(offset)}: a second table seems to start here, "
+        "after a blank line\n"
         f"  {header.strip()[:200]}\n"
         f"{remedy}. If this is a row, remove the blank line; "
         "if the lines above are titles, use --skip-lines.",
@@ -120,7 +121,7 @@ def _other_header(
     return None
 
 
-def _table_starts(engine: Engine, whole: Span, dialect: Dialect) -> list[int]:
+def _table_starts(engine: Engine, whole: ByteSpan, dialect: Dialect) -> list[int]:
     """Find where each table starts. It is a header with rows below it, and any titles above."""
     starts, titles = list[int](), list[int]()
     blocks = quotes.row_blocks(engine, whole, dialect)

@@ -12,7 +12,7 @@ from sqltopn.formats.delimited.quotes import ROOM_FOR_TITLES, row_blocks
 from sqltopn.formats.delimited.records import Dialect, Record, fits, is_rule, records
 from sqltopn.formats.delimited.tidy import TidyRows, tidy_rows
 from sqltopn.formats.faults import Damage, Fault, FaultLog
-from sqltopn.formats.span import Span, count_lines
+from sqltopn.formats.span import ByteSpan, count_lines
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
 from sqltopn.runtime.engine import Engine
@@ -39,7 +39,7 @@ class Mender:
     """A walk through a span, which copies its good rows or finds their lines."""
 
     engine: Engine
-    span: Span
+    span: ByteSpan
     layout: Layout
     # If so, a short row with a total's label is padded, and its number goes to `short_totals`.
     may_have_totals: bool = False

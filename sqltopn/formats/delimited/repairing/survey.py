@@ -18,7 +18,7 @@ from sqltopn.formats.delimited import quotes
 from sqltopn.formats.delimited.describing.tables import may_start_table, refuse_second_table
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import LINE, compiled
-from sqltopn.formats.span import BOM, Span, all_end_in
+from sqltopn.formats.span import BOM, ByteSpan, all_end_in
 from sqltopn.formats.text_file import not_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.values import defused
@@ -41,7 +41,7 @@ class Survey(NamedTuple):
     has_defused: bool
 
 
-def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
+def survey(engine: Engine, span: ByteSpan, layout: Layout) -> Survey:
     """Look through a span's bytes, and refuse what cannot be read at all."""
     dialect, cleaning, may_be_dittos = layout.dialect, Cleaning.NONE, layout.quotes_in_doubt
     has_quotes = needs_mending = has_defused = False
@@ -65,7 +65,7 @@ def survey(engine: Engine, span: Span, layout: Layout) -> Survey:
     return Survey(has_quotes, needs_mending, cleaning, has_defused)
 
 
-def _check_rows(engine: Engine, span: Span, block: bytes, layout: Layout) -> bool:
+def _check_rows(engine: Engine, span: ByteSpan, block: bytes, layout: Layout) -> bool:
     """Refuse a second table in a block, and tell whether the block needs mending."""
     dialect, outside, is_misread = layout.dialect, block, False
     newline, may_have_gap = layout.newline.encode(), _may_have_blank_line(block, layout)
@@ -122,7 +122,9 @@ def _is_normal(block: bytes) -> bool:
     return not re.search(_OTHER_SPACE, text) and unicodedata.is_normalized("NFC", text)
 
 
-def _refuse_ditto_marks(engine: Engine, span: Span, layout: Layout, field: re.Match[bytes]) -> None:
+def _refuse_ditto_marks(
+    engine: Engine, span: ByteSpan, layout: Layout, field: re.Match[bytes]
+) -> None:
     """Stop if all the quoted fields of the span's file look like two ditto marks.
 
     Those make a valid field, which swallows the rows between them. Mostly the first `field` of the
