@@ -37,7 +37,7 @@ from sqltopn.values.trouble import Trouble
 
 
 class ColumnCache:
-    """For one source. A job gives its `split_size`, since its splits must be those of the files."""
+    """The cache of one source. A job gives its `split_size`, since entries keep its splits."""
 
     def __init__(
         self, engine: Engine, folder: Path, files: Sequence[File], split_size: int | None = None
@@ -58,7 +58,7 @@ class ColumnCache:
         return self._opened[file]
 
     def _suits(self, entry: Entry, expected: Expectation) -> bool:
-        """Only the file itself can stop a run at a bad row, or be cut in other places."""
+        """Tell whether an entry will do. It cannot stop at a bad row, or be cut in new places."""
         if not expected.options.skipping and any(part.bad_rows for part in entry.parts):
             return False
         if self._split_size in (None, entry.split_size):
@@ -69,7 +69,7 @@ class ColumnCache:
     def cover(
         self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
     ) -> Dataset:
-        """The dataset, with each file read from an entry that has the columns, if one can be kept.
+        """Put an entry that has the columns in the place of each file, if one can be kept.
 
         Where an entry is missing or lacks a column, the file is read now: a task for each split.
         """
@@ -110,7 +110,7 @@ class ColumnCache:
         parts: Sequence[Part],
         wanted: Collection[str],
     ) -> list[tuple[Dataset, tuple[int, ...]]]:
-        """Each as a dataset of its own, with the positions of the columns to keep."""
+        """List a file's splits, each as a dataset with the positions of the columns to keep."""
         positions = {part.file.name: _positions(part, wanted) for part in parts}
         splits = []
         for part in self._open(file, expected).parts:
@@ -120,7 +120,7 @@ class ColumnCache:
         return splits
 
     def reuse(self, dataset: Dataset) -> Reuse:
-        """What it did for a run that ended with this dataset."""
+        """Tell what the cache did for a run that ended with this dataset."""
         parts = {part.file.outermost: part for part in dataset.parts}
         reused = [f for f, part in parts.items() if part.is_cached and f not in self._opened]
         lacking = [f for f, p in parts.items() if not (self._folder.has(f) or _needs_no_entry(p))]
@@ -128,10 +128,11 @@ class ColumnCache:
 
 
 def _positions(part: Part, wanted: Collection[str]) -> tuple[int, ...]:
-    """Those of the wanted columns, and of any that are kept already. Rows need at least one."""
+    """Return the positions of the wanted columns, and of any that are kept already."""
     kept = part.positions if part.is_cached else ()
-    found = (at for at, name in enumerate(part.table.columns) if name in wanted or at in kept)
-    return tuple(found) or (0,) * bool(part.table.columns)
+    found = tuple(at for at, name in enumerate(part.table.columns) if name in wanted or at in kept)
+    # Rows cannot be kept without any column.
+    return (0,) if part.table.columns and not found else found
 
 
 def _needs_no_entry(part: Part) -> bool:
@@ -140,7 +141,7 @@ def _needs_no_entry(part: Part) -> bool:
 
 
 def _named_like(earlier: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
-    """With the names that their columns have in the dataset."""
+    """Give the parts' columns the names that they have in the dataset."""
     tables = {part.file.name: part.table for part in earlier}
     named = ((part, tables[part.file.name]) for part in parts)
     return [with_table(p, columns=table.columns, constants=table.constants) for p, table in named]
@@ -149,7 +150,7 @@ def _named_like(earlier: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
 def read_cells(
     engine: Engine, split: Dataset, positions: tuple[int, ...], flow: Flow
 ) -> CachedPart | None:
-    """A task: check the rows of one split, and copy some of their cells. None if that fails."""
+    """Check the rows of one split and copy some of their cells, or return None on a failure."""
     (part,), path = split.parts, engine.database_owner.scratch.new_path()
     columns = [part.table.columns[at] for at in positions]
 

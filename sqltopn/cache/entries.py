@@ -51,10 +51,10 @@ class CachedPart(Part):
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> None:
-        """No file has this format."""
+        """Describe nothing, since no file has this format."""
 
     def unpack(self, engine: Engine) -> Self:
-        """A cluster's worker gets its bytes, and DuckDB needs them in a file."""
+        """Write the part's bytes to a file for DuckDB, once they are at a cluster's worker."""
         path = engine.scratch.new_path()
         path.write_bytes(self.copy.read())
         return replace(self, copy=Held(path))
@@ -132,7 +132,7 @@ def write_entry(stream: BinaryIO, name: str, address: str, outer: File, entry: E
 
 
 def address_in(stream: BinaryIO) -> str:
-    """Of the entry's file, if that is on this machine."""
+    """Read the address of an entry's file, which is "" unless that is on this machine."""
     try:
         stream.readline(_LONGEST_ADDRESS)
         return str(json.loads(stream.readline(_LONGEST_ADDRESS)))
@@ -141,7 +141,7 @@ def address_in(stream: BinaryIO) -> str:
 
 
 def read_entry(engine: Engine, stream: BinaryIO, name: str, outer: File) -> Entry:
-    """Its parts are copied to the scratch folder, so that the entry may go during the run."""
+    """Read an entry. Its parts are copied, so that it may be deleted during the run."""
     lines = [stream.readline() for _ in range(3)]
     checksum = crc32(b"".join(lines))
     try:

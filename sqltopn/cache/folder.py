@@ -36,7 +36,7 @@ _MOST_OTHER_FILES = 200
 
 
 class Folder:
-    """Its own folder is inside the user's, in which it touches nothing else."""
+    """The entries, in a hidden folder inside the user's, where it touches nothing else."""
 
     def __init__(self, engine: Engine, given: Path, files: Sequence[File]) -> None:
         self._engine, self._given = engine, given
@@ -91,7 +91,7 @@ class Folder:
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[BinaryIO]:
-        """Only a plain file of this user's. Opening a pipe would otherwise wait for ever."""
+        """Open an entry if it is a plain file of this user's. A pipe could block for ever."""
 
         def opener(path: str, flags: int) -> int:
             return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -103,7 +103,7 @@ class Folder:
             yield stream
 
     def write(self, file: File, expected: Expectation, entry: Entry) -> None:
-        """The answer does not depend on it, so no failure is an error."""
+        """Try to keep an entry. The answer does not depend on that, so no failure is an error."""
         if repr(_state_of(file)) != repr(self._states[file]):
             return
         name, address = self._name(file, expected), file.address if file.store == DISK else ""
@@ -152,7 +152,7 @@ class Folder:
 
 
 def _state_of(file: File) -> Fingerprint | None:
-    """None if nothing could show later that the file is still the same."""
+    """Return a file's fingerprint, or None if that could not show later changes."""
     if file.temporary or file.fingerprint.version is None:
         return None
     # The shell keeps its files for long, and would not notice a new inode or change time.
@@ -175,11 +175,11 @@ def _identity(state: Fingerprint | None) -> str:
 
 @cache
 def _rules() -> str:
-    """What a file's rows are depends on the reader's code and on DuckDB, so any change counts."""
+    """Digest all the code and DuckDB's version, since any change may change a file's rows."""
     code = sorted([*Path(__file__).parents[1].rglob("*.py"), *(QUERIES / "read").iterdir()])
     return _digest(duckdb.__version__, sha256(b"".join(map(Path.read_bytes, code))).hexdigest())
 
 
 def _digest(*facts: object) -> str:
-    """The facts must be spelled alike in every process, so they can hold no set."""
+    """Digest facts that are spelled alike in every process, so none may hold a set."""
     return sha256(ascii(facts).encode()).hexdigest()[:32]

@@ -49,47 +49,46 @@ def describe_with_lookups(engine: Engine, source: Source) -> JoinedDataset:
 
 
 def _with_lookup(engine: Engine, dataset: JoinedDataset, found: LookupSource) -> JoinedDataset:
-    """Add a lookup. --type and --fill-down reach its columns by their names in the question."""
+    """Describe a lookup, name its columns, and find the key on both sides."""
     with advice_for_lookups():
         lookup = describe_source(engine, found.source)
-    join = Join(lookup, found.title, found.name, found.ignores_case)
-    joined = _with_join(dataset, join, found.on)
-    given, options = dataset.options, lookup.options
-    named = {name: joined.find(name) or "" for name in (*given.types, *given.fill_down)}
-    own = {name: theirs for name in named if (theirs := joined.joins[-1].names.get(named[name]))}
-    if not own:
-        return joined
+    if not lookup.columns:
+        raise InputError(f"{found.title}: is empty, so there is nothing to look up")
+    names = _names_of_columns(dataset, lookup, found.name)
+    join = Join(lookup, found.title, found.name, found.ignores_case, names)
+    _refuse_lookup_among_rows(dataset, join)
+    join.lookup = _with_options_for_columns(JoinedDataset.of(dataset, [*dataset.joins, join]), join)
+    ours, theirs = _named_keys(dataset, join, *found.on) if found.on else _shared_key(dataset, join)
+    dataset.require([ours])
+    with advice_for_lookups():
+        join.lookup.require([theirs])
+    join.spelled_as = _spelling((dataset, ours), (join.lookup, theirs))
+    join.ours = _key_field(dataset, ours, join.spelled_as)
+    join.theirs = _key_field(join.lookup, theirs, join.spelled_as)
+    return JoinedDataset.of(dataset, [*dataset.joins, join])
+
+
+def _names_of_columns(dataset: Dataset, lookup: Dataset, prefix: str) -> dict[str, str]:
+    """Map a free name to each of a lookup's columns: its own, or else that with the prefix."""
+    taken = set(map(loose, [*dataset.columns, *dataset.schema.spellings]))
+    wanted = (f"{prefix}.{own}" if loose(own) in taken else own for own in lookup.columns)
+    names = unique_names([*dataset.columns, *wanted])[len(dataset.columns) :]
+    return dict(zip(names, lookup.columns, strict=True))
+
+
+def _with_options_for_columns(joined: JoinedDataset, join: Join) -> Dataset:
+    """Apply --type and --fill-down to a lookup's columns, by the names that a question uses."""
+    given, lookup = joined.options, join.lookup
+    named = (*given.types, *given.fill_down)
+    own = {name: theirs for name in named if (theirs := join.names.get(joined.find(name) or ""))}
     types = {own[name]: kind for name, kind in given.types.items() if name in own}
     filled = [own[name] for name in given.fill_down if name in own]
     options = replace(
-        options, types={**options.types, **types}, fill_down=[*options.fill_down, *filled]
+        lookup.options,
+        types={**lookup.options.types, **types},
+        fill_down=[*lookup.options.fill_down, *filled],
     )
-    lookup = matched(lookup.schema, options, lookup.parts, lookup.account)
-    return _with_join(dataset, replace(join, lookup=lookup), found.on)
-
-
-def _with_join(dataset: JoinedDataset, join: Join, on: tuple[str, str] | None) -> JoinedDataset:
-    """Find the keys and the names of a join that so far describes only the lookup, and add it."""
-    lookup = join.lookup
-    if not lookup.columns:
-        raise InputError(f"{join.title}: is empty, so there is nothing to look up")
-    _refuse_lookup_among_rows(dataset, join)
-    ours, theirs = _named_keys(dataset, join, *on) if on else _shared_key(dataset, join)
-    dataset.require([ours])
-    with advice_for_lookups():
-        lookup.require([theirs])
-    taken = set(map(loose, [*dataset.columns, *dataset.schema.spellings]))
-    wanted = (f"{join.name}.{own}" if loose(own) in taken else own for own in lookup.columns)
-    names = unique_names([*dataset.columns, *wanted])[len(dataset.columns) :]
-    join = replace(join, names=dict(zip(names, lookup.columns, strict=True)))
-    spelling = _spelling((dataset, ours), (lookup, theirs))
-    join = replace(
-        join,
-        ours=_key_field(dataset, ours, spelling),
-        theirs=_key_field(lookup, theirs, spelling),
-        spelled_as=spelling,
-    )
-    return JoinedDataset.of(dataset, [*dataset.joins, join])
+    return matched(lookup.schema, options, lookup.parts, lookup.account) if own else lookup
 
 
 def _refuse_lookup_among_rows(dataset: JoinedDataset, join: Join) -> None:

@@ -21,10 +21,11 @@ _NUMBERS = Form.NUMBER, Form.SUMMABLE, Form.ORDERED
 
 
 class Strictness(NamedTuple):
-    """A bad value fails the scan, unless its field is `listed`; with None, all are.
+    """How a scan checks rows and values.
 
-    A query cannot return its rows and count the odd ones too, but it can advance a sequence. These
-    count repeated `headers` and cells that are marked as `missing`.
+    A bad value fails the scan, unless its field is `listed`; with None, all are. A query cannot
+    return its rows and count the odd ones too, but it can advance a sequence. These two count
+    repeated `headers` and cells that are marked as `missing`.
     """
 
     checks: Checks
@@ -37,7 +38,7 @@ class Strictness(NamedTuple):
 
 
 class Batch:
-    """DuckDB finds the dataset's parts at `paths`."""
+    """The SQL for parts that are read alike, and that DuckDB finds at `paths`."""
 
     def __init__(
         self, engine: Engine, dataset: Dataset, paths: Sequence[str], strictness: Strictness
@@ -78,11 +79,12 @@ class Batch:
         return self._values(fields, self._checked(fields.values()))
 
     def groups(self, grouping: Grouping) -> str:
-        """Each group has the cells of the late fields as written, until it is converted."""
+        """Group rows by the cells of the late fields as written, then convert each group once."""
         late = [wanted.column for wanted in grouping.late.values()]
         kept = [self._own[column].name for column in dict.fromkeys(late) if column in self._own]
         needs_file = any(column not in self._own for column in late)
-        kept += ["file_index"] * needs_file
+        if needs_file:
+            kept.append("file_index")
         in_rows = {wanted.column for wanted in grouping.in_rows.values()}
         waiting = set(late) - in_rows - set(self._row_checks.columns)
         if self._source.counted and not grouping.early:
@@ -101,7 +103,7 @@ class Batch:
         return self._values(grouping.late, self._finished(filled, waiting), carried, WEIGHT)
 
     def texts(self, columns: Mapping[str, str]) -> str:
-        """Each row's `file`, and the text of some columns under these names, before any typing."""
+        """Select each row's `file`, and the untyped text of some columns under these names."""
         cells = {name: self._cell(column) for name, column in columns.items()}
         texts = {name: cell.text if cell else _text(None) for name, cell in cells.items()}
         return _select(
@@ -109,7 +111,7 @@ class Batch:
         )
 
     def stored_cells(self, columns: Sequence[str]) -> str:
-        """The cells of some of its own columns, just as the files have them."""
+        """Select the cells of some of the files' own columns, just as the files have them."""
         names = [self._own[column].name for column in columns]
         return _select({name: name for name in names}, self._rows_of_data(columns))
 
@@ -135,7 +137,7 @@ class Batch:
         return self._failing(tests, f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"), tests
 
     def bad_values(self, fields: Iterable[Field]) -> tuple[str, list[Test]]:
-        """A column that is read in several forms is tested in each."""
+        """Select the rows with bad values, and list the tests: one for each form of a column."""
         dataset, tests, quick = self._dataset, [], dict[str, str]()
         count = dataset.count_field
         for wanted in filter(None, [count, *fields]):
@@ -154,7 +156,7 @@ class Batch:
         return self._failing(tests, _with(quick, rows)), tests
 
     def _failing(self, tests: Sequence[Test], rows: str) -> str:
-        """A SELECT of the rows that fail any test: number, text, and each test's cell."""
+        """Select the rows that fail any test: their number, their text, and each test's cell."""
         failed = (case({test.condition: f"coalesce({test.cell}, '')"}) for test in tests)
         texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
         columns = {
@@ -182,7 +184,7 @@ class Batch:
         return f"FROM ({rows}) WHERE row NOT IN {left_out}" if left_out else rows
 
     def _filled_down(self, rows: str) -> str:
-        """A blank row stays blank, and a repeated header's cell is not handed down."""
+        """Fill blank cells from above. A blank row stays blank, and a header gives nothing."""
         header, changes = self._part.table.header, []
         whole_row = f"concat({', '.join(cell.name for cell in self._own.values())})"
         is_row = "true" if header is None else f"NOT {is_blank(whole_row)}"
@@ -204,7 +206,7 @@ class Batch:
         return self._finished(self._all_rows(is_numbered=True), self._own)
 
     def _finished(self, rows: str, columns: Collection[str]) -> str:
-        """The rows, with the format's last step taken for the cells of these columns."""
+        """Take the format's last step for the cells of these columns."""
         return self._with_last_steps(rows, set(columns) - set(self._to_fill))
 
     def _with_last_steps(self, rows: str, columns: Collection[str]) -> str:
@@ -224,7 +226,7 @@ class Batch:
         return f"FROM (\n{rows}\n) WHERE {self._guard(read)}"
 
     def _checked(self, fields: Collection[Field], waiting: Collection[str] = ()) -> str:
-        """The rows that count. The cells of the `waiting` columns still lack their last step."""
+        """Select the rows that count. The cells of `waiting` columns still lack their last step."""
         read = [wanted.column for wanted in fields]
         guard, quick = self._guard(read), dict[str, str]()
         count = self._dataset.count_field
@@ -264,7 +266,10 @@ class Batch:
         when_bad: str = "NULL",
         when_missing: str = "NULL",
     ) -> str:
-        """DuckDB shares no work inside CASE, so `quick` gains the columns that must come first."""
+        """Return SQL for a field's value.
+
+        DuckDB shares no work inside CASE, so `quick` gains the columns that must come first.
+        """
         parts = self._dataset.parts
         if wanted.form is Form.FILE:
             return _by_file(literal(part.file.name) for part in parts)
@@ -296,7 +301,7 @@ def _with(columns: Mapping[str, str], rows: str) -> str:
 
 
 def _counted(sequence: str, value: str, times: str = "") -> str:
-    """SQL for the value, which advances the sequence once, or as many `times` as some SQL says."""
+    """Return SQL for the value that also advances the sequence: once, or so many `times`."""
     if not sequence:
         return value
     count = f"nextval('{sequence}')"

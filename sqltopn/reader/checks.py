@@ -1,6 +1,16 @@
 """SQL that tells a row of data from a blank row, a repeated header or a bad row.
 
 None of it depends on types, so every question sees the same rows.
+
+To see if a cell is blank or a column's name takes a regular expression, which is too slow for
+every row. So a quick test comes first, which uses the order of ASCII:
+
+    space  <  ! " # $ + - .  <  digits  <  :  <  capitals  <  _  <  small letters
+
+Names mostly start with letters, and ids, amounts and dates with digits or signs. If the header is
+"item,price", no name sorts before "I", in capitals or not. A cell from "!" up to "I", such as
+"12.50", is thus neither blank nor a name, and two comparisons prove it. Any other cell, such as
+"pen", goes on to the regular expression. The order decides only how fast a row is judged.
 """
 
 import re
@@ -21,6 +31,8 @@ _SPACING = r"[\s\xa0_]"
 _MOST_NAMES = 64
 # Each further cell that is tested slows the scan, but if all are empty it has to start again.
 _MOST_TESTED = 4
+# In ASCII, this follows "9".
+_AFTER_DIGITS = ":"
 _REORDERED = Fault(
     Damage.FILE,
     "a header here puts the columns in another order",
@@ -55,8 +67,13 @@ def _always(fault: Fault) -> Callable[[str], Fault]:
     return lambda _: fault
 
 
+def _starts_between(text: str, first: str, end: str, pads: Sequence[str]) -> list[str]:
+    """List a test for each pad: that the text after it starts from `first`, and before `end`."""
+    return [f"{text} >= {literal(pad + first)} AND {text} < {literal(pad + end)}" for pad in pads]
+
+
 class RowChecks:
-    """For parts that share a scan. `cells` has those of each of their own columns."""
+    """The checks of rows, for parts that share a scan. `cells` has their own columns' cells."""
 
     def __init__(self, dataset: Dataset, cells: Mapping[str, Cell]) -> None:
         self._dataset, self._schema, self._cells = dataset, dataset.schema, cells
@@ -68,11 +85,11 @@ class RowChecks:
 
     @property
     def columns(self) -> Sequence[str]:
-        """Those that it reads of a format whose rows cannot be blank or headers."""
+        """The columns that the checks read in a format whose rows cannot be blank or headers."""
         return self._schema.required if self._is_needed else ()
 
     def guard(self, checks: Checks, read: Collection[str], on_header: str = "false") -> str:
-        """True for the rows that count. It tests the columns that are `read` anyway, if it can."""
+        """Return SQL that is true for rows that count. It prefers to test the `read` columns."""
         if checks is Checks.NONE or not self._is_needed:
             return "true"
         on_odd = "false" if checks in (Checks.LENIENT, Checks.SAMPLE) else fail(Cause.ODD_ROW)
@@ -82,12 +99,12 @@ class RowChecks:
             return case({is_data: is_good}, "false") if self._tests else is_data
         key = self._cells.get(self._schema.key or "")
         if key and self._schema.rows_have_digits and checks is Checks.HOPEFUL:
-            return case(dict.fromkeys(self._signs_of_order(key), "true"), on_odd)
+            return case(dict.fromkeys(self._signs_in_key(key), "true"), on_odd)
         has_key = case({key.blank: on_odd}, "true") if key else "true"
         return case(dict.fromkeys(self._signs_of_data(read), has_key), on_odd)
 
     def faults(self) -> tuple[str, list[Test]]:
-        """A guard that lets bad rows pass, and the tests that find them."""
+        """Return a guard that lets bad rows pass, and the tests that find them."""
         if not self._is_needed:
             return "true", []
         reordered = self._by_sort_of_row((), "false", header="false", reordered="true")
@@ -108,7 +125,7 @@ class RowChecks:
         return tests
 
     def _by_sort_of_row(self, read: Collection[str], data: str, header: str, reordered: str) -> str:
-        """One of the given values, or false for a blank row."""
+        """Return SQL for the value that is given for the row's sort, or false for a blank row."""
         if self._table.header is None:
             return data
         blank = is_blank(self._whole_row)
@@ -123,7 +140,10 @@ class RowChecks:
         return f"concat({', '.join(cell.name for cell in self._cells.values())})"
 
     def _signs_of_data(self, read: Collection[str]) -> list[str]:
-        """A blank row or a repeated header shows in every cell, so a few of them will do."""
+        """List tests, any of which shows that a row is data.
+
+        A blank row or a repeated header shows in every cell, so a few cells will do.
+        """
         # Numbers and dates are the quickest to tell from names.
         values = [self._table.columns[at] for at in self._table.value_positions]
         first = next((name for name in values if name in read), [*values, *self._cells][0])
@@ -132,25 +152,25 @@ class RowChecks:
         return [sign for cell in cells[:_MOST_TESTED] for sign in self._signs_in(cell)]
 
     def _signs_in(self, cell: Cell) -> list[str]:
-        """Tests, the cheapest first, that each show that the cell is neither blank nor a name."""
+        """List tests, cheapest first, that each show that a cell is neither blank nor a name."""
         if cell.stored_type != "VARCHAR":
             return [f"{cell.name} IS NOT NULL"]
         text, names = cell.name, self._header_names
-        # Comparing is far cheaper than matching, and ids and amounts mostly sort before every name.
-        below = min([name[0].upper()[0] for name in names] + ["_"]) if names else "~"
-        tests = [f"{text} >= '{pad}!' AND {text} < {literal(pad + below)}" for pad in ("", " ")]
-        if cell.cleaning is Cleaning.NONE:
-            tests = [f"{text} < {literal(below)}"]
-        return [*tests, self._is_no_name(text)]
+        # No name sorts before the capital of its first letter, or before "_", which may pad it.
+        initials = [name[0].upper()[0] for name in names]
+        first_name = min(*initials, "_") if names else "~"
+        if cell.cleaning is Cleaning.NONE:  # Then no cell is blank or padded.
+            return [f"{text} < {literal(first_name)}", self._is_no_name(text)]
+        return [*_starts_between(text, "!", first_name, ("", " ")), self._is_no_name(text)]
 
-    def _signs_of_order(self, key: Cell) -> list[str]:
-        """The same for the key of a kind whose every row has a digit, in which it must show too."""
-        text = key.text
-        first_is_digit = [f"{text} >= '{pad}0' AND {text} < '{pad}:'" for pad in (" ", "")]
-        has_digit = f"regexp_matches({text}, '[0-9]')"
+    def _signs_in_key(self, key: Cell) -> list[str]:
+        """List such tests for a kind whose every row has a digit. They also find one in the key."""
+        has_digit = f"regexp_matches({key.text}, '[0-9]')"
         if any(re.search("[0-9]", name) for name in self._header_names):
-            has_digit += f" AND {self._is_no_name(text)}"
-        return [*first_is_digit, has_digit] if min(self._header_names) >= ":" else [has_digit]
+            has_digit += f" AND {self._is_no_name(key.text)}"
+        if min(self._header_names) < _AFTER_DIGITS:  # A name may start with a digit too.
+            return [has_digit]
+        return [*_starts_between(key.text, "0", _AFTER_DIGITS, (" ", "")), has_digit]
 
     def _is_no_name(self, text: str) -> str:
         names = (f"{_SPACING}*".join(["", *map(pattern_of, n), ""]) for n in self._header_names)
@@ -166,7 +186,7 @@ class RowChecks:
         return sorted({re.sub(_SPACING, "", name) for name in names} - {""})
 
     def _header_tests(self) -> tuple[str, str]:
-        """Whether the row has the names that could head its columns: in their order, and in any."""
+        """Return SQL for whether a row has the columns' names: in their order, and in any."""
 
         def loosely(texts: str) -> str:
             name = f"lower(regexp_replace(coalesce(text, ''), '{PADDING}{_SPACING}*', '', 'g'))"
@@ -176,7 +196,7 @@ class RowChecks:
 
         cells = [cell.name for cell in self._cells.values()][:_MOST_NAMES]
         columns, header = self._table.columns[:_MOST_NAMES], self._table.header or ()
-        padded = [*header, *[""] * len(columns)][: len(columns)]
+        padded = [header[at] if at < len(header) else "" for at in range(len(columns))]
         possible = (header and padded, self._schema.columns and columns)
         row = loosely(f"[{', '.join(cells)}]")
         headers = [loosely(literals(names)) for names in possible if len(names) > 1]

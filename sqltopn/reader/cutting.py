@@ -25,7 +25,10 @@ class Flow(Enum):
 
 
 def ready_to_scan(engine: Engine, dataset: Dataset, flow: Flow) -> tuple[Part, ...]:
-    """DuckDB's parallel scan loses rows near a bad line, so each part gets a serial one."""
+    """Fetch and unpack the parts, and cut them so that each thread has some.
+
+    DuckDB's own parallel scan loses rows near a bad line, so each part gets a serial one.
+    """
     parts = list(dataset.parts)
     fetch(engine, parts)
     if any(part.is_packed for part in parts):
@@ -36,7 +39,7 @@ def ready_to_scan(engine: Engine, dataset: Dataset, flow: Flow) -> tuple[Part, .
 
 
 def _for_threads(engine: Engine, dataset: Dataset, parts: list[Part], flow: Flow) -> list[Part]:
-    """A file that is not very large stays whole, unless that would leave threads idle."""
+    """Cut very large files, and others if they would leave threads idle."""
     total = sum(part.size for part in parts)
     for_each_thread = total // engine.threads + 1
     # A pipe costs a little, but DuckDB keeps all that it has read of a file until that ends.
@@ -99,7 +102,7 @@ def refuse_tiny_splits(parts: Sequence[Part], size: int) -> None:
 
 
 def fetch(engine: Engine, parts: Sequence[Part]) -> None:
-    """Remote bytes are asked for all at once, and each travels once however many passes follow."""
+    """Download remote parts all at once, so that they travel once however many passes follow."""
     stores = ((part.file.outermost.store, part) for part in parts)
     waits = [store.fetch(engine, _read_in_full(part)) for store, part in stores if store.is_remote]
     if not waits:
@@ -113,7 +116,7 @@ def fetch(engine: Engine, parts: Sequence[Part]) -> None:
 
 
 def _read_in_full(part: Part) -> range:
-    """Of other formats and archives, only some bytes are needed. They come as they are read."""
+    """Return the bytes of a text file that a scan needs. Others come as they are read."""
     if not isinstance(part, TextPart) or part.file.container:
         return range(0)
     return range(part.file.size) if part.is_whole else range(part.span.start, part.span.end)

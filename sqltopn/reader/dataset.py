@@ -59,7 +59,7 @@ class Dataset:
 
     @property
     def count_field(self) -> Field | None:
-        """In a list, a row needs a valid count whatever the question."""
+        """The count of a list, which each row needs whatever the question. A table has none."""
         return Field(self.schema.number or "", Form.NUMBER) if self.schema.is_list else None
 
     def only(self, parts: Sequence[Part]) -> Self:
@@ -71,15 +71,15 @@ class Dataset:
         return replace(self, columns={**self.columns, fault.column: spoiled})
 
     def check_unchanged(self) -> list[Part]:
-        """A file may only have grown. It returns the parts of those."""
+        """Stop if a file has changed other than by growing. Return the parts of the grown ones."""
         return grown_parts(self.parts)
 
     def check_reads(self) -> list[Part]:
-        """The same, but only for files whose reads would not fail by themselves."""
+        """Do as `check_unchanged` does, for the files whose reads would not notice a change."""
         return grown_parts([p for p in self.parts if not p.file.outermost.store.checks_its_reads])
 
     def find(self, name: str) -> str | None:
-        """The column that the user means by `name`, if there is one."""
+        """Return the column that the user means by `name`, if there is one."""
         if not self.columns:  # Only empty files: no rows, under any name.
             return tidy_names([name])[0]
         return find_column(self.schema, self.columns, name)
@@ -101,7 +101,7 @@ class Dataset:
         return spelled.get(found)
 
     def require(self, columns: Collection[str]) -> None:
-        """A file that lacks a column would be left out of a ranking without anyone noticing."""
+        """Stop if a file lacks one of the columns, since its rows would silently not count."""
         self.require_headers(named=columns)
         for column in columns:
             # Where rows may leave out a field, so may all the rows of one file among others.
@@ -118,7 +118,7 @@ class Dataset:
                     )
 
     def require_headers(self, named: Collection[str]) -> None:
-        """A first row that looks like data is a header only if the user `named` a cell of it."""
+        """Stop if a first row looks like data, unless the user has `named` a cell of it."""
         for part in self.parts:
             if part.table.header_may_be_data and set(part.table.columns).isdisjoint(named):
                 row = ", ".join(part.table.columns)[:200]
@@ -150,12 +150,12 @@ class Dataset:
         return replace(kind, may_be_text=(is_typed or compares_codes) and not column.declared)
 
     def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
-        """Those of them, and of a list's count, whose types are no guess."""
+        """List those of the fields, and a list's count, whose types are no guess."""
         read = filter(None, [*fields, self.count_field])
         return [wanted for wanted in read if not self[wanted.column].is_guessed(wanted.form)]
 
     def guessed_columns(self, fields: Iterable[Field]) -> list[str]:
-        """Those whose values decide how the fields are read, unless a census has been."""
+        """List the columns whose values decide how the fields are read, and that lack a census."""
         read = filter(None, [*fields, self.count_field])
         return list(dict.fromkeys(f.column for f in read if self[f.column].is_guessed(f.form)))
 
@@ -170,7 +170,7 @@ def find_column(schema: Schema, columns: Collection[str], name: str) -> str | No
 
 
 def lookup_advice(one: Part, other: Part) -> str:
-    """For files with different columns. The smaller is the likelier lookup."""
+    """Suggest --lookup for files with different columns. The smaller is the likelier lookup."""
     lookup, rows = sorted((one, other), key=lambda part: part.file.size)
     theirs = set(map(loose, lookup.table.columns))
     shared = [name for name in rows.table.columns if loose(name) in theirs]
@@ -182,11 +182,15 @@ def lookup_advice(one: Part, other: Part) -> str:
 
 
 def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
-    """An option may be meant for any of the tables, but one that fits none must not pass."""
+    """Refuse a reading option that fits none of the datasets. It need not fit them all."""
     units = {dataset.schema.unit for dataset in datasets}
     for unit, names in _OPTIONS_FOR.items():
-        for name in names if units and unit not in units else ():
-            if getattr(options, name) != getattr(ReadOptions(), name):
+        for name in names:
+            if (
+                units
+                and unit not in units
+                and getattr(options, name) != getattr(ReadOptions(), name)
+            ):
                 kind = "a key COL:words or the kind `text`" if unit is Unit.WORD else "tables"
                 given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
                 raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
@@ -200,7 +204,7 @@ def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -
                 option = f"--no-{name}" if value is False else f"--{name}"
                 raise UsageError(f"{option.replace('_', '-')} is for {what}, and no input is that")
     named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
-    for name, option in named.items() if datasets else ():
-        if not any(dataset.find(name) for dataset in datasets):
+    for name, option in named.items():
+        if datasets and not any(dataset.find(name) for dataset in datasets):
             columns = ", ".join(column for dataset in datasets for column in dataset.columns)
             raise UsageError(f"{option}: no column is called {name}; the columns are {columns}")

@@ -17,7 +17,7 @@ from sqltopn.values.trouble import Cause, Trouble
 
 
 def grown_parts(parts: Sequence[Part]) -> list[Part]:
-    """Those whose files have grown. Any other change is an error."""
+    """List the parts whose files have grown. Any other change is an error."""
     files = dict.fromkeys(part.file.outermost for part in parts)
     check_unchanged(file for file in files if file.seal is None)
     grown = set()
@@ -32,14 +32,14 @@ def grown_parts(parts: Sequence[Part]) -> list[Part]:
 
 
 def require_bounded(grown: Iterable[Part]) -> None:
-    """After a scan of these parts, whether it passed or failed."""
+    """Start again if a scan, passed or failed, may have read what these parts have gained."""
     if names := [part.file.name for part in grown if not _is_bounded(part)]:
         raise Trouble(Cause.MUST_REOPEN, files=names)
 
 
 @contextmanager
 def blamed_for_failure(parts: Callable[[], Sequence[Part]]) -> Iterator[None]:
-    """Whatever goes wrong inside this may come of a line that was only half written."""
+    """Start again after any failure inside this that may come of a half-written line."""
     try:
         yield
     except Exception:
@@ -48,7 +48,7 @@ def blamed_for_failure(parts: Callable[[], Sequence[Part]]) -> Iterator[None]:
 
 
 def account_of_growth(grown: Sequence[Part]) -> Account:
-    """For work that is done. If it has counted a line that was unfinished, it is too late."""
+    """Note the files that grew, after the work. Stop if it has counted an unfinished line."""
     for part in grown:
         if not _has_whole_lines(part):
             raise changed(part.file.name)
@@ -58,7 +58,10 @@ def account_of_growth(grown: Sequence[Part]) -> Account:
 
 
 def _is_bounded(part: Part) -> bool:
-    """DuckDB reads a file to its end, and so does a copy. A pipe gives only the part's span."""
+    """Tell whether a scan stops at the part's end.
+
+    DuckDB reads a file to its end, and so does a copy. A pipe gives only the part's span.
+    """
     is_piped = isinstance(part, TextPart) and not (part.path or part.span.file.temporary)
     return (part.file.is_pinned or is_piped or part.is_cached) and _has_whole_lines(part)
 

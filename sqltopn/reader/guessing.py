@@ -18,7 +18,7 @@ Census = Callable[[Sequence[str], Collection[str]], Sequence[Profiles]]
 
 
 def guessed(sample: Scan, dataset: Dataset, fields: Iterable[Field]) -> Dataset:
-    """The dataset, ready to give the fields their types."""
+    """Guess from a sample the types of those of the fields' columns that need it."""
     columns = [name for name in dataset.guessed_columns(fields) if dataset[name].profile is None]
     if not columns:
         return dataset
@@ -32,7 +32,7 @@ def census(scan: Scan, columns: Sequence[str], files: Collection[str] = ()) -> P
 
 
 def columns_to_settle(dataset: Dataset, trouble: Trouble) -> list[str]:
-    """Those whose guessed types may have caused it."""
+    """List the columns whose guessed types may have caused the trouble."""
     if trouble.cause is Cause.DOUBTFUL_TYPE:
         return list(trouble.columns)
     # While a census is due it may as well take others, but that of a column of text is slow.
@@ -46,6 +46,7 @@ def columns_to_settle(dataset: Dataset, trouble: Trouble) -> list[str]:
 
 
 def settled(dataset: Dataset, columns: Sequence[str], take: Census) -> Dataset:
+    """Settle the types of some columns by a census of all their cells."""
     trace("census")
     profiles, fixed = _together(take(columns, ())), _fixed_notations(dataset, columns)
     usual = _usual_marks(dataset)
@@ -77,7 +78,7 @@ def _with_profiles(
     neighbours: dict[str, Notation | None],
     is_census: bool,
 ) -> Dataset:
-    """Each file gets its own decimal mark; after that, the profiles of all can be added up."""
+    """Give each file its own decimal mark, and each column the sum of its files' profiles."""
     usual, fixed = _usual_marks(dataset), _fixed_notations(dataset, columns)
     notations = {file: dict(dataset.notations.get(file, {})) for file in usual}
     known = dict(dataset.columns)
@@ -106,7 +107,7 @@ def _usual_marks(dataset: Dataset) -> dict[str, str]:
 
 
 def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str, str], Notation]:
-    """Those that no value decides. A format that stores numbers as such overrules --decimal."""
+    """Find the notations that no value decides. Stored numbers overrule --decimal."""
     wanted = set(columns)
     fixed: dict[tuple[str, str], Notation] = {}
     for part in dataset.parts:
@@ -119,7 +120,7 @@ def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str
 
 
 def _notation_of_neighbours(profiles: Profiles, file: str, usual_mark: str) -> Notation | None:
-    """Other columns of numbers speak for an undecided one, if the separator agrees with them.
+    """Take a file's notation from its other columns of numbers, if its separator agrees.
 
     On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
     """

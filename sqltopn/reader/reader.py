@@ -49,9 +49,10 @@ class Reading(NamedTuple, Generic[Outcome]):
 
 
 def until_done(work: Callable[[], Outcome], remedy: Callable[[Trouble], Step]) -> Outcome:
-    """The one loop. A remedy that meets trouble itself waits for the remedy of that.
+    """Try the work, and after each trouble apply its remedy and try again.
 
-    It ends, since each remedy learns something new, and `remedy` raises if none would.
+    A remedy that meets trouble itself waits for the remedy of that. The loop ends, since each
+    remedy learns something new, and `remedy` raises if none would.
     """
     remedies: list[Step] = []
     while True:
@@ -79,7 +80,11 @@ class Known:
 
 
 class Reader:
-    """Unless it `has_all_rows`, as a map task does not, it passes on trouble that concerns all."""
+    """Run work over a dataset's checked rows, and remedy the trouble that it meets.
+
+    A map task's reader does not have all rows. It passes on any trouble that concerns them all,
+    such as a doubt about a type.
+    """
 
     def __init__(
         self,
@@ -101,13 +106,14 @@ class Reader:
 
     @property
     def dataset(self) -> Dataset:
-        """With all that is known of its types so far."""
+        """The dataset, with all that is known of its types so far."""
         return self._known.dataset
 
     def run(self, likely: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
-        """The work may be started several times, so it must have no effect until it ends.
+        """Run the work, and return its outcome with the account of all lines.
 
-        It is `likely` to read these fields, whose types are guessed beforehand.
+        The work may be started several times, so it must have no effect until it ends. It is
+        `likely` to read these fields, whose types are guessed beforehand.
         """
 
         def attempt() -> Reading[Outcome]:
@@ -127,7 +133,7 @@ class Reader:
         return until_done(read, self._remedy)
 
     def _remedy(self, trouble: Trouble) -> Step:
-        """A case whose remedy has been tried falls through to the end."""
+        """Choose the step that remedies a trouble. If that has been tried, raise its error."""
         known = self._known
         match trouble.cause:
             case Cause.OVERTAKEN:
@@ -166,7 +172,7 @@ class Reader:
 
     @contextmanager
     def surveying(self) -> Iterator[None]:
-        """The survey can use only one core, so a large one goes on beside the work inside this."""
+        """Survey a large input beside the work inside this, since a survey uses only one core."""
         is_large = self._flow is not Flow.UNCUT and self.dataset.size >= TUNING.large_input
         if self._survey or self._known.is_surveyed or not is_large:
             yield
@@ -180,7 +186,7 @@ class Reader:
 
     @contextmanager
     def _scan(self) -> Iterator[Scan]:
-        """What a scan finds, or fails on, counts only if the survey agrees with how it read."""
+        """Give a scan. Its outcome or failure counts only if the survey agrees with how it read."""
         # The parts as the scan took them, if it did not wait for the survey.
         unsurveyed: list[Sequence[Part]] = []
 

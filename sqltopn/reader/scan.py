@@ -42,7 +42,7 @@ class View(NamedTuple):
 
     @classmethod
     def lasting(cls, engine: Engine, dataset: Dataset, checks: Checks) -> "View":
-        """Of rows that have passed these checks. It can be read again and again."""
+        """Make a view that can be read again and again, of rows that have passed these checks."""
         paths = [part.path or _copy_of(engine, part) for part in dataset.parts]
         return cls(engine, dataset, paths, once_passed(checks))
 
@@ -56,17 +56,17 @@ class View(NamedTuple):
         return groups or f"{grouped(grouping, self.rows(grouping.fields))} LIMIT 0"
 
     def texts(self, columns: Sequence[str]) -> str:
-        """Each row's `file`, and the text of each column under its position as a name."""
+        """Select each row's `file`, and the text of each column under its position as a name."""
         named = {identifier(str(position)): column for position, column in enumerate(columns)}
         texts = _union(batch.texts(named) for batch in self.batches())
         return texts or _no_rows(dict.fromkeys(["file", *named], "VARCHAR"))
 
     def stored_cells(self, columns: Sequence[str]) -> str:
-        """Just as the files have them. It is empty if they have no columns."""
+        """Select cells just as the files have them. The SQL is "" if the files have no columns."""
         return _union(batch.stored_cells(columns) for batch in self.batches())
 
     def batches(self) -> Iterator[Batch]:
-        """As few as will keep the order of the parts, if that matters."""
+        """Share the parts among as few batches as will keep their order, if that matters."""
         parts = self.dataset.parts
         keys = {at: _batch_key(self.dataset, p) for at, p in enumerate(parts) if p.table.columns}
         groups = _alike(keys, keys.get, self.in_order)
@@ -79,7 +79,11 @@ class View(NamedTuple):
 
 @dataclass
 class Scan:
-    """Its SQL is for one query, which must read all of it. What that fails on becomes Trouble."""
+    """What a piece of work reads rows from.
+
+    Each method gives SQL for one query, which must read all of it inside the `with`. If that
+    query fails on the data, the error becomes Trouble.
+    """
 
     engine: Engine
     dataset: Dataset
@@ -94,7 +98,7 @@ class Scan:
     def of_sample(
         cls, engine: Engine, dataset: Dataset, sampled: Callable[[], Sequence[Part]]
     ) -> "Scan":
-        """It leaves out whatever is odd."""
+        """Make a scan of a sample, which leaves out odd rows and so fails on none."""
         return cls(engine, dataset, lambda _: sampled(), Strictness(Checks.SAMPLE))
 
     @property
@@ -126,14 +130,17 @@ class Scan:
 
     @contextmanager
     def texts(self, columns: Sequence[str], files: Collection[str] = ()) -> Iterator[str]:
-        """Before any typing: of the named files, or else of all."""
+        """Give SQL for the untyped texts of some columns: of the named files, or else of all."""
         parts = [part for part in self.parts_for(True) if not files or part.file.name in files]
         with opened(self.engine, self.dataset.only(parts), self.strictness) as view:
             yield view.texts(columns)
 
     @contextmanager
     def view(self, fields: Collection[Field], in_rows: Collection[Field] = ()) -> Iterator[View]:
-        """It keeps the `account` of a query that reads these fields."""
+        """Give a view for a query that reads these fields, and keep that query's `account`.
+
+        Those `in_rows` are converted for every row, and not just once for each group.
+        """
         types = {wanted: self.dataset.type_of(wanted) for wanted in fields}
         parts = self.parts_for(any(isinstance(self.dataset.type_of(f), TextType) for f in in_rows))
         dataset, strictness = self.dataset.only(parts), self.strictness
@@ -163,7 +170,10 @@ class Scan:
 
 
 def sampler(engine: Engine, parts: Sequence[Part]) -> Callable[[], Sequence[Part]]:
-    """Small blocks of rows from all over the parts, which are taken when first needed."""
+    """Return a function that gives small blocks of rows from all over the parts.
+
+    They are taken at its first call.
+    """
 
     @cache
     def take() -> list[Part]:
@@ -188,7 +198,7 @@ def opened(
     fields: Collection[Field] = (),
     in_order: bool = False,
 ) -> Iterator[View]:
-    """Its SQL is good for one query. Parts for which no pipe is left are copied."""
+    """Open the parts as a view for one query. Those for which no pipe is left are copied."""
     with errors_as_trouble(list(dataset.columns), fields), ExitStack() as pipes:
         paths, left = [], most_pipes()
         for part in dataset.parts:
@@ -200,12 +210,12 @@ def opened(
 
 
 def once_passed(checks: Checks) -> Strictness:
-    """Just enough to give the same rows again."""
+    """Return checks that are just enough to give again the rows that have passed these."""
     return Strictness(Checks.NONE if checks is Checks.HOPEFUL else Checks.LENIENT)
 
 
 def _copy_of(engine: Engine, part: Part) -> str:
-    """A file of what its pipe would give."""
+    """Copy what the part's pipe would give to a file, and return its path."""
     path = engine.scratch.new_path()
     with part.open() as pipe, open(pipe, "rb") as fed, path.open("wb") as copy:
         shutil.copyfileobj(fed, copy)
@@ -213,7 +223,7 @@ def _copy_of(engine: Engine, part: Part) -> str:
 
 
 def _batch_key(dataset: Dataset, part: Part) -> Hashable:
-    """What parts must have in common to share a scan."""
+    """Return what parts must have in common to share a scan."""
     table = part.table
     return (
         type(part),
@@ -249,7 +259,10 @@ def _alike(
 
 
 def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) -> Dataset:
-    """For a scan that need not know the file of a row. A copy costs less than DuckDB's opening."""
+    """Copy tiny files together, which costs less than DuckDB's opening of each.
+
+    The scan can then no longer tell the file of a row.
+    """
     filled = [part for part in dataset.parts if part.table.columns]
     tiny = [part for part in filled if isinstance(part, Delimited) and part.size < _TINY_FILE]
     tiny = [part for part in tiny if not part.left_out]

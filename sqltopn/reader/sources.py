@@ -66,7 +66,7 @@ class Source:
     def cover(
         self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
     ) -> Dataset:
-        """Before these columns of its dataset are read."""
+        """Let the cache, if there is one, stand in for the files before these columns are read."""
         return self.cache.cover(dataset, columns, run_all) if self.cache else dataset
 
     def reuse(self, dataset: Dataset) -> Reuse | None:
@@ -78,7 +78,7 @@ class Source:
         return [path for path in self.paths if isinstance(path, str)]
 
     def beside(self, other: "Source") -> "Source":
-        """Both are read together, so that they agree on types. The other's files are group 1."""
+        """Add the other's files as group 1. Both are read together, so they agree on types."""
         files = (replace(file, group=1) for file in other.files)
         notices = self.notices + other.notices
         return replace(
@@ -101,7 +101,10 @@ def describe_file(engine: Engine, outer: File, expected: Expectation) -> Describ
 
 
 def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dataset:
-    """Unless `in_full`, columns that first show late in a file may be missing."""
+    """Describe a source's files as one dataset.
+
+    Unless `in_full`, columns that first show late in a file may be missing.
+    """
     schema, options = source.schema, source.options
     options = replace(options, columns=_given_columns(schema, options.columns))
     if schema.unit is Unit.WORD:
@@ -143,7 +146,7 @@ def on_stop_words(options: ReadOptions) -> tuple[str, ...]:
 def _each_described(
     engine: Engine, files: Sequence[File], describe: Callable[[File], Described]
 ) -> Iterator[Described]:
-    """Now and then, a part is asked which of the next files are just like it."""
+    """Describe each file. To save time, a part now and then describes the next like it."""
     alike: dict[File, Part] = {}
     for at, file in enumerate(with_lookahead(files)):
         found = Described([alike[file]]) if alike and file in alike else describe(file)
@@ -154,7 +157,7 @@ def _each_described(
 
 
 def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = ()) -> Dataset:
-    """With the named files, or else all, described in full and from their own bytes."""
+    """Describe the named files, or else all, in full and from their own bytes."""
     expected, parts = Expectation(dataset.schema, dataset.options), list[Part]()
     engine.begin("Finding the columns")
     for outer, run in groupby(dataset.parts, lambda part: part.file.outermost):
@@ -168,7 +171,7 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
 
 
 def _unused_folders(source: Source) -> list[str]:
-    """A shell that expands sales/* hides that those folders are below one path."""
+    """Note key=value folders that give no column, as when a shell has expanded sales/*."""
     named = (file for file in source.files if "=" in file.name and not file.group)
     found = {frozenset(partitions_in(f.name.split("/")[:-1])) - set(f.folders) for f in named}
     if len(found) < 2 or source.schema.columns:
@@ -178,7 +181,7 @@ def _unused_folders(source: Source) -> list[str]:
 
 
 def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
-    """A folder often holds both an archive and what was unpacked from it."""
+    """Stop if a folder holds both an archive and what was unpacked from it."""
 
     def likeness(file: File) -> tuple[int, str, int]:
         return file.group, file.name.rpartition("/")[2], file.size
@@ -189,8 +192,8 @@ def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
         for file in files
         if file.container and file.fingerprint.version and file.container.name not in source.names
     }
-    for file in files if members else ():
-        if (member := members.get(likeness(file))) and not file.container:
+    for file in files:
+        if members and not file.container and (member := members.get(likeness(file))):
             checksum = 0
             for chunk in file.chunks(0, file.size):
                 checksum = crc32(chunk, checksum)
@@ -213,7 +216,7 @@ def matched(
 
 
 def _with_shared_names(part: Part, spellings: dict[str, str], first: Part) -> Part:
-    """Columns are matched without regard to case. `spellings` gains those that are new."""
+    """Spell a part's columns as earlier files do, in any case. `spellings` gains the new ones."""
     own = part.table.columns
     names = [name.lower() for name in own]
     if names and spellings and spellings.keys().isdisjoint(names) and not part.table.is_sparse:
@@ -227,7 +230,7 @@ def _with_shared_names(part: Part, spellings: dict[str, str], first: Part) -> Pa
 
 
 def _with_folders(part: Part, spellings: dict[str, str]) -> Part:
-    """Each key=value folder is a column, unless the file has its own of that name."""
+    """Add a column for each key=value folder, unless the file has its own of that name."""
     if not part.file.folders or not (own := part.table.columns):
         return part
     named = ((tidy_names([key])[0], value) for key, value in part.file.folders)
@@ -281,8 +284,8 @@ def holders_in(part: Part) -> Iterator[tuple[str, Holder]]:
 
 def _given_columns(schema: Schema, names: Sequence[str]) -> tuple[str, ...]:
     columns = tuple(map(schema.column_called, names))
-    for name in schema.required if columns and not schema.is_plain_text else ():
-        if columns.count(name) != 1:
+    for name in schema.required:
+        if columns and not schema.is_plain_text and columns.count(name) != 1:
             raise UsageError(
                 f"--columns must name {name} once; {schema.kind} has {', '.join(schema.columns)}"
             )
