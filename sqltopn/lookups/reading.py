@@ -63,6 +63,7 @@ class JoinedScan(Scan):
     """Ask another scan for the own fields and the keys, and join its rows with the lookups'.
 
     Its `account` has only the rows that the lookups lack. The other scan has all the rest.
+    `view` and `texts` are not wrapped, and so know no looked-up column.
     """
 
     dataset: JoinedDataset
