@@ -1,4 +1,4 @@
-"""The formats that can be read: `describe` tells a file's format, and gives a `Part` of it.
+"""Read each format of file: `describe` tells a file's format, and gives a `Part` of it.
 
 A part knows its `Table` of columns, writes the SQL for its cells, and can be split, sampled and
 mended. This package gets bytes from `stores` and the rules for cells from `values`, and writes only
@@ -15,7 +15,6 @@ Other packages import only these modules, apart from the few exceptions in pypro
 
 import re
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -34,7 +33,10 @@ JSON_WINDOW = 2**16
 
 
 class Format(NamedTuple):
-    """Its module is loaded only if a file `may_have` it, going by that file and its start."""
+    """A format, whose `Part` is the class `name` in a `module` of this package.
+
+    That module is loaded only if a file `may_have` the format, going by the file and its start.
+    """
 
     module: str
     name: str
@@ -47,22 +49,19 @@ class Format(NamedTuple):
     is_asked_for: Callable[[ReadOptions], object] = lambda options: False
 
 
-@cache
-def _loaded(form: Format) -> type[Part]:
-    part: type[Part] = getattr(import_module(form.module, __package__), form.name)
-    return part
-
-
 def _may_be_json(file: File, start: bytes) -> bool:
-    """Lines of text may stand above the first record."""
+    """Tell whether a file may be JSON, even with lines of text above its first record."""
     return b"[" in start or b"{" in TextFile.of(file).head(JSON_WINDOW) or b"}" in start
 
 
 def _may_be_log(file: File, start: bytes) -> bool:
-    """Unless a few lines show otherwise. The first may be cut, and longer than the start."""
+    """Tell whether a file may be an access log, by marks that its first lines would have.
+
+    The first line may be cut off, and may be longer than the start.
+    """
     if len(start) == START_BYTES and start.count(b"\n") < 3:
         start = TextFile.of(file).head(JSON_WINDOW)
-    text = start.replace(b"\0", b"")  # As UTF-16 has them.
+    text = start.replace(b"\0", b"")  # UTF-16 has a zero byte beside each ASCII character.
     return b'] "' in text or b"#" in text[:8]
 
 
@@ -70,7 +69,7 @@ def _is_log_asked_for(options: ReadOptions) -> bool:
     return options.pattern is not None or options.skip_lines > 0
 
 
-# The first that describes a file gets it.
+# They are tried in this order, and the first that can describe a file reads it.
 FORMATS = [
     Format(".frame", "FramePart", lambda _, start: not start),
     Format(".sheet", "SheetPart", lambda file, _: file.container, picks=".+"),
@@ -99,7 +98,7 @@ _BARE_VALUES = rf"\s*\[(?:[\[\],\s]|{_SCALAR})*+"
 
 
 def describe(engine: Engine, file: File, expected: Expectation) -> Part:
-    """A format is told from a file's content, never from its name."""
+    """Return a whole file as a part, in the format that its content shows, whatever its name."""
     start, schema, options = TextFile.of(file).start, expected.schema, expected.options
     for magic, what in _UNREADABLE.items():
         if re.match(magic, start):
@@ -116,12 +115,14 @@ def describe(engine: Engine, file: File, expected: Expectation) -> Part:
                 f"{file.whole_name}: it has no [{file.pick}] to pick.\nFILE[NAME] is for a "
                 "workbook's sheet, a list in a JSON object, or by number a table in a text file."
             )
-        if part := _loaded(form).describe(engine, file, expected):
+        part_type: type[Part] = getattr(import_module(form.module, __package__), form.name)
+        if part := part_type.describe(engine, file, expected):
             return part
     raise AssertionError(f"no format takes {file.name}")
 
 
 def _refuse_markup(file: File, start: bytes) -> None:
+    """Refuse HTML and XML, which would otherwise be read as a table of text."""
     is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = start.decode("utf-16" if is_wide else "utf-8-sig", "ignore")
     for magic, what in _MARKUP.items():
@@ -133,7 +134,7 @@ def _refuse_markup(file: File, start: bytes) -> None:
 
 
 def _refuse_bare_values(file: File, start: bytes) -> None:
-    """Its commas would pass for those of a table."""
+    """Refuse a JSON list of bare values, whose commas would pass for those of a table."""
     if b"[" not in start:  # Most runs need not compile the pattern.
         return
     text = start.decode("utf-8-sig", "ignore")

@@ -1,4 +1,4 @@
-"""Bad rows and bad values: stop at the first, or list them all."""
+"""Log bad rows and bad values: stop at the first, or count and list them all."""
 
 import csv
 import shlex
@@ -23,16 +23,19 @@ _BATCH = 4096
 
 
 class Damage(Enum):
+    """How much of the input a fault spoils."""
+
     VALUE = auto()  # The row counts, with this cell missing.
     ROW = auto()
     FILE = auto()  # Nothing after it can be trusted, so it cannot be skipped.
 
 
 class Fault(NamedTuple):
-    """The message of a stop suggests --skip-bad, and adds the `hint`. A bad value has a `column`.
+    """What is wrong with a row, or with its value in a `column`.
 
-    Where most of the input is bad, skipping is no remedy, and a `diagnosis` is given in its place.
-    A fault that brings its own `advice` shows only that.
+    The message of a stop suggests --skip-bad, and adds the `hint`. Where most of the input is bad,
+    skipping is no remedy, and a `diagnosis` is given in its place. A fault that brings its own
+    `advice` shows only that.
     """
 
     damage: Damage
@@ -44,10 +47,12 @@ class Fault(NamedTuple):
 
 
 def bad_count(name: str, kind: ValueType, text: str) -> Fault:
+    """Return the fault for a cell that its row cannot count without, so that the row is bad."""
     return Fault(Damage.ROW, kind.complaint(name, text))
 
 
 def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
+    """Return the fault for a cell that does not fit its type, with advice for its column."""
     name, diagnosis = column.name, ""
     as_text = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
     hint = as_text if kind.may_be_text else ""
@@ -66,7 +71,7 @@ class FaultLog:
     skipping: bool
     scratch: Scratch
     diagnosis: str = ""
-    # If not, the faults that are skipped are only counted.
+    # Whether skipped faults are listed, and not only counted.
     is_listing: bool = False
     # A sample cannot tell a fault's line, so it leaves even the worst to the full read.
     is_sample: bool = False
@@ -75,16 +80,17 @@ class FaultLog:
     bad_values: int = 0
     repeated_headers: int = 0
     skips: list[Skip] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._pending: list[tuple[str, int, str, str]] = []
+    # The file, line, reason and text of each listed fault that is not yet written.
+    _pending: list[tuple[str, int, str, str]] = field(default_factory=list, init=False)
 
     @cached_property
     def path(self) -> Path:
+        """Return the scratch file in which the faults are listed."""
         return self.scratch.new_path()
 
     @classmethod
     def of_sample(cls, engine: Engine) -> "FaultLog":
+        """Return a log that never stops the run."""
         return cls("", True, engine.scratch, is_sample=True)
 
     @property
@@ -97,9 +103,11 @@ class FaultLog:
 
     @property
     def needs_places(self) -> bool:
+        """Tell whether each fault's line must be found, for a message or for --rejects."""
         return self.is_listing or not self.skipping
 
     def add(self, fault: Fault, line: int, text: str) -> None:
+        """Raise the fault, or count and list it if it is to be skipped."""
         text = text.rstrip("\r\n")
         if not self.is_sample and (not self.skipping or fault.damage is Damage.FILE):
             if fault.damage is Damage.ROW:
@@ -115,12 +123,14 @@ class FaultLog:
             self.flush()
 
     def flush(self) -> None:
+        """Append the faults that are waiting to the scratch file."""
         with self.path.open("a", encoding="utf-8", errors="replace", newline="") as stream:
             csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(self._pending)
         self._pending = []
 
 
 def _error(fault: Fault, place: str, text: str) -> InputError:
+    """Word the error for a fault: its place and reason, the row's text, and what to do."""
     shown = text[:200].replace("\n", "\\n") + ("…" if len(text) > 200 else "")
     skip = "Fix it, or add --skip-bad to {} (--rejects FILE lists them)."
     remedy = {
@@ -134,7 +144,10 @@ def _error(fault: Fault, place: str, text: str) -> InputError:
 
 
 def account_of(engine: Engine, good_rows: Mapping[str, int], logs: Sequence[FaultLog]) -> Account:
-    """`good_rows` has each faulty file, in the order that their rejects are to have."""
+    """Add up the logs, and gather the faults that they list for --rejects.
+
+    `good_rows` has the count of each faulty file, in the order that their rejects are to have.
+    """
     losses = [Loss(file, count, 0, 0) for file, count in good_rows.items()]
     losses += [Loss(log.file, 0, log.bad_rows, log.bad_values) for log in logs if log.has_faults]
     account = Account(

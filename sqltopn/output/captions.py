@@ -1,6 +1,7 @@
-"""The words around a ranking, which the terminal, page, workbook and picture share."""
+"""Write the words around a ranking, which the terminal, page, workbook and picture share."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from sqltopn.model.numbers import EXACT, Number, ordinal, percent, plural
@@ -15,7 +16,7 @@ BLANK = "(blank)"
 NO_KEYS = "There are no keys to rank."
 ROUNDED = "Numbers are rounded here; --round sets the places."
 OWN_SCALES = "Each group's bars have a scale of their own."
-# How a title reads the start of a name such as sum_payment.
+# What a title calls each measure.
 _MEASURE_WORDS: dict[str, str] = {
     Measure.SUM: "total",
     Measure.AVG: "average",
@@ -24,6 +25,12 @@ _MEASURE_WORDS: dict[str, str] = {
     Measure.DISTINCT: "number of different",
     Measure.MEDIAN: "median",
 }
+# The words that a date or a number may have beside its digits.
+_NOTATION = re.compile(
+    r"(?i)jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|(nov|dec)(ember)?|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
+    r"|st|nd|rd|th|[ap]m|utc|gmt|[tzqwe年月日元円]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr|zł"
+)
 
 
 def title(question: Question) -> str:
@@ -36,6 +43,7 @@ def title(question: Question) -> str:
 
 
 def value_name(question: Question) -> str:
+    """Spell the ranked column's name for people, as "total payment" for sum_payment."""
     label = question.label or "count"
     measure, _, column = label.partition("_")
     if not column or measure != question.measure:
@@ -47,7 +55,7 @@ def value_name(question: Question) -> str:
 
 
 def subtitle(ranking: RankingFacts) -> str:
-    """The rest of the question. It is empty if the title says it all."""
+    """Say what the title leaves out of the question. It is empty if the title says it all."""
     question = ranking.question
     conditions = [" ".join(condition.split()) for condition in question.conditions]
     if len(conditions) > 1:
@@ -69,6 +77,7 @@ def subtitle(ranking: RankingFacts) -> str:
 
 
 def _recent(question: Question, with_previous: bool) -> str:
+    """Spell --last, as in "the last 3 months against the 3 months before"."""
     if not question.last:
         return ""
     _, length, period = Last.parse(question.last)
@@ -87,15 +96,38 @@ def alert(ranking: RankingFacts) -> str:
 
 
 def sentence(text: str) -> str:
+    """Give a text a capital letter and a full stop."""
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def key_label(key: Row) -> str:
+    """Join a key's cells with slashes, with words for missing and empty ones."""
     return " / ".join(NULL if cell is None else cell or BLANK for cell in key)
 
 
 def bar_label(key: Row, name: str | None) -> str:
+    """Label a bar with its key, after its name if it has one."""
     return f"{name} ({key_label(key)})" if name else key_label(key)
+
+
+def name_column(columns: Columns, rows: Sequence[Row]) -> int | None:
+    """Find the column that names the keys of a chart, so that a bar has more than a code.
+
+    It is the first of --with that holds mostly names, and does not just repeat a key.
+    """
+    for at in columns.question.layout.extras:
+        names = [_is_name(row[at]) for row in rows if row[at]]
+        if sum(names) * 2 > len(names) and any(row[at] not in columns.key(row) for row in rows):
+            return at
+    return None
+
+
+def _is_name(cell: object) -> bool:
+    """Tell a name from a date or a number, which as a commonest value is text too."""
+    if not isinstance(cell, str):
+        return False
+    words = re.findall(r"[^\W\d_]+", cell)
+    return not all(map(_NOTATION.fullmatch, words)) if re.search(r"\d", cell) else bool(words)
 
 
 def notes(notices: Iterable[str]) -> list[str]:
@@ -104,12 +136,12 @@ def notes(notices: Iterable[str]) -> list[str]:
 
 
 def account(columns: Columns) -> list[str]:
-    """What a file says in place of the terminal's footer and notices."""
+    """List the lines that a file has in place of the terminal's footer and notices."""
     return [*footer(columns), *notes(columns.facts.notices)]
 
 
 def footer(columns: Columns) -> Iterator[str]:
-    """The account of the rows, without the caveat and the notices."""
+    """Yield the sentences that account for the rows, without the caveat and the notices."""
     ranking = columns.facts
     yield from _rows_counted(ranking)
     yield from _coverage(ranking, columns.places[columns.value_at])
@@ -121,6 +153,7 @@ def footer(columns: Columns) -> Iterator[str]:
 
 
 def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
+    """Say how many rows were read, and how many of them --where and --last kept."""
     question, whole, earlier = ranking.question, ranking.whole, ranking.earlier
     read = f"{plural(whole.rows, ranking.unit)} read from {plural(ranking.files, 'file')}"
     if earlier and not question.is_against_previous:
@@ -152,14 +185,14 @@ def _spans(ranking: RankingFacts) -> Iterator[str]:
 
 
 def reuse(ranking: RankingFacts) -> Iterator[str]:
-    """What the cache did, if there was one."""
+    """Say what the cache did, if there was one."""
     if counts := ranking.reuse:
         lacking = f"; {counts.not_kept:,} could not be kept" if counts.not_kept else ""
         yield f"Reused {counts.reused:,} of {plural(counts.files, 'file')} from the cache{lacking}."
 
 
 def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
-    """How the ranked keys stand to all keys, where that has a meaning."""
+    """Say how the ranked keys stand to all keys, where that has a meaning."""
     question, whole, shown = ranking.question, ranking.whole, ranking.shown
 
     def amount(number: Number | None, role: Role = Role.NUMBER) -> str | None:

@@ -1,4 +1,4 @@
-"""A ranking's columns, and how people are shown their cells."""
+"""Describe a ranking's columns, and spell their cells for people."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -31,7 +31,7 @@ def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Co
     columns = Columns.named(ranking, list(types))
 
     def cells(at: int) -> Iterable[Any]:
-        """Whole numbers need no look at them."""
+        """Yield a column's cells, unless its type has no fractions and so needs no places."""
         if has_fractions(types[name := columns.names[at]]):
             yield from map(itemgetter(0), relation.select(identifier(name)).stream())
 
@@ -39,6 +39,7 @@ def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Co
 
 
 def _with_periods_marked(ranking: Ranking) -> Ranking:
+    """Add to the key of each incomplete period how much of it the rows cover."""
     if not ranking.period_column:
         return ranking
     key = identifier(ranking.period_column)
@@ -52,6 +53,7 @@ def _with_periods_marked(ranking: Ranking) -> Ranking:
 
 
 def _with_growth(ranking: Ranking) -> Ranking:
+    """Add the column "change %" after the change, if that is one of numbers."""
     roles, rows = ranking.roles, ranking.relation
     if Role.CHANGE not in roles or roles[(at := roles.index(Role.CHANGE)) - 1] is Role.TEXT:
         return ranking
@@ -71,6 +73,7 @@ def _with_growth(ranking: Ranking) -> Ranking:
 
 
 def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
+    """Spell one cell as its column's role asks. A missing one stays None."""
     if cell is None:
         return None
     if role is Role.SHARE:
@@ -86,6 +89,7 @@ def show_cell(cell: Any, role: Role, places: int | None) -> str | None:
 
 
 def _show_amount(number: int | Decimal | float, places: int | None) -> str:
+    """Spell a number with commas. One that is only rounded to zero is marked with ≈."""
     if isinstance(number, int) or not math.isfinite(number):
         return f"{number:,}"
     if places is None:
@@ -95,7 +99,7 @@ def _show_amount(number: int | Decimal | float, places: int | None) -> str:
 
 
 def _show_growth(fraction: float) -> str:
-    """Rounding must not make it look as if nothing had changed, or as if nothing were left."""
+    """Spell a change in percent, with ≈ where it is only rounded to 0% or to -100%."""
     text = f"{fraction:+,.1%}"
     if text[1:] == "0.0%":
         return "≈0.0%" if fraction else "0.0%"
@@ -103,7 +107,7 @@ def _show_growth(fraction: float) -> str:
 
 
 def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequence[str | None]:
-    """Texts and counts are most of a long ranking, and need no look at each cell."""
+    """Spell a column's cells. Texts and counts, which are most of them, take a quick path."""
     types = set(map(type, cells))
     if types == {str}:
         return cells
@@ -114,7 +118,11 @@ def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequen
 
 
 class Columns(NamedTuple):
-    """A column whose `places` are None shows each number with as many as it needs."""
+    """A ranking's columns, each with its name, role and decimal places.
+
+    A column whose `places` are None shows each number with as many as it needs. A name that ends in
+    `_at` is a position in a row.
+    """
 
     facts: RankingFacts
     names: Sequence[str]
@@ -124,10 +132,12 @@ class Columns(NamedTuple):
 
     @classmethod
     def named(cls, ranking: RankingFacts, names: Sequence[str]) -> Self:
+        """Describe the columns with the places of --round, before any look at their cells."""
         bounds = [Role.NUMBER] * (len(names) - len(ranking.roles))  # A job may add them.
         return cls(ranking, names, [*ranking.roles, *bounds], [ranking.question.round] * len(names))
 
     def with_even_places(self, rows: Sequence[Row]) -> Self:
+        """Give each column the places that suit these rows."""
         return self.fitted(lambda at: map(itemgetter(at), rows))
 
     def fitted(self, cells: Callable[[int], Iterable[Any]]) -> Self:
@@ -148,6 +158,7 @@ class Columns(NamedTuple):
         )
 
     def _places(self, cells: Iterable[Any], role: Role) -> Places:
+        """Choose a column's places: those of --round, or else those that its cells need."""
         if self.question.round is None:
             return places_for(cells, are_quotients=role is Role.AVERAGE)
         has_fraction = any(isinstance(cell, Decimal | float) for cell in cells)
@@ -175,12 +186,12 @@ class Columns(NamedTuple):
 
     @property
     def has_bars(self) -> bool:
-        """A date has no length."""
+        """Tell whether the values can be drawn as bars, which dates cannot."""
         return self.roles[self.value_at] is not Role.TEXT
 
     @property
     def barred(self) -> list[int]:
-        """The ranked column and, beside a value, the earlier one."""
+        """List the columns that get bars: the ranked one and, beside a value, the earlier one."""
         earlier = [self.previous_at] if self.previous_at and not self.question.movers else []
         return [self.ranked_at, *earlier] if self.has_bars else []
 
@@ -194,7 +205,7 @@ class Columns(NamedTuple):
         return show_cell(row[at], self.roles[at], self.places[at])
 
     def texts(self, rows: Sequence[Row]) -> list[Sequence[str | None]]:
-        """The cells of each column."""
+        """Spell the rows, and return the texts column by column."""
         shown = list(map(_show_column, zip(*rows, strict=True), self.roles, self.places))
         if previous_at := self.previous_at:
             rank_at = self.roles.index(Role.EARLIER_RANK)
@@ -205,6 +216,7 @@ class Columns(NamedTuple):
         return shown
 
     def _if_unranked(self, previous: Any) -> str:
-        """Say if a key with no earlier rank is new, and not too rare or in a first period."""
+        """Return "new" for a key with no earlier rank, unless it was just too rare to get one."""
+        # With no earlier side, as in a first period, a missing value does not show a new key.
         is_new = self.facts.earlier if previous is None else not previous
         return "new" if is_new else ""

@@ -1,4 +1,4 @@
-"""How many decimal places people are shown. All the numbers of a column have the same."""
+"""Choose how many decimal places people are shown. All the numbers of a column have the same."""
 
 import math
 from collections.abc import Iterable
@@ -18,18 +18,22 @@ _LARGEST_WITHOUT_EXPONENT = 15
 
 
 class Places(NamedTuple):
-    """`number` is None for a column that needs exponents. Noise does not count as hidden digits."""
+    """A column's `number` of places, or None if it needs exponents.
+
+    It `hides_digits` if that rounds away more than binary noise.
+    """
 
     number: int | None
     hides_digits: bool = False
 
 
 def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
-    """Two places, as for money, and more only for numbers that are small or close.
+    """Choose two places, as for money, and more only for numbers that are small or close.
 
     The cells come in the order in which they are shown, and numbers among them have one type.
     """
-    # A size is the power of ten of a number's first digit. Each has the places that it needs.
+    # A number's size is the power of ten of its first digit. `sizes` has the most places that a
+    # number of each size needs, and `gaps` the sizes of the differences between neighbours.
     sizes, gaps = dict[int, int](), set[int]()
     last, are_floats = Decimal(0), False
     for cell in cells:
@@ -64,4 +68,5 @@ def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
 
 
 def _sure_places(size: int) -> int:
+    """Return how many places of a number of this size are surely free of binary noise."""
     return max(_SURE_PLACES, _SURE_DIGITS - 1 - size)

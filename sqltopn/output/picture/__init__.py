@@ -1,1 +1,1 @@
-"""Rankings as pictures: charts.py says what to draw, and drawing.py draws it."""
+"""Draw rankings as pictures: charts.py says what to draw, and drawing.py draws it."""

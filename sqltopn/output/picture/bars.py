@@ -1,4 +1,4 @@
-"""Panels of labelled bars. Dates have no length, so they are marks along a line."""
+"""Draw panels of labelled bars. Dates have no length, so they are marks along a line."""
 
 from sqltopn.output.picture.canvas import ALARM, FAINT, INK, RULE, SIZE, Canvas
 from sqltopn.output.picture.charts import Bar, Chart, Panel
@@ -10,7 +10,7 @@ _LABEL_SIZE = SIZE - 1
 
 
 class Bars:
-    """All panels have the same layout: the keys, then the bars, and room for the last label."""
+    """Draw the panels of a chart alike: the keys, then the bars, and room for the last label."""
 
     def __init__(self, canvas: Canvas, chart: Chart, is_alone: bool) -> None:
         self._canvas, self._of_dates = canvas, chart.of_dates
@@ -30,7 +30,7 @@ class Bars:
         return self._common is None
 
     def draw(self, panel: Panel, left: float, top: float) -> float:
-        """Returns where it ends."""
+        """Draw one panel, and return how far down it ends."""
         canvas, scale = self._canvas, self._common or _scale(panel.bars)
         start, bottom = left + self._keys + _GAP, top + _LINE * len(panel.bars)
 
@@ -54,6 +54,7 @@ class Bars:
     def _marks(
         self, bar: Bar, zero: float, middle: float, end: float | None, beside: float | None
     ) -> None:
+        """Draw a bar from `zero` to `end`, and under it a thin grey one to `beside`."""
         box, top, bottom = self._canvas.box, middle - _THICKNESS / 2, middle + _THICKNESS / 2
         if beside is not None:
             box(zero, beside, bottom - 4, bottom + 1, GREY)

@@ -1,4 +1,4 @@
-"""A figure that is drawn on in points from its top left corner, and is sized when it is done."""
+"""Draw on a figure in points from its top left corner, and size it when it is done."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _LINE_SPACING = 1.4
 
 
 class Canvas:
+    """A figure whose size is not known until everything is on it."""
+
     def __init__(self, fonts: Fonts) -> None:
         self.fonts, self.figure = fonts, Figure()
         self._to_inches = Affine2D().scale(1 / POINTS_AN_INCH, -1 / POINTS_AN_INCH)
@@ -27,7 +29,7 @@ class Canvas:
         self._plots: list[tuple[Axes, Bbox]] = []
 
     def text(self, x: float, y: float, text: str, size: float = SIZE, **style: Any) -> None:
-        """`y` is the middle of the line. Texts of any script stand on the same baseline."""
+        """Write a line whose middle is at `y`. Texts of any script stand on the same baseline."""
         baseline = y + size * 0.35
         self.figure.text(x, baseline, text, size=size, transform=self._transform, **style)
 
@@ -41,7 +43,7 @@ class Canvas:
         colour: str,
         bold: bool = False,
     ) -> float:
-        """Returns where it ends."""
+        """Write a text, wrapped to the width `room`, and return how far down it ends."""
         for line in self.fonts.wrap(text, size, room, bold):
             y += size * _LINE_SPACING
             self.text(
@@ -50,6 +52,7 @@ class Canvas:
         return y
 
     def box(self, left: float, right: float, top: float, bottom: float, colour: str) -> None:
+        """Note a filled rectangle. Those of one colour are drawn together at the end, for speed."""
         self._boxes[colour].append([(left, top), (right, top), (right, bottom), (left, bottom)])
 
     def line(self, points: Sequence[tuple[float, float]], **style: Any) -> None:
@@ -57,11 +60,13 @@ class Canvas:
         self.figure.add_artist(Line2D(xs, ys, transform=self._transform, **style))
 
     def plot(self, left: float, right: float, top: float, bottom: float) -> Axes:
+        """Return axes that will fill this area."""
         axes = self.figure.add_axes((0, 0, 1, 1))
         self._plots.append((axes, Bbox.from_extents(left, bottom, right, top)))
         return axes
 
     def finish(self, width: float, height: float) -> Figure:
+        """Give the figure its size, and put the boxes and plots in their places."""
         figure = self.figure
         figure.set_size_inches(width / POINTS_AN_INCH, height / POINTS_AN_INCH)
         self._to_inches.translate(0, height / POINTS_AN_INCH)

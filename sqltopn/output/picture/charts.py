@@ -1,4 +1,4 @@
-"""What a picture shows, as plain data."""
+"""Turn a ranking or a comparison into plain data that says what a picture shows."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from sqltopn.output.columns import Columns, for_people
 from sqltopn.output.comparison_document import ranking_cards
 from sqltopn.output.document import CardLine
 from sqltopn.output.grid import NULL
-from sqltopn.output.labels import name_column
 from sqltopn.output.scales import length_of
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.sql import identifier
@@ -42,7 +41,10 @@ class Panel(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """`sides` name a bar's value and what is beside it. `warning` stands out under the title."""
+    """All that a picture shows.
+
+    `sides` name a bar's value and what is beside it. `warning` stands out under the title.
+    """
 
     title: str
     subtitle: str
@@ -56,12 +58,13 @@ class Chart:
 
     @property
     def has_curves(self) -> bool:
-        """Whether there are too many keys to label, so that rank is drawn against value."""
+        """Tell whether there are too many keys to label, so that rank is drawn against value."""
         sizes = [len(panel.bars) for panel in self.panels]
         return max(sizes, default=0) > _MOST_BARS_IN_A_PANEL or sum(sizes) > _MOST_BARS
 
 
 def of_ranking(ranking: Ranking) -> Chart:
+    """Chart a ranking, with a panel for each group of --per."""
     ranking, columns = for_people(ranking)
     question = ranking.question
     _refuse_many_groups(ranking, columns)
@@ -69,7 +72,7 @@ def of_ranking(ranking: Ranking) -> Chart:
         group: list(_thinned(rows))
         for group, rows in groupby(ranking.relation.stream(), columns.group)
     }
-    name_at = name_column(columns, [row for rows in groups.values() for _, row in rows])
+    name_at = captions.name_column(columns, [row for rows in groups.values() for _, row in rows])
 
     # Bars and curves follow what the keys are ranked by.
     of_change = question.movers and columns.has_bars
@@ -91,11 +94,8 @@ def of_ranking(ranking: Ranking) -> Chart:
 
 def _refuse_many_groups(ranking: Ranking, columns: Columns) -> None:
     names = columns.group(tuple(map(identifier, columns.names)))
-    if (
-        names
-        and (count := ranking.relation.select(f"DISTINCT {', '.join(names)}").count())
-        > _MOST_PANELS
-    ):
+    count = ranking.relation.select(f"DISTINCT {', '.join(names)}").count() if names else 1
+    if count > _MOST_PANELS:
         raise OutputError(
             f"a picture has room for {_MOST_PANELS} groups, and there are {count:,}.\n"
             "Choose some with --where, or write .html."
@@ -103,7 +103,10 @@ def _refuse_many_groups(ranking: Ranking, columns: Columns) -> None:
 
 
 def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
-    """Rows with their places: every tenth past 1,000, every hundredth past 10,000, and the last."""
+    """Yield rows with their places, but fewer as the places grow.
+
+    Past 1,000 it keeps every tenth, past 10,000 every hundredth, and always the last.
+    """
     step, skipped = 1, None
     for place, row in enumerate(rows, 1):
         if place > step * _EVERY_POINT:
@@ -118,6 +121,7 @@ def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
 
 
 def _bar(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+    """Make the bar for a row's value, with any earlier value beside it."""
     key = captions.bar_label(columns.key(row), row[name_at] if name_at else None)
     value, label = _position(row[columns.value_at]), columns.cell(row, columns.value_at) or NULL
     if columns.previous_at is None or row[columns.previous_at] is None:
@@ -129,6 +133,7 @@ def _bar(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
 
 
 def _change(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+    """Make the bar for a row's change, as --movers ranks by it."""
     at = columns.change_at
     before, now = (columns.cell(row, side) or NULL for side in (at - 1, columns.value_at))
     label = f"{_changes(row, columns) or NULL} ({before} → {now})"
@@ -138,13 +143,16 @@ def _change(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
 
 
 def _changes(row: Row, columns: Columns) -> str:
-    """Such as "▲ +50, +12.5%"."""
+    """Spell a row's change, such as "▲ +50, +12.5%"."""
     changes = (at for at, role in enumerate(columns.roles) if role in (Role.CHANGE, Role.GROWTH))
     return ", ".join(filter(None, (columns.cell(row, at) for at in changes)))
 
 
 def _position(value: Any) -> float | None:
-    """A number as it is, and a date in seconds. A date beyond Python's range comes as text."""
+    """Return a number as it is, and a date in seconds.
+
+    A date beyond Python's range comes as text, and has no position.
+    """
     if value is None or isinstance(value, str):
         return None
     if not isinstance(value, date | time):
@@ -157,7 +165,7 @@ def _position(value: Any) -> float | None:
 
 
 def of_comparison(comparison: ComparisonResult) -> Chart:
-    """Draw the true ranking and each wrong one, as the page's cards have them."""
+    """Chart the true ranking and each wrong one, as the page's cards have them."""
     question, rankings = comparison.question, ranking_cards(comparison)
     budgets = {v.strategy.value: f" at --keep {v.keep:,}" for v in comparison.verdicts if v.keep}
     panels = []
@@ -181,6 +189,7 @@ def of_comparison(comparison: ComparisonResult) -> Chart:
 
 
 def _judged_bar(place: int, line: CardLine) -> Bar:
+    """Make the bar for a key of a strategy's ranking, with what is wrong about it."""
     remark = f"{line.fault}, really {line.true_text}" if line.true_text else line.fault
     label, truth = f"{line.text}  {remark}".strip(), _position(line.true_value)
     return Bar(place, line.label, _position(line.value), label, truth, bool(line.fault))

@@ -44,15 +44,15 @@ class Curves:
             axes.plot(*zip(*beside, strict=True), ".", color=GREY, markersize=3)
         axes.plot([bar.place for bar in bars], [bar.value or 0 for bar in bars], color=BLUE)
         for bar in self.named(panel):
-            point, is_late = (bar.place, bar.value or 0), bar.place > self._last_place**0.75
+            point, is_far_right = (bar.place, bar.value or 0), bar.place > self._last_place**0.75
             axes.plot(*point, "o", color=BLUE, markersize=4)
             # A falling curve leaves room above it on the right, and below it on the left.
             axes.annotate(
                 canvas.fonts.cut(bar.key, SMALL, _WIDEST_KEY),
                 point,
-                (-5, -10) if is_late else (5, 4),
+                (-5, -10) if is_far_right else (5, 4),
                 textcoords="offset points",
-                ha="right" if is_late else "left",
+                ha="right" if is_far_right else "left",
                 size=SMALL,
                 color=INK,
             )

@@ -34,6 +34,7 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def save(chart: Chart, path: Path, form: str) -> None:
+    """Draw a chart, and write it to the path in the `form` png, svg or pdf."""
     with _own_settings(form):
         fonts = Fonts(_texts(chart))
         if fonts.missing and form != "svg":
@@ -48,8 +49,8 @@ def save(chart: Chart, path: Path, form: str) -> None:
 
 @contextmanager
 def _own_settings(form: str) -> Iterator[None]:
-    """The user's settings for matplotlib are put aside, and come back afterwards."""
-    # It would print a remark for each font that has no bold face.
+    """Put the user's settings for matplotlib aside while the block runs."""
+    # matplotlib would print a remark for each font that has no bold face.
     log = logging.getLogger("matplotlib.font_manager")
     level = log.level
     log.setLevel(logging.ERROR)
@@ -63,7 +64,7 @@ def _own_settings(form: str) -> Iterator[None]:
 
 
 def _texts(chart: Chart) -> Iterator[str]:
-    """Those of the user that are drawn."""
+    """Yield the texts that are drawn and may have the user's own characters."""
     yield from (chart.title, chart.subtitle, *chart.account)
     for panel in chart.panels:
         yield panel.name
@@ -71,6 +72,7 @@ def _texts(chart: Chart) -> Iterator[str]:
 
 
 def _refuse(chart: Chart, missing: set[str]) -> None:
+    """Stop for a character that no font has, and show the first text with one."""
     text, character = next((t, c) for t in _texts(chart) for c in t if c in missing)
     raise OutputError(
         f"no font on this machine can draw U+{ord(character):04X}, in {text[:60]!r}.\n"
@@ -79,8 +81,10 @@ def _refuse(chart: Chart, missing: set[str]) -> None:
 
 
 def _draw(chart: Chart, canvas: Canvas) -> Figure:
+    """Draw the whole chart from top to bottom. `y` is how far down it has come."""
     count = len(chart.panels)
     panels = (Curves if chart.has_curves else Bars)(canvas, chart, is_alone=count == 1)
+    # How many panels stand side by side. Four make a square.
     across = 2 if count == 4 else min(max(count, 1), 3 if count <= 24 else 4)
     step = panels.width + _GUTTER
     # Wide panels side by side would shrink the text to nothing on a page or slide.
@@ -112,7 +116,7 @@ def _draw(chart: Chart, canvas: Canvas) -> Figure:
 
 
 def _recall(canvas: Canvas, plot: tradeoff.Plot, top: float) -> float:
-    """Returns where it ends."""
+    """Draw the plot of recall against bytes sent, and return how far down it ends."""
     top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.TITLE, SIZE, INK, bold=True)
     top = canvas.paragraph(_MARGIN, top, tradeoff.WIDTH, tradeoff.HOW_TO_READ, SMALL, FAINT)
     for line in plot.lines:
@@ -130,6 +134,7 @@ def _recall(canvas: Canvas, plot: tradeoff.Plot, top: float) -> float:
 
 
 def _legend(canvas: Canvas, names: tuple[str, str], top: float) -> float:
+    """Say what the blue and the grey bars are, and return how far down that ends."""
     x, middle = _MARGIN, top + SIZE
     for name, colour in zip(names, (BLUE, GREY), strict=True):
         canvas.box(x, x + 14, middle - 3.5, middle + 3.5, colour)

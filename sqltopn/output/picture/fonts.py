@@ -10,15 +10,15 @@ from matplotlib.ft2font import FT2Font
 
 from sqltopn.output.text import cell_len, safe_cell
 
-# It comes with matplotlib.
+# This font comes with matplotlib.
 _FIRST_CHOICE = "DejaVu Sans"
-# Of a font's size: a guess at the width of a character that no font here has, for each cell that
-# it takes in a terminal; and how much wider bold text is.
+# The width of a character that no font here has is guessed as this share of the font's size, for
+# each cell that it takes in a terminal. Bold text is so many times wider.
 _CELL_WIDTH, _BOLD = 0.62, 1.14
 
 
 class Fonts:
-    """`families` can draw all of the texts, but for the `missing` characters."""
+    """The font `families` that can draw some texts, all but their `missing` characters."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.families: list[str] = []
@@ -26,10 +26,12 @@ class Fonts:
         self._fonts: list[FT2Font] = []
         self._widths: dict[str, float] = {}
         self._use(_FIRST_CHOICE)
-        for family in self._installed_families():
-            self._use(family)
+        if self.missing:
+            for family in self._installed_families():
+                self._use(family)
 
     def _use(self, family: str) -> None:
+        """Add a family, and cross off the characters that it has."""
         path = font_manager.findfont(font_manager.FontProperties(family=[family]))
         font = font_manager.get_font(path)
         self.families.append(family)
@@ -37,11 +39,15 @@ class Fonts:
         self.missing -= self._drawn_by(font)
 
     def _drawn_by(self, font: FT2Font) -> set[str]:
+        """Return the missing characters that the font has."""
         return {c for c in self.missing if font.get_char_index(ord(c))}
 
     def _installed_families(self) -> Iterator[str]:
-        """Those that have a missing character. matplotlib's own list can be out of date."""
-        for path in sorted(font_manager.findSystemFonts(), key=_preference) if self.missing else ():
+        """Yield each installed family that has a character that is still missing.
+
+        It looks at the files, since matplotlib's own list can be out of date.
+        """
+        for path in sorted(font_manager.findSystemFonts(), key=_preference):
             with suppress(OSError, RuntimeError):  # It is damaged, or has only bitmaps.
                 font = FT2Font(path)
                 # The last resort of macOS has a box for every character.
@@ -55,6 +61,7 @@ class Fonts:
         return sum(map(self._width_of, text)) * size * (_BOLD if bold else 1)
 
     def _width_of(self, character: str) -> float:
+        """Return a character's width, as a share of the font's size."""
         if character not in self._widths:
             width, code = cell_len(character) * _CELL_WIDTH, ord(character)
             if font := next((font for font in self._fonts if font.get_char_index(code)), None):
@@ -64,12 +71,12 @@ class Fonts:
         return self._widths[character]
 
     def _fitting(self, text: str, size: float, room: float, bold: bool) -> int:
-        """How many of its first characters fit."""
+        """Count how many of the text's first characters fit in the room."""
         widths = accumulate(self.width(character, size, bold) for character in text)
         return next((count for count, width in enumerate(widths) if width > room), len(text))
 
     def cut(self, text: str, size: float, room: float, bold: bool = False) -> str:
-        """A text that is too wide loses its middle, since long keys often share their start."""
+        """Cut the middle out of a text that is too wide, since long keys often start alike."""
         text = safe_cell(text)
         if self._fitting(text, size, room + 0.01, bold) == len(text):
             return text
@@ -78,6 +85,7 @@ class Fonts:
         return f"{text[:start]}…{text[len(text) - end :]}"
 
     def wrap(self, text: str, size: float, room: float, bold: bool = False) -> Iterator[str]:
+        """Yield the lines of a text, broken at spaces where it has any."""
         text = safe_cell(text)
         while text:
             end = self._fitting(text, size, room, bold)
@@ -88,12 +96,12 @@ class Fonts:
 
 
 def _needs_glyph(character: str) -> bool:
-    """Joiners and variation selectors only change their neighbours."""
+    """Tell whether a character is drawn. Joiners and selectors only change their neighbours."""
     is_selector = unicodedata.name(character, "").startswith("VARIATION SELECTOR")
     return unicodedata.category(character) != "Cf" and not is_selector
 
 
 def _preference(path: str) -> tuple[bool, bool, str]:
-    """Regular sans-serif faces come first, to match the rest of the text."""
+    """Sort font files so that regular sans-serif faces come first, like the other text."""
     name = path.rpartition("/")[2].lower()
     return "serif" in name or "mono" in name, "regular" not in name, name

@@ -43,6 +43,7 @@ def write_rows(rows: Rows, sink: Sink) -> None:
 
 
 def write_ranking(ranking: Ranking, sink: Sink) -> None:
+    """Write a ranking with bar charts beside it, and a sheet of notes."""
     ranking, columns = for_people(ranking, exact_keys=True)
     question, sheet = ranking.question, Sheet(ranking.relation, sink, columns.roles)
     title = captions.title(question)
@@ -60,15 +61,18 @@ def write_ranking(ranking: Ranking, sink: Sink) -> None:
 
 
 def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
+    """Write sheets for the strategies' rankings, their costs, and any trials of budgets."""
     question, columns = comparison.question, verdicts.columns_of(comparison)
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
     notes = [
         captions.title(question),
         captions.subtitle(comparison.facts),
         verdicts.headline(comparison),
+        verdicts.splits(comparison),
+        verdicts.caveat(comparison),
+        *verdicts.remarks(comparison),
+        *verdicts.account(comparison),
     ]
-    notes += [verdicts.splits(comparison), verdicts.caveat(comparison)]
-    notes += [*verdicts.remarks(comparison), *verdicts.account(comparison)]
     types = {name: _COST_CELLS[spelling][0] for name, spelling in verdicts.COLUMNS.items()}
     figures = list(map(verdicts.table_row, comparison.verdicts))
     costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
@@ -81,6 +85,7 @@ def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
 
 
 def _trials(comparison: ComparisonResult, engine: Engine) -> Relation:
+    """Return a row for each budget that a strategy was tried at."""
     rows = [
         (
             str(verdict.strategy),
@@ -97,6 +102,7 @@ def _trials(comparison: ComparisonResult, engine: Engine) -> Relation:
 
 
 def _number_format(role: Role, places: int | None) -> str:
+    """Return the spreadsheet's format for a column, or "" for plain digits or text."""
     amount = "General" if places is None else f"#,##0.{'0' * places}".rstrip(".")
     return {
         Role.NUMBER: amount,
@@ -109,7 +115,7 @@ def _number_format(role: Role, places: int | None) -> str:
 
 @contextmanager
 def _workbook(first: Sheet, notes: Sequence[str], sink: Sink) -> Iterator[Workbook]:
-    """The notes, if there are any, become the last sheet."""
+    """Yield a workbook to add sheets to, and then save it with any notes as the last sheet."""
     if too_long := sum(column.too_long for column in first.columns):
         notice = (
             f"wrote {plural(too_long, 'number')} as text, since Excel holds only 15 digits; "

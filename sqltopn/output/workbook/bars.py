@@ -1,4 +1,4 @@
-"""A ranking's bar charts, one for each group. The spreadsheet draws them from the cells."""
+"""Add a ranking's bar charts, one for each group. The spreadsheet draws them from the cells."""
 
 import textwrap
 from collections.abc import Iterator
@@ -14,7 +14,6 @@ from sqltopn.model.results import Ranking
 from sqltopn.output import captions
 from sqltopn.output.columns import Columns
 from sqltopn.output.grid import NULL
-from sqltopn.output.labels import name_column
 from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
 from sqltopn.output.text import cell_len, safe_cell
 from sqltopn.output.workbook.sheet import Sheet
@@ -27,13 +26,13 @@ _TITLE_WIDTH = 60
 _LONGEST_LABEL = _LABEL_START + 1 + _LABEL_END
 # In pixels.
 _WIDTH, _LETTER_WIDTH, _MARGINS, _BAR_HEIGHT, _LINE_HEIGHT, _GAP = 500, 7, 70, 22, 24, 20
-# Of the length of the bars.
+# The room for the number after the longest bar, as a share of the bars' length.
 _ROOM_FOR_NUMBER = 0.2
 _FONT = {"size": 9}
 
 
 class _Group(NamedTuple):
-    """It has `size` rows from the sheet's row `start` on, of which the first are `drawn`."""
+    """A group of `size` rows from the sheet's row `start` on, of which the first are `drawn`."""
 
     key: Row
     start: int
@@ -52,7 +51,10 @@ class _Labels(NamedTuple):
 def add_bars(
     book: Workbook, worksheet: Worksheet, sheet: Sheet, ranking: Ranking, columns: Columns
 ) -> None:
-    """A date has no bar, and a number that had to be text would be drawn as zero."""
+    """Put a chart for each of the first groups to the right of the rows.
+
+    There are none for dates, nor if a number had to be text, which would be drawn as zero.
+    """
     if not columns.barred or any(sheet.columns[at].too_long for at in columns.barred):
         return
     groups, top = list(islice(_groups(sheet, columns), _MOST_CHARTS + 1)), 0
@@ -85,6 +87,7 @@ def _groups(sheet: Sheet, columns: Columns) -> Iterator[_Group]:
 def _chart(
     book: Workbook, sheet: str, columns: Columns, group: _Group, labels: _Labels, title: list[str]
 ) -> Chart:
+    """Make the chart of one group. `title` has the lines above it."""
     chart, series, rows = book.add_chart({"type": "bar"}), columns.barred, group.drawn
     last = group.start + len(rows) - 1
     for at, colour, negative in zip(series, (BLUE, GREY), (RED, GREY), strict=False):
@@ -113,7 +116,10 @@ def _chart(
     scale = Scale()
     scale.include(values)
     room = scale.span * _ROOM_FOR_NUMBER or 1
-    ends = {"min": scale.low and scale.low - room, "max": scale.high + room * (max(values) >= 0)}
+    ends = {
+        "min": scale.low - room if scale.low < 0 else scale.low,
+        "max": scale.high + room if max(values) >= 0 else scale.high,
+    }
     chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, **ends})
     chart.set_legend({"position": "bottom"} if len(series) > 1 else {"none": True})
     width = _WIDTH + _LETTER_WIDTH * labels.width
@@ -123,12 +129,13 @@ def _chart(
 
 
 def _labels(book: Workbook, sheet: str, columns: Columns, groups: list[_Group]) -> _Labels:
-    """A chart can neither join nor shorten labels. Where that is needed, a hidden sheet does it.
+    """Find the column that labels the bars, or else add a hidden sheet that has one.
 
-    It has formulas, so that the labels still fit their bars after the rows are sorted.
+    A chart can neither join nor shorten labels. That sheet does it by formulas, so that the labels
+    still fit their bars after the rows are sorted.
     """
     rows = {line: row for group in groups for line, row in enumerate(group.drawn, group.start)}
-    name_at = name_column(columns, list(rows.values()))
+    name_at = captions.name_column(columns, list(rows.values()))
     keys = range(len(columns.names))[columns.question.layout.by]
     texts = {
         line: _shortened(captions.bar_label(columns.key(row), row[name_at] if name_at else None))
@@ -149,7 +156,7 @@ def _shortened(text: str) -> str:
 
 
 def _formula(sheet: str, line: int, keys: range, name_at: int | None) -> str:
-    """The shortened bar_label of a line, as a spreadsheet works it out."""
+    """Return the spreadsheet formula for a line's `bar_label`, shortened."""
 
     def cell(at: int) -> str:
         return f"{quote_sheetname(sheet)}!{xl_rowcol_to_cell(line, at)}"

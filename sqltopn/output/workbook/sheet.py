@@ -1,4 +1,4 @@
-"""Rows as a worksheet: measured first, so that what cannot fit is refused before any is written."""
+"""Write rows as a worksheet. They are measured first, to refuse what cannot fit before writing."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -11,9 +11,8 @@ from sqltopn.errors import OutputError
 from sqltopn.model.results import Role
 from sqltopn.output.destination import Sink
 from sqltopn.output.text import cell_len, safe_lines
-from sqltopn.output.workbook.cells import SheetCell, cell_of
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import identifier, is_numeric, render
+from sqltopn.runtime.sql import as_text, identifier, is_numeric, render
 
 # Excel's limits. The header takes a row.
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
@@ -23,10 +22,55 @@ _LINE_HEIGHT = 16  # In points.
 _KEPT_PLACES = {Role.NUMBER: 2, Role.CHANGE: 2, Role.AVERAGE: 0}
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef5", "num_format": "@"}
 _WARNING = {"bold": True, "font_color": "white", "bg_color": "#b3261e", "indent": 1}
+_EXCEL_DIGITS = 15
+# Excel counts days from here. It takes 1900 for a leap year, so it is right only from March on.
+_DAY_ZERO, _FIRST_DAY, _LAST_DAY = "1899-12-30", "1900-03-01", "9999-12-31 23:59:59"
+_MICROSECONDS_A_DAY = 86_400_000_000
+
+
+class SheetCell(NamedTuple):
+    """SQL for how a sheet holds a value: as a `number` or, where that is NULL, as `text`.
+
+    `style` is its number format. With none, the column's numbers decide that.
+    """
+
+    text: str
+    number: str | None = None
+    style: str = ""
+
+
+def _cell_of(column: str, kind: str, kept_places: int | None) -> SheetCell:
+    """Say how a sheet holds a column of this SQL type.
+
+    A number may lose the digits after its `kept_places` to stay a number.
+    """
+    text = as_text(column, kind)
+    # By way of its text, so that it becomes the nearest DOUBLE.
+    number = f"CAST({text} AS DOUBLE)"
+    if kind in ("FLOAT", "DOUBLE"):
+        return SheetCell(text, f"if(isfinite({column}), {number}, NULL)", "General")
+    if is_numeric(kind):
+        kept = text
+        if kept_places is not None:
+            kept = rf"regexp_extract({text}, '\d+(\.\d{{0,{kept_places}}})?')"
+        digits = f"length(trim(replace({kept}, '.', ''), '-0'))"
+        return SheetCell(text, f"if({digits} <= {_EXCEL_DIGITS}, TRY_{number}, NULL)")
+    if kind == "BOOLEAN":
+        return SheetCell(text, column, '"TRUE";"TRUE";"FALSE"')
+    if kind == "TIME":
+        return SheetCell(text, f"epoch_us({column}) / {_MICROSECONDS_A_DAY}", "hh:mm:ss")
+    if kind == "DATE" or kind.startswith("TIMESTAMP"):
+        # A spreadsheet has no zones, so such a time is taken in UTC, as periods take it.
+        moment = f"timezone('UTC', {column})" if "ZONE" in kind else column
+        moment = f"TRY_CAST({moment} AS TIMESTAMP)"
+        days = f"(epoch_us({moment}) - epoch_us(TIMESTAMP '{_DAY_ZERO}')) / {_MICROSECONDS_A_DAY}"
+        number = f"CASE WHEN {moment} BETWEEN '{_FIRST_DAY}' AND '{_LAST_DAY}' THEN {days} END"
+        return SheetCell(text, number, "yyyy-mm-dd" if kind == "DATE" else "yyyy-mm-dd hh:mm:ss")
+    return SheetCell(text)
 
 
 class SheetColumn(NamedTuple):
-    """The fields after `cell` are described in queries/write/measure_column.sql."""
+    """A column and its measurements, which queries/write/measure_column.sql describes."""
 
     name: str
     cell: SheetCell
@@ -38,6 +82,8 @@ class SheetColumn(NamedTuple):
 
 
 class Sheet:
+    """A stored copy of some rows that is known to fit on a worksheet."""
+
     def __init__(self, relation: Relation, sink: Sink, roles: Sequence[Role] = ()) -> None:
         engine, types = sink.engine, relation.types()
         # A user's query runs once, and an endless one ends here.
@@ -61,7 +107,7 @@ class Sheet:
         raise OutputError(f"{self._sink.destination.path}: {reason}. Write .csv instead.")
 
     def _measure(self, name: str, kind: str, kept_places: int | None) -> SheetColumn:
-        cell = cell_of(identifier(name), kind, kept_places)
+        cell = _cell_of(identifier(name), kind, kept_places)
         sql = render(
             "write/measure_column",
             rows=self.rows.sql,
@@ -72,7 +118,7 @@ class Sheet:
         return SheetColumn(name, cell, *self._sink.engine.row(sql))
 
     def add_to(self, book: Workbook, name: str, styles: Sequence[str] = ()) -> Worksheet:
-        """`styles` are number formats for the first columns, in place of plain digits."""
+        """Write the rows as a new worksheet. `styles` are number formats for the first columns."""
         sheet = book.add_worksheet(name)
         formats = []
         for at, (column, style) in enumerate(zip_longest(self.columns, styles)):
@@ -104,17 +150,18 @@ class Sheet:
         return sheet
 
     def add_warning(self, book: Workbook, sheet: Worksheet, text: str) -> None:
-        """Put it at the end of the header, which stays in view, and is printed on every page."""
+        """Put a warning at the end of the header, which stays in view and is on every page."""
         at = len(self.columns)
         sheet.set_column(at, at, cell_len(text) * 1.15)
         sheet.write_string(0, at, text, book.add_format(_WARNING))
 
     def release(self) -> None:
-        """The shell's engine lives on, so the copy of the rows must go."""
+        """Drop the copy of the rows, since the shell's engine lives on."""
         self._sink.engine.drop(self._stored)
 
 
 def _either(cell: SheetCell) -> str:
+    """Return SQL for a cell as one value: its number or boolean if it has one, or else text."""
     if not cell.number:
         return cell.text
     union = "UNION(number DOUBLE, truth BOOLEAN, text VARCHAR)"
@@ -123,9 +170,9 @@ def _either(cell: SheetCell) -> str:
 
 
 def _width(column: SheetColumn, style: str) -> float:
-    """In digits. Capital letters are wider, and a number that has no room shows as ###."""
+    """Estimate a column's width in digits. A number that has no room would show as ###."""
     if not column.cell.number:
-        content = min(column.width * 1.15, _WIDEST)
+        content = min(column.width * 1.15, _WIDEST)  # Capital letters are wider than digits.
     elif style.endswith("%"):
         content = len("+10,000.0%" if "+" in style else "-100.0%")
     elif column.cell.style or column.too_long:
@@ -136,6 +183,7 @@ def _width(column: SheetColumn, style: str) -> float:
 
 
 def add_notes(book: Workbook, notes: Sequence[str]) -> None:
+    """Add the sheet Notes, with one note in each row."""
     sheet = book.add_worksheet("Notes")
     sheet.set_column(0, 0, _NOTES_WIDTH)
     sheet.fit_to_pages(1, 0)
