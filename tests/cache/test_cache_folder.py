@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from caching import OLD, entries, reused, settled  # noqa: F401
-from helpers import COMMAND, ORDERS, write
+from helpers import COMMAND, ORDERS, cli, write
 
 import sqltopn
 from sqltopn import cache
@@ -53,6 +53,24 @@ def test_other_version_reuses_nothing_and_clears_the_old_entries(monkeypatch):
     assert leaders() == 0
     assert len(entries()) == 10
     assert set(old).isdisjoint(entries())
+
+
+def test_change_to_the_code_or_sql_of_any_layer_gives_other_entries():
+    """The command runs from a copy of the package, since that is in the working folder."""
+    shutil.copytree(sqltopn.__path__[0], "sqltopn")
+
+    def names():
+        cli("top", "orders", min(OLD.iterdir()), "--cache", "cache")
+        return entries()
+
+    earlier = names()
+    assert names() == earlier
+    for changed in ("formats/delimited/records.py", "values/labels.py", "queries/read/csv.sql"):
+        with Path("sqltopn", changed).open("a") as code:
+            code.write("\n")
+        later = names()
+        assert later != earlier
+        earlier = later
 
 
 @at_once
