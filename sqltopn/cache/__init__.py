@@ -171,7 +171,7 @@ def read_cells(
     content = path.read_bytes() if engine.database_owner.worker_folder else path
     return CachedPart(
         file=part.file,
-        table=replace(part.table, constants=()),
+        table=part.table._replace(constants=()),
         cleaning=Cleaning.for_all(read.cleaning for read in reader.dataset.parts),
         copy=Held(content),
         kept=positions,

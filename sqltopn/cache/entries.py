@@ -110,11 +110,11 @@ def write_entry(stream: BinaryIO, name: str, address: str, outer: File, entry: E
             file.fingerprint.version,
             file.folders[len(outer.folders) :],
         ]
-        table = replace(part.table, skips=(), notices=())
+        table = part.table._replace(skips=(), notices=())
         return {
             "name": relative(file.name),
             "inside": inside,
-            "table": vars(table),
+            "table": table._asdict(),
             "top": [skip[1:] for skip in part.table.skips],
             "skips": [skip[1:] for skip in part.skips],
             "length": part.copy.fingerprint("").size,
@@ -181,7 +181,7 @@ def _part_from(plain: dict[str, Any], outer: File, copy: Held) -> CachedPart:
     others = plain["others"]
     return CachedPart(
         file=file,
-        table=replace(Table(**fields), storage=storage, skips=at_top),
+        table=Table(**fields)._replace(storage=storage, skips=at_top),
         copy=copy,
         skips=[Skip(name, *skip) for skip in plain["skips"]],
         **others | {"kept": tuple(others["kept"]), "cleaning": Cleaning(others["cleaning"])},

@@ -35,8 +35,7 @@ class Expectation(NamedTuple):
     in_full: bool = True
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """A file's description: plain data, of the same shape for every format."""
 
     format: str
@@ -195,7 +194,7 @@ SomePart = TypeVar("SomePart", bound=Part)
 
 
 def with_table(part: SomePart, **changes: Any) -> SomePart:
-    return replace(part, table=replace(part.table, **changes))
+    return replace(part, table=part.table._replace(**changes))
 
 
 def cell_name(position: int) -> str:

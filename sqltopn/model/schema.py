@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from sqltopn.runtime.sql import unique_names
 
@@ -28,8 +28,7 @@ class Unit(StrEnum):
     LINE = "line"
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(NamedTuple):
     """The columns of one kind of file, and what is ranked in it by default.
 
     With no `columns`, the files' headers name them, and their values give them types.
@@ -38,7 +37,7 @@ class Schema:
     kind: Kind
     columns: tuple[str, ...] = ()
     # Other names that a header may give the columns, as `loose` spells them.
-    translations: Mapping[str, str] = field(default_factory=dict)
+    translations: Mapping[str, str] = {}
     # What is ranked by default. A row without it is a bad row.
     key: str | None = None
     # The one column of numbers. All others are text.

@@ -6,8 +6,8 @@ errors: or else 2/3 - 1/3 would not tie with 1/3.
 """
 
 import re
-from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from sqltopn.runtime.sql import case
 
@@ -16,8 +16,7 @@ _MOST_DIGITS, _UNSURE_PLACES = 37, 3
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-@dataclass(frozen=True)
-class Exact:
+class Exact(NamedTuple):
     """A number, as SQL for how many `units` of its last decimal place it has."""
 
     units: str
@@ -55,8 +54,7 @@ class Exact:
             errors_grow = self.is_rounded or other.is_rounded
         else:
             found, errors_grow = self._plus(operator, other), self.is_rounded and other.is_rounded
-        return replace(
-            found,
+        return found._replace(
             is_rounded=found.is_rounded or self.is_rounded or other.is_rounded,
             is_unsure=errors_grow or self.is_unsure or other.is_unsure,
         )

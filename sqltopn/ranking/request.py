@@ -19,7 +19,6 @@ from sqltopn.model.periods import Last
 from sqltopn.model.question import Question
 from sqltopn.ranking import expressions, terms
 from sqltopn.ranking.aggregates import Aggregate
-from sqltopn.ranking.new_year import require_one_year
 from sqltopn.ranking.plan import adds_up
 from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset, require_fitting_options
@@ -129,6 +128,8 @@ def open_request(
         dataset = replace(dataset, options=options, account=account)
     for column in request.ordered_columns:
         if lacks_year(dataset[column].date_format):
+            from sqltopn.ranking.new_year import require_one_year
+
             require_one_year(engine, dataset, column)
     return dataset, request
 

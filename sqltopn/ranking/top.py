@@ -9,7 +9,6 @@ from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.lookups.joins import joined, own_fields
 from sqltopn.lookups.reading import JoinedReader
 from sqltopn.lookups.rows import read_lookups
-from sqltopn.lookups.standalone import standalone_rows
 from sqltopn.model.account import Account
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.results import Coverage, IncompletePeriod, Ranking, Span
@@ -225,6 +224,8 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
     """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
+    from sqltopn.lookups.standalone import standalone_rows
+
     dataset, request = open_request(engine, source, question)
     reader = JoinedReader(engine, dataset, Flow.UNCUT)
     view = reader.view(

@@ -15,7 +15,6 @@ from sqltopn.reader.checks import Checks, Test
 from sqltopn.reader.cutting import with_reports_marked
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.scan import opened
-from sqltopn.reader.totals import read_reports, without_totals
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
@@ -75,6 +74,8 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
         return _with_bad_lines_placed(helper, dataset, part, logs[at])
 
     def judge_reports(helper: Engine, places: Sequence[int]) -> None:
+        from sqltopn.reader.totals import read_reports, without_totals
+
         found = read_reports(helper, dataset, [surveyed[at] for at in places])
         for at, report in zip(places, found, strict=True):
             with earlier_faults_first(at):

@@ -16,7 +16,7 @@ A file that may be a report is mended in the survey, and its totals are left out
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -65,8 +65,7 @@ def until_done(work: Callable[[], Outcome], remedy: Callable[[Trouble], Step]) -
             remedies.append(remedy(trouble))
 
 
-@dataclass(frozen=True)
-class Known:
+class Known(NamedTuple):
     """All that the reader has learned. The dataset has the parts to scan, and the types."""
 
     dataset: Dataset
@@ -263,7 +262,7 @@ class Reader:
         self._learn(dataset=dataset, row_logs=self._known.row_logs + found.logs, **facts)
 
     def _learn(self, **facts: Any) -> None:
-        self._known = replace(self._known, **facts)
+        self._known = self._known._replace(**facts)
 
     # After the work
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import BinaryIO, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 from sqltopn.formats.base import Cells, Expectation, Locator, Rows, cell_name
 from sqltopn.formats.delimited.describing.ending import read_ending
@@ -11,7 +11,6 @@ from sqltopn.formats.delimited.describing.tables import picked_table, refuse_sec
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.quotes import row_end
 from sqltopn.formats.delimited.records import Dialect
-from sqltopn.formats.delimited.repairing.mending import Mender
 from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.span import BOM, ByteSpan
@@ -27,6 +26,9 @@ from sqltopn.values import defused
 from sqltopn.values.labels import EDGE_ROWS, shows_totals
 from sqltopn.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.values.trouble import Cause, fail
+
+if TYPE_CHECKING:
+    from sqltopn.formats.delimited.repairing.mending import Mender
 
 _AMPLE_MEMORY = 500_000_000
 
@@ -131,7 +133,9 @@ class Delimited(TextPart):
     def locator(self, engine: Engine) -> Locator:
         return (self.original or self)._mender(engine).locator()
 
-    def _mender(self, engine: Engine) -> Mender:
+    def _mender(self, engine: Engine) -> "Mender":
+        from sqltopn.formats.delimited.repairing.mending import Mender
+
         return Mender(engine, self.span, self.layout, bool(self.may_have_totals))
 
     def holding(self, engine: Engine, rows: Iterable[bytes]) -> Self:
