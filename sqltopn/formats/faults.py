@@ -47,7 +47,7 @@ class Fault(NamedTuple):
 
 
 def bad_count(name: str, kind: ValueType, text: str) -> Fault:
-    """Return the fault for a cell that its row cannot count without, so that the row is bad."""
+    """Return the fault for a bad cell in a list's column of counts, which spoils its row."""
     return Fault(Damage.ROW, kind.complaint(name, text))
 
 

@@ -24,10 +24,7 @@ class Bars:
         if chart.of_dates:
             moments = [bar.value for bar in bars if bar.value is not None] or [0]
             self._common = Scale(min(moments), max(moments))
-
-    @property
-    def has_own_scales(self) -> bool:
-        return self._common is None
+        self.has_own_scales = self._common is None
 
     def draw(self, panel: Panel, left: float, top: float) -> float:
         """Draw one panel, and return how far down it ends."""
