@@ -148,8 +148,10 @@ def any_shortcuts(chance, force_shortcuts):
     def choose(sample, plan):
         with tuned(Tuning(large_input=0, many_groups=[60_000, 0, 8][len(chosen) % 3])):
             found = choose_shortcuts(sample, plan)
-        if found.late and chance.random() < 0.7:
-            found = found._replace(late=[term for term in plan.reads if chance.random() < 0.6])
+        if found.after_grouping and chance.random() < 0.7:
+            found = found._replace(
+                after_grouping=[term for term in plan.reads if chance.random() < 0.6]
+            )
         chosen.append(found)
         return found
 

@@ -1,4 +1,4 @@
-"""What the reader needs of a format. A format knows nothing of questions."""
+"""Define what the reader needs of a format. A format knows nothing of questions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -43,7 +43,7 @@ class Table(NamedTuple):
     storage: tuple[Storage, ...]
     # More columns, which have one value in all rows: those that the file's folders give it.
     constants: Partitions = ()
-    # If not, it is of the first rows only, and a scan fails on any that would change it.
+    # Whether it describes all rows. If only the first, a scan fails on any that would change it.
     is_complete: bool = True
     # Whether a row may leave out a field, so that a file may lack a column altogether.
     is_sparse: bool = False
@@ -60,7 +60,7 @@ class Table(NamedTuple):
     notices: tuple[str, ...] = ()
     # What the file looks like, if most of its first rows are bad.
     diagnosis: str = ""
-    # For a user who names a column that it lacks.
+    # What to tell a user who names a column that it lacks.
     advice: str = ""
 
     @property
@@ -74,7 +74,8 @@ class Cells(NamedTuple):
     rows: str
     # For some cells, a last step that gives their text. It can wait until rows are grouped.
     last_steps: Mapping[str, str] = {}
-    # If it is faster: `rows` without repeats, each with a `weight`. It is told if files matter.
+    # If the format has a faster way: it gives SQL for `rows` without repeats, each with a `weight`.
+    # Its argument says whether the rows of different files must be kept apart.
     counted: Callable[[bool], str] | None = None
 
 
@@ -93,7 +94,7 @@ class Part(ABC):
 
     file: File
     table: Table
-    # The most that any cell needs to become a key. None until the survey, if that may find less.
+    # The most cleaning that any cell needs to become a key. None if the survey is yet to find out.
     cleaning: Cleaning | None = Cleaning.UNICODE
     # Whether it may be a report with totals. None until that is looked at.
     may_have_totals: bool | None = None
@@ -101,19 +102,20 @@ class Part(ABC):
     left_out: tuple[int, ...] = ()
     # Rows, by number, that stand right below a bad line. --fill-down does not reach past that.
     below_bad_lines: tuple[int, ...] = ()
-    # Of its well-formed rows, if a pass has counted them.
+    # The number of its well-formed rows, if a pass has counted them.
     row_count: int | None = None
 
     @classmethod
     @abstractmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
-        """The whole file, or None if it turns out to have another format."""
+        """Return the whole file as a part, or None if it turns out to have another format."""
 
     def describe_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
-        """Those of the files that are just like this one, if that is quicker to tell at once."""
+        """Describe the files that are just like this one, if that is quicker all at once."""
         return []
 
     def unpack(self, engine: Engine) -> Self:
+        """Return the same rows in a form that can be read by range. See `is_packed`."""
         return self
 
     @classmethod
@@ -125,36 +127,36 @@ class Part(ABC):
         return [False] * len(parts)
 
     def cut(self, engine: Engine, size: int) -> list[Self]:
-        """Parts of about `size` bytes, which can be read side by side."""
+        """Cut it into parts of about `size` bytes, which can be read side by side."""
         return [self]
 
     @abstractmethod
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """About so many well-formed rows for each position below `size`, best from near it."""
+        """Return about so many well-formed `rows` from near each position below `size`."""
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        """The same rows, once it is certain that a scan either reads them right or fails."""
+        """Return the same rows, once it is certain that a scan either reads them right or fails."""
         return self
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
-        """The rows that are well formed. The others go to the log."""
+        """Return the rows that are well formed, and put the others in the log."""
         return self
 
     @classmethod
     @abstractmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
-        """For parts of one `scan_key`, which DuckDB finds at these paths."""
+        """Write the SQL that reads parts of one `scan_key`, which DuckDB finds at these paths."""
 
     def open(self) -> AbstractContextManager[str]:
-        """Its `path`, or else that of a pipe, which is good for one query."""
+        """Give DuckDB its `path`, or else that of a pipe, which is good for one query."""
         return nullcontext(self.path or "")
 
     def locator(self, engine: Engine) -> Locator:
-        """It is called with rising numbers."""
+        """Return a function that finds a row's line and text. It is asked for rows in order."""
         return lambda row, cells: (row, cells)
 
     def count_rows(self, engine: Engine) -> int:
-        """Those that are well formed."""
+        """Count the rows that are well formed."""
         if self.row_count is not None:
             return self.row_count
         with self.open() as path:
@@ -162,7 +164,7 @@ class Part(ABC):
             return int(engine.row(f"SELECT count(*) FROM ({rows})")[0])
 
     def in_place(self) -> Self | None:
-        """The same rows as plain DuckDB can read them after the run, if it can."""
+        """Return the same rows as plain DuckDB can read them after the run, if it can."""
         return None if self.file.temporary else self
 
     @property
@@ -171,22 +173,22 @@ class Part(ABC):
 
     @property
     def path(self) -> str | None:
-        """Where DuckDB finds the rows, unless they must be fed to it."""
+        """Return where DuckDB finds the rows, or None if they must be fed to it."""
         return self.file.local_path
 
     @property
     def is_packed(self) -> bool:
-        """Whether the rows must be unpacked before they can be read by range."""
+        """Tell whether the rows must be unpacked before they can be read by range."""
         return not self.path
 
     @property
     def positions(self) -> Sequence[int]:
-        """Those of the table's columns that `cells` has."""
+        """Return the positions of those of the table's columns that `cells` has."""
         return range(len(self.table.columns))
 
     @property
     def scan_key(self) -> Hashable:
-        """Parts of one format and columns can share a scan if they also have this in common."""
+        """Return what parts of one format and columns must also have in common to share a scan."""
         return None
 
 
@@ -194,17 +196,20 @@ SomePart = TypeVar("SomePart", bound=Part)
 
 
 def with_table(part: SomePart, **changes: Any) -> SomePart:
+    """Return a copy of the part with these fields of its table changed."""
     return replace(part, table=part.table._replace(**changes))
 
 
 def cell_name(position: int) -> str:
+    """Return the name in SQL of the column at this position, from 0."""
     return f"cell_{position + 1}"
 
 
 def files_with_totals(engine: Engine, numbered_rows: str, table: Table) -> set[int]:
-    """Search typed rows for labels, and their ends for a row without text, as AutoSum leaves it.
+    """Return the `file_index` of each file whose typed rows may include totals.
 
-    The rows have a `file_index`, of which this gives some, and a `row` number.
+    That is one with a label such as "Total", or with a row without text at an end, as AutoSum
+    leaves it. The rows need a `file_index` and a `row` number.
     """
     texts = [cell_name(at) for at, own in enumerate(table.storage) if own.sql_type == "VARCHAR"]
     if not texts:
@@ -220,7 +225,7 @@ def files_with_totals(engine: Engine, numbered_rows: str, table: Table) -> set[i
 
 
 def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:
-    """Picks items by their numbers, from 1, in one pass."""
+    """Return a function that picks items by their numbers, from 1, in rising order."""
     passed = 0
 
     def pick(number: int) -> _Item:
@@ -233,7 +238,7 @@ def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:
 
 
 def named_columns(file: File, names: Sequence[str], expected: Expectation) -> tuple[str, ...]:
-    """For a format that names its columns itself."""
+    """Return the columns of a file that names its own, after --columns and the schema."""
     schema, given = expected.schema, expected.options.columns
     if given and len(given) != len(names):
         raise InputError(f"{file.name}: --columns must name all {len(names)} of {', '.join(names)}")

@@ -106,11 +106,11 @@ class JoinedScan(Scan):
             with self._joined_rows(grouping.fields) as rows:
                 yield from self._counted(grouped(grouping, rows, unmatched_columns(dataset)))
         else:
-            read_lookups(self.engine, dataset, grouping.late)
-            late = own_fields(dataset, grouping.late)
-            with self._own.groups(grouping._replace(late=late)) as own_groups:
-                carried = [WEIGHT, *grouping.early]
-                groups = joined(self.engine, dataset, grouping.late, own_groups, carried)
+            read_lookups(self.engine, dataset, grouping.after_grouping)
+            own = own_fields(dataset, grouping.after_grouping)
+            with self._own.groups(grouping._replace(after_grouping=own)) as own_groups:
+                carried = [WEIGHT, *grouping.pre_aggregated]
+                groups = joined(self.engine, dataset, grouping.after_grouping, own_groups, carried)
                 yield from self._counted(groups)
 
     @contextmanager

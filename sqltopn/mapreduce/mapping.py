@@ -122,7 +122,11 @@ class Mapper:
     ) -> MapOutput:
         """Run the task once on all splits, with the types that are known or guessed so far."""
         hints = ScanHints(
-            tuple(choose_shortcuts(joined_scan(self._sample(splits), self._joins), plan).late),
+            tuple(
+                choose_shortcuts(
+                    joined_scan(self._sample(splits), self._joins), plan
+                ).after_grouping
+            ),
             Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT,
         )
         dataset, mapped = self.joined, []

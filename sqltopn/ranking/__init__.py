@@ -1,4 +1,4 @@
-"""A question becomes a request, the request a plan, and the plan SQL.
+"""Answer a question: it becomes a request, the request a plan, and the plan SQL.
 
 A measure is a formula over calls, such as sum(profit)/sum(sales). Both have a type for each stage:
 

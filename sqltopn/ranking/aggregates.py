@@ -1,4 +1,4 @@
-"""One definition of each function of a measure."""
+"""Define each function of a measure once: its partial result, its merge and its final value."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,7 +13,7 @@ WEIGHTED_COUNT = "CAST(sum(weight) AS BIGINT)"
 
 
 class State(NamedTuple):
-    """A column of a partial result, and the aggregates that make it.
+    """One column of a partial result, with the aggregates that make it.
 
     It is made of records, of records that each stand for `weight` rows, or of partial results.
     In their SQL, {value} is the measured value, {item} a measured item, and {NAME} a state.
@@ -26,14 +26,18 @@ class State(NamedTuple):
 
 
 class Precision(NamedTuple):
-    """The measured numbers: their decimal places, and the most that a result has room for."""
+    """The decimal places of the measured numbers, and the most that a result has room for."""
 
     scale: int = 0
     room: int = 0
 
 
 class BucketBounds(NamedTuple):
-    """Over the records of several keys: the most that any has, and the least that some key has."""
+    """SQL aggregates that bound the values of the keys in a bucket, for pruning.py.
+
+    No key of the bucket has more than `ceiling`, and some key has at least `floor`. `weight` is
+    what one record adds to its key's value.
+    """
 
     ceiling: str
     floor: str
@@ -58,18 +62,21 @@ class Aggregate(NamedTuple):
     of_items: Sql | None = None
     # Whether its items come in order, with the columns of RUNNING_COUNTS.
     sorts_items: bool = False
+    # Whether it measures cells as text, and not as numbers or dates.
     of_text: bool = False
-    # If so, it gives one of those texts, as it is written.
+    # Whether its value is one of the measured texts, as it is written.
     is_a_name: bool = False
-    # If so, it needs exact numbers, with room for their sum.
+    # Whether it adds, and so needs exact numbers with room for their sum.
     adds: bool = False
     # Only a measure whose parts add up to its whole has these.
     bounds: BucketBounds | None = None
     is_rounded: bool = False
+    # SQL for the value of a key that has no rows.
     of_no_rows: str = "NULL"
 
 
-# Of one key's rows that have an item: those up to this item, and all. {key} is a PARTITION BY.
+# Two counts of a key's rows whose item is not missing: those up to this item, and all of them.
+# {key} is a PARTITION BY clause.
 RUNNING_COUNTS = (
     "sum(rows) OVER ({key} ORDER BY {item} NULLS LAST ROWS UNBOUNDED PRECEDING) AS {item}_upto, "
     "sum(if({item} IS NULL, 0, rows)) OVER ({key} ORDER BY {item} NULLS LAST "
@@ -82,12 +89,16 @@ def _average_places(numbers: Precision) -> int:
 
 
 def _average(numbers: Precision) -> str:
+    """Return SQL that divides the sum exactly by the number of values that are not missing."""
     total, known = Exact.of_decimal("{value}", numbers.scale), Exact.of_decimal("{known}")
     return total.divided(known, _average_places(numbers)).decimal
 
 
 def _interpolated(share: Decimal, numbers: Precision) -> str:
-    """Interpolate as spreadsheets do: the first of the sorted values is at 0, and the last at 1."""
+    """Return SQL for the percentile at `share` of a key's sorted items.
+
+    It interpolates as spreadsheets do: the first value is at 0, and the last at 1.
+    """
     step = Exact.of_constant(share)
     whole, position = 10**step.places, f"({{item}}_known - 1) * {step.units}"
     lower, upper = (
@@ -97,12 +108,13 @@ def _interpolated(share: Decimal, numbers: Precision) -> str:
         ).units
         for further in (0, 1)
     )
-    # Nothing is above the last value.
+    # The last value has no upper neighbour, so the difference is then missing.
     between = f"coalesce({upper} - {lower}, 0) * min({position} % {whole})"
     return Exact(f"({lower} * {whole} + {between})", numbers.scale + step.places).decimal
 
 
 def _percentile(percent: Decimal, description: str = "") -> Aggregate:
+    """Define the aggregate for one percentile, which needs each value with its count."""
     share = (percent / 100).normalize()
     of_items = partial(_interpolated, share)
     listed = "SELECT seen.item AS {item}, seen.times AS rows FROM unnest({value}) AS counts(seen)"
@@ -120,6 +132,7 @@ def _percentile(percent: Decimal, description: str = "") -> Aggregate:
 
 
 def _unmoved_by_repeats(function: str) -> State:
+    """Define the state of a function such as min, for which weights make no difference."""
     same = f"{function}({{value}})"
     return State("value", same, same, same)
 
@@ -192,6 +205,7 @@ COMMONEST = Aggregate(
 
 
 def aggregate_called(function: str) -> Aggregate:
+    """Return the aggregate for a function's name, such as "sum" or "p95"."""
     return AGGREGATES.get(function) or _percentile(Decimal(function.removeprefix("p")))
 
 
@@ -207,15 +221,15 @@ class PlannedCall(NamedTuple):
     item: str = ""
     # Whether partial results are kept for each of those items, and not in lists.
     has_own_partials: bool = False
-    # Where rows come already summed up: the column that has each state.
+    # If the reader pre-aggregates it: the column that has each of its states.
     partial: Mapping[str, str] | None = None
-    # If so, it is also of the rows that --where leaves out.
+    # Whether it also measures the rows that --where leaves out.
     is_of_all_rows: bool = False
     # For a commonest value whose cells may be numbers: its term, as SQL names it.
     may_be_number: str = ""
 
     def own(self, name: str) -> str:
-        """The name of a state or of the measured column, such that no other value has it."""
+        """Return this call's name for a state or column, which no other call of the plan has."""
         return f"{name}_{self.position}" if self.position else name
 
     @property
@@ -228,6 +242,7 @@ class PlannedCall(NamedTuple):
         return [self.own(state.name) for state in self.aggregate.states]
 
     def _filled(self, template: str, **others: str) -> str:
+        """Put this call's column names in place of the {NAME}s of an aggregate's SQL."""
         names = {
             name: self.own(name) for name in ("value", *(s.name for s in self.aggregate.states))
         }
@@ -235,6 +250,8 @@ class PlannedCall(NamedTuple):
         return re.sub(r"\{(\w+)\}", lambda name: names[name[1]], template)
 
     def states(self, merging: bool, weighted: bool = False) -> list[str]:
+        """Return SQL for its states, made from partial results if `merging`, or else records."""
+
         def made(state: State) -> str:
             if merging or self.partial:
                 return state.of_partials
@@ -243,13 +260,14 @@ class PlannedCall(NamedTuple):
         return [f"{self._filled(made(s))} AS {self.own(s.name)}" for s in self.aggregate.states]
 
     def of_rows(self) -> dict[str, str]:
-        """Each state, as an aggregate straight over the fields."""
+        """Return each state by name, as an aggregate directly over the fields."""
         return {
             self.own(state.name): self._filled(state.of_records, value=self.sql)
             for state in self.aggregate.states
         }
 
     def running_counts(self, keys: str) -> str:
+        """Return SQL for the columns of RUNNING_COUNTS, counted within each key."""
         return self._filled(RUNNING_COUNTS, key=f"PARTITION BY {keys}")
 
     def of_items(self, may_repeat: bool) -> str:
@@ -261,6 +279,7 @@ class PlannedCall(NamedTuple):
 
     @property
     def finished(self) -> str:
+        """Return SQL for its final value, over its merged states."""
         if self.has_own_partials:
             return self.own("value")
         return self._filled(self.aggregate.finish(self.precision))

@@ -1,4 +1,4 @@
-"""Exact arithmetic in SQL. It goes by 128-bit integers, because DuckDB divides as DOUBLE.
+"""Write SQL for exact arithmetic. It uses 128-bit integers, because DuckDB divides as DOUBLE.
 
 Sums and differences are exact. Quotients and products are rounded to 18 places, half away from
 zero, unless an operand has more. What is computed from those is rounded once more, to hide their
@@ -27,6 +27,7 @@ class Exact(NamedTuple):
 
     @classmethod
     def of_decimal(cls, sql: str, places: int = 0) -> "Exact":
+        """Turn SQL for a decimal with so many places into a whole number of units."""
         digits = f"replace(CAST(CAST({sql} AS DECIMAL(38, {places})) AS VARCHAR), '.', '')"
         return cls(f"CAST({digits if places else sql} AS HUGEINT)", places)
 
@@ -43,12 +44,14 @@ class Exact(NamedTuple):
 
     @property
     def decimal(self) -> str:
+        """Return SQL for the number as a DECIMAL, or as an integer if it has no places."""
         if not self.places:
             return self.units
         last_place = f"CAST('0.{'1'.zfill(self.places)}' AS DECIMAL(38, {self.places}))"
         return f"(CAST({self.units} AS DECIMAL(38, 0)) * {last_place})"
 
     def combined(self, operator: str, other: "Exact") -> "Exact":
+        """Apply +, -, * or /, and keep track of how far rounding may have moved the result."""
         if operator in "*/":
             found = self._times(other) if operator == "*" else self.divided(other)
             errors_grow = self.is_rounded or other.is_rounded
@@ -74,19 +77,22 @@ class Exact(NamedTuple):
         # Long division, a digit at a time, with one more digit to round by.
         step = "{digits: so_far.digits * 10 + so_far.rest * 10 // b, rest: so_far.rest * 10 % b}"
         start = "{digits: a // b, rest: a % b}"
-        units = f"(list_reduce(range({shift + 1}), lambda so_far, _: {step}, {start}).digits + 5)"
-        units += " // 10"
+        units = (
+            f"(list_reduce(range({shift + 1}), lambda so_far, _: {step}, {start}).digits + 5) // 10"
+        )
         if shift < _MOST_DIGITS:  # All digits at once, where the remainder has room for them.
             at_once = f"a // b * {_power(shift)} + {_rounded(f'a % b * {_power(shift)}', 'b')}"
             units = case({f"b >= {_power(_MOST_DIGITS - shift)}": units}, at_once)
         return Exact(_signed(units, self.units, f"nullif({divisor.units}, 0)"), places, True)
 
     def _plus(self, operator: str, other: "Exact") -> "Exact":
+        """Add or subtract, after bringing both numbers to the same places."""
         places = max(self.places, other.places)
         left, right = (f"{x.units} * {_power(places - x.places)}" for x in (self, other))
         return Exact(f"({left} {operator} {right})", places)
 
     def _times(self, other: "Exact") -> "Exact":
+        """Multiply, and round if the product has more places than are kept."""
         all_places = self.places + other.places
         places = min(all_places, max(PLACES, self.places, other.places))
         if places == all_places:
@@ -103,13 +109,15 @@ def _power(exponent: int) -> str:
 
 
 def _rounded(dividend: str, divisor: str) -> str:
+    """Return SQL for the quotient of two positive integers, with a half rounded up."""
     return f"({dividend} * 2 + {divisor}) // (2 * {divisor})"
 
 
 def _signed(magnitude: str, left: str, right: str) -> str:
-    """`magnitude` is SQL over a and b, which are the operands without their signs.
+    """Return SQL for `magnitude`, with the sign of the product of the two operands.
 
-    A lambda gives the operands names, so that nested formulas do not repeat their SQL.
+    `magnitude` is SQL over a and b, which are the operands without their signs. A lambda gives them
+    those names, so that nested formulas do not repeat their SQL.
     """
     body = re.sub(r"\b[ab]\b", r"abs(pair.\g<0>)", magnitude)
     signs = "sign(pair.a) * sign(pair.b)"

@@ -65,6 +65,7 @@ _CHOOSES = re.compile("coalesce|if|ifnull|greatest|least")
 _TAKES_A_MOMENT = re.compile(r"timezone\w*|epoch\w*|age")
 _COUNTS_TIME = re.compile("date_?(diff|sub|part)")
 _DIVIDES = re.compile("/|//|%|f?mod|fdiv|divide")
+# Functions that have no answer for some numbers.
 _HAS_GAPS = re.compile(r"sqrt|ln|log\d*|pow(er)?|\*\*|\^|a(sin|cos|cosh|tanh)")
 _FLOATING = re.compile(r"double|float\d?|real", re.IGNORECASE)
 
@@ -72,7 +73,7 @@ _FORMS = {Category.NUMBER: Form.NUMBER, Category.DATE: Form.CLOCK, Category.TEXT
 
 
 def _items_in(text: str) -> str:
-    """Among JSON's lists, any other value is one item."""
+    """Return SQL for the length of a JSON list. Any other value counts as one item."""
     as_list = f"if(starts_with({text}, '['), json_array_length(TRY_CAST({text} AS JSON)), NULL)"
     return f"if({text} IS NULL, NULL, coalesce({as_list}, 1))"
 
@@ -90,7 +91,10 @@ class Bound(NamedTuple):
 
 
 class Binder:
-    """`own` has the field that each bare name stands for. `caseless` columns ignore case."""
+    """Rewrite the parsed tree of an expression in place, and give its SQL and type.
+
+    `own` has the field that each bare name stands for. The `caseless` columns ignore case.
+    """
 
     def __init__(
         self, engine: Engine, dataset: Dataset, own: Mapping[str, Field], caseless: Collection[str]
@@ -111,12 +115,14 @@ class Binder:
 
     @contextmanager
     def _explaining(self, term: Term) -> Iterator[None]:
+        """Turn DuckDB's refusal to bind the term into a message for the user."""
         try:
             yield
         except (duckdb.BinderException, duckdb.CatalogException) as error:
             raise _refusal(term, error, self._dataset, self._types(term.tree or {})) from None
 
     def _rewritten(self, term: Term, exact: bool) -> Node:
+        """Return a copy of the term's tree with all rules applied, the innermost nodes first."""
         tree = deepcopy(term.tree or {})
         for node in outside_lambdas(tree):
             self._join_dotted_name(node)
@@ -133,15 +139,18 @@ class Binder:
         return tree
 
     def _as_bound(self, term: Term, tree: Node) -> Bound:
+        """Turn a tree into SQL, which stays as the user wrote it if no rule changed it."""
         sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
         kind = expressions.type_alone(self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL")
         return Bound(sql + "\n", kind, self._fields_in(tree))
 
     def _fields_in(self, tree: Node) -> dict[str, Field]:
+        """Return the fields that a tree reads, by their quoted names in it."""
         names = expressions.names_in(tree)
         return {identifier(n): f for key, (n, f) in self._fields.items() if key in names}
 
     def _types(self, tree: Node) -> dict[str, str]:
+        """Return the SQL type of each field that a tree reads."""
         return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
 
     def _join_dotted_name(self, node: Node) -> None:
@@ -167,6 +176,7 @@ class Binder:
             self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
 
     def _find_moments(self, node: Node) -> None:
+        """Read a node's columns with zones as moments, if it needs more than clock times."""
         name, arguments = call_of(node)
         operands = arguments or compared(node) or [node.get("child") or {}]
         if not (columns := [column for each in operands for column in self._zoned_columns(each)]):
@@ -194,9 +204,11 @@ class Binder:
         return [found for a in arguments for found in self._zoned_columns(a)] if keeps_time else []
 
     def _is_moment(self, node: Node) -> bool:
+        """Tell whether the node is a time with a zone."""
         return bool(self._zoned_columns(node)) or self._type(node).endswith("WITH TIME ZONE")
 
     def _rewrite(self, option: str, node: Node, exact: bool) -> None:
+        """Read a node's columns in the form that its function or comparison needs."""
         name, arguments = call_of(node)
         if _TAKES_TEXT.fullmatch(name):
             column = self._column(arguments[0]) if arguments else None
@@ -243,7 +255,7 @@ class Binder:
         It could be meant for either spelling, and on the other it would silently match nothing.
         """
         column = self._dataset[name]
-        # Most patterns are for plain text, and those are spared a census.
+        # A census takes a scan, so it is only for a column or a pattern that suggests dates.
         if column.holds_dates or re.search(r"(19|20)\d\d", pattern):
             column.require_census()
         tallies = (column.profile or {}).items()
@@ -280,7 +292,7 @@ class Binder:
                     self._cast(node, "DATE")
 
     def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
-        """A column of text in a calculation is one of numbers, whose other cells are bad values."""
+        """Read the columns in a calculation as numbers. Their other cells are bad values."""
         categories = [self._category(node) for node in operands]
         if not {Category.NUMBER, Category.TEXT}.issuperset(categories):
             return
@@ -294,8 +306,9 @@ class Binder:
             self._cast(operands[0], "HUGEINT")
 
     def _align_places(self, operands: list[Node]) -> None:
+        """Give decimals the same places where DuckDB would round one to make them alike."""
         if all(node["class"] == "CONSTANT" or self._column(node) for node in operands):
-            return  # Our own decimals are seldom of the full width.
+            return  # Columns and constants seldom have all 38 digits, which is when DuckDB rounds.
         types = [re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", self._type(node)) for node in operands]
         decimals = [(node, found) for node, found in zip(operands, types, strict=True) if found]
         scales = {int(found[2]) for _, found in decimals}
@@ -304,6 +317,10 @@ class Binder:
                 self._cast(node, f"DECIMAL(38, {max(scales)})")
 
     def _ignore_case(self, node: Node) -> None:
+        """Make a caseless column, or the texts that it is compared with, ignore case.
+
+        It folds the Greek final sigma itself, since the collation does not.
+        """
         name, arguments = call_of(node)
         operands = arguments or compared(node)
         if any(operand.get("collation") == "nocase" for operand in operands):
@@ -317,7 +334,7 @@ class Binder:
             self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
 
     def _compare(self, option: str, operands: list[Node], is_equality: bool) -> Category | None:
-        """Give the operands one type. Returns its category, unless they are compared as written."""
+        """Give the operands one type, and return its category; or None if they stay as written."""
         quoted = [(node, text) for node in operands if (text := quoted_text(node)) is not None]
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
@@ -361,14 +378,17 @@ class Binder:
         return target
 
     def _are_numerals(self, operands: list[Node], is_equality: bool) -> bool:
-        """Whether all are columns that only the likes of a leading zero have made text."""
+        """Tell whether all are columns of numbers that are text, as for a leading zero."""
         names = [self._column(node) or "" for node in operands]
         if not all(names) or any(self._category(node) is not Category.TEXT for node in operands):
             return False
         return all(self._dataset[name].holds_numerals(only=is_equality) for name in names)
 
     def _refuse_quoted_names(self, option: str, texts: list[str]) -> None:
-        """'Order Date' > '2026' compares two texts, and so holds for every row."""
+        """Refuse a column's name in single quotes.
+
+        'Order Date' > '2026' compares two texts, and so would hold for every row.
+        """
         for column in filter(None, map(self._dataset.find, texts)):
             raise UsageError(
                 f"{option}: in single quotes, {literal(column)} is only a text. "
@@ -382,7 +402,10 @@ class Binder:
         spelled: set[Category],
         is_equality: bool,
     ) -> Category | None:
-        """What to compare the operands as. Quoted texts beside them are `spelled` like these."""
+        """Choose what to compare the operands as, or None to leave them as they are.
+
+        `spelled` has the categories that the quoted texts beside them look like.
+        """
         if not _FORMS.keys() >= set(categories):
             return None
         if Category.DATE in categories:
@@ -394,13 +417,11 @@ class Binder:
         if len(spelled) != 1:
             return Category.TEXT
         (category,) = spelled
-        return (
-            category
-            if all(self._may_be(node, category, is_equality) for node in operands)
-            else None
-        )
+        all_fit = all(self._may_be(node, category, is_equality) for node in operands)
+        return category if all_fit else None
 
     def _convert(self, operands: list[Node], target: Category, is_equality: bool) -> None:
+        """Read columns in the target category, and cast other operands to it."""
         for node in operands:
             if self._column(node):
                 lenient = is_equality and target is not Category.TEXT
@@ -411,24 +432,25 @@ class Binder:
                 self._cast(node, "TIMESTAMP")
 
     def _may_be(self, node: Node, category: Category, is_equality: bool) -> bool:
-        """Whether a column of text is read as what a quoted number or date beside it looks like."""
+        """Tell whether a text is to be read like the quoted number or date beside it."""
         if not (name := self._column(node)):
             return category is Category.DATE and not is_equality and node["class"] == "FUNCTION"
         if self._dataset[name].declared_by_user:
             return False
         if not is_equality or category is Category.TEXT:
             return True
-        # A guess of text fails on any date, so the scan proves that there is none.
+        # If a sample showed no date, the scan stops at the first one, and this is planned again.
         profile = self._dataset[name].profile
         return category is Category.DATE and (profile is None or cells_of(profile, "date") > 0)
 
     def _is_written(self, node: Node) -> bool:
-        """Whether it is a column whose text is what users see of it."""
+        """Tell whether the node is a column whose text is what users see of it."""
         name = self._column(node)
         stored_type = self._dataset[name].stored_type if name else "none"
         return not stored_type or category_of(stored_type) in (Category.TEXT, Category.NUMBER)
 
     def _column(self, node: Node) -> str | None:
+        """Return the dataset's column that the node names, if it is just such a name."""
         names = node.get("column_names", ())
         found = self._fields.get(names[0].lower()) if len(names) == 1 else None
         return found[1].column if found and found[1].form is not Form.FILE else None
@@ -439,6 +461,7 @@ class Binder:
         return category_of(self._type(node))
 
     def _type(self, node: Node) -> str:
+        """Return the node's SQL type."""
         if self._column(node):
             return next(iter(self._types(node).values()))
         sql = expressions.as_sql(self._engine, node)
@@ -453,6 +476,7 @@ class Binder:
         self._read_as(node, form, use)
 
     def _read_as(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
+        """Make a node that names a column read it in this form, as a field of its own."""
         wanted = Field(self._column(node) or "", form, use)
         # None of the user's columns starts with a space.
         name = f" {wanted.column} as {form.name} for {use.name}".lower()
@@ -460,6 +484,7 @@ class Binder:
         self._replace(node, identifier(name))
 
     def _replace(self, node: Node, sql: str) -> None:
+        """Turn the node into the parsed SQL, in place."""
         other = expressions.snippet(self._engine, sql)
         node.clear()
         node.update(other)
@@ -483,6 +508,7 @@ def _missing_if_undefined(engine: Engine, node: Node) -> str | None:
 
 
 def _is_never_zero(node: Node) -> bool:
+    """Tell whether the node is a constant with a digit other than 0."""
     return bool(re.search("[1-9]", node.get("literal", {}).get("text", "")))
 
 
@@ -490,10 +516,7 @@ def _refusal(
     term: Term, error: duckdb.Error, dataset: Dataset, types: Mapping[str, str]
 ) -> Exception:
     """Say why DuckDB refused the expression, and name the way out."""
-    cause, columns = (
-        str(error).splitlines()[0].partition("Error: ")[2],
-        list(dataset.columns),
-    )
+    cause, columns = str(error).splitlines()[0].partition("Error: ")[2], list(dataset.columns)
     if "extension" in cause:
         return error
     if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
@@ -511,6 +534,7 @@ def _refusal(
 
 
 def _aggregate_in_a_row(option: str, text: str) -> UsageError:
+    """Return the error for an aggregate in an expression that sees only one row."""
     if option in ("--measure", "--with"):
         return UsageError(f"{option}: {text} cannot be measured here.\n{formulas.GRAMMAR}")
     hint = "See --measure, --with and --min-rows for totals, and --split for lists."

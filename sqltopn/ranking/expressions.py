@@ -1,4 +1,4 @@
-"""SQL that users write about one row. It sees their columns, and nothing of ours."""
+"""Parse and inspect the SQL that users write about one row. It sees only their columns."""
 
 import json
 import re
@@ -19,6 +19,7 @@ _NOT_ONE_ROW = {
     "STAR": "must name its columns; it cannot use * or COLUMNS",
     "POSITIONAL_REFERENCE": "must name its columns; it cannot number them",
 }
+# Functions whose value can differ between runs.
 _UNSTEADY = re.compile(
     r"random|\w*uuid(v.)?|(next|curr|set)val|setseed|stats|now|today|age|ago|(get_)?current_\w+"
     r"|localtime(stamp)?|transaction_timestamp|txid_current|getvariable|getenv|pg_\w+_time"
@@ -26,6 +27,7 @@ _UNSTEADY = re.compile(
 
 
 def _statement(engine: Engine, sql: str) -> Node:
+    """Parse SQL with DuckDB, without running it."""
     parsed: Node = json.loads(engine.row(f"SELECT json_serialize_sql({literal(sql)})")[0])
     return parsed
 
@@ -33,6 +35,7 @@ def _statement(engine: Engine, sql: str) -> Node:
 def parse(
     engine: Engine, option: str, text: str, columns: Sequence[str], is_condition: bool = False
 ) -> Node:
+    """Parse a user's text, and refuse anything but one expression about one row."""
     # Parsing it bare as well shows that it does not close the brackets that it is put in.
     for query in (f"SELECT 1 WHERE {text}", f"SELECT (\n{text}\n)"):
         parsed = _statement(engine, query)
@@ -56,6 +59,7 @@ def snippet(engine: Engine, sql: str) -> Node:
 
 
 def as_sql(engine: Engine, tree: Node) -> str:
+    """Turn a tree back into SQL."""
     statement = _statement(engine, "SELECT 1")
     statement["statements"][0]["node"]["select_list"] = [tree]
     (sql,) = engine.rows("SELECT json_deserialize_sql(?::JSON)", [json.dumps(statement)])[0]
@@ -63,7 +67,7 @@ def as_sql(engine: Engine, tree: Node) -> str:
 
 
 def nodes(tree: Any, into_subqueries: bool = True) -> Iterator[Node]:
-    """The innermost first."""
+    """Yield every node of a tree, the innermost first."""
     if isinstance(tree, dict):
         for name, branch in list(tree.items()):
             if into_subqueries or name != "subquery":
@@ -106,14 +110,14 @@ def all_in_turn(conditions: Sequence[str]) -> str:
 
 
 def is_repeatable(tree: Node) -> bool:
-    """Whether its value depends on nothing but the row."""
+    """Tell whether an expression's value depends on nothing but the row."""
     names = references(tree) | {node.get("function_name", "").lower() for node in nodes(tree)}
     has_subquery = any("subquery" in node for node in nodes(tree))
     return not has_subquery and not any(map(_UNSTEADY.fullmatch, names))
 
 
 def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = "true") -> str:
-    """The expression's type where only these columns exist, so that no name can mean one of ours.
+    """Return an expression's type where only these columns exist, and none of ours.
 
     In a WHERE clause, DuckDB also refuses whatever would merge or multiply rows.
     """
@@ -128,6 +132,7 @@ def in_expression(column: str) -> str:
 
 
 def quoting_hint(text: str, columns: Sequence[str]) -> str:
+    """Guess which quotes a refused expression lacks, and say so on a line of its own."""
     bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text).lower()
     if re.search(r"\d+[-./]\d+[-./]\d+", bare):
         return f"\n{DATES}"
@@ -138,7 +143,7 @@ def quoting_hint(text: str, columns: Sequence[str]) -> str:
 
 
 def outside_lambdas(tree: Node) -> list[Node]:
-    """The innermost first. In a lambda or a subquery, a name need not be a column."""
+    """List the nodes outside lambdas and subqueries, where a name is surely a column."""
     found = list(nodes(tree, into_subqueries=False))
     lambdas = [node for node in found if node.get("class") == "LAMBDA"]
     shadowed = {id(inner) for node in lambdas for inner in nodes(node)}
@@ -146,7 +151,7 @@ def outside_lambdas(tree: Node) -> list[Node]:
 
 
 def call_of(node: Node) -> tuple[str, list[Node]]:
-    """The name of a function or operator, and its arguments. CASE is a choice among its results."""
+    """Return the name and arguments of a function or operator. CASE counts as an `if`."""
     if node["class"] == "CASE":
         return "if", [*(check["then_expr"] for check in node["case_checks"]), node["else_expr"]]
     if node["type"] == "OPERATOR_COALESCE":
@@ -156,6 +161,7 @@ def call_of(node: Node) -> tuple[str, list[Node]]:
 
 
 def compared(node: Node) -> list[Node]:
+    """Return the operands of a comparison, BETWEEN or IN. Any other node has none."""
     if node.get("class") == "COMPARISON":
         return [node["left"], node["right"]]
     if node.get("class") == "BETWEEN":

@@ -23,14 +23,17 @@ _ABOUT_A_VALUE = duckdb.DataError, duckdb.InvalidInputException
 
 @contextmanager
 def naming_failing_row(engine: Engine, source: Source, question: Question) -> Iterator[None]:
-    """Read the files again in order after a failure, so that every mode names the same row."""
+    """Add the file and line to the error of a user's expression that fails in the block.
+
+    The files are read again in order, so that every mode names the same row.
+    """
     try:
         yield
     except OutOfMemory:
         raise
     except (*_ABOUT_A_VALUE, QueryError) as failure:  # A cluster's worker raises the latter.
         dataset, request = open_request(engine, source, question)
-        if not request.has_expressions:
+        if not any(term.tree for term in request.terms):
             raise
         try:
             reader = JoinedReader(engine, dataset, Flow.UNCUT)
@@ -41,8 +44,10 @@ def naming_failing_row(engine: Engine, source: Source, question: Question) -> It
 
 
 def _stop_at_first_failure(request: Request, scan: Scan) -> None:
+    """Raise a QueryError for the first row on which a term fails, if there is one."""
     engine, plan = scan.engine, plan_for(scan.engine, scan.dataset, request)
-    for wanted in plan.fields.values():  # The search ends early, and so proves no guess.
+    # The search stops at the first failure, so it cannot confirm types that were guessed.
+    for wanted in plan.fields.values():
         scan.dataset[wanted.column].require_census(wanted.form)
     terms = _computed(plan)
     # A list is NULL only if try() has caught an error.
@@ -62,7 +67,7 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
 
 
 def _computed(plan: Plan) -> Mapping[str, str]:
-    """Each term that is an expression, for the rows that it is worked out for."""
+    """Return SQL for each term that is an expression, limited to the rows that it sees."""
     terms = plan.texts | {value.name: value.sql for value in plan.values}
     guarded = {name: case({plan.condition: sql}) for name, sql in terms.items()}
     of_all_rows = {value.name: value.sql for value in plan.values if value.is_of_all_rows}
@@ -71,6 +76,7 @@ def _computed(plan: Plan) -> Mapping[str, str]:
 
 
 def _cause(engine: Engine, sql: str, row: Stored) -> str:
+    """Run the SQL on the failing row alone, and return why it fails."""
     try:
         engine.rows(f"SELECT {sql} FROM {row}")
     except _ABOUT_A_VALUE as error:

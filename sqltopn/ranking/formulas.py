@@ -1,4 +1,4 @@
-"""The SQL of a formula over the finished calls of a key. It makes one column of a result."""
+"""Write the SQL of a formula over the finished calls of a key. It is one column of a result."""
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -13,7 +13,7 @@ from sqltopn.values.stored import is_temporal
 
 
 class PlannedFormula(NamedTuple):
-    """`sql` is over the states of its `values`, and `kind` is its type in the result."""
+    """A formula as `sql` over the states of its `values`. `kind` is its type in the result."""
 
     values: tuple[PlannedCall, ...]
     sql: str
@@ -26,6 +26,7 @@ class PlannedFormula(NamedTuple):
 
     @classmethod
     def of_call(cls, value: PlannedCall) -> "PlannedFormula":
+        """Make the formula that is just one call."""
         aggregate, kind = value.aggregate, value.kind
         places = aggregate.places(value.precision)
         if aggregate.of_text:
@@ -82,6 +83,7 @@ def _exact_type(places: int) -> str:
 
 
 def _computed(formula: Formula, operand: Callable[[Call], Exact]) -> Exact:
+    """Work out a formula in exact arithmetic, given the number that each call stands for."""
     if isinstance(formula, Decimal):
         return Exact.of_constant(formula)
     if isinstance(formula, Call):
@@ -93,6 +95,7 @@ def _computed(formula: Formula, operand: Callable[[Call], Exact]) -> Exact:
 def _refuse_stray_dates(
     written: str, formula: Formula, calls: Mapping[Call, PlannedFormula]
 ) -> None:
+    """Refuse any arithmetic on dates but the difference of two."""
     if isinstance(formula, Call | Decimal):
         return
     operator, *operands = formula

@@ -1,4 +1,4 @@
-"""What a quoted text in an expression stands for: a number, a date or just a text."""
+"""Tell what a quoted text in an expression stands for: a number, a date or just a text."""
 
 import re
 
@@ -14,6 +14,7 @@ CLOCK_TIME = re.compile("[0-9]+:[0-5][0-9](:[0-5][0-9])?")
 
 
 def quoted_text(node: Node) -> str | None:
+    """Return the text of a constant in single quotes, or None for any other node."""
     is_text = node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
     return str(node["literal"].get("text", "")) if is_text else None
 
@@ -25,12 +26,13 @@ def category_of_text(text: str) -> Category:
 
 
 def is_word(text: str) -> bool:
-    """Whether it is neither a number nor an attempt at a date, such as 3/5/2026 or 2026-03."""
+    """Tell whether it is neither a number nor an attempt at a date, such as 3/5/2026."""
     is_dated = dates.is_date(text) or re.fullmatch("[0-9]{4}[-/][0-9][0-9]?", text)
     return category_of_text(text) is Category.TEXT and not is_dated
 
 
 def constant(text: str, category: Category) -> str:
+    """Return SQL for the number, date or time that a quoted text spells."""
     if category is Category.NUMBER:
         return text
     if ":" not in text:
@@ -50,8 +52,8 @@ def unquoted_date(option: str, node: Node) -> UsageError:
 
 
 def require_plain(option: str, text: str, target: Category, is_equality: bool) -> None:
-    """A date or an amount in another notation would be ordered as text."""
-    if category_of_text(text) is target is not Category.TEXT:
+    """Refuse a date or an amount in another notation, which would be ordered as text."""
+    if target is not Category.TEXT and category_of_text(text) is target:
         return
     if is_equality and target is not Category.DATE:
         return

@@ -4,16 +4,22 @@ What the question alone shows is refused before any scan, in request.py and the 
 """
 
 import shlex
+from dataclasses import replace
+from itertools import pairwise
 
 from sqltopn.errors import InputError, UsageError
+from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.lookups.files import lookups_in
+from sqltopn.lookups.reading import JoinedReader
 from sqltopn.model.account import Account
 from sqltopn.ranking.plan import Plan
+from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.sql import render
+from sqltopn.runtime.sql import identifier, render
 from sqltopn.values import amounts
 from sqltopn.values.base import MISSING
+from sqltopn.values.fields import Field, Form
 from sqltopn.values.stored import Category, in_one_spelling
 from sqltopn.values.text import quoted_pattern
 
@@ -71,3 +77,30 @@ def refuse_varying_numbers(engine: Engine, plan: Plan, placed: Stored) -> None:
                 f"Write --with {shlex.quote(f'sum({term})')}, or likewise avg, min or max; "
                 f"for the commonest, --with {shlex.quote(as_text)}."
             )
+
+
+def require_one_year(engine: Engine, dataset: JoinedDataset, column: str) -> None:
+    """Stop if dates without a year, as syslog writes them, may run across New Year.
+
+    They are taken to be of one year if their longest gap, in months, is the one over New Year. To
+    find that out takes a scan of its own.
+    """
+    fields = {"moment": Field(column, Form.CLOCK)}
+
+    def find_months(scan: Scan) -> list[int]:
+        with scan.rows(fields) as rows:
+            months = engine.rows(f"SELECT DISTINCT month(moment) FROM ({rows})")
+            return sorted(month for (month,) in months if month)
+
+    # The rejects are written by the question's own scan.
+    options = replace(dataset.options, rejects=None, skip_bad=dataset.options.skipping)
+    reader = JoinedReader(engine, replace(dataset, options=options))
+    months = reader.run(fields.values(), find_months).outcome
+    if any(later - earlier >= months[0] + 12 - months[-1] for earlier, later in pairwise(months)):
+        name = identifier(column)
+        in_order = shlex.quote(f"({name} - to_years((month({name}) >= 7)::int))")
+        raise InputError(
+            f"{column} has no year, and its dates may run across New Year, so their order is "
+            f"unknown.\nIf they start in July (7) or later, use {in_order} in its place; "
+            "for another first month, change the 7."
+        )

@@ -1,4 +1,4 @@
-"""Periods of the calendar, as keys, as the span of --last, and as the sides of --against.
+"""Handle periods of the calendar: as keys, as the span of --last, and as the sides of --against.
 
 They all go by one timeline:
 
@@ -56,7 +56,10 @@ def key_of(period: Period, moment: str) -> str:
 
 
 def fineness_of(period: Period, moment: str) -> str:
-    """Return SQL for the index of the period's first tick that starts at a moment, or its last."""
+    """Return SQL for the index in `_TICKS` of the coarsest unit that starts at the moment.
+
+    If none does, it is that of the finest.
+    """
     is_inside = (f"{moment} > date_trunc('{tick}', {moment})" for tick in _TICKS[period][:-1])
     return " + ".join(f"CAST({test} AS INTEGER)" for test in is_inside)
 
@@ -117,7 +120,7 @@ class Timeline(NamedTuple):
         return case({f"{self.moment} >= {oldest}": start})
 
     def assumption_holds(self, engine: Engine, partials: Stored) -> bool:
-        """Check the date of the sample, which may have had rows that do not count."""
+        """Tell whether the rows that count reach the latest date that the sample showed."""
         if not self.assumed:
             return True
         test = f"max({self.latest.name}) >= TIMESTAMP '{self.assumed}'"
@@ -173,6 +176,7 @@ class Timeline(NamedTuple):
         return tuple(spans), tuple(dict.fromkeys(incomplete))
 
     def _ends(self, engine: Engine, partials: Stored) -> list[_Ends]:
+        """Find where the timeline starts and ends, for the present files and then any earlier."""
         found = render(
             "rank/timeline_ends",
             partials=partials,
@@ -203,7 +207,7 @@ class Timeline(NamedTuple):
 def _measure(
     engine: Engine, ends: _Ends, start: str, length: int, period: Period
 ) -> tuple[Span, IncompletePeriod | None]:
-    """Hold `length` periods from `start` on against the timeline."""
+    """Return the dates of `length` periods from `start`, and how incomplete they are, if so."""
     tick = _TICKS[period][ends.fineness]
     first, last, first_key, last_key, ends_early, covered, whole = engine.row(
         render(

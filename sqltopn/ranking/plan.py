@@ -1,4 +1,4 @@
-"""The query builder. Every mode puts its SQL together from these steps:
+"""Build the queries of a ranking. Every mode puts its SQL together from these steps:
 
 rows -> records -> partials -> totals -> leaders -> placed -> result
 
@@ -31,7 +31,7 @@ _ROWS = "CAST(sum(rows) AS BIGINT)"
 
 
 def own_name(name: str) -> str:
-    """One of our columns while it stands beside the user's, none of which starts with a space."""
+    """Name a column of ours that stands beside the user's, none of which starts with a space."""
     return identifier(f" {name}")
 
 
@@ -45,13 +45,13 @@ _COUNT = PlannedCall(AGGREGATES[Measure.COUNT])
 
 
 def adds_up(question: Question) -> bool:
-    """Whether the values of the parts add up to that of the whole, as counts and sums do."""
+    """Tell whether the values of the parts add up to that of the whole, as counts and sums do."""
     call = question.written_measure.formula
     return isinstance(call, Call) and bool(aggregate_called(call.function).bounds)
 
 
 def can_be_bounded(question: Question) -> bool:
-    """Whether knowing the parts' largest values bounds the answer."""
+    """Tell whether the largest values of the parts are enough to bound the answer."""
     others = question.per, question.bottom, question.min_rows, question.against, question.last
     return not any(others) and adds_up(question)
 
@@ -92,6 +92,7 @@ class Plan:
         return replace(self, fields={**self.fields, _SPLIT_FIELD: GROUP})
 
     def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
+        """Return the fields that the named terms read."""
         return {name: self.fields[name] for term in terms for name in self.reads[term]}
 
     @property
@@ -112,23 +113,25 @@ class Plan:
 
     @property
     def groups(self) -> list[str]:
-        """What a partial result is kept for."""
+        """List the columns that a partial result is kept for."""
         items = (value.item for value in self.values if value.has_own_partials)
         return [*self.keys, *dict.fromkeys(items), *([PERIOD] if self.timeline else [])]
 
     @property
     def texts(self) -> dict[str, str]:
-        """What records are grouped by at first: the keys, each measured item, and the period."""
+        """Return SQL for what records are first grouped by: keys, measured items and the period."""
         items = {value.item: value.sql for value in self.values if value.item}
         period = {PERIOD: self.timeline.period_start} if self.timeline else {}
         return dict(zip(self.keys, self.key_texts, strict=False)) | items | period
 
     @property
     def condition(self) -> str:
+        """Return SQL over the fields for whether --where keeps a row."""
         return f"({self.verdict}) = {KEPT}"
 
     @property
     def kept(self) -> str:
+        """Return SQL for whether a record or a partial result counts."""
         return "kept" if self._is_filtered else "true"
 
     @property
@@ -150,6 +153,7 @@ class Plan:
 
     @property
     def order(self) -> str:
+        """Return SQL that sorts keys by their values, with the key to break ties."""
         return ", ".join([self._value_order, *(f"{key} ASC NULLS LAST" for key in self.keys)])
 
     def group_order(self, table: str = "") -> str:
@@ -162,6 +166,7 @@ class Plan:
 
     @property
     def shown(self) -> str:
+        """Return SQL for whether a placed key is among the first N."""
         return f"{'rank' if self.question.ties else 'position'} <= {self.question.limit}"
 
     @property
@@ -169,7 +174,7 @@ class Plan:
         return f"PARTITION BY {', '.join(self.per)}" if self.per else ""
 
     def records(self, rows: str) -> str:
-        """One record for each row: its keys, its values, and whether --where keeps it.
+        """Return a query with a record for each row: keys, values and whether --where keeps it.
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
         """
@@ -195,11 +200,12 @@ class Plan:
         return records
 
     def _if_kept(self, sql: str) -> str:
-        """An expression may fail on the very rows that --where is there to leave out."""
+        """Skip an expression on the rows that --where leaves out, since it may fail on them."""
         is_computed = self.question.conditions and sql not in self.fields
         return f"CASE WHEN {_IS_KEPT} THEN {sql} END" if is_computed else sql
 
     def _named(self, name: str, text: str) -> str:
+        """Return SQL for one of `texts` under its name, in lower case if --ignore-case applies."""
         caseless = (
             v.item for v in self.values if v.aggregate.of_text and not v.aggregate.is_a_name
         )
@@ -216,12 +222,12 @@ class Plan:
 
     def _counts(self, when: str | None = None) -> str:
         """Return a condition for the records that need their keys; it is empty if all do."""
-        tests = {
-            "kept": self.question.conditions,
-            when or "": when,
-            f"{PERIOD} IS NOT NULL": self.timeline and self.question.last,
-        }
-        return " AND ".join(test for test, applies in tests.items() if applies)
+        tests = [
+            "kept" if self.question.conditions else None,
+            when,
+            f"{PERIOD} IS NOT NULL" if self.timeline and self.question.last else None,
+        ]
+        return " AND ".join(filter(None, tests))
 
     @property
     def first_states(self) -> list[str]:
@@ -235,15 +241,16 @@ class Plan:
 
     @property
     def _extras(self) -> list[PlannedCall]:
+        """List the calls of --with."""
         return [value for formula in self.formulas[1:] for value in formula.values]
 
     @property
     def extra_states(self) -> str:
-        """More columns for a query that merges partial results: all states but the first."""
+        """Return SQL that merges the states of all calls but the first, each after a comma."""
         return "".join(f", {state}" for v in self.values[1:] for state in v.states(merging=True))
 
     def combine(self, records: str) -> str:
-        """One partial result for each key."""
+        """Return a query that makes one partial result for each key from its records."""
         rows = WEIGHTED_COUNT if self.weight else "count(*)"
         counted = _grouped(records, self.grouping(), rows, self.first_states)
         if len(self.texts) == len(self.groups):
@@ -251,10 +258,11 @@ class Plan:
         return self._merged(f"(\n{counted}\n)", has_items=True)
 
     def merge(self, partials: str) -> str:
-        """Partial results of one key become one."""
+        """Return a query that merges the partial results of each key into one."""
         return self._merged(partials, has_items=False)
 
     def _merged(self, source: str, has_items: bool) -> str:
+        """Merge partial results. If the source `has_items`, one a row, gather those into lists."""
         states = [
             state
             for value in self.values
@@ -269,18 +277,18 @@ class Plan:
         return self.narrowed.merge(f"(\n{self.timeline.sides(partials, self._folded)}\n)")
 
     def only_kept(self, source: str) -> str:
-        """The records or partial results that --where keeps, as `after_filter` expects them."""
+        """Return a query for what --where keeps of the source, as `after_filter` expects it."""
         if not self.question.conditions:
             return f"FROM {source}"
         return f"SELECT * EXCLUDE (kept, verdict) FROM {source} WHERE kept"
 
     def split(self, source: str) -> str:
-        """Records or partial results, each repeated for every item or word of its key."""
+        """Return a query that repeats records or partial results for each item or word."""
         assert self.items
         return self.items.select(source, self._folded)
 
     def totals(self, partials: str) -> str:
-        """Each key's final value. The formulas of --with are finished only for the result."""
+        """Return a query for each key's final value. Those of --with wait for the result."""
         kept = f"(FROM {partials} WHERE {self.kept})"
         sides = [flag for flag in self.flags if flag in ("earlier", "has_previous")]
         totals = self._finished(kept, [*self.keys, *sides], self._extras)
@@ -297,7 +305,7 @@ class Plan:
         )
 
     def _finished(self, partials: str, keys: Sequence[str], extras: Sequence[PlannedCall]) -> str:
-        """The ranked value for each of these keys, with the states of the extras."""
+        """Return a query for the ranked value of each key, with the states of the extras."""
         values = [*self.formulas[0].values, *extras]
         merged_away = [group for group in self.groups if group not in keys]
         if merged_away:
@@ -318,6 +326,7 @@ class Plan:
         return f"SELECT {', '.join(columns)} FROM {partials}"
 
     def _beside_earlier(self, totals: str) -> str:
+        """Return a query that sets each key's total beside its earlier one, for --against."""
         question, ranked = self.question, self.formulas[0]
         # A key that is gone still has the name that it had.
         extras = (
@@ -344,7 +353,7 @@ class Plan:
         )
 
     def leaders(self, totals: str) -> str:
-        """The keys that can be in the answer."""
+        """Return a query for the keys that can be in the answer."""
         question = self.question
         if question.per and question.share:
             totals = f"(SELECT *, sum(value) OVER ({self.partition}) AS whole FROM {totals})"
@@ -368,6 +377,7 @@ class Plan:
         return self.leaders(f"({self.totals(partials)})")
 
     def placed(self, leaders: str) -> str:
+        """Return a query that gives the leaders their ranks and positions."""
         if self.question.groups:
             largest = render(
                 "rank/largest_groups",
@@ -379,6 +389,7 @@ class Plan:
         return render("rank/place", leaders=leaders, **self._windows)
 
     def total(self, condition: str) -> str:
+        """Return SQL for the sum of the values that meet the condition, if they add up at all."""
         return f"sum(value) FILTER ({condition})" if self.bounds else "NULL"
 
     @property
@@ -400,6 +411,7 @@ class Plan:
 
     @property
     def _windows(self) -> dict[str, str]:
+        """Return the clauses that the queries which rank keys have in common."""
         return {"partition": self.partition, "value_order": self._value_order, "order": self.order}
 
 
@@ -409,5 +421,5 @@ def _grouped(source: str, groups: Sequence[str], rows: str, states: Sequence[str
 
 
 def same_keys(one: str, other: str, keys: Sequence[str]) -> str:
-    """A join in which the missing key is a key too."""
+    """Return the condition for a join by keys, in which a missing key matches a missing key."""
     return " AND ".join(f"{one}.{key} IS NOT DISTINCT FROM {other}.{key}" for key in keys)

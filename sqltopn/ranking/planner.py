@@ -1,4 +1,4 @@
-"""A request becomes a plan: each term gets its SQL, over fields of the types that it needs."""
+"""Turn a request into a plan: each term gets its SQL, over fields of the types that it needs."""
 
 import re
 from typing import TYPE_CHECKING
@@ -38,12 +38,14 @@ def plan_for(engine: Engine, dataset: Dataset, request: Request) -> Plan:
     try:
         return _Planner(engine, dataset, request).plan()
     except UsageError:
-        for wanted in request.likely_fields:  # No guess may be why a question is refused.
+        for wanted in request.likely_fields:  # Refuse only for known types, never guessed ones.
             dataset[wanted.column].require_census(wanted.form)
         raise
 
 
 class _Planner:
+    """Plan one term after another, and note which fields each of them reads."""
+
     def __init__(self, engine: Engine, dataset: Dataset, request: Request) -> None:
         self._engine, self._dataset, self._request = engine, dataset, request
         self._fields: dict[str, Field] = {}
@@ -68,7 +70,7 @@ class _Planner:
             self._fields[own_name("earlier")] = GROUP
         return Plan(
             question,
-            self._fields or {own_name("file"): FILE},  # The rows are checked all the same.
+            self._fields or {own_name("file"): FILE},  # With no field, rows are still checked.
             list(keys.values()),
             self._values,
             formulas,
@@ -84,19 +86,21 @@ class _Planner:
         )
 
     def _end_term(self, name: str, *terms: Term | None) -> None:
-        """The fields that were asked for since the last term are this one's."""
+        """Record under this name the fields that were asked for since the last term."""
         self._fields |= self._in_term
         self._reads[name], self._in_term = tuple(self._in_term), {}
         if computed := [f"{term.option} {term.text}" for term in terms if term and term.tree]:
             self._written[name] = " ".join(computed)
 
     def _read(self, wanted: Field) -> str:
+        """Ask for a field as part of the current term, and return its name in SQL."""
         self._dataset.type_of(wanted)  # Any doubt about its type shows now, before any scan.
         name = own_name(f"{wanted.column} as {wanted.form.name.lower()}")
         self._in_term[name] = wanted
         return name
 
     def _bound(self, term: Term, exact: bool = False) -> "Bound":
+        """Bind an expression, and ask for its fields as part of the current term."""
         found = self._binder(term).bind(term, exact)
         self._in_term |= found.fields
         return found
@@ -119,6 +123,7 @@ class _Planner:
     # Keys
 
     def _text(self, term: Term) -> str:
+        """Return SQL for a term's value as text."""
         if term.period:
             return periods.key_of(term.period, self._moment(term))
         if term.column:
@@ -144,6 +149,7 @@ class _Planner:
         return case({f"starts_with({text}, '[')": f"coalesce({', '.join(lists)}, {text})"}, text)
 
     def _moment(self, term: Term) -> str:
+        """Return SQL for a term's date or time, or refuse a term that has none."""
         if term.column:
             wanted = Field(term.column, Form.CLOCK)
             sql, kind = self._read(wanted), self._dataset.type_of(wanted).sql
@@ -155,6 +161,7 @@ class _Planner:
         return sql
 
     def _items(self, keys: dict[str, Term]) -> ListItems | Words | None:
+        """Say how a key is cut into words or list items, if one is."""
         options, separator = self._dataset.options, self._request.question.split
         for name in (name for name, term in keys.items() if term.is_words):
             return Words(name, Wording(options.ngram, options.keep_case, options.stop_word_set))
@@ -174,6 +181,7 @@ class _Planner:
     # Periods
 
     def _timeline(self, keys: dict[str, Term], tests: list["Bound"]) -> Timeline | None:
+        """Plan the timeline, if there is one, with the calls that find where it ends."""
         question, term = self._request.question, self._request.dated
         if not term or not term.period:
             return None
@@ -208,6 +216,7 @@ class _Planner:
     # Measures
 
     def _formula(self, resolved: ResolvedFormula, is_ranked: bool) -> PlannedFormula:
+        """Plan the formula of --measure, which `is_ranked`, or of one --with."""
         formula, text, _ = resolved.written
         is_compared = is_ranked and bool(self._request.question.against)
         exact = is_compared or not isinstance(formula, Call)
@@ -220,7 +229,7 @@ class _Planner:
         value = self._value(aggregate, term, exact) if term else PlannedCall(aggregate)
         measured = value.sql
         if condition:
-            test = expressions.all_in_turn([test.sql for test in self._tests(condition)])
+            test = expressions.all_in_turn([part.sql for part in self._tests(condition)])
             value = _filtered(value, test)
         if aggregate.of_items or aggregate.of_text:
             value = self._with_items(value._replace(position=len(self._values)), is_ranked)
@@ -245,7 +254,10 @@ class _Planner:
         return value
 
     def _with_items(self, value: PlannedCall, is_ranked: bool) -> PlannedCall:
-        """A name keeps its case, so it can share its items only with another."""
+        """Give a call its column of items, which is shared with a call of the same cells.
+
+        A commonest value keeps its case, so it can share only with another such.
+        """
         for other in self._values:
             are_alike = other.aggregate.is_a_name == value.aggregate.is_a_name
             if other.item and other.sql == value.sql and are_alike:
@@ -255,6 +267,7 @@ class _Planner:
         return value._replace(item=value.own("item"), has_own_partials=has_own_partials)
 
     def _value(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
+        """Plan what an aggregate measures in each row: a text, a column or an expression."""
         if aggregate.of_text:
             may_be_number = aggregate.is_a_name and self._may_be_number(term)
             number = term.as_sql if may_be_number else ""
@@ -277,7 +290,7 @@ class _Planner:
         return PlannedCall(aggregate, sql=self._read(wanted), kind=kind.sql, precision=precision)
 
     def _may_be_number(self, term: Term) -> bool:
-        """Say so without a look at a column's cells, which would take a scan of its own."""
+        """Tell from its type alone whether a term may hold numbers; a look would take a scan."""
         if term.period or not term.column:
             return bool(term.tree and not term.period and is_numeric(self._bound(term).type))
         column = self._dataset[term.column]
@@ -286,6 +299,7 @@ class _Planner:
         return not column.stored_type or is_numeric(column.stored_type)
 
     def _computed(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
+        """Plan a measured expression, cast to a type in which it can be added or ordered."""
         sql, kind, _ = self._bound(term, exact=True)
         sql = f"(\n{sql}\n)"
         if kind in FLOATING:  # An infinite value counts as missing.

@@ -1,4 +1,4 @@
-"""The exact top N of many keys, without a total for each of them.
+"""Find the exact top N of many keys, without a total for each of them.
 
 Keys are hashed into buckets, and a bucket's total bounds every key in it. Only the keys of hot
 buckets get totals of their own. A sample may pick those, but the bounds prove the answer.
@@ -16,7 +16,11 @@ from sqltopn.runtime.tuning import trace
 
 
 def proven_buckets(scan: Scan, plan: Plan, shortcuts: Shortcuts) -> Stored | None:
-    """Partial results for all rows, if their `hot` ones provably include the whole answer."""
+    """Return partial results whose `hot` ones provably hold the answer, or else None.
+
+    A bucket that may still hide a leader is a contender. If there are few, a second scan counts
+    their keys.
+    """
     engine, bounds = scan.engine, plan.bounds
     if not bounds or not can_be_pruned(plan):
         return None
@@ -41,6 +45,7 @@ def proven_buckets(scan: Scan, plan: Plan, shortcuts: Shortcuts) -> Stored | Non
 
 
 def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> str:
+    """Return a query that keeps the records, and so finds the hot buckets in one scan."""
     buckets = render(
         "rank/buckets_in_one",
         keys=plan.key_list,
@@ -60,6 +65,7 @@ def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> 
 def _buckets(
     rows: str, plan: Plan, bounds: BucketBounds, hot: Collection[int], count: int, wanted: str
 ) -> str:
+    """Return a query with a partial result for each key of a hot bucket, and one per other."""
     chosen = set(hot)
     buckets = render(
         "rank/buckets",

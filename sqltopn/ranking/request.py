@@ -19,6 +19,7 @@ from sqltopn.model.periods import Last
 from sqltopn.model.question import Question
 from sqltopn.ranking import expressions, terms
 from sqltopn.ranking.aggregates import Aggregate
+from sqltopn.ranking.misleading import require_one_year
 from sqltopn.ranking.plan import adds_up
 from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
 from sqltopn.reader.dataset import Dataset, require_fitting_options
@@ -34,7 +35,7 @@ from sqltopn.values.fields import FILE, Field, Form, Use
 
 
 class Request(NamedTuple):
-    """The columns of its `question` have their names in the result."""
+    """A question whose texts are read as terms. Its `question` has the result's column names."""
 
     question: Question
     keys: list[Term]
@@ -64,16 +65,13 @@ class Request(NamedTuple):
         return plain.union(*(expressions.references(term.tree or {}) for term in self.terms))
 
     @property
-    def has_expressions(self) -> bool:
-        return any(term.tree for term in self.terms)
-
-    @property
     def is_repeatable(self) -> bool:
         """Whether equal rows always count alike, whatever the time, chance or other files."""
         return all(expressions.is_repeatable(term.tree) for term in self.terms if term.tree)
 
     @property
     def likely_fields(self) -> list[Field]:
+        """List the fields that its plan will probably read, so that a sample can type them."""
         keys = (
             Field(term.column, Form.CLOCK if term.period else Form.TEXT)
             for term in [*self.keys, self.dated]
@@ -84,7 +82,7 @@ class Request(NamedTuple):
             for aggregate, term, _ in self.calls
             if term and term.column
         )
-        # A sample mostly shows at once that two columns of stored text are not numerals.
+        # Two columns of text that are compared may hold numbers. A sample mostly rules that out.
         paired = {n for t in self.terms if t.tree for n in expressions.compared_names(t.tree)}
         numerals = (
             Field(wanted.column, Form.NUMBER)
@@ -95,7 +93,7 @@ class Request(NamedTuple):
 
     @property
     def ordered_columns(self) -> list[str]:
-        """Those whose order decides the answer: of the timeline, a minimum, a maximum and so on."""
+        """List the columns whose order decides the answer, as for --last or a maximum."""
         measured = (call.term for call in self.calls if form_for(call.aggregate) is Form.ORDERED)
         return sorted({term.column for term in [self.dated, *measured] if term and term.column})
 
@@ -115,12 +113,14 @@ class Request(NamedTuple):
 
 
 def form_for(aggregate: Aggregate) -> Form:
+    """Return the form in which an aggregate reads its column."""
     return Form.TEXT if aggregate.of_text else Form.SUMMABLE if aggregate.adds else Form.ORDERED
 
 
 def open_request(
     engine: Engine, source: Source, question: Question
 ) -> tuple[JoinedDataset, Request]:
+    """Describe the source and resolve the question against it, ready for a scan."""
     dataset, request = _described_for(engine, source, question)
     if any(key.is_words for key in request.keys) and not dataset.options.stop_word_set:
         options = with_stop_words(dataset.options)
@@ -128,8 +128,6 @@ def open_request(
         dataset = replace(dataset, options=options, account=account)
     for column in request.ordered_columns:
         if lacks_year(dataset[column].date_format):
-            from sqltopn.ranking.new_year import require_one_year
-
             require_one_year(engine, dataset, column)
     return dataset, request
 
@@ -137,7 +135,10 @@ def open_request(
 def _described_for(
     engine: Engine, source: Source, question: Question
 ) -> tuple[JoinedDataset, Request]:
-    """Columns that first show late in a file are looked for only if the question may name one."""
+    """Describe the source as far as the question needs, and resolve the question.
+
+    Columns that first show late in a file are looked for only if the question may name one.
+    """
     dataset = describe_with_lookups(engine, source)
     if partial := [part.table for part in dataset.parts if not part.table.is_complete]:
         with suppress(SqltopnError):
@@ -149,6 +150,7 @@ def _described_for(
 
 
 def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
+    """Read each text of a question against the dataset's columns, and check the whole."""
     question = asked.with_defaults(dataset.schema)
     per = [terms.read_key(engine, dataset, "--per", text) for text in question.per]
     by = [terms.read_key(engine, dataset, "--by", text) for text in question.by]
@@ -187,6 +189,7 @@ def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
 
 
 def _require_fitting_options(dataset: Dataset, keys: list[Term]) -> None:
+    """Refuse options for reading that do not apply to these files."""
     options, usual = dataset.options, ReadOptions()
     if any(key.is_words for key in keys):  # The options of the kind `text` then fit any.
         options = replace(options, ngram=usual.ngram, keep_case=usual.keep_case, stop_words=())
@@ -194,6 +197,7 @@ def _require_fitting_options(dataset: Dataset, keys: list[Term]) -> None:
 
 
 def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -> None:
+    """Refuse keys that do not fit with each other, or with --split or --against."""
     keys = per + by
     if len({(term.source, term.period, term.is_words) for term in keys}) < len(keys):
         names = ", ".join(term.name for term in keys)
@@ -209,6 +213,7 @@ def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -
 def _dates_of_timeline(
     engine: Engine, dataset: Dataset, question: Question, keys: list[Term]
 ) -> Term | None:
+    """Choose the term whose dates make the timeline, if the question needs one."""
     periods = [key for key in keys if key.period]
     of_last = None
     if question.last is not None:
@@ -251,6 +256,7 @@ def _require_whole_periods(key: Term, of_last: Term) -> None:
 
 
 def _mentioned(dataset: Dataset, request: Request) -> dict[str, Field]:
+    """Return the field for each column that the request's expressions name."""
     trees = [term.tree for term in request.terms if term.tree]
     names = {name for tree in trees for name in expressions.names_in(tree)}
     # A column that is added up is a number to the other terms too, whatever codes it has.

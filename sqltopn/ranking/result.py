@@ -1,4 +1,4 @@
-"""The last step of a plan: the ranked rows, with the columns that the user sees."""
+"""Write the last step of a plan: the ranked rows, with the columns that the user sees."""
 
 from sqltopn.model.results import Role, fraction_of
 from sqltopn.ranking.formulas import PlannedFormula
@@ -8,7 +8,7 @@ from sqltopn.runtime.sql import identifier, is_numeric, render
 
 
 def result(plan: Plan, placed: str, total: str) -> str:
-    """`total` is SQL for the sum over all keys."""
+    """Return the query for the ranking as it is shown. `total` is SQL for the sum of all keys."""
     question, (ranked, *extras) = plan.question, plan.formulas
     places = question.round
     values = ["rank", *plan.keys, _shown(ranked, "value", places)]
@@ -35,6 +35,7 @@ def exact_growth(engine: Engine, plan: Plan, placed: str) -> tuple[float | None,
 
 
 def _in_order(plan: Plan, placed: str, columns: str) -> str:
+    """Return a query for these columns of the rows that are shown, in their order."""
     # Our columns are qualified, since one of the result may have the same name.
     groups = "placed.group_position" if plan.question.groups else plan.group_order("placed.")
     order = ", ".join(filter(None, [groups, "placed.position"]))
@@ -42,6 +43,8 @@ def _in_order(plan: Plan, placed: str, columns: str) -> str:
 
 
 def roles(plan: Plan) -> tuple[Role, ...]:
+    """Say what each column of the result is, so that an output can format it."""
+
     def role(formula: PlannedFormula) -> Role:
         if formula.is_rounded and plan.question.round is None:
             return Role.AVERAGE
@@ -61,7 +64,10 @@ def _finished(extra: PlannedFormula) -> str:
 
 
 def _shown(formula: PlannedFormula, sql: str, places: int | None) -> str:
-    """Whole numbers have one type in every mode, though a parcel turns them into decimals."""
+    """Return SQL for a value as it is shown, rounded to any `places`.
+
+    Whole numbers are cast back to their type, since a job's partitions store them as decimals.
+    """
     if formula.kind.endswith("INT"):
         return f"CAST({sql} AS {formula.kind})"
     if places is None or not is_numeric(formula.kind):

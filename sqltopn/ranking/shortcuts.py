@@ -1,11 +1,15 @@
 """Choose from a sample how to rank a large input. That can never change the answer.
 
-Where values repeat, rows are grouped by their cells as written, and each group is converted just
-once. A term is a key, the filter or a measure. A late one is worked out for each group, and an
-early one for each row: it then tells groups apart or, if it is a measure, is summed up in them.
+Where values repeat, the reader pre-aggregates: it groups rows by their cells as written, so that
+each group is converted just once. A term, which is a key, the filter or a measure, is then worked
+out either after grouping, once for each group, or in each row. One that is worked out in each row
+tells groups apart or, if it is a measure, is aggregated within them.
+
+Where keys are many, pruning.py may spare most of them a total.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,36 +28,37 @@ from sqltopn.values.trouble import Trouble
 # Fewer buckets stay in a faster cache, but their bounds can prove only keys that stand far out.
 _FEW_BUCKETS, _MANY_BUCKETS = 2**12, 2**14
 _LARGEST_N = 500
-# Only the scan of all rows may stop the run.
+# These errors in a sample are ignored, since only the scan of all rows may stop the run.
 _ODD_SAMPLE = Trouble, duckdb.DataError, duckdb.ProgrammingError
 # Records take about three times the room of their text, and must leave most of the memory free.
 _MEMORY_PER_BYTE_KEPT = 8
-# Chao's estimator, from the number of `rows` that each group has in the sample.
+# Chao's estimate of the number of groups in the input, from their `rows` in the sample.
 _GROUPS = "count(*) + count(*) FILTER (rows = 1) ** 2 / (2 * count(*) FILTER (rows = 2) + 2)"
 
 
 class Shortcuts(NamedTuple):
-    """With few keys, some terms can be `late`. With many, pruning may pay: it starts from the `hot`
-    buckets, or else `keeps_records` to find them.
+    """What a sample suggests. With few keys, some terms can wait until `after_grouping`.
+
+    With many, pruning may pay. It starts from the `hot` ones of so many `buckets`, or else
+    `keeps_records` to find them.
     """
 
-    late: Collection[str] = ()
+    after_grouping: Collection[str] = ()
     hot: Collection[int] | None = None
     keeps_records: bool = False
     buckets: int = _MANY_BUCKETS
 
 
 def choose_shortcuts(sample: Scan, plan: Plan) -> Shortcuts:
+    """Choose the shortcuts for a plan. A small input, or a sample that fails, gets none."""
     dataset = sample.dataset
     # Single words come counted, whatever the text.
     if dataset.schema.unit is Unit.WORD and dataset.options.ngram == 1:
-        return Shortcuts(late=list(plan.reads) if plan.is_repeatable else ())
-    if dataset.size < TUNING.large_input:
-        return Shortcuts()
-    try:
-        return _by_sample(sample, plan)
-    except _ODD_SAMPLE:
-        return Shortcuts()
+        return Shortcuts(after_grouping=list(plan.reads) if plan.is_repeatable else ())
+    if dataset.size >= TUNING.large_input:
+        with suppress(*_ODD_SAMPLE):
+            return _by_sample(sample, plan)
+    return Shortcuts()
 
 
 def with_sampled_dates(sample: Scan, plan: Plan) -> Plan:
@@ -61,17 +66,14 @@ def with_sampled_dates(sample: Scan, plan: Plan) -> Plan:
     timeline, is_small = plan.timeline, sample.dataset.size < TUNING.large_input
     if not timeline or not timeline.last or timeline.is_against_files or is_small:
         return plan
-    try:
-        with sample.rows(plan.fields_of([timeline.latest.name])) as rows:
-            (latest,) = sample.engine.row(
-                f"SELECT max({timeline.latest.sql})::TIMESTAMP FROM ({rows})"
-            )
-    except _ODD_SAMPLE:
-        return plan
-    return replace(plan, timeline=timeline._replace(assumed=latest))
+    with suppress(*_ODD_SAMPLE), sample.rows(plan.fields_of([timeline.latest.name])) as rows:
+        (latest,) = sample.engine.row(f"SELECT max({timeline.latest.sql})::TIMESTAMP FROM ({rows})")
+        return replace(plan, timeline=timeline._replace(assumed=latest))
+    return plan
 
 
 def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
+    """Estimate the number of keys and how far the leaders stand out, and choose by that."""
     engine, bounds = scan.engine, plan.bounds
     n = min(plan.question.limit, _LARGEST_N + 1)
     estimates = render(
@@ -88,14 +90,16 @@ def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
     with scan.rows(plan.fields) as rows:
         sample = engine.store(rows)
     if plan.is_repeatable and _leaves_few_groups(engine, plan, sample, plan.reads):
-        return Shortcuts(late=list(plan.reads))
+        return Shortcuts(after_grouping=list(plan.reads))
     if isinstance(plan.items, Words):  # Its pieces repeat, but whole cells do not.
         return Shortcuts()
     keys, is_positive, recurs, is_heavy, nth_share, heaviest = engine.row(
         chain(records=plan.records(sample.name), estimates=estimates)
     )
     if keys < TUNING.many_groups:
-        return Shortcuts(late=_late_terms(engine, plan, sample) if plan.is_repeatable else ())
+        return Shortcuts(
+            after_grouping=_terms_after_grouping(engine, plan, sample) if plan.is_repeatable else ()
+        )
     if not (is_positive and (recurs or is_heavy) and can_be_pruned(plan)) or n > _LARGEST_N:
         return Shortcuts()
     # A sample misses most of the keys that lead by a few heavy values.
@@ -106,61 +110,69 @@ def _by_sample(scan: Scan, plan: Plan) -> Shortcuts:
 
 
 def can_be_pruned(plan: Plan) -> bool:
-    """Each line of a bucket must be all of one key."""
+    """Tell whether buckets can bound the answer. A key must have just one partial result."""
     has_items = plan.items or len(plan.texts) > len(plan.keys)
     return can_be_bounded(plan.question) and not has_items
 
 
-def _late_terms(engine: Engine, plan: Plan, sample: Stored) -> list[str]:
-    """Choose as many late terms as leave the groups few. A plain field adds no group."""
-    late = [name for name, sql in _dividing(plan).items() if sql in plan.fields]
-    for name in (name for name in plan.reads if name not in late):
-        if _leaves_few_groups(engine, plan, sample, [*late, name]):
-            late.append(name)
-    return late
+def _terms_after_grouping(engine: Engine, plan: Plan, sample: Stored) -> list[str]:
+    """Choose as many terms for after grouping as leave few groups. A plain field adds none."""
+    after_grouping = [name for name, sql in _dividing(plan).items() if sql in plan.fields]
+    for name in (name for name in plan.reads if name not in after_grouping):
+        if _leaves_few_groups(engine, plan, sample, [*after_grouping, name]):
+            after_grouping.append(name)
+    return after_grouping
 
 
-def _leaves_few_groups(engine: Engine, plan: Plan, sample: Stored, late: Collection[str]) -> bool:
-    early = (f"(\n{sql}\n)" for name, sql in _dividing(plan).items() if name not in late)
-    columns = ", ".join([*plan.fields_of(late), *early, "1"])
+def _leaves_few_groups(
+    engine: Engine, plan: Plan, sample: Stored, after_grouping: Collection[str]
+) -> bool:
+    """Estimate whether there are few groups if these terms wait until after grouping."""
+    in_rows = (
+        f"(\n{sql}\n)" for name, sql in _dividing(plan).items() if name not in after_grouping
+    )
+    columns = ", ".join([*plan.fields_of(after_grouping), *in_rows, "1"])
     groups = f"SELECT count(*) AS rows FROM {sample} GROUP BY hash({columns})"
     return bool(engine.row(f"SELECT {_GROUPS} FROM ({groups})")[0] < TUNING.many_groups)
 
 
 def _dividing(plan: Plan) -> dict[str, str]:
-    """The terms that tell groups apart, also if they are early."""
+    """Return SQL for the terms that tell groups apart if they are worked out in each row."""
     texts = {name: sql for name, sql in plan.texts.items() if name in plan.reads}
     return texts | ({FILTER: plan.verdict} if FILTER in plan.reads else {})
 
 
-def grouped(plan: Plan, late: Collection[str]) -> tuple[Grouping, Plan]:
-    """How the reader is to group the rows, and the plan for those groups."""
-    early: dict[str, str] = {}
+def grouped(plan: Plan, after_grouping: Collection[str]) -> tuple[Grouping, Plan]:
+    """Return how the reader is to pre-aggregate the rows, and the plan for its groups."""
+    pre_aggregated: dict[str, str] = {}
 
     def carried(name: str, sql: str) -> str:
-        """SQL for the term once the rows are grouped."""
-        if name in late or name not in plan.reads:
+        """Return SQL for a term over the groups, and pre-aggregate it unless it can wait."""
+        if name in after_grouping or name not in plan.reads:
             return sql
-        early[own_name(f"early {name}")] = sql
-        return own_name(f"early {name}")
+        pre_aggregated[own_name(f"pre-aggregated {name}")] = sql
+        return own_name(f"pre-aggregated {name}")
 
     keys = [carried(name, sql) for name, sql in zip(plan.keys, plan.key_texts, strict=True)]
     verdict, values = carried(FILTER, plan.verdict), []
     for value in plan.values:
-        if value.item or value.name in late or not value.sql:
+        if value.item or value.name in after_grouping or not value.sql:
             values.append(value._replace(sql=carried(value.name, value.sql)))
             continue
-        states = {own_name(f"early {name}"): (name, sql) for name, sql in value.of_rows().items()}
-        early |= {alias: sql for alias, (_, sql) in states.items()}
+        states = {
+            own_name(f"pre-aggregated {name}"): (name, sql) for name, sql in value.of_rows().items()
+        }
+        pre_aggregated |= {alias: sql for alias, (_, sql) in states.items()}
         values.append(value._replace(partial={name: alias for alias, (name, _) in states.items()}))
     timeline = plan.timeline
-    if timeline and PERIOD not in late:  # A period's start can stand for any moment in it.
+    if (
+        timeline and PERIOD not in after_grouping
+    ):  # A period's start can stand for any moment in it.
         timeline = timeline._replace(moment=carried(PERIOD, timeline.period_start))
-    early_terms = [name for name in plan.reads if name not in late]
-    in_rows = plan.fields_of(early_terms)
+    in_rows = plan.fields_of(name for name in plan.reads if name not in after_grouping)
     # A row's split and its side of --against belong to no term, and are the same for a whole file.
     others = {name: f for name, f in plan.fields.items() if name not in plan.fields_of(plan.reads)}
-    grouping = Grouping(in_rows, early, plan.fields_of(late) | others)
+    grouping = Grouping(in_rows, pre_aggregated, plan.fields_of(after_grouping) | others)
     return grouping, replace(
         plan, key_texts=keys, values=values, verdict=verdict, weight=WEIGHT, timeline=timeline
     )

@@ -1,4 +1,4 @@
-"""What users write for a key or a measure: a column, `file`, a period, words or an expression."""
+"""Read a key or a measure as written: a column, `file`, a period, words or an expression."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ _CALL = re.compile(r"(?is)\s*([\w.]+)\s*\((.*)\)\s*")
 
 
 class Term(NamedTuple):
-    """Either a `column` or an expression's `tree`. With neither, it is the row's file."""
+    """What one row gives: a `column`, an expression's `tree` or, with neither, its file's name."""
 
     option: str
     text: str
@@ -45,8 +45,9 @@ class Term(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the name of its column in the result."""
         unit = "word" if self.is_words else self.period
-        return self.alias or (unit and str(unit)) or self.column or " ".join(self.text.split())
+        return str(self.alias or unit or self.column or " ".join(self.text.split()))
 
 
 class ResolvedCall(NamedTuple):
@@ -66,6 +67,7 @@ class ResolvedFormula(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the name of its column in the result, such as sum_payment."""
         call, text, alias = self.written
         if alias or not isinstance(call, Call) or call.condition:
             return alias or text
@@ -75,6 +77,7 @@ class ResolvedFormula(NamedTuple):
 
 
 def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
+    """Read the text of a key. A column of exactly that name comes before any other meaning."""
     body, alias = _without_alias(dataset, text)
     # Empty files have a column of any name, which must not hide a period.
     if (column := dataset.find(body)) and (dataset.columns or not _ENDS_IN_PERIOD.search(body)):
@@ -112,7 +115,7 @@ def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
 
 
 def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> Term | None:
-    """Empty files have nothing to filter."""
+    """Read a condition. Files without columns have nothing to filter, and give None."""
     if not dataset.columns:
         return None
     text = unicodedata.normalize("NFC", text)
@@ -123,6 +126,8 @@ def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> 
 def read_measure(
     engine: Engine, dataset: Dataset, option: str, parsed: WrittenFormula
 ) -> ResolvedFormula:
+    """Read the argument and the condition of each call in a formula."""
+
     def measured(call: Call) -> ResolvedCall:
         function, argument, condition = call
         return ResolvedCall(
@@ -137,7 +142,10 @@ def read_measure(
 
 
 def read_extra(engine: Engine, dataset: Dataset, text: str) -> ResolvedFormula:
-    """One --with. Anything but a measure stands for its commonest value, a call without a name."""
+    """Read one --with. Anything but a measure stands for its commonest value.
+
+    That is written as a call without a function's name.
+    """
     body, alias = _without_alias(dataset, text)
 
     def is_column(name: str) -> bool:
@@ -166,5 +174,6 @@ def read_extra(engine: Engine, dataset: Dataset, text: str) -> ResolvedFormula:
 
 
 def _without_alias(dataset: Dataset, text: str) -> tuple[str, str | None]:
+    """Split `TEXT as NAME` in two, unless a column has that whole name."""
     named = None if dataset.columns and dataset.find(text) else _ALIAS.fullmatch(text)
     return (named[1], formulas.alias_in(named)) if named else (text, None)

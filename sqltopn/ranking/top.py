@@ -1,4 +1,4 @@
-"""The exact ranking."""
+"""Run a question on one machine, and return its exact ranking."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
@@ -51,6 +51,7 @@ class Summary(NamedTuple):
 
 
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
+    """Answer a question about a source."""
     dataset, request = open_request(engine, source, question)
     covered = source.cover(dataset.own, dataset.columns_to_read(request.columns))
     dataset = noting_repeats(engine, JoinedDataset.of(covered, dataset.joins), request)
@@ -84,6 +85,7 @@ def noting_repeats(engine: Engine, dataset: JoinedDataset, request: Request) -> 
 
 
 def find_leaders(reader: JoinedReader, request: Request) -> Reading[Leaders]:
+    """Scan the dataset for the keys that can be in the answer."""
     return reader.run(
         request.likely_fields,
         lambda scan: _leaders(scan, plan_for(scan.engine, scan.dataset, request)),
@@ -91,6 +93,7 @@ def find_leaders(reader: JoinedReader, request: Request) -> Reading[Leaders]:
 
 
 def _leaders(scan: Scan, plan: Plan) -> Leaders:
+    """Find the leaders in one scan, by pruning if that can prove them."""
     engine = scan.engine
     engine.begin("Ranking")
     if plan.timeline:
@@ -98,13 +101,19 @@ def _leaders(scan: Scan, plan: Plan) -> Leaders:
     shortcuts = choose_shortcuts(scan.sample, plan)
     if buckets := pruning.proven_buckets(scan, plan, shortcuts):
         return _leaders_among(engine, plan, buckets, only="hot")
-    return _leaders_among(engine, plan, store_partials(scan, plan, shortcuts.late))
+    return _leaders_among(engine, plan, store_partials(scan, plan, shortcuts.after_grouping))
 
 
 def _leaders_of_periods(scan: Scan, plan: Plan, timeline: Timeline) -> Leaders:
+    """Find the leaders of a plan with a timeline.
+
+    It first assumes the latest date of a sample, and scans again without it if that was wrong.
+    """
     engine = scan.engine
     for attempt in with_sampled_dates(scan.sample, plan), plan:
-        periods = store_partials(scan, attempt, choose_shortcuts(scan.sample, attempt).late)
+        periods = store_partials(
+            scan, attempt, choose_shortcuts(scan.sample, attempt).after_grouping
+        )
         if attempt.timeline and attempt.timeline.assumption_holds(engine, periods):
             break
         trace("sampled dates failed")
@@ -120,6 +129,7 @@ def _leaders_of_periods(scan: Scan, plan: Plan, timeline: Timeline) -> Leaders:
 
 
 def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "true") -> Leaders:
+    """Rank the partial results that meet the SQL `only`, and add up all of them."""
     partials = split_keys(engine, plan, counted)
     if plan.question.earlier_paths:
         misleading.require_shared_periods(engine, plan, partials)
@@ -129,18 +139,21 @@ def _leaders_among(engine: Engine, plan: Plan, counted: Stored, only: str = "tru
     return Leaders(plan, keys, sides[0].whole, sides[1].whole if plan.has_sides else None)
 
 
-def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
-    """A partial result for every key. The `late` terms are worked out only for groups of rows."""
-    if late:
+def store_partials(scan: Scan, plan: Plan, after_grouping: Collection[str]) -> Stored:
+    """Store a partial result for every key.
+
+    If some terms can wait until `after_grouping`, the reader pre-aggregates the rows first.
+    """
+    if after_grouping:
         trace("group first")
-        grouping, of_groups = grouped(plan, late)
+        grouping, of_groups = grouped(plan, after_grouping)
         try:
             with scan.groups(grouping) as groups:
                 return _combined(scan.engine, of_groups, groups)
         except Trouble as trouble:
-            # An early term comes before the filter, so it may fail on a row that is not kept.
+            # A pre-aggregated term comes before the filter, so it may fail on a row not kept.
             may_be_a_term = trouble.cause in (Cause.FAILED_QUERY, Cause.MALFORMED_LINE)
-            if not (may_be_a_term and plan.question.conditions and grouping.early):
+            if not (may_be_a_term and plan.question.conditions and grouping.pre_aggregated):
                 raise
             trace("filter first")
     with scan.rows(plan.fields) as rows:
@@ -148,17 +161,18 @@ def store_partials(scan: Scan, plan: Plan, late: Collection[str]) -> Stored:
 
 
 def _combined(engine: Engine, plan: Plan, rows: str) -> Stored:
-    steps = {"records": plan.records("input"), "partials": plan.combine("records")}
-    return engine.store(chain(input=rows, **steps))
+    return engine.store(
+        chain(input=rows, records=plan.records("input"), partials=plan.combine("records"))
+    )
 
 
 def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
-    """A partial result for each item or word. Each different cell is split only once."""
+    """Store a partial result for each item or word. Each different cell is split only once."""
     return engine.store(plan.merge(items_of(engine, plan, partials))) if plan.items else partials
 
 
 def items_of(engine: Engine, plan: Plan, stored: Stored) -> str:
-    """Records or partial results, for each item or word if their key has several."""
+    """Return a source with the stored rows repeated for each item or word of their keys."""
     if isinstance(plan.items, Words):
         plan.items.segment(engine, stored)
     return f"({plan.split(stored.name)})" if plan.items else stored.name
@@ -169,12 +183,16 @@ def summarize(
 ) -> Mapping[int, Summary]:
     """Add up the rows for each value of the SQL `by`. One that no row has gets zeros."""
     is_row = f"{plan.items.key} IS NULL" if isinstance(plan.items, Words) else "true"
-    tables = {"counted": f"(FROM {counted} WHERE {is_row})", "summed": summed}
     columns = plan.filter_columns
     counts = [f"sum(rows) FILTER (verdict = {place})" for place, _ in enumerate(columns, 1)]
-    lacking = f"[{', '.join(counts)}]"
     sql = render(
-        "rank/summary", by=by, kept=plan.kept, total=plan.total("true"), lacking=lacking, **tables
+        "rank/summary",
+        counted=f"(FROM {counted} WHERE {is_row})",
+        summed=summed,
+        by=by,
+        kept=plan.kept,
+        total=plan.total("true"),
+        lacking=f"[{', '.join(counts)}]",
     )
     summaries = defaultdict[int, Summary](Summary)
     for side, results, rows, matched, total, records, lacks in engine.rows(sql):
@@ -184,6 +202,7 @@ def summarize(
 
 
 def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> Ranking:
+    """Check the leaders, put them in order, and return them with all facts about the ranking."""
     plan, whole = leaders.plan, leaders.whole
     rows_read = whole.rows
     if leaders.earlier and plan.question.earlier_paths:
@@ -223,7 +242,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
 
 
 def top_sql(engine: Engine, source: Source, question: Question) -> str:
-    """The ranking as one statement for plain DuckDB. It depends on the files' layouts and types."""
+    """Write the ranking as one statement for plain DuckDB, for these files' layouts and types."""
     from sqltopn.lookups.standalone import standalone_rows
 
     dataset, request = open_request(engine, source, question)
@@ -237,8 +256,11 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
     if isinstance(plan.items, Words):
         rows = joined(engine, dataset, plan.fields, view.rows(own_fields(dataset, plan.fields)))
         plan.items.refuse_chinese(engine, plan.records(f"({rows})"))
-    steps = {"input": standalone_rows(view, dataset, plan.fields), "records": plan.records("input")}
-    steps["partials"] = plan.combine("records")
+    steps = {
+        "input": standalone_rows(view, dataset, plan.fields),
+        "records": plan.records("input"),
+        "partials": plan.combine("records"),
+    }
     if plan.timeline:
         steps["in_span"], plan = plan.in_span("partials"), plan.narrowed
     if plan.items:

@@ -79,15 +79,15 @@ class Batch:
         return self._values(fields, self._checked(fields.values()))
 
     def groups(self, grouping: Grouping) -> str:
-        """Group rows by the cells of the late fields as written, then convert each group once."""
-        late = [wanted.column for wanted in grouping.late.values()]
-        kept = [self._own[column].name for column in dict.fromkeys(late) if column in self._own]
-        needs_file = any(column not in self._own for column in late)
+        """Pre-aggregate rows by their cells as written, and then convert each group once."""
+        grouped = [wanted.column for wanted in grouping.after_grouping.values()]
+        kept = [self._own[column].name for column in dict.fromkeys(grouped) if column in self._own]
+        needs_file = any(column not in self._own for column in grouped)
         if needs_file:
             kept.append("file_index")
         in_rows = {wanted.column for wanted in grouping.in_rows.values()}
-        waiting = set(late) - in_rows - set(self._row_checks.columns)
-        if self._source.counted and not grouping.early:
+        waiting = set(grouped) - in_rows - set(self._row_checks.columns)
+        if self._source.counted and not grouping.pre_aggregated:
             counted = self._source.counted(needs_file)
             groups = f"SELECT * RENAME (weight AS {WEIGHT}) FROM (\n{counted}\n)"
         else:
@@ -95,12 +95,17 @@ class Batch:
             aside = {identifier(f" {name}"): name for name in kept}
             checked = self._checked(grouping.fields.values(), waiting)
             rows = self._values(grouping.in_rows, checked, aside)
-            columns = {name: name for name in aside} | {WEIGHT: "count(*)", **grouping.early}
+            columns = {name: name for name in aside} | {
+                WEIGHT: "count(*)",
+                **grouping.pre_aggregated,
+            }
             restored = {own: name for name, own in aside.items()}
             groups = _with(restored, f"{_select(columns, rows)}\nGROUP BY ALL")
         filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
-        carried = {name: name for name in (WEIGHT, *grouping.early)}
-        return self._values(grouping.late, self._finished(filled, waiting), carried, WEIGHT)
+        carried = {name: name for name in (WEIGHT, *grouping.pre_aggregated)}
+        return self._values(
+            grouping.after_grouping, self._finished(filled, waiting), carried, WEIGHT
+        )
 
     def texts(self, columns: Mapping[str, str]) -> str:
         """Select each row's `file`, and the untyped text of some columns under these names."""

@@ -282,9 +282,9 @@ def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) ->
 
 
 def grouped(grouping: Grouping, rows: str, more: Sequence[str] = ()) -> str:
-    """Group rows whose late fields are converted already, by those and by `more` columns."""
-    columns = [*grouping.late, *more, f"count(*) AS {WEIGHT}"]
-    columns += [f"{sql} AS {name}" for name, sql in grouping.early.items()]
+    """Group rows whose fields are converted already, by those `after_grouping` and by `more`."""
+    columns = [*grouping.after_grouping, *more, f"count(*) AS {WEIGHT}"]
+    columns += [f"{sql} AS {name}" for name, sql in grouping.pre_aggregated.items()]
     return f"SELECT {', '.join(columns)} FROM (\n{rows}\n) GROUP BY ALL"
 
 

@@ -59,16 +59,16 @@ Fields = Mapping[str, Field]
 
 
 class Grouping(NamedTuple):
-    """A request to group rows by their cells as written, and to convert each group only once.
+    """A request to pre-aggregate rows by their cells as written, and convert each group once.
 
-    A group has the `late` fields, the `early` columns and a WEIGHT. Those columns are SQL over the
-    fields `in_rows`: aggregates, or more values to group by.
+    A group has a WEIGHT, the fields that are converted `after_grouping`, and the `pre_aggregated`
+    columns. Those are SQL over the fields `in_rows`: aggregates, or more values to group by.
     """
 
     in_rows: Fields
-    early: Mapping[str, str]
-    late: Fields
+    pre_aggregated: Mapping[str, str]
+    after_grouping: Fields
 
     @property
     def fields(self) -> dict[str, Field]:
-        return {**self.in_rows, **self.late}
+        return {**self.in_rows, **self.after_grouping}

@@ -34,10 +34,10 @@ GUARDED = summed(WEIGHT, by="k", where="unit = 'kg'")
 @pytest.mark.parametrize(
     ("shortcuts", "step"),
     [
-        (Shortcuts(late=["key_1", "filter", "value"]), "group first"),
-        (Shortcuts(late=["key_1", "value"]), "group first"),
-        (Shortcuts(late=["key_1", "filter"]), "filter first"),
-        (Shortcuts(late=["key_1"]), "filter first"),
+        (Shortcuts(after_grouping=["key_1", "filter", "value"]), "group first"),
+        (Shortcuts(after_grouping=["key_1", "value"]), "group first"),
+        (Shortcuts(after_grouping=["key_1", "filter"]), "filter first"),
+        (Shortcuts(after_grouping=["key_1"]), "filter first"),
         (Shortcuts(keeps_records=True), "prune"),
         (Shortcuts(hot=()), "prune"),
     ],

@@ -22,7 +22,7 @@ def test_every_question_agrees_with_plain_python(chance, any_shortcuts):
         result = sqltopn.top(*case.arguments)
         assert oracle.exactly(result.rows) == case.answer, case.arguments
         assert result.rows_read == len(case.rows)
-    assert {bool(outlook.late) for outlook in any_shortcuts} == {True, False}
+    assert {bool(outlook.after_grouping) for outlook in any_shortcuts} == {True, False}
 
 
 @pytest.mark.seeds(15)

@@ -186,14 +186,14 @@ def test_blank_lines_at_the_edge_of_a_small_buffer_change_no_key(end, shift):
 def test_rows_are_checked_when_keys_are_cleaned_after_grouping(
     odd, bad_rows, where, force_shortcuts
 ):
-    force_shortcuts(lambda *_: Shortcuts(late=["key_1"]))
+    force_shortcuts(lambda *_: Shortcuts(after_grouping=["key_1"]))
     write("o", "o,u,1,A\n" * 200 + f"{odd}\no,u,1, A\n")
     result = sqltopn.top("orders", "o", sqltopn.Question(where=where), reading=SKIPPING)
     assert (result.rows, result.rows_read, result.bad_rows) == ([(1, "A", 201)], 201, bad_rows)
 
 
 def test_cells_that_are_read_once_for_a_group_are_accounted_for_by_row(force_shortcuts):
-    force_shortcuts(lambda *_: Shortcuts(late=["key_1", "value"]))
+    force_shortcuts(lambda *_: Shortcuts(after_grouping=["key_1", "value"]))
     write("t", "k,n\n" + "a,2\na,NA\nb,1\n" * 3 + "b,TBD\n" * 2)
     result = sqltopn.top("t", by="k", avg="n", with_="count", reading=SKIPPING)
     assert (result.rows, result.bad_values) == ([(1, "a", 2, 6), (2, "b", 1, 5)], 2)
@@ -213,7 +213,7 @@ def test_scan_that_runs_beside_the_survey_counts_only_if_that_agrees(
     last, outcome, tune, force_shortcuts, steps
 ):
     tune(large_input=0)
-    force_shortcuts(lambda *_: Shortcuts(late=["key_1"]))
+    force_shortcuts(lambda *_: Shortcuts(after_grouping=["key_1"]))
     write("t", b"k,note\n" + b"a,1234567890\n" * 9000 + last)
     if isinstance(outcome, str):
         with pytest.raises(sqltopn.InputError, match=outcome):
