@@ -205,7 +205,7 @@ def cell_name(position: int) -> str:
     return f"cell_{position + 1}"
 
 
-def files_with_totals(engine: Engine, numbered_rows: str, table: Table) -> set[int]:
+def files_that_may_have_totals(engine: Engine, numbered_rows: str, table: Table) -> set[int]:
     """Return the `file_index` of each file whose typed rows may include totals.
 
     That is one with a label such as "Total", or with a row without text at an end, as AutoSum

@@ -11,7 +11,7 @@ from sqltopn.formats.base import (
     Part,
     Table,
     cell_name,
-    files_with_totals,
+    files_that_may_have_totals,
     named_columns,
 )
 from sqltopn.runtime.engine import Engine
@@ -68,7 +68,7 @@ class FramePart(Part):
             searched = [self._slice(0, EDGE_ROWS), self._slice(last, EDGE_ROWS)]
         rows = self.cells(engine, searched, ()).rows
         numbered = f"SELECT row_number() OVER () AS row, * FROM ({rows})"
-        return bool(files_with_totals(engine, numbered, self.table))
+        return bool(files_that_may_have_totals(engine, numbered, self.table))
 
     @property
     def _frame(self) -> Frame:

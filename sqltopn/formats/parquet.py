@@ -13,7 +13,7 @@ from sqltopn.formats.base import (
     Rows,
     Table,
     cell_name,
-    files_with_totals,
+    files_that_may_have_totals,
     named_columns,
 )
 from sqltopn.runtime.database import duckdb
@@ -169,7 +169,9 @@ def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str
         files = _read_cells(paths, group[0].positions)
         rows = f"SELECT file_index, file_row_number AS row, * FROM {files}"
         try:
-            yield from (paths[at] for at in files_with_totals(engine, rows, group[0].table))
+            yield from (
+                paths[at] for at in files_that_may_have_totals(engine, rows, group[0].table)
+            )
         except duckdb.Error:
             engine.check()
             yield from paths  # To judge them reads the damage again, and names its file.

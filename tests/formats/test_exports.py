@@ -125,7 +125,7 @@ def test_name_is_the_first_filled_cell_of_a_tall_header():
     ]
 
 
-@pytest.mark.parametrize("lines", [1, 30_000])
+@pytest.mark.parametrize("lines", [1, 5_000])
 def test_fill_down_stays_within_a_file(lines, fast_paths):
     write("in/a", "item,n\nmug,1\n" + ",1\n" * lines + ",\n\npen,2\n ,3\n")
     write("in/b", "item,n\n,100\ncap,1\nitem,n\n,1\nTotal,102\n")

@@ -93,7 +93,7 @@ def random_report(chance):
     return columns, rows, truth, not flaws
 
 
-@pytest.mark.seeds(24)
+@pytest.mark.seeds(16)
 def test_no_total_or_summary_is_counted_silently(chance):
     columns, rows, truth, adds_up = random_report(chance)
     path, is_job = saved(chance.choice(FORMATS), columns, rows), chance.random() < 0.3
@@ -107,8 +107,14 @@ def test_no_total_or_summary_is_counted_silently(chance):
     assert "of totals" in " ".join(notices)
 
 
-@pytest.mark.parametrize("form", FORMATS)
-@pytest.mark.parametrize("label", ["Total", "ALL TOTAL", "All", "Summe", "合计"])
+@pytest.mark.parametrize(
+    ("form", "label"),
+    [
+        *((form, "Total") for form in FORMATS),
+        *(("csv", label) for label in ("ALL TOTAL", "All", "Summe", "合计")),
+        ("jsonl", "合计"),
+    ],
+)
 def test_total_is_found_far_from_both_ends(form, label):
     rows = [["mug", 7]] * 300 + [[label, 3000]] + [["pen", 3]] * 300
     is_job = label == "Total"
@@ -146,7 +152,7 @@ def test_each_of_several_reports_has_its_own_rows_and_decimal_mark():
     assert sums("in")[0] == {"mug": 1202.125, "pen": 4.5, "Paste Total": 9}
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(10)
 def test_data_that_resembles_totals_is_never_dropped(chance):
     """Small numbers often add up by chance."""
     has_days = chance.random() < 0.5

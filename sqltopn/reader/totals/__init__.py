@@ -66,7 +66,7 @@ def without_totals(engine: Engine, part: Part, report: Report, log: FaultLog) ->
     totals, doubtful, summaries, footers = judge(report)
     faults = dict.fromkeys(summaries, _SUMMARY)
     for row in doubtful:
-        faults[row.number] = _REPEATED if report.is_repeated_in_rows(row) else _DOUBTFUL
+        faults[row.number] = _REPEATED if report.reveals_unmarked_subtotals(row) else _DOUBTFUL
     # A notice shows one of its rows.
     notices = {}
     if totals:

@@ -1,6 +1,7 @@
 """The arithmetic of a report: what each of its marked rows looks like, and what it is the sum of.
 
-DuckDB adds up the rows between the marked ones, so Python sees only a list of such blocks.
+A row is marked if it has a number and either a label such as Total or no text at all. DuckDB adds
+up the rows between the marked ones, so Python sees only a list of such blocks.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -143,13 +144,14 @@ class Report:
                 return True
         return False
 
-    def is_repeated_in_rows(self, row: MarkedRow) -> bool:
-        """Tell whether the rows add up to two or three times this one.
+    def reveals_unmarked_subtotals(self, row: MarkedRow) -> bool:
+        """Tell whether the rows add up to two or three times this first or last one.
 
-        They do if some are unmarked sums of groups, as in a compact pivot table or SQL's ROLLUP.
+        They do if some are sums of groups, as in a compact pivot table or SQL's ROLLUP.
         """
         multiples = ({at: times * n for at, n in row.amounts.items()} for times in (2, 3))
-        return any(_is_of_several(_match(own, self._of_unmarked)) for own in multiples)
+        matches = (_match(amounts, self._of_unmarked) for amounts in multiples)
+        return row.is_at_an_end and any(map(_is_of_several, matches))
 
     def summaries_below(self, total: MarkedRow) -> list[int]:
         """Give the numbers of the rows below the last total, unless they look like a last group."""

@@ -1,8 +1,8 @@
 """The rule that tells the totals of a report from its data.
 
 A row's label and shape make it a suspect, and a suspect is never counted. Arithmetic decides only
-whether it is left out or stops the run. `sums.py` has the arithmetic, and marks the rows to ask
-about: those with a number that have a label such as Total, or no text at all.
+whether it is left out or stops the run. `sums.py` has the arithmetic. The rule sees only
+marked rows: those with a number that have a label such as Total, or no text at all.
 """
 
 from typing import NamedTuple
@@ -51,7 +51,7 @@ def _is_suspect(row: MarkedRow, report: Report) -> bool:
     if report.is_list:  # In a list of words, any label is also a word.
         return False
     if not row.label:
-        return row.is_at_an_end and row.is_largest and report.is_repeated_in_rows(row)
+        return row.is_largest and report.reveals_unmarked_subtotals(row)
     if is_sure_label(row.label) or row.lacks_usual_text:
         return True
     stands_out = row.outweighs_all or (row.is_largest and _is_plain(row))
