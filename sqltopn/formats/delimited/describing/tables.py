@@ -66,6 +66,9 @@ def refuse_second_table(engine: Engine, span: ByteSpan, layout: Layout) -> None:
     file, dialect = span.file, layout.dialect
     content = cache(lambda: first_column(file, layout))  # It is seldom needed.
     for start, block in quotes.row_blocks(engine, span, dialect):
+        # Most blocks have no blank line at all, and to take out their quoted fields is slow.
+        if not compiled(_GAP, dialect).search(b"\n" + _with_line_feeds(block)):
+            continue
         if not may_start_table(quotes.without_quoted_fields(block, dialect), dialect):
             continue
         # A blank line right below the header only sets that apart.
