@@ -95,7 +95,7 @@ class Judge:
                 yield Difference(key, "misplaced", index, reason)
             elif self._judged(row) != self._judged(true_row):
                 why = cause(key, "undercounted", value)
-                reason = f"has the right value, but its --with columns lack rows: {why}"
+                reason = f"has the right value, but its further columns lack rows: {why}"
                 yield Difference(key, "undercounted", index, reason)
             seen.add(key)
 

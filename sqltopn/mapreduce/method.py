@@ -69,7 +69,10 @@ def unless_bounded(_: Engine, __: Source, question: Question) -> str | None:
     """Return the obstacle of the strategies that go by each split's largest values, if any."""
     if can_be_bounded(question):
         return None
-    return "it finds only the largest counts and sums, without --per, --bottom or --min-rows"
+    return (
+        "it finds only the largest counts and sums of all keys; "
+        "it takes no --per, --bottom or --min-rows"
+    )
 
 
 def is_count(question: Question) -> bool:

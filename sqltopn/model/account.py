@@ -1,4 +1,8 @@
-"""Keep account of the input that was skipped, bad or unmatched, and word the notices about it."""
+"""Keep account of the input that was skipped, bad or unmatched, and word the notices about it.
+
+Wherever a notice is made, it is a fact that names no option. Advice may follow after a semicolon,
+as in "...; --ties keeps every tied key". Pages, pictures and workbooks show only the fact.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -102,9 +106,13 @@ class Account:
             notices.append(f"skipped {plural(self.repeated_headers, 'repeated header line')}")
         if self.missing:
             notices.append(f"read {plural(self.missing, 'cell')} such as NA or - as missing")
-        if self.bad_rows or self.bad_values:
-            rows, values = plural(self.bad_rows, "bad row"), plural(self.bad_values, "bad value")
-            notices.append(f"skipped {rows}; treated {values} as missing: {self._losses_by_file}")
+        lost = []
+        if self.bad_rows:
+            lost.append(f"skipped {plural(self.bad_rows, 'bad row')}")
+        if self.bad_values:
+            lost.append(f"treated {plural(self.bad_values, 'bad value')} as missing")
+        if lost:
+            notices.append(f"{'; '.join(lost)}: {self._losses_by_file}")
         return (*notices, *self.other_notices, *self._unmatched_notices())
 
     def _unmatched_notices(self) -> Iterator[str]:

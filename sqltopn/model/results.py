@@ -101,6 +101,8 @@ class IncompletePeriod(NamedTuple):
     covered: int
     whole: int
     tick: str
+    # Whether the files have more of it, which a condition on the dates leaves out.
+    is_filtered: bool = False
     is_of_earlier_files: bool = False
 
     @property
@@ -112,7 +114,8 @@ class IncompletePeriod(NamedTuple):
         if self.first_key != self.last_key:
             name = f"the span {self.first_key} to {self.last_key}"
         side = " in the earlier files" if self.is_of_earlier_files else ""
-        return f"{name} is incomplete{side}: {self.part}"
+        cause = ", since the filter leaves out dates in it" if self.is_filtered else ""
+        return f"{name} is incomplete{side}: {self.part}{cause}"
 
 
 class Reuse(NamedTuple):

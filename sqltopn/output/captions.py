@@ -3,28 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from sqltopn.model.numbers import EXACT, Number, ordinal, percent, plural
-from sqltopn.model.periods import Last
+from sqltopn.model.periods import Last, Period
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.results import RankingFacts, Role
-from sqltopn.output.columns import Columns, show_cell
-from sqltopn.output.grid import NULL
+from sqltopn.output.columns import BLANK, Columns, show_cell
 from sqltopn.runtime.engine import Row
 
-BLANK = "(blank)"
 NO_KEYS = "There are no keys to rank."
-ROUNDED = "Numbers are rounded here; --round sets the places."
 OWN_SCALES = "Each group's bars have a scale of their own."
-# What a title calls each measure.
+# What a title calls a measure, if not by its own name.
 _MEASURE_WORDS: dict[str, str] = {
     Measure.SUM: "total",
     Measure.AVG: "average",
     Measure.MIN: "minimum",
     Measure.MAX: "maximum",
     Measure.DISTINCT: "number of different",
-    Measure.MEDIAN: "median",
 }
+# A notice's advice: all from the first clause, after its opening one, that names an option.
+_ADVICE = re.compile(r"(?s)[.;](?= )(?:(?![.;] ).)* --[a-z].*")
+# A code, such as H201 or 85123, is one word with a digit. A date is none.
+_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d$)\S*\d\S*")
 # The words that a date or a number may have beside its digits.
 _NOTATION = re.compile(
     r"(?i)jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
@@ -34,11 +35,14 @@ _NOTATION = re.compile(
 
 
 def title(question: Question) -> str:
-    """Return a title such as "Top 5 for each month: total payment by product"."""
-    end = "Bottom" if question.bottom and not question.movers else "Top"
+    """Return a title such as "Top 5 for each month: total payment by product".
+
+    Movers are headed "change", since even the greatest rises may all be falls.
+    """
+    end = "Bottom" if question.bottom else "Top"
     extent = "Full ranking" if question.n == "all" else f"{end} {question.n:,}"
     groups = f" for each {' and '.join(question.per)}" if question.per else ""
-    change = f"{'fall' if question.bottom else 'rise'} in " if question.movers else ""
+    change = "change in " if question.movers else ""
     return f"{extent}{groups}: {change}{value_name(question)} by {' and '.join(question.by)}"
 
 
@@ -48,10 +52,10 @@ def value_name(question: Question) -> str:
     measure, _, column = label.partition("_")
     if not column or measure != question.measure:
         return label
-    if measure in _MEASURE_WORDS:
-        return f"{_MEASURE_WORDS[measure]} {column}"
-    rank = measure.removeprefix("p")
-    return f"{ordinal(int(rank)) if rank.isdecimal() else rank + 'th'} percentile of {column}"
+    if percentile := re.fullmatch(r"p([\d.]+)", measure):
+        rank = percentile[1]
+        return f"{ordinal(int(rank)) if rank.isdecimal() else rank + 'th'} percentile of {column}"
+    return f"{_MEASURE_WORDS.get(measure, measure)} {column}"
 
 
 def subtitle(ranking: RankingFacts) -> str:
@@ -70,7 +74,7 @@ def subtitle(ranking: RankingFacts) -> str:
         f"cells split at “{question.split}”": question.split,
         "case ignored": question.ignore_case,
         "ties kept": question.ties,
-        "smallest first": question.bottom and question.n == "all" and not question.movers,
+        "smallest first": question.bottom and question.n == "all",
     }
     text = "; ".join(part for part, applies in parts.items() if applies)
     return text[:1].upper() + text[1:]
@@ -101,25 +105,38 @@ def sentence(text: str) -> str:
 
 
 def key_label(key: Row) -> str:
-    """Join a key's cells with slashes, with words for missing and empty ones."""
-    return " / ".join(NULL if cell is None else cell or BLANK for cell in key)
+    """Join a key's cells with slashes, with a word for the empty ones."""
+    return " / ".join(cell or BLANK for cell in key)
 
 
-def bar_label(key: Row, name: str | None) -> str:
-    """Label a bar with its key, after its name if it has one."""
-    return f"{name} ({key_label(key)})" if name else key_label(key)
+class BarLabels(NamedTuple):
+    """How a chart labels its bars: by the key, and by any column that has a name for it."""
+
+    key_at: slice
+    name_at: int | None = None
+    is_name_first: bool = False
+
+    def of(self, row: Row) -> str:
+        """Label a row's bar, as in "West (Anna)" or, for a code, "Wool blanket (H201)"."""
+        key = key_label(row[self.key_at])
+        if not (self.name_at and (name := row[self.name_at])):
+            return key
+        return f"{name} ({key})" if self.is_name_first else f"{key} ({name})"
 
 
-def name_column(columns: Columns, rows: Sequence[Row]) -> int | None:
-    """Find the column that names the keys of a chart, so that a bar has more than a code.
+def bar_labels(question: Question, rows: Sequence[Row]) -> BarLabels:
+    """Choose the labels of some rows. A name comes first only if most keys are codes.
 
-    It is the first of --with that holds mostly names, and does not just repeat a key.
+    Names are in the first column of --with that holds mostly names, and does not repeat a key.
     """
-    for at in columns.question.layout.extras:
+    by = question.layout.by
+    codes = sum(bool(_CODE.fullmatch(row[by][0] or "")) for row in rows)
+    has_codes = codes * 2 > len(rows) and question.by[0] not in list(Period)
+    for at in question.layout.extras:
         names = [_is_name(row[at]) for row in rows if row[at]]
-        if sum(names) * 2 > len(names) and any(row[at] not in columns.key(row) for row in rows):
-            return at
-    return None
+        if sum(names) * 2 > len(names) and any(row[at] not in row[by] for row in rows):
+            return BarLabels(by, at, is_name_first=has_codes)
+    return BarLabels(by)
 
 
 def _is_name(cell: object) -> bool:
@@ -130,9 +147,17 @@ def _is_name(cell: object) -> bool:
     return not all(map(_NOTATION.fullmatch, words)) if re.search(r"\d", cell) else bool(words)
 
 
+def without_advice(notice: str) -> str:
+    """Return only the fact of a notice, for a reader who never saw the command.
+
+    A notice is a fact, which names no option. Advice may follow it, after a semicolon or full stop.
+    """
+    return _ADVICE.sub("", notice).removesuffix(".")
+
+
 def notes(notices: Iterable[str]) -> list[str]:
-    """Turn notices into sentences. One may start with a file's name, which keeps its case."""
-    return [f"Note: {notice}." for notice in notices]
+    """Turn notices into sentences for a file. One may start with a name, which keeps its case."""
+    return [f"Note: {without_advice(notice)}." for notice in notices]
 
 
 def account(columns: Columns) -> list[str]:
@@ -147,8 +172,6 @@ def footer(columns: Columns) -> Iterator[str]:
     yield from _coverage(ranking, columns.places[columns.value_at])
     if ranking.item and ranking.whole.total is not None and ranking.question.of:
         yield f"In these totals, a row counts once for each {ranking.item}."
-    if columns.hides_digits:
-        yield ROUNDED
     yield from reuse(ranking)
 
 
@@ -163,15 +186,15 @@ def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
         yield from _spans(ranking)
     else:
         matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
-        yield read + (f"; {matches} match --where." if question.conditions else ".")
+        yield read + (f"; {matches} match the filter." if question.conditions else ".")
 
 
 def _spans(ranking: RankingFacts) -> Iterator[str]:
     """Say what --last came to."""
     if not ranking.spans:
-        yield "None has a date, so --last keeps none."
+        yield "None has a date, so none is counted."
         return
-    rows = f" {ranking.unit}s that match --where" if ranking.question.conditions else ""
+    rows = f" {ranking.unit}s that match the filter" if ranking.question.conditions else ""
     sides = zip(
         ("Counted", "Against"), ranking.spans, (ranking.whole, ranking.earlier), strict=False
     )
@@ -192,7 +215,7 @@ def reuse(ranking: RankingFacts) -> Iterator[str]:
 
 
 def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
-    """Say how the ranked keys stand to all keys, where that has a meaning."""
+    """Say how the ranked keys stand to all keys, if the measure adds up."""
     question, whole, shown = ranking.question, ranking.whole, ranking.shown
 
     def amount(number: Number | None, role: Role = Role.NUMBER) -> str | None:
@@ -201,7 +224,6 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
     leaders = f"the {'bottom' if question.bottom else 'top'} {question.limit:,}"
     leaders += " of each group" if question.per else ""
     rest = "Not shown" if question.groups else f"Outside {leaders}"
-    outside_records = whole.records - shown.records
     if ranking.earlier and (whole.total, ranking.earlier.total) != (None, None):
         before = ranking.earlier.total or 0
         change = EXACT.subtract(whole.total or 0, before)
@@ -210,7 +232,7 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
         yield f"All keys: {amount(whole.total)}, from {amount(before)} ({changes})."
     elif (total := whole.total) is not None:
         outside = EXACT.subtract(total, shown.total or 0)
-        if not outside_records:
+        if whole.records == shown.records:
             yield f"Total: {amount(total)}."
         elif question.n != "all" and 0 < outside <= total:
             share = percent(float(outside) / float(total))
@@ -218,8 +240,3 @@ def _coverage(ranking: RankingFacts, places: int | None) -> Iterator[str]:
         else:  # With negative values, a part can be larger than the whole.
             subtotal = amount(shown.total)
             yield f"The keys shown add up to {subtotal}, and all keys to {amount(total)}."
-    elif shown.records and outside_records > 0:
-        records = plural(whole.records, ranking.item or ranking.unit)
-        part = f"{outside_records:,} of {records}"
-        place = "Not shown" if question.n == "all" or question.min_rows else rest
-        yield f"{place}: {part} ({percent(outside_records / whole.records)})."

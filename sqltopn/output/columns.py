@@ -12,13 +12,14 @@ from sqltopn.model.numbers import percent, plain_number, rounded
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role, fraction_of
 from sqltopn.output.grid import DASH
-from sqltopn.output.places import Places, places_for
+from sqltopn.output.places import places_for
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import case, has_fractions, identifier, literal, unique_names
 
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
 _GROWTH = "change %"
+BLANK = "(blank)"
 
 
 def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Columns"]:
@@ -128,7 +129,6 @@ class Columns(NamedTuple):
     names: Sequence[str]
     roles: Sequence[Role]
     places: Sequence[int | None]
-    hides_digits: bool = False
 
     @classmethod
     def named(cls, ranking: RankingFacts, names: Sequence[str]) -> Self:
@@ -148,21 +148,18 @@ class Columns(NamedTuple):
         alike = [self.value_at, *([self.previous_at, self.change_at] if self.previous_at else [])]
         totals = [side.total for side in (self.facts.whole, self.facts.earlier) if side]
         shared = self._places(chain(*map(cells, alike), totals), self.roles[self.value_at])
-        found = dict.fromkeys(alike, shared)
+        found: dict[int, int | None] = dict.fromkeys(alike, shared)
         for at, role in enumerate(self.roles):
             if role in _AMOUNTS and at not in found:
                 found[at] = self._places(cells(at), role)
-        return self._replace(
-            places=[found[at].number if at in found else None for at in range(len(self.names))],
-            hides_digits=any(places.hides_digits for places in found.values()),
-        )
+        return self._replace(places=list(map(found.get, range(len(self.names)))))
 
-    def _places(self, cells: Iterable[Any], role: Role) -> Places:
+    def _places(self, cells: Iterable[Any], role: Role) -> int | None:
         """Choose a column's places: those of --round, or else those that its cells need."""
         if self.question.round is None:
             return places_for(cells, are_quotients=role is Role.AVERAGE)
         has_fraction = any(isinstance(cell, Decimal | float) for cell in cells)
-        return Places(self.question.round if has_fraction else 0)
+        return self.question.round if has_fraction else 0
 
     @property
     def question(self) -> Question:
@@ -198,15 +195,14 @@ class Columns(NamedTuple):
     def group(self, row: Row) -> Row:
         return row[self.question.layout.per]
 
-    def key(self, row: Row) -> Row:
-        return row[self.question.layout.by]
-
     def cell(self, row: Row, at: int) -> str | None:
         return show_cell(row[at], self.roles[at], self.places[at])
 
     def texts(self, rows: Sequence[Row]) -> list[Sequence[str | None]]:
         """Spell the rows, and return the texts column by column."""
         shown = list(map(_show_column, zip(*rows, strict=True), self.roles, self.places))
+        keys = self.question.layout.keys
+        shown[keys] = [[key or BLANK for key in column] for column in shown[keys]]
         if previous_at := self.previous_at:
             rank_at = self.roles.index(Role.EARLIER_RANK)
             ranks = zip(rows, shown[rank_at], strict=True)

@@ -21,7 +21,7 @@ from sqltopn.runtime.engine import Row
 
 _INTRODUCTION = (
     "Large data is counted in parts, called splits, and each sends its results to be added up. "
-    "A strategy is a rule for what to send, and --keep is its budget."
+    "A strategy is a rule for what to send, and its budget limits how much."
 )
 _ALL_COUNTED = "All rows are counted, then ranked."
 _REASONS_IN_A_TERMINAL = 3
@@ -34,11 +34,11 @@ def comparison_document(comparison: ComparisonResult, for_page: bool) -> Documen
     title, wrong = captions.title(comparison.question), verdicts.wrong_ones(comparison)
     header = [
         Paragraph(verdicts.splits(comparison)),
-        Paragraph(verdicts.caveat(comparison), "caveat"),
+        Paragraph(verdicts.caveat(comparison, for_page), "caveat"),
     ]
     sections: list[Sequence[Block]] = [
         [_verdict_table(comparison, for_page)],
-        paragraphs(verdicts.remarks(comparison), "quiet"),
+        paragraphs(verdicts.remarks(comparison, for_page), "quiet"),
         [ranking_cards(comparison) if comparison.exact else Paragraph(captions.NO_KEYS)],
         *(_reasons(comparison, verdict, for_page) for verdict in wrong),
     ]

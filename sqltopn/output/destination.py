@@ -92,8 +92,13 @@ class Sink:
         escape = sys.stdout.isatty() and not escaped
         for chunk in chunks:
             status.hide()
-            sys.stdout.buffer.write((safe_lines(chunk) if escape else chunk).encode())
-            sys.stdout.buffer.flush()
+            try:
+                sys.stdout.buffer.write((safe_lines(chunk) if escape else chunk).encode())
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:
+                raise  # The reader has all that it wants, which is no failure.
+            except OSError as error:
+                raise OutputError(f"cannot write to standard output: {error.strerror}") from error
 
     def lines(self, lines: Relation, envelope: Envelope) -> None:
         """Write a column of ready lines. Nothing shows before the first."""

@@ -87,7 +87,7 @@ class Card(NamedTuple):
     # Its main figures, as a phrase for a page and as cells for a terminal's columns.
     summary: str = ""
     figures: Sequence[str] = ()
-    # The two ends of its range, if it has one.
+    # The two ends of its range of numbers or dates, if it has one.
     ends: Sequence[str] = ()
     detail: str = ""
     lines: Sequence[CardLine] = ()

@@ -10,6 +10,7 @@ from sqltopn.model.look import ColumnLook, LookResult, TableLook
 from sqltopn.model.numbers import percent, places_in, plain_number, plural
 from sqltopn.model.results import Rows
 from sqltopn.output import captions
+from sqltopn.output.columns import BLANK
 from sqltopn.output.document import (
     Card,
     CardLine,
@@ -39,11 +40,12 @@ def look_document(look: LookResult, for_page: bool) -> Document:
         columns = [_column_card(column, look.rows_matched) for column in look.columns]
         cards = Cards(columns, "panes", names, full_bar=look.rows_matched)
     name, reading = f"A look at {look.name}", paragraphs(_reading(look), "quiet")
-    notes = paragraphs(captions.notes(note.removesuffix(".") for note in look.notices), "note")
     summary, suggestions = paragraphs(_summary(look), "quiet"), _suggestions(look, for_page)
     if not for_page:
         heading = Paragraph(f"{look.name}: {_size(look)}", "heading")
+        notes = paragraphs((f"Note: {note.removesuffix('.')}." for note in look.notices), "note")
         return Document(name, [heading, *reading, *notes], [[cards], summary, suggestions])
+    notes = paragraphs(captions.notes(look.notices), "note")
     header = [Paragraph(look.name, "title"), Paragraph(_size(look)), *reading, *summary, *notes]
     is_long = len(cards.cards) > _MANY_COLUMNS
     return Document(name, header, [suggestions, [cards]] if is_long else [[cards], suggestions])
@@ -100,7 +102,8 @@ def _column_card(column: ColumnLook, rows: int) -> Card:
     """Show the figures, the range and the commonest values of a column of so many rows."""
     missing, distinct = ("?" if n is None else f"{n:,}" for n in (column.missing, column.distinct))
     share = f" ({percent(column.missing / rows)})" if column.missing else ""
-    ends = [] if column.min == column.max else [column.min, column.max]
+    has_range = column.type != "text" and column.min != column.max
+    ends = [column.min, column.max] if has_range else []
     texts = _spelled_alike([*ends, *(value for value, _ in column.top)])
     return Card(
         column.name,
@@ -133,7 +136,7 @@ def _spelled_alike(values: Sequence[Any]) -> list[str]:
             return f"{clock}Z" if value.tzinfo else clock
         if isinstance(value, Decimal) and places in (1, 2) and value.as_tuple().exponent == -2:
             return f"{value:f}"
-        return _plain(value) or captions.BLANK
+        return _plain(value) or BLANK
 
     return list(map(text, values))
 

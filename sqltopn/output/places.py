@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqltopn.model.numbers import EXACT, places_in, rounded
 
@@ -17,20 +17,11 @@ _SURE_DIGITS, _SURE_PLACES = 12, 9
 _LARGEST_WITHOUT_EXPONENT = 15
 
 
-class Places(NamedTuple):
-    """A column's `number` of places, or None if it needs exponents.
-
-    It `hides_digits` if that rounds away more than binary noise.
-    """
-
-    number: int | None
-    hides_digits: bool = False
-
-
-def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
+def places_for(cells: Iterable[Any], are_quotients: bool = False) -> int | None:
     """Choose two places, as for money, and more only for numbers that are small or close.
 
     The cells come in the order in which they are shown, and numbers among them have one type.
+    Floats that need exponents get None.
     """
     # A number's size is the power of ten of its first digit. `sizes` has the most places that a
     # number of each size needs, and `gaps` the sizes of the differences between neighbours.
@@ -42,19 +33,19 @@ def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
         elif not isinstance(cell, Decimal):
             continue
         elif not sizes and (stored := len(f"{cell:f}".partition(".")[2])) <= _USUAL:
-            return Places(stored)
+            return stored
         if cell and cell != last:
             size = cell.adjusted()
             gaps.add(EXACT.subtract(cell, last).adjusted())
             sizes[size] = max(sizes.get(size, 0), places_in(rounded(cell, _sure_places(size))))
             last = cell
     if not sizes:
-        return Places(0)
+        return 0
 
     largest, sure = max(sizes), _sure_places(max(sizes))
     is_extreme = largest > _LARGEST_WITHOUT_EXPONENT or min(sizes) < -_SURE_PLACES
     if are_floats and is_extreme:
-        return Places(None)
+        return None
     digits = _DIGITS_OF_QUOTIENT if are_quotients else _DIGITS
     places = max(_USUAL, digits - 1 - largest)
     # A number that would vanish gets two digits, and neighbours get one in which they differ.
@@ -62,9 +53,7 @@ def places_for(cells: Iterable[Any], are_quotients: bool = False) -> Places:
     wanted += [-gap for gap in gaps if -gap <= sure]
     places = max([places, *wanted])
     needed = max(need for size, need in sizes.items() if -size <= sure)
-    if places >= needed:
-        return Places(max(needed, _USUAL) if needed else 0)
-    return Places(places, hides_digits=True)
+    return min(places, max(needed, _USUAL)) if needed else 0
 
 
 def _sure_places(size: int) -> int:

@@ -217,15 +217,12 @@ class _Panes:
         yield from _note(card.note, self._screen, self._width)
 
     def _range(self, ends: Sequence[str]) -> list[str]:
-        """Show both ends. Texts are cut to share a line, but numbers and dates take two."""
+        """Show both ends. They are never cut, so they may take two lines."""
         if not ends:
             return []
-        low, high = map(safe_cell, ends)
-        room = self._left - len(f"{_INDENT} to ")
-        if cell_len(low + high) > room and re.fullmatch(r"[-+0-9.:eZ ]+", low + high):
-            return [_INDENT + low, f"{_INDENT}to {high}"]
-        low = fit(low, max(room // 2, room - cell_len(high))).rstrip()
-        return [f"{_INDENT}{low} to {high}".rstrip()]
+        low, high = ends
+        line = f"{_INDENT}{low} to {high}"
+        return [line] if len(line) <= self._left else [_INDENT + low, f"{_INDENT}to {high}"]
 
     def _line(self, line: CardLine) -> str:
         bar = _blocks(max(1, round(8 * self._bar * line.value / self._cards.full_bar)))

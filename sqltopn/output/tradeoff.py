@@ -13,7 +13,7 @@ from sqltopn.output.scales import BLUE, GREY
 
 TITLE = "Recall against bytes sent"
 HOW_TO_READ = (
-    "Recall is the share of the true leaders that were found. Each dot is a run, with its --keep "
+    "Recall is the share of the true leaders that were found. Each dot is a run, with its budget "
     "above it; a filled one gave the exact ranking. The upright lines are exact strategies."
 )
 GREEN = "#2b9159"

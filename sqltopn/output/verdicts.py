@@ -9,7 +9,7 @@ from sqltopn.runtime.engine import Row
 # come first, since a narrow terminal drops the last. Only a workbook has the last two.
 COLUMNS = {
     "strategy": "",
-    "--keep": ",",
+    "budget": ",",
     "right": "",
     "bytes sent": ",",
     "right at": ",",
@@ -20,8 +20,8 @@ COLUMNS = {
     "recall": ".0%",
 }
 _HOW_TO_READ = (
-    '"right at" is the smallest --keep found to be right on this data, and "bytes then" is what '
-    "that sends. Other data may need more."
+    '"right at" is the smallest budget found to be right on this data, and "bytes then" is what '
+    "that sends. Other data may need more; --keep sets it"
 )
 
 
@@ -43,7 +43,7 @@ def table_row(verdict: Verdict) -> Row:
     )
 
 
-def remarks(comparison: ComparisonResult) -> list[str]:
+def remarks(comparison: ComparisonResult, for_file: bool) -> list[str]:
     """Say what the table of verdicts cannot: how to read it, and more about single strategies."""
     found = [_HOW_TO_READ] if any(verdict.keep for verdict in comparison.verdicts) else []
     for verdict in comparison.verdicts:
@@ -51,15 +51,15 @@ def remarks(comparison: ComparisonResult) -> list[str]:
         if verdict.bounds:
             own.append(str(verdict.bounds))
         if trial := verdict.elasticsearch:
-            default = f"with Elasticsearch's default, --keep {trial.keep:,}"
+            default = f"with Elasticsearch's default budget of {trial.keep:,}"
             own.append(f"{default}, it is {'right' if trial.matches else 'wrong'} on this data")
         if verdict.trials and not verdict.budget:
-            own.append("no --keep that was tried makes it right")
+            own.append("no budget that was tried makes it right")
         outcomes = [trial.matches for trial in verdict.trials]
         if outcomes != sorted(outcomes):
             own.append('it is wrong again above "right at", so leave a wide margin')
-        found += [f"{verdict.strategy}: {remark}." for remark in own]
-    return found
+        found += [f"{verdict.strategy}: {remark}" for remark in own]
+    return [f"{captions.without_advice(text) if for_file else text}." for text in found]
 
 
 def columns_of(comparison: ComparisonResult) -> Columns:
@@ -88,9 +88,11 @@ def splits(comparison: ComparisonResult) -> str:
     return f"Compared on {comparison.splits}."
 
 
-def caveat(comparison: ComparisonResult) -> str:
+def caveat(comparison: ComparisonResult, for_file: bool) -> str:
     """Say what a reader must know before trusting any verdict, if there is anything."""
-    return captions.sentence(comparison.split_warning) if comparison.split_warning else ""
+    if not (warning := comparison.split_warning):
+        return ""
+    return captions.sentence(captions.without_advice(warning) if for_file else warning)
 
 
 def account(comparison: ComparisonResult) -> list[str]:

@@ -87,6 +87,9 @@ class _Ends(NamedTuple):
     latest: str
     # Which of `_TICKS` a date stands for. In figures that are all dated the 1st, it is a month.
     fineness: int
+    # Whether a condition on the dates makes it start or end there, though the files go on.
+    is_start_cut: bool
+    is_end_cut: bool
 
 
 class Timeline(NamedTuple):
@@ -188,8 +191,8 @@ class Timeline(NamedTuple):
             period=self.period,
         )
         return [
-            _Ends(f"TIMESTAMP '{earliest}'", f"TIMESTAMP '{latest}'", fineness)
-            for earliest, latest, fineness in engine.rows(found)
+            _Ends(f"TIMESTAMP '{earliest}'", f"TIMESTAMP '{latest}'", *others)
+            for earliest, latest, *others in engine.rows(found)
         ]
 
     @property
@@ -225,4 +228,5 @@ def _measure(
     span = Span(first, last, str(period) if ends_early else None)
     if covered == whole:
         return span, None
-    return span, IncompletePeriod(period, first_key, last_key, covered, whole, tick)
+    is_filtered = ends.is_end_cut if ends_early else ends.is_start_cut
+    return span, IncompletePeriod(period, first_key, last_key, covered, whole, tick, is_filtered)

@@ -253,7 +253,7 @@ def test_named_groups_are_typed_columns_and_other_lines_are_counted(runner):
     ):
         assert result.rows == [(1, "/a", 2425), (2, "/b", 6)]
         assert result.notices == (
-            "a.log and 1 other file: skipped 4 lines that --pattern does not match",
+            "a.log and 1 other file: skipped 4 lines that the pattern does not match",
         )
 
 

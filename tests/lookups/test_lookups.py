@@ -172,7 +172,7 @@ def test_jobs_get_the_lookup(runner):
     assert result.notices == sqltopn.top(paths, **asked).notices
     assert result.notices == (
         "read 1 cell such as NA or - as missing",
-        "skipped 0 bad rows; treated 1 bad value as missing: 1 in 4 rows of products.csv (25.0%)",
+        "treated 1 bad value as missing: 1 in 4 rows of products.csv (25.0%)",
         "products.csv has no match for 2 rows (product 98, 99)",
     )
     comparison = sqltopn.compare(paths, job=runner, strategies="combine", **asked)

@@ -46,7 +46,7 @@ def test_report_opens_with_the_verdicts_and_gives_three_reasons_where_a_page_giv
     tput, local = (line.split()[:5] for line in table.splitlines()[2:])
     assert (tput[:3], tput[4]) == (["tput", "-", "always"], "-")
     assert local == ["local-top", "10", "NO", "2,400", str(comparison.smallest_keep)]
-    assert "with Elasticsearch's default, --keep 25, it is wrong" in remarks
+    assert "with Elasticsearch's default budget of 25, it is wrong" in remarks
     assert {"missing", "intruding", "undercounted"} < set(rankings.split())
     assert len(re.findall(r"(?m)^  \d+ (is|has) ", reasons)) == 3
     page = text_of(read_page("c.html"))

@@ -254,6 +254,15 @@ def test_closed_standard_streams_give_no_traceback():
     assert Path("top.csv").read_text() == "rank,productid,count\n1,A,3\n"
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_full_standard_output_is_named_as_the_cause():
+    def fill():
+        os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+    done = cli("top", "orders", write("o", ORDERS), status=1, preexec_fn=fill)
+    assert done.stderr == "error: cannot write to standard output: No space left on device\n"
+
+
 def test_temporary_folder_that_is_not_utf8_is_named_as_the_cause():
     os.mkdir(b"caf\xe9")
     environment = os.environ | {"TMPDIR": os.path.abspath(os.fsdecode(b"caf\xe9"))}

@@ -75,7 +75,7 @@ def test_movers_state_their_question_and_draw_the_change():
     sqltopn.top(now, against=before, **asked).write("top.html")
     page = read_page("top.html")
     heading = [text_of(line) for line in page.find(".//header")]
-    assert heading == ["Top 10: fall in total n by k", "Only rows where n > 0"]
+    assert heading == ["Bottom 10: change in total n by k", "Only rows where n > 0"]
     assert cells_of(page)[1] == ["1", "a", "1.5", "10.0", "▼ -8.5", "-85.0%", "1"]
     assert extents(page) == [(0, 100), (0, 0)]
 
@@ -113,7 +113,7 @@ def test_comparison_shows_what_was_lost_and_why_in_every_format():
     assert headline in text_of(page.find(".//header"))
     assert "Compared on 2 splits, one for each file." in text_of(page.find(".//header"))
     verdict = dict(zip(*cells_of(page)[::2], strict=True))
-    assert [verdict[name] for name in ("--keep", "right", "right at")] == ["2", "NO", "3"]
+    assert [verdict[name] for name in ("budget", "right", "right at")] == ["2", "NO", "3"]
     truth, partial = (
         [[text_of(cell) for cell in line[:3]] for line in card.iter("li")]
         for card in with_class(page, "card")
@@ -130,7 +130,7 @@ def test_comparison_shows_what_was_lost_and_why_in_every_format():
     assert ("local-top", 2, "d", 7, "intruding") in [row[:5] for row in sheet_rows("c.xlsx")]
     assert sheet_rows("c.xlsx", "Costs")[-1][:3] == ("local-top", 2, "NO")
     assert headline in notes_of("c.xlsx")
-    assert {"local-top: wrong at --keep 2", "missing, really 10"} < set(svg_texts("c.svg"))
+    assert {"local-top: wrong at a budget of 2", "missing, really 10"} < set(svg_texts("c.svg"))
 
 
 def test_rankings_of_dates_and_of_nothing_are_written_without_bars():

@@ -9,14 +9,12 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from helpers import FIXTURES
-from readers import cells_of, charts_of, notes_of, read_page, sheet_rows, svg_texts, table
+from helpers import FIXTURES, write
+from readers import cells_of, charts_of, notes_of, read_page, sheet_rows, svg_texts, table, text_of
 
 import sqltopn
 from sqltopn.model.results import Coverage, Role
 from sqltopn.output.text import Screen
-
-ROUNDED = "Numbers are rounded here; --round sets the places."
 
 
 def lines_of(result, width=None):
@@ -40,12 +38,12 @@ def ranking(values, name="t.csv", measure="sum", **options):
 def test_money_has_two_places_in_every_format_for_people_and_data_stays_exact():
     result = ranking(["55617.8248999999998", "8555", "2268.5", "1322.45"], n=3)
     shown, outside = ["55,617.82", "8,555.00", "2,268.50"], "1,322.45 of 67,763.77"
-    notices = {s: result.write(f"top.{s}") for s in ("html", "svg", "xlsx", "md", "csv")}
+    for suffix in ("html", "svg", "xlsx", "md", "csv"):
+        assert result.write(f"top.{suffix}") == ()
     assert [row[2] for row in rows_of(result)] == shown
     assert [row[2] for row in cells_of(read_page("top.html"))[1:]] == shown
     assert svg_texts("top.svg")[2:7:2] == shown
     assert re.findall(r"(\S+) \|\n", Path("top.md").read_text())[2:] == shown
-    assert "--round" in notices["md"][0]
     cell = openpyxl.load_workbook("top.xlsx")["Ranking"]["C2"]
     assert (cell.value, cell.number_format, len(charts_of("top.xlsx"))) == (
         55617.8249,
@@ -53,32 +51,31 @@ def test_money_has_two_places_in_every_format_for_people_and_data_stays_exact():
         1,
     )
     texts = [Path(f"top.{suffix}").read_text() for suffix in ("txt", "html", "svg")]
-    assert all(outside in text and ROUNDED in text for text in [*texts, notes_of("top.xlsx")])
+    assert all(outside in text for text in [*texts, notes_of("top.xlsx")])
     assert "1,k0,55617.8248999999998\n2,k1,8555\n" in Path("top.csv").read_text()
 
 
 @pytest.mark.parametrize(
-    ("measure", "values", "shown", "is_rounded"),
+    ("measure", "values", "shown"),
     [
-        ("sum", "8555 7.00 0.25", "8,555.00 7.00 0.25", False),
-        ("sum", "21.5 7", "21.5 7.0", False),
-        ("sum", "12.300000000000001 5", "12.30 5.00", False),
-        ("sum", "100.10000000000001 100.09999999999999", "100.10 100.10", False),
-        ("sum", "5.5 -0.00000000000000004", "5.50 ≈0.00", False),
-        ("sum", "1234.5 0.00042", "1,234.50000 0.00042", False),
-        ("sum", "5000.1242 5000.1231", "5,000.124 5,000.123", True),
-        ("sum", "9" * 30 + ".1251", f"{10**30 - 1:,}.13", True),
-        ("max", "1.08345 0.9", "1.08345 0.90000", False),
-        ("avg", "0.247933884297520661 -0.125", "0.248 -0.125", True),
-        ("avg", "0.000000000000421337", "0.000000000000421", True),
-        ("avg", "20 3", "20 3", False),
-        ("avg", "20.5 0", "20.50 0.00", False),
+        ("sum", "8555 7.00 0.25", "8,555.00 7.00 0.25"),
+        ("sum", "21.5 7", "21.5 7.0"),
+        ("sum", "12.300000000000001 5", "12.30 5.00"),
+        ("sum", "100.10000000000001 100.09999999999999", "100.10 100.10"),
+        ("sum", "5.5 -0.00000000000000004", "5.50 ≈0.00"),
+        ("sum", "1234.5 0.00042", "1,234.50000 0.00042"),
+        ("sum", "5000.1242 5000.1231", "5,000.124 5,000.123"),
+        ("sum", "9" * 30 + ".1251", f"{10**30 - 1:,}.13"),
+        ("max", "1.08345 0.9", "1.08345 0.90000"),
+        ("avg", "0.247933884297520661 -0.125", "0.248 -0.125"),
+        ("avg", "0.000000000000421337", "0.000000000000421"),
+        ("avg", "20 3", "20 3"),
+        ("avg", "20.5 0", "20.50 0.00"),
     ],
 )
-def test_places_suit_the_numbers(measure, values, shown, is_rounded):
+def test_places_suit_the_numbers(measure, values, shown):
     result = ranking(values.split(), measure=measure)
     assert [row[2] for row in rows_of(result)] == shown.split()
-    assert (ROUNDED in lines_of(result)) == is_rounded
 
 
 @pytest.mark.seeds(4)
@@ -201,3 +198,59 @@ def test_bars_are_labelled_with_the_first_column_of_names():
     hidden = openpyxl.load_workbook("top.xlsx", data_only=True)["Labels"]
     assert (hidden.sheet_state, [cell.value for cell in hidden["A"][1:]]) == ("hidden", labels)
     assert sqltopn.top("top.xlsx", by="code", sum="sum_n").rows == [row[:3] for row in result.rows]
+
+
+@pytest.mark.parametrize(
+    ("by", "label"),
+    [("code", "Anna (A1)"), ("region", "West (Anna)"), ("day:month", "2026-01 (Anna)")],
+)
+def test_bar_starts_with_its_key_unless_that_is_a_code(by, label):
+    path = table([("code", "region", "day", "name"), ("A1", "West", "2026-01-05", "Anna")])
+    sqltopn.top(path, by=by, with_="name").write("top.svg")
+    assert svg_texts("top.svg")[1] == label
+
+
+def test_empty_key_is_blank_for_people_and_missing_in_data():
+    result = sqltopn.top(table([("k", "n"), ("", 2), ("a", 1)]), by="k", sum="n")
+    for suffix in ("html", "svg", "xlsx", "json"):
+        result.write(f"top.{suffix}")
+    labels = openpyxl.load_workbook("top.xlsx", data_only=True)["Labels"]
+    assert rows_of(result)[0] == cells_of(read_page("top.html"))[1] == ["1", "(blank)", "2"]
+    assert svg_texts("top.svg")[1] == labels["A2"].value == "(blank)"
+    assert '"k": null' in Path("top.json").read_text()
+
+
+def test_title_of_a_percentile_spells_it_out():
+    sqltopn.top(table([("k", "n"), ("a", 1)]), by="k", measure="p92(n)").write("top.html")
+    assert "92nd percentile of n by k" in Path("top.html").read_text()
+
+
+def results_with_advice():
+    """Yield results, each with some facts that its files must still state."""
+    report = write("r.csv", "k,day,n\na,13/01/26,5\nb,14/01/26,5\nc,15/01/26,5\nTotal,,15\n")
+    yield (
+        sqltopn.top(report, by="k", sum="n", n=1, where="n > 0", last="day:month"),
+        ["1 row of totals", "inside a tie", "day/month/year", "match the filter"],
+    )
+    reading = sqltopn.ReadOptions(pattern=r"^(?P<k>\w+) (?P<n>\d+)$")
+    log = write("a.log", f"a {2**60}\nnoise\n")
+    yield sqltopn.top(log, by="k", sum="n", reading=reading), ["the pattern does not match"]
+    words = write("w", "a\t3\nb\t2\n")
+    yield sqltopn.compare("words", words, bottom=True, strategies="all"), ["left out", "one split"]
+    yield sqltopn.compare("orders", FIXTURES / "orders", n=3, strategies="local-top"), ["budget"]
+
+
+def test_files_for_other_people_state_the_facts_and_name_no_option():
+    for result, facts in results_with_advice():
+        for suffix in ("html", "svg", "xlsx"):
+            result.write(f"top.{suffix}", force=True)
+        book = openpyxl.load_workbook("top.xlsx")
+        cells = [str(cell) for sheet in book for row in sheet.values for cell in row]
+        texts = (
+            text_of(read_page("top.html").find(".//main")),
+            " ".join(svg_texts("top.svg")),
+            " ".join([*cells, *(title for title, _ in charts_of("top.xlsx"))]),
+        )
+        for text in texts:
+            assert re.findall(r"--[a-z]{2,}| -[nof]\b", text) == []
+            assert [fact for fact in facts if fact not in text] == []

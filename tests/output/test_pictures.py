@@ -30,7 +30,7 @@ def test_svg_has_the_keys_and_values_as_text_whatever_the_users_settings():
     assert title == f"Top 10: total n by {HOSTILE_NAME}"
     for label, key in zip(texts[:20:2], SPELLED, strict=True):
         start, _, end = label.partition("…")
-        assert f"k{key} ({key})".startswith(start) and f"k{key} ({key})".endswith(end)
+        assert f"{key} (k{key})".startswith(start) and f"{key} (k{key})".endswith(end)
     assert texts[1:20:2] == [f"{row[2]:,}" for row in result.rows]
     assert "skipped 1 bad row" in texts[-1]
 

@@ -46,7 +46,7 @@ def test_values_keep_their_types_unless_excel_would_change_them():
     (notice,) = sqltopn.sql(f"select {', '.join(cells)}").write("all.xlsx")
     assert sheet_rows("all.xlsx")[1] == tuple(cells.values())
     assert "wrote 2 numbers as text" in notice
-    assert notice in notes_of("all.xlsx")
+    assert notice.partition("; --round")[0] in notes_of("all.xlsx")
 
 
 def test_average_is_a_number_and_a_sum_that_must_be_text_gets_no_chart():

@@ -57,6 +57,15 @@ def test_time_before_the_input_is_no_fall_from_zero():
     assert "new" not in written(result)[0]
 
 
+def test_incomplete_period_says_if_the_filter_made_it_so():
+    text = "day,item\n2026-01-01,a\n2026-01-31,a\n2026-02-01,a\n2026-02-09,a\n"
+    found = top(text, last="day:month", against="previous", where="day >= '2026-02-01'")
+    assert found.notices == (
+        "the month 2026-02 is incomplete: 9 of 28 days",
+        "the month 2026-01 is incomplete: 0 of 31 days, since the filter leaves out dates in it",
+    )
+
+
 def test_figures_that_are_all_dated_the_first_stand_for_whole_months():
     monthly = "day,item\n2026-01-01,a\n2026-02-01,a\n"
     assert top(monthly, last="day:month", against="previous").notices == ()

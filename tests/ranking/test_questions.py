@@ -69,7 +69,9 @@ def test_periods_in_every_position_agree_with_plain_python(chance, any_shortcuts
         result = sqltopn.top("now", question)
         assert oracle.exactly(result.rows) == answer(rows, question), question
         assert result.rows_read == len(rows)
-        parts = [notice.partition("incomplete: ")[2] for notice in result.notices]
+        parts = [
+            notice.partition("incomplete: ")[2].partition(", ")[0] for notice in result.notices
+        ]
         expected = incomplete_parts(rows, question) if question.against else []
         assert sorted(filter(None, parts)) == expected, question
 
@@ -149,7 +151,7 @@ def test_local_top_is_wrong_if_only_a_with_column_is():
     (local,) = comparison.verdicts
     assert (comparison.exact, local.rows) == ([(1, "x", 10, 3)], [(1, "x", 10, 1)])
     assert (local.matches, local.bounds.proven, comparison.smallest_keep) == (False, False, None)
-    assert "--with columns lack rows: only 1 of its 2 splits" in local.differences[0].reason
+    assert "further columns lack rows: only 1 of its 2 splits" in local.differences[0].reason
 
 
 def test_floating_values_are_rounded_as_they_are_written():

@@ -103,7 +103,7 @@ class Log(Lines):
         return super().scan_key, self.log_format, bool(self.original)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
-        """Check the bytes, and count the lines that --pattern does not match.
+        """Check the bytes, and count the lines that the pattern does not match.
 
         The question's scan cannot count what it leaves out, so that takes a scan of its own.
         """
@@ -112,7 +112,7 @@ class Log(Lines):
         part = self.mend(engine, log)
         with part._unfit_lines(engine, self.log_format.is_ignored) as lines:
             if count := lines.count():
-                what = "that --pattern does not match"
+                what = "that the pattern does not match"
                 log.skips.append(Skip(self.file.name, "unmatched", what, count))
         return part
 

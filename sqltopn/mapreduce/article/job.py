@@ -38,7 +38,7 @@ def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
     if source.schema.kind not in _MAPPERS:
         return "the original jobs read only orders and words"
     if not question.is_default_of(source.schema):
-        return "the original jobs answer only the default question, with -n"
+        return "the original jobs answer only the default question, for any N"
     if not all(_is_delimited(engine, file, source) for file in with_lookahead(source.files)):
         return "the original jobs read only delimited text"
     if replace(source.options, skip_bad=False, rejects=None) != ReadOptions():

@@ -72,7 +72,7 @@ def of_ranking(ranking: Ranking) -> Chart:
         group: list(_thinned(rows))
         for group, rows in groupby(ranking.relation.stream(), columns.group)
     }
-    name_at = captions.name_column(columns, [row for rows in groups.values() for _, row in rows])
+    labels = captions.bar_labels(question, [row for rows in groups.values() for _, row in rows])
 
     # Bars and curves follow what the keys are ranked by.
     of_change = question.movers and columns.has_bars
@@ -83,7 +83,7 @@ def of_ranking(ranking: Ranking) -> Chart:
         captions.alert(ranking),
         captions.account(columns),
         [
-            Panel(captions.key_label(group), [bar(at, row, columns, name_at) for at, row in rows])
+            Panel(captions.key_label(group), [bar(at, row, columns, labels) for at, row in rows])
             for group, rows in groups.items()
         ],
         "change" if of_change else captions.value_name(question),
@@ -120,9 +120,9 @@ def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
         yield skipped
 
 
-def _bar(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+def _bar(place: int, row: Row, columns: Columns, labels: captions.BarLabels) -> Bar:
     """Make the bar for a row's value, with any earlier value beside it."""
-    key = captions.bar_label(columns.key(row), row[name_at] if name_at else None)
+    key = labels.of(row)
     value, label = _position(row[columns.value_at]), columns.cell(row, columns.value_at) or NULL
     if columns.previous_at is None or row[columns.previous_at] is None:
         return Bar(place, key, value, label)
@@ -132,12 +132,12 @@ def _bar(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
     return Bar(place, key, value, label, _position(row[columns.previous_at]))
 
 
-def _change(place: int, row: Row, columns: Columns, name_at: int | None) -> Bar:
+def _change(place: int, row: Row, columns: Columns, labels: captions.BarLabels) -> Bar:
     """Make the bar for a row's change, as --movers ranks by it."""
     at = columns.change_at
     before, now = (columns.cell(row, side) or NULL for side in (at - 1, columns.value_at))
     label = f"{_changes(row, columns) or NULL} ({before} → {now})"
-    return _bar(place, row, columns, name_at)._replace(
+    return _bar(place, row, columns, labels)._replace(
         value=_position(row[at]), label=label, beside=None
     )
 
@@ -149,25 +149,28 @@ def _changes(row: Row, columns: Columns) -> str:
 
 
 def _position(value: Any) -> float | None:
-    """Return a number as it is, and a date in seconds.
+    """Return where a value lies along its axis: a number as it is, and a date or time in seconds.
 
     A date beyond Python's range comes as text, and has no position.
     """
-    if value is None or isinstance(value, str):
-        return None
-    if not isinstance(value, date | time):
-        return length_of(value)
-    if isinstance(value, time):
-        value = datetime.combine(date.min, value)
-    elif not isinstance(value, datetime):
-        value = datetime.combine(value, time())
-    return float(value.replace(tzinfo=value.tzinfo or UTC).timestamp())
+    match value:
+        case None | str():
+            return None
+        case datetime():
+            return value.replace(tzinfo=value.tzinfo or UTC).timestamp()
+        case date():
+            return _position(datetime.combine(value, time.min))
+        case time():
+            return _position(datetime.combine(date.min, value))
+    return length_of(value)
 
 
 def of_comparison(comparison: ComparisonResult) -> Chart:
     """Chart the true ranking and each wrong one, as the page's cards have them."""
     question, rankings = comparison.question, ranking_cards(comparison)
-    budgets = {v.strategy.value: f" at --keep {v.keep:,}" for v in comparison.verdicts if v.keep}
+    budgets = {
+        v.strategy.value: f" at a budget of {v.keep:,}" for v in comparison.verdicts if v.keep
+    }
     panels = []
     for card in rankings.cards:
         verdict = f": wrong{budgets.get(card.title, '')}" if card.kind == "wrong" else ""
@@ -178,7 +181,7 @@ def of_comparison(comparison: ComparisonResult) -> Chart:
     return Chart(
         captions.title(question),
         captions.subtitle(comparison.facts),
-        f"{bad_news} {verdicts.caveat(comparison)}".strip(),
+        f"{bad_news} {verdicts.caveat(comparison, for_file=True)}".strip(),
         [f"{verdicts.splits(comparison)} {good_news}".strip(), *verdicts.account(comparison)],
         panels if comparison.exact else [],
         captions.value_name(question),

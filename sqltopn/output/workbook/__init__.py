@@ -69,8 +69,8 @@ def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
         captions.subtitle(comparison.facts),
         verdicts.headline(comparison),
         verdicts.splits(comparison),
-        verdicts.caveat(comparison),
-        *verdicts.remarks(comparison),
+        verdicts.caveat(comparison, for_file=True),
+        *verdicts.remarks(comparison, for_file=True),
         *verdicts.account(comparison),
     ]
     types = {name: _COST_CELLS[spelling][0] for name, spelling in verdicts.COLUMNS.items()}

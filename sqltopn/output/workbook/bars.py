@@ -12,8 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from sqltopn.model.results import Ranking
 from sqltopn.output import captions
-from sqltopn.output.columns import Columns
-from sqltopn.output.grid import NULL
+from sqltopn.output.columns import BLANK, Columns
 from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
 from sqltopn.output.text import cell_len, safe_cell
 from sqltopn.output.workbook.sheet import Sheet
@@ -135,19 +134,16 @@ def _labels(book: Workbook, sheet: str, columns: Columns, groups: list[_Group]) 
     still fit their bars after the rows are sorted.
     """
     rows = {line: row for group in groups for line, row in enumerate(group.drawn, group.start)}
-    name_at = captions.name_column(columns, list(rows.values()))
-    keys = range(len(columns.names))[columns.question.layout.by]
-    texts = {
-        line: _shortened(captions.bar_label(columns.key(row), row[name_at] if name_at else None))
-        for line, row in rows.items()
-    }
+    labels = captions.bar_labels(columns.question, list(rows.values()))
+    keys = range(len(columns.names))[labels.key_at]
+    texts = {line: _shortened(labels.of(row)) for line, row in rows.items()}
     width = max(map(cell_len, texts.values()), default=0)
     if all(texts[line] == row[keys[0]] for line, row in rows.items()):
         return _Labels(sheet, keys[0], width)
     hidden = book.add_worksheet("Labels")
     hidden.hide()
     for line, text in texts.items():
-        hidden.write_formula(line, 0, _formula(sheet, line, keys, name_at), None, safe_cell(text))
+        hidden.write_formula(line, 0, _formula(sheet, line, keys, labels), None, safe_cell(text))
     return _Labels(hidden.name, 0, width)
 
 
@@ -155,14 +151,16 @@ def _shortened(text: str) -> str:
     return f"{text[:_LABEL_START]}…{text[-_LABEL_END:]}" if len(text) > _LONGEST_LABEL else text
 
 
-def _formula(sheet: str, line: int, keys: range, name_at: int | None) -> str:
-    """Return the spreadsheet formula for a line's `bar_label`, shortened."""
+def _formula(sheet: str, line: int, keys: range, labels: captions.BarLabels) -> str:
+    """Return the spreadsheet formula for a line's label, shortened."""
 
     def cell(at: int) -> str:
         return f"{quote_sheetname(sheet)}!{xl_rowcol_to_cell(line, at)}"
 
-    text = '&" / "&'.join(f'IF({key}="","{NULL}",{key})' for key in map(cell, keys))
-    if name_at:
-        text = f'IF({cell(name_at)}="",{text},{cell(name_at)}&" ("&{text}&")")'
+    text = '&" / "&'.join(f'IF({key}="","{BLANK}",{key})' for key in map(cell, keys))
+    if labels.name_at:
+        name = cell(labels.name_at)
+        first, second = (name, text) if labels.is_name_first else (text, name)
+        text = f'IF({name}="",{text},{first}&" ("&{second}&")")'
     cut = f'LEFT({text},{_LABEL_START})&"…"&RIGHT({text},{_LABEL_END})'
     return f"=IF(LEN({text})>{_LONGEST_LABEL},{cut},{text})"

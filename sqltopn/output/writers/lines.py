@@ -186,8 +186,6 @@ class MarkdownWriter(LineWriter):
             yield lines(zip(*texts, strict=True))
         if ranking.caveat:
             yield f"\n{ranking.caveat}\n"
-        if columns.hides_digits:
-            sink.notices.append("rounded the numbers; --round sets the places")
 
     def escaped(self, text: str, rows: Rows, alone: bool) -> str:
         escaped = text
