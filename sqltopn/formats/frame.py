@@ -35,7 +35,7 @@ class FramePart(Part):
         """Describe a data frame by its own types and time zones. Any other file gives None."""
         if not isinstance(frame := file.store, Frame):
             return None
-        types, zones = frame.types(engine, file.name), dict(enumerate(frame.zones(engine)))
+        types, zones = frame.types(engine, file.name), dict(enumerate(frame.zones()))
         # Categories would compare by their order in the frame, and not as text.
         storage = tuple(
             Storage.of_type("VARCHAR" if kind.startswith("ENUM") else kind, zones.get(at, "UTC"))

@@ -12,7 +12,7 @@ from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile, require_text
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.pipes import FileRange, piped
+from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
 from sqltopn.stores.base import CHUNK
 from sqltopn.stores.disk import private_copy
@@ -125,11 +125,7 @@ class TextPart(Part):
     def open(self) -> AbstractContextManager[str]:
         if self.path:
             return nullcontext(self.path)
-        if chunks := self.rewritten():
-            return piped(chunks)
-        file, start, end = self.span
-        on_disk = FileRange(file.local_path, start, end) if file.local_path else None
-        return piped(self.span.chunks(), on_disk)
+        return piped(self.rewritten() or self.span.chunks())
 
     def in_place(self) -> Self | None:
         is_own = self.span.file.address == self.file.address and not self.file.temporary

@@ -79,9 +79,8 @@ class Engine:
         # The engine whose database it shares, if any.
         self._host = None if separate else parent
         self._children: set[Engine] = set()
+        # The database's threads and bytes of memory, once this engine has started one.
         self._threads, self._memory = 1, 0
-        # The machine's time zone, while `in_utc` has replaced it.
-        self._zone_set_aside: str = parent._zone_set_aside if parent else ""
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -186,22 +185,15 @@ class Engine:
     @contextmanager
     def in_utc(self) -> Iterator[None]:
         """Work in UTC for a while, in the children too, so the machine's zone plays no part."""
-        zone = self.local_zone
+        (zone,) = self.row("SELECT current_setting('TimeZone')")
         self.rows("SET GLOBAL TimeZone = 'UTC'; SET SESSION TimeZone = 'UTC'")
-        self._zone_set_aside = zone
         try:
             yield
         finally:
-            self._zone_set_aside = ""
             with suppress(duckdb.Error):  # An interrupt may still be under way.
                 self.connection.execute(
                     f"SET GLOBAL TimeZone = {literal(zone)}; RESET SESSION TimeZone"
                 )
-
-    @property
-    def local_zone(self) -> str:
-        """The machine's time zone, also during `in_utc`."""
-        return self._zone_set_aside or str(self.row("SELECT current_setting('TimeZone')")[0])
 
     def begin(self, stage: str, total: int = 0) -> None:
         """Start a stage of so many steps, for the progress bar."""

@@ -4,15 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
-from itertools import chain
 from typing import Any, Self, TypeVar
 
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import explained_errors
-
-# A task costs more than a small item does, so `each` lets very many items share them.
-_MOST_TASKS = 200
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -58,13 +53,13 @@ class Pool:
             self._scope.cancel()
             self._threads.shutdown()
 
-    def submit(self, work: Callable[[Engine], Outcome]) -> Future[Outcome]:
-        """Queue work, which is called with a new child of the engine."""
+    def submit(self, work: Callable[..., Outcome], *arguments: Any) -> Future[Outcome]:
+        """Queue work, which is called with a new child of the engine, and the arguments."""
 
         def with_engine() -> Outcome:
             with Engine(parent=self._scope) as engine:
                 engine.check()
-                return work(engine)
+                return work(engine, *arguments)
 
         return self._threads.submit(with_engine)
 
@@ -82,15 +77,10 @@ def each(
     engine: Engine, stage: str, work: Callable[[Engine, Item], Outcome], items: Sequence[Item]
 ) -> list[Outcome]:
     """Do the work for every item, on all threads, and give the outcomes in order."""
-
-    def for_some(some: Sequence[Item], helper: Engine) -> list[Outcome]:
-        return [work(helper, item) for item in some]
-
-    size, outer_stage = len(items) // _MOST_TASKS + 1, engine.progress
+    outer_stage = engine.progress
     with Pool(engine) as pool:
-        starts = range(0, len(items), size)
-        tasks = [pool.submit(partial(for_some, items[at : at + size])) for at in starts]
-        outcomes = list(chain.from_iterable(pool.gather(stage, [task.result for task in tasks])))
+        tasks = [pool.submit(work, item) for item in items]
+        outcomes = pool.gather(stage, [task.result for task in tasks])
     engine.progress = outer_stage
     return outcomes
 

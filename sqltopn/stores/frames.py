@@ -4,6 +4,7 @@ import io
 import re
 from datetime import timezone, tzinfo
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from sqltopn.errors import InputError
@@ -15,13 +16,6 @@ from sqltopn.stores.base import File, Fingerprint, Store
 
 # A frame's size only steers sampling and splitting, so a guess will do.
 BYTES_PER_ROW = 64
-
-
-class _ArrowStream:
-    """Shows only a frame's Arrow stream. Given a Polars frame itself, DuckDB needs pyarrow."""
-
-    def __init__(self, frame: Any) -> None:
-        self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
 class Frame(Store):
@@ -43,10 +37,13 @@ class Frame(Store):
     def as_table(self, engine: Engine) -> str:
         """Let the engine read the rows where they lie, and give the name for them in SQL."""
         import_module("duckdb")  # It is the Python package that teaches DuckDB to scan frames.
-        name, is_pandas = new_name(), hasattr(self.rows, "iloc")
+        name, rows = new_name(), self.rows
+        if not hasattr(rows, "iloc"):
+            # Show only its Arrow stream. Given a Polars frame itself, DuckDB needs pyarrow.
+            rows = SimpleNamespace(__arrow_c_stream__=rows.__arrow_c_stream__)
         # Left to itself, DuckDB gives a column of objects the type of a thousand of them.
         engine.rows(f"SET GLOBAL pandas_analyze_sample = {2**40}")
-        engine.connection.register(name, self.rows if is_pandas else _ArrowStream(self.rows))
+        engine.connection.register(name, rows)
         return name
 
     def types(self, engine: Engine, name: str) -> dict[str, str]:
@@ -57,12 +54,12 @@ class Frame(Store):
             cause = str(error).partition("Error: ")[2]
             raise InputError(f"{name}: DuckDB cannot read this data frame: {cause}") from None
 
-    def zones(self, engine: Engine) -> tuple[str, ...]:
+    def zones(self) -> tuple[str, ...]:
         """Give the time zone of each column, which DuckDB drops."""
         kinds = getattr(self.rows, "dtypes", None)
         if kinds is None:
             kinds = getattr(getattr(self.rows, "schema", None), "types", ())
-        return tuple(_zone_of(engine, kind) for kind in kinds)
+        return tuple(map(_zone_of, kinds))
 
     def as_text(self, engine: Engine, name: str, end: str) -> bytes:
         """Join the cells of its one column into UTF-8, with `end` after each."""
@@ -82,7 +79,7 @@ def _without_categories(kind: Any) -> Any:
     return getattr(getattr(kind, "categories", None), "dtype", kind)
 
 
-def _zone_of(engine: Engine, kind: Any) -> str:
+def _zone_of(kind: Any) -> str:
     """Name the time zone of a type of pandas, Polars or Arrow, as DuckDB knows it."""
     kind = _without_categories(kind)
     kind = getattr(kind, "pyarrow_dtype", kind)
@@ -90,7 +87,8 @@ def _zone_of(engine: Engine, kind: Any) -> str:
     if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
         zone = timezone(offset)  # The name that it was given, such as CST, may mean another.
     if str(zone) == "tzlocal()":
-        return engine.local_zone
+        # A new database has the machine's zone, where ours may be working in UTC.
+        return str(duckdb.connect().execute("SELECT current_setting('TimeZone')").fetchall()[0][0])
     # dateutil shows a zone as tzfile('/usr/share/zoneinfo/Europe/Paris').
     name = str(zone).rpartition("zoneinfo/")[2].removesuffix("')")
     # Of an offset that follows UTC, and not GMT, DuckDB would read only the hours.
