@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from sqltopn import mapreduce  # noqa: F401 - if called, it says to call map_reduce
 from sqltopn.errors import InputError, JobError, OutputError, QueryError, SqltopnError, UsageError
 from sqltopn.version import __version__
 

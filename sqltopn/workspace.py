@@ -27,7 +27,6 @@ from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.reader.dataset import require_fitting_options
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import NotFound
 
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
@@ -282,11 +281,7 @@ class Workspace:
         if isinstance(files, Files):
             files = find_source(self.engine, SCHEMAS[files.kind], files.paths, files.reading)
         if paths := question.earlier_paths:
-            try:
-                files = files.beside(find_source(self.engine, files.schema, paths, files.options))
-            except NotFound as error:
-                hint = "For the periods before, write --against previous."
-                raise NotFound(f"{error}\n{hint}") from None
+            files = files.beside(find_source(self.engine, files.schema, paths, files.options))
         _refuse_unused_sheet([files], files.options)
         sources = [files, *(lookup.source for lookup in lookups)]
         self._check_targets(sources, question.conditions, files.options.rejects, *others)

@@ -88,7 +88,7 @@ class Session:
     ) -> None:
         """Make the files a table, or add them to the table of that name."""
         if not name or name.lower() == "rejects":
-            raise UsageError(f"{name!r} cannot be the name of a table")
+            raise UsageError(f"{name!r} cannot be the name of a table; give another, as NAME=PATH")
         if earlier := self._tables.get(name.lower()):
             if earlier.source.schema is not schema:
                 raise UsageError(f"{name} is already attached as {earlier.source.schema.kind}")
@@ -260,7 +260,7 @@ class Session:
         if report.table not in self._tables:
             raise UsageError(
                 f"the report {name} reads {report.table}; give it files with --{report.table}, "
-                f"or in the shell with .attach {report.table}"
+                f"or in the shell with .attach {report.table} PATH"
             )
         return report.sql
 

@@ -157,7 +157,11 @@ def export(
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
 ) -> tuple[str, ...]:
-    """Write every row in the format of the target's suffix, and return the notices."""
+    """Write every row in the format of the target's suffix, and return the notices.
+
+    With `force` it may replace a file. With `raw`, CSV keeps text that looks like a formula as it
+    is, although a spreadsheet would run it.
+    """
     if target is None:  # The kind is left out, so each argument came one place earlier.
         kind, paths, target = TABLE.kind, kind, str(paths)
     files, output = _files(str(kind), paths, reading), file_output(target, force, raw)

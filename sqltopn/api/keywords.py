@@ -58,7 +58,7 @@ def with_keywords(question: Question, keywords: Keywords) -> Question:
     if len(given) > 1:
         raise UsageError(
             f"give only one of {given[0]}= and {given[1]}= to rank by. "
-            "To show another too, add with_='sum(COL)' or the like."
+            "Give the other as with_='sum(COL)' or the like."
         )
     for measure, column in measured.items():
         fields |= {"measure": measure, "of": column}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sqltopn.cli.command import Command
+from sqltopn.cli.command import HELP_OPTIONS, Command
 from sqltopn.errors import SqltopnError
 from sqltopn.model.schema import Kind
 from sqltopn.output.status import status
@@ -43,17 +43,6 @@ def _program(
     """
 
 
-def new_app(add_completion: bool = False) -> typer.Typer:
-    """Make a Typer app with plain help and plain errors, for the program or a dot command."""
-    return typer.Typer(
-        add_completion=add_completion,
-        no_args_is_help=add_completion,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-
-
 def with_command(arguments: list[str]) -> list[str]:
     """Put `look` before arguments that have paths but no command.
 
@@ -83,7 +72,13 @@ def build_app(arguments: list[str]) -> typer.Typer:
     Loading a command's modules takes time.
     """
     named = [name for name in COMMANDS if [name] == arguments[:1]]
-    app = new_app(add_completion=not named)
+    app = typer.Typer(
+        add_completion=not named,
+        no_args_is_help=not named,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": HELP_OPTIONS},
+    )
     app.callback()(_program)
     for name in named or COMMANDS:
         app.command(name, cls=Command)(

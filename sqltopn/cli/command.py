@@ -8,7 +8,7 @@ group to build the value.
 import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any
 
@@ -20,6 +20,7 @@ from sqltopn.model.question import Measure
 
 Function = Callable[..., Any]
 
+HELP_OPTIONS = ["-h", "--help"]
 # The group that builds each type.
 _GROUP_FOR: dict[object, Function] = {}
 
@@ -28,14 +29,14 @@ def group(title: str, /, **other_titles: str) -> Callable[[Function], Function]:
     """Register a function as the group that builds its return type.
 
     In --help its options stand under `title`. Each of `other_titles` starts a new section at the
-    parameter of that name.
+    parameter of that name. If it takes other groups, by `with_groups`, they keep their titles.
     """
 
     def register(function: Function) -> Function:
         sections, current = {}, title
         for name in inspect.signature(function).parameters:
             sections[name] = current = other_titles.get(name, current)
-        function.sections = sections  # type: ignore[attr-defined]
+        function.sections = sections | getattr(function, "sections", {})  # type: ignore[attr-defined]
         _GROUP_FOR[function.__annotations__["return"]] = function
         return function
 
@@ -59,8 +60,11 @@ def with_options(before: str, options: Mapping[str, object]) -> Callable[[Functi
     return add
 
 
-def with_groups(command: Function) -> Function:
-    """Wrap a command so that Typer sees a group's options in place of the value that it builds."""
+def with_groups(command: Function, without: Collection[str] = ()) -> Function:
+    """Wrap a command so that Typer sees a group's options in place of the value that it builds.
+
+    The options named in `without` are left out, and keep their defaults.
+    """
     own = inspect.signature(command).parameters.values()
     groups = {
         parameter.name: make
@@ -73,7 +77,9 @@ def with_groups(command: Function) -> Function:
     @wraps(command)
     def expanded(**values: Any) -> Any:
         built = {
-            name: make(**{option: values.pop(option) for option in members[name]})
+            name: make(
+                **{option: values.pop(option) for option in members[name] if option not in without}
+            )
             for name, make in groups.items()
         }
         return command(**values, **built)
@@ -83,9 +89,12 @@ def with_groups(command: Function) -> Function:
         for parameter in own
         # A parameter that is no group stands for itself.
         for option in members.get(parameter.name, {parameter.name: parameter}).values()
+        if option.name not in without
     ]
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {member.name: member.annotation for member in parameters}
+    expanded.__annotations__ = command.__annotations__ | {
+        member.name: member.annotation for member in parameters
+    }
     expanded.sections = {  # type: ignore[attr-defined]
         name: title for made in groups.values() for name, title in vars(made)["sections"].items()
     }
@@ -107,7 +116,7 @@ class Command(TyperCommand):
             takes_one = not option.multiple and not getattr(option, "is_flag", False)
             if count > 1 and takes_one and not ctx.resilient_parsing:
                 extra = f"'{option.name}(COL)'" if option.name in list(Measure) else "X"
-                more = f". For more columns, add --with {extra}."
+                more = f". Give the others as --with {extra}."
                 raise UsageError(
                     f"{option.opts[-1]} takes one value, but was given {count} times"
                     + (more if option.name in [*Measure, "measure"] else "")
@@ -122,7 +131,8 @@ class Command(TyperCommand):
         """Write the options in --help under the titles that their groups give them."""
         titles = getattr(self.callback, "sections", {})
         sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
+        arguments_first = sorted(self.get_params(ctx), key=lambda p: p.param_type_name == "option")
+        for parameter in arguments_first:
             usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
             if record := parameter.get_help_record(ctx):
                 sections.setdefault(titles.get(parameter.name, usual), []).append(record)

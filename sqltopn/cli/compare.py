@@ -1,5 +1,6 @@
 """sqltopn compare"""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import JobError
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import Files, JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS
@@ -25,9 +26,8 @@ Strategies = Annotated[
 ]
 
 
-@groups.with_groups
+@partial(groups.with_groups, without=groups.ONLY_FOR_TOP)
 def compare(
-    inputs: groups.Inputs,
     *,
     strategy: Strategies = None,
     check: Annotated[
@@ -35,11 +35,10 @@ def compare(
     ] = False,
     job: JobOptions,
     question: Question,
-    reading: ReadOptions,
+    files: Files,
     output: Destination,
     limits: Limits,
     cache: groups.Cache = None,
-    show_sql: groups.ShowSql = False,
 ) -> None:
     """Show map-reduce strategies beside the exact ranking.
 
@@ -49,10 +48,6 @@ def compare(
       sqltopn compare orders exports/ --strategy local-top --keep 50 --check
       sqltopn compare flights.csv --by tailnum --splits 8 --strategy all -o report.html
     """
-    files = groups.files_of(inputs, reading)
-    if show_sql:
-        run(limits, output, lambda workspace: workspace.top_sql(files, question))
-        return
     # Only pages and the like plot recall against cost, which takes further runs.
     with_curves = WRITERS[output.format].for_people and output.format != TableWriter.name
     comparison = run(

@@ -3,7 +3,7 @@
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers.people import TableWriter
 from sqltopn.runtime.engine import Limits
@@ -11,9 +11,8 @@ from sqltopn.runtime.engine import Limits
 
 @groups.with_groups
 def export(
-    inputs: groups.Inputs,
     output: Destination,
-    reading: ReadOptions,
+    files: Files,
     limits: Limits,
     cache: groups.Cache = None,
 ) -> None:
@@ -25,5 +24,5 @@ def export(
       sqltopn export table messy.csv --rejects bad.csv -o clean.csv
     """
     if not output.path and output.format == TableWriter.name:
-        raise UsageError("export needs -o FILE, or a --format for standard output")
-    run(limits, output, lambda workspace: workspace.export(groups.files_of(inputs, reading)), cache)
+        raise UsageError("export needs -o FILE, or for standard output a format such as -f csv")
+    run(limits, output, lambda workspace: workspace.export(files), cache)

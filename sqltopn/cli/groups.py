@@ -3,13 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from sqltopn.cli.command import group, with_groups, with_options
 from sqltopn.cli.question import question_options  # Importing it registers its group.
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, without_credentials
 from sqltopn.model.options import Files, JobOptions, ReadOptions, add_table
 from sqltopn.model.schema import SCHEMAS, TABLE, Kind
 from sqltopn.output.destination import Destination
@@ -18,14 +18,10 @@ from sqltopn.runtime.engine import Limits
 
 __all__ = ["question_options", "with_groups"]
 
-Inputs = Annotated[
-    list[str],
-    Argument(
-        metavar="[KIND] PATH...",
-        help=f"Files, folders, globs, or - for standard input. KIND is one of {', '.join(Kind)}, "
-        f"and {TABLE.kind} if it is left out.",
-    ),
-]
+# The options of a question that a job does not take.
+ONLY_FOR_TOP = "last", "against", "movers"
+# Those of --ngram, --stop-words and --keep-case that were given, by their fields in ReadOptions.
+TextOptions = dict[str, Any]
 Cache = Annotated[
     str | None,
     Option(
@@ -52,18 +48,37 @@ ShowSql = Annotated[
 ]
 
 
-def files_of(arguments: list[str], reading: ReadOptions) -> Files:
-    """Split the arguments [KIND] PATH... Text or lines with no path come from a pipe."""
-    first, *paths = arguments
-    if first not in list(Kind):
-        return Files(TABLE.kind, arguments, reading)
-    if not paths and SCHEMAS[Kind(first)].is_plain_text and not os.isatty(0):
-        paths = ["-"]
-    if not paths:
-        raise UsageError(
-            f"{first} is a kind, and needs a PATH after it. For a path, write ./{first}"
-        )
-    return Files(Kind(first), paths, reading)
+def files_of(arguments: list[str], reading: ReadOptions, is_piped: bool = False) -> Files:
+    """Split the arguments [KIND] PATH... If input `is_piped`, no path means standard input."""
+    kind, paths = TABLE.kind, arguments
+    if arguments and arguments[0] in list(Kind):
+        kind, paths = Kind(arguments[0]), arguments[1:]
+        if not paths and os.path.lexists(kind) and not SCHEMAS[kind].is_plain_text:
+            raise UsageError(
+                f"{kind} is a kind, and needs a PATH after it. For a path, write ./{kind}"
+            )
+    if not paths and not is_piped:
+        raise UsageError("give a PATH to read")
+    return Files(kind, paths or ["-"], reading)
+
+
+def named_table(files: Files) -> tuple[str, Files]:
+    """Take the NAME= off the first path, and return the table's name with its files.
+
+    Without one, the table is called after its kind, or else after its sheet, file or folder.
+    """
+    from sqltopn.stores.picks import split_pick  # Most commands load the stores later.
+
+    first, *others = map(str, files.paths)
+    name, _, path = first.partition("=")
+    if name and path and "/" not in name and not os.path.exists(first):
+        return name, files._replace(paths=[path, *others])
+    if SCHEMAS[files.kind].columns:
+        return str(files.kind), files
+    whole, pick = split_pick(without_credentials(first))
+    parts = Path(pick if pick and pick[0].isalpha() else whole).parts
+    stems = ("_".join(re.findall(r"\w+", part.partition(".")[0])) for part in reversed(parts))
+    return next(filter(None, stems), "input"), files
 
 
 def parse_size(option: str, text: str) -> int:
@@ -76,13 +91,28 @@ def parse_size(option: str, text: str) -> int:
     return max(1, int(float(number) * (1024 if is_binary else 1000) ** power))
 
 
-@group(
-    "How to read the files",
-    ngram="How to read text",
-    types="How to read their values",
-    keep_totals="Totals and bad rows",
-)
+@group("How to read text")
+def text_options(
+    ngram: Annotated[int | None, Option(metavar="N", help="Count runs of N words.")] = None,
+    stop_words: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE|LANGUAGE",
+            help="Leave out the words of this file, or of a language such as en; repeatable.",
+        ),
+    ] = None,
+    keep_case: Annotated[
+        bool | None, Option("--keep-case", help="Count The and the as two words.")
+    ] = None,
+) -> TextOptions:
+    given = {"ngram": ngram, "stop_words": stop_words, "keep_case": keep_case}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+@group("How to read the files", types="How to read their values", keep_totals="Totals and bad rows")
+@with_groups
 def reading_options(
+    *,
     delimiter: Annotated[
         str | None, Option(metavar="C", help="The field separator: a character, tab or space.")
     ] = None,
@@ -128,19 +158,7 @@ def reading_options(
         str | None,
         Option(metavar="REGEX", help="Read lines that match; its named groups are the columns."),
     ] = None,
-    ngram: Annotated[
-        int, Option(metavar="N", help="Count runs of N words.", show_default=False)
-    ] = 1,
-    stop_words: Annotated[
-        list[str] | None,
-        Option(
-            metavar="FILE|LANGUAGE",
-            help="Leave out the words of this file, or of a language such as en; repeatable.",
-        ),
-    ] = None,
-    keep_case: Annotated[
-        bool, Option("--keep-case", help="Count The and the as two words.")
-    ] = False,
+    text: TextOptions,
     types: Annotated[
         list[str] | None,
         Option(
@@ -185,10 +203,26 @@ def reading_options(
         pad_rows=pad_rows,
         fill_down=fill_down or (),
         pattern=pattern,
-        ngram=ngram,
-        keep_case=keep_case,
-        stop_words=stop_words or (),
+        **text,
     )
+
+
+@group("Arguments")
+@with_groups
+def input_options(
+    inputs: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[KIND] PATH...",
+            help="Files, folders, globs, or - for standard input, which a pipe implies. "
+            f"KIND is one of {', '.join(Kind)}, and {TABLE.kind} if it is left out.",
+        ),
+    ] = None,
+    *,
+    reading: ReadOptions,
+) -> Files:
+    # A terminal is such a device. So is /dev/null, which a script whose paths are unset may have.
+    return files_of(inputs or [], reading, is_piped=not Path("/dev/stdin").is_char_device())
 
 
 @group("Output")
@@ -274,15 +308,21 @@ Tables = dict[str, Files]
 )
 def table_options(
     table: Annotated[
-        list[str] | None, Option(metavar="NAME=PATH", help="Attach any table as NAME; repeatable.")
+        list[str] | None,
+        Option(
+            metavar="[NAME=]PATH",
+            help="Attach any table, by default under its file's name; repeatable.",
+        ),
     ] = None,
     **by_kind: list[str] | None,
 ) -> Tables:
     """Collect the files of --table and of each kind's own option, by the table's name."""
     tables = {kind: Files(Kind(kind), paths) for kind, paths in by_kind.items() if paths}
-    for setting in table or ():
-        name, _, path = setting.partition("=")
-        if not name or not path or "://" in name:
-            raise UsageError(f"--table takes NAME=PATH, not {setting!r}")
-        add_table(tables, name, Files(TABLE.kind, [path]))
+    add_tables(tables, table or [])
     return tables
+
+
+def add_tables(tables: Tables, arguments: list[str]) -> None:
+    """Add a table for each argument [NAME=]PATH, or add its files to the table of that name."""
+    for argument in arguments:
+        add_table(tables, *named_table(Files(TABLE.kind, [argument])))

@@ -8,7 +8,7 @@ from sqltopn.cli import groups
 from sqltopn.cli.command import group
 from sqltopn.cli.running import run
 from sqltopn.model.look import USUAL_VALUES, LookOptions
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
 
@@ -31,9 +31,8 @@ def look_options(
 
 @groups.with_groups
 def look(
-    inputs: groups.Inputs,
     options: LookOptions,
-    reading: ReadOptions,
+    files: Files,
     output: Destination,
     limits: Limits,
     cache: groups.Cache = None,
@@ -49,5 +48,4 @@ def look(
       sqltopn look sales/ -n 5 --where "country = 'France'"
       sqltopn look orders exports/ -o exports.html
     """
-    files = groups.files_of(inputs, reading)
     run(limits, output, lambda workspace: workspace.look(files, options), cache)

@@ -1,6 +1,7 @@
 """sqltopn mapreduce"""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
 from sqltopn.model.jobs import describe_splits
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import Files, JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -20,9 +21,8 @@ from sqltopn.runtime.engine import Limits
 _NAMES = ", ".join(strategy for strategy in Strategy if strategy is not Strategy.ALL)
 
 
-@groups.with_groups
+@partial(groups.with_groups, without=groups.ONLY_FOR_TOP)
 def mapreduce(
-    inputs: groups.Inputs,
     *,
     strategy: Annotated[
         Strategy | None,
@@ -36,11 +36,10 @@ def mapreduce(
     ] = False,
     job: JobOptions,
     question: Question,
-    reading: ReadOptions,
+    files: Files,
     output: Destination,
     limits: Limits,
     cache: groups.Cache = None,
-    show_sql: groups.ShowSql = False,
 ) -> None:
     """Answer the same question as a map-reduce job.
 
@@ -54,14 +53,6 @@ def mapreduce(
 
     if bounds and strategy is not Strategy.LOCAL_TOP:
         raise UsageError("--bounds is for --strategy local-top")
-    if show_sql and strategy and not strategy.exact:
-        raise UsageError(
-            f"--show-sql prints the exact ranking's SQL, which {strategy} does not run"
-        )
-    files = groups.files_of(inputs, reading)
-    if show_sql:
-        run(limits, output, lambda workspace: workspace.top_sql(files, question))
-        return
     result = run(
         limits,
         output,

@@ -60,7 +60,7 @@ def sql(
     \b
     Examples:
       sqltopn sql 'select count(*), sum(payment) from orders' --orders exports/
-      sqltopn sql --file query.sql --table sales=sales.csv -o answer.parquet
+      sqltopn sql --file query.sql --table sales.csv -o answer.parquet
       sqltopn sql --report top-spenders --orders exports/
 
     \b

@@ -3,7 +3,7 @@
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import Files
 from sqltopn.model.question import Question
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers.people import TableWriter
@@ -12,9 +12,8 @@ from sqltopn.runtime.engine import Limits
 
 @groups.with_groups
 def top(
-    inputs: groups.Inputs,
     question: Question,
-    reading: ReadOptions,
+    files: Files,
     output: Destination,
     limits: Limits,
     cache: groups.Cache = None,
@@ -40,7 +39,6 @@ def top(
       sqltopn top text novels/ --ngram 2 --stop-words en
       git log --format=%an | sqltopn top lines
     """
-    files = groups.files_of(inputs, reading)
     if show_sql and (cache or (output.format != TableWriter.name and not output.path)):
         raise UsageError("--show-sql prints SQL over the files, so it takes neither -f nor --cache")
     if show_sql:

@@ -80,15 +80,12 @@ class Mapper:
             self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
             plan = plan_for(self.engine, self.joined, self.request)
             read_lookups(self.engine, self.joined, plan.fields)
-            return self._map(
-                runner, splits_of(self.engine, self.dataset, split_size), plan, task, arguments
-            )
+            return self._map(runner, splits, plan, task, arguments)
 
         def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
             return runner.gather(stage, [runner.submit(work, *call) for call in calls])
 
         def census(columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
-            splits = splits_of(self.engine, self.dataset, split_size)
             wanted = (split for split in splits if not files or split.file.name in files)
             calls = [(self.dataset.only([split]), columns) for split in wanted]
             return run_all("Checking splits", stages.census_of_split, calls)
@@ -98,6 +95,7 @@ class Mapper:
 
         def describe_again() -> None:
             self.dataset = described_again(self.engine, self.dataset)
+            splits[:] = splits_of(self.engine, self.dataset, split_size)
 
         def remedy(trouble: Trouble) -> Step:
             if trouble.cause is Cause.MUST_REOPEN:
@@ -106,6 +104,7 @@ class Mapper:
 
         columns = self.joined.columns_to_read(self.request.columns)
         self.dataset = self.source.cover(self.dataset, columns, run_all)
+        splits = splits_of(self.engine, self.dataset, split_size)
         likely = settle_types(self.engine, self.joined, self.request.likely_fields)
         return until_done(partial(with_settled_types, self.engine, self._joins, attempt), remedy)
 

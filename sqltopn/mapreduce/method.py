@@ -89,8 +89,9 @@ def held_back(ranks: LocalRanks) -> str:
 
 def never_better(ranks: LocalRanks) -> str:
     """Say how close a key came to being sent."""
-    tie = f", where it tied for {ordinal(ranks.tied_for)}" if ranks.tied_for < ranks.best else ""
-    return f"was never better than {ordinal(ranks.best)} in a split{tie}"
+    if ranks.tied_for < ranks.best:
+        return f"at best tied for {ordinal(ranks.tied_for)} in a split, and lost the tie"
+    return f"was never better than {ordinal(ranks.best)} in a split"
 
 
 def doubling(start: int, stop: int) -> Iterator[int]:

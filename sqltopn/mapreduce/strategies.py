@@ -50,7 +50,7 @@ def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Quest
 
 
 def refused(strategy: Strategy, reason: str) -> UsageError:
-    return UsageError(f"{strategy} cannot answer this: {reason}. Try --strategy combine.")
+    return UsageError(f"{strategy} cannot answer this: {reason}; combine answers any question")
 
 
 def require_applicable(
@@ -64,7 +64,7 @@ def require_applicable(
     if question.against:
         raise UsageError("--against is for top; a job ranks one set of files")
     if question.last:
-        raise UsageError("--last is for top; in a job, write --where \"date >= '2026-01-01'\"")
+        raise UsageError("--last is for top; a job's splits cannot know the latest date")
     for strategy in strategies:
         if reason := obstacle(engine, strategy, source, question):
             raise refused(strategy, reason)

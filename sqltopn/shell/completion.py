@@ -1,7 +1,7 @@
 """Complete keywords, functions, tables, columns, dot commands and paths."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
@@ -9,8 +9,8 @@ from prompt_toolkit.document import Document
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.model.schema import Kind
 from sqltopn.runtime.sql import identifier, render
-from sqltopn.shell.commands import MODES, REGISTRY, columns_by_table
-from sqltopn.shell.state import Shell
+from sqltopn.shell.state import MODES, Shell
+from sqltopn.shell.tables import columns_by_table
 
 _WORD = re.compile(r'(?:"[^"]*|\w*)$')
 _BEFORE_A_TABLE = re.compile(r"(?i)\b(from|join|describe|summarize|with_file\s*\.)\s*$")
@@ -19,8 +19,8 @@ _BEFORE_A_TABLE = re.compile(r"(?i)\b(from|join|describe|summarize|with_file\s*\
 class ShellCompleter(Completer):
     """Offers completions for the text before the cursor, when the user presses Tab."""
 
-    def __init__(self, shell: Shell) -> None:
-        self._shell = shell
+    def __init__(self, shell: Shell, commands: Mapping[str, str]) -> None:
+        self._shell, self._commands = shell, commands
         words = shell.session.engine.rows(render("shell/vocabulary"))
         self._vocabulary = [(word, sort) for word, sort, _ in words]
         self._reserved = {word for word, _, reserved in words if reserved}
@@ -67,9 +67,7 @@ class ShellCompleter(Completer):
         """Complete the name of a dot command, or its argument: a table, column, path or choice."""
         name, *arguments = line.split(" ")
         if not arguments:
-            return self._matching(
-                name, ((f".{c.name}", c.action.__doc__ or "") for c in REGISTRY.values())
-            )
+            return self._matching(name, self._commands.items())
         word, first = arguments[-1], len(arguments) == 1
         choices: Iterable[str]
         if name in (".look", ".top", ".compare", ".schema"):

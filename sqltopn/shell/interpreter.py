@@ -1,17 +1,14 @@
 """Run lines of SQL and dot commands, whether typed, piped or read from a file."""
 
-import os
 import re
 import shlex
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
-from sqltopn.adhoc.statements import all_statements, script_lines, split_statements
+from sqltopn.adhoc.statements import all_statements, split_statements
 from sqltopn.errors import Cancelled, SqltopnError, UsageError
 from sqltopn.output.status import status
 from sqltopn.runtime.explain import explained_errors
-from sqltopn.shell.commands import REGISTRY, command
 from sqltopn.shell.state import Shell
 
 _LEAVE = re.compile(r"(?i)\s*(\.?exit|quit)\s*;?\s*")
@@ -67,22 +64,7 @@ def _run_step(shell: Shell, step: str) -> None:
 
 def _run_command(shell: Shell, line: str) -> None:
     try:
-        name, *arguments = shlex.split(line[1:].removesuffix(";")) or [""]
+        name, *arguments = shlex.split(line.removesuffix(";"))
     except ValueError as error:
         raise UsageError(f"{line}: {error}") from None
-    if name not in REGISTRY:
-        raise UsageError(f"no command is called .{name}; .help lists them")
-    REGISTRY[name].run(shell, arguments)
-
-
-@command("read", "FILE", (1,))
-def _read(shell: Shell, arguments: list[str]) -> None:
-    """Run a file of statements and dot commands."""
-    path = Path(arguments[0]).expanduser()
-    if os.path.realpath(path) in shell.scripts:
-        raise UsageError(f"{path} reads itself")
-    shell.scripts.append(os.path.realpath(path))
-    try:
-        run_lines(shell, script_lines(path), str(path))
-    finally:
-        shell.scripts.pop()
+    shell.run_command(shell, name, arguments)

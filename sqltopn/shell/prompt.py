@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,6 @@ from pygments.lexers.sql import SqlLexer
 from sqltopn.adhoc.statements import split_statements
 from sqltopn.errors import SqltopnError
 from sqltopn.output.status import status
-from sqltopn.shell.commands import list_tables
 from sqltopn.shell.completion import ShellCompleter
 from sqltopn.shell.interpreter import is_command, run_lines
 from sqltopn.shell.state import Shell
@@ -26,9 +26,12 @@ from sqltopn.version import __version__
 ROW_LIMIT = 40
 
 
-def converse(shell: Shell) -> None:
-    """Greet the user, and run what they type until they leave. An error ends only its input."""
-    engine, completer = shell.session.engine, ShellCompleter(shell)
+def converse(shell: Shell, commands: Mapping[str, str]) -> None:
+    """Greet the user, and run what they type until they leave. An error ends only its input.
+
+    `commands` has a line of help for each dot command.
+    """
+    engine, completer = shell.session.engine, ShellCompleter(shell, commands)
     shell.output = shell.output._replace(row_limit=ROW_LIMIT)
     editor: PromptSession[str] = PromptSession(
         "sqltopn> ",
@@ -43,7 +46,7 @@ def converse(shell: Shell) -> None:
     shell.print(
         f"sqltopn {__version__}. End SQL with a semicolon; .help lists commands; Ctrl-D leaves.\n"
     )
-    list_tables(shell, [])
+    shell.run_command(shell, ".tables", [])
     shell.print("")
     while not shell.finished:
         # In a failed transaction every query fails, so completion then keeps the names it has.

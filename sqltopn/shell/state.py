@@ -3,38 +3,44 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqltopn.adhoc.session import Session
+from sqltopn.errors import UsageError
 from sqltopn.model.jobs import ComparisonResult
 from sqltopn.model.look import LookResult
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import ReadOptions
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.status import status
-from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.output.writers import WRITERS
+from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.partitions import pack, unpack
 from sqltopn.runtime.relation import Relation
 from sqltopn.workspace import Workspace
 
-# Turns a dot command's arguments into values, by the options of the command of that name.
-OptionParser = Callable[[str, list[str], str], dict[str, Any] | None]
+MODES = [name for name, writer in WRITERS.items() if not writer.needs_file]
 Kept = TypeVar("Kept", Rows, Ranking)
+
+
+def require_mode(name: str) -> str:
+    """Return the name of a format, and refuse one in which results cannot be printed."""
+    if name not in MODES:
+        raise UsageError(f"the shell prints {', '.join(MODES)}, but not {name!r}")
+    return name
 
 
 @dataclass
 class Shell:
     """The state of one shell.
 
-    `reading` is for .attach without options. `output` has a row limit only at the prompt, unless a
-    script sets one.
+    `output` has a row limit only at the prompt, unless a script sets one.
     """
 
     session: Session
-    reading: ReadOptions
     output: Destination
-    parse_options: OptionParser
+    # Runs the dot command of some name, with its arguments.
+    run_command: Callable[["Shell", str, list[str]], None]
     cache: Path | None = None
     timer: bool = False
     finished: bool = False
@@ -47,12 +53,12 @@ class Shell:
     # The table that holds the rows of the latest query or ranking.
     _kept: Stored | None = None
 
-    def workspace(self, output: Destination | None, engine: Engine | None = None) -> Workspace:
+    def workspace(self, output: Destination | None) -> Workspace:
         """Make a workspace whose outputs cannot replace anything that the shell has read."""
         session = self.session
         sources = [table.source for table in session.tables]
         return Workspace(
-            engine or session.engine, status.note, output, sources, session.statements, self.inputs
+            session.engine, status.note, output, sources, session.statements, self.inputs
         )
 
     def print(self, text: str) -> None:

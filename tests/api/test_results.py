@@ -42,6 +42,11 @@ def test_every_field_and_measure_is_a_keyword_and_nothing_else():
             sqltopn.top(SHOP, by="name", sum="price", **other)
 
 
+def test_name_of_the_command_leads_to_the_function():
+    with pytest.raises(TypeError, match=r"call sqltopn\.map_reduce"):
+        sqltopn.mapreduce(SHOP, by="name")
+
+
 def test_pandas_frame_can_be_multiplied_and_plotted():
     result = sqltopn.top(SHOP, by="name", sum="quantity*price as revenue", n=2)
     frame = result.to_pandas().set_index("name")

@@ -15,7 +15,7 @@ from helpers import ORDERS, cli, write
 
 import sqltopn
 from sqltopn import JobOptions, ReadOptions, cache
-from sqltopn.cli.shell import parse_options
+from sqltopn.cli.dot_commands import run_command
 from sqltopn.model.options import Files
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Engine
@@ -66,7 +66,7 @@ def test_rewrite_with_the_same_size_and_time_is_seen_also_by_the_shell(capfd):
     tables = {"orders": Files(sqltopn.Kind.ORDERS, [write("o", "o1,u1,1,A\n")])}
     with Engine() as engine:
         session = Workspace(engine, list).open_session(tables, ReadOptions())
-        shell = Shell(session, ReadOptions(), Destination("csv"), parse_options)
+        shell = Shell(session, Destination("csv"), run_command)
         for product in "AB":
             run_lines(shell, [".top orders --cache cache\n"], "script")
             assert capfd.readouterr().out.endswith(f"1,{product},1\n")

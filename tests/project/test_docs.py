@@ -12,7 +12,7 @@ from helpers import ROOT, cli
 import sqltopn
 from sqltopn.adhoc.reports import list_reports
 from sqltopn.cli.app import COMMANDS, build_app
-from sqltopn.shell.interpreter import REGISTRY
+from sqltopn.cli.dot_commands import DOT_COMMANDS
 
 PAGES = {
     path.name: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -71,7 +71,7 @@ def test_command_has_examples_and_documented_options(name):
 
 
 def test_dot_commands_reports_and_api_are_documented():
-    names = [f".{name}" for name in REGISTRY] + [report.name for report in list_reports()]
+    names = list(DOT_COMMANDS) + [report.name for report in list_reports()]
     names += [name for name in sqltopn.__all__ if getattr(sqltopn, name) and name != "__version__"]
     assert undocumented(names) == []
 

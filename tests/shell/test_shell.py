@@ -1,14 +1,17 @@
 """The real shell, in a pseudo-terminal and as a script runner."""
 
+import json
 import os
 from pathlib import Path
 
 import duckdb
+import openpyxl
 import pexpect
 import pytest
 from helpers import COMMAND, ENDLESS, ORDERS, WORDS, cli, write
 
-from sqltopn.shell.interpreter import REGISTRY
+import sqltopn
+from sqltopn.cli.dot_commands import DOT_COMMANDS
 
 
 class Terminal:
@@ -119,22 +122,30 @@ def test_script_prints_only_results_and_stops_at_the_first_error():
     assert script(".quit\nselect nope;").stdout == ""
 
 
-def test_help_lists_every_command():
-    listing = script(".help").stdout
-    assert all(f".{name} " in listing for name in REGISTRY)
-    assert {
-        "tables",
-        "schema",
-        "attach",
-        "mode",
-        "timer",
-        "read",
-        "report",
-        "export",
-        "top",
-        "compare",
-        "quit",
-    } <= set(REGISTRY)
+def test_help_lists_every_command_and_each_has_its_own():
+    listing = script(".help\n.export --help\n.compare -h").stdout
+    assert all(f"{name} " in listing for name in DOT_COMMANDS)
+    assert ".attach [KIND] [NAME=]PATH..." in listing
+    assert ("--force" in listing, "--keep " in listing, "--last" in listing) == (True, True, False)
+
+
+def test_tables_are_called_after_their_files_folders_or_sheets():
+    for path in ("sales 1.csv", "in/a.csv", "year=2026/a.csv", "more/a.csv", "b.csv"):
+        write(path, "k\nx\n")
+    sqltopn.export("b.csv", "book.xlsx")
+    (sheet,) = openpyxl.load_workbook("book.xlsx").sheetnames
+    paths = ["sales 1.csv", "in/*.csv", "t=b.csv", f"book.xlsx[{sheet}]", "--table", "year=2026"]
+    done = cli("shell", *paths, "-f", "csv", stdin=".attach more/\nshow tables")
+    names = {"sales_1", "in", "t", sheet, "year_2026", "more", "rejects"}
+    assert set(done.stdout.split()[1:]) == names
+
+
+def test_top_takes_the_options_for_text_and_export_writes_a_whole_comparison():
+    write("t.csv", "text\nthe Red parcel\nthe Red parcel\nthe red box\n")
+    top = ".top t --by text:words -n 1 --stop-words en --ngram 2 --keep-case"
+    done = script(f".attach t.csv\n{top}\n.compare orders --strategy combine\n.export c.json")
+    assert "\n1,Red parcel,2\n" in done.stdout
+    assert json.loads(Path("c.json").read_text())["strategies"]["combine"]["matches"]
 
 
 def test_attach_read_mode_and_timer():
