@@ -63,7 +63,7 @@ def test_shell_exports_the_last_ranking_comparison_or_rows():
     assert "skipped 1 bad row" in notes_of("top.xlsx")
     assert "gives the exact ranking" in text_of(read_page("compare.html"))
     compared = json.loads(Path("compare.json").read_text())
-    assert [row["strategy"] for row in compared] == ["exact", "combine"]
+    assert list(compared["strategies"]) == ["combine"]
     assert cells_of(read_page("rows.html")) == [["n"], ["6"]]
     assert "skipped 1 bad row" in text_of(read_page("rows.html"))
     assert sheet_rows("bad.xlsx")[1][:2] == ("o", 7)
