@@ -12,7 +12,8 @@ from pathlib import Path
 from sqltopn.errors import OutputError
 from sqltopn.model.options import refuse_url
 from sqltopn.reader.sources import Source
-from sqltopn.stores.finding import place_of
+from sqltopn.stores.disk import would_find
+from sqltopn.stores.finding import is_url
 
 _WILDCARD = re.compile(r"[*?\[]")
 # A string, a quoted name or a dotted name. The word before it may show that it is a path (`reader`)
@@ -48,7 +49,7 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
     if path.is_file() and _is_among(path.stat(), [*inputs, *lists, *other_inputs, 0]):
         raise OutputError(f"{path}: is one of the inputs, which are never overwritten")
     for given in (given for source in sources for given in source.names):
-        if place_of(given).would_find(given, str(path)):
+        if not is_url(given) and would_find(given, str(path)):
             hidden = path.with_name(f"_{path.name}")
             raise OutputError(
                 f"{path}: would be read as input the next time that {given} is.\n"

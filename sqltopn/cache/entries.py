@@ -117,7 +117,7 @@ def write_entry(stream: BinaryIO, name: str, address: str, outer: File, entry: E
             "table": table._asdict(),
             "top": [skip[1:] for skip in part.table.skips],
             "skips": [skip[1:] for skip in part.skips],
-            "length": part.copy.fingerprint("").size,
+            "length": part.copy.size,
             "others": {name: getattr(part, name) for name in _PLAIN_FIELDS},
         }
 

@@ -77,7 +77,7 @@ class FramePart(Part):
     def _slice(self, start: int, count: int) -> Self:
         """Give so many of its rows, from the one at `start` on."""
         rows = self._frame.slice(start, count)
-        file = replace(self.file, store=rows, fingerprint=rows.fingerprint(""))
+        file = replace(self.file, store=rows, fingerprint=rows.fingerprint())
         return replace(self, file=file, rows_before=self.rows_before + start)
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:

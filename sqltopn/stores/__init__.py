@@ -5,14 +5,13 @@ writes only to the engine's scratch folder. It knows nothing of formats, columns
 
 Other packages import only these modules:
 
-    finding     `find_files`: the files that paths, globs, URLs and data frames stand for
+    finding     the files that paths, globs, URLs and data frames stand for, also inside archives
     base        `File`, and the `Store` that has its bytes
     picks       the NAME of FILE[NAME]
     disk        this machine's files, and private copies
     held        files made during a run: out of an archive, a workbook, or a range of a file
     frames      data frames
-    exclusions  the files of a folder that must not count, for those of an archive too
 
-`folders` has the rules for folders and globs, which `disk` and `remote` share. `remote` reads URLs,
-and is loaded only when one is given.
+`folders` has the rules for folders and globs, and `exclusions` those for files that must not count.
+Both work on any of the `trees`. `remote` reads URLs, and is loaded only when one is given.
 """

@@ -1,4 +1,4 @@
-"""A `File`, the `Store` that has its bytes, and the `Place` in which a path finds it."""
+"""A `File`, and the `Store` that has its bytes."""
 
 import io
 from abc import ABC, abstractmethod
@@ -9,7 +9,6 @@ from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.exclusions import Rule
 
 # Files are read in chunks of so many bytes.
 CHUNK = 2**18
@@ -44,10 +43,6 @@ class Store(ABC):
     was_waited_for = False
 
     @abstractmethod
-    def fingerprint(self, address: str) -> Fingerprint:
-        """Give the file's size and version as they are now."""
-
-    @abstractmethod
     def open(self, address: str) -> BinaryIO:
         """Open the file as a stream that can seek."""
 
@@ -67,18 +62,9 @@ class Store(ABC):
         """Whether a read fails if the file is no longer as it was found."""
         return False
 
-    @classmethod
+    @classmethod  # noqa: B027 - what is made during the run cannot change
     def check_unchanged(cls, files: Sequence["File"]) -> None:
         """Raise if any of the files, whose stores are of this class, is not as it was found."""
-        for file in files:
-            try:
-                now = file.store.fingerprint(file.address)
-            except OSError as error:
-                raise InputError(
-                    f"{file.name}: cannot see {file.address}: {error.strerror}"
-                ) from None
-            if now != file.fingerprint:
-                raise changed(file.name)
 
     def expect_opening(self) -> None:  # noqa: B027 - only a store that is slow to answer needs it
         """Hint that the file's start and end are about to be read."""
@@ -86,42 +72,6 @@ class Store(ABC):
     def fetch(self, engine: Engine, wanted: range) -> Callable[[], None]:
         """Start to bring these bytes to this machine. Give a function that waits for them."""
         return lambda: None
-
-
-class Finding:
-    """What the search for one input's files has shown so far."""
-
-    def __init__(self, has_one_path: bool) -> None:
-        self.has_one_path = has_one_path
-        # Hidden names that were passed over, though they could be data.
-        self.skipped: list[str] = []
-        self.rules_by_folder: dict[str, list[Rule]] = {}
-        self._files: dict[Hashable, File] = {}
-
-    def once(self, identity: Hashable, make: Callable[[], "File"]) -> "File":
-        """Make a file, unless an earlier path led to it.
-
-        So a file keeps its first name, and a pipe is read only the first time.
-        """
-        if identity not in self._files:
-            self._files[identity] = make()
-        return self._files[identity]
-
-
-class Place(ABC):
-    """Somewhere that users can name in a path, such as the disk or a server."""
-
-    @abstractmethod
-    def holds(self, path: str) -> bool:
-        """Tell whether the path, as a user gave it, names something in this place."""
-
-    @abstractmethod
-    def find(self, engine: Engine, path: str, finding: Finding) -> Iterator["File"]:
-        """Yield the files that the path stands for."""
-
-    def would_find(self, path: str, output: str) -> bool:
-        """Tell whether the path will stand for this local file, once that is written."""
-        return False
 
 
 @dataclass(frozen=True)
@@ -216,9 +166,6 @@ class File:
                 position += len(chunk)
                 yield chunk
 
-    def check_unchanged(self) -> None:
-        check_unchanged([self])
-
 
 def check_unchanged(files: Iterable[File]) -> None:
     """Raise if any of the user's files is no longer as it was found.
@@ -272,14 +219,9 @@ class RangeStream(io.RawIOBase):
         self._position = position
         return position
 
-    def read(self, size: int | None = -1) -> bytes:
-        start = self._position
-        end = self.size if size is None or size < 0 else min(start + size, self.size)
-        data = self.read_range(start, end) if start < end else b""
-        self._position += len(data)
-        return data
-
     def readinto(self, buffer: Any) -> int:
-        data = self.read(len(buffer))
+        start, end = self._position, min(self._position + len(buffer), self.size)
+        data = self.read_range(start, end) if start < end else b""
         buffer[: len(data)] = data
+        self._position += len(data)
         return len(data)

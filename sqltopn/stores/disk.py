@@ -5,15 +5,17 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from zlib import crc32
 
+from sqltopn.errors import InputError
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import CHUNK, File, Finding, Fingerprint, Place, Store
-from sqltopn.stores.folders import Listing, Tree
+from sqltopn.stores.base import CHUNK, File, Fingerprint, Store, changed
+from sqltopn.stores.folders import Finding, Listing
 from sqltopn.stores.picks import split_pick
+from sqltopn.stores.trees import Tree
 
 STDIN = "-"
 # A seal covers so many bytes at each end of a file.
@@ -36,92 +38,86 @@ class DiskVersion:
 class _DiskTree(Tree):
     """The folders of this machine."""
 
-    def rooted(self, glob: str) -> tuple[str, str]:
-        glob = os.path.expanduser(glob)
-        return ("/", glob[1:]) if glob.startswith("/") else ("", glob)
-
     def exists(self, path: str) -> bool:
-        return os.path.lexists(path)
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            return bool(os.lstat(path))
+        return False
+
+    def names(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            return os.listdir(folder or ".")
+        return []
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path)
 
-    def is_file(self, path: str) -> bool:
-        return stat.S_ISREG(os.stat(path).st_mode)
-
-    def has_bytes(self, path: str) -> bool:
-        return os.path.exists(path) and os.path.getsize(path) > 0
+    def file_size(self, path: str) -> int | None:
+        status = os.stat(path)
+        return status.st_size if stat.S_ISREG(status.st_mode) else None
 
     def read(self, path: str) -> bytes:
         return Path(path).read_bytes()
 
-    def names(self, folder: str) -> list[str]:
-        return os.listdir(folder or ".")
-
     def shows_folder(self, path: str) -> bool:
         return os.access(path + "/", os.R_OK)
 
-    def require_in_sight(self, path: str) -> None:
-        if not os.path.lexists(path):
-            self.names(os.path.dirname(path))  # This fails if we may not look into the folder.
-
-    def real(self, paths: Sequence[str]) -> list[str]:
-        """Resolve links, but those of a folder only once, since thousands of files may share it."""
-        real_folder = cache(os.path.realpath)
-
-        def resolved(path: str) -> str:
-            folder, name = os.path.split(path)
-            if os.path.islink(path) or name in ("", ".", ".."):
-                return os.path.realpath(path)
-            return os.path.join(real_folder(folder), name)
-
-        return list(map(resolved, paths))
-
-    def are_one(self, path: str, other: str) -> bool:
-        return os.path.samefile(path, other)
+    def real(self, path: str) -> str:
+        return os.path.realpath(path)
 
 
-_TREE = _DiskTree()
+def _listing(path: str) -> Listing:
+    """List a path's files. No shell has expanded the ~ of a path that was quoted."""
+    return Listing(_DiskTree(), path if os.path.lexists(path) else os.path.expanduser(path))
 
 
-class Disk(Place, Store):
+def files_on_disk(engine: Engine, path: str, finding: Finding) -> Iterator[File]:
+    """Yield the files of a path. Standard input and other pipes are copied as they are found."""
+    if path == STDIN:
+        yield finding.once(_identity(os.stat(0)), partial(_spooled, engine, "stdin", 0))
+        return
+    listing = _listing(path)
+    listing.require_safe_files(finding)
+
+    def opened(name: str, real_path: str, mode: int) -> File:
+        is_pipe = not stat.S_ISREG(mode)
+        file = _spooled(engine, name, name) if is_pipe else _in_place(engine, name, real_path)
+        folders = listing.partitions_of(name)
+        return replace(file, folders=folders) if folders else file
+
+    for name, real_path in listing.files.items():
+        engine.check()
+        status = os.stat(name)
+        yield finding.once(_identity(status), partial(opened, name, real_path, status.st_mode))
+
+
+def would_find(path: str, output: str) -> bool:
+    """Tell whether a path, as a user gave it, will stand for the output once that is written."""
+    listing = _listing(path)
+    listings = [listing] if listing.files else [listing, _listing(split_pick(path)[0])]
+    return path != STDIN and any(one.would_take(output) for one in listings)
+
+
+class Disk(Store):
     """This machine's files, whose addresses are their real paths. There is only one, DISK."""
 
     def __reduce__(self) -> str:
         """Unpickle as the worker's own DISK, so that equal files stay equal."""
         return "DISK"
 
-    def holds(self, path: str) -> bool:
-        return True
-
-    def find(self, engine: Engine, path: str, finding: Finding) -> Iterator[File]:
-        """Yield the files of a path.
-
-        Standard input and other pipes are copied as they are found.
-        """
-        if path == STDIN:
-            yield finding.once(_identity(os.stat(0)), partial(_spooled, engine, "stdin", 0))
-            return
-        listing = Listing(_TREE, path)
-        listing.require_safe_files(finding)
-
-        def opened(name: str, real_path: str, mode: int) -> File:
-            is_pipe = not stat.S_ISREG(mode)
-            file = _spooled(engine, name, name) if is_pipe else _in_place(engine, name, real_path)
-            folders = listing.partitions_of(name)
-            return replace(file, folders=folders) if folders else file
-
-        for name, real_path in zip(listing.files, listing.real_paths, strict=True):
-            engine.check()
-            status = os.stat(name)
-            yield finding.once(_identity(status), partial(opened, name, real_path, status.st_mode))
-
-    def would_find(self, path: str, output: str) -> bool:
-        listing = Listing(_TREE, path)
-        listings = [listing] if listing.files else [listing, Listing(_TREE, split_pick(path)[0])]
-        return path != STDIN and any(one.would_take(output) for one in listings)
+    @classmethod
+    def check_unchanged(cls, files: Sequence[File]) -> None:
+        for file in files:
+            try:
+                now = DISK.fingerprint(file.address)
+            except OSError as error:
+                raise InputError(
+                    f"{file.name}: cannot see {file.address}: {error.strerror}"
+                ) from None
+            if now != file.fingerprint:
+                raise changed(file.name)
 
     def fingerprint(self, address: str) -> Fingerprint:
+        """Give the file's size and version as they are now."""
         status = os.stat(address)
         version = DiskVersion(status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
         return Fingerprint(status.st_size, version)
@@ -179,15 +175,11 @@ def _seal(path: str, size: int) -> int | None:
 
     It tells growth from other changes. To read all of the file for that would slow every run.
     """
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-    except OSError:
-        return None  # Whoever needs its bytes will say so.
-    try:
-        last = os.pread(descriptor, _SEALED, size - _SEALED) if size > _SEALED else b""
-        return crc32(os.pread(descriptor, min(size, _SEALED), 0) + last)
-    finally:
-        os.close(descriptor)
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        first = file.read(min(size, _SEALED))
+        last = os.pread(file.fileno(), _SEALED, size - _SEALED) if size > _SEALED else b""
+        return crc32(first + last)
+    return None  # Whoever needs its bytes will say that they cannot be read.
 
 
 def _spooled(engine: Engine, name: str, path_or_descriptor: str | int) -> File:

@@ -7,10 +7,10 @@ managed table (Delta, Iceberg, Hudi, or one with Spark's logs) keeps from its pa
 import json
 import os
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from sqltopn.errors import InputError
+from sqltopn.stores.trees import Tree
 
 # What Hadoop, Spark, Office and operating systems leave in folders.
 _MARKER = re.compile(
@@ -33,22 +33,6 @@ _COMMIT_MARK = re.compile(r"_(?:started|committed)_(\w+)")
 Rule = Callable[[str], str | None]
 
 
-class Folders(ABC):
-    """What these rules need to know of a disk, a server or an archive."""
-
-    @abstractmethod
-    def shows_folder(self, path: str) -> bool:
-        """Tell whether it is a folder that we may list. A refusal is no error."""
-
-    @abstractmethod
-    def names(self, folder: str) -> list[str]:
-        """List what a folder holds."""
-
-    @abstractmethod
-    def read(self, path: str) -> bytes:
-        """Read a small file that was listed."""
-
-
 def is_marker(name: str) -> bool:
     """Tell whether a name is that of a program's own bookkeeping, which is never data."""
     return _MARKER.fullmatch(name) is not None
@@ -62,12 +46,12 @@ def is_hidden(name: str) -> bool:
     return name[:1] == "." or (name[:1] == "_" and "=" not in name) or is_marker(name)
 
 
-def refuse_copies(files: list[str], are_one: Callable[[str, str], bool]) -> None:
-    """Raise for two paths such as a.csv and a.csv.gz, unless they `are_one` file."""
-    originals: dict[str, int] = {}
-    for at, path in enumerate(files):
-        first = originals.setdefault(_COPY_SUFFIXES.sub("", path), at)
-        if first != at and not are_one(twin := files[first], path):
+def refuse_copies(real_paths: Mapping[str, str]) -> None:
+    """Raise for two paths such as a.csv and a.csv.gz, unless they have one real path."""
+    originals: dict[str, str] = {}
+    for path in real_paths:
+        twin = originals.setdefault(_COPY_SUFFIXES.sub("", path), path)
+        if real_paths[twin] != real_paths[path]:
             raise InputError(
                 f"{twin} and {path} look like copies of one file, which would count twice.\n"
                 "Move one away. If they do differ, rename one, or name each file on its own."
@@ -84,7 +68,7 @@ def refuse_unfinished(names: Iterable[str]) -> None:
 
 
 def refuse_superseded(
-    tree: Folders, files: Iterable[str], searched: Collection[str], rules: dict[str, list[Rule]]
+    tree: Tree, files: Iterable[str], searched: Collection[str], rules: dict[str, list[Rule]]
 ) -> None:
     """Raise for a file that is in a managed table, or that a log of Spark's rules out.
 
@@ -116,7 +100,7 @@ def _up_to_a_table(folder: str, searched: Collection[str]) -> Iterator[str]:
             return
 
 
-def _rules_in(tree: Folders, folder: str, names: list[str]) -> list[Rule]:
+def _rules_in(tree: Tree, folder: str, names: list[str]) -> list[Rule]:
     """Read Spark's logs in a folder that holds these names. Raise if it is a managed table."""
     if table_format := _table_format(tree, folder, names):
         raise InputError(
@@ -137,7 +121,7 @@ def _rules_in(tree: Folders, folder: str, names: list[str]) -> list[Rule]:
     return rules
 
 
-def _table_format(tree: Folders, folder: str, names: list[str]) -> str | None:
+def _table_format(tree: Tree, folder: str, names: list[str]) -> str | None:
     """Name the folder's table format, with its article, if only its own tools can read it."""
     if tree.shows_folder(os.path.join(folder, "_delta_log")):
         return "a Delta"
@@ -150,7 +134,7 @@ def _table_format(tree: Folders, folder: str, names: list[str]) -> str | None:
     return "an Iceberg" if any(".metadata.json" in name for name in names) else None
 
 
-def _rule_of_a_stream(tree: Folders, log: str) -> Rule:
+def _rule_of_a_stream(tree: Tree, log: str) -> Rule:
     """Read the log of a Spark stream, in which only the files that count are added.
 
     Each batch is a file with a version in its first line, and then a line of JSON for each action.
@@ -166,7 +150,7 @@ def _rule_of_a_stream(tree: Folders, log: str) -> Rule:
     return lambda file: None if actions.get(os.path.basename(file)) == "add" else log
 
 
-def _rule_of_commits(tree: Folders, folder: str, marks: list[str]) -> Rule:
+def _rule_of_commits(tree: Tree, folder: str, marks: list[str]) -> Rule:
     """Read the _committed_ files of Databricks, which list what was added and removed.
 
     It clears old marks away, so a file whose transaction has none counts.

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,10 +10,12 @@ from dataclasses import replace
 from sqltopn.errors import InputError, missing_extra
 from sqltopn.model.options import Input
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import File, Finding, NotFound, Place
-from sqltopn.stores.disk import DISK
+from sqltopn.stores.base import File, NotFound
+from sqltopn.stores.disk import files_on_disk
+from sqltopn.stores.folders import Finding, Listing
 from sqltopn.stores.frames import frame_file
 from sqltopn.stores.picks import each_once, find_picked, split_pick
+from sqltopn.stores.trees import ListedTree
 
 _IN_A_ZIP = re.compile(r"(?is)(.*?\.zip)/+([^/].*)")
 # It captures a URL up to its query, and the rest.
@@ -21,26 +24,19 @@ _MOST_NAMED = 5
 _OPENED_AHEAD = 64
 
 
-class _Servers(Place):
-    """The place of all URLs. What reads them is loaded only when one is given."""
-
-    def holds(self, path: str) -> bool:
-        return "://" in path and re.match(r"[A-Za-z][\w+:-]*://", path) is not None
-
-    def find(self, engine: Engine, path: str, finding: Finding) -> Iterator[File]:
-        try:
-            from sqltopn.stores.remote.finding import files_at_url
-        except ImportError as error:
-            raise InputError(missing_extra("A URL", f"fsspec ({error})", "remote")) from None
-        return files_at_url(engine, path, finding)
+def is_url(path: str) -> bool:
+    return re.match(r"[A-Za-z][\w+:-]*://", path) is not None
 
 
-# The first that holds a path gets it.
-PLACES: list[Place] = [_Servers(), DISK]
-
-
-def place_of(path: str) -> Place:
-    return next(place for place in PLACES if place.holds(path))
+def _found(engine: Engine, path: str, finding: Finding) -> list[File]:
+    """Find a path's files on the disk or a server. What reads URLs is loaded only for one."""
+    if not is_url(path):
+        return list(files_on_disk(engine, path, finding))
+    try:
+        from sqltopn.stores.remote.finding import files_at_url
+    except ImportError as error:
+        raise InputError(missing_extra("A URL", f"fsspec ({error})", "remote")) from None
+    return list(files_at_url(engine, path, finding))
 
 
 def find_files(engine: Engine, paths: Sequence[Input]) -> tuple[tuple[File, ...], tuple[str, ...]]:
@@ -71,7 +67,7 @@ def _files_at(engine: Engine, given: str, finding: Finding) -> list[File]:
             path, query = f"{path}[{pick}]", split_pick(query)[0]
 
     def find(path: str) -> list[File]:
-        return list(place_of(path).find(engine, path + query, finding))
+        return _found(engine, path + query, finding)
 
     if (inside := _IN_A_ZIP.fullmatch(path)) and not os.path.isdir(inside[1]):
         return [replace(archive, only=(inside[2],)) for archive in find(inside[1])]
@@ -97,18 +93,47 @@ def _with_archives_once(files: list[File]) -> list[File]:
     return list(merged.values())
 
 
+def find_members(archive: File, members: Sequence[File], skipped: list[str]) -> list[File]:
+    """Choose the members that are wanted of an archive, by the rules for the files in a folder.
+
+    The address of each is its path inside. Hidden ones that could be data are added to `skipped`.
+    """
+    tree, paths = ListedTree(archive.whole_name.rstrip("/") + "/"), Counter[str]()
+    for member in members:
+        path = _inside(member.address)
+        tree.add(tree.root, path, member)
+        paths[tree.root + path] += 1
+    finding = Finding(has_one_path=len(archive.only) == 1)
+
+    def find(wanted: str) -> list[File]:
+        slash = "/" if wanted.endswith("/") else ""
+        listing = Listing(tree, tree.root + _inside(wanted) + slash)
+        listing.require_safe_files(finding)
+        if twice := next((path for path in listing.files if paths[path] > 1), None):
+            raise InputError(f"{twice}: two members have this name, and one may be a copy")
+        return [tree.files[path] for path in listing.files]
+
+    found = [file for wanted in archive.only or [""] for file in find_picked(wanted, find)]
+    skipped += finding.skipped
+    chosen = each_once(file.picking(archive.pick) if archive.pick else file for file in found)
+    return sorted(chosen, key=lambda member: member.address.split("/"))
+
+
+def _inside(path: str) -> str:
+    """Drop the steps of a member's path that name no folder inside its archive."""
+    return "/".join(step for step in path.split("/") if step not in ("", ".", ".."))
+
+
 def with_lookahead(files: Sequence[File]) -> Iterator[File]:
     """Yield the files, for opening one by one.
 
     Once one has had to wait for a server, the next few are asked for in advance.
     """
-    expected = 0
     for count, file in enumerate(files, 1):
         yield file
         if file.store.was_waited_for:
-            for following in files[max(expected, count) : count + _OPENED_AHEAD]:
+            for following in files[count : count + _OPENED_AHEAD]:
                 following.store.expect_opening()
-            expected = count + _OPENED_AHEAD
 
 
 def notices_on(skipped: Sequence[str]) -> tuple[str, ...]:

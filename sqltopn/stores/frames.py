@@ -24,7 +24,7 @@ class Frame(Store):
     def __init__(self, rows: Any, is_series: bool = False) -> None:
         self.rows, self.is_series = rows, is_series
 
-    def fingerprint(self, address: str) -> Fingerprint:
+    def fingerprint(self) -> Fingerprint:
         return Fingerprint(max(len(self.rows), 1) * BYTES_PER_ROW)
 
     def open(self, address: str) -> BinaryIO:
@@ -119,4 +119,4 @@ def frame_file(frame: Any, name: str) -> File:
     is_series = hasattr(frame, "to_frame") and len(frame.shape) == 1
     frame = frame.to_frame() if is_series else frame
     store = Frame(_as_duckdb_needs(frame) if hasattr(frame, "iloc") else frame, is_series)
-    return File(name, store, name, store.fingerprint(name), temporary=True)
+    return File(name, store, name, store.fingerprint(), temporary=True)

@@ -17,9 +17,9 @@ class Held(Store):
     def __init__(self, content: Path | bytes) -> None:
         self.content = content
 
-    def fingerprint(self, address: str) -> Fingerprint:
-        with self.open(address) as stream:
-            return Fingerprint(stream.seek(0, io.SEEK_END))
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
     def open(self, address: str) -> BinaryIO:
         content = self.content
@@ -37,7 +37,7 @@ class Held(Store):
 
     def file(self, name: str) -> File:
         """Give its file, under the name that messages are to use."""
-        return File(name, self, name, self.fingerprint(name), temporary=True)
+        return File(name, self, name, Fingerprint(self.size), temporary=True)
 
 
 def taken_out(engine: Engine, file: File, chunks: Iterable[bytes]) -> File:
@@ -49,8 +49,8 @@ def taken_out(engine: Engine, file: File, chunks: Iterable[bytes]) -> File:
 
 def between(file: File, start: int, end: int) -> File:
     """Give a range of a file's bytes as a file of its own, without a copy."""
-    store = _Range(file, start, end)
-    return replace(file, store=store, fingerprint=store.fingerprint(""), container=file.outermost)
+    size = Fingerprint(end - start)
+    return replace(file, store=_Range(file, start, end), fingerprint=size, container=file.outermost)
 
 
 class _Range(Store):
@@ -58,9 +58,6 @@ class _Range(Store):
 
     def __init__(self, whole: File, start: int, end: int) -> None:
         self.whole, self.start, self.size = whole, start, end - start
-
-    def fingerprint(self, address: str) -> Fingerprint:
-        return Fingerprint(self.size)
 
     def open(self, address: str) -> BinaryIO:
         return cast(BinaryIO, _ShiftedStream(self.whole.open(), self.start, self.size))

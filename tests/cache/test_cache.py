@@ -21,8 +21,6 @@ from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Engine
 from sqltopn.shell.interpreter import run_lines
 from sqltopn.shell.state import Shell
-from sqltopn.stores import finding
-from sqltopn.stores.base import File, Fingerprint, Place, Store
 from sqltopn.workspace import Workspace
 
 at_once = pytest.mark.usefixtures("settled")
@@ -103,31 +101,6 @@ def test_pipes_and_data_frames_are_read_but_not_kept():
     frame = polars.DataFrame({"word": ["a", "b", "a"]})
     assert [reused(kind, frame, by="word") for kind in ("table", "text")] == [0, 0]
     assert len(entries()) == 10
-
-
-@at_once
-@pytest.mark.parametrize("version", ['"etag"', None])
-def test_object_elsewhere_is_kept_by_its_version_and_without_its_address(version, monkeypatch):
-    class Bucket(Place, Store):
-        def holds(self, path):
-            return path == "bucket"
-
-        def find(self, engine, path, finding):
-            yield File(path, self, "bucket?secret", self.fingerprint(""))
-
-        def fingerprint(self, address):
-            return Fingerprint(len(ORDERS), version)
-
-        def open(self, address):
-            return open("o", "rb")
-
-    monkeypatch.setattr(finding, "PLACES", [Bucket(), *finding.PLACES])
-    write("o", ORDERS)
-    assert [reused("orders", "bucket") for _ in range(2)] == [0, bool(version)]
-    assert not any(b"secret" in entry.read_bytes() for entry in entries())
-    write("o", ORDERS.replace("A", "Z"))
-    version = version and '"next"'
-    assert reused("orders", "bucket") == 0
 
 
 @at_once

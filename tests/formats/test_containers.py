@@ -168,10 +168,11 @@ def test_path_into_a_zip_chooses_members_and_takes_each_once():
         ("t.zip/d/a.csv", 1),
         ("t.zip/d", 2),
         ("*.zip/*/?.csv", 2),
+        ("t.zip/**/a.csv", 1),
         (["t.zip/d/", "./t.zip/d/b.csv", "t.zip/_c"], 3),
     ]:
         assert ranked("table", paths, QUANTITIES) == [("mug", count)]
-    with pytest.raises(InputError, match=r"t\.zip: no files found in e"):
+    with pytest.raises(InputError, match=r"t\.zip/e: no files found"):
         ranked("table", "t.zip/e", QUANTITIES)
 
 
@@ -198,6 +199,7 @@ STORED = zipped({"a.csv": TABLE}, zipfile.ZIP_STORED)
         (nested(5), "nested 4 deep"),
         (zipped({}), "no files found"),
         (zipped({"a.csv": TABLE, "a.csv.bak": TABLE}), "look like copies"),
+        (zipped({"a.csv": TABLE, "./a.csv": TABLE}), "two members have this name"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a document, not a table"),
         (zipped({"t/_delta_log/0.json": "{}", "t/a.csv": TABLE}), "Delta"),
     ],

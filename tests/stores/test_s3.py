@@ -125,6 +125,8 @@ def test_odd_keys_are_read_once_each(s3):
     names = [s3.put(key, TABLE) for key in ("in//a", "in/a", "in/b c+%20#é::http:x")]
     rows = ranked("table", ["s3://bucket", names[1]], Question(by="file"))
     assert rows == [(name, 3) for name in names]
+    assert ranked("table", "s3://bucket/in/*", Question(by="file")) == rows
+    assert ranked("table", names[0], Question(by="file")) == rows[:1]
 
 
 def test_listing_of_over_1000_objects_is_paged_and_checked_by_listing(s3):

@@ -23,7 +23,7 @@ def folder_of(request):
         put = write if request.param == "disk" else request.getfixturevalue("s3").put
         for name, content in files.items():
             put(f"t/{name}", content)
-        return "t" if request.param == "disk" else "s3://bucket/t"
+        return "t" if request.param == "disk" else "s3://bucket/t/"
 
     return store
 

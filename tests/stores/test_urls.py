@@ -439,6 +439,19 @@ def test_credentials_reach_the_server_and_nothing_else(web):
     }
 
 
+@pytest.mark.parametrize(("tag", "is_kept"), [('"{}"', True), ('W/"{}"', False)])
+def test_cache_keeps_a_file_by_its_version_and_without_its_address(web, tag, is_kept):
+    def reused():
+        return sqltopn.top(signed(web), BY_K, cache="cache").files_reused
+
+    web.content = "k,n\na,1\n"
+    web.validators = lambda content: {"ETag": tag.format(crc32(content))}
+    assert [reused(), reused()] == [0, is_kept]
+    assert not any(b"hush" in entry.read_bytes() for entry in Path("cache/.sqltopn").iterdir())
+    web.content = "k,n\nb,1\n"
+    assert reused() == 0
+
+
 @pytest.mark.parametrize(
     ("status", "message", "tries"),
     [(403, "access is refused", 1), (404, "not found", 1), (502, "502 Bad Gateway; gave up", 3)],

@@ -113,13 +113,13 @@ class Unpacking:
         from sqltopn.formats.containers.archive import Archive  # Most runs need not load zipfile.
 
         archive = Archive(file, self._options.encoding)
-        self._count(archive.unpacked_size, len(archive.entries))
+        self._count(archive.unpacked_size, len(archive.members))
         if suffix := archive.workbook_suffix:
             yield from self._sheets(file, suffix)
             return
         if depth > _DEEPEST:
             raise InputError(f"{file.name}: archives may be nested {_DEEPEST} deep, and no more")
-        for member in archive.members(self.skipped):
+        for member in archive.wanted_files(self.skipped):
             yield from self._within(member, depth + 1)
 
     def _sheets(self, file: File, suffix: str) -> list[File]:

@@ -18,7 +18,7 @@ from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.partitions import Partition, pack
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
-from sqltopn.stores.base import CHUNK, File
+from sqltopn.stores.base import CHUNK, File, check_unchanged
 from sqltopn.stores.disk import private_copy
 
 
@@ -38,7 +38,7 @@ def raw_lines(file: File) -> Delimited:
 
 def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple[Stored, ByteSpan]:
     """Run the query `mapper` on the split's lines. Return its rows, and the bytes that it read."""
-    split.file.check_unchanged()
+    check_unchanged([split.file])
     fetch(engine, [split])
     span = split.span
     if split.is_packed:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import cache, partial
 from queue import SimpleQueue
@@ -11,7 +11,6 @@ from typing import TypeVar
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import fulfil
 
-Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 AT_ONCE = 16
@@ -50,15 +49,3 @@ def outcome_of(task: Future[Outcome], engine: Engine | None) -> Outcome:
         if engine:
             engine.check()
     return task.result()
-
-
-def for_each(
-    request: Callable[[Item], Outcome], items: Iterable[Item], engine: Engine | None
-) -> list[Outcome]:
-    """Make a request for each item, many at once. A failure drops those that have not started."""
-    tasks = [submit(partial(request, item)) for item in items]
-    try:
-        return [outcome_of(task, engine) for task in tasks]
-    finally:
-        for task in tasks:
-            task.cancel()

@@ -1,22 +1,28 @@
 """The three things that we ask of a server: a file's status, a listing, and a range of bytes."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import fsspec
 from fsspec.asyn import sync
 from fsspec.implementations.arrow import ArrowFSWrapper
 
 from sqltopn.errors import InputError, missing_extra
-from sqltopn.stores.base import Fingerprint, changed
-from sqltopn.stores.remote.failures import bad_status_in
-from sqltopn.stores.remote.requests import AT_ONCE
+from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import changed
+from sqltopn.stores.remote.failures import CutShort, Missing, bad_status_in, with_retries
+from sqltopn.stores.remote.requests import AT_ONCE, outcome_of, submit
 from sqltopn.stores.remote.url import Url
 
 # Each file system has its own names for an object's version and its modification time.
 _VERSIONS = ("generation", "etag", "ETag", "version_id", "sha", "blob_id")
 _TIMES = ("mtime", "modificationTime", "last_modified", "updated", "modify", "created")
 _IN_THE_EXTRA = ("s3", "s3a", "http", "https")
+
+# What a search asks about: one file, what a folder holds, or all that is below a folder.
+Scope = Literal["file", "folder", "all below"]
 
 
 class Status(NamedTuple):
@@ -30,15 +36,11 @@ class Status(NamedTuple):
     version: str | None = None
     stamp: str | None = None
 
-    @property
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint(self.size, self.version)
-
 
 class Server:
     """Any file system of fsspec, whose files are known by their keys: their paths below the host.
 
-    Each method makes one attempt, and callers retry.
+    `status`, `entries` and `read` make one attempt each. `Search` and `read_range` retry them.
     """
 
     # Whether `read` fails if the object has changed.
@@ -73,6 +75,10 @@ class Server:
             )
         return self.system_class(**in_url, **options)
 
+    def name_of(self, key: str) -> str:
+        """Give the URL by which messages know a file or folder."""
+        return replace(self.url, key=key).shown
+
     def _path(self, key: str) -> str:
         """Spell a key as the file system does."""
         return str(self.system_class._strip_protocol(self.url.root + key))
@@ -84,7 +90,7 @@ class Server:
         return _status_in(system.info(self._path(key)))
 
     def entries(self, folder: str, deep: bool) -> Iterator[tuple[str, Status | None]]:
-        """List a folder: each path below it with its status, which is None for a folder."""
+        """List a folder: each key with its status. A folder's ends in a slash, and has none."""
         system, path = self.system(), self._path(folder)
         system.invalidate_cache()
         # fsspec's `find` would pass over a folder that it fails to list.
@@ -92,7 +98,8 @@ class Server:
             name = info["name"].rstrip("/")
             if name.strip("/") != path.strip("/"):  # A file, or a folder's marker, lists itself.
                 is_link = info["type"] not in ("file", "directory")
-                yield name.rpartition("/")[2], _status_in(system.info(name) if is_link else info)
+                status = _status_in(system.info(name) if is_link else info)
+                yield folder + name.rpartition("/")[2] + ("" if status else "/"), status
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
         """Fetch a range of the file that had this status."""
@@ -123,7 +130,7 @@ class S3(Server):
         for info in sync(system.loop, system._lsdir, bucket, prefix=folder, delimiter=delimiter):
             name = info["name"] + ("/" if info["type"] == "directory" else "")
             status = None if name.endswith("/") else _status_in(info)
-            yield name.removeprefix(f"{bucket}/{folder}"), status
+            yield name.removeprefix(f"{bucket}/"), status
 
     def read(self, key: str, status: Status, start: int, end: int) -> bytes:
         """Fetch a range of just the version that was listed.
@@ -145,6 +152,60 @@ class S3(Server):
             return bytes(sync(system.loop, response["Body"].read))
         finally:
             system.loop.call_soon_threadsafe(response["Body"].close)
+
+
+class Search(NamedTuple):
+    """One question about what a server has. The key of a folder ends in a slash, or is empty."""
+
+    server: Server
+    key: str
+    scope: Scope
+
+    def entries(self, engine: Engine | None) -> dict[str, Status | None]:
+        """Ask, with retries. Give each key that was found with its status, or None for a folder."""
+        server, key, scope = self
+
+        def attempt() -> dict[str, Status | None]:
+            if scope == "file":
+                return {key: server.status(key)}
+            return dict(server.entries(key, deep=scope == "all below"))
+
+        try:
+            return with_retries(engine, server.name_of(key), attempt)
+        except Missing:
+            if scope != "file" and server.lists_deep:  # It has no folders, so it lacks the bucket.
+                raise
+            return {}
+
+
+def run_searches(
+    searches: Collection[Search], engine: Engine | None
+) -> dict[Search, dict[str, Status | None]]:
+    """Run the searches side by side. A failure drops those that have not started."""
+    tasks = {search: submit(partial(search.entries, engine)) for search in searches}
+    try:
+        return {search: outcome_of(task, engine) for search, task in tasks.items()}
+    finally:
+        for task in tasks.values():
+            task.cancel()
+
+
+def read_range(
+    engine: Engine | None, server: Server, key: str, status: Status, start: int, end: int
+) -> bytes:
+    """Fetch a range, with retries. A server that sends less is asked for the rest."""
+
+    def attempt() -> bytes:
+        data = server.read(key, status, start, end)
+        if not 0 < len(data) <= end - start:
+            raise CutShort
+        return data
+
+    parts = []
+    while start < end:
+        parts.append(with_retries(engine, server.name_of(key), attempt))
+        start += len(parts[-1])
+    return b"".join(parts)
 
 
 def _status_in(info: dict[str, Any]) -> Status | None:

@@ -1,6 +1,5 @@
 """The store of one remote file."""
 
-import operator
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -11,11 +10,10 @@ from typing import Any, BinaryIO, cast
 from fsspec import AbstractFileSystem
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.stores.base import File, Fingerprint, Partitions, Store, changed
+from sqltopn.stores.base import File, Fingerprint, Store, changed
 from sqltopn.stores.remote.download import SMALLEST_PIECE, Download, DownloadStream
-from sqltopn.stores.remote.requests import for_each, outcome_of
-from sqltopn.stores.remote.server import Server, Status
-from sqltopn.stores.remote.tree import Found, Search, read_range, status_of
+from sqltopn.stores.remote.requests import outcome_of
+from sqltopn.stores.remote.server import Search, Status, read_range, run_searches
 
 # Opening a file reads about 64 KB at its start, and its last lines or its index.
 START, END = 2**17, 2**16
@@ -26,46 +24,40 @@ _LOCK = threading.Lock()
 
 
 class Remote(Store):
-    """The store of one file on a server. Its `name` is its URL without credentials."""
+    """The store of one file on a server: the `key` and the `status` that a `search` found."""
 
     is_remote = True
 
-    def __init__(self, name: str, server: Server, found: Found, engine: Engine | None) -> None:
-        self.name, self._server, self._found, self._engine = name, server, found, engine
+    def __init__(self, search: Search, key: str, status: Status, engine: Engine | None) -> None:
+        self._search, self._key, self._status, self._engine = search, key, status, engine
         self._download: Download | None = None
         self._is_all_here = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send a cluster's worker none of the bytes. It fetches what it needs."""
-        return Remote, (self.name, self._server, self._found, None)
+        return Remote, (self._search, self._key, self._status, None)
 
-    def file(self, folders: Partitions = ()) -> File:
-        """Give its file, as it was found."""
-        return File(self.name, self, self.name, self._found.status.fingerprint, folders=folders)
+    def file(self) -> File:
+        """Give its file, whose name and address are its URL without credentials."""
+        name = self._search.server.name_of(self._key)
+        return File(name, self, name, Fingerprint(self._status.size, self._status.version))
 
     @property
     def checks_its_reads(self) -> bool:
-        return self._server.checks_its_reads and self._found.status.stamp is not None
+        return self._search.server.checks_its_reads and self._status.stamp is not None
 
     @property
     def download(self) -> Download:
         if not self._download:
-            fetch = partial(read_range, self._engine, self.name, self._server, self._found)
+            fetch = partial(read_range, self._engine, self._search.server, self._key, self._status)
             self._download = Download(fetch, self._engine)
         return self._download
 
-    def _status_now(self) -> Status | None:
-        return status_of(self._engine, self._server, self._found.key, self.name)
-
-    def fingerprint(self, address: str) -> Fingerprint:
-        return (self._status_now() or Status(-1)).fingerprint
-
     def open(self, address: str, exact: bool = False) -> BinaryIO:
         """Open the file. An `exact` stream fetches no more than is read from it."""
-        if not self._download:
-            self.expect_opening()
+        self.expect_opening()
         self.was_waited_for = True
-        return cast(BinaryIO, DownloadStream(self.download, self._found.status.size, exact))
+        return cast(BinaryIO, DownloadStream(self.download, self._status.size, exact))
 
     def local_path(self, address: str) -> str | None:
         return str(self.download.path) if self._is_all_here else None
@@ -82,7 +74,9 @@ class Remote(Store):
 
     def expect_opening(self) -> None:
         """Request the file's start and end, or all of it if little lies between them."""
-        size = self._found.status.size
+        size = self._status.size
+        if self._download:  # That has been done, or other bytes are wanted.
+            return
         if size <= START + SMALLEST_PIECE + END:
             self.download.keep(0, size)
         else:
@@ -98,40 +92,28 @@ class Remote(Store):
         def wait() -> None:
             for piece in pieces or ():
                 outcome_of(piece.request, engine)
-            if pieces is not None and len(wanted) == self._found.status.size:
+            if pieces is not None and len(wanted) == self._status.size:
                 self._is_all_here = True
 
         return wait
 
     @classmethod
     def check_unchanged(cls, files: Sequence[File]) -> None:
-        """Raise if a file has changed. Those that one listing found are checked by one."""
-        by_search: dict[Search | None, list[Remote]] = {}
-        for store in (cast(Remote, file.store) for file in files):
-            by_search.setdefault(store._found.search, []).append(store)
-        checks: list[Callable[[], None]] = []
-        for search, stores in by_search.items():
-            if search and len(stores) > 1:
-                checks.append(partial(cls._check_in_listing, search, stores))
-            else:
-                checks += [store._check for store in stores]
-        for_each(operator.call, checks, cast(Remote, files[0].store)._engine)
+        """Raise if a file has changed, by repeating the searches that found them.
 
-    def _check(self) -> None:
-        """Raise if this file has changed, going by a request for its status."""
-        if self._status_now() != self._found.status:
-            if not self._found.search:
-                raise changed(self.name)
-            # Some file systems spell a time in one way in a listing, and in another for one file.
-            self._check_in_listing(self._found.search, [self])
-
-    @staticmethod
-    def _check_in_listing(search: Search, stores: Sequence["Remote"]) -> None:
-        """Repeat a listing, and raise if it shows any of these files to have changed."""
-        entries = search.entries(stores[0]._engine)
-        for store in stores:
-            if entries.get(store._found.key.removeprefix(search.folder)) != store._found.status:
-                raise changed(store.name)
+        A lone file is first asked for by itself, since its listing may be long. That can only
+        clear it: some file systems spell a time in one way in a listing, and in another for a file.
+        """
+        stores = [cast(Remote, file.store) for file in files]
+        first = stores[0]
+        if len(stores) == 1:
+            alone = Search(first._search.server, first._key, "file")
+            if run_searches([alone], first._engine)[alone].get(first._key) == first._status:
+                return
+        now = run_searches({store._search for store in stores}, first._engine)
+        for file, store in zip(files, stores, strict=True):
+            if now[store._search].get(store._key) != store._status:
+                raise changed(file.name)
 
 
 class _RemoteFiles(AbstractFileSystem):  # type: ignore[misc]

@@ -17,9 +17,8 @@ from sqltopn.stores.disk import scratch_file
 from sqltopn.stores.held import Held
 from sqltopn.stores.remote.failures import CutShort, with_retries
 from sqltopn.stores.remote.http import UNREAD_CODINGS, Response, get
-from sqltopn.stores.remote.server import Server, Status
+from sqltopn.stores.remote.server import Search, Server, Status
 from sqltopn.stores.remote.store import END, START, Remote
-from sqltopn.stores.remote.tree import Found
 from sqltopn.stores.remote.url import Url
 
 # A copy up to this size can be sent to a worker. For a larger one they need our disk.
@@ -63,7 +62,7 @@ def web_file(engine: Engine, url: Url) -> File:
             copy.unlink()
             ranges = {0: start} | ({last.start: end} if len(start) < status.size else {})
             server = WebServer(url, status, status.stamp, engine, ranges)
-            store = Remote(name, server, Found(url.key, status), engine)
+            store = Remote(Search(server, url.key, "file"), url.key, status, engine)
             for at, data in ranges.items():
                 store.download.seed(at, data)
             return store.file()
