@@ -9,7 +9,8 @@ from sqltopn.model.numbers import EXACT, Number, ordinal, percent, plural
 from sqltopn.model.periods import Last, Period
 from sqltopn.model.question import Measure, Question
 from sqltopn.model.results import RankingFacts, Role
-from sqltopn.output.columns import BLANK, Columns, show_cell
+from sqltopn.output.columns import Columns, show_cell
+from sqltopn.output.document import BLANK, Paragraph
 from sqltopn.runtime.engine import Row
 
 NO_KEYS = "There are no keys to rank."
@@ -32,6 +33,15 @@ _NOTATION = re.compile(
     r"|oct(ober)?|(nov|dec)(ember)?|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
     r"|st|nd|rd|th|[ap]m|utc|gmt|[tzqwe年月日元円]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr|zł"
 )
+
+
+def header(ranking: RankingFacts) -> list[Paragraph]:
+    """Return what heads a file, which is read away from the run: the question, and any alert."""
+    return [
+        Paragraph(title(ranking.question), "title"),
+        Paragraph(_subtitle(ranking), "quiet"),
+        Paragraph(alert(ranking), "caveat"),
+    ]
 
 
 def title(question: Question) -> str:
@@ -58,7 +68,7 @@ def value_name(question: Question) -> str:
     return f"{_MEASURE_WORDS.get(measure, measure)} {column}"
 
 
-def subtitle(ranking: RankingFacts) -> str:
+def _subtitle(ranking: RankingFacts) -> str:
     """Say what the title leaves out of the question. It is empty if the title says it all."""
     question = ranking.question
     conditions = [" ".join(condition.split()) for condition in question.conditions]
@@ -89,14 +99,9 @@ def _recent(question: Question, with_previous: bool) -> str:
     return f"the last {span} against the {span} before" if with_previous else f"the last {span}"
 
 
-def warnings(ranking: RankingFacts) -> list[str]:
-    """Say what makes a ranking's changes unfair, in sentences to head it with."""
-    return list(map(sentence, ranking.warnings))
-
-
 def alert(ranking: RankingFacts) -> str:
     """Return what must stand out under a title: that the ranking is not exact, and its warnings."""
-    return " ".join(filter(None, [ranking.caveat, *warnings(ranking)]))
+    return " ".join(filter(None, [ranking.caveat, *map(sentence, ranking.warnings)]))
 
 
 def sentence(text: str) -> str:

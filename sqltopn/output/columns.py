@@ -6,12 +6,12 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, repeat
 from operator import itemgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from sqltopn.model.numbers import percent, plain_number, rounded
 from sqltopn.model.question import Question
 from sqltopn.model.results import Ranking, RankingFacts, Role, fraction_of
-from sqltopn.output.grid import DASH
+from sqltopn.output.document import BLANK, DASH
 from sqltopn.output.places import places_for
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
@@ -19,7 +19,6 @@ from sqltopn.runtime.sql import case, has_fractions, identifier, literal, unique
 
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
 _GROWTH = "change %"
-BLANK = "(blank)"
 
 
 def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Columns"]:
@@ -29,14 +28,44 @@ def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Co
     """
     ranking = _with_growth(ranking if exact_keys else _with_periods_marked(ranking))
     relation, types = ranking.relation, ranking.relation.types()
-    columns = Columns.named(ranking, list(types))
+    names = list(types)
 
     def cells(at: int) -> Iterable[Any]:
         """Yield a column's cells, unless its type has no fractions and so needs no places."""
-        if has_fractions(types[name := columns.names[at]]):
+        if has_fractions(types[name := names[at]]):
             yield from map(itemgetter(0), relation.select(identifier(name)).stream())
 
-    return ranking, columns.fitted(cells)
+    return ranking, columns_of(ranking, names, cells)
+
+
+def columns_of(
+    facts: RankingFacts, names: Sequence[str], cells: Callable[[int], Iterable[Any]]
+) -> "Columns":
+    """Describe a ranking's columns, each with the places that suit its `cells`.
+
+    The value shares its places with the previous value, the change and the footer's totals.
+    """
+    bounds = [Role.NUMBER] * (len(names) - len(facts.roles))  # A job may add them.
+    columns = Columns(facts, names, [*facts.roles, *bounds], places=[None] * len(names))
+    alike = [columns.value_at]
+    if columns.previous_at:
+        alike += [columns.previous_at, columns.change_at]
+    totals = [side.total for side in (facts.whole, facts.earlier) if side]
+    shared = _places(chain(*map(cells, alike), totals), columns.roles[alike[0]], facts.question)
+    for at, role in enumerate(columns.roles):
+        if at in alike:
+            columns.places[at] = shared
+        elif role in _AMOUNTS:
+            columns.places[at] = _places(cells(at), role, facts.question)
+    return columns
+
+
+def _places(cells: Iterable[Any], role: Role, question: Question) -> int | None:
+    """Choose a column's places: those of --round, or else those that its cells need."""
+    if question.round is None:
+        return places_for(cells, are_quotients=role is Role.AVERAGE)
+    has_fraction = any(isinstance(cell, Decimal | float) for cell in cells)
+    return question.round if has_fraction else 0
 
 
 def _with_periods_marked(ranking: Ranking) -> Ranking:
@@ -114,8 +143,7 @@ def _show_column(cells: Sequence[Any], role: Role, places: int | None) -> Sequen
         return cells
     if types == {int} and role in (Role.RANK, Role.NUMBER):
         return list(map(format, cells, repeat("," if role is Role.NUMBER else "")))
-    shown = {cell: show_cell(cell, role, places) for cell in set(cells)}
-    return list(map(shown.get, cells))
+    return [show_cell(cell, role, places) for cell in cells]
 
 
 class Columns(NamedTuple):
@@ -128,38 +156,7 @@ class Columns(NamedTuple):
     facts: RankingFacts
     names: Sequence[str]
     roles: Sequence[Role]
-    places: Sequence[int | None]
-
-    @classmethod
-    def named(cls, ranking: RankingFacts, names: Sequence[str]) -> Self:
-        """Describe the columns with the places of --round, before any look at their cells."""
-        bounds = [Role.NUMBER] * (len(names) - len(ranking.roles))  # A job may add them.
-        return cls(ranking, names, [*ranking.roles, *bounds], [ranking.question.round] * len(names))
-
-    def with_even_places(self, rows: Sequence[Row]) -> Self:
-        """Give each column the places that suit these rows."""
-        return self.fitted(lambda at: map(itemgetter(at), rows))
-
-    def fitted(self, cells: Callable[[int], Iterable[Any]]) -> Self:
-        """Give each column the places that suit its `cells`.
-
-        The value shares its places with the previous value, the change and the footer's totals.
-        """
-        alike = [self.value_at, *([self.previous_at, self.change_at] if self.previous_at else [])]
-        totals = [side.total for side in (self.facts.whole, self.facts.earlier) if side]
-        shared = self._places(chain(*map(cells, alike), totals), self.roles[self.value_at])
-        found: dict[int, int | None] = dict.fromkeys(alike, shared)
-        for at, role in enumerate(self.roles):
-            if role in _AMOUNTS and at not in found:
-                found[at] = self._places(cells(at), role)
-        return self._replace(places=list(map(found.get, range(len(self.names)))))
-
-    def _places(self, cells: Iterable[Any], role: Role) -> int | None:
-        """Choose a column's places: those of --round, or else those that its cells need."""
-        if self.question.round is None:
-            return places_for(cells, are_quotients=role is Role.AVERAGE)
-        has_fraction = any(isinstance(cell, Decimal | float) for cell in cells)
-        return self.question.round if has_fraction else 0
+    places: list[int | None]
 
     @property
     def question(self) -> Question:

@@ -7,22 +7,20 @@ from sqltopn.model.numbers import plural
 from sqltopn.output import captions, tradeoff, verdicts
 from sqltopn.output.columns import Columns
 from sqltopn.output.document import (
-    BarTable,
+    DASH,
+    NULL,
     Block,
     Card,
     CardLine,
     Cards,
+    Cells,
     Document,
     Paragraph,
+    Table,
     paragraphs,
 )
-from sqltopn.output.grid import DASH, NULL, Cells
 from sqltopn.runtime.engine import Row
 
-_INTRODUCTION = (
-    "Large data is counted in parts, called splits, and each sends its results to be added up. "
-    "A strategy is a rule for what to send, and its budget limits how much."
-)
 _ALL_COUNTED = "All rows are counted, then ranked."
 _REASONS_IN_A_TERMINAL = 3
 # These faults only follow from others, so their reasons come last.
@@ -32,10 +30,7 @@ _CONSEQUENCES = "intruding", "misplaced"
 def comparison_document(comparison: ComparisonResult, for_page: bool) -> Document:
     """Make the document. A page has room for every reason, and for the plot."""
     title, wrong = captions.title(comparison.question), verdicts.wrong_ones(comparison)
-    header = [
-        Paragraph(verdicts.splits(comparison)),
-        Paragraph(verdicts.caveat(comparison, for_page), "caveat"),
-    ]
+    header = verdicts.header(comparison, for_page)
     sections: list[Sequence[Block]] = [
         [_verdict_table(comparison, for_page)],
         paragraphs(verdicts.remarks(comparison, for_page), "quiet"),
@@ -44,19 +39,12 @@ def comparison_document(comparison: ComparisonResult, for_page: bool) -> Documen
     ]
     if not for_page:
         return Document(title, header, sections, list(captions.reuse(comparison.facts)))
-    opening = [
-        Paragraph(title, "title"),
-        Paragraph(captions.subtitle(comparison.facts), "quiet"),
-        Paragraph(verdicts.headline(comparison), "wrong" if wrong else "right"),
-        Paragraph(_INTRODUCTION, "quiet"),
-    ]
-    if plot := tradeoff.plot_of(comparison):
-        legend = Paragraph(tradeoff.HOW_TO_READ, "quiet")
-        sections.append([Paragraph(tradeoff.TITLE, "heading"), legend, plot])
-    return Document(title, opening + header, sections, verdicts.account(comparison))
+    return Document(
+        title, header, [*sections, tradeoff.section(comparison)], verdicts.account(comparison)
+    )
 
 
-def _verdict_table(comparison: ComparisonResult, for_page: bool) -> BarTable:
+def _verdict_table(comparison: ComparisonResult, for_page: bool) -> Table:
     """Make the table that one decides from. In a terminal it must fit 80 columns."""
     names = list(verdicts.COLUMNS)[:-2]
     rows = list(map(verdicts.table_row, comparison.verdicts))
@@ -68,7 +56,7 @@ def _verdict_table(comparison: ComparisonResult, for_page: bool) -> BarTable:
         ]
 
     cost = names.index("bytes sent")
-    return BarTable(
+    return Table(
         names,
         numeric=[bool(verdicts.COLUMNS[name]) for name in names],
         batches=lambda: iter([rows]),
@@ -84,7 +72,7 @@ def _verdict_table(comparison: ComparisonResult, for_page: bool) -> BarTable:
 
 def ranking_cards(comparison: ComparisonResult) -> Cards:
     """Make a card of the true ranking, and then one of each wrong one."""
-    columns = verdicts.columns_of(comparison)
+    columns = verdicts.columns(comparison)
     truth = _lines(comparison.exact, [], comparison.exact, columns)
     cards = [Card("The true ranking", "exact", detail=_ALL_COUNTED, lines=truth)]
     for verdict in verdicts.wrong_ones(comparison):
@@ -106,9 +94,9 @@ def _lines(
         shown = CardLine(captions.key_label(key), fault=fault)
         if row:
             text = columns.cell(row, at) or NULL
-            shown = shown._replace(rank=str(row[0]), text=text, value=row[at])
+            shown = shown._replace(rank=row[0], text=text, value=row[at])
         if (truth := true_rows.get(key)) and not (row and row[at] == truth[at]):
-            shown = shown._replace(true_text=columns.cell(truth, at) or NULL, true_value=truth[at])
+            shown = shown._replace(true_text=columns.cell(truth, at) or NULL, beside=truth[at])
         return shown
 
     faults = {difference.row: difference.fault for difference in differences}

@@ -1,22 +1,24 @@
 """What people are shown of a result: paragraphs, tables with bars, cards and a plot.
 
-A document has all the words and numbers, as plain text. `terminal.py` and `page/` decide only how
-they are laid out, and make them safe to show.
+A document has all the words and numbers, as plain text. `terminal.py`, `page/`, `markdown.py` and
+`picture/` decide only how they are laid out, and make them safe to show.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from sqltopn.model.numbers import Number
-from sqltopn.model.results import Rows
-from sqltopn.output.grid import Cells
 from sqltopn.runtime.engine import Row
 
 if TYPE_CHECKING:
     from sqltopn.output.tradeoff import Plot
 
+# What stands for a missing value, for an empty key, and for a number that would have no meaning.
+NULL, BLANK, DASH = "NULL", "(blank)", "-"
 
-Block: TypeAlias = "Paragraph | BarTable | Cards | Plot | Rows"
+# The texts of one column.
+Cells = Sequence[str | None]
+Block: TypeAlias = "Paragraph | Table | Cards | Plot"
 # A "command" can be pasted, and a "comment" says what the one below it is for.
 Style = Literal[
     "plain",
@@ -41,15 +43,20 @@ class Paragraph(NamedTuple):
     subject: str = ""
 
 
-class BarTable(NamedTuple):
+def by_column(rows: list[Row]) -> list[Cells]:
+    """Turn rows of texts into columns."""
+    return list(zip(*rows, strict=True))
+
+
+class Table(NamedTuple):
     """Rows with any bars beside them. They may be millions, so they come a batch at a time."""
 
     names: Sequence[str]
     numeric: Sequence[bool]
-    # Each call reads the rows again from the start.
+    # Each call reads the rows again from the start. Only a table with bars may be read twice.
     batches: Callable[[], Iterator[list[Row]]]
     # The texts of a batch, column by column.
-    texts: Callable[[list[Row]], Sequence[Cells]]
+    texts: Callable[[list[Row]], Sequence[Cells]] = by_column
     # The columns that get a bar: the main one, and perhaps one with an earlier value.
     bars: Sequence[int] = ()
     bars_name: str = ""
@@ -58,9 +65,9 @@ class BarTable(NamedTuple):
     # On a narrow terminal, columns take these names, and texts are cut if that is allowed.
     short_names: Mapping[int, str] = {}
     may_cut: bool = True
-    # On a phone, the columns from this one on go beneath their row.
-    first_extra: int = 0
-    # A page starts a new table, with a heading, wherever the cells of these columns change.
+    # On a phone, the columns from this one on go beneath their row. Mere rows scroll instead.
+    first_extra: int | None = None
+    # A page starts a new section, with a heading, wherever the cells of these columns change.
     group_columns: slice = slice(0, 0)
     wrong_rows: Collection[Row] = ()
 
@@ -71,15 +78,16 @@ class CardLine(NamedTuple):
     label: str
     text: str = ""
     value: Any = None
-    # The rest is for a key of a comparison. One that lacks its true value has that too.
-    rank: str = ""
+    rank: int = 0
+    # A second value to draw beside it: the earlier one, or the true one if that differs.
+    beside: Any = None
+    # For a key of a comparison: what is wrong with it, and the text of a true value.
     fault: str = ""
     true_text: str = ""
-    true_value: Any = None
 
 
 class Card(NamedTuple):
-    """A box about one thing: a column of a look, a table of a file, or a strategy's ranking."""
+    """A box about one thing: a column of a look, a table of a file, or one ranking of some."""
 
     title: str
     # One word for what kind of thing it is, such as "number" or "wrong".
@@ -95,7 +103,7 @@ class Card(NamedTuple):
 
 
 class Cards(NamedTuple):
-    """Cards of one sort. A page shows them all as a grid, and a terminal by their `layout`.
+    """Cards of one sort. A page or picture shows them as a grid, and a terminal by `layout`:
 
     - "beside": each as a small table of its lines, side by side.
     - "panes": one below the other, with figures on the left and lines on the right.
@@ -104,8 +112,11 @@ class Cards(NamedTuple):
 
     cards: Sequence[Card]
     layout: Literal["beside", "panes", "list"]
-    # The names of the terminal's columns.
+    # The names of the terminal's columns. A picture has only that of its values.
     names: Sequence[str] = ()
+    # What a legend calls the values, and any that are beside them.
+    sides: Sequence[str] = ()
+    # Dates have no bars. A picture marks them along a line.
     has_bars: bool = True
     # The value that a full bar stands for. If it is 0, each card's own values set its scale.
     full_bar: int = 0

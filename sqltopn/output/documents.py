@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from sqltopn.model.results import Ranking, Rows
-from sqltopn.output.document import Document
+from sqltopn.output import captions
+from sqltopn.output.document import Document, Table
+from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 def document_of(result: "AnyResult", for_page: bool = False) -> Document:
     """Make the document for a terminal, or the fuller one for a page."""
     if isinstance(result, Rows):
-        return Document("Rows", sections=[[result]])
+        return _rows_document(result, for_page)
     if isinstance(result, Ranking):
         from sqltopn.output.ranking_document import ranking_document
 
@@ -29,3 +31,12 @@ def document_of(result: "AnyResult", for_page: bool = False) -> Document:
     from sqltopn.output.comparison_document import comparison_document
 
     return comparison_document(result, for_page)
+
+
+def _rows_document(rows: Rows, for_page: bool) -> Document:
+    """Make the document of any rows, with each cell as DuckDB spells it."""
+    types = rows.relation.types()
+    texts = ", ".join(as_text(identifier(name), kind) for name, kind in types.items())
+    numeric = list(map(is_numeric, types.values()))
+    table = Table(list(types), numeric, rows.relation.select(texts).batches)
+    return Document("Rows", [], [[table]], captions.notes(rows.notices) if for_page else [])

@@ -10,8 +10,8 @@ from sqltopn.model.look import ColumnLook, LookResult, TableLook
 from sqltopn.model.numbers import percent, places_in, plain_number, plural
 from sqltopn.model.results import Rows
 from sqltopn.output import captions
-from sqltopn.output.columns import BLANK
 from sqltopn.output.document import (
+    BLANK,
     Card,
     CardLine,
     Cards,

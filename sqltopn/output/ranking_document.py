@@ -3,7 +3,7 @@
 from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions
 from sqltopn.output.columns import for_people
-from sqltopn.output.document import BarTable, Document, Paragraph
+from sqltopn.output.document import Block, Document, Paragraph, Table, paragraphs
 from sqltopn.runtime.sql import identifier
 
 
@@ -22,7 +22,7 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
         ranked = identifier(columns.names[columns.ranked_at])
         ((largest,),) = relation.select(f"max(abs({ranked}))").rows()
 
-    table = BarTable(
+    table = Table(
         names,
         numeric=[role is not Role.TEXT for role in columns.roles],
         batches=relation.batches,
@@ -35,11 +35,7 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
     )
     title = captions.title(question)
     if not for_page:
-        warnings = [Paragraph(warning, "caveat") for warning in captions.warnings(ranking)]
+        warnings = paragraphs(map(captions.sentence, ranking.warnings), "caveat")
         return Document(title, warnings, [[table]], [*captions.footer(columns), ranking.caveat])
-    header = [
-        Paragraph(title, "title"),
-        Paragraph(captions.subtitle(ranking), "quiet"),
-        Paragraph(captions.alert(ranking), "caveat"),
-    ]
-    return Document(title, header, [[table]], captions.account(columns))
+    block: Block = table if relation.count() else Paragraph(captions.NO_KEYS)
+    return Document(title, captions.header(ranking), [[block]], captions.account(columns))

@@ -1,14 +1,11 @@
-"""How long the bars of a page or picture are."""
+"""How long the bars of a page, a picture or a workbook are."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
-
-Group = TypeVar("Group", bound=Hashable)
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 # Colours that stand out on white and on black, also for readers who confuse red and green.
-BLUE, RED, GREY = "#3b82c4", "#d9534a", "#a9b2bd"
+BLUE, RED, GREY, GREEN = "#3b82c4", "#d9534a", "#a9b2bd", "#2b9159"
 # A group whose bars would take less of the width than this could not be read.
 _SMALLEST_SHARE = 0.1
 
@@ -19,16 +16,11 @@ def length_of(value: Any) -> float:
     return length if math.isfinite(length) else 0.0
 
 
-@dataclass
-class Scale:
-    """The values that a chart's width stands for. Bars start at zero, so they include it."""
+class Scale(NamedTuple):
+    """The values that the left and the right edge of a chart stand for."""
 
-    low: float = 0.0
-    high: float = 0.0
-
-    def include(self, lengths: Iterable[float]) -> None:
-        for length in lengths:
-            self.low, self.high = min(self.low, length), max(self.high, length)
+    low: float
+    high: float
 
     @property
     def span(self) -> float:
@@ -39,9 +31,14 @@ class Scale:
         return (length - self.low) / self.span if self.span else 0.0
 
 
-def common_scale(scales: Mapping[Group, Scale]) -> Scale | None:
+def scale_of(values: Iterable[Any]) -> Scale:
+    """Return the scale that just holds the bars of these values, which start at zero."""
+    lengths = [0.0, *map(length_of, values)]
+    return Scale(min(lengths), max(lengths))
+
+
+def common_scale(scales: Collection[Scale]) -> Scale | None:
     """Return one scale for all groups, so that they can be compared, unless that dwarfs one."""
-    common = Scale()
-    common.include(end for scale in scales.values() for end in (scale.low, scale.high))
-    dwarfed = any(0 < scale.span < common.span * _SMALLEST_SHARE for scale in scales.values())
+    common = scale_of(end for scale in scales for end in scale)
+    dwarfed = any(0 < scale.span < common.span * _SMALLEST_SHARE for scale in scales)
     return None if dwarfed else common

@@ -5,34 +5,40 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from sqltopn.model.numbers import Number
-from sqltopn.model.results import Rows
 from sqltopn.output.document import (
-    BarTable,
     Block,
     Card,
     CardLine,
     Cards,
     Document,
     Paragraph,
+    Table,
 )
 from sqltopn.output.documents import document_of
-from sqltopn.output.grid import GAP, Grid
-from sqltopn.output.text import BOLD, DIM, Screen, cell_len, fit, safe_cell, widest
+from sqltopn.output.grid import GAP, Grid, bar, heading
+from sqltopn.output.text import (
+    BOLD,
+    CYAN,
+    DIM,
+    RED,
+    YELLOW,
+    Screen,
+    cell_len,
+    fit,
+    safe_cell,
+    widest,
+)
 from sqltopn.runtime.engine import Row
-from sqltopn.runtime.sql import as_text, identifier, is_numeric
 
 if TYPE_CHECKING:
     from sqltopn.output.documents import AnyResult
 
-_RED, _YELLOW, _CYAN = "31", "33", "36"
-_COLOURS = {"heading": BOLD, "note": _YELLOW, "caveat": _RED}
+_COLOURS = {"heading": BOLD, "note": YELLOW, "caveat": RED}
 _INDENT = "  "
 _GUTTER = "    "
 _USUAL_WIDTH, _NARROWEST, _UNLIMITED = 80, 60, 10**6
-# In characters: the bars of a table, and those beside a card's lines, whose labels are cut.
-_SHORTEST_BAR, _LONGEST_BAR = 8, 30
-_SHORTEST_CARD_BAR, _LONGEST_CARD_BAR, _LONGEST_LABEL = 6, 20, 60
+# In characters: the bars beside a card's lines, whose labels are cut.
+_SHORTEST_BAR, _LONGEST_BAR, _LONGEST_LABEL = 6, 20, 60
 _CARDS_UNDER_A_HEADING = 20
 
 
@@ -58,10 +64,8 @@ def _chunks(block: Block, screen: Screen) -> Iterator[str]:
     # A pipe gets the width of a usual terminal, since one long value would spread every line.
     width = max(screen.width or _USUAL_WIDTH, _NARROWEST)
     match block:
-        case Rows():
-            yield from _rows(block, screen)
-        case BarTable():
-            yield from _bar_table(block, screen)
+        case Table():
+            yield from Grid(block, screen).chunks()
         case Paragraph(text, "comment"):
             yield screen.paint(fit(f"{_INDENT}# {safe_cell(text)}", width).rstrip(), DIM) + "\n"
         case Paragraph(text, "command"):  # It is never broken, so that it can be pasted.
@@ -76,46 +80,6 @@ def _chunks(block: Block, screen: Screen) -> Iterator[str]:
             yield _joined(_Panes(block, screen, width).lines())
         case Cards(layout="list"):
             yield _joined(_listed(block.cards, screen, width))
-
-
-def _rows(rows: Rows, screen: Screen) -> Iterator[str]:
-    """Show any rows, with each cell as DuckDB spells it."""
-    types = rows.relation.types()
-    grid = Grid(list(types), list(map(is_numeric, types.values())), screen)
-    texts = (as_text(identifier(name), kind) for name, kind in types.items())
-    return grid.chunks(rows.relation.select(", ".join(texts)).batches())
-
-
-def _bar_table(table: BarTable, screen: Screen) -> Iterator[str]:
-    """Show a table. Its bars get the room that the columns leave, and wrong rows are red."""
-    grid = Grid(table.names, table.numeric, screen, table.short_names, table.may_cut)
-
-    def finish(rows: list[Row], lines: Iterable[str]) -> Iterable[str]:
-        if table.wrong_rows:
-            colours = [_RED if row in table.wrong_rows else "" for row in rows]
-            lines = map(screen.paint, lines, colours)
-        if not table.bars:
-            return lines
-        room = min(_LONGEST_BAR, (screen.width or _UNLIMITED) - grid.width - len(GAP))
-        values = [row[table.bars[0]] for row in rows]
-        bars = {v: GAP + screen.paint(_bar(v, table.largest, room), _CYAN) for v in set(values)}
-        return map(str.__add__, lines, map(bars.__getitem__, values))
-
-    reserve = len(GAP) + _SHORTEST_BAR if table.bars else 0
-    return grid.chunks(table.batches(), table.texts, finish, reserve)
-
-
-def _bar(value: Number | None, largest: Number | None, room: int) -> str:
-    """Draw a value, if the largest gets all the `room`. A negative one is shaded."""
-    if not value or not largest or room < _SHORTEST_BAR // 2:
-        return ""
-    eighths = max(1, round(abs(float(value) / float(largest)) * room * 8))
-    return "░" * max(eighths // 8, 1) if value < 0 else _blocks(eighths)
-
-
-def _blocks(eighths: int) -> str:
-    """Draw a bar that is so many eighths of a character long."""
-    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
 
 
 def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
@@ -137,10 +101,10 @@ def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
 def _small_table(card: Card, names: Sequence[str], screen: Screen) -> list[str]:
     """Show a card's title and its lines. It has the last column only if some line has a fault."""
     count = len(names) if any(line.fault for line in card.lines) else len(names) - 1
-    rows: list[Row] = [(n.rank, n.label, n.text, n.fault)[:count] for n in card.lines]
-    grid = Grid(names[:count], [True, False, True, False][:count], screen)
-    table = "".join(grid.chunks(iter([rows] if rows else [])))
-    return [screen.paint(card.title, BOLD), *table.splitlines()]
+    rows: list[Row] = [(str(n.rank or ""), n.label, n.text, n.fault)[:count] for n in card.lines]
+    batches = [rows] if rows else []
+    table = Table(names[:count], [True, False, True, False][:count], lambda: iter(batches))
+    return [screen.paint(card.title, BOLD), *"".join(Grid(table, screen).chunks()).splitlines()]
 
 
 def _visible_width(line: str) -> int:
@@ -184,23 +148,19 @@ class _Panes:
         longest = widest([label_name, *(safe_cell(line.label) for _, line in lines)])
         # A number or a time says little once it is cut, so the bars give way to those.
         uncut = widest([line.label for kind, line in lines if kind in ("number", "date")])
-        allowed = max(room - _SHORTEST_CARD_BAR, min(uncut, room - 1))
+        allowed = max(room - _SHORTEST_BAR, min(uncut, room - 1))
         self._label = min(longest, allowed, _LONGEST_LABEL)
-        self._bar = min(room - self._label, _LONGEST_CARD_BAR)
+        self._bar = min(room - self._label, _LONGEST_BAR)
 
     def lines(self) -> Iterator[str]:
         """Yield all lines. A long list repeats its heading now and then."""
+        widths = [self._title, *self._figures, self._label, self._value]
+        numeric = [False, False, True, True, False, True]
+        names = heading(self._cards.names, widths, numeric, self._screen)
         for at, card in enumerate(self._cards.cards):
             if at % _CARDS_UNDER_A_HEADING == 0:
-                yield from ["", *self._heading()] if at else self._heading()
+                yield from ["", *names] if at else names
             yield from self._card(card)
-
-    def _heading(self) -> list[str]:
-        widths = [self._title, *self._figures, self._label, self._value]
-        to_the_right = [False, False, True, True, False, True]
-        names = GAP.join(map(fit, self._cards.names, widths, to_the_right))
-        rule = GAP.join("─" * width for width in widths)
-        return [self._screen.paint(names, BOLD), self._screen.paint(rule, DIM)]
 
     def _card(self, card: Card) -> Iterator[str]:
         paint, (title, *figures) = self._screen.paint, _figures(card)
@@ -208,7 +168,7 @@ class _Panes:
             yield from (paint(line, BOLD) for line in _wrapped(title, self._width))
             title = ""
         kind, *counts = map(fit, figures, self._figures, [False, True, True])
-        kind = paint(kind, _YELLOW) if card.kind == "mixed" else kind
+        kind = paint(kind, YELLOW) if card.kind == "mixed" else kind
         details = [*_wrapped(card.detail, self._left, _INDENT, _INDENT), *self._range(card.ends)]
         left = [GAP.join([paint(fit(title, self._title), BOLD), kind, *counts])]
         left += [paint(fit(detail, self._left), DIM) for detail in details]
@@ -225,9 +185,9 @@ class _Panes:
         return [line] if len(line) <= self._left else [_INDENT + low, f"{_INDENT}to {high}"]
 
     def _line(self, line: CardLine) -> str:
-        bar = _blocks(max(1, round(8 * self._bar * line.value / self._cards.full_bar)))
+        drawn = bar(line.value, self._cards.full_bar, self._bar)
         cells = fit(safe_cell(line.label), self._label), fit(line.text, self._value, right=True)
-        return GAP.join([*cells, self._screen.paint(bar, _CYAN)])
+        return GAP.join([*cells, self._screen.paint(drawn, CYAN)])
 
 
 def _figures(card: Card) -> tuple[str, ...]:
@@ -239,7 +199,7 @@ def _note(note: str, screen: Screen, width: int) -> Iterator[str]:
     """Show a card's note, which may have several lines, after a `!`."""
     for at, text in enumerate(filter(None, note.split("\n"))):
         lines = _wrapped(text, width, f"{_INDENT}{' ' if at else '!'} ", 2 * _INDENT)
-        yield from (screen.paint(line, _YELLOW) for line in lines)
+        yield from (screen.paint(line, YELLOW) for line in lines)
 
 
 def _wrapped(text: str, width: int, first: str = "", further: str = "") -> list[str]:

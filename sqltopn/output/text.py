@@ -3,14 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 # Controls, direction overrides, the surrogates of undecodable bytes, and two that XML forbids.
 # Patterns with these are slow to compile, so that is left until they are needed.
 _HAZARDS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
-BOLD, DIM = "1", "2"
+BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "31", "33", "36"
 
 
 def _spelled(found: re.Match[str]) -> str:
@@ -52,14 +51,8 @@ def fit(text: str, width: int, right: bool = False) -> str:
     return " " * spare + text if right else text + " " * spare
 
 
-def widest(texts: Sequence[str]) -> int:
-    return max(map(len if "".join(texts).isascii() else cell_len, texts), default=0)
-
-
-def fit_all(texts: Sequence[str], width: int) -> Iterator[str]:
-    """Fit a column of texts to a width, quickly if they only need padding."""
-    only_pads = "".join(texts).isascii() and max(map(len, texts)) <= width
-    return map(str.ljust if only_pads else fit, texts, repeat(width))
+def widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts), default=0)
 
 
 class Screen(NamedTuple):

@@ -9,34 +9,36 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqltopn.model.jobs import ComparisonResult, Verdict
-from sqltopn.output.scales import BLUE, GREY
+from sqltopn.output.document import Block, Paragraph
+from sqltopn.output.scales import BLUE, GREEN, GREY
 
 TITLE = "Recall against bytes sent"
-HOW_TO_READ = (
+_HOW_TO_READ = (
     "Recall is the share of the true leaders that were found. Each dot is a run, with its budget "
     "above it; a filled one gave the exact ranking. The upright lines are exact strategies."
 )
-GREEN = "#2b9159"
 WIDTH, TEXT_SIZE, RADIUS = 560, 9.5, 3
 _LEFT, _RIGHT, _TOP, _LANE, _GAP = 112, 520, 40, 44, 26
 # About the width of a digit.
 _DIGIT = 6
+# The colours of a run, by whether it was right.
+_DOTS = {True: (GREEN, GREEN), False: ("#fff", BLUE)}
 
 
 class Line(NamedTuple):
-    """A line through some points. With no `colour`, it has that of the text."""
+    """A line through some points. With no `colour`, it is a faint line of the grid."""
 
     points: Sequence[tuple[float, float]]
     colour: str = ""
-    is_faint: bool = False
 
 
 class Dot(NamedTuple):
-    """One run of a strategy."""
+    """One run of a strategy, and its two colours."""
 
     x: float
     y: float
-    is_right: bool
+    fill: str
+    edge: str
 
 
 class Label(NamedTuple):
@@ -57,15 +59,15 @@ class Plot:
     labels: list[Label] = field(default_factory=list)
 
 
-def plot_of(comparison: ComparisonResult) -> Plot | None:
-    """Lay out the plot. There is none if no inexact strategy has sent anything."""
+def section(comparison: ComparisonResult) -> list[Block]:
+    """Lay out the plot, under its heading, if an inexact strategy has sent anything."""
     lanes = {
         verdict.strategy: verdict.trials or [verdict]
         for verdict in comparison.verdicts
         if not verdict.strategy.exact and verdict.counters.shuffled_bytes
     }
     if not lanes or not comparison.exact:
-        return None
+        return []
     references = sorted((sent.shuffled_bytes, name) for name, sent in comparison.references.items())
     sizes = [trial.counters.shuffled_bytes for trials in lanes.values() for trial in trials]
     powers = [math.log10(size or 1) for size in (*sizes, *(size for size, _ in references))]
@@ -79,7 +81,7 @@ def plot_of(comparison: ComparisonResult) -> Plot | None:
     bottom = tops[-1] + _LANE
     plot = Plot(bottom + 32)
     for size in (10**power for power in range(max(low, 0), high + 1)):
-        plot.lines += [Line([(x(size), y), (x(size), y + _LANE)], is_faint=True) for y in tops]
+        plot.lines += [Line([(x(size), y), (x(size), y + _LANE)]) for y in tops]
         plot.labels.append(Label(x(size), bottom + 12, _in_units(size)))
     plot.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
     # The names face away from each other, since the lines may be close.
@@ -88,7 +90,7 @@ def plot_of(comparison: ComparisonResult) -> Plot | None:
         plot.labels.append(Label(x(size) + shift, 13, name, align, is_bold=True))
     for top, (name, trials) in zip(tops, lanes.items(), strict=True):
         _add_lane(plot, name, trials, top, x)
-    return plot
+    return [Paragraph(TITLE, "heading"), Paragraph(_HOW_TO_READ, "quiet"), plot]
 
 
 def _add_lane(
@@ -97,10 +99,14 @@ def _add_lane(
     """Draw one strategy's trials, below `top`. `x` gives the place of a number of bytes."""
     plot.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
     for y, recall in ((top, "100%"), (top + _LANE, "0%")):
-        plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)], is_faint=True))
+        plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)]))
         plot.labels.append(Label(_LEFT - 6, y, recall, "right"))
     dots = [
-        Dot(x(trial.counters.shuffled_bytes), top + (1 - trial.recall) * _LANE, trial.matches)
+        Dot(
+            x(trial.counters.shuffled_bytes),
+            top + (1 - trial.recall) * _LANE,
+            *_DOTS[trial.matches],
+        )
         for trial in trials
     ]
     plot.lines.append(Line([(dot.x, dot.y) for dot in dots], BLUE))

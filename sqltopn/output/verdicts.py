@@ -1,8 +1,11 @@
 """What a comparison says about its strategies, in every format for people."""
 
+from operator import itemgetter
+
 from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.output import captions
-from sqltopn.output.columns import Columns
+from sqltopn.output.columns import Columns, columns_of
+from sqltopn.output.document import Paragraph
 from sqltopn.runtime.engine import Row
 
 # The columns of the table of verdicts, each with Python's format for its cells. The most needed
@@ -19,6 +22,10 @@ COLUMNS = {
     "records sent": ",",
     "recall": ".0%",
 }
+_INTRODUCTION = (
+    "Large data is counted in parts, called splits, and each sends its results to be added up. "
+    "A strategy is a rule for what to send, and its budget limits how much."
+)
 _HOW_TO_READ = (
     '"right at" is the smallest budget found to be right on this data, and "bytes then" is what '
     "that sends. Other data may need more; --keep sets it"
@@ -62,10 +69,12 @@ def remarks(comparison: ComparisonResult, for_file: bool) -> list[str]:
     return [f"{captions.without_advice(text) if for_file else text}." for text in found]
 
 
-def columns_of(comparison: ComparisonResult) -> Columns:
+def columns(comparison: ComparisonResult) -> Columns:
     """Return the rankings' columns, with the same decimal places for all strategies."""
     rows = [*comparison.exact, *(row for verdict in comparison.verdicts for row in verdict.rows)]
-    return Columns.named(comparison.facts, list(comparison.types)).with_even_places(rows)
+    return columns_of(
+        comparison.facts, list(comparison.types), lambda at: map(itemgetter(at), rows)
+    )
 
 
 def wrong_ones(comparison: ComparisonResult) -> list[Verdict]:
@@ -73,7 +82,24 @@ def wrong_ones(comparison: ComparisonResult) -> list[Verdict]:
     return [verdict for verdict in comparison.verdicts if not verdict.matches]
 
 
-def headline(comparison: ComparisonResult) -> str:
+def header(comparison: ComparisonResult, for_file: bool) -> list[Paragraph]:
+    """Say how the rows were divided, on which every verdict depends.
+
+    A file is read away from the run, so it starts with the question and the outcome.
+    """
+    warning = comparison.split_warning
+    if for_file:
+        warning = captions.without_advice(warning)
+    splits = [Paragraph(f"Compared on {comparison.splits}.")]
+    if warning:
+        splits.append(Paragraph(captions.sentence(warning), "caveat"))
+    if not for_file:
+        return splits
+    outcome = Paragraph(_outcome(comparison), "right" if comparison.matches else "wrong")
+    return [*captions.header(comparison.facts), outcome, Paragraph(_INTRODUCTION, "quiet"), *splits]
+
+
+def _outcome(comparison: ComparisonResult) -> str:
     """Sum up all verdicts in one sentence."""
     wrong = wrong_ones(comparison)
     if not wrong:
@@ -83,18 +109,6 @@ def headline(comparison: ComparisonResult) -> str:
     return f"{len(wrong)} of {len(comparison.verdicts)} strategies give a wrong ranking."
 
 
-def splits(comparison: ComparisonResult) -> str:
-    """Say how the rows were divided, on which every verdict depends."""
-    return f"Compared on {comparison.splits}."
-
-
-def caveat(comparison: ComparisonResult, for_file: bool) -> str:
-    """Say what a reader must know before trusting any verdict, if there is anything."""
-    if not (warning := comparison.split_warning):
-        return ""
-    return captions.sentence(captions.without_advice(warning) if for_file else warning)
-
-
 def account(comparison: ComparisonResult) -> list[str]:
     """Return the footer of a file: the account of the rows, and the notices."""
-    return [*captions.account(columns_of(comparison)), *captions.notes(comparison.omissions)]
+    return [*captions.account(columns(comparison)), *captions.notes(comparison.omissions)]

@@ -59,7 +59,7 @@ def test_groups_have_sections_and_one_scale_unless_one_is_dwarfed(large, widths)
     path = table([("g", "k", "n"), ("<x>", "a", 2), ("<x>", "b", 1), ("y", "a", large)])
     sqltopn.top(path, by="k", per="g", sum="n").write("top.html")
     page = read_page("top.html")
-    sections = [(text_of(s.find("h2")), cells_of(s)[1:]) for s in page.iter("section")]
+    sections = [(text_of(s.find(".//h2")), cells_of(s)[2:]) for s in page.iter("tbody")]
     assert sections == [
         ("g <x>", [["1", "a", "2"], ["2", "b", "1"]]),
         ("g y", [["1", "a", str(large)]]),

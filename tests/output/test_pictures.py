@@ -108,7 +108,7 @@ def test_groups_have_panels_with_both_sides_and_too_many_are_refused():
         *("y", "b", "2, from 0 (▲ +2)"),
     ]
     many = sqltopn.top(table([("g", "k"), *((n, "a") for n in range(101))]), by="k", per="g")
-    with pytest.raises(sqltopn.OutputError, match="100 groups, and there are 101"):
+    with pytest.raises(sqltopn.OutputError, match="100 groups, and there are more"):
         many.write("many.svg")
 
 

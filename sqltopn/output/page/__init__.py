@@ -9,27 +9,27 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from sqltopn.model.numbers import plural
-from sqltopn.model.results import Rows
 from sqltopn.output import tradeoff
 from sqltopn.output.document import (
-    BarTable,
     Block,
     Card,
     CardLine,
     Cards,
     Document,
     Paragraph,
+    Table,
+    paragraphs,
 )
 from sqltopn.output.documents import document_of
-from sqltopn.output.page.markup import bar, footer, legend, paragraph, tag, text
-from sqltopn.output.page.tables import bar_table, rows_table
-from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
+from sqltopn.output.page.markup import bar, legend, paragraph, tag, text
+from sqltopn.output.page.tables import table_chunks
+from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of, scale_of
 
 if TYPE_CHECKING:
     from sqltopn.output.documents import AnyResult
 
-# In characters: the most of a card's label, and of each end of its range.
-_LONGEST_LABEL, _LONGEST_END = 120, 40
+# In characters: the most of a card's label.
+_LONGEST_LABEL = 120
 _BARS_OF_FAULTS = {"counted": "counted", "lost": "lost on the way", "previous": "not a true leader"}
 
 
@@ -66,15 +66,14 @@ def _body(document: Document) -> Iterator[str]:
     for section in document.sections:
         for block in section:
             yield from _chunks(block)
-    yield footer(document.footer)
+    if document.footer:
+        yield tag("footer", "".join(map(paragraph, paragraphs(document.footer)))) + "\n"
 
 
 def _chunks(block: Block) -> Iterator[str]:
     match block:
-        case Rows():
-            yield from rows_table(block)
-        case BarTable():
-            yield from bar_table(block)
+        case Table():
+            yield from table_chunks(block)
         case Paragraph():
             yield paragraph(block)
         case Cards(cards, layout):
@@ -90,16 +89,14 @@ def _chunks(block: Block) -> Iterator[str]:
 
 def _card(card: Card, cards: Cards) -> str:
     """Show one of some cards. It has a scale of its own, so that huge values dwarf no other's."""
-    scale = Scale(0, cards.full_bar) if cards.has_bars else None
-    if scale:
-        scale.include(length_of(v) for line in card.lines for v in (line.value, line.true_value))
+    values = [value for line in card.lines for value in (line.value, line.beside)]
+    scale = scale_of([cards.full_bar, *values]) if cards.has_bars else None
     badge = tag("span", card.kind, f"kind is-{card.kind}") if card.kind else ""
-    ends = tag("small", " to ").join(_isolated(end, _LONGEST_END) for end in card.ends)
     lines = "".join(_card_line(line, scale) for line in card.lines)
     parts = [
         tag("h2", tag("bdi", text(card.title)) + badge),
         paragraph(Paragraph(card.summary)),
-        tag("p", ends) if ends else "",
+        paragraph(Paragraph(" to ".join(card.ends))),
         paragraph(Paragraph(card.detail, "quiet")),
         tag("ol", lines) if lines else "",
         paragraph(Paragraph(card.note, "note")),
@@ -109,19 +106,21 @@ def _card(card: Card, cards: Cards) -> str:
 
 def _card_line(line: CardLine, scale: Scale | None) -> str:
     """Show a label and its value, with the bar beneath so that it has the card's whole width."""
-    label = _isolated(line.label, _LONGEST_LABEL)
+    is_long = len(line.label) > _LONGEST_LABEL
+    # The element bdi keeps a text's direction of writing from its neighbours.
+    label = tag("bdi", text(line.label[: _LONGEST_LABEL - 1] + "…" if is_long else line.label))
     if line.fault:
         label += " " + tag("span", line.fault, "fault")
     if line.true_text:
         label += " " + tag("small", f"really {text(line.true_text)}")
-    cells = tag("span", line.rank, "rank") + tag("span", label, "label")
+    cells = tag("span", str(line.rank or ""), "rank") + tag("span", label, "label")
     cells += tag("span", text(line.text), "value")
     return tag("li", cells + (tag("span", _bars(line, scale), "track") if scale else "")) + "\n"
 
 
 def _bars(line: CardLine, scale: Scale) -> str:
     """Draw what was counted and, after it, the rest of the true value."""
-    length, true_length = length_of(line.value), length_of(line.true_value)
+    length, true_length = length_of(line.value), length_of(line.beside)
     if true_length and not length:
         return bar(true_length, scale, "lost")
     counted = bar(length, scale, "intruding" if line.fault == "intruding" else "")
@@ -130,23 +129,17 @@ def _bars(line: CardLine, scale: Scale) -> str:
     return counted
 
 
-def _isolated(value: str, length: int) -> str:
-    """Cut a user's text to a length, and keep its direction of writing from its neighbours."""
-    return tag("bdi", text(value if len(value) <= length else value[: length - 1] + "…"))
-
-
 def _plot(plot: tradeoff.Plot) -> str:
     """Draw the plot as SVG, in the colour of the text around it."""
     shapes = []
     for line in plot.lines:
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in line.points)
+        style = 'stroke-width="1.5"' if line.colour else 'stroke-opacity=".2"'
         colour = line.colour or "currentColor"
-        style = 'stroke-opacity=".2"' if line.is_faint else 'stroke-width="1.5"'
         shapes.append(f'<polyline points="{points}" fill="none" stroke="{colour}" {style}/>')
-    for x, y, is_right in plot.dots:
-        fill, colour = (tradeoff.GREEN, tradeoff.GREEN) if is_right else ("#fff", BLUE)
+    for x, y, fill, edge in plot.dots:
         place = f'cx="{x:.1f}" cy="{y:.1f}" r="{tradeoff.RADIUS}"'
-        shapes.append(f'<circle {place} fill="{fill}" stroke="{colour}" stroke-width="1.5"/>')
+        shapes.append(f'<circle {place} fill="{fill}" stroke="{edge}" stroke-width="1.5"/>')
     for label in plot.labels:
         anchor = {"left": "start", "center": "middle", "right": "end"}[label.align]
         style = 'font-weight="600"' if label.is_bold else 'opacity=".72"'

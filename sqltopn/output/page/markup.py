@@ -1,27 +1,17 @@
 """The small pieces of a page."""
 
-from collections.abc import Iterable, Sequence
 from html import escape
 
-from sqltopn.output.document import Paragraph, paragraphs
-from sqltopn.output.grid import NULL
+from sqltopn.output.document import NULL, Paragraph
 from sqltopn.output.scales import Scale
 from sqltopn.output.text import safe_lines
-
-MISSING = f'<span class="null">{NULL}</span>'
 
 
 def text(content: str | None) -> str:
     """Make any text safe to show. Control characters are spelled out, as on a terminal."""
-    return MISSING if content is None else escape(safe_lines(content), quote=False)
-
-
-def texts(contents: Sequence[str | None]) -> Iterable[str]:
-    """Make many texts safe. Most need no change, which one look at all of them shows."""
-    present = [content for content in contents if content is not None]
-    whole = "".join(present)
-    is_safe = len(present) == len(contents) and text(whole) == whole
-    return present if is_safe else map(text, contents)
+    return (
+        tag("span", NULL, "null") if content is None else escape(safe_lines(content), quote=False)
+    )
 
 
 def tag(name: str, inner: str, classes: str = "") -> str:
@@ -39,10 +29,6 @@ def paragraph(block: Paragraph) -> str:
         inner = f"{tag('span', text(block.subject), 'subject')} {inner}"
     name = {"title": "h1", "heading": "h2", "command": "pre"}.get(block.style, "p")
     return tag(name, inner, block.style) + "\n"
-
-
-def footer(lines: Sequence[str]) -> str:
-    return tag("footer", "".join(map(paragraph, paragraphs(lines)))) + "\n" if lines else ""
 
 
 def bar(length: float, scale: Scale, kind: str = "") -> str:

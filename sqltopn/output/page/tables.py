@@ -1,142 +1,96 @@
-"""Render the tables of a page. They may have millions of rows, so they are streamed."""
+"""Render a table of a page. It may have millions of rows, so it is streamed.
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+All groups are in one table, so that the browser lines up their columns.
+"""
+
+from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, groupby
 from operator import itemgetter
 
 from sqltopn.model.numbers import plural
-from sqltopn.model.results import Rows
 from sqltopn.output import captions
-from sqltopn.output.document import BarTable, Paragraph
-from sqltopn.output.page.markup import MISSING, bar, footer, legend, paragraph, tag, text, texts
-from sqltopn.output.scales import Scale, common_scale, length_of
-from sqltopn.output.text import safe_lines, widest
+from sqltopn.output.document import Paragraph, Table
+from sqltopn.output.page.markup import bar, legend, paragraph, tag, text
+from sqltopn.output.scales import Scale, common_scale, length_of, scale_of
+from sqltopn.output.text import cell_len, safe_lines
 from sqltopn.runtime.engine import Row
-from sqltopn.runtime.relation import BATCH
-from sqltopn.runtime.sql import as_text, identifier, is_numeric, literal
 
-_TABLE_END = "</tbody></table></div>\n"
-# In characters: the widest column beside bars, and the longest text there that is never broken,
-# such as a code. Without bars there is room for more, such as a name or a time.
-_WIDEST, _ONE_LINE_BESIDE_BARS, _ONE_LINE = 48, 12, 40
+# In characters: the widest column, and the longest text of a ranking that is never broken, such as
+# a code. Mere rows have room for more, such as a name or a time.
+_WIDEST, _ONE_LINE_IN_A_RANKING, _ONE_LINE = 48, 12, 40
 
 
-def rows_table(rows: Rows) -> Iterator[str]:
-    """Show any rows, and how many they were. DuckDB builds their lines."""
-    types, count = rows.relation.types(), 0
-    headings = [
-        tag("th", text(name), "number" if is_numeric(kind) else "") for name, kind in types.items()
-    ]
-    start = _table_start(headings, "rows")
-    cells = ", ".join(_cell_sql(identifier(name), kind) for name, kind in types.items())
-    for batch in rows.relation.select(f"concat('<tr>', {cells}, '</tr>', chr(10))").batches():
-        yield start + safe_lines("".join(map(itemgetter(0), batch)))
-        start, count = "", count + len(batch)
-    yield start + _TABLE_END + footer([f"{plural(count, 'row')}.", *captions.notes(rows.notices)])
-
-
-def _cell_sql(column: str, kind: str) -> str:
-    """Return SQL for the arguments of concat() that make a td element."""
-    content, opening = as_text(column, kind), """'<td class="number">'"""
-    if not is_numeric(kind):
-        opening = (
-            f"""if(length({content}) > {_ONE_LINE}, '<td class="long">', '<td class="short">')"""
-        )
-        for sign, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
-            content = f"replace({content}, '{sign}', '{entity}')"
-    return f"{opening}, coalesce({content}, {literal(MISSING)}), '</td>'"
-
-
-def _table_start(headings: Iterable[str], classes: str, widths: str = "") -> str:
-    """Open a table. `headings` are th elements, and `widths` col elements."""
-    head = f"<thead><tr>{''.join(headings)}</tr></thead>"
-    return f'<div class="scroll {classes}"><table>{widths}\n{head}<tbody>\n'
-
-
-def bar_table(table: BarTable) -> Iterator[str]:
-    """Show a table with its bars or, if its rows are in groups, one for each group."""
-    measured = _MeasuredTable(table)
-    if not measured.scales:
-        yield paragraph(Paragraph(captions.NO_KEYS))
-        return
-    if len(table.bars) > 1:
+def table_chunks(table: Table) -> Iterator[str]:
+    """Show a table with its bars, and a section for each group of its rows."""
+    scales = _scales(table) if table.bars else {}
+    common, is_mere_rows = common_scale(scales.values()), table.first_extra is None
+    if scales and len(table.bars) > 1:
         yield legend({"counted": "now", "previous": "previous"})
-    common, group_name = common_scale(measured.scales), " / ".join(table.names[table.group_columns])
-    for group, batches in _groups(table):
-        heading = paragraph(Paragraph(captions.key_label(group), "heading", group_name))
-        yield (f'<section class="group">{heading}' if group else "") + measured.start()
-        yield from (measured.lines(batch, common or measured.scales[group]) for batch in batches)
-        yield _TABLE_END + ("</section>\n" if group else "")
+    # Nothing is yielded before the first rows, so that a query that fails at once prints nothing.
+    parts = [f'<div class="scroll {"rows" if is_mere_rows else "folding"}"><table>']
+    group: Row = ()
+    if not table.names[table.group_columns]:
+        parts.append(f"<thead>{_names(table)}</thead><tbody>\n")
+    count = 0
+    for batch in table.batches():
+        for row, texts in zip(batch, zip(*table.texts(batch), strict=True), strict=True):
+            if row[table.group_columns] != group:
+                parts.append("</tbody>" if group else "")
+                group = row[table.group_columns]
+                parts.append(_section_start(table, group))
+            parts.append(_row(table, row, texts, common or scales[group]))
+        yield "".join(parts)
+        parts, count = [], count + len(batch)
+    yield "".join(parts) + "</tbody></table></div>\n"
+    if is_mere_rows:
+        yield paragraph(Paragraph(f"{plural(count, 'row')}.", "quiet"))
     if not common:
         yield paragraph(Paragraph(captions.OWN_SCALES, "quiet"))
 
 
-def _groups(table: BarTable) -> Iterator[tuple[Row, Iterator[list[Row]]]]:
-    """Read the rows once. Yield each group with its own batches."""
+def _scales(table: Table) -> dict[Row, Scale]:
+    """Read the rows for the scale of each group."""
     rows = chain.from_iterable(table.batches())
-    for group, members in groupby(rows, itemgetter(table.group_columns)):
-        yield group, _batched(members)
+    return {
+        group: scale_of(row[at] for row in members for at in table.bars)
+        for group, members in groupby(rows, itemgetter(table.group_columns))
+    }
 
 
-def _batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    while batch := list(islice(rows, BATCH)):
-        yield batch
+def _section_start(table: Table, group: Row) -> str:
+    """Open a group's section, with its heading and the columns' names."""
+    subject = " / ".join(table.names[table.group_columns])
+    heading = paragraph(Paragraph(captions.key_label(group), "heading", subject)).strip()
+    line = tag("tr", f'<th colspan="{len(table.names) + 1}">{heading}</th>', "heading")
+    return f'<tbody class="group">{line}{_names(table)}\n'
 
 
-class _MeasuredTable:
-    """A table whose rows have all been seen, so that those of all its groups line up."""
+def _names(table: Table) -> str:
+    bars = tag("th", table.bars_name, "bars") if table.bars else ""
+    return tag("tr", _cells(table, "th", table.names) + bars)
 
-    def __init__(self, table: BarTable) -> None:
-        self._table = table
-        self.scales: dict[Row, Scale] = defaultdict(Scale)
-        # The longest text in each column that is shown. A group's own are in its heading.
-        every = range(len(table.names))
-        self._longest = {at: 0 for at in every if at not in every[table.group_columns]}
-        for group, batches in _groups(table):
-            for rows in batches:
-                values = {row[at] for row in rows for at in table.bars}
-                self.scales[group].include(map(length_of, values))
-                cells = table.texts(rows)
-                for at, longest in self._longest.items():
-                    self._longest[at] = max(longest, widest([cell or "" for cell in cells[at]]))
 
-    def start(self) -> str:
-        """Open the table. The bars get the room that the other columns leave."""
-        headings, widths = [], ""
-        for at, longest in self._longest.items():
-            name = self._table.names[at]
-            headings.append(tag("th", text(name), self._classes(at)))
-            width = min(max(longest, widest(name.split())), _WIDEST)
-            widths += f'<col style="width:{width + 3}ch">'
-        if self._table.bars:
-            headings.append(tag("th", self._table.bars_name, "bars"))
-        return _table_start(headings, "folding", widths)
+def _row(table: Table, row: Row, texts: Sequence[str | None], scale: Scale) -> str:
+    kinds = zip(table.bars, ("", "previous"), strict=False)
+    bars = "".join(bar(length_of(row[at]), scale, kind) for at, kind in kinds)
+    cells = _cells(table, "td", texts) + (tag("td", bars, "bars") if bars else "")
+    return tag("tr", cells, "wrong" if row in table.wrong_rows else "") + "\n"
 
-    def lines(self, rows: list[Row], scale: Scale) -> str:
-        """Show some rows. They are built a column at a time, since Python then loops in C."""
-        table, cells = self._table, self._table.texts(rows)
-        columns: list[Iterable[str]] = [repeat("<tr>")]
-        if table.wrong_rows:
-            columns = [['<tr class="wrong">' if r in table.wrong_rows else "<tr>" for r in rows]]
-        for at in self._longest:
-            columns += [repeat(self._cell_start(at)), texts(cells[at]), repeat("</td>")]
-        if table.bars:
-            columns.append(repeat('<td class="bars">'))
-            for at, kind in zip(table.bars, ("", "previous"), strict=False):
-                values = [row[at] for row in rows]
-                drawn = {value: bar(length_of(value), scale, kind) for value in set(values)}
-                columns.append(map(drawn.__getitem__, values))
-        columns.append(repeat("</td></tr>\n" if table.bars else "</tr>\n"))
-        return "".join(map("".join, zip(*columns, strict=False)))
 
-    def _cell_start(self, at: int) -> str:
-        """Open a cell. On a phone an extra one leaves its column, so it carries the name."""
-        name = f' data-name="{escape(safe_lines(self._table.names[at]))}"'
-        return f'<td class="{self._classes(at)}"{name if at >= self._table.first_extra else ""}>'
-
-    def _classes(self, at: int) -> str:
-        length = "short" if self._longest[at] <= _ONE_LINE_BESIDE_BARS else "long"
-        kind = "number" if self._table.numeric[at] else length
-        return f"{kind} extra" if at >= self._table.first_extra else kind
+def _cells(table: Table, element: str, texts: Sequence[str | None]) -> str:
+    """Make the cells of a line, but for those of its group, which are in the heading."""
+    cells = []
+    one_line = _ONE_LINE if table.first_extra is None else _ONE_LINE_IN_A_RANKING
+    for at, content in enumerate(texts):
+        kind, attributes = "number" if table.numeric[at] else "short", ""
+        # A long text asks for its width, since the bars take all the room that is left.
+        if kind == "short" and (length := cell_len(content or "")) > one_line:
+            kind, attributes = "long", f' style="width:{min(length, _WIDEST)}ch"'
+        # On a phone an extra cell leaves its column, so it carries the name.
+        if table.first_extra and at >= table.first_extra:
+            kind += " extra"
+            attributes += f' data-name="{escape(safe_lines(table.names[at]))}"'
+        cells.append(f'<{element} class="{kind}"{attributes}>{text(content)}</{element}>')
+    del cells[table.group_columns]
+    return "".join(cells)

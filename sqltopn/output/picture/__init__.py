@@ -1,1 +1,1 @@
-"""Draw rankings as pictures: charts.py says what to draw, and drawing.py draws it."""
+"""Draw rankings as pictures: charts.py makes a document of cards, and drawing.py draws it."""

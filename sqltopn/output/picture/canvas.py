@@ -1,49 +1,42 @@
-"""Draw on a figure in points from its top left corner, and size it when it is done."""
+"""Draw on a figure in points from its top left corner."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.transforms import Affine2D, Bbox
 
 from sqltopn.output.picture.fonts import Fonts
 
 INK, FAINT, RULE, ALARM = "#1c2229", "#5d6773", "#d5dae0", "#b92f27"
 SIZE, SMALL = 10.0, 8.5
-POINTS_AN_INCH = 72
+_TO_INCHES = Affine2D().scale(1 / 72, -1 / 72)
 _LINE_SPACING = 1.4
+# How a text looks: its size, its colour, and whether it is bold.
+Face = tuple[float, str, bool]
 
 
 class Canvas:
-    """A figure whose size is not known until everything is on it."""
+    """A figure whose size is not known until everything is on it.
+
+    So the figure itself is a square inch, and all is drawn around it. Saving cuts out the `area`.
+    """
 
     def __init__(self, fonts: Fonts) -> None:
-        self.fonts, self.figure = fonts, Figure()
-        self._to_inches = Affine2D().scale(1 / POINTS_AN_INCH, -1 / POINTS_AN_INCH)
-        self._transform = self._to_inches + self.figure.dpi_scale_trans
-        self._boxes: dict[str, list[list[tuple[float, float]]]] = defaultdict(list)
-        self._plots: list[tuple[Axes, Bbox]] = []
+        self.fonts, self.figure = fonts, Figure(figsize=(1, 1))
+        self._transform = _TO_INCHES + self.figure.transFigure
 
     def text(self, x: float, y: float, text: str, size: float = SIZE, **style: Any) -> None:
         """Write a line whose middle is at `y`. Texts of any script stand on the same baseline."""
         baseline = y + size * 0.35
         self.figure.text(x, baseline, text, size=size, transform=self._transform, **style)
 
-    def paragraph(
-        self,
-        x: float,
-        y: float,
-        room: float,
-        text: str,
-        size: float,
-        colour: str,
-        bold: bool = False,
-    ) -> float:
+    def paragraph(self, x: float, y: float, room: float, text: str, face: Face) -> float:
         """Write a text, wrapped to the width `room`, and return how far down it ends."""
+        size, colour, bold = face
         for line in self.fonts.wrap(text, size, room, bold):
             y += size * _LINE_SPACING
             self.text(
@@ -52,28 +45,21 @@ class Canvas:
         return y
 
     def box(self, left: float, right: float, top: float, bottom: float, colour: str) -> None:
-        """Note a filled rectangle. Those of one colour are drawn together at the end, for speed."""
-        self._boxes[colour].append([(left, top), (right, top), (right, bottom), (left, bottom)])
+        """Draw a filled rectangle."""
+        size = right - left, bottom - top
+        self.figure.add_artist(
+            Rectangle((left, top), *size, color=colour, linewidth=0, transform=self._transform)
+        )
 
     def line(self, points: Sequence[tuple[float, float]], **style: Any) -> None:
         xs, ys = zip(*points, strict=True)
         self.figure.add_artist(Line2D(xs, ys, transform=self._transform, **style))
 
     def plot(self, left: float, right: float, top: float, bottom: float) -> Axes:
-        """Return axes that will fill this area."""
-        axes = self.figure.add_axes((0, 0, 1, 1))
-        self._plots.append((axes, Bbox.from_extents(left, bottom, right, top)))
-        return axes
+        """Return axes that fill this area."""
+        return self.figure.add_axes(area(left, right, top, bottom).bounds)
 
-    def finish(self, width: float, height: float) -> Figure:
-        """Give the figure its size, and put the boxes and plots in their places."""
-        figure = self.figure
-        figure.set_size_inches(width / POINTS_AN_INCH, height / POINTS_AN_INCH)
-        self._to_inches.translate(0, height / POINTS_AN_INCH)
-        for colour, boxes in self._boxes.items():
-            figure.add_artist(
-                PolyCollection(boxes, facecolors=colour, linewidths=0, transform=self._transform)
-            )
-        for axes, area in self._plots:
-            axes.set_position(area.transformed(self._transform + figure.transFigure.inverted()))
-        return figure
+
+def area(left: float, right: float, top: float, bottom: float) -> Bbox:
+    """Return a part of the canvas in matplotlib's terms: in inches, and with y going up."""
+    return Bbox.from_extents(left, bottom, right, top).transformed(_TO_INCHES)

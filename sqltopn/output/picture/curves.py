@@ -5,8 +5,8 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from sqltopn.output.document import Card, CardLine, Cards
 from sqltopn.output.picture.canvas import FAINT, INK, RULE, SMALL, Canvas
-from sqltopn.output.picture.charts import Bar, Chart, Panel
 from sqltopn.output.scales import BLUE, GREY
 
 _BELOW, _WIDEST_KEY = 34.0, 110.0
@@ -19,36 +19,36 @@ class Curves:
 
     has_own_scales = False
 
-    def __init__(self, canvas: Canvas, chart: Chart, is_alone: bool) -> None:
-        self._canvas, self._chart = canvas, chart
+    def __init__(self, canvas: Canvas, panels: Cards, is_alone: bool) -> None:
+        self._canvas, self._panels = canvas, panels
         self.width, self._height = (560.0, 300.0) if is_alone else (320.0, 150.0)
-        bars = [bar for panel in chart.panels for bar in panel.bars]
-        self._last_place = max(bar.place for bar in bars)
+        bars = [bar for panel in panels.cards for bar in panel.lines]
+        self._last_place = max(bar.rank for bar in bars)
         self._values = [v for bar in bars for v in (bar.value, bar.beside) if v is not None] or [1]
-        self._left = 110.0 if chart.of_dates else 60.0
+        self._left = 60.0 if panels.has_bars else 110.0
 
     @staticmethod
-    def named(panel: Panel) -> list[Bar]:
+    def named(panel: Card) -> list[CardLine]:
         """Return the keys that get a label: the 1st, the 10th, the 100th and so on."""
-        return [bar for bar in panel.bars if bar.place in _NAMED and bar.value is not None]
+        return [bar for bar in panel.lines if bar.rank in _NAMED and bar.value is not None]
 
-    def draw(self, panel: Panel, left: float, top: float) -> float:
+    def draw(self, panel: Card, left: float, top: float) -> float:
         """Draw one panel, and return how far down it ends."""
         canvas, bottom = self._canvas, top + self._height
         axes = canvas.plot(left + self._left, left + self.width, top + 4, bottom)
-        bars = [bar for bar in panel.bars if bar.value is not None]
+        bars = [bar for bar in panel.lines if bar.value is not None]
         self._rank_axis(axes)
         self._value_axis(axes, bars)
-        beside = [(bar.place, bar.beside) for bar in panel.bars if bar.beside is not None]
+        beside = [(bar.rank, bar.beside) for bar in panel.lines if bar.beside is not None]
         if beside:
             axes.plot(*zip(*beside, strict=True), ".", color=GREY, markersize=3)
-        axes.plot([bar.place for bar in bars], [bar.value or 0 for bar in bars], color=BLUE)
+        axes.plot([bar.rank for bar in bars], [bar.value or 0 for bar in bars], color=BLUE)
         for bar in self.named(panel):
-            point, is_far_right = (bar.place, bar.value or 0), bar.place > self._last_place**0.75
+            point, is_far_right = (bar.rank, bar.value or 0), bar.rank > self._last_place**0.75
             axes.plot(*point, "o", color=BLUE, markersize=4)
             # A falling curve leaves room above it on the right, and below it on the left.
             axes.annotate(
-                canvas.fonts.cut(bar.key, SMALL, _WIDEST_KEY),
+                canvas.fonts.cut(bar.label, SMALL, _WIDEST_KEY),
                 point,
                 (-5, -10) if is_far_right else (5, 4),
                 textcoords="offset points",
@@ -68,16 +68,16 @@ class Curves:
         axes.xaxis.set_major_formatter(FuncFormatter(_short))
         axes.xaxis.set_minor_locator(NullLocator())
 
-    def _value_axis(self, axes: Axes, bars: list[Bar]) -> None:
+    def _value_axis(self, axes: Axes, bars: list[CardLine]) -> None:
         """Set up the axis of values, which is the same in every panel."""
         low, high = min(self._values), max(self._values)
-        name = self._canvas.fonts.cut(self._chart.value_name, SMALL, self._height)
+        name = self._canvas.fonts.cut(self._panels.names[0], SMALL, self._height)
         axes.set_ylabel(name, size=SMALL, color=FAINT)
         axes.update_datalim([(1, low), (1, high)])
         axes.set_ymargin(0.1)
-        if self._chart.of_dates:
+        if not self._panels.has_bars:
             ends = bars[:1] + bars[-1:]
-            axes.set_yticks([bar.value or 0 for bar in ends], [bar.label for bar in ends])
+            axes.set_yticks([bar.value or 0 for bar in ends], [bar.text for bar in ends])
             return
         if low > 0:
             axes.set_yscale("log")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from sqltopn.model.jobs import ComparisonResult
+from sqltopn.model.jobs import ComparisonResult, Verdict
 from sqltopn.model.numbers import plural
 from sqltopn.model.results import Ranking, Role, Rows
 from sqltopn.output import captions, verdicts
@@ -14,8 +14,8 @@ from sqltopn.output.columns import for_people
 from sqltopn.output.destination import Sink
 from sqltopn.output.workbook.bars import add_bars
 from sqltopn.output.workbook.sheet import Sheet, add_notes
-from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import identifier
 
 # Past this, rows go to disk as they come. Some previewers cannot read what that mode writes.
 _MOST_CELLS_IN_MEMORY = 100_000
@@ -26,14 +26,7 @@ _COST_CELLS = {
     ".2f": ("DOUBLE", "0.00"),
     ".0%": ("DOUBLE", "0%"),
 }
-_TRIAL_TYPES = {
-    "strategy": "VARCHAR",
-    "keep": "BIGINT",
-    "right": "VARCHAR",
-    "recall": "DOUBLE",
-    "records sent": "BIGINT",
-    "bytes sent": "BIGINT",
-}
+_COLUMNS_OF_TRIALS = ["strategy", "budget", "right", "recall", "records sent", "bytes sent"]
 
 
 def write_rows(rows: Rows, sink: Sink) -> None:
@@ -45,60 +38,43 @@ def write_rows(rows: Rows, sink: Sink) -> None:
 def write_ranking(ranking: Ranking, sink: Sink) -> None:
     """Write a ranking with bar charts beside it, and a sheet of notes."""
     ranking, columns = for_people(ranking, exact_keys=True)
-    question, sheet = ranking.question, Sheet(ranking.relation, sink, columns.roles)
-    title = captions.title(question)
-    warning = captions.alert(ranking)
-    notes = [title, captions.subtitle(ranking), warning, *captions.account(columns)]
+    sheet = Sheet(ranking.relation, sink, columns.roles)
+    notes = [*(line.text for line in captions.header(ranking)), *captions.account(columns)]
     with _workbook(sheet, notes, sink) as book:
-        book.set_properties({"title": title})
+        book.set_properties({"title": captions.title(ranking.question)})
         name = "Ranking (not exact)" if ranking.caveat else "Ranking"
         worksheet = sheet.add_to(
             book, name, list(map(_number_format, columns.roles, columns.places))
         )
         add_bars(book, worksheet, sheet, ranking, columns)
         if ranking.warnings:
-            sheet.add_warning(book, worksheet, warning)
+            sheet.add_warning(book, worksheet, captions.alert(ranking))
 
 
 def write_comparison(comparison: ComparisonResult, sink: Sink) -> None:
     """Write sheets for the strategies' rankings, their costs, and any trials of budgets."""
-    question, columns = comparison.question, verdicts.columns_of(comparison)
+    columns = verdicts.columns(comparison)
     sheet = Sheet(comparison.as_relation(sink.engine), sink, [Role.TEXT, *columns.roles])
     notes = [
-        captions.title(question),
-        captions.subtitle(comparison.facts),
-        verdicts.headline(comparison),
-        verdicts.splits(comparison),
-        verdicts.caveat(comparison, for_file=True),
+        *(line.text for line in verdicts.header(comparison, for_file=True)),
         *verdicts.remarks(comparison, for_file=True),
         *verdicts.account(comparison),
     ]
-    types = {name: _COST_CELLS[spelling][0] for name, spelling in verdicts.COLUMNS.items()}
-    figures = list(map(verdicts.table_row, comparison.verdicts))
-    costs = Sheet(Relation.of_rows(sink.engine, types, figures), sink)
     with _workbook(sheet, notes, sink) as book:
         sheet.add_to(book, "Rankings", ["", *map(_number_format, columns.roles, columns.places)])
-        costs.add_to(book, "Costs", [_COST_CELLS[s][1] for s in verdicts.COLUMNS.values()])
-        if any(verdict.trials for verdict in comparison.verdicts):
-            formats = ["", "#,##0", "", "0%", "#,##0", "#,##0"]
-            Sheet(_trials(comparison, sink.engine), sink).add_to(book, "Budgets", formats)
+        _add_runs(book, "Costs", comparison.verdicts, list(verdicts.COLUMNS), sink)
+        if trials := [trial for verdict in comparison.verdicts for trial in verdict.trials]:
+            _add_runs(book, "Budgets", trials, _COLUMNS_OF_TRIALS, sink)
 
 
-def _trials(comparison: ComparisonResult, engine: Engine) -> Relation:
-    """Return a row for each budget that a strategy was tried at."""
-    rows = [
-        (
-            str(verdict.strategy),
-            trial.keep,
-            "yes" if trial.matches else "NO",
-            trial.recall,
-            trial.counters.shuffled_records,
-            trial.counters.shuffled_bytes,
-        )
-        for verdict in comparison.verdicts
-        for trial in verdict.trials
-    ]
-    return Relation.of_rows(engine, _TRIAL_TYPES, rows)
+def _add_runs(
+    book: Workbook, name: str, runs: Sequence[Verdict], columns: Sequence[str], sink: Sink
+) -> None:
+    """Add a sheet with a row for each run, and these columns of the table of verdicts."""
+    types = {column: _COST_CELLS[spelling][0] for column, spelling in verdicts.COLUMNS.items()}
+    rows = Relation.of_rows(sink.engine, types, list(map(verdicts.table_row, runs)))
+    formats = [_COST_CELLS[verdicts.COLUMNS[column]][1] for column in columns]
+    Sheet(rows.select(", ".join(map(identifier, columns))), sink).add_to(book, name, formats)
 
 
 def _number_format(role: Role, places: int | None) -> str:

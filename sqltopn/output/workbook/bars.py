@@ -12,8 +12,9 @@ from xlsxwriter.worksheet import Worksheet
 
 from sqltopn.model.results import Ranking
 from sqltopn.output import captions
-from sqltopn.output.columns import BLANK, Columns
-from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of
+from sqltopn.output.columns import Columns
+from sqltopn.output.document import BLANK
+from sqltopn.output.scales import BLUE, GREY, RED, scale_of
 from sqltopn.output.text import cell_len, safe_cell
 from sqltopn.output.workbook.sheet import Sheet
 from sqltopn.runtime.engine import Row
@@ -111,9 +112,8 @@ def _chart(
     )
     # Left to itself, a spreadsheet may start the bars near the smallest value, and leave no room
     # for the number after the longest.
-    values = [length_of(row[at]) for row in rows for at in series]
-    scale = Scale()
-    scale.include(values)
+    values = [row[at] or 0 for row in rows for at in series]
+    scale = scale_of(values)
     room = scale.span * _ROOM_FOR_NUMBER or 1
     ends = {
         "min": scale.low - room if scale.low < 0 else scale.low,

@@ -10,9 +10,15 @@ from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.writers.base import Writer
 from sqltopn.output.writers.json import JsonLinesWriter, JsonWriter
-from sqltopn.output.writers.lines import CsvWriter, HadoopWriter, MarkdownWriter, TsvWriter
+from sqltopn.output.writers.lines import CsvWriter, HadoopWriter, TsvWriter
 from sqltopn.output.writers.parquet import ParquetWriter
-from sqltopn.output.writers.people import HtmlWriter, PictureWriter, TableWriter, XlsxWriter
+from sqltopn.output.writers.people import (
+    HtmlWriter,
+    MarkdownWriter,
+    PictureWriter,
+    TableWriter,
+    XlsxWriter,
+)
 from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:

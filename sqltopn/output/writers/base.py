@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from sqltopn.errors import UsageError
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 
@@ -33,11 +32,6 @@ class Writer:
 
     def require(self, is_ranked: bool) -> None:
         """Refuse, before any work is done, a result that it could not write."""
-        if not is_ranked and not self.takes_any_rows:
-            raise UsageError(
-                f"{self.name} draws a ranking, such as that of top, and these are only rows.\n"
-                "To send them to someone, write .xlsx or .html."
-            )
 
     def write(self, result: "AnyResult", sink: Sink) -> None:
         """Write any result, by the method for its kind."""

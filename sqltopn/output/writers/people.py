@@ -1,20 +1,21 @@
-"""The formats for people: the terminal's table, the page, the workbook and the picture.
+"""The formats for people: the terminal's table, Markdown, the page, the workbook and the picture.
 
 Each loads the code that does its work only when it is used, so that other runs start quickly.
 """
 
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from sqltopn.errors import OutputError, missing_extra
+from sqltopn.errors import OutputError, UsageError, missing_extra
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Sink
 from sqltopn.output.writers.base import Writer
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
+    from sqltopn.output.document import Document
     from sqltopn.output.documents import AnyResult
-    from sqltopn.output.picture.charts import Chart
 
 
 class TableWriter(Writer):
@@ -27,6 +28,25 @@ class TableWriter(Writer):
         from sqltopn.output.terminal import render
 
         sink.text(render(document_of(result), sink.screen), escaped=True)
+
+
+class MarkdownWriter(Writer):
+    """A table for documents. It has no footer, so a comparison or a look comes as rows."""
+
+    name, suffixes = "markdown", (".md",)
+
+    def rows(self, rows: Rows, sink: Sink) -> None:
+        from sqltopn.output.documents import document_of
+        from sqltopn.output.markdown import render
+
+        sink.text(render(document_of(rows)))
+
+    def ranking(self, ranking: Ranking, sink: Sink) -> None:
+        from sqltopn.output.documents import document_of
+        from sqltopn.output.markdown import render
+
+        caveat = [f"\n{ranking.caveat}\n"] if ranking.caveat else []
+        sink.text(chain(render(document_of(ranking)), caveat))
 
 
 class HtmlWriter(Writer):
@@ -75,7 +95,11 @@ class PictureWriter(Writer):
         self.name, self.suffixes = name, (f".{name}",)
 
     def require(self, is_ranked: bool) -> None:
-        super().require(is_ranked)
+        if not is_ranked:
+            raise UsageError(
+                f"{self.name} draws a ranking, such as that of top, and these are only rows.\n"
+                "To send them to someone, write .xlsx or .html."
+            )
         try:
             import_module("matplotlib")
         except ImportError as error:
@@ -92,7 +116,7 @@ class PictureWriter(Writer):
 
         self._save(of_comparison(comparison), sink)
 
-    def _save(self, chart: "Chart", sink: Sink) -> None:
+    def _save(self, chart: "Document", sink: Sink) -> None:
         from sqltopn.output.picture.drawing import save
 
         with sink.file() as draft:
