@@ -1,6 +1,8 @@
 """Define the failures that users can expect, with exit statuses and no secrets in messages."""
 
+import os
 import re
+import shlex
 from enum import StrEnum
 from typing import TypeVar
 
@@ -66,6 +68,24 @@ def without_credentials(text: str) -> str:
     if "://" not in text:
         return text
     return re.sub(rf"(://[^\s?]*){QUERY}[^\s'\"]*", r"\1", re.sub(LOGIN, "", text))
+
+
+def shell_word(word: str) -> str:
+    """Quote a word for a command line, as people would.
+
+    Only the $'...' of bash and zsh can show what is invisible.
+    """
+    if not word.isprintable():
+        visible = (
+            chr(b) if 32 <= b < 127 and chr(b) not in "'\\" else f"\\x{b:02x}"
+            for b in os.fsencode(word)
+        )
+        return f"$'{''.join(visible)}'"
+    if "'" in word and set(word).isdisjoint('"$`\\!'):
+        return f'"{word}"'
+    if word.startswith("="):  # To zsh, that is the path of a program.
+        return "'" + word.replace("'", "'\\''") + "'"
+    return word if word.isalnum() else shlex.quote(word)
 
 
 def missing_extra(need: str, package: str, extra: str) -> str:

@@ -1,7 +1,6 @@
 """Log bad rows and bad values: stop at the first, or count and list them all."""
 
 import csv
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -9,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sqltopn.errors import BadValueError, InputError
+from sqltopn.errors import BadValueError, InputError, shell_word
 from sqltopn.model.account import Account, Loss, Skip
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import pack
@@ -33,16 +32,14 @@ class Damage(Enum):
 class Fault(NamedTuple):
     """What is wrong with a row, or with its value in a `column`.
 
-    The message of a stop suggests --skip-bad, and adds the `hint`. Where most of the input is bad,
-    skipping is no remedy, and a `diagnosis` is given in its place. A fault that brings its own
-    `advice` shows only that.
+    The message of a stop suggests --skip-bad, and adds the `hint`. Where skipping would be wrong,
+    a fault brings `advice`, which is shown in place of both.
     """
 
     damage: Damage
     reason: str
     hint: str = ""
     column: str = ""
-    diagnosis: str = ""
     advice: str = ""
 
 
@@ -53,14 +50,16 @@ def bad_count(name: str, kind: ValueType, text: str) -> Fault:
 
 def bad_value(column: Column, kind: ValueType, text: str) -> Fault:
     """Return the fault for a cell that does not fit its type, with advice for its column."""
-    name, diagnosis = column.name, ""
-    as_text = f"If {name} is a column of text, add --type {shlex.quote(f'{name}=text')}."
+    name, advice = column.name, on_unread_notation(column, kind, text)
+    as_text = f"If {name} is a column of text, add --type {shell_word(f'{name}=text')}."
     hint = as_text if kind.may_be_text else ""
-    if not column.is_mostly("number") and not column.is_mostly("date"):
-        diagnosis = f"Most cells of {name} are neither numbers nor dates."
-    if advice := on_unread_notation(column, kind):
-        advice = f"{advice}\n{hint}".strip()
-    return Fault(Damage.VALUE, kind.complaint(name, text), hint, name, diagnosis, advice)
+    if column.date_format:
+        advice = advice or "If the format is right for the other cells, add --skip-bad."
+    elif not column.is_mostly("number") and not column.is_mostly("date"):
+        advice = advice or f"Most cells of {name} are neither numbers nor dates."
+    return Fault(
+        Damage.VALUE, kind.complaint(name, text), hint, name, advice and f"{advice}\n{hint}"
+    )
 
 
 @dataclass
@@ -110,8 +109,8 @@ class FaultLog:
         """Raise the fault, or count and list it if it is to be skipped."""
         text = text.rstrip("\r\n")
         if not self.is_sample and (not self.skipping or fault.damage is Damage.FILE):
-            if fault.damage is Damage.ROW:
-                fault = fault._replace(diagnosis=self.diagnosis)
+            if fault.damage is Damage.ROW and self.diagnosis and not fault.advice:
+                fault = fault._replace(advice=f"{self.diagnosis}\n{fault.hint}")
             raise _error(fault, f"{self.file}:{line}", text)
         if fault.damage is Damage.ROW:
             self.bad_lines.append(line)
@@ -138,8 +137,8 @@ def _error(fault: Fault, place: str, text: str) -> InputError:
         Damage.ROW: skip.format("leave such rows out"),
         Damage.FILE: "",
     }[fault.damage]
-    advice = [fault.advice] if fault.advice else [fault.diagnosis or remedy, fault.hint]
-    message = "\n".join(filter(None, [f"{place}: {fault.reason}", f"  {shown}", *advice]))
+    advice = fault.advice or f"{remedy}\n{fault.hint}"
+    message = f"{place}: {fault.reason}\n  {shown}\n{advice.strip()}".rstrip()
     return BadValueError(message, fault.column) if fault.column else InputError(message)
 
 

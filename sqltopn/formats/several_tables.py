@@ -1,4 +1,4 @@
-"""The failure for a file that holds several tables. `look` lists them instead."""
+"""The failure for input that holds several tables. `look` lists them instead."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,11 @@ from sqltopn.stores.base import File
 
 
 class SeveralTables(InputError):
-    """The user must choose one of a file's tables.
+    """The user must choose one of the `tables`, each of which is some files or a FILE[NAME].
 
-    Each of the `picks` is a NAME for FILE[NAME]. It is empty if the tables cannot be picked.
+    There are none if they cannot be picked.
     """
 
-    def __init__(self, message: str, file: File | None = None, picks: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, tables: Sequence[Sequence[File]] = ()) -> None:
         super().__init__(message)
-        self.file, self.picks = file, picks
+        self.tables = tables

@@ -1,11 +1,9 @@
 """Take the look: one scan for all columns, and then the words around their figures."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from sqltopn.errors import InputError, without_credentials
-from sqltopn.formats.delimited.part import Delimited
 from sqltopn.formats.several_tables import SeveralTables
 from sqltopn.looking import layouts, tables
 from sqltopn.looking.columns import Findings, look_at_columns
@@ -28,12 +26,6 @@ from sqltopn.reader.sources import Source, describe_source, described_again
 from sqltopn.runtime.engine import Engine
 from sqltopn.values.fields import Field, Form
 
-_TIME_AND_WORD = r"\d\d:\d\d:\d\d[-+.,:\dZ\]]* +\S*[^\W\d]{3}"
-_NO_TABLE = (
-    "this may be no table. For a log, name its fields with --pattern; `sqltopn top lines` counts "
-    "whole lines, and `sqltopn top text` words"
-)
-
 
 def look(
     engine: Engine, source: Source, options: LookOptions, spell: Spelling
@@ -41,29 +33,27 @@ def look(
     """Look at the source's columns or, if it is a file with several tables, list those."""
     try:
         (columns, counts, dataset, _), account = _read(engine, source, options)
+        tables.refuse_object_of_tables(dataset, columns, counts.kept)
     except SeveralTables as several:
-        if not (several.file and several.picks):
+        if not several.tables:
             raise
-        listing = tables.list_tables(engine, source, several.file, several.picks, spell)
-        return Reading(listing, Account())
-    if lists := tables.lists_of_objects(dataset, columns, counts.kept):
-        return Reading(tables.list_tables(engine, source, source.files[0], lists, spell), account)
+        name = _name(source, [file.whole_name for files in several.tables for file in files])
+        return Reading(tables.list_tables(engine, source, name, several.tables, spell), Account())
     files = Files(source.schema.kind, source.paths, source.options)
     where = {"where": list(options.where)} if options.where else {}
-    unit, is_no_table = source.schema.unit, _is_no_table(dataset, counts.rows)
-    ideas = [] if is_no_table else ideas_for(dataset, columns, counts.kept)
+    unit = source.schema.unit
     found = LookResult(
-        _name(source, dataset),
+        _name(source, [file.name for file in dataset.files]),
         columns,
         rows_read=counts.rows,
         rows_matched=counts.kept,
         unit=source.options.word_name if unit is Unit.WORD else str(unit),
         where=options.where,
         reading=layouts.sentences(dataset),
-        notices=(*account.notices, *_warnings(source, dataset, is_no_table)),
+        notices=(*account.notices, *_warnings(source, dataset, counts.rows)),
         suggestions=[
             Suggestion(idea.purpose, spell(Invocation("top", files, {**idea.options, **where})))
-            for idea in ideas
+            for idea in ideas_for(dataset, columns, counts.kept)
         ],
     )
     return Reading(found, account)
@@ -74,6 +64,7 @@ def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[Findi
     # A filter is bound as that of a question, whose key is the same for every row.
     question = Question(by="(0)", measure=Measure.COUNT, where=options.where)
     dataset, request = _opened(engine, source, question)
+    tables.refuse_different_tables(dataset)
     reader = Reader(engine, source.cover(dataset, dataset.columns))
 
     def work(scan: Scan) -> Findings:
@@ -104,9 +95,9 @@ def _opened(engine: Engine, source: Source, question: Question) -> tuple[Dataset
     return described, None
 
 
-def _name(source: Source, dataset: Dataset) -> str:
+def _name(source: Source, files: Sequence[str]) -> str:
     """Name the input by its only file, by its only path, or else by its number of files."""
-    names = list(dict.fromkeys(file.name for file in dataset.files))
+    names = list(dict.fromkeys(files))
     if len(names) == 1:
         return names[0]
     if len(source.paths) == len(source.names) == 1:
@@ -114,21 +105,14 @@ def _name(source: Source, dataset: Dataset) -> str:
     return plural(len(names), "file")
 
 
-def _warnings(source: Source, dataset: Dataset, is_no_table: bool) -> Iterator[str]:
+def _warnings(source: Source, dataset: Dataset, rows: int) -> Iterator[str]:
     """Warn of input that may be no table, and say what the reader would say only to a question."""
-    if is_no_table:
-        yield _NO_TABLE
+    # The last line of a paragraph may have been taken for a header, and the others for its titles.
+    if not rows and any(part.table.skips for part in dataset.parts):
+        yield "this may be no table; `sqltopn top text` counts words, and `sqltopn top lines` lines"
     try:
         dataset.require_headers(named=())
     except InputError as refusal:
         yield " ".join(str(refusal).splitlines())
     if (reuse := source.reuse(dataset)) and reuse.failure:
         yield reuse.failure
-
-
-def _is_no_table(dataset: Dataset, rows: int) -> bool:
-    """Tell whether a log's first line, or the last of a paragraph, was taken for a header."""
-    is_titled = any(part.table.skips for part in dataset.parts)
-    texts = (part for part in dataset.parts if isinstance(part, Delimited))
-    headers = {part.layout.dialect.delimiter.join(part.table.columns) for part in texts}
-    return (is_titled and not rows) or any(re.search(_TIME_AND_WORD, line) for line in headers)

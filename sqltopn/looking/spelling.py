@@ -2,17 +2,14 @@
 
 import glob
 import os
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from sqltopn.errors import without_credentials
-from sqltopn.model.options import Files, ReadOptions
+from sqltopn.errors import shell_word, without_credentials
+from sqltopn.model.options import Files, option_for
 from sqltopn.model.schema import TABLE, Kind
 
 _MOST_PATHS = 3
-_OPTION_NAMES = {"n": "-n", "types": "--type"}
 _SEPARATORS = {"\t": "tab", " ": "space", "\x01": "\\x01"}
 
 
@@ -32,17 +29,17 @@ def for_a_terminal(call: Invocation) -> str:
     kind, paths = call.files.kind, _as_glob([str(path) for path in call.files.paths])
     paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
     kinds = [kind] if kind is not TABLE.kind or paths[0] in list(Kind) else []
-    reading = _changed(call.files.reading)
+    reading = call.files.reading.without_rejects.given
     if "delimiter" in reading:
         reading["delimiter"] = _SEPARATORS.get(reading["delimiter"], reading["delimiter"])
     words = [*kinds, *map(without_credentials, paths), *_words({**call.options, **reading})]
-    return " ".join(["sqltopn", call.command, *map(_quoted, words)])
+    return " ".join(["sqltopn", call.command, *map(shell_word, words)])
 
 
 def for_the_shell(table: str) -> Spelling:
     """Spell dot-commands for a table of the shell, which has its reading options already."""
     return lambda call: " ".join(
-        [f".{call.command}", *map(_quoted, [table, *_words(call.options)])]
+        [f".{call.command}", *map(shell_word, [table, *_words(call.options)])]
     )
 
 
@@ -55,16 +52,9 @@ def for_python(call: Invocation) -> str:
         names[0] if len(names) == 1 else f"[{', '.join(names)}]",
         *_keywords(call.options),
     ]
-    if changed := _changed(reading):
+    if changed := reading.without_rejects.given:
         arguments.append(f"reading=sqltopn.ReadOptions({', '.join(_keywords(changed))})")
     return f"sqltopn.{call.command}({', '.join(arguments)})"
-
-
-def _changed(reading: ReadOptions) -> dict[str, Any]:
-    """Return the options that were given, but for --rejects, which must not be written again."""
-    reading, usual = replace(reading, skip_bad=reading.skipping, rejects=None), ReadOptions()
-    given = {own.name: getattr(reading, own.name) for own in fields(reading) if own.repr}
-    return {name: value for name, value in given.items() if value != getattr(usual, name)}
 
 
 def _keywords(options: Mapping[str, Any]) -> list[str]:
@@ -74,9 +64,9 @@ def _keywords(options: Mapping[str, Any]) -> list[str]:
 def _words(options: Mapping[str, Any]) -> Iterator[str]:
     """Spell Python's keywords as the words of a command line."""
     for name, value in options.items():
-        option = _OPTION_NAMES.get(name, f"--{name.replace('_', '-')}")
+        option = option_for(name, value)
         if isinstance(value, bool):
-            yield option if value else f"--no-{name}"
+            yield option
             continue
         if name == "columns":
             value = ",".join(value)
@@ -84,21 +74,6 @@ def _words(options: Mapping[str, Any]) -> Iterator[str]:
             value = [f"{key}={item}" for key, item in value.items()]
         for one in value if isinstance(value, list | tuple) else [value]:
             yield from (option, str(one))
-
-
-def _quoted(word: str) -> str:
-    """Quote a word as people would. Only the $'...' of bash and zsh can show what is invisible."""
-    if not word.isprintable():
-        visible = (
-            chr(b) if 32 <= b < 127 and chr(b) not in "'\\" else f"\\x{b:02x}"
-            for b in os.fsencode(word)
-        )
-        return f"$'{''.join(visible)}'"
-    if "'" in word and set(word).isdisjoint('"$`\\!'):
-        return f'"{word}"'
-    if word.startswith("="):  # To zsh, that is the path of a program.
-        return "'" + word.replace("'", "'\\''") + "'"
-    return word if word.isalnum() else shlex.quote(word)
 
 
 def _as_glob(paths: Sequence[str]) -> Sequence[str]:

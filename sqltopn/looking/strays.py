@@ -1,8 +1,8 @@
 """Find a line with one of the stray cells that make a column mixed, and say what to do."""
 
-import shlex
 from collections.abc import Mapping
 
+from sqltopn.errors import shell_word
 from sqltopn.formats.base import Part
 from sqltopn.looking.counting import ColumnSummary, as_written
 from sqltopn.model.look import Stray
@@ -61,6 +61,6 @@ def note(column: Column, kind: ValueType, usual: str, stray: Stray) -> str:
     found = f"1 cell {unlike or f'is not a {usual}'}: {place}"
     if stray.cells > 1:
         found = f"{stray.cells:,} cells {unlike or f'are not {usual}s'}, such as {place}"
-    as_text = shlex.quote(f"{column.name}=text")
+    as_text = shell_word(f"{column.name}=text")
     usual_advice = f"--skip-bad treats such cells as missing; --type {as_text} keeps all as text."
-    return f"{found}\n{on_unread_notation(column, kind) or usual_advice}"
+    return f"{found}\n{on_unread_notation(column, kind, stray.value) or usual_advice}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqltopn.model.look import ColumnLook
 from sqltopn.reader.dataset import Dataset
-from sqltopn.runtime.sql import identifier
+from sqltopn.runtime.sql import identifier, in_expression
 
 # Names of columns, in words. The first that any column has is the best to add up.
 _AMOUNTS = (
@@ -15,7 +15,10 @@ _AMOUNTS = (
     "quantity|qty|units|count|clicks|views|bytes|size|数量|menge",
 )
 _PRICE, _QUANTITY = "price|单价|preis", "quantity|qty|units|数量|menge"
-_LABELS = "id|no|nr|number|code|key|sku|zip|postcode|year|month|day|status|port|phone|rank"
+_LABELS = (
+    r"\w*(user|order|[gup])id|id|no|nr|number|index|code|key|sku|zip|postcode|status|port|phone|rank"
+    "|year|quarter|month|week|day|hour|date|time|timestamp|ts|at"
+)
 _NOT_ADDED = f"{_PRICE}|rate|ratio|percent|pct|share|age|score|rating|lat|latitude|lon|longitude"
 _THINGS = "name|product|item|description|title|path|url|page"
 _OTHER_SUBJECTS = "category|customer|client|user"
@@ -36,8 +39,9 @@ def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> lis
     """Choose a few questions about the table, by the names and figures of its columns."""
     schema = dataset.schema
     # A note may tell of something that would stop a question. A word stops no count, though.
-    clean = [column for column in columns if column.distinct and not column.note]
-    keys = _keys(clean, rows) or [c for c in columns if _can_be_a_key(dataset, c)]
+    varied = [column for column in columns if (column.distinct or 0) > 1]
+    clean = [column for column in varied if not column.note]
+    keys = _keys(clean, rows) or [c for c in varied if _can_be_a_key(dataset, c)]
     keys.sort(key=lambda column: column.name != schema.key)
     if not keys:
         return []
@@ -49,20 +53,23 @@ def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> lis
 
 def _ideas(keys: Sequence[ColumnLook], clean: Sequence[ColumnLook]) -> Iterator[Idea]:
     """Yield questions, the best first: count the best key, add something up, and group that."""
-    key, *others = keys
+    key = keys[0]
+    # To count a column whose every value stands once would give nothing but ties.
+    recurring = [column for column in keys if column.top[0].rows > 1]
+    others = [column for column in recurring if column is not key]
     by: dict[str, str | int] = {"by": key.name}
-    yield Idea(f"The commonest values of {key.name}", by)
-    measure = _measure([column for column in clean if column is not key])
-    if measure:
+    if key in recurring:
+        yield Idea(f"The commonest values of {key.name}", by)
+    if measure := _measure([column for column in clean if column is not key]):
         by = by | measure.options
-        yield Idea(f"The same, by {measure.purpose}", by)
-    with_few = [(c.name, c.name) for c in others if 1 < (c.distinct or 0) <= _FEW_GROUPS]
-    if groupings := [*_periods(clean, key), *with_few]:
+        subject = "The same" if key in recurring else f"The top values of {key.name}"
+        yield Idea(f"{subject}, by {measure.purpose}", by)
+    with_few = [(c.name, c.name) for c in others if (c.distinct or 0) <= _FEW_GROUPS]
+    if (measure or key in recurring) and (groupings := [*_periods(clean, key), *with_few]):
         name, term = groupings[0]
         yield Idea(f"The top {_IN_A_GROUP} for each {name}", by | {"per": term, "n": _IN_A_GROUP})
     for other in others:
         yield Idea(f"The commonest values of {other.name}", {"by": other.name})
-    yield Idea("The rarest values", {"by": key.name, "bottom": True})
 
 
 def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
@@ -71,7 +78,7 @@ def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
     def merit(column: ColumnLook) -> tuple[bool, ...]:
         distinct, filled = column.distinct or 0, rows - (column.missing or 0)
         return (
-            1 < distinct < filled,
+            distinct < filled,
             2 * filled > rows,
             column.type == "text",
             2 * distinct <= filled,
@@ -88,7 +95,7 @@ def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
 def _can_be_a_key(dataset: Dataset, column: ColumnLook) -> bool:
     """Tell whether `--by` can read the column without stopping, whatever its note says."""
     is_in_all = all(column.name in (p.table.all_columns or [column.name]) for p in dataset.parts)
-    return bool(column.distinct) and is_in_all and not dataset[column.name].spelled_as
+    return is_in_all and not dataset[column.name].spelled_as
 
 
 def _measure(columns: Sequence[ColumnLook]) -> Idea | None:
@@ -107,7 +114,7 @@ def _measure(columns: Sequence[ColumnLook]) -> Idea | None:
     money, counts = map(called, _AMOUNTS)
     prices, quantities = called(_PRICE), called(_QUANTITY)
     if not money and prices and quantities and prices[0] != quantities[0]:
-        product = f"{_in_sql(quantities[0])}*{_in_sql(prices[0])}"
+        product = f"{in_expression(quantities[0])}*{in_expression(prices[0])}"
         return Idea("revenue", {"sum": f"{product} as revenue"})
     averaged = called(_NOT_ADDED)
     if added := [name for name in (*money, *counts, *called(".*")) if name not in averaged]:
@@ -127,16 +134,16 @@ def _periods(columns: Sequence[ColumnLook], key: ColumnLook) -> Iterator[tuple[s
 
 
 def _is_label(column: ColumnLook) -> bool:
-    """Tell by its name whether a column's numbers are ids or the like, which are not added up."""
-    return _is_called(column, _LABELS) or column.name.lower().endswith(("userid", "orderid"))
+    """Tell whether a column's numbers are ids, times or the like, which are not added up."""
+    if _is_called(column, "|".join(_AMOUNTS)) and not _is_called(column, "id|code"):
+        return False
+    is_far_from_zero = column.min >= 1000 and 2 * column.min > column.max
+    counts_rows = column.max - column.min + 1 == column.distinct and column.top[0].rows == 1
+    is_whole = column.notation == "whole numbers"
+    return _is_called(column, _LABELS) or (is_whole and (is_far_from_zero or counts_rows))
 
 
 def _is_called(column: ColumnLook, names: str) -> bool:
     """Tell whether a word of its name, be that unit_price or UnitPrice, is one of the `names`."""
     words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z0-9])", column.name)
     return any(re.fullmatch(names, word.lower()) for word in words)
-
-
-def _in_sql(name: str) -> str:
-    """Quote a name only if it needs that. It has a word such as price, so it is no keyword."""
-    return name if re.fullmatch("[A-Za-z_]+", name) else identifier(name)

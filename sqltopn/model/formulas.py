@@ -49,7 +49,7 @@ Formula = Call | Operation | Decimal
 ALIAS = r"""as\s+(?:"((?:[^"]|"")+)"|([^()'"]*[^()'"\s]))\s*"""
 _PERCENTILE = r"p(?:100|\d?\d(?:\.\d{1,4})?)"
 _FUNCTION = "|".join([*Measure, _PERCENTILE])
-_QUOTED = r"""'[^']*'|"[^"]*\""""
+QUOTED = r"""'[^']*'|"[^"]*\""""
 # A longer formula could exhaust the stack, ours or DuckDB's.
 _MOST_OPERANDS = 40
 GRAMMAR = (
@@ -89,7 +89,7 @@ def has_call(text: str) -> bool:
 
     Calls do not count inside quotes, or if the text has a subquery.
     """
-    bare = re.sub(_QUOTED, "", text).lower()
+    bare = re.sub(QUOTED, "", text).lower()
     call = re.search(rf"\b({_FUNCTION})\s*\(|\bcount\s+(filter|where)\b", bare)
     return bool(call) and not re.search(r"\(\s*(select|from)\b", bare)
 
@@ -170,11 +170,15 @@ class _Parser:
             problem = f"cannot read on from {self._rest}" if self._rest else "it ends too soon"
             raise self._error(problem, GRAMMAR)
         name, argument = word[1].lower(), self._bracketed()
-        unquoted = re.sub(_QUOTED, "", argument or "")
+        unquoted = re.sub(QUOTED, "", argument or "")
         # As in sum(qty where paid). A subquery may have a WHERE of its own.
         if re.search(r"(?i)^(?!.*\b(select|from)\b).*\bwhere\s", unquoted):
             raise self._error("a condition goes after the brackets", _FILTER)
-        if name == Measure.COUNT:
+        if name == Measure.COUNT and (
+            column := re.match(r"(?is)distinct\b\s*(.+)", argument or "")
+        ):
+            name, argument = Measure.DISTINCT, column[1]
+        elif name == Measure.COUNT:
             self._refuse_counted_column(argument)
             argument = None
         elif is_function(name) and not argument:
@@ -190,11 +194,10 @@ class _Parser:
     def _refuse_counted_column(self, argument: str | None) -> None:
         """Refuse count(COL), which could mean its filled cells or its different values."""
         if argument and argument not in ("*", "1"):
-            column = re.sub(r"(?i)^distinct\s+", "", argument)
             raise self._error(
                 "count takes no column",
-                f"Write distinct({column}) for its different values, or "
-                f"count filter (where {column} is not null) for its filled cells.",
+                f"Write distinct({argument}) for its different values, or "
+                f"count filter (where {argument} is not null) for its filled cells.",
             )
 
     def _condition(self) -> str | None:
@@ -210,7 +213,7 @@ class _Parser:
         if not self._take(r"\("):
             return None
         start, depth = self._position, 1
-        for mark in re.compile(f"{_QUOTED}|[()]").finditer(self._text, start):
+        for mark in re.compile(f"{QUOTED}|[()]").finditer(self._text, start):
             depth += {"(": 1, ")": -1}.get(mark[0], 0)
             if not depth:
                 self._position = mark.end()

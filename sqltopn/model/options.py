@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -90,6 +90,13 @@ class ReadOptions:
             raise UsageError(f"--encoding: no text encoding is called {self.encoding!r}") from None
 
     @property
+    def given(self) -> dict[str, Any]:
+        """Return the options that the user has set, by their names."""
+        values = {own.name: getattr(self, own.name) for own in fields(self) if own.repr}
+        usual = ReadOptions()
+        return {name: value for name, value in values.items() if value != getattr(usual, name)}
+
+    @property
     def word_name(self) -> str:
         """Return what a counted run of words is called: "word", or "2-gram" and so on."""
         return f"{self.ngram}-gram" if self.ngram > 1 else "word"
@@ -98,6 +105,17 @@ class ReadOptions:
     def skipping(self) -> bool:
         """Tell whether bad rows are skipped, which --rejects implies."""
         return self.skip_bad or self.rejects is not None
+
+    @property
+    def without_rejects(self) -> "ReadOptions":
+        """Return the same options for a further reading, which must not write --rejects again."""
+        return replace(self, skip_bad=self.skipping, rejects=None)
+
+
+def option_for(keyword: str, value: object) -> str:
+    """Return the command line's option that gives a keyword of Python this value."""
+    start = "--no-" if value is False else "--"
+    return {"n": "-n", "types": "--type"}.get(keyword, start + keyword.replace("_", "-"))
 
 
 @runtime_checkable

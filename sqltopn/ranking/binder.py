@@ -9,13 +9,12 @@ fail or give NaN, which is greater than every number.
 """
 
 import re
-import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import NamedTuple
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, shell_word
 from sqltopn.model import formulas
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
@@ -24,7 +23,6 @@ from sqltopn.ranking.expressions import (
     as_sql,
     call_of,
     compared,
-    in_expression,
     outside_lambdas,
     snippet,
 )
@@ -35,14 +33,13 @@ from sqltopn.ranking.literals import (
     is_word,
     quoted_text,
     require_plain,
-    unquoted_date,
 )
 from sqltopn.ranking.periods import require_time_of_day
 from sqltopn.ranking.terms import Term
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.runtime.sql import identifier, in_expression, literal
 from sqltopn.values import dates
 from sqltopn.values.base import cells_of
 from sqltopn.values.fields import Field, Form, Use
@@ -103,9 +100,12 @@ class Binder:
         self._fields = {name.lower(): (name, wanted) for name, wanted in own.items()}
 
     def bind(self, term: Term, exact: bool) -> Bound:
-        """Bind an expression. If `exact`, its +, - and * neither overflow nor use floats."""
+        """Bind an expression. An `exact` one is measured: its +, - and * use no floats."""
         with self._explaining(term):
-            return self._as_bound(term, self._rewritten(term, exact))
+            tree = self._rewritten(term, exact)
+            if exact:
+                self._count_days(tree)
+            return self._as_bound(term, tree)
 
     def bind_tests(self, condition: Term) -> list[Bound]:
         """Bind each of the parts that AND joins."""
@@ -268,7 +268,7 @@ class Binder:
                 f"{option}: the files do not write {name} as it is shown, so a pattern could be "
                 "meant for either spelling.\n"
                 f"For dates such as 2026-01-31, write {in_expression(name)}::text in its place. "
-                f"For the cells as written, add --type {shlex.quote(f'{name}=text')}."
+                f"For the cells as written, add --type {shell_word(f'{name}=text')}."
             )
 
     def _compare_dates(self, comparison: Node) -> None:
@@ -304,6 +304,11 @@ class Binder:
                 self._read_as(node, Form.NUMBER)
         if exact and name == "*" and all("INT" in self._type(node) for node in operands):
             self._cast(operands[0], "HUGEINT")
+
+    def _count_days(self, node: Node) -> None:
+        """Turn the time between two timestamps into a number of days, as that between dates is."""
+        if self._type(node) == "INTERVAL":
+            self._replace(node, f"epoch({expressions.as_sql(self._engine, node)}) / 86400")
 
     def _align_places(self, operands: list[Node]) -> None:
         """Give decimals the same places where DuckDB would round one to make them alike."""
@@ -350,6 +355,9 @@ class Binder:
                 self._read_as(node, Form.TEXT)  # Whatever its type may be.
             return None
         categories = [self._category(node) for node in others]
+        if Category.NUMBER in categories and Category.OTHER in categories:
+            for node in others:
+                self._count_days(node)
         are_times = all(CLOCK_TIME.fullmatch(text) for _, text in quoted)
         if quoted and are_times and not is_equality and set(categories) == {Category.TEXT}:
             for node in operands:  # As text, 9:30 would come after 10:00.
@@ -364,7 +372,7 @@ class Binder:
         for node, category in zip(others, categories, strict=True):
             is_bare = category is Category.NUMBER and not expressions.names_in(node)
             if target is Category.DATE and is_bare:
-                raise unquoted_date(option, node)
+                raise UsageError(f"{option}: a number is no date.\n{expressions.DATES}")
         for node, text in quoted:
             require_plain(option, text, target, is_equality)
             if target is not Category.TEXT and category_of_text(text) is target:
@@ -522,9 +530,8 @@ def _refusal(
     if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
         return _aggregate_in_a_row(term.option, term.text)
     if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
-        nearest = dataset.nearest(unknown[1])
-        hint = expressions.quoting_hint(term.text, columns)
-        if nearest and "double quotes:" not in hint:
+        hint = expressions.quoting_hint(term.text)
+        if nearest := dataset.nearest(unknown[1]):
             hint = f"\nDid you mean {in_expression(nearest)}?"
         known = f"the columns are {', '.join(columns)[:1000]}"
         return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
@@ -541,7 +548,7 @@ def _aggregate_in_a_row(option: str, text: str) -> UsageError:
     if formulas.is_function(option.removeprefix("--")):
         with suppress(UsageError):
             formulas.parse(option, text)
-            hint = f"To rank by that, write --measure {shlex.quote(text)}."
+            hint = f"To rank by that, write --measure {shell_word(text)}."
     return UsageError(
         f"{option} looks at one row at a time, so it takes no aggregate or UNNEST.\n{hint}"
     )

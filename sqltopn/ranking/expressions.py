@@ -2,17 +2,19 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqltopn.errors import UsageError
+from sqltopn.model.formulas import QUOTED
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal
 
 # An expression as DuckDB's parser gives it.
 Node = dict[str, Any]
 
-QUOTES = """Text goes in single quotes, 'UK', and a column's name in double ones, "Order Date"."""
+_QUOTES = """Text goes in single quotes, as in country = 'United Kingdom'."""
 DATES = "A date goes in single quotes, year first, as in '2026-01-31'."
 _NOT_ONE_ROW = {
     "WINDOW": "looks at one row at a time, so it cannot use a window function",
@@ -34,22 +36,47 @@ def _statement(engine: Engine, sql: str) -> Node:
 
 def parse(
     engine: Engine, option: str, text: str, columns: Sequence[str], is_condition: bool = False
-) -> Node:
-    """Parse a user's text, and refuse anything but one expression about one row."""
+) -> tuple[str, Node]:
+    """Parse a user's text, and refuse anything but one expression about one row.
+
+    It returns the text too, since a column such as sc-status or `binary` may have needed quotes.
+    """
+    text, known = unicodedata.normalize("NFC", text), set(map(str.lower, columns))
+    tree, fault = _parsed(engine, text)
+    if fault or references(tree) - known:
+        quoted = _with_names_quoted(text, columns)
+        quoted_tree, quoted_fault = _parsed(engine, quoted)
+        if not quoted_fault and (
+            fault or references(quoted_tree) - known != references(tree) - known
+        ):
+            text, tree, fault = quoted, quoted_tree, ""
+    if fault:
+        what = "one SQL condition" if is_condition else "a column or one SQL expression"
+        raise UsageError(f"{option} takes {what}: {fault}{quoting_hint(text)}")
+    for node in nodes(tree, into_subqueries=False):
+        if reason := _NOT_ONE_ROW.get(node.get("class", "")):
+            raise UsageError(f"{option} {reason}")
+    return text, tree
+
+
+def _parsed(engine: Engine, text: str) -> tuple[Node, str]:
+    """Return the tree of one expression, or else why the text is none."""
     # Parsing it bare as well shows that it does not close the brackets that it is put in.
     for query in (f"SELECT 1 WHERE {text}", f"SELECT (\n{text}\n)"):
         parsed = _statement(engine, query)
         if parsed["error"] or len(parsed["statements"]) != 1:
-            cause = parsed.get("error_message", "it has several statements")
-            what = "one SQL condition" if is_condition else "a column or one SQL expression"
-            raise UsageError(
-                f"{option} takes {what}: {cause.splitlines()[0]}{quoting_hint(text, columns)}"
-            )
-    tree: Node = parsed["statements"][0]["node"]["select_list"][0]
-    for node in nodes(tree, into_subqueries=False):
-        if reason := _NOT_ONE_ROW.get(node.get("class", "")):
-            raise UsageError(f"{option} {reason}")
-    return tree
+            return {}, parsed.get("error_message", "it has several statements").splitlines()[0]
+    return parsed["statements"][0]["node"]["select_list"][0], ""
+
+
+def _with_names_quoted(text: str, columns: Sequence[str]) -> str:
+    """Put double quotes around each column's name that stands bare. Numbers stay numbers."""
+    present = (name for name in columns if name.lower() in text.lower())
+    names = sorted((name for name in present if re.search(r"[^\W\d]", name)), key=len, reverse=True)
+    bare_name = rf"(?<![\w.:])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\w.(])"
+    return re.sub(
+        f"(?i)({QUOTED})|{bare_name}", lambda found: found[1] or identifier(found[0]), text
+    )
 
 
 def snippet(engine: Engine, sql: str) -> Node:
@@ -89,13 +116,6 @@ def references(tree: Node) -> set[str]:
     return {".".join(names).lower() for node in nodes(tree) if (names := node.get("column_names"))}
 
 
-def compared_names(tree: Node) -> set[str]:
-    """Return the names that are compared with nothing but other names."""
-    comparisons = filter(None, map(compared, nodes(tree)))
-    pairs = (operands for operands in comparisons if all("column_names" in o for o in operands))
-    return {name for operands in pairs for node in operands for name in references(node)}
-
-
 def conjuncts(tree: Node) -> list[Node]:
     """Split a condition into the parts that AND joins."""
     if tree["type"] != "CONJUNCTION_AND":
@@ -126,20 +146,13 @@ def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = 
     return str(engine.row(f"DESCRIBE SELECT (\n{sql}\n) {source} WHERE (\n{where}\n)")[1])
 
 
-def in_expression(column: str) -> str:
-    """Spell a column's name as users would in an expression."""
-    return column if column.isidentifier() else identifier(column)
-
-
-def quoting_hint(text: str, columns: Sequence[str]) -> str:
-    """Guess which quotes a refused expression lacks, and say so on a line of its own."""
-    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text).lower()
+def quoting_hint(text: str) -> str:
+    """Say on a line of its own how to quote a date or a text, if one seems to lack its quotes."""
+    bare = re.sub("'[^']*'", "''", text)
     if re.search(r"\d+[-./]\d+[-./]\d+", bare):
         return f"\n{DATES}"
-    for column in sorted(columns, key=len, reverse=True):
-        if not column.isidentifier() and column.lower() in bare:
-            return f"\nPut this column's name in double quotes: {identifier(column)}"
-    return "\n" + QUOTES
+    is_compared = re.search(r"""(?i)(=|<>|like|\bin\s*\()\s*([^\W\d]|["%/*“‘])""", bare)
+    return f"\n{_QUOTES}" if is_compared else ""
 
 
 def outside_lambdas(tree: Node) -> list[Node]:

@@ -61,8 +61,7 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
             line, text = part.locator(engine)(row, cells)
             raise QueryError(
                 f"{part.file.name}:{line}: {plan.written[name]} fails: "
-                f"{_cause(engine, terms[name], first)}\n  {text.rstrip()[:200]}\n"
-                "Put it in try(...) to make such values missing, or leave the row out with --where."
+                f"{_cause(engine, terms[name], first)}\n  {text.rstrip()[:200]}"
             )
 
 

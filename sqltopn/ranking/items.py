@@ -7,8 +7,9 @@ from typing import NamedTuple
 from sqltopn.errors import UsageError
 from sqltopn.formats.prose.chinese import HAN, segmented
 from sqltopn.formats.prose.words import Wording
+from sqltopn.ranking.expressions import all_in_turn
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.sql import literal, render
+from sqltopn.runtime.sql import identifier, literal, render
 from sqltopn.values.text import clean_text
 
 # It wraps SQL for a text so that --ignore-case applies.
@@ -46,6 +47,9 @@ class Words(NamedTuple):
 
     key: str
     wording: Wording
+    # The user's name for the key, and SQL over that for the words that count.
+    name: str
+    conditions: Sequence[str]
 
     def pieces(self, records: str, wanted: str) -> str:
         """Return a query that repeats each `wanted` record for every piece of its key.
@@ -59,9 +63,13 @@ class Words(NamedTuple):
 
     def select(self, source: str, folded: Fold) -> str:
         """Return a query that repeats each row of the source for every word of its key."""
-        texts = f"SELECT record, record.{self.key} AS text FROM {source} AS record"
-        words = self.wording.select(texts, kept="record")
-        return f"SELECT record.* REPLACE ({folded('cell_1')} AS {self.key}) FROM (\n{words}\n)"
+        record = identifier(" record")  # No name of the user's starts with a space.
+        texts = f"SELECT {record}, {record}.{self.key} AS text FROM {source} AS {record}"
+        words = self.wording.select(texts, kept=record)
+        word = identifier(self.name)
+        named = f"SELECT {record}, {folded('cell_1')} AS {word} FROM (\n{words}\n)"
+        wanted = all_in_turn(self.conditions)
+        return f"SELECT {record}.* REPLACE ({word} AS {self.key}) FROM ({named}) WHERE {wanted}"
 
     def segment(self, engine: Engine, pieces: Stored) -> None:
         """Put spaces between the words of any Chinese in the stored pieces."""

@@ -3,7 +3,7 @@
 import re
 
 from sqltopn.errors import UsageError
-from sqltopn.ranking.expressions import Node, nodes
+from sqltopn.ranking.expressions import Node
 from sqltopn.runtime.sql import literal
 from sqltopn.values import amounts, dates
 from sqltopn.values.stored import Category
@@ -41,14 +41,6 @@ def constant(text: str, category: Category) -> str:
         return f"CAST({literal(text)} AS TIMESTAMP)"
     clock = f"CAST(CAST({literal(text[: zone.start()])} AS TIMESTAMP) AS VARCHAR)"
     return f"CAST({clock} || {dates.offset_in(literal(zone[0]))} AS TIMESTAMPTZ)"
-
-
-def unquoted_date(option: str, node: Node) -> UsageError:
-    """Return the error for a date without quotes, which SQL takes for a subtraction."""
-    parts = [inner["literal"].get("text", "") for inner in nodes(node) if "literal" in inner]
-    spelled = "-".join(part.zfill(2) for part in parts)
-    example = spelled if re.fullmatch(dates.ISO, spelled) else "2026-01-31"
-    return UsageError(f"{option}: write a date in single quotes, year first, as in '{example}'")
 
 
 def require_plain(option: str, text: str, target: Category, is_equality: bool) -> None:

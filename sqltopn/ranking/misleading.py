@@ -3,11 +3,10 @@
 What the question alone shows is refused before any scan, in request.py and the planner.
 """
 
-import shlex
 from dataclasses import replace
 from itertools import pairwise
 
-from sqltopn.errors import InputError, UsageError
+from sqltopn.errors import InputError, UsageError, shell_word
 from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.lookups.files import lookups_in
 from sqltopn.lookups.reading import JoinedReader
@@ -31,7 +30,7 @@ def require_shared_periods(engine: Engine, plan: Plan, partials: Stored) -> None
             render("rank/shared_periods", partials=partials, key=key, kept=plan.kept)
         )
         if first and first_earlier and not is_shared:
-            by_number = shlex.quote(f"{term.period}({term.as_sql})")
+            by_number = shell_word(f"{term.period}({term.as_sql})")
             raise UsageError(
                 f"--against: the two sides share no {term.period}, so every key would be new. "
                 f"These files have {first} to {last}, and the earlier ones {first_earlier} to "
@@ -74,8 +73,8 @@ def refuse_varying_numbers(engine: Engine, plan: Plan, placed: Stored) -> None:
             as_text = f"{term}::text" if term.isidentifier() else f"({term})::text"
             raise UsageError(
                 f"--with {term} is a number, and {name} has several. Say which to show.\n"
-                f"Write --with {shlex.quote(f'sum({term})')}, or likewise avg, min or max; "
-                f"for the commonest, --with {shlex.quote(as_text)}."
+                f"Write --with {shell_word(f'sum({term})')}, or likewise avg, min or max; "
+                f"for the commonest, --with {shell_word(as_text)}."
             )
 
 
@@ -92,13 +91,11 @@ def require_one_year(engine: Engine, dataset: JoinedDataset, column: str) -> Non
             months = engine.rows(f"SELECT DISTINCT month(moment) FROM ({rows})")
             return sorted(month for (month,) in months if month)
 
-    # The rejects are written by the question's own scan.
-    options = replace(dataset.options, rejects=None, skip_bad=dataset.options.skipping)
-    reader = JoinedReader(engine, replace(dataset, options=options))
+    reader = JoinedReader(engine, replace(dataset, options=dataset.options.without_rejects))
     months = reader.run(fields.values(), find_months).outcome
     if any(later - earlier >= months[0] + 12 - months[-1] for earlier, later in pairwise(months)):
         name = identifier(column)
-        in_order = shlex.quote(f"({name} - to_years((month({name}) >= 7)::int))")
+        in_order = shell_word(f"({name} - to_years((month({name}) >= 7)::int))")
         raise InputError(
             f"{column} has no year, and its dates may run across New Year, so their order is "
             f"unknown.\nIf they start in July (7) or later, use {in_order} in its place; "

@@ -11,11 +11,10 @@ They all go by one timeline:
 Only the scan shows where the timeline ends, so partial results are at first kept for each period.
 """
 
-import shlex
 from datetime import datetime
 from typing import NamedTuple
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, shell_word
 from sqltopn.model.periods import Last, Period
 from sqltopn.model.results import IncompletePeriod, Span
 from sqltopn.ranking.aggregates import PlannedCall
@@ -73,10 +72,11 @@ def require_time_of_day(dataset: Dataset, term: Term, sql_type: str) -> None:
         is_compact = (column.profile or {}).get("+whole", Tally()).digits == len("20260131")
         if not (column.holds_dates or is_compact):
             return
-    joined = shlex.quote(f"{term.as_sql} + time::time:{term.period}")
+    joined = shell_word(f"{term.as_sql} + time::time:{term.period}")
     raise UsageError(
         f"{term.option}: {term.source} has no time of day, so all its rows would be in "
-        f"{term.period} 00.\nIf a column such as time has that, join the two, as in --by {joined}"
+        f"{term.period} 00.\n"
+        f"If a column such as time has that, join the two, as in {term.option} {joined}"
     )
 
 

@@ -163,8 +163,12 @@ class _Planner:
     def _items(self, keys: dict[str, Term]) -> ListItems | Words | None:
         """Say how a key is cut into words or list items, if one is."""
         options, separator = self._dataset.options, self._request.question.split
-        for name in (name for name, term in keys.items() if term.is_words):
-            return Words(name, Wording(options.ngram, options.keep_case, options.stop_word_set))
+        for name, term in keys.items():
+            if term.is_words:
+                wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
+                return Words(name, wording, term.name, self._request.word_conditions)
+            if term.is_of_items:
+                return ListItems(name, ",", [_STORED_ITEMS])
         *_, (name, term) = keys.items()
         return None if separator is None else ListItems(name, separator, self._list_readings(term))
 

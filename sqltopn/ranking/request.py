@@ -4,13 +4,12 @@ Its defaults are filled in, each of its texts is read as a term, and options tha
 together are refused. No types are known yet, so a request has no SQL.
 """
 
-import shlex
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.errors import SqltopnError, UsageError
+from sqltopn.errors import SqltopnError, UsageError, shell_word
 from sqltopn.lookups.columns import describe_with_lookups
 from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.model.account import Account
@@ -42,6 +41,8 @@ class Request(NamedTuple):
     # What is ranked by, and then each --with.
     formulas: list[ResolvedFormula]
     conditions: list[Term]
+    # SQL for the conditions that name only the key of COL:words, and so choose among the words.
+    word_conditions: list[str]
     # The dates of the timeline (periods.py): a key whose periods are compared, or those of --last.
     dated: Term | None
     # The columns that expressions mention, by name.
@@ -82,14 +83,7 @@ class Request(NamedTuple):
             for aggregate, term, _ in self.calls
             if term and term.column
         )
-        # Two columns of text that are compared may hold numbers. A sample mostly rules that out.
-        paired = {n for t in self.terms if t.tree for n in expressions.compared_names(t.tree)}
-        numerals = (
-            Field(wanted.column, Form.NUMBER)
-            for name, wanted in self.mentioned.items()
-            if name.lower() in paired and wanted != FILE
-        )
-        return [*keys, *measured, *self.mentioned.values(), *numerals]
+        return [*keys, *measured, *self.mentioned.values()]
 
     @property
     def ordered_columns(self) -> list[str]:
@@ -152,8 +146,8 @@ def _described_for(
 def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     """Read each text of a question against the dataset's columns, and check the whole."""
     question = asked.with_defaults(dataset.schema)
-    per = [terms.read_key(engine, dataset, "--per", text) for text in question.per]
-    by = [terms.read_key(engine, dataset, "--by", text) for text in question.by]
+    per = terms.read_keys(engine, dataset, "--per", question.per)
+    by = terms.read_keys(engine, dataset, "--by", question.by)
     _require_fitting_options(dataset, per + by)
     if question.ignore_case and dataset.options.keep_case:
         raise UsageError("give --ignore-case or --keep-case, not both")
@@ -172,7 +166,7 @@ def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
     ranked = parsed._replace(alias=question.label or parsed.alias)
     shown = [terms.read_measure(engine, dataset, option, ranked)]
     shown += [terms.read_extra(engine, dataset, text) for text in question.with_]
-    conditions = (terms.read_condition(engine, dataset, "--where", c) for c in question.conditions)
+    on_rows, on_words = _conditions(engine, dataset, question, per + by)
     dated = _dates_of_timeline(engine, dataset, question, per + by)
 
     named = replace(
@@ -182,10 +176,28 @@ def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
         label=shown[0].name,
         with_=[extra.name for extra in shown[1:]],
     )
-    request = Request(named, per + by, shown, list(filter(None, conditions)), dated)
+    request = Request(named, per + by, shown, on_rows, on_words, dated)
     request = request._replace(mentioned=_mentioned(dataset, request))
     dataset.require([wanted.column for wanted in request.likely_fields if wanted != FILE])
     return request
+
+
+def _conditions(
+    engine: Engine, dataset: Dataset, question: Question, keys: list[Term]
+) -> tuple[list[Term], list[str]]:
+    """Read --where, and set apart as SQL what it asks of each word of a key such as text:words."""
+    word = {key.name.lower() for key in keys if key.is_words and not dataset.find(key.name)}
+    read = (terms.read_condition(engine, dataset, "--where", text) for text in question.conditions)
+    conditions = list(filter(None, read))
+    if not word:
+        return conditions, []
+    parts = (part for whole in conditions for part in expressions.conjuncts(whole.tree or {}))
+    tests = [
+        Term("--where", expressions.as_sql(engine, part), tree=part, is_condition=True)
+        for part in parts
+    ]
+    on_words = [test.text for test in tests if expressions.references(test.tree or {}) == word]
+    return [test for test in tests if test.text not in on_words], on_words
 
 
 def _require_fitting_options(dataset: Dataset, keys: list[Term]) -> None:
@@ -202,8 +214,9 @@ def _require_fitting_keys(question: Question, per: list[Term], by: list[Term]) -
     if len({(term.source, term.period, term.is_words) for term in keys}) < len(keys):
         names = ", ".join(term.name for term in keys)
         raise UsageError(f"each column can be a key only once, but these are {names}")
-    if sum(term.is_words for term in keys) + (question.split is not None) > 1:
-        raise UsageError("only one key can be cut into parts, by COL:words or by --split")
+    is_split = question.split is not None and not by[0].is_of_items
+    if sum(term.is_words or term.is_of_items for term in keys) + is_split > 1:
+        raise UsageError("only one key can be cut into words or items")
     if question.earlier_paths and any(not (term.column or term.tree) for term in keys):
         raise UsageError("--against: no file is on both sides, so with that key all would be new")
     if question.split is not None and by[0].period:
@@ -237,7 +250,7 @@ def _dates_of_timeline(
         if key.source == dated.source and not key.period:
             raise UsageError(
                 f"{key.option} {key.text}: no date is in two periods, so every key would be new.\n"
-                f"To compare each day with the one before, write {shlex.quote(key.text + ':day')}."
+                f"To compare each day with the one before, write {shell_word(key.text + ':day')}."
             )
     if periods and of_last:
         _require_whole_periods(dated, of_last)
@@ -251,7 +264,7 @@ def _require_whole_periods(key: Term, of_last: Term) -> None:
         raise UsageError(
             f"--last could cut a {key.period} of {key.text} in two, and --against previous "
             "compares whole ones.\n"
-            f"Count in those, as in --last {shlex.quote(f'{key.text}:3{key.period}s')}"
+            f"Count in those, as in --last {shell_word(f'{key.text}:3{key.period}s')}"
         )
 
 

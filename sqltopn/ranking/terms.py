@@ -1,19 +1,20 @@
 """Read a key or a measure as written: a column, `file`, a period, words or an expression."""
 
 import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqltopn.errors import UsageError
+from sqltopn.errors import UsageError, shell_word
 from sqltopn.model import formulas
 from sqltopn.model.formulas import Call, Measure, WrittenFormula
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
 from sqltopn.ranking.aggregates import COMMONEST, Aggregate, aggregate_called
-from sqltopn.ranking.expressions import in_expression
 from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.reader import Reader
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.sql import identifier, in_expression
+from sqltopn.values.fields import Field, Form
 
 FILE_NAME, _WORDS = "file", "words"
 _ALIAS = re.compile(rf"(?is)(.*\S)\s+{formulas.ALIAS}")
@@ -31,6 +32,8 @@ class Term(NamedTuple):
     period: Period | None = None
     alias: str | None = None
     is_words: bool = False
+    # Whether it is a field of each item of a list, as in makers.name.
+    is_of_items: bool = False
     is_condition: bool = False
 
     @property
@@ -76,41 +79,73 @@ class ResolvedFormula(NamedTuple):
         return term.alias or "_".join(filter(None, [call.function, term.name]))
 
 
+def read_keys(engine: Engine, dataset: Dataset, option: str, texts: Sequence[str]) -> list[Term]:
+    """Read the keys of --by or --per. One text may name several, as in origin,dest."""
+    keys = []
+    for text in texts:
+        is_a_list = re.fullmatch(r"""[^()\[\]{}'"]+""", text) and not _ALIAS.fullmatch(text)
+        is_a_column = dataset.columns and dataset.find(re.sub(r":\w+$", "", text))
+        keys += text.split(",") if is_a_list and not is_a_column else [text]
+    return [read_key(engine, dataset, option, key) for key in keys]
+
+
 def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     """Read the text of a key. A column of exactly that name comes before any other meaning."""
     body, alias = _without_alias(dataset, text)
     # Empty files have a column of any name, which must not hide a period.
     if (column := dataset.find(body)) and (dataset.columns or not _ENDS_IN_PERIOD.search(body)):
         return Term(option, body, column, alias=alias)
-    if body.strip().lower() == FILE_NAME:
+    body = body.strip()
+    if body.lower() == FILE_NAME:
         return Term(option, FILE_NAME, alias=alias)
+    if body.lower() in list(Period):
+        raise _period_without_dates(engine, dataset, option, body.lower())
     inner, colon, unit = body.rpartition(":")
     unit, units = unit.strip().lower(), [*Period, _WORDS]
     if colon and not inner.endswith(":") and (unit in units or dataset.find(inner)):
         if unit not in units:
-            raise UsageError(
-                f"{option}: {unit} is no period; there are {', '.join(Period)}. "
-                f"For the words of a text, write {inner}:{_WORDS}."
-            )
+            raise UsageError(f"{option}: {unit} is not one of {', '.join(units)}")
         term = read_term(engine, dataset, option, inner)._replace(alias=alias)
-        return (
-            term._replace(is_words=True) if unit == _WORDS else term._replace(period=Period(unit))
-        )
+        if unit == _WORDS:
+            return term._replace(is_words=True)
+        return term._replace(period=Period(unit))
     if re.fullmatch(r"[\w ]*", body) and not re.search(r"(?i)\b(case|is|not|and|or)\b", body):
-        raise dataset.unknown_column(body.strip())
-    body = unicodedata.normalize("NFC", body)
-    tree = expressions.parse(engine, option, body, list(dataset.columns))
+        raise dataset.unknown_column(body)
+    if of_items := _field_of_items(dataset, body):
+        sql, tree = expressions.parse(engine, option, of_items, list(dataset.columns))
+        return Term(option, sql, tree=tree, alias=alias or body, is_of_items=True)
+    sql, tree = expressions.parse(engine, option, body, list(dataset.columns))
     names = tree.get("column_names", ())
     if len(names) == 1 and (column := dataset.find(names[0])):
         return Term(option, body, column, alias=alias)
-    return Term(option, body, tree=tree, alias=alias)
+    return Term(option, sql, tree=tree, alias=alias)
+
+
+def _period_without_dates(engine: Engine, dataset: Dataset, option: str, period: str) -> UsageError:
+    """Return the error for a bare period, which shows it after each column that a sample dates."""
+    reader = Reader(engine, dataset)
+    reader.guess(Field(column, Form.TYPED) for column in dataset.columns)
+    dated = [name for name, column in reader.dataset.columns.items() if column.holds_dates]
+    if not dated:
+        return dataset.unknown_column(period)
+    ways = " or ".join(f"{option} {shell_word(f'{column}:{period}')}" for column in dated)
+    return UsageError(f"no column is called {period}.\nFor the {period} of a date, write {ways}")
+
+
+def _field_of_items(dataset: Dataset, name: str) -> str | None:
+    """Return SQL for the list that a name such as makers.name means, if `makers` holds lists."""
+    for column in dataset.columns:
+        path = re.fullmatch(rf"(?i){re.escape(column)}((?:\.\w+)+)", name)
+        if path and dataset[column].holds_lists:
+            return f"json_extract_string({identifier(column)}::JSON, '$[*]{path[1]}')"
+    return None
 
 
 def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     """Read a term as `read_key` does, where a row can have only one value."""
     term = read_key(engine, dataset, option, text)
-    if term.is_words:
-        raise UsageError(f"{option}: a row has many words, so {text} is only for --by and --per")
+    if term.is_words or term.is_of_items:
+        raise UsageError(f"{option}: a row may have many of {text}, so that can only be a key")
     return term
 
 
@@ -118,9 +153,8 @@ def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> 
     """Read a condition. Files without columns have nothing to filter, and give None."""
     if not dataset.columns:
         return None
-    text = unicodedata.normalize("NFC", text)
-    tree = expressions.parse(engine, option, text, list(dataset.columns), is_condition=True)
-    return Term(option, text, tree=tree, is_condition=True)
+    sql, tree = expressions.parse(engine, option, text, list(dataset.columns), is_condition=True)
+    return Term(option, sql, tree=tree, is_condition=True)
 
 
 def read_measure(

@@ -1,6 +1,5 @@
 """Described files, and what is known of their columns. Plain data, cheap to send."""
 
-import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -8,8 +7,8 @@ from typing import Self
 from sqltopn.errors import BadValueError, InputError, UsageError
 from sqltopn.formats.base import Part
 from sqltopn.model.account import Account
-from sqltopn.model.options import ReadOptions
-from sqltopn.model.schema import Schema, Unit, loose, tidy_names
+from sqltopn.model.options import ReadOptions, option_for
+from sqltopn.model.schema import Schema, loose, tidy_names
 from sqltopn.reader.growth import grown_parts
 from sqltopn.stores.base import File
 from sqltopn.values import keys, mixed
@@ -18,21 +17,21 @@ from sqltopn.values.columns import Column
 from sqltopn.values.fields import Field, Form, Use
 from sqltopn.values.stored import Category
 
-_OPTIONS_FOR = {
-    Unit.WORD: ("ngram", "keep_case", "stop_words"),
-    Unit.ROW: (
-        *("delimiter", "header", "header_rows", "columns", "quotes", "escape"),
-        *("pad_rows", "fill_down", "keep_totals", "sheet", "pattern"),
-    ),
-}
 _LOGS = {"access log", "#Fields log", "text with --pattern"}
-# The options that only some formats of a table heed, with those formats and what they are called.
+_TEXTS = {"Delimited", "Sheet", "Json", *_LOGS}
+# The options that only some formats heed, with those formats and what messages call them.
+# What --header and --quotes ask for holds in any table.
 _HEEDED_BY = {
-    ("delimiter", "quotes", "escape"): ({"Delimited"}, "delimited text"),
-    ("header", "header_rows"): ({"Delimited", "Sheet"}, "delimited text or a sheet"),
-    ("skip_lines",): ({"Delimited", "Sheet", "Json", "Lines", "Prose", *_LOGS}, "text or a sheet"),
-    ("pattern",): (_LOGS, "lines of text"),
-    ("sheet",): ({"Sheet"}, "a workbook"),
+    "--ngram --keep-case --stop-words": ({"Prose"}, "a key COL:words or the kind `text`"),
+    "--header --quotes --columns --pad-rows --fill-down --keep-totals": (
+        {*_TEXTS, "Parquet", "Data frame"},
+        "tables",
+    ),
+    "--delimiter --no-quotes --escape": ({"Delimited"}, "delimited text"),
+    "--no-header --header-rows": ({"Delimited", "Sheet"}, "delimited text or a sheet"),
+    "--skip-lines": ({*_TEXTS, "Lines", "Prose"}, "text or a sheet"),
+    "--pattern": (_LOGS, "a table made of lines of text"),
+    "--sheet": ({"Sheet"}, "a workbook"),
 }
 
 
@@ -109,12 +108,11 @@ class Dataset:
             for part in self.parts:
                 own = part.table.all_columns
                 if own and column not in own and not (is_optional and part.table.is_sparse):
-                    other = next((p for p in self.parts if column in p.table.all_columns), part)
                     raise InputError(
                         f"{part.file.name}: no column is called {column}; it has "
                         f"{', '.join(own)}.\n"
-                        "Leave the file out, or name every file's columns with --columns."
-                        + ("" if self.schema.columns else lookup_advice(part, other))
+                        "If it calls that column something else, name every file's columns with "
+                        "--columns. If it is another table, leave it out, or give it to --lookup."
                     )
 
     def require_headers(self, named: Collection[str]) -> None:
@@ -169,40 +167,14 @@ def find_column(schema: Schema, columns: Collection[str], name: str) -> str | No
     return None
 
 
-def lookup_advice(one: Part, other: Part) -> str:
-    """Suggest --lookup for files with different columns. The smaller is the likelier lookup."""
-    lookup, rows = sorted((one, other), key=lambda part: part.file.size)
-    theirs = set(map(loose, lookup.table.columns))
-    shared = [name for name in rows.table.columns if loose(name) in theirs]
-    option = shlex.quote(f"{lookup.file.name} on {shared[0] if shared else 'COL=THEIRS'}")
-    return (
-        "\nIf one is a list with a row for each key, leave it out of the paths and add its columns "
-        f"to the other's rows, as in --lookup {option}"
-    )
-
-
 def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
     """Refuse a reading option that fits none of the datasets. It need not fit them all."""
-    units = {dataset.schema.unit for dataset in datasets}
-    for unit, names in _OPTIONS_FOR.items():
-        for name in names:
-            if (
-                units
-                and unit not in units
-                and getattr(options, name) != getattr(ReadOptions(), name)
-            ):
-                kind = "a key COL:words or the kind `text`" if unit is Unit.WORD else "tables"
-                given = " or ".join(f"`{dataset.schema.kind}`" for dataset in datasets)
-                raise UsageError(f"--{name.replace('_', '-')} is for {kind}, and not for {given}")
     formats = {part.table.format for dataset in datasets for part in dataset.parts}
+    given = [option_for(name, value) for name, value in options.given.items()]
     for names, (heeding, what) in _HEEDED_BY.items():
-        for name in names:
-            # What a flag such as --header asks for holds in the other formats anyway.
-            value = getattr(options, name)
-            is_given = value is not True and value != getattr(ReadOptions(), name)
-            if is_given and formats and formats.isdisjoint(heeding):
-                option = f"--no-{name}" if value is False else f"--{name}"
-                raise UsageError(f"{option.replace('_', '-')} is for {what}, and no input is that")
+        for option in given:
+            if option in names.split() and formats and formats.isdisjoint(heeding):
+                raise UsageError(f"{option} is for {what}, and no input is that")
     named = dict.fromkeys(options.types, "--type") | dict.fromkeys(options.fill_down, "--fill-down")
     for name, option in named.items():
         if datasets and not any(dataset.find(name) for dataset in datasets):

@@ -11,16 +11,16 @@ from sqltopn import formats
 from sqltopn.errors import InputError, UsageError
 from sqltopn.formats.base import Expectation, Part, with_table
 from sqltopn.formats.containers import Unpacking
+from sqltopn.formats.several_tables import SeveralTables
 from sqltopn.model.account import Account
-from sqltopn.model.numbers import plural
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Reuse
 from sqltopn.model.schema import Schema, Unit, tidy_names
-from sqltopn.reader.dataset import Dataset, find_column, lookup_advice
+from sqltopn.reader.dataset import Dataset, find_column
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import is_numeric
 from sqltopn.runtime.tasks import RunAll
-from sqltopn.stores.base import File, partitions_in
+from sqltopn.stores.base import File
 from sqltopn.stores.disk import has_grown
 from sqltopn.stores.finding import find_files, notices_on, with_lookahead
 from sqltopn.values.columns import FORMS_BY_NAME, Column
@@ -119,7 +119,6 @@ def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dat
         skipped += found.skipped
         engine.progress.done += 1
     _refuse_unpacked_copies([part.file for part in parts], source)
-    notices += _unused_folders(source)
     notices += on_stop_words(options)
     if len(notices) > _MOST_NOTICES:
         notices[_MOST_NOTICES:] = [f"{len(notices) - _MOST_NOTICES:,} more notes like these"]
@@ -139,8 +138,9 @@ def with_stop_words(options: ReadOptions) -> ReadOptions:
 
 
 def on_stop_words(options: ReadOptions) -> tuple[str, ...]:
-    count, lists = len(options.stop_word_set), ", ".join(options.stop_words)
-    return (f"left out {plural(count, 'stop word')} ({lists})",) if count else ()
+    """Give the notice that stop words are left out, if there are any."""
+    lists = ", ".join(options.stop_words)
+    return (f"left out the stop words of {lists}",) if options.stop_word_set else ()
 
 
 def _each_described(
@@ -170,16 +170,6 @@ def described_again(engine: Engine, dataset: Dataset, names: Collection[str] = (
     return replace(again, is_for_sql=dataset.is_for_sql)
 
 
-def _unused_folders(source: Source) -> list[str]:
-    """Note key=value folders that give no column, as when a shell has expanded sales/*."""
-    named = (file for file in source.files if "=" in file.name and not file.group)
-    found = {frozenset(partitions_in(f.name.split("/")[:-1])) - set(f.folders) for f in named}
-    if len(found) < 2 or source.schema.columns:
-        return []
-    keys = ", ".join(sorted({key for partitions in found for key, _ in partitions}))
-    return [f"{keys}: key=value folders are columns only below a path; give the folder above them"]
-
-
 def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
     """Stop if a folder holds both an archive and what was unpacked from it."""
 
@@ -207,23 +197,34 @@ def _refuse_unpacked_copies(files: Sequence[File], source: Source) -> None:
 def matched(
     schema: Schema, options: ReadOptions, parts: Sequence[Part], account: Account
 ) -> Dataset:
+    """Make one dataset of described parts, whose columns are matched by their names."""
     spellings = {name: name for name in schema.columns}
     if not schema.columns:
-        parts = [_with_shared_names(part, spellings, parts[0]) for part in parts]
+        parts = [_with_shared_names(part, spellings, parts) for part in parts]
         parts = [_with_folders(part, spellings) for part in parts]
     columns = _describe_columns(schema, options, list(spellings.values()), parts)
     return Dataset(schema, options, tuple(parts), columns, account)
 
 
-def _with_shared_names(part: Part, spellings: dict[str, str], first: Part) -> Part:
+def files_by_columns(parts: Sequence[Part]) -> dict[frozenset[str], list[File]]:
+    """Group the files that have the same columns, in any order and case. Empty ones are in none."""
+    groups: dict[frozenset[str], list[File]] = {}
+    for part in parts:
+        if columns := frozenset(map(str.lower, part.table.columns)):
+            groups.setdefault(columns, []).append(part.file)
+    return groups
+
+
+def _with_shared_names(part: Part, spellings: dict[str, str], every: Sequence[Part]) -> Part:
     """Spell a part's columns as earlier files do, in any case. `spellings` gains the new ones."""
     own = part.table.columns
     names = [name.lower() for name in own]
     if names and spellings and spellings.keys().isdisjoint(names) and not part.table.is_sparse:
-        raise InputError(
-            f"{part.file.name}: its header ({', '.join(own)[:200]}) shares no column "
-            "with the files before it.\nLeave it out, or use --columns, --header or --no-header."
-            + lookup_advice(part, first)
+        raise SeveralTables(
+            f"{part.file.name}: its header ({', '.join(own)[:200]}) shares no column with the "
+            "files before it.\nIf it only calls them something else, name every file's columns "
+            "with --columns. If it is another table, leave it out, or give it to --lookup.",
+            list(files_by_columns(every).values()),
         )
     columns = tuple(map(spellings.setdefault, names, own))
     return part if columns == own else with_table(part, columns=columns)

@@ -54,6 +54,6 @@ def reworded(message: str) -> str:
     if re.search(r"cast value -?[0-9]+ to DECIMAL\(38", message):
         return "a result is too large: exact numbers have 38 digits, decimal places included"
     if message.startswith("Division by zero"):
-        return "an expression divides by zero. Put it in try(...) to make such values missing."
+        return "an expression divides by zero"
     # The line's number counts our SQL too. Spaces in its place keep the ^ below it aligned.
     return re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)

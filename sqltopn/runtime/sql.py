@@ -67,6 +67,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def in_expression(column: str) -> str:
+    """Spell a column's name as users would in an expression: in quotes only if it needs them."""
+    return column if column.isidentifier() else identifier(column)
+
+
 def file_list(paths: Iterable[str]) -> str:
     """Quote paths as an SQL list. DuckDB takes each for a glob, so wildcards are escaped."""
     return literals(path.translate({ord(c): f"[{c}]" for c in "[*?"}) for path in paths)

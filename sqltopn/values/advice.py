@@ -4,9 +4,11 @@ The usual advice, to skip bad values, would then give a wrong ranking.
 """
 
 import re
-import shlex
+from functools import reduce
+from operator import or_
 
-from sqltopn.runtime.sql import identifier, literal
+from sqltopn.errors import shell_word
+from sqltopn.runtime.sql import in_expression, literal
 from sqltopn.values import dates
 from sqltopn.values.base import Profile, Tally, ValueType, filled_cells
 from sqltopn.values.census import UNREAD_DIGITS
@@ -15,26 +17,34 @@ from sqltopn.values.numbers import NumberType
 
 _SURELY_MANY = 10
 _EXPONENTS = {"k": "e3", "m": "e6", "b": "e9"}
+# One number between two texts, neither of which could be a sign or a part of that number.
+_AFFIXES = r"([^-\u2212(.,#0-9]*)#([^-\u2212).,#0-9]*)"
+_TIME_OF_DAY = r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?(\.[0-9]+)?( ?[AaPp][Mm])?"
+# The formats of dates that are numbers, each with the numbers that it takes from 1973 to 2033.
+_NUMERIC_FORMATS = {
+    "excel": r"[2-4][0-9]{4}(\.[0-9]+)?",
+    "epoch": r"1?[0-9]{9}(\.[0-9]+)?",
+    "epoch-ms": r"1?[0-9]{12}(\.[0-9]+)?",
+}
+# Three numbers between marks, or else a number beside a year or the name of a month.
+_HAS_A_DATE = (
+    r"(?i)[0-9]+[^0-9:][0-9]+[^0-9:][0-9]|(19|20)[0-9][0-9][^0-9]{0,2}[0-9]|[0-9]\W(19|20)[0-9][0-9]"
+    r"|(?=.*[0-9]).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
 
 
-def on_unread_notation(column: Column, kind: ValueType) -> str:
-    """Say how to read the column's bad values, or return "" if they are few or are words."""
-    profile, name = column.profile or {}, column.name
-    if isinstance(kind, NumberType):
-        if not (unread := _commonest_if_many(profile, UNREAD_DIGITS, "number in other notation")):
-            return ""
-        expression = _expression_for(identifier(name), unread.example)
-        remedy = "In place of the column, use an expression that reads them"
-        remedy += f":\n  {expression}" if expression else ", as with regexp_extract."
-    else:
-        unread = _commonest_if_many(profile, UNREAD_DIGITS, "number")
-        if not unread or column.date_format or _is_no_real_day(unread.example):
-            return ""
-        remedy = (
-            f"Name their format with --type {shlex.quote(f'{name}=date:FORMAT')}:\n"
-            "the codes of strptime, such as %d.%m.%Y, or one of epoch, epoch-ms and excel."
-        )
-    return f"{unread.cells:,} values of {name} are written like {unread.example[:60]}. {remedy}"
+def on_unread_notation(column: Column, kind: ValueType, text: str) -> str:
+    """Say how to read the column's bad values, such as the text, or "" if they are few or words."""
+    if column.date_format:  # Such a column has no census.
+        return _on_numeric_dates(column, text)
+    profile, is_number = column.profile or {}, isinstance(kind, NumberType)
+    other = "number in other notation" if is_number else "number"
+    unread = _commonest_if_many(profile, UNREAD_DIGITS, other)
+    if not unread or (not is_number and _is_no_real_day(unread.example)):
+        return ""
+    advise = _on_numbers if is_number else _on_dates
+    found = f"{column.name} has {unread.cells:,} values like {unread.example[:60]}."
+    return f"{found} {advise(column, unread.example)}"
 
 
 def _is_no_real_day(text: str) -> bool:
@@ -45,29 +55,53 @@ def _is_no_real_day(text: str) -> bool:
 def _commonest_if_many(profile: Profile, *categories: str) -> Tally | None:
     """Return the largest of these tallies, if it has ten cells or over a fifth of the column."""
     most = max((profile.get(name, Tally()) for name in categories), key=lambda tally: tally.cells)
-    return most if most.cells >= min(_SURELY_MANY, 1 + filled_cells(profile) / 5) else None
+    filled = filled_cells(profile)
+    return most if most.cells and most.cells >= min(_SURELY_MANY, 1 + filled / 5, filled) else None
 
 
-def _expression_for(column: str, example: str) -> str:
-    """Suggest SQL that reads cells written like the example, or return "" if we know none.
+def _on_numbers(column: Column, example: str) -> str:
+    """Offer an expression that reads the column, if all of its cells have one notation.
 
-    It covers durations such as 1:30, and numbers with text around them such as 5 kg or 1.5k. The
-    SQL fails on a cell in any other notation, rather than misread it.
+    Of two notations, such as 5 CR and 5 DR, only the user knows how they relate.
     """
-    if re.fullmatch("[0-9]+(:[0-9][0-9]){1,2}", example):
-        start = "'0:' || " if example.count(":") == 1 else ""  # 1:30 is minutes and seconds.
-        return f"epoch(CAST({start}trim({column}) AS INTERVAL))"
-    affixes = re.fullmatch(r"([^0-9]*?)-?[0-9.,]+([^0-9]*)", example)
-    if not affixes:
-        return ""
-    before, after = (affix.strip() for affix in affixes.groups())
-    text = f"trim({column})"
-    changes = dict.fromkeys(filter(None, [before, after]), "")
-    if after in ("k", "K", "M", "B"):
-        text = f"lower({column})"
-        changes = dict.fromkeys(filter(None, [before.lower()]), "") | _EXPONENTS
-    if "," in example:
-        changes[","] = "" if re.search(r",[0-9]{3}(?![0-9])", example) else "."
-    for old, new in changes.items():
-        text = f"replace({text}, {literal(old)}, {literal(new)})"
-    return f"CAST({text} AS DECIMAL(18, 4))"
+    template, text = (
+        reduce(or_, (column.profile or {}).values()).template,
+        in_expression(column.name),
+    )
+    offer = "In place of the column, use this expression:\n  "
+    if template in ("#:00", "#:00:00"):  # The result counts the last unit, so 1:30 is 90.
+        unit = " / 60" if template == "#:00" else ""
+        return offer + shell_word(f"epoch(CAST({text} AS INTERVAL)){unit}")
+    if not (affixes := re.fullmatch(_AFFIXES, template)):
+        return "Its cells have no one clear notation, so write them as plain numbers first."
+    for affix in filter(None, affixes.groups()):
+        text = f"replace({text}, {literal(affix)}, '')"
+    if re.search("[0-9][kKMB]$", example):
+        text = f"lower({text})"
+        for letter, exponent in _EXPONENTS.items():
+            text = f"replace({text}, '{letter}', '{exponent}')"
+    return offer + shell_word(f"CAST({text} AS DECIMAL(28, 8))")
+
+
+def _on_dates(column: Column, example: str) -> str:
+    """Say which format or expression reads cells like the example, if any could."""
+    if clock := re.fullmatch(_TIME_OF_DAY, example):
+        time = f"{in_expression(column.name)}::time"
+        if clock[3]:  # DuckDB's cast knows no AM and PM.
+            time = f"strptime({in_expression(column.name)}, ['%I:%M %p', '%I:%M:%S %p'])"
+        return (
+            f"Those are times without a date. For their hour, write {shell_word(f'hour({time})')}"
+        )
+    option = shell_word(f"{column.name}=date:FORMAT")
+    by_format = f"Name their format with --type {option}, in strptime's codes, such as %d.%m.%Y."
+    otherwise = by_format if re.search(_HAS_A_DATE, example) else "Those are no dates."
+    return _on_numeric_dates(column, example) or otherwise
+
+
+def _on_numeric_dates(column: Column, example: str) -> str:
+    """Name the format that makes a likely date of a number, if there is one."""
+    for name, numbers in _NUMERIC_FORMATS.items():
+        if re.fullmatch(numbers, example):
+            option = shell_word(f"{column.name}=date:{name}")
+            return f"If such numbers are dates, read them with --type {option}"
+    return ""

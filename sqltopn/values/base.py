@@ -38,12 +38,15 @@ class Tally(NamedTuple):
     scale: int = 0
     magnitude: float = 0.0
     example: str = ""
+    # What all the cells look like, with # for a number, as in "# kg". It is "" if they differ.
+    template: str = ""
     file: str = ""
 
     def __or__(self, other: "Tally") -> "Tally":
         """Add up two tallies, keeping the first example."""
         first = self if self.cells else other
         return first._replace(
+            template=first.template if other.template == first.template or not other.cells else "",
             cells=self.cells + other.cells,
             digits=max(self.digits, other.digits),
             scale=max(self.scale, other.scale),

@@ -29,6 +29,7 @@ _ONE_POINT = "[^0-9A-Za-z]*[0-9,]+[.]?[0-9,]*[^0-9A-Za-z]*"
 _SERIAL = "[A-Za-z]+[-_]?[0-9]{5,}"
 _HEX_ID = "(?i)[0-9a-f][-0-9a-f]*[0-9][a-df][-0-9a-f]*[0-9][-0-9a-f]*"
 _MINUTES = ":[0-9][0-9](?:([.][0-9])[0-9]*)?"
+_PLAIN_NUMBER = "-?[0-9]+(?:[.](?:[0-9]{4,}|[0-9][0-9]?))?(?:[kKMB]$)?"
 # Two columns of the census query: a cell's shape, and only its digits and marks if it is an amount.
 _CELL, _CORE = Cell.that_is_clean("cell"), Cell.that_is_clean("core")
 
@@ -71,6 +72,7 @@ def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Pro
         ),
         other_category=other_category,
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
+        template=_template("cell"),
         number_traits=_traits_passed(numbers.traits(_CELL)),
         date_traits=_traits_passed(dates.traits(_CELL) if may_have_dates else {}),
         other_traits=_traits_passed({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
@@ -99,6 +101,14 @@ def _shape(text: str) -> str:
         f"strlen({text}) >= 20 AND regexp_full_match({text}, '{_HEX_ID}')": "'9a9'",
     }
     return case(shapes, text)
+
+
+def _template(text: str) -> str:
+    """Return SQL for a short text with # in place of its number, as in "# kg" for "12.5 kg".
+
+    The k, M or B of 1.5k belongs to the number. A mark that may group thousands does not.
+    """
+    return f"if(strlen({text}) < 40, regexp_replace({text}, '{_PLAIN_NUMBER}', '#'), '')"
 
 
 def _traits_passed(tests: dict[str, str]) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqltopn.errors import BadValueError
-from sqltopn.runtime.sql import identifier
+from sqltopn.errors import BadValueError, shell_word
+from sqltopn.runtime.sql import in_expression
 from sqltopn.values import amounts, date_formats, dates, numbers, stored
 from sqltopn.values.base import (
     EmptyType,
@@ -28,8 +28,8 @@ FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
 _NOT_YET = "a sample cannot tell"
 _SEVERAL_VALUES = (
     "{0} has several values in a cell, so it is no number.\n"
-    "Compare it with text in quotes, or take one value out, as in "
-    "regexp_extract({1}, '[0-9.]+')::double"
+    "To find one of them, write list_contains(regexp_extract_all({1}, '[0-9.]+'), '80'), "
+    "with your number in place of 80."
 )
 
 
@@ -170,7 +170,9 @@ class Column(NamedTuple):
             form = self.declared
         if form in (Form.NUMBER, Form.SUMMABLE):
             if self.joins_values:
-                return NumberType(problem=_SEVERAL_VALUES.format(self.name, identifier(self.name)))
+                return NumberType(
+                    problem=_SEVERAL_VALUES.format(self.name, in_expression(self.name))
+                )
             return NumberType.stored_as(self.stored_type)
         if form is Form.TEXT or (form is Form.TYPED and self.joins_values):
             return TextType()
@@ -236,7 +238,8 @@ class Column(NamedTuple):
             return TextType(
                 problem=f"{short.file}: {self.name} holds values such as {short.example}, which "
                 "may be dates or codes.\n"
-                f"Say which: --type {self.name}=date or --type {self.name}=text"
+                f"Say which: --type {shell_word(f'{self.name}=date')} or "
+                f"--type {shell_word(f'{self.name}=text')}"
             )
         return TextType()
 

@@ -5,7 +5,6 @@ a time with an offset from UTC, and a clock time is one without.
 """
 
 import re
-import shlex
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -310,11 +309,7 @@ class DateType(ValueType):
         return value
 
     def complaint(self, column: str, text: str) -> str:
-        complaint = f"{column} is not a date: {text[:60]}"
-        if not re.search("[0-9]", text) or is_date(text):
-            return complaint
-        option = shlex.quote(f"{column}=date:FORMAT")
-        return f"{complaint} (--type {option} reads other spellings)"
+        return f"{column} is not a date: {text[:60]}"
 
 
 _NAME_THE_ORDER = "\nSay which comes first, the day or the month: --dates dmy or --dates mdy"

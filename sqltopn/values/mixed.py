@@ -3,10 +3,9 @@
 An export, or a statement that only shows such a column, keeps it as text and so loses no cell.
 """
 
-import shlex
 from contextlib import suppress
 
-from sqltopn.errors import BadValueError
+from sqltopn.errors import BadValueError, shell_word
 from sqltopn.values.base import TextType, cells_of, filled_cells
 from sqltopn.values.columns import Column
 from sqltopn.values.fields import Form
@@ -36,7 +35,7 @@ def as_text(column: Column, verbatim: bool) -> TextType:
         for category, tally in (column.profile or {}).items()
         if not category.startswith((usual, "+", "missing"))
     )
-    option = shlex.quote(f"{column.name}={usual}")
+    option = shell_word(f"{column.name}={usual}")
     notice = (
         f"{column.name} is kept as text, since not all of it is {usual}s: {min(others)[:60]}; "
         f"--type {option} makes such cells bad values"

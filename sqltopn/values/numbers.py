@@ -5,9 +5,9 @@ amount is its digits and marks, without sign or unit: 1,200.50 in ($1,200.50).
 """
 
 import re
-import shlex
 from dataclasses import dataclass, replace
 
+from sqltopn.errors import shell_word
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values import amounts
 from sqltopn.values.amounts import CORE, OTHER_MARK, PERCENT
@@ -151,7 +151,7 @@ class NumberType(ValueType):
         )
         if len({amounts.SAME_CURRENCY.get(unit, unit) for unit in units}) > 1:
             examples = (profile[f"+unit {unit}"] for unit in units[:3])
-            as_text = f", or read the column as text with --type {shlex.quote(f'{column}=text')}"
+            as_text = f", or read the column as text with --type {shell_word(f'{column}=text')}"
             return replace(
                 found,
                 problem=f"{column} mixes units, which cannot be added or compared: "
@@ -323,8 +323,5 @@ class NumberType(ValueType):
 
     def complaint(self, column: str, text: str) -> str:
         if amounts.is_amount(text):
-            return (
-                f"{column} {text} is not written like the file's other numbers "
-                "(--decimal names the decimal mark)"
-            )
+            return f"{column} {text} is not written like the file's other numbers"
         return f"{column} is not a number: {text[:60]}"

@@ -90,7 +90,7 @@ def test_duckdb_and_the_careful_reader_agree(kind, chance, monkeypatch, steps):
             patch.setattr(
                 part, "survey", lambda *given: survey(*given)._replace(needs_mending=True)
             )
-            patch.setattr(tidy.TidyRows, "count_if_all_tidy", lambda *_: False)
+            patch.setattr(tidy.TidyRows, "count_if_plain", lambda *_: False)
             patch.setattr(tidy.TidyRows, "end_of_run", lambda self, data, start, end: start)
             assert read(kind, file.mark) == usual, Path("f").read_bytes()[-200:]
         assert "copy the good rows" in steps() or isinstance(usual[0], str)

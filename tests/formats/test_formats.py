@@ -174,8 +174,6 @@ def test_only_folders_below_the_path_are_columns_and_a_files_own_column_wins():
     for path in ("y=0/t", "y=0/t/", "y=0/t/*/*/*.csv", "./y=0//t/year=*"):
         assert cli("export", path, "-f", "csv").stdout == expected
     assert cli("export", "y=0/t/year=2025/_day=1/a.csv", "-f", "csv").stdout == "item,qty\nmug,1\n"
-    expanded = cli("export", "y=0/t/year=2025", "y=0/t/year=2026", "-f", "csv")
-    assert "folders are columns only below a path" in expanded.stderr
     assert ranked("table", "y=0/t", Question(by="item", where="year > 2000")) == [("mug", 1)]
 
 

@@ -289,5 +289,5 @@ def test_option_or_file_of_another_kind_is_named():
     sqltopn.export("words", "list", "list.parquet")
     with pytest.raises(InputError, match="a Parquet file, which `sqltopn top table` reads"):
         ranked("lines", "list.parquet")
-    with pytest.raises(InputError, match="prose, whose words `sqltopn top text` counts"):
+    with pytest.raises(InputError, match="`sqltopn top text` words"):
         ranked("words", write("novel", "It was a bright day\nand the shop was closed\n"))

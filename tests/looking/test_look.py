@@ -182,12 +182,36 @@ def test_shell_looks_at_a_table_and_suggests_its_own_commands():
         "2026-03-01 10:00:00 INFO started\n2026-03-01 10:00:01 INFO ready\n",
         "Mar  1 10:00:00 host cron: started\nMar  1 10:00:01 host cron: done\n",
         "2026-03-01 10:00:01,123 INFO started ok\n2026-03-01 10:00:02,004 INFO ready\n",
+        "081109 203615 148 INFO got block, then two\n  at Node.run\n081109 203616 148 INFO done\n",
+        'http 2026-03-01T10:00:01Z lb 200 "GET /" "Mozilla (X11; Linux) (KHTML, like Gecko)"\n' * 2,
+        "2026-03-01 10:00:01, Info    CBS    Loaded\n2026-03-01 10:00:02, Info    CBS    Done\n",
     ],
 )
 def test_unknown_log_points_to_pattern(text):
-    look = sqltopn.look(write("app.log", text))
-    assert "--pattern" in look.notices[0]
-    assert not look.suggestions
+    with pytest.raises(sqltopn.InputError, match="--pattern") as stop:
+        sqltopn.look(write("app.log", text))
+    assert "--skip-bad" not in str(stop.value)
+
+
+def test_folder_of_different_tables_is_listed():
+    for month in "12":
+        write(f"shop/sales{month}.csv", "day,code,qty\n1,a,2\n2,b,3\n")
+    write("shop/products.csv", "code,name\na,Mug\n")
+    look = sqltopn.look("shop")
+    assert [(table.name, table.rows) for table in look.tables] == [
+        ("shop/products.csv", 1),
+        ("shop/sales1.csv and 1 other file", 4),
+    ]
+    assert look.suggestions[0].command == "sqltopn.look(['shop/sales1.csv', 'shop/sales2.csv'])"
+
+
+def test_suggestions_have_no_constant_key_and_add_up_no_ids_or_times():
+    rows = (f"UK,{'abc'[n % 3]},{n + 1},{1767225600 + n * n},{90210 + n % 7}" for n in range(40))
+    look = sqltopn.look(write("t.csv", "\n".join(["country,shop,seq,when,area", *rows])))
+    commands = " ".join(suggestion.command for suggestion in look.suggestions)
+    assert "by='shop'" in commands
+    assert "country" not in commands
+    assert "sum=" not in commands
 
 
 def test_infinite_date_is_no_date():

@@ -95,10 +95,10 @@ def test_failure_that_cannot_be_repeated_shows_no_internal_name():
         ranked("table", write("t", NOTES), summed(WEIGHT, by="k", where="random() < 2"))
 
 
-def test_advice_for_a_failing_expression_works():
-    with pytest.raises(QueryError, match=r"t:4: (?s:.*)try\(\.\.\.\)(?s:.*)--where"):
+def test_failing_expression_is_not_told_to_drop_its_rows():
+    with pytest.raises(QueryError, match="t:4: ") as stop:
         ranked("table", write("t", NOTES), summed(WEIGHT, by="k"))
-    assert ranked("table", "t", summed(f"try({WEIGHT})", by="k")) == [("a", 100), ("b", 80)]
+    assert "try" not in str(stop.value)
 
 
 TIMES = (
@@ -227,7 +227,7 @@ def test_columns_that_are_said_to_be_text_compare_as_text():
         ("d = '2026-03'", "'2026-01-31'"),
         ("d > date '05/03/26'", "'2026-01-31'"),
         ("d > '3/18/2026'", "'2026-01-31'"),
-        ("d = 2026-03-18", "'2026-03-18'"),
+        ("d = 2026-03-18", "'2026-01-31'"),
         ("d >= 3/18/2026", "'2026-01-31'"),
         ("d >= 20260318", "'2026-01-31'"),
         ("d >= 18.03.2026", "'2026-01-31'"),

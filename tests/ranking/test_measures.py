@@ -106,7 +106,7 @@ def test_failing_filter_is_placed_on_its_line():
         ({"measure": "profit/sales"}, "sum(profit)"),
         ({"measure": "mean(sales)"}, "avg(COL)"),
         ({"with_": "mean(sales)"}, "avg(COL)"),
-        ({"measure": "count(distinct item)"}, "distinct(item)"),
+        ({"measure": "count(item)"}, "distinct(item)"),
         ({"measure": "count(sales)"}, "count filter (where sales is not null)"),
         ({"measure": "percentile(sales, 0.9)"}, "p95(COL)"),
         ({"measure": "p999(sales)"}, "p99.9(COL)"),

@@ -48,9 +48,9 @@ def test_plain_duckdb_cannot_segment_chinese(reviews):
 @pytest.mark.parametrize(
     ("question", "cause"),
     [
-        ({"by": "stars", "distinct": "text:words"}, "only for --by and --per"),
+        ({"by": "stars", "distinct": "text:words"}, "can only be a key"),
         ({"by": "stars", "per": "text:words", "split": ";"}, "only one key"),
-        ({"by": "text:word"}, "text:words"),
+        ({"by": "text:word"}, "minute, words"),
         ({"by": "text", "reading": ReadOptions(ngram=2)}, "--ngram is for"),
     ],
 )

@@ -1,5 +1,6 @@
 """Signs as banks and bookkeepers write them, and advice where many values cannot be read."""
 
+import shlex
 from decimal import Decimal
 
 import pytest
@@ -53,19 +54,42 @@ def test_late_number_with_two_readings_is_never_taken_for_a_usual_one(usual, fas
     "cells",
     [
         {"1.5k": 1500, "900": 900, "2M": 2_000_000, "3": 3, "4": 4},
-        {"1,200 kg": 1200, "12.5 kg": "12.5"},
+        {"1200 kg": 1200, "12.5 kg": "12.5"},
+        {"$1.5k": 1500, "$2M": 2_000_000, "$7": 7},
+        {"1:30": 90, "12:05": 725},
         {"Rs 12": 12, "Rs -3": -3},
         {"1:00:30": 3630, "0:02:00": 120},
-        {"1.5": "1.5", "2.5": "2.5", "3.25": "3.25", "4,5": "4.5", "5,5": "5.5"},
     ],
 )
 def test_many_unread_numbers_get_an_expression_that_reads_them(cells):
     save(cells)
-    with pytest.raises(InputError, match="use an expression") as stop:
+    with pytest.raises(InputError, match="use this expression") as stop:
         values()
     assert "--skip-bad" not in str(stop.value)
     assert "=text" not in str(stop.value)
-    assert values(str(stop.value).splitlines()[-1]) == list(map(Decimal, cells.values()))
+    (expression,) = shlex.split(str(stop.value).splitlines()[-1])
+    assert values(expression) == list(map(Decimal, cells.values()))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["12.50 CR", "3.00 DR", "7.00 CR"],
+        ["12.50 CR", "3.00", "7.00 CR"],
+        ["5 kg", "7 kg", "pending"],
+        ["1.250 kg", "2.500 kg"],
+        ["1,200 kg", "12.5 kg"],
+        ["1.5k", "2.5k", "1,200"],
+        ["1:30", "1:02:03", "2:45"],
+        ["-Rs 12", "-Rs 3"],
+        ["1.5", "2.5", "3.25", "4,5", "5,5"],
+    ],
+)
+def test_no_expression_is_offered_that_would_misread_or_drop_a_cell(cells):
+    save(cells)
+    with pytest.raises(InputError, match="no one clear notation") as stop:
+        values()
+    assert "--skip-bad" not in str(stop.value)
 
 
 def test_many_unread_dates_get_the_option_that_reads_them():

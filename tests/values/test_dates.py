@@ -138,7 +138,7 @@ def test_unknown_format_is_refused(form):
     ("cell", "form"), [("1700000000", "epoch"), ("14|11|2023 22h", "%d|%m|%Y %Hh")]
 )
 def test_unread_date_suggests_a_format(cell, form):
-    with pytest.raises(InputError, match="--type d=date:FORMAT"):
+    with pytest.raises(InputError, match=r"--type d=date:(FORMAT|epoch)"):
         hours(cell)
     assert hours(cell, types={"d": f"date:{form}"}) == ["2023-11-14 22"]
 

@@ -278,15 +278,15 @@ def test_skipping_names_each_files_loss_and_fails_if_nothing_is_left():
 
 
 @pytest.mark.parametrize(
-    ("kind", "text", "looks_like"),
+    ("kind", "text", "advice"),
     [
-        ("words", "It was a bright day\nand the shop was closed\n", "prose"),
-        ("orders", "[INFO] started\n[INFO] stopped\n", "a log"),
-        ("orders", "1,2,3,4,5,6\n7,8,9,1,2,3\n", "a table of 6 columns"),
+        ("words", "It was a bright day\nand the shop was closed\n", "top text"),
+        ("orders", "[INFO] started\n[INFO] stopped\n", "--pattern"),
+        ("orders", "1,2,3,4,5,6\n7,8,9,1,2,3\n", "top table"),
     ],
 )
-def test_file_that_is_mostly_bad_is_described_and_not_offered_for_skipping(kind, text, looks_like):
-    with pytest.raises(InputError, match=f"looks like {looks_like}") as failure:
+def test_file_that_is_mostly_bad_is_described_and_not_offered_for_skipping(kind, text, advice):
+    with pytest.raises(InputError, match=advice) as failure:
         ranked(kind, write("f", text))
     assert "--skip-bad" not in str(failure.value)
 

@@ -142,8 +142,7 @@ def _only_one(file: File, filled: Iterator[_LoadedSheet]) -> Iterator[_LoadedShe
                 f"{file.name}: it has several filled sheets: {', '.join([first.name, *others])}.\n"
                 f"Say which to read, as in {as_typed(file, first.name)}, "
                 f"or with --sheet NAME or --sheet {ALL_SHEETS}.",
-                file,
-                [first.name, *others],
+                [[file.picking(name)] for name in (first.name, *others)],
             )
         yield first
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 from sqltopn.formats.base import Cells, Expectation, Locator, Rows, cell_name
 from sqltopn.formats.delimited.describing.ending import read_ending
 from sqltopn.formats.delimited.describing.opening import read_opening
-from sqltopn.formats.delimited.describing.tables import picked_table, refuse_second_table
+from sqltopn.formats.delimited.describing.tables import picked_table
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.quotes import row_end
 from sqltopn.formats.delimited.records import Dialect
@@ -101,8 +101,9 @@ class Delimited(TextPart):
         return [*(replace(part, footer=None) for part in parts), last]
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """Take a sample, without looking far for the ends of quoted fields."""
-        return TextPart.sample(replace(self, reach=2**16), engine, positions, rows)
+        """Take a sample, without looking far for the ends of quoted fields, or for other tables."""
+        layout = self.layout._replace(ends_at_a_gap=False)
+        return TextPart.sample(replace(self, reach=2**16, layout=layout), engine, positions, rows)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         found = survey(engine, self.span, self.layout)
@@ -115,11 +116,8 @@ class Delimited(TextPart):
         return part.mend(engine, log) if found.needs_mending else part
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
-        if self.original or not self.table.columns:
-            return self
         trace("check the rows")
-        refuse_second_table(engine, self.span, self.layout)
-        return self.well_formed(engine, log)
+        return super().mend(engine, log) if self.table.columns else self
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         mender, mended = self._mender(engine), self

@@ -5,6 +5,8 @@ They let `mending` pass over such rows at the speed of C, and stop only at the o
 
 from functools import cache
 
+import stringzilla
+
 from sqltopn.formats.delimited import quotes
 from sqltopn.formats.delimited.records import RULE, Dialect, compiled
 from sqltopn.formats.span import all_end_in, count_lines
@@ -34,19 +36,19 @@ class TidyRows:
         kept = dialect.delimiter.encode() + (b'\r\n"' if dialect.quoted else b"\r\n")
         self._content = bytes(byte for byte in range(256) if byte not in kept)
 
-    def count_if_all_tidy(self, lines: bytes) -> int:
-        """Count the rows if a quick test shows that all are tidy, and else give 0.
+    def count_if_plain(self, lines: bytes, newline: bytes) -> int:
+        """Count the rows if a quick test shows that DuckDB reads all lines right, and else give 0.
 
-        With all but separators deleted, each line that is not empty must be the same. Some tidy
-        rows fail this test.
+        With all but separators and line ends deleted, each line must be the same.
         """
         may_have_rule = self._ruled and (b"---" in lines or b"===" in lines)
         if may_have_rule or self._dialect.spaced or not self._separators:
             return 0
         if self._dialect.quoted and quotes.QUOTE in lines:
             lines = compiled(quotes.QUOTED_FIELD, self._dialect).sub(b"q", lines)
-        count = lines.translate(None, self._content).splitlines().count(self._separators)
-        return count if count == _count_filled(lines) else 0
+        count = int(stringzilla.count(lines, newline))
+        is_plain = lines.translate(None, self._content) == (self._separators + newline) * count
+        return count if is_plain else 0
 
     def end_of_run(self, data: bytes, start: int, end: int) -> int:
         """Find where the tidy rows and empty lines from `start` end."""
@@ -58,7 +60,8 @@ class TidyRows:
         outside = quotes.without_quoted_fields(run, self._dialect)
         if quotes.has_odd_quotes(outside, self._dialect):
             outside = compiled(_PADDED_FIELD, self._dialect).sub(b"q", run)
-        return _count_filled(outside)
+        lines = outside.splitlines()
+        return len(lines) - lines.count(b"")
 
     def for_duckdb(self, run: bytes, newline: bytes) -> bytes:
         """Give tidy rows this line end, and drop the padding that DuckDB would take for text."""
@@ -80,11 +83,6 @@ class TidyRows:
 
 
 tidy_rows = cache(TidyRows)
-
-
-def _count_filled(lines: bytes) -> int:
-    split = lines.splitlines()
-    return len(split) - split.count(b"")
 
 
 def _with_line_ends(lines: bytes, newline: bytes) -> bytes:

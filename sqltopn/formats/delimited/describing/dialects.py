@@ -39,14 +39,14 @@ def obvious_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Diale
     if not has_enough or len(delimiters) != 1 or options.delimiter not in (None, *delimiters):
         return None
     if schema.is_list:
-        is_plain = not options.quotes and _WORDS_AND_COUNTS.fullmatch(lines[0])
-        return Dialect("\t", quoted=False) if is_plain else None
+        is_list = not options.quotes and _WORDS_AND_COUNTS.fullmatch(lines[0])
+        return Dialect("\t", quoted=False) if is_list else None
     dialect = Dialect(delimiters[0], quoted=True)
     cells = next(records(first, dialect)).cells or []
     is_full = len(cells) > 1 and cells[-1]
-    return (
-        dialect if is_full and tidy_rows(dialect, len(cells)).count_if_all_tidy(lines[0]) else None
-    )
+    newline = b"\r\n" if first.endswith(b"\r\n") else b"\n"
+    is_plain = is_full and tidy_rows(dialect, len(cells)).count_if_plain(lines[0], newline)
+    return dialect if is_plain else None
 
 
 def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialect:

@@ -29,6 +29,17 @@ from sqltopn.values.text import WHITESPACE
 _START_SIZE = 2**16
 # Old programs fill a file's end with NULs, or close it with ctrl-Z.
 END_MARKS = b"\0\x1a"
+_FEW_BAD_ROWS = 5
+_ODD_HEADER = "If that is not the header, see --skip-lines, --delimiter and --no-header."
+_FOR_OTHER_TEXT = (
+    "For a log, name its fields with --pattern. `sqltopn top lines` counts whole lines, and "
+    "`sqltopn top text` words."
+)
+# A line of a log has a time of day or a long number, and several words, before any separator.
+# The comma of 10:15:00,123 is none.
+_LOG_LINE = re.compile(
+    r"(?=[^,;|\t]*?(?:\d:\d\d:\d\d|\d{5}))((?:(?:[^,;|\t\s]|(?<=:\d\d),)++ ++){3}[^,;|\t]++)"
+)
 
 
 class Start(NamedTuple):
@@ -118,6 +129,9 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         start, above_header = start.past(line[0]), [("sep=",)]
         options = replace(options, delimiter=options.delimiter or declared[1])
 
+    is_told = options.header is not None or options.header_rows or options.columns or schema.columns
+    if not is_told:
+        _refuse_log(start.data)
     obvious = obvious_dialect(start.data, schema, options)
     dialect = obvious or choose_dialect(start.data, schema, options)
     enough = TELLING_ROWS + (options.header_rows or 1) if obvious else SAMPLE_ROWS
@@ -163,7 +177,6 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         rows_have_digits=schema.rows_have_digits,
         has_years=cells.has_years(telling),
     )
-    is_told = options.header is not None or options.header_rows or options.columns or schema.columns
     table = Table(
         form,
         tuple(map(defused.restored, columns)),
@@ -173,10 +186,30 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         value_positions=positions,
         usual_mark="," if dialect.delimiter == ";" else ".",
         skips=_skips(name, filled[: header.row or 0], names if header.is_guessed else ()),
-        diagnosis=_diagnosis(rows[first:], good, columns, schema, filled),
-        advice="If that is not the header, see --skip-lines, --delimiter and --no-header.",
+        diagnosis=_diagnosis(rows[first:], good, columns, schema, dialect),
+        advice="" if len(columns) > 1 and all(header.columns) else _ODD_HEADER,
     )
     return Opening(table, layout, good, start.data)
+
+
+def _refuse_log(data: bytes) -> None:
+    """Stop if the first line and most others are a log's. Indented lines may be a stack trace."""
+    lines = (line[0].decode() for line in islice(LINE.finditer(data), SAMPLE_ROWS))
+    entries = (line for line in lines if not line[0].isspace())
+    if not _is_log_line(first := next(entries, "")):
+        return
+    others = list(map(_is_log_line, entries))
+    if 2 * sum(others) >= len(others):
+        raise InputError(
+            f"this looks like a log, and not like a table.\n  {first.strip()[:200]}\n"
+            f"{_FOR_OTHER_TEXT}\nIf it is a table, say whether that line is its header: "
+            "--header or --no-header."
+        )
+
+
+def _is_log_line(line: str) -> bool:
+    found = _LOG_LINE.match(line[:500])
+    return bool(found and not cells.is_value(found[1].strip()))
 
 
 def _first_records(data: bytes, dialect: Dialect, enough: int) -> _FirstRecords:
@@ -230,27 +263,17 @@ def _skips(name: str, titles: list[Record], guessed_header: tuple[str, ...]) -> 
 
 
 def _diagnosis(
-    rows: Rows, good: Rows, columns: tuple[str, ...], schema: Schema, filled: list[Record]
+    rows: Rows, good: Rows, columns: tuple[str, ...], schema: Schema, dialect: Dialect
 ) -> str:
-    """Say what a file looks like, if most of its first rows are bad."""
+    """Say what to do in place of --skip-bad, if more than a few of the first rows are bad."""
     if schema.is_list:
         good = [row for row in good if is_number(row[columns.index(schema.number or "")])]
-    # The fault of a short row names --pad-rows, which is the better advice.
-    are_short = 2 * sum(1 < len(row) < len(columns) for row in rows) > len(rows)
-    if 2 * len(good) >= len(rows) or (are_short and not schema.columns):
+    bad = len(rows) - len(good)
+    if bad <= min(len(good), _FEW_BAD_ROWS + len(rows) // 10) and (len(columns) > 1 or bad < 2):
         return ""
-    lines = [record.text.lstrip(WHITESPACE) for record in filled]
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    if lines[0].startswith(("{", "[", "<")):
-        what = "HTML or XML" if lines[0].startswith("<") else "a log, or JSON that is no table"
-        what += ", whose lines `sqltopn top lines` counts"
-    elif 2 * sum(len(re.findall(r"[^\W\d_] [^\W\d_]", line)) > 1 for line in lines) > len(lines):
-        what = "prose, whose words `sqltopn top text` counts"
-    elif width == 1 < len(columns):
-        what = "lines with no separator, which `sqltopn top lines` counts; or see --delimiter"
-    elif width != len(columns):
-        what = f"a table of {width} columns, which --delimiter, --skip-lines or "
-        what += "`sqltopn top table` may read"
-    else:
-        what = f"a table with no {schema.number}s, which `sqltopn top table` reads"
-    return f"Most of the file's first lines are like that. It looks like {what}."
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    if width == 1 or dialect.spaced or 2 * count <= len(rows):
+        return f"Many lines are like that, so this may be no table.\n{_FOR_OTHER_TEXT}"
+    if schema.columns:
+        return f"Many rows do not fit the kind {schema.kind}. `sqltopn top table` reads any table."
+    return "Many rows are like that, so fix them in the file, or where it came from."

@@ -59,25 +59,23 @@ def may_start_table(lines: bytes, dialect: Dialect) -> bool:
     return not all(rows_below)
 
 
-def refuse_second_table(engine: Engine, span: ByteSpan, layout: Layout) -> None:
-    """Stop at words after a blank line where the table has numbers or dates: they are a header."""
+def refuse_second_table(
+    engine: Engine, file: File, start: int, block: bytes, layout: Layout
+) -> None:
+    """Stop at words after a blank line where the table has numbers or dates: they are a header.
+
+    The block has whole rows, from the offset `start` on.
+    """
     if not layout.ends_at_a_gap:
         return
-    file, dialect = span.file, layout.dialect
-    content = cache(lambda: first_column(file, layout))  # It is seldom needed.
-    for start, block in quotes.row_blocks(engine, span, dialect):
-        # Most blocks have no blank line at all, and to take out their quoted fields is slow.
-        if not compiled(_GAP, dialect).search(b"\n" + _with_line_feeds(block)):
-            continue
-        if not may_start_table(quotes.without_quoted_fields(block, dialect), dialect):
-            continue
-        # A blank line right below the header only sets that apart.
-        for offset, is_above_row in _gaps(start, block, dialect, start > layout.start):
-            below = _records_at(file, offset, dialect)
-            header = None if is_above_row else _other_header(below, layout, content)
-            if header and not quotes.in_quotes(span.between(start, offset), dialect):
-                size = len(header.text.encode(errors="surrogateescape"))
-                raise _second_table(engine, file, dialect, offset + header.end - size, header.text)
+    dialect, content = layout.dialect, cache(lambda: first_column(file, layout))
+    # A blank line right below the header only sets that apart.
+    for offset, is_above_row in _gaps(start, block, dialect, start > layout.start):
+        below = _records_at(file, offset, dialect)
+        header = None if is_above_row else _other_header(below, layout, content)
+        if header and not quotes.in_quotes(ByteSpan(file, start, offset), dialect):
+            size = len(header.text.encode(errors="surrogateescape"))
+            raise _second_table(engine, file, dialect, offset + header.end - size, header.text)
 
 
 def _second_table(
@@ -94,8 +92,7 @@ def _second_table(
         f"  {header.strip()[:200]}\n"
         f"{remedy}. If this is a row, remove the blank line; "
         "if the lines above are titles, use --skip-lines.",
-        file,
-        [str(number) for number in range(1, len(starts) + 1)] if can_pick else [],
+        [[file.picking(str(number))] for number in range(1, len(starts) + 1)] if can_pick else [],
     )
 
 

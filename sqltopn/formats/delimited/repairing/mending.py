@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from sqltopn.formats.base import Locator
+from sqltopn.formats.delimited.describing.tables import refuse_second_table
 from sqltopn.formats.delimited.layout import SEPARATOR_LINE, Layout
 from sqltopn.formats.delimited.quotes import ROOM_FOR_TITLES, row_blocks
 from sqltopn.formats.delimited.records import Dialect, Record, fits, is_rule, records
@@ -30,8 +31,8 @@ class Stretch(NamedTuple):
     data: bytes
     record: Record | None = None
     is_title: bool = False
-    # The number of its tidy rows, if the test for those gave it.
-    rows: int = 0
+    # The number of its rows, if they are known to be just as DuckDB needs them.
+    plain_rows: int = 0
 
 
 @dataclass
@@ -95,7 +96,7 @@ class Mender:
         """Count the good rows of a stretch."""
         if record := stretch.record:
             return int(not stretch.is_title and self._is_row(record) and not self._fault(record))
-        return stretch.rows or self._tidy.count(stretch.data)
+        return stretch.plain_rows or self._tidy.count(stretch.data)
 
     # What becomes of each stretch
 
@@ -103,6 +104,8 @@ class Mender:
         """Give the bytes that stand for a stretch in the copy, and account for the rest."""
         count, record = self._count(stretch), stretch.record
         self.row_count += count
+        if stretch.plain_rows:
+            return stretch.data
         if not record:
             return self._tidy.for_duckdb(stretch.data, self.layout.newline.encode())
         if count:
@@ -115,7 +118,7 @@ class Mender:
             if not log.skipping and self._is_short(record) and self._has_several_short_rows():
                 fault = fault._replace(advice=_PAD_ROWS)
             line = self._first_line + lines_above
-            if line == 1 and not fault.hint:
+            if line == 1 and not fault.hint and not log.diagnosis:
                 fault = fault._replace(hint="If it is a title, use --skip-lines.")
             log.add(fault, line, record.text)
         return b""
@@ -173,19 +176,20 @@ class Mender:
         """Yield all of the span in stretches, each after the number of the lines above it."""
         layout, lines_above = self.layout, 0
         blocks = row_blocks(self.engine, self.span, layout.dialect, _BLOCK, layout.titled_header)
-        for _, block in blocks:
+        for start, block in blocks:
             if not block.endswith((b"\r", b"\n")):
                 block += layout.newline.encode()
-            for stretch in self._split(block):
+            for stretch in self._split(start, block):
                 yield lines_above, stretch
                 lines_above += count_lines(stretch.data)
 
-    def _split(self, block: bytes) -> Iterator[Stretch]:
+    def _split(self, start: int, block: bytes) -> Iterator[Stretch]:
         """Split a block into stretches. Titles may look tidy, so their lines are read in Python."""
-        titles_from = self._titles_from(block, 0)
-        if titles_from == len(block) and (rows := self._tidy.count_if_all_tidy(block)):
-            yield Stretch(block, rows=rows)
+        titles_from, newline = self._titles_from(block, 0), self.layout.newline.encode()
+        if titles_from == len(block) and (rows := self._tidy.count_if_plain(block, newline)):
+            yield Stretch(block, plain_rows=rows)
             return
+        refuse_second_table(self.engine, self.span.file, start, block, self.layout)
         position, follows_gap = 0, False
         while position < len(block):
             end = self._tidy.end_of_run(block, position, max(position, titles_from))

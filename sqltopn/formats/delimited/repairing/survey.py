@@ -21,6 +21,7 @@ from sqltopn.formats.delimited.records import LINE, compiled
 from sqltopn.formats.span import BOM, ByteSpan, all_end_in
 from sqltopn.formats.text_file import not_text
 from sqltopn.runtime.engine import Engine
+from sqltopn.stores.base import File
 from sqltopn.values import defused
 from sqltopn.values.text import WHITESPACE, Cleaning
 
@@ -61,11 +62,11 @@ def survey(engine: Engine, span: ByteSpan, layout: Layout) -> Survey:
         if cleaning < Cleaning.UNICODE:
             cleaning = max(cleaning, _cleaning_for(block, is_ascii, layout))
         has_defused = has_defused or defused.may_be_in(block, dialect.delimiter)
-        needs_mending |= _check_rows(engine, span.between(start, start + len(block)), block, layout)
+        needs_mending |= _check_rows(engine, span.file, start, block, layout)
     return Survey(has_quotes, needs_mending, cleaning, has_defused)
 
 
-def _check_rows(engine: Engine, span: ByteSpan, block: bytes, layout: Layout) -> bool:
+def _check_rows(engine: Engine, file: File, start: int, block: bytes, layout: Layout) -> bool:
     """Refuse a second table in a block, and tell whether the block needs mending."""
     dialect, outside, is_misread = layout.dialect, block, False
     newline, may_have_gap = layout.newline.encode(), _may_have_blank_line(block, layout)
@@ -76,7 +77,7 @@ def _check_rows(engine: Engine, span: ByteSpan, block: bytes, layout: Layout) ->
         outside = quotes.without_quoted_fields(outside, dialect)
         is_misread = quotes.has_odd_quotes(outside, dialect) or not all_end_in(newline, outside)
     if may_have_table := may_have_gap and may_start_table(outside, dialect):
-        refuse_second_table(engine, span, layout)
+        refuse_second_table(engine, file, start, block, layout)
     # Titles above a repeated header, and rules, would pass for rows.
     header = layout.titled_header if layout.titles or may_have_table else b""
     return bool(
