@@ -10,12 +10,11 @@ fail or give NaN, which is greater than every number.
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError, shell_word
-from sqltopn.model import formulas
 from sqltopn.model.periods import Period
 from sqltopn.ranking import expressions
 from sqltopn.ranking.expressions import (
@@ -35,6 +34,7 @@ from sqltopn.ranking.literals import (
     require_plain,
 )
 from sqltopn.ranking.periods import require_time_of_day
+from sqltopn.ranking.refusals import refusal
 from sqltopn.ranking.terms import Term
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
@@ -119,7 +119,7 @@ class Binder:
         try:
             yield
         except (duckdb.BinderException, duckdb.CatalogException) as error:
-            raise _refusal(term, error, self._dataset, self._types(term.tree or {})) from None
+            raise refusal(term, error, self._dataset, self._types(term.tree or {})) from None
 
     def _rewritten(self, term: Term, exact: bool) -> Node:
         """Return a copy of the term's tree with all rules applied, the innermost nodes first."""
@@ -518,37 +518,3 @@ def _missing_if_undefined(engine: Engine, node: Node) -> str | None:
 def _is_never_zero(node: Node) -> bool:
     """Tell whether the node is a constant with a digit other than 0."""
     return bool(re.search("[1-9]", node.get("literal", {}).get("text", "")))
-
-
-def _refusal(
-    term: Term, error: duckdb.Error, dataset: Dataset, types: Mapping[str, str]
-) -> Exception:
-    """Say why DuckDB refused the expression, and name the way out."""
-    cause, columns = str(error).splitlines()[0].partition("Error: ")[2], list(dataset.columns)
-    if "extension" in cause:
-        return error
-    if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
-        return _aggregate_in_a_row(term.option, term.text)
-    if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
-        hint = expressions.quoting_hint(term.text)
-        if nearest := dataset.nearest(unknown[1]):
-            hint = f"\nDid you mean {in_expression(nearest)}?"
-        known = f"the columns are {', '.join(columns)[:1000]}"
-        return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
-    known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
-    hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
-    return UsageError(f"{term.option}: {cause}{hint if types else ''}")
-
-
-def _aggregate_in_a_row(option: str, text: str) -> UsageError:
-    """Return the error for an aggregate in an expression that sees only one row."""
-    if option in ("--measure", "--with"):
-        return UsageError(f"{option}: {text} cannot be measured here.\n{formulas.GRAMMAR}")
-    hint = "See --measure, --with and --min-rows for totals, and --split for lists."
-    if formulas.is_function(option.removeprefix("--")):
-        with suppress(UsageError):
-            formulas.parse(option, text)
-            hint = f"To rank by that, write --measure {shell_word(text)}."
-    return UsageError(
-        f"{option} looks at one row at a time, so it takes no aggregate or UNNEST.\n{hint}"
-    )

@@ -19,14 +19,11 @@ from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.tasks import each
-from sqltopn.runtime.tuning import trace
 from sqltopn.values.fields import Field
 from sqltopn.values.trouble import Cause, Trouble
 
 # On smaller parts, threads only wait for each other's turn at Python.
 _WORTH_A_THREAD = 2**18
-# Each may need a pipe, and all their rows are held in memory.
-_MOST_REPORTS_A_QUERY = 16
 
 
 class Inspected(NamedTuple):
@@ -50,10 +47,10 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
     Copies go to the `owner`, since the scratch folder of a helper is gone when its task ends.
     """
     parts = with_reports_marked(engine, dataset, dataset.parts)
-    reports = [at for at, part in enumerate(parts) if part.may_have_totals]
-    if not all(parts[at].table.is_complete for at in reports):  # All of a row's cells count.
-        raise Trouble(Cause.MUST_REOPEN, files=[parts[at].file.name for at in reports])
-    logs = [_new_log(owner, dataset, part) for part in parts]
+    reports = [part for part in parts if part.may_have_totals]
+    if not all(part.table.is_complete for part in reports):  # All of a row's cells count.
+        raise Trouble(Cause.MUST_REOPEN, files=[part.file.name for part in reports])
+    logs = tuple(_new_log(owner, dataset, part) for part in parts)
 
     @contextmanager
     def earlier_faults_first(at: int) -> Iterator[None]:
@@ -73,24 +70,17 @@ def survey(owner: Engine, dataset: Dataset, engine: Engine) -> Inspected:
                 part = replace(part, row_count=part.count_rows(helper))
         return _with_bad_lines_placed(helper, dataset, part, logs[at])
 
-    def judge_reports(helper: Engine, places: Sequence[int]) -> None:
-        from sqltopn.reader.totals import read_reports, without_totals
-
-        found = read_reports(helper, dataset, [surveyed[at] for at in places])
-        for at, report in zip(places, found, strict=True):
-            with earlier_faults_first(at):
-                surveyed[at] = without_totals(helper, surveyed[at], report, logs[at])
-
     if dataset.size < _WORTH_A_THREAD * len(parts):
         surveyed = [survey_part(engine, at) for at in range(len(parts))]
     else:
         surveyed = each(engine, "Reading", survey_part, range(len(parts)))
     if reports:
-        trace("judge totals")
-        count = min(len(reports) // engine.threads + 1, _MOST_REPORTS_A_QUERY)
-        groups = [reports[at : at + count] for at in range(0, len(reports), count)]
-        each(engine, "Reading", judge_reports, groups)
-    return Inspected(tuple(surveyed), tuple(logs))
+        from sqltopn.reader.totals import read_reports, without_totals
+
+        for at, report in read_reports(engine, dataset, surveyed).items():
+            with earlier_faults_first(at):
+                surveyed[at] = without_totals(engine, surveyed[at], report, logs[at])
+    return Inspected(tuple(surveyed), logs)
 
 
 def needs_survey_first(dataset: Dataset, cleans_text: bool) -> bool:

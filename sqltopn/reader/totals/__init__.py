@@ -19,12 +19,16 @@ from sqltopn.reader.totals.sums import MOST_SUMMARIES, Block, ColumnFigures, Fig
 from sqltopn.reader.totals.suspects import judge
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import render
+from sqltopn.runtime.tasks import each
+from sqltopn.runtime.tuning import trace
 from sqltopn.values import amounts, numbers
 from sqltopn.values.base import MISSING, Cell
 from sqltopn.values.labels import FIGURE, LABEL, LONGEST_LABEL
 from sqltopn.values.stored import Category
 from sqltopn.values.text import quoted_pattern
 
+# Each may need a pipe, and all their rows are held in memory.
+_MOST_REPORTS_A_QUERY = 16
 _DOUBTFUL = Fault(
     Damage.ROW,
     "this may be a total, but it cannot be shown to be the sum of its rows",
@@ -45,20 +49,35 @@ _SUMMARY = Fault(
 )
 
 
-def read_reports(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> list[Report]:
-    """Add up the rows of some files, which must be mended and know their `row_count`."""
-    whole = [replace(part, left_out=()) for part in parts]
+def read_reports(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> dict[int, Report]:
+    """Add up the rows of the parts that may have totals, and give their reports by position.
+
+    Those parts must be mended, and know their `row_count`.
+    """
+    trace("judge totals")
+    whole = {
+        at: replace(part, left_out=()) for at, part in enumerate(parts) if part.may_have_totals
+    }
     # A total's empty cells show what it is, so they are not filled down.
-    as_written = replace(dataset.only(whole), options=replace(dataset.options, fill_down=()))
+    as_written = replace(dataset, options=replace(dataset.options, fill_down=()))
     figures: dict[int, Figures] = {}
-    with opened(engine, as_written, Strictness(Checks.LENIENT)) as view:
-        for batch in view.batches():
-            figures.update(zip(map(id, batch.parts), _add_up(engine, dataset, batch), strict=True))
+
+    def add_up(helper: Engine, some: Sequence[Part]) -> None:
+        with opened(helper, as_written.only(some), Strictness(Checks.LENIENT)) as view:
+            for batch in view.batches():
+                found = _add_up(helper, dataset, batch)
+                figures.update(zip(map(id, batch.parts), found, strict=True))
+
+    reports = list(whole.values())
+    size = min(len(reports) // engine.threads + 1, _MOST_REPORTS_A_QUERY)
+    each(
+        engine, "Reading", add_up, [reports[at : at + size] for at in range(0, len(reports), size)]
+    )
     # What mending has left out so far are the short rows that have a label.
-    return [
-        Report(figures[id(own)], short=part.left_out, is_list=dataset.schema.is_list)
-        for part, own in zip(parts, whole, strict=True)
-    ]
+    return {
+        at: Report(figures[id(part)], short=parts[at].left_out, is_list=dataset.schema.is_list)
+        for at, part in whole.items()
+    }
 
 
 def without_totals(engine: Engine, part: Part, report: Report, log: FaultLog) -> Part:
