@@ -14,11 +14,23 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import file_list, render
+from sqltopn.stores.base import File
 from sqltopn.values.advice import on_unread_notation
 from sqltopn.values.base import ValueType
 from sqltopn.values.columns import Column
 
 _BATCH = 4096
+
+
+class SeveralTables(InputError):
+    """The user must choose one of the `tables`, each of which is some files or a FILE[NAME].
+
+    There are none if they cannot be picked.
+    """
+
+    def __init__(self, message: str, tables: Sequence[Sequence[File]] = ()) -> None:
+        super().__init__(message)
+        self.tables = tables
 
 
 class Damage(Enum):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from sqltopn.errors import InputError, without_credentials
-from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.faults import SeveralTables
 from sqltopn.looking import layouts, tables
 from sqltopn.looking.columns import Findings, look_at_columns
 from sqltopn.looking.counting import count_cells

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from sqltopn.errors import InputError
-from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.faults import SeveralTables
 from sqltopn.looking.counting import count_cells
 from sqltopn.looking.spelling import Invocation, Spelling
 from sqltopn.model.account import first_and_others

@@ -11,7 +11,7 @@ from sqltopn import formats
 from sqltopn.errors import InputError, UsageError
 from sqltopn.formats.base import Expectation, Part, with_table
 from sqltopn.formats.containers import Unpacking
-from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.faults import SeveralTables
 from sqltopn.model.account import Account
 from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Reuse

@@ -13,7 +13,7 @@ from sqltopn.errors import InputError
 from sqltopn.formats.containers.archive import Archive
 from sqltopn.formats.containers.outlines import Outline, XlsxOutliner, column_letters, ods_outlines
 from sqltopn.formats.containers.sheet_text import SheetWriter
-from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.faults import SeveralTables
 from sqltopn.formats.sheet import SheetText
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions

@@ -14,7 +14,7 @@ from sqltopn.formats.delimited.describing.dialects import choose_dialect
 from sqltopn.formats.delimited.describing.opening import first_column, read_start
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import Dialect, Record, compiled, fits, records
-from sqltopn.formats.several_tables import SeveralTables
+from sqltopn.formats.faults import SeveralTables
 from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile
 from sqltopn.model.numbers import plural
