@@ -63,17 +63,21 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
             )
 
 
-def _would_match(pattern: str, path: Path) -> bool:
-    """Tell whether DuckDB's glob would find the path once it exists, even if it is hidden."""
-    folder, name = os.path.split(pattern)
-    if name == "**":
-        folder, name = pattern, "*"
-    folders = glob.glob(os.path.join(folder or ".", ""), recursive=True, include_hidden=True)
-    return (
-        fnmatchcase(path.name, name)
-        and path.parent.is_dir()
-        and _is_among(path.parent.stat(), folders)
-    )
+def _would_match(pattern: str, output: Path) -> bool:
+    """Tell whether a glob in SQL, as in read_csv('in/*.csv'), will find the output once written.
+
+    The output does not exist yet, so the glob is tested in two halves: its last step against the
+    output's name, and the rest against the output's folder. Unlike ours, DuckDB's globs also find
+    hidden names.
+    """
+    folder_pattern, name_pattern = os.path.split(pattern)
+    if name_pattern == "**":  # That stands for any name, at any depth.
+        folder_pattern, name_pattern = pattern, "*"
+    if not fnmatchcase(output.name, name_pattern) or not output.parent.is_dir():
+        return False
+    # A slash at the end lets only folders match.
+    folders = glob.glob(f"{folder_pattern or '.'}/", recursive=True, include_hidden=True)
+    return _is_among(output.parent.stat(), folders)
 
 
 def refuse_redirection(sources: Sequence[Source]) -> None:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import IO, Any, BinaryIO, NamedTuple, Self
 
 from zlib_ng.zlib_ng import crc32
 
@@ -26,15 +26,17 @@ from sqltopn.values.text import Cleaning
 _NAME = "\0"
 _PLAIN_FIELDS = "cleaning", "kept", "text_size", "row_count", "bad_rows", "repeated_headers"
 _LONGEST_ADDRESS = 2**16
-
-
-class Damaged(Exception):
-    """The bytes are not those of an entry of that name."""
+# What reading raises if the bytes are not those of an entry.
+DAMAGE = (OSError, ValueError, TypeError, LookupError, RecursionError, OverflowError, MemoryError)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CachedPart(Part):
-    """The checked rows of one split, with the cells of the `kept` columns, and their account."""
+    """The checked rows of one split, with the cells of the `kept` columns, and their account.
+
+    The cells are in `copy`, as Parquet. The lines that gave no row are not: the other fields
+    remember those, so that a run reports them just as if it had read the file.
+    """
 
     is_cached = True
 
@@ -42,9 +44,11 @@ class CachedPart(Part):
     kept: tuple[int, ...]
     # The bytes that the rows have in the file.
     text_size: int
-    # The line, reason and text of each.
+    # The line number, the reason and the text of each row that was left out as bad.
     bad_rows: Sequence[Sequence[Any]]
+    # How many lines only repeated the header.
     repeated_headers: int
+    # Other lines that were passed over with a notice, such as totals.
     skips: Sequence[Skip]
     # In a sample, the number of rows that it adds.
     limit: int = 0
@@ -64,6 +68,10 @@ class CachedPart(Part):
         return replace(part, limit=rows * len(positions))
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
+        """Tell the log which lines were left out when the file itself was read.
+
+        In other formats, a survey searches the bytes for such lines. Here that has been done.
+        """
         for line, reason, text in self.bad_rows:
             log.add(Fault(Damage.ROW, reason), line, text)
         log.repeated_headers += self.repeated_headers
@@ -99,7 +107,9 @@ class Entry(NamedTuple):
     split_size: int
 
 
-def write_entry(stream: BinaryIO, name: str, address: str, outer: File, entry: Entry) -> None:
+def write_entry(stream: IO[bytes], name: str, address: str, outer: File, entry: Entry) -> None:
+    """Write the entry of the user's file `outer`, without the name that this run knows it by."""
+
     def relative(text: str) -> str:
         return text.replace(outer.name, _NAME, 1) if text.startswith(outer.name) else text
 
@@ -133,34 +143,29 @@ def write_entry(stream: BinaryIO, name: str, address: str, outer: File, entry: E
 
 def address_in(stream: BinaryIO) -> str:
     """Read the address of an entry's file, which is "" unless that is on this machine."""
-    try:
-        stream.readline(_LONGEST_ADDRESS)
-        return str(json.loads(stream.readline(_LONGEST_ADDRESS)))
-    except (ValueError, RecursionError):
-        raise Damaged from None
+    stream.readline(_LONGEST_ADDRESS)
+    return str(json.loads(stream.readline(_LONGEST_ADDRESS)))
 
 
 def read_entry(engine: Engine, stream: BinaryIO, name: str, outer: File) -> Entry:
     """Read an entry. Its parts are copied, so that it may be deleted during the run."""
     lines = [stream.readline() for _ in range(3)]
     checksum = crc32(b"".join(lines))
-    try:
-        own_name, _, (plain_parts, notices, skipped, split_size) = map(json.loads, lines)
-        parts = []
-        for plain in plain_parts:
-            path, content = engine.scratch.new_path(), stream.read(plain["length"])
-            path.write_bytes(content)
-            checksum = crc32(content, checksum)
-            parts.append(_part_from(plain, outer, Held(path)))
-    except (ValueError, TypeError, LookupError, RecursionError, OverflowError, MemoryError):
-        raise Damaged from None
+    own_name, _, (plain_parts, notices, skipped, split_size) = map(json.loads, lines)
+    parts = []
+    for plain in plain_parts:
+        path, content = engine.scratch.new_path(), stream.read(plain["length"])
+        path.write_bytes(content)
+        checksum = crc32(content, checksum)
+        parts.append(_part_from(plain, outer, Held(path)))
     if own_name != name or stream.read(5) != checksum.to_bytes(4):
-        raise Damaged
+        raise ValueError("the entry has another name or checksum")
     named = ([text.replace(_NAME, outer.name, 1) for text in texts] for texts in (notices, skipped))
     return Entry(parts, next(named), next(named), split_size)
 
 
 def _part_from(plain: dict[str, Any], outer: File, copy: Held) -> CachedPart:
+    """Make a part of its description in JSON, which has lists in place of tuples and sets."""
     file, name = outer, plain["name"].replace(_NAME, outer.name, 1)
     if plain["inside"]:
         size, version, folders = plain["inside"]

@@ -12,9 +12,10 @@ from functools import cache
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
-from sqltopn.cache.entries import Damaged, Entry, address_in, read_entry, write_entry
+from sqltopn.cache.entries import DAMAGE, Entry, address_in, read_entry, write_entry
 from sqltopn.errors import OutputError
 from sqltopn.formats.base import Expectation
 from sqltopn.runtime.database import duckdb
@@ -30,7 +31,7 @@ SECONDS_TO_SETTLE = 2
 DAYS_UNUSED = 30
 # Digests of where a file is, of its state, and of how it is read.
 _ENTRY = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})-[0-9a-f]{32}\.cells")
-_DRAFT = re.compile(r"draft-[0-9a-f]{32}")
+_DRAFT = re.compile(r"draft-\w+")
 # One folder may serve many inputs, and tidying up after the others must not slow a run.
 _MOST_OTHER_FILES = 200
 
@@ -81,7 +82,7 @@ class Folder:
 
     def read(self, file: File, expected: Expectation) -> Entry | None:
         name = self._name(file, expected)
-        with suppress(OSError, Damaged), self._opened(name) as stream:
+        with suppress(*DAMAGE), self._opened(name) as stream:
             entry = read_entry(self._engine, stream, name, file)
             self._kept.add(file)
             with suppress(OSError):
@@ -99,7 +100,7 @@ class Folder:
         with open(f"{self._path}/{name}", "rb", opener=opener) as stream:
             status = os.fstat(stream.fileno())
             if not stat.S_ISREG(status.st_mode) or status.st_uid != os.geteuid():
-                raise Damaged
+                raise ValueError("this is no plain file of this user's")
             yield stream
 
     def write(self, file: File, expected: Expectation, entry: Entry) -> None:
@@ -107,24 +108,18 @@ class Folder:
         if repr(_state_of(file)) != repr(self._states[file]):
             return
         name, address = self._name(file, expected), file.address if file.store == DISK else ""
-        draft, drafts = self._path / f"draft-{os.urandom(16).hex()}", self._engine.scratch.drafts
-        drafts.add(draft)
         try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+            with NamedTemporaryFile("wb", prefix="draft-", dir=self._path) as draft:
                 with suppress(OSError):  # The lock tells other runs that it is not abandoned.
-                    fcntl.flock(stream, fcntl.LOCK_EX)
-                write_entry(stream, name, address, file, entry)
-                stream.flush()
-                os.replace(draft, self._path / name)
-            self._kept.add(file)
+                    fcntl.flock(draft, fcntl.LOCK_EX)
+                write_entry(draft.file, name, address, file, entry)
+                draft.flush()
+                os.replace(draft.name, self._path / name)
+                self._kept.add(file)
         except FileNotFoundError:
-            pass  # The cache was deleted meanwhile, as it may be.
+            pass  # The draft is no longer there to be removed, or the whole cache was deleted.
         except OSError as error:
             self.failure = f"{self._given}: cannot write to the cache: {error.strerror}"
-        finally:
-            with suppress(OSError):
-                draft.unlink()
-            drafts.discard(draft)
 
     def tidy(self) -> None:
         """Remove what killed runs left, and the entries that are superseded or long unused."""
@@ -132,14 +127,14 @@ class Folder:
         with suppress(OSError):
             names = os.listdir(self._path)
             for draft in filter(_DRAFT.fullmatch, names):
-                with suppress(OSError, Damaged), self._opened(draft) as stream:
+                with suppress(*DAMAGE), self._opened(draft) as stream:
                     fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
                     os.unlink(self._path / draft)
             entries = list(filter(None, map(_ENTRY.fullmatch, names)))
             others = {entry[1]: entry[0] for entry in entries if entry[1] not in current}
             # A set has another order in each process, so in time all the others get their turn.
             for place in islice(set(others), _MOST_OTHER_FILES):
-                with suppress(OSError, Damaged), self._opened(others[place]) as stream:
+                with suppress(*DAMAGE), self._opened(others[place]) as stream:
                     if address := address_in(stream):  # A server is asked only if it is named.
                         current[place] = _identity(_state_on_disk(address))
             oldest = time.time() - DAYS_UNUSED * 24 * 3600

@@ -19,21 +19,16 @@ _MAGIC = {
 }
 
 
-_ANY_MAGIC = re.compile(b"|".join(b"(?P<%b>%b)" % (k.encode(), v) for k, v in _MAGIC.items()))
-
-
 def compression_of(start: bytes) -> str | None:
-    return found.lastgroup if (found := _ANY_MAGIC.match(start)) else None
+    """Name the compression of a file that starts like this, if it has one."""
+    return next((name for name, magic in _MAGIC.items() if re.match(magic, start)), None)
 
 
 @contextmanager
 def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
     """Open the bytes inside. Damage raises EOFError, or an OSError that has no number."""
-    import lzma
-    import zlib
-
     stream: io.BufferedIOBase | BinaryIO = raw
-    damages: tuple[type[Exception], ...] = (zlib.error, lzma.LZMAError)
+    damages: tuple[type[Exception], ...] = ()
     if compression == "gzip":
         zlib_ng: Any = import_module("zlib_ng.gzip_ng")  # It is a third faster than Python's own.
         stream, damages = zlib_ng.GzipNGFile(fileobj=raw), (zlib_ng.zlib_ng.error,)
@@ -49,9 +44,10 @@ def decompressed(raw: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
         stream, damages = io.BufferedReader(_Streams(raw, any_window)), (zstd.ZstdError,)
     elif compression:
         import bz2
+        import lzma
 
         new = bz2.BZ2Decompressor if compression == "bzip2" else lzma.LZMADecompressor
-        stream = io.BufferedReader(_Streams(raw, new))
+        stream, damages = io.BufferedReader(_Streams(raw, new)), (lzma.LZMAError,)
     try:
         yield cast(BinaryIO, stream)
     except damages as damage:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from sqltopn.errors import Cancelled, UsageError
@@ -79,8 +80,6 @@ class Engine:
         # The engine whose database it shares, if any.
         self._host = None if separate else parent
         self._children: set[Engine] = set()
-        # The database's threads and bytes of memory, once this engine has started one.
-        self._threads, self._memory = 1, 0
         self._lock = threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         if parent:
@@ -120,7 +119,7 @@ class Engine:
         threading.Thread(target=connect, daemon=True).start()
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
-        """Open another connection to this engine's database, for a child."""
+        """Open another connection to this engine's database."""
         with self._lock:
             return self.connection.cursor()
 
@@ -142,24 +141,21 @@ class Engine:
             config.setdefault("threads", min(affordable, os.cpu_count() or 1))
         connection = duckdb.connect(config=config)
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-        ((self._threads, self._memory),) = connection.execute(_ALLOWANCE).fetchall()
         return connection
 
     @property
     def threads(self) -> int:
-        return self._connected_owner._threads
+        return self.database_owner._allowance[0]
 
     @property
     def memory(self) -> int:
         """The bytes that DuckDB may use: the user's limit, or else most of the machine's."""
-        return self.limits.memory or self._connected_owner._memory
+        return self.limits.memory or self.database_owner._allowance[1]
 
-    @property
-    def _connected_owner(self) -> "Engine":
-        """The owner of the database, once it knows its threads and memory."""
-        owner = self.database_owner
-        owner.connection  # noqa: B018 - this connects
-        return owner
+    @cached_property
+    def _allowance(self) -> tuple[int, int]:
+        """The database's threads and memory. A query on the engine's connection may be running."""
+        return self._cursor().execute(_ALLOWANCE).fetchall()[0]
 
     def execute(
         self, sql: str, values: Sequence[object] | None = None

@@ -8,7 +8,7 @@ import os
 import shutil
 import threading
 import weakref
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -16,7 +16,6 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
-from sqltopn.errors import Cancelled
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import RangeStream
 from sqltopn.stores.remote.requests import outcome_of, submit
@@ -30,30 +29,31 @@ _LOOK_BACK = 2**16
 # The rest of the free space is for unpacked copies and for what DuckDB spills.
 _SHARE_OF_DISK = 0.5
 
+# It gets the bytes between two offsets from the server.
+Fetch = Callable[[int, int], bytes]
+
 _LOCK = threading.RLock()
 # How many more bytes each engine's downloads may keep on disk.
 _ROOM: "weakref.WeakKeyDictionary[Engine, int]" = weakref.WeakKeyDictionary()
-_END = attrgetter("end")
+_START, _END = attrgetter("start"), attrgetter("end")
 
 
 class Piece:
     """The range of bytes that one request fetches."""
 
-    # It gives the bytes, or None once it has put them in the download's file.
-    request: Future[bytes | None]
-
-    def __init__(self, start: int, end: int) -> None:
-        self.start, self.end = start, end
+    def __init__(self, start: int, end: int, request: Future[bytes | None]) -> None:
+        """The request gives the bytes, or None once it has put them in the download's file."""
+        self.start, self.end, self.request = start, end, request
 
 
 class Download:
-    """The fetched ranges of one file. `fetch` gets a range from the server.
+    """The fetched ranges of one file.
 
     They are kept at their own offsets in a sparse file, in the engine's scratch folder. With no
     engine or no room, a piece is in memory, and only until its reader drops it.
     """
 
-    def __init__(self, fetch: Callable[[int, int], bytes], engine: Engine | None) -> None:
+    def __init__(self, fetch: Fetch, engine: Engine | None) -> None:
         self._fetch, self._engine = fetch, engine
         # The pieces that are on disk or on their way there, in order.
         self._kept: list[Piece] = []
@@ -61,15 +61,14 @@ class Download:
         if engine:
             self.path = engine.scratch.new_path()
             self.path.touch()
-            if engine not in _ROOM:
-                _ROOM[engine] = int(shutil.disk_usage(self.path).free * _SHARE_OF_DISK)
+            _ROOM.setdefault(engine, int(shutil.disk_usage(self.path).free * _SHARE_OF_DISK))
 
     def __del__(self) -> None:
         """Free its room on disk at once, since a shell may outlive many versions of a file."""
-        if self.path:
-            self._reserve(-sum(piece.end - piece.start for piece in self._kept))
-            with suppress(OSError):
+        if self._engine and self.path:
+            with _LOCK, suppress(OSError, KeyError):  # The engine may have gone first.
                 self.path.unlink()
+                _ROOM[self._engine] += sum(piece.end - piece.start for piece in self._kept)
 
     @property
     def is_alive(self) -> bool:
@@ -79,8 +78,15 @@ class Download:
     def pieces(self, start: int, end: int) -> list[Piece]:
         """Give the pieces that cover the range, in order. What is missing is requested."""
         with _LOCK:
-            steps = list(self._cover(start, end))  # A request changes what is kept.
-            return [kept or self._request(*gap, self._fetch) for kept, gap in steps]
+            pieces = self._kept_of(start, end)
+            for piece in pieces:
+                # It failed in an earlier statement of the shell, or was interrupted.
+                if piece.request.done() and piece.request.exception():
+                    piece.request = self._start_storing(piece.start, piece.end, self._fetch)
+            for gap in self._gaps(start, end):
+                for at in gap[::LARGEST_PIECE]:
+                    pieces.append(self._request(at, min(at + LARGEST_PIECE, gap.stop), self._fetch))
+            return sorted(pieces, key=_START)
 
     def keep(self, start: int, end: int) -> list[Piece] | None:
         """Give the pieces that cover the range, or request nothing if they do not fit on disk."""
@@ -90,13 +96,12 @@ class Download:
     def missing(self, start: int, end: int) -> int:
         """Count the bytes of the range that are neither kept nor on their way to the disk."""
         with _LOCK:
-            return sum(gap[1] - gap[0] for kept, gap in self._cover(start, end) if not kept)
+            return sum(map(len, self._gaps(start, end)))
 
     def seed(self, start: int, data: bytes) -> None:
         """Take bytes that came with another request."""
         with _LOCK:
-            piece = self._request(start, start + len(data), lambda *_: data)
-        outcome_of(piece.request, self._engine)
+            self._request(start, start + len(data), lambda *_: data)
 
     def read(self, piece: Piece, start: int, end: int) -> bytes:
         """Wait for a piece, and give what it has of the range."""
@@ -107,60 +112,45 @@ class Download:
             return os.pread(file.fileno(), end - start, start)
 
     def _fits(self, size: int) -> bool:
-        return self._engine is not None and size <= _ROOM.get(self._engine, 0)
+        return self._engine is not None and size <= _ROOM[self._engine]
 
-    def _reserve(self, size: int) -> None:
-        """Take room on disk for so many bytes, or give it back if that is negative."""
-        with _LOCK:
-            if self._engine and self._engine in _ROOM:
-                _ROOM[self._engine] -= size
+    def _kept_of(self, start: int, end: int) -> list[Piece]:
+        """List the kept pieces that overlap the range."""
+        first = bisect_right(self._kept, start, key=_END)
+        return self._kept[first : bisect_left(self._kept, end, key=_START)]
 
-    def _cover(self, start: int, end: int) -> Iterator[tuple[Piece | None, tuple[int, int]]]:
-        """Divide the range into steps, each with the kept piece that has it, if one does."""
-        at = bisect_right(self._kept, start, key=_END)
-        while start < end:
-            following = self._kept[at] if at < len(self._kept) else None
-            if following and following.start <= start:
-                yield following, (start, following.end)
-                start, at = following.end, at + 1
-            else:
-                stop = min(end, start + LARGEST_PIECE, following.start if following else end)
-                yield None, (start, stop)
-                start = stop
+    def _gaps(self, start: int, end: int) -> Iterator[range]:
+        """Yield what the range has before, between and after the kept pieces. Some are empty."""
+        for piece in self._kept_of(start, end):
+            yield range(start, piece.start)
+            start = piece.end
+        yield range(start, end)
 
-    def _request(self, start: int, end: int, fetch: Callable[[int, int], bytes]) -> Piece:
+    def _request(self, start: int, end: int, fetch: Fetch) -> Piece:
         """Start to fetch a piece: to the disk if there is room, and else to memory."""
-        piece = Piece(start, end)
-        if self._fits(end - start):
-            self._reserve(end - start)
-            insort(self._kept, piece, key=_END)
-            piece.request = submit(partial(self._store, weakref.ref(self), piece, fetch))
-        else:
-            piece.request = submit(partial(fetch, start, end))
+        if not (self._engine and self._fits(end - start)):
+            return Piece(start, end, submit(partial(fetch, start, end)))
+        _ROOM[self._engine] -= end - start
+        piece = Piece(start, end, self._start_storing(start, end, fetch))
+        insort(self._kept, piece, key=_START)
         return piece
 
-    @staticmethod
-    def _store(
-        owner: "weakref.ref[Download]", piece: Piece, fetch: Callable[[int, int], bytes]
-    ) -> None:
-        """Fetch a piece and write it to the download's file.
+    def _start_storing(self, start: int, end: int, fetch: Fetch) -> Future[bytes | None]:
+        """Queue a request that writes a range to the download's file.
 
-        The reference to that is weak, so that an abandoned download drops its queued requests.
+        It does not refer to the download. So one that is abandoned deletes its file, as the end of
+        the run does, and the requests that are still queued then fail before they start.
         """
-        if not (download := owner()):
-            raise Cancelled("interrupted")
-        assert download._engine and download.path
-        try:
-            download._engine.check()
-            # Once the run is over its file is gone, and the queued requests end here.
-            with download.path.open("r+b") as file:
-                file.seek(piece.start)
-                file.write(fetch(piece.start, piece.end))
-        except BaseException:
-            with _LOCK:  # The shell's next statement may ask again.
-                download._kept.remove(piece)
-                download._reserve(piece.start - piece.end)
-            raise
+        engine, path = self._engine, self.path
+        assert engine and path
+
+        def store() -> None:
+            engine.check()
+            with path.open("r+b") as file:
+                file.seek(start)
+                file.write(fetch(start, end))
+
+        return submit(store)
 
 
 class DownloadStream(RangeStream):

@@ -9,7 +9,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -36,8 +36,8 @@ UNREAD_CODINGS = ("br", "compress", "x-compress")
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=15, sock_read=60)
 # The user's settings that say how to connect. Any other may hold a credential.
 _CONNECTION_SETTINGS = ("ssl", "proxy", "proxy_auth", "proxy_headers", "timeout")
-# What cannot stand in a URL. All else is sent as it was given, since a signature covers it.
-_UNSAFE = re.compile(r'[^!-~]|["<>]')
+# The punctuation that can stand in a URL. It is sent as it was given, since a signature covers it.
+_SAFE = "!#$%&'()*+,/:;=?@[\\]^`{|}"
 
 
 class Response:
@@ -114,11 +114,7 @@ def get(url: Url, wanted: range | None = None) -> Iterator[Response]:
 
 def _encoded(text: str) -> URL:
     """Parse a URL, and escape only what cannot be sent as it is."""
-
-    def escaped(unsafe: re.Match[str]) -> str:
-        return "%" + unsafe[0].encode(errors="surrogateescape").hex("%").upper()
-
-    return URL(_UNSAFE.sub(escaped, text), encoded=True)
+    return URL(quote(text, _SAFE, errors="surrogateescape"), encoded=True)
 
 
 def _origin(url: URL) -> tuple[str, str, int | None]:

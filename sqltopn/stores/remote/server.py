@@ -9,7 +9,7 @@ import fsspec
 from fsspec.asyn import sync
 from fsspec.implementations.arrow import ArrowFSWrapper
 
-from sqltopn.errors import InputError, missing_extra
+from sqltopn.errors import InputError
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import changed
 from sqltopn.stores.remote.failures import CutShort, Missing, bad_status_in, with_retries
@@ -19,7 +19,6 @@ from sqltopn.stores.remote.url import Url
 # Each file system has its own names for an object's version and its modification time.
 _VERSIONS = ("generation", "etag", "ETag", "version_id", "sha", "blob_id")
 _TIMES = ("mtime", "modificationTime", "last_modified", "updated", "modify", "created")
-_IN_THE_EXTRA = ("s3", "s3a", "http", "https")
 
 # What a search asks about: one file, what a folder holds, or all that is below a folder.
 Scope = Literal["file", "folder", "all below"]
@@ -60,9 +59,6 @@ class Server:
         except ValueError:
             raise InputError(f"{self.url.root}: fsspec knows no protocol called {scheme}") from None
         except ImportError as error:
-            if scheme in _IN_THE_EXTRA:
-                message = missing_extra(f"{scheme}://", f"a package ({error.__cause__})", "remote")
-                raise InputError(message) from None
             raise InputError(f"{scheme}:// needs another package: {error}") from None
 
     def system(self, **options: Any) -> Any:

@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-import weakref
 import zlib
 from contextlib import suppress
 from functools import partial
@@ -143,18 +142,13 @@ class WebServer(Server):
         self._has_changed = self._has_changed or self._is_new_version(suspect)
         if self._copy or self._has_changed:
             return
-        copy = TemporaryFile()  # noqa: SIM115 - it is read for as long as this object lives
-        discard = weakref.finalize(self, copy.close)
-        try:
-            with get(self.url) as response:
-                _save(self._engine, self.url, response, copy, self._status)
-            if self._is_what_was_read(response, copy.fileno()):
-                self._copy, self._stamp = copy, response.stamp
-            else:
-                self._has_changed = True
-        finally:
-            if not self._copy:
-                discard()
+        copy = TemporaryFile()  # noqa: SIM115 - it closes itself once nothing refers to it
+        with get(self.url) as response:
+            _save(self._engine, self.url, response, copy, self._status)
+        if self._is_what_was_read(response, copy.fileno()):
+            self._copy, self._stamp = copy, response.stamp
+        else:
+            self._has_changed = True
 
     def _is_new_version(self, suspect: Response) -> bool:
         """Tell whether the file was replaced: only then does a new validator stay the same."""
