@@ -1,7 +1,7 @@
 """A workbook's sheet. It has been written as CSV, in which each line is one of its rows."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -19,20 +19,15 @@ LINE_BREAK = "\v"
 
 
 class SheetText(Held):
-    """The store of a sheet's CSV, with what that text no longer shows of its cells."""
+    """The store of a sheet's CSV, with the `categories` of each column, which that text lacks."""
 
-    def __init__(
-        self, path: Path, categories: Sequence[frozenset[Category]], has_line_breaks: bool
-    ) -> None:
+    def __init__(self, path: Path, categories: Sequence[frozenset[Category]]) -> None:
         super().__init__(path)
-        self.categories, self.has_line_breaks = categories, has_line_breaks
+        self.categories = categories
 
 
-@dataclass(frozen=True, kw_only=True)
 class SheetPart(Delimited):
     """Rows of a sheet, which are read by the rules of delimited text."""
-
-    has_line_breaks: bool = False
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
@@ -47,22 +42,15 @@ class SheetPart(Delimited):
             own._replace(categories=categories.get(at, frozenset()), mark=mark)
             for at, own in enumerate(part.table.storage)
         )
-        return replace(
-            with_table(part, format="Sheet", storage=storage), has_line_breaks=sheet.has_line_breaks
-        )
+        return with_table(part, format="Sheet", storage=storage)
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
         """Give SQL for the cells, whose last step puts their line breaks back."""
-        width = len(parts[0].table.columns)
-        names = map(cell_name, range(width)) if parts[0].has_line_breaks else ()
+        names = map(cell_name, parts[0].positions)
         restored = {name: f"replace({name}, {literal(LINE_BREAK)}, chr(10))" for name in names}
         return super().cells(engine, parts, paths)._replace(last_steps=restored)
 
     def has_label(self) -> bool:
         """Search all its rows, which takes little time beside that of reading a workbook."""
         return any(map(has_label_in, self.blocks_to_search()))
-
-    @property
-    def scan_key(self) -> Hashable:
-        return super().scan_key, self.has_line_breaks

@@ -120,8 +120,8 @@ def find_members(archive: File, members: Sequence[File], skipped: list[str]) -> 
 
 
 def _inside(path: str) -> str:
-    """Drop the steps of a member's path that name no folder inside its archive."""
-    return "/".join(step for step in path.split("/") if step not in ("", ".", ".."))
+    """Spell a path inside an archive without steps such as . and .., which would look hidden."""
+    return os.path.normpath(f"/{path}").lstrip("/")
 
 
 def with_lookahead(files: Sequence[File]) -> Iterator[File]:

@@ -56,7 +56,7 @@ class Listing:
         if tree.exists(given):
             matches = [given]
         elif wildcard := WILDCARD.search(given, len(tree.root)):
-            self._start = given[: given.rfind("/", 0, wildcard.start()) + 1]
+            self._start = os.path.join(os.path.dirname(given[: wildcard.start()]), "")
             matches = self._matches([self._start], given.removeprefix(self._start))
         folders = list(filter(tree.is_folder, matches))
         # A pipe is read if it is named or matched, but not if it just lies in a folder.

@@ -86,7 +86,7 @@ NAMES = ["a.csv", "b.tsv", "_c.csv", "_SUCCESS", ".d/a.csv", "x/a.csv", "x/y/[e]
 
 
 @pytest.mark.parametrize(
-    "given", ["", "/", "/*.csv", "/*/a.csv", "/**/*.csv", "/?", "/_*", "/x/y/[e].csv", "/z=*"]
+    "given", ["", "/", "//*.csv", "/*/a.csv", "/**/*.csv", "/?", "/_*", "/x/y/[e].csv", "/z=*"]
 )
 def test_globs_and_hidden_names_follow_the_rules_of_folders(s3, given):
     for name in NAMES:

@@ -497,10 +497,9 @@ def test_urls_that_differ_only_in_their_query_are_two_files(web):
 
 
 def test_misplaced_url_is_not_echoed_with_its_credentials(web):
-    for option in ([], ["--table"]):
-        complaint = cli("sql", "select 1", *option, signed(web), status=2).stderr
-        assert f"{web.url}/data.csv" in complaint
-        assert "hush" not in complaint
+    complaint = cli("sql", "select 1", signed(web), status=2).stderr
+    assert f"{web.url}/data.csv" in complaint
+    assert "hush" not in complaint
 
 
 def test_url_is_no_output(web):

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from itertools import islice
@@ -23,8 +24,8 @@ _ROW_END = "\uffff"
 class SheetWriter:
     """Writes one sheet, with `mark` as its decimal mark.
 
-    Once its `chunks` have been read, it knows the `categories` of each column's cells, whether any
-    `has_line_breaks`, and whether any were `merged_down`.
+    Once its `chunks` have been read, it knows the `categories` of each column's cells, and whether
+    any were `merged_down`.
     """
 
     def __init__(self, sheet: calamine.CalamineSheet, merges: Iterable[Merge], mark: str) -> None:
@@ -42,7 +43,7 @@ class SheetWriter:
             calamine.CellError: attrgetter("value"),
         }
         self.categories = [frozenset[Category]()] * sheet.width
-        self.has_line_breaks = self.merged_down = False
+        self.merged_down = False
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the CSV in UTF-8. A line break inside a cell becomes a LINE_BREAK."""
@@ -55,10 +56,7 @@ class SheetWriter:
             texts = ([spelling(type(cell), str)(cell) for cell in row] for row in batch)
             buffer = io.StringIO()
             csv.writer(buffer, lineterminator=_ROW_END).writerows(texts)
-            text = buffer.getvalue()
-            for line_break in ("\r\n", "\r", "\n"):
-                self.has_line_breaks |= line_break in text
-                text = text.replace(line_break, LINE_BREAK)
+            text = re.sub(r"\r\n?|\n", LINE_BREAK, buffer.getvalue())
             yield text.replace(_ROW_END, "\n").encode(errors="replace")
 
     def _rows(self) -> Iterator[list[Any]]:

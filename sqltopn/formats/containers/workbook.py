@@ -170,5 +170,5 @@ def _as_file(
             f"{name}: cells are merged over rows; a label stands for each of them, "
             "and an amount counts once"
         )
-    text = SheetText(Path(copy.local_path or ""), tuple(writer.categories), writer.has_line_breaks)
+    text = SheetText(Path(copy.local_path or ""), tuple(writer.categories))
     return replace(copy, store=text, container=book.outermost)
