@@ -48,11 +48,13 @@ class ColumnCache:
         self._opened: dict[File, Described] = {}
 
     def describe(self, file: File, expected: Expectation) -> Described:
+        """Describe a file by its entry if that will do, and else by its own bytes."""
         if (entry := self._folder.read(file, expected)) and self._suits(entry, expected):
             return Described(entry.parts, entry.notices, entry.skipped)
         return self._open(file, expected._replace(in_full=True))
 
     def _open(self, file: File, expected: Expectation) -> Described:
+        """Describe a file by its own bytes, once."""
         if file not in self._opened:
             self._opened[file] = describe_file(self._engine, file, expected)
         return self._opened[file]
@@ -98,6 +100,7 @@ class ColumnCache:
         return replace(dataset, parts=covered) if splits else dataset
 
     def _is_to_be_read(self, file: File, parts: Sequence[Part], wanted: Collection[str]) -> bool:
+        """Tell whether the file is to get an entry, or more columns in the one that it has."""
         if parts[0].is_cached:
             return any(part.positions != _positions(part, wanted) for part in parts)
         return self._folder.can_keep(file) and not _needs_no_entry(parts[0])
@@ -136,6 +139,7 @@ def _positions(part: Part, wanted: Collection[str]) -> tuple[int, ...]:
 
 
 def _needs_no_entry(part: Part) -> bool:
+    """Tell whether it is local Parquet, which is read by column anyway."""
     file = part.file
     return isinstance(part, Parquet) and not (file.container or file.store.is_remote)
 

@@ -68,12 +68,15 @@ class Folder:
             self._path.chmod(0o700)
 
     def can_keep(self, file: File) -> bool:
+        """Tell whether a later run could see that the file has changed."""
         return self._states.get(file) is not None
 
     def has(self, file: File) -> bool:
+        """Tell whether this run has read or written an entry for the file."""
         return file in self._kept
 
     def _name(self, file: File, expected: Expectation) -> str:
+        """Name the entry for a file as it is now, read with these options."""
         # These options bear only on types, or on what is done about a fault.
         options = replace(expected.options, types={}, dates=None, skip_bad=False, rejects=None)
         reading = vars(options) | {"stop_word_set": sorted(options.stop_word_set)}
@@ -81,6 +84,7 @@ class Folder:
         return f"{_digest(file.address)}-{_identity(self._states[file])}-{how}.cells"
 
     def read(self, file: File, expected: Expectation) -> Entry | None:
+        """Read the file's entry, or give None if it has none that is sound."""
         name = self._name(file, expected)
         with suppress(*DAMAGE), self._opened(name) as stream:
             entry = read_entry(self._engine, stream, name, file)
@@ -156,6 +160,7 @@ def _state_of(file: File) -> Fingerprint | None:
 
 
 def _state_on_disk(address: str) -> Fingerprint | None:
+    """Return a local file's fingerprint, or None if it is gone or has only just changed."""
     with suppress(OSError, ValueError):
         state = DISK.fingerprint(address)
         if isinstance(version := state.version, DiskVersion):
