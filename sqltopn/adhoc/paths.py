@@ -4,13 +4,10 @@ import os
 import re
 from collections.abc import Callable
 
-from sqltopn.adhoc.statements import token_offsets
-from sqltopn.runtime.database import duckdb
+from sqltopn.adhoc.statements import Token, parses, tokens_of
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier
 
-# DuckDB takes all of 'sales.csv', "sales.csv" and sales.csv for a path.
-_NAME = re.compile(rb"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|[\w\x80-\xff]+(?:\.\w+)*|.""")
 _BEFORE_TABLE = re.compile(r"from|join|using|(un)?pivot\w*")
 # These are followed by a table's name, and take no alias.
 _BEFORE_BARE_TABLE = re.compile("desc|describe|show|summarize")
@@ -25,46 +22,39 @@ def with_paths_as_tables(engine: Engine, statement: str, attach: Callable[[str],
     a token shows that it may be a table, and DuckDB's parser confirms it.
     """
     sql = statement.encode(errors="replace")
-    tokens = [found for at in token_offsets(sql) if (found := _NAME.match(sql, at))]
+
+    def parses_as(token: Token, other: bytes) -> bool:
+        """Tell whether the statement is valid SQL with `other` in place of the token."""
+        return parses(engine, (sql[: token.start] + other + sql[token.end :]).decode())
+
     pieces, done, before, is_after_from = [], 0, "", False
-    for token in tokens:
+    for token in tokens_of(statement):
         is_bare = _BEFORE_BARE_TABLE.fullmatch(before)
         is_expected = is_bare or _BEFORE_TABLE.fullmatch(before)
         may_be_table = is_expected or (is_after_from and before in ",(")
         path = _path_in(token, may_be_missing=bool(is_expected)) if may_be_table else None
-        if path and token.start() >= done and (is_bare or _parses_as(engine, token, _ANY_TABLE)):
+        if path and token.start >= done and (is_bare or parses_as(token, _ANY_TABLE)):
             table = identifier(attach(path))
-            if _parses_as(engine, token, _ANY_TABLE + b"AS probe "):
+            if parses_as(token, _ANY_TABLE + b"AS probe "):
                 # Without an alias, DuckDB calls it after its file.
                 stem = os.path.basename(path.rstrip("/")).partition(".")[0]
                 table += f" AS {identifier(stem or path)} "
-            pieces += [sql[done : token.start()], table.encode()]
-            done = token.end()
-        before = token[0].decode(errors="replace").lower()
+            pieces += [sql[done : token.start], table.encode()]
+            done = token.end
+        before = token.text.lower()
         is_after_from = is_after_from or before == "from"
     return b"".join([*pieces, sql[done:]]).decode() if pieces else statement
 
 
-def _path_in(token: re.Match[bytes], may_be_missing: bool) -> str | None:
+def _path_in(token: Token, may_be_missing: bool) -> str | None:
     """Return the path that a token spells, or None if it is an ordinary name.
 
-    A dotted name is usually that of a schema and a table. So it is a path only if it exists, or is
-    a glob or a URL, or is in single quotes where the file `may_be_missing`.
+    DuckDB takes all of 'sales.csv', "sales.csv" and sales.csv for a path. But a dotted name is
+    usually that of a schema and a table. So it is a path only if it exists, or is a glob or a URL,
+    or is in single quotes where the file `may_be_missing`.
     """
-    text, quoted = token.groups()
-    name = text.replace(b"''", b"'") if text else (quoted or token[0]).replace(b'""', b'"')
-    path = os.path.expanduser(name.decode(errors="replace"))
-    if not re.search(r"[./]", path) or not (text or quoted or len(path) > 1):
+    path = os.path.expanduser(token.unquoted)
+    if not re.search(r"[./]", path) or token.text in (".", "/"):
         return None
     is_given = re.search(r"[*?\[]|://", path) or os.path.exists(path)
-    return path if is_given or (text and may_be_missing) else None
-
-
-def _parses_as(engine: Engine, token: re.Match[bytes], other: bytes) -> bool:
-    """Tell whether the statement is valid SQL with `other` in place of the token."""
-    sql = token.string[: token.start()] + other + token.string[token.end() :]
-    try:
-        engine.connection.extract_statements(sql.decode())
-    except duckdb.ParserException:
-        return False
-    return True
+    return path if is_given or (token.text.startswith("'") and may_be_missing) else None

@@ -1,35 +1,36 @@
 """List and find the ready-made analyses in queries/reports/."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from sqltopn.errors import UsageError
 from sqltopn.model.schema import SCHEMAS
 from sqltopn.runtime.sql import QUERIES
 
-
-@dataclass(frozen=True)
-class ReadyReport:
-    """One file of SQL, with the `description` from its first line and the `table` that it reads."""
-
-    name: str
-    description: str
-    table: str
-    sql: str
+# The SQL of each report, whose first line is a comment that describes it.
+REPORTS = {
+    file.name.removesuffix(".sql"): file.read_text(encoding="utf-8")
+    for file in (QUERIES / "reports").iterdir()
+}
 
 
-def list_reports() -> list[ReadyReport]:
-    reports = []
-    for file in sorted((QUERIES / "reports").iterdir(), key=lambda file: file.name):
-        sql = file.read_text(encoding="utf-8")
-        description = sql.splitlines()[0].removeprefix("-- ")
-        table = re.findall(rf"FROM ({'|'.join(SCHEMAS)})\b", sql)[0]
-        reports.append(ReadyReport(file.name.removesuffix(".sql"), description, table, sql))
-    return reports
+def list_reports() -> str:
+    """Return the name of each report, with its description on the next line."""
+    return "\n".join(
+        f"  {name}\n      {sql.splitlines()[0].removeprefix('-- ')}"
+        for name, sql in sorted(REPORTS.items())
+    )
 
 
-def find_report(name: str) -> ReadyReport:
-    reports = {report.name: report for report in list_reports()}
-    if name not in reports:
-        raise UsageError(f"no report is called {name}; the reports are {', '.join(reports)}")
-    return reports[name]
+def report_sql(name: str, tables: Collection[str]) -> str:
+    """Return the SQL of a report, if the table that it reads is one of the `tables`."""
+    if name not in REPORTS:
+        names = ", ".join(sorted(REPORTS))
+        raise UsageError(f"no report is called {name}; the reports are {names}")
+    table = re.findall(rf"FROM ({'|'.join(SCHEMAS)})\b", REPORTS[name])[0]
+    if table not in map(str.lower, tables):
+        raise UsageError(
+            f"the report {name} reads {table}; give it files with --{table} PATH, "
+            f"or in the shell with .attach {table} PATH"
+        )
+    return REPORTS[name]

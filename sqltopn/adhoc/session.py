@@ -8,7 +8,7 @@ from functools import cache
 
 from sqltopn.adhoc.paths import with_paths_as_tables
 from sqltopn.adhoc.reports import find_report
-from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column
+from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column, parses
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.adhoc.usage import columns_used, is_definition
 from sqltopn.errors import InputError, QueryError, UsageError
@@ -17,7 +17,6 @@ from sqltopn.model.options import Input, ReadOptions
 from sqltopn.model.results import Rows
 from sqltopn.model.schema import TABLE, Schema
 from sqltopn.reader.sources import Source, find_source
-from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import NO_EXTENSIONS
 from sqltopn.runtime.relation import Relation
@@ -247,8 +246,6 @@ class Session:
         """Return DuckDB's plan as JSON, or None if no plan can say what the statement reads."""
         if needs_every_column(statement):
             return None
-        # Raise a syntax error now, rather than after all columns have been checked.
-        self.engine.connection.extract_statements(statement)
         (plan,) = self.engine.row(
             f"SELECT json_serialize_plan({literal(statement)}, optimize := true)"
         )
@@ -273,37 +270,22 @@ class Session:
             raise QueryError(NO_EXTENSIONS)
         self.statements.append(statement)
         statement = with_paths_as_tables(self.engine, statement, cache(self._attach_path))
+        # A syntax error is raised here, before the columns have been checked.
+        parsed = self.engine.connection.extract_statements(statement)
         if is_definition(statement):
             self._definitions.append(statement)
         self.prepare_for(statement)
         self.engine.begin("Running")
         if re.fullmatch(r"(?i)\s*show\s+(all\s+)?tables\s*", statement):
             statement = f"FROM ({statement}) WHERE NOT starts_with(name, '{OWN_PREFIX}')"
-        result = self._query(statement) if self._is_query(statement) else self._execute(statement)
+        is_query = parses(self.engine, f"FROM (\n{statement}\n) LIMIT 0")
+        if is_query and parsed[0].type.name == "MULTI":
+            # DuckDB makes several statements of a PIVOT, so no query can be built on one.
+            stored = f"CREATE OR REPLACE TEMP TABLE {self._last_pivot} AS FROM (\n{statement}\n)"
+            self.engine.rows(stored)
+            statement = f"FROM {self._last_pivot}"
+        result = Relation(self.engine, statement) if is_query else self._execute(statement)
         return Rows(result, self._is_list(result), notices=self.account.notices) if result else None
-
-    def _is_query(self, statement: str) -> bool:
-        """Tell whether the statement can stand as a subquery. A syntax error is raised."""
-        parser = self.engine.connection
-        parser.extract_statements(statement)
-        try:
-            parser.extract_statements(f"FROM (\n{statement}\n) LIMIT 0")
-        except duckdb.ParserException:
-            return False
-        return True
-
-    def _query(self, statement: str) -> Relation:
-        """Return a query's rows as a relation that other queries can be built on.
-
-        DuckDB makes several statements of a PIVOT, so its rows are first stored in a table.
-        """
-        (parsed,) = self.engine.connection.extract_statements(statement)
-        if parsed.type.name != "MULTI":
-            return Relation(self.engine, statement)
-        self.engine.rows(
-            f"CREATE OR REPLACE TEMP TABLE {self._last_pivot} AS FROM (\n{statement}\n)"
-        )
-        return Relation(self.engine, f"FROM {self._last_pivot}")
 
     def _execute(self, statement: str) -> Relation | None:
         """Run a statement that is no query, and return its rows, such as those of EXPLAIN.

@@ -7,29 +7,48 @@ from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.runtime.database import duckdb
+from sqltopn.runtime.engine import Engine
 
-
-def token_offsets(text: bytes) -> Iterator[int]:
-    """Yield the byte offset of each token that is not a comment."""
-    tokens = duckdb.tokenize(text.decode())
-    return (offset for offset, sort in tokens if sort.name != "comment")
+# At the start of a token: a text, a quoted name, a word with any dotted words after it, or a sign.
+_TOKEN = re.compile(rb"""(?s)'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w\x80-\xff]+(?:\.\w+)*|.?""")
 
 
 class Token(NamedTuple):
-    """The first word or sign of a token, in lower case, and what DuckDB calls its sort."""
+    """A token as it is written, what DuckDB calls its sort, and its offsets in bytes."""
 
     text: str
     sort: str
+    start: int
+    end: int
+
+    @property
+    def unquoted(self) -> str:
+        quote = self.text[:1]
+        return self.text[1:-1].replace(quote + quote, quote) if quote in "'\"" else self.text
 
 
 def tokens_of(statement: str) -> list[Token]:
-    """List the tokens that are no comments. A quoted name or text is only its quote."""
-    data, start = statement.encode(errors="replace"), re.compile(rb"(?s)\w+|.?")
+    """List the tokens that are no comments."""
+    data = statement.encode(errors="replace")
     return [
-        Token(found[0].decode(errors="replace").lower(), sort.name)
+        Token(found[0].decode(errors="replace"), sort.name, *found.span())
         for offset, sort in duckdb.tokenize(data.decode())
-        if sort.name != "comment" and (found := start.match(data, offset))
+        if sort.name != "comment" and (found := _TOKEN.match(data, offset))
     ]
+
+
+def words_of(statement: str) -> list[str]:
+    """List the tokens' texts in lower case. Those in quotes keep them, and so are no keywords."""
+    return [token.text.lower() for token in tokens_of(statement)]
+
+
+def parses(engine: Engine, statement: str) -> bool:
+    """Tell whether the statement has valid syntax."""
+    try:
+        engine.connection.extract_statements(statement)
+    except duckdb.ParserException:
+        return False
+    return True
 
 
 def split_statements(text: str) -> tuple[list[str], str]:
@@ -37,23 +56,17 @@ def split_statements(text: str) -> tuple[list[str], str]:
     data = text.encode(errors="replace")
     statements: list[str] = []
     start, end = None, 0
-    for offset in token_offsets(data):
-        if data[offset : offset + 1] == b";":
+    for token in tokens_of(text):
+        if token.text == ";":
             if start is not None:
-                statements.append(data[start:offset].decode())
-            start, end = None, offset + 1
+                statements.append(data[start : token.start].decode())
+            start, end = None, token.end
         elif start is None:
-            start = offset
+            start = token.start
     rest = data[end:].decode()
     # An open /* comment is unfinished too. It shows by swallowing a semicolon that is added.
-    in_comment = rest.rfind("/*") > rest.rfind("*/") and not _ends_statement(rest + "\n;")
+    in_comment = rest.rfind("/*") > rest.rfind("*/") and ";" not in words_of(rest + "\n;")
     return statements, rest if start is not None or in_comment else ""
-
-
-def _ends_statement(text: str) -> bool:
-    """Tell whether the text's final semicolon is a token, and not inside a comment or string."""
-    data = text.encode()
-    return len(data) - 1 in token_offsets(data)
 
 
 def all_statements(text: str) -> list[str]:
@@ -73,7 +86,7 @@ def script_lines(path: Path | None) -> Iterator[str]:
 
 def fetches_extension(statement: str) -> bool:
     """Tell whether the statement would install or update one of DuckDB's extensions."""
-    words = " ".join(token.text for token in tokens_of(statement) if token.text.isidentifier())
+    words = " ".join(filter(str.isidentifier, words_of(statement)))
     fetches = r"(explain |analy[sz]e )*((force )?install\b|update extensions\b(?! set))"
     return bool(re.match(fetches, words))
 
@@ -90,6 +103,7 @@ def needs_every_column(statement: str) -> bool:
 
 def names_in(statement: str, names: Iterable[str]) -> list[str]:
     """List the names that the statement uses as such, and not as a text or a number."""
-    tokens = re.findall(r"""'[^']*'|"((?:[^"]|"")*)"|([^\W\d]\w*)""", statement.lower())
-    used = {quoted.replace('""', '"') or bare for quoted, bare in tokens}
+    tokens = [token for token in tokens_of(statement) if not re.match("['0-9]", token.text)]
+    used = {token.unquoted.lower() for token in tokens}
+    used |= {token.text.lower().partition(".")[0] for token in tokens}  # As the a of a.b.
     return [name for name in names if name.lower() in used]

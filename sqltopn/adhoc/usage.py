@@ -7,7 +7,7 @@ and loses nothing. If it is used, it is read as numbers, and the words are bad v
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from sqltopn.adhoc.statements import Token, names_in, tokens_of
+from sqltopn.adhoc.statements import Token, names_in, tokens_of, words_of
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.relation import Relation
@@ -22,7 +22,7 @@ _DEFINED = {"view", "macro", "function", "prepare"}
 
 def is_definition(statement: str) -> bool:
     """Tell whether it defines a view or the like, which later statements may use."""
-    return any(token.text in _DEFINED for token in tokens_of(statement)[:5])
+    return not _DEFINED.isdisjoint(words_of(statement)[:5])
 
 
 def columns_used(
@@ -31,9 +31,8 @@ def columns_used(
     """List the columns of the table that the statements name or sort by; in doubt, all."""
     used: set[str] = set()
     for statement in statements:
-        tokens = tokens_of(statement)
-        words = [token.text for token in tokens]
-        if not _ON_ANY_COLUMN.isdisjoint(words) or _renames_columns(tokens, table):
+        words = words_of(statement)
+        if not _ON_ANY_COLUMN.isdisjoint(words) or _renames_columns(tokens_of(statement), table):
             return columns
         used.update(names_in(statement, columns))
         if keys := _unnamed_sort_keys(words):
@@ -69,9 +68,10 @@ def _result_columns(engine: Engine, statement: str) -> dict[str, str]:
 
 def _renames_columns(tokens: Sequence[Token], table: str) -> bool:
     """Tell whether it renames columns, as `FROM t AS u(a, b)` and `WITH u(a, b) AS` do."""
-    before_alias = {"as", ")", '"', "view", table.lower()}
     for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        is_alias = first.text in before_alias and second.sort == "identifier"
-        if third.text == "(" and (is_alias or (first.text, second.text) == (")", "as")):
+        before, name = first.text.lower(), second.text.lower()
+        may_have_alias = before in ("as", ")", "view", table.lower()) or before.startswith('"')
+        is_alias = may_have_alias and second.sort == "identifier"
+        if third.text == "(" and (is_alias or (before, name) == (")", "as")):
             return True
     return False

@@ -58,6 +58,8 @@ def test_statement_that_only_shows_them_gets_text(statements, reading):
     "statements",
     [
         "select source from t",
+        "select -- it's used\n max(source), 'x' from t",
+        "select max(t.source) from t",
         "from t order by 1, 2",
         "from t order by all",
         "select max(columns(*)) from t",
