@@ -4,7 +4,7 @@ It finds the input, refuses outputs that must not be written, does the work, wri
 for, and passes on the notices. Each method imports what it needs, so that a command starts quickly.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -30,6 +30,7 @@ from sqltopn.runtime.engine import Engine
 
 if TYPE_CHECKING:
     from sqltopn.adhoc.session import Session
+    from sqltopn.adhoc.tables import AttachedTable
     from sqltopn.looking.spelling import Spelling
     from sqltopn.model.jobs import ComparisonResult, JobResult
     from sqltopn.model.look import LookOptions, LookResult
@@ -40,15 +41,15 @@ if TYPE_CHECKING:
 class Workspace:
     """The setting of one request. With no `output`, results are only returned.
 
-    No output may replace or join the `protected` sources, or a file that `protected_sql` names.
-    Nor may it replace one of the `inputs`, a list to which it adds the files that it finds.
+    No output may replace or join the `protected` sources, one of the `inputs`, or a file that
+    `protected_sql` names. To those two lists it adds the files that it finds and the SQL it runs.
     """
 
     engine: Engine
     notify: Callable[[Iterable[str]], None]
     output: Destination | None = None
     protected: Sequence[Source] = ()
-    protected_sql: Sequence[str] = ()
+    protected_sql: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
     # The folder of --cache.
     cache: Path | None = None
@@ -81,10 +82,8 @@ class Workspace:
 
     def top(self, files: Files | Source, question: Question) -> Ranking:
         """Find the exact ranking, and write it to the output."""
-        self.require_format(is_ranked=True)
-        source = self._find(files, question)
-        with self._answering(source, question):
-            ranking = exact.top(self.engine, self._with_cache(source), question)
+        with self._answering(files, question) as source:
+            ranking = exact.top(self.engine, source, question)
         # A writer shows the warnings with the result. With no output, they must be notices.
         notices = ranking.notices if self.output else (*ranking.warnings, *ranking.notices)
         self._deliver(ranking, ranking.account, source.options, notices)
@@ -115,10 +114,8 @@ class Workspace:
         """
         from sqltopn.mapreduce.strategies import map_reduce
 
-        self.require_format(is_ranked=True)
-        source = self._find(files, question, counters)
-        with self._answering(source, question):
-            result = map_reduce(self.engine, self._with_cache(source, job), question, job, strategy)
+        with self._answering(files, question, job, counters) as source:
+            result = map_reduce(self.engine, source, question, job, strategy)
         if counters:
             document = to_json(asdict(result.counters)) + "\n"
             Sink(self.engine, self._target._replace(path=counters)).text([document])
@@ -145,17 +142,9 @@ class Workspace:
         """
         from sqltopn.mapreduce.compare import compare
 
-        self.require_format(is_ranked=True)
-        source = self._find(files, question)
-        with self._answering(source, question):
+        with self._answering(files, question, job) as source:
             comparison = compare(
-                self.engine,
-                self._with_cache(source, job),
-                question,
-                job,
-                strategies,
-                is_check,
-                with_curves,
+                self.engine, source, question, job, strategies, is_check, with_curves
             )
         # A format for people opens with the warning of one split, which need not be said again.
         notices = comparison.other_notices if self._prints_for_people else comparison.notices
@@ -184,32 +173,34 @@ class Workspace:
         self.notify([*written.outcome, *written.account.notices])
 
     def open_session(self, tables: Mapping[str, Files], reading: ReadOptions) -> "Session":
-        """Start a session for users' SQL, with these tables attached."""
+        """Start a session for users' SQL, with these tables attached and all read by `reading`."""
         from sqltopn.adhoc.session import Session
 
         session = Session(self.engine, self.notify, self._with_cache, reading)
-        self.attach(session, tables, reading)
+        for name, files in tables.items():
+            session.attach(name, files._replace(reading=reading))
+        self.check_tables(session.tables.values(), reading)
         return session
 
-    def attach(self, session: "Session", tables: Mapping[str, Files], reading: ReadOptions) -> None:
-        """Attach tables to the session, and write their bad rows to the --rejects of `reading`.
-
-        Each table is read by its own options. Those of `reading` are refused if they suit none.
-        """
-        for name, files in tables.items():
-            session.attach(name, SCHEMAS[files.kind], files.paths, files.reading)
-        require_fitting_options([session.table(name).dataset for name in tables], reading)
-        _refuse_unused_sheet([session.table(name).source for name in tables], reading)
-        self._check_targets([table.source for table in session.tables], (), reading.rejects)
-        accounts = (session.table(name).checked.account for name in tables)
+    def check_tables(self, tables: Collection["AttachedTable"], reading: ReadOptions) -> None:
+        """Refuse options that suit none of these attached tables, and write their --rejects."""
+        sources = [table.source for table in tables]
+        require_fitting_options([table.dataset for table in tables], reading)
+        _refuse_unused_sheet(sources, reading)
+        self._check_targets(sources, reading.rejects)
+        accounts = (table.checked.account for table in tables)
         self._write_rejects(sum(accounts, Account()), reading.rejects)
 
-    def sql(self, session: "Session", statements: Sequence[str]) -> Rows | None:
-        """Run the statements, and return the result of the last.
+    def sql(
+        self, tables: Mapping[str, Files], reading: ReadOptions, statements: Sequence[str]
+    ) -> tuple[Rows | None, "Session"]:
+        """Run the statements on the tables, and return the result of the last with its session.
 
         Standard output gets every result, but a file only the last.
         """
-        self._check_targets([], statements)
+        self.require_format(is_ranked=False)
+        self.protected_sql.extend(statements)
+        session = self.open_session(tables, reading)
         result = None
         for number, statement in enumerate(statements, 1):
             result, is_last = session.run(statement), number == len(statements)
@@ -221,32 +212,25 @@ class Workspace:
                 self.engine.drop(self.engine.store(result.relation.select("*").sql))
         if self._target.path and not result:
             raise UsageError("-o needs the last statement to be a query")
-        return result
+        return result, session
 
     def _check_path_tables(self, session: "Session") -> None:
-        """Check the options and write the rejects for tables that statements named by path.
-
-        `attach` does that for other tables, but these are known only after the last statement.
-        """
-        reading, tables = session.reading, session.tables
-        if not tables and reading != ReadOptions():
+        """Check the tables that statements named by path, which are known only after the last."""
+        if not session.tables and session.reading != ReadOptions():
             raise UsageError(
                 "reading options are for --table and for a path in FROM, and there is none"
             )
         if session.path_tables:
-            require_fitting_options([table.dataset for table in tables], reading)
-            _refuse_unused_sheet([table.source for table in tables], reading)
-            # `attach` has already written the file of --rejects, so replacing it needs no --force.
+            # The file of --rejects was written with the session, so replacing it needs no --force.
             again = replace(self, output=self._target._replace(force=True))
-            again._check_targets([table.source for table in tables], (), reading.rejects)
-            again._write_rejects(session.account, reading.rejects)
+            again.check_tables(session.tables.values(), session.reading)
 
     def write(self, result: "AnyResult") -> None:
         """Write a result that was computed earlier, with the usual checks of the output."""
         from sqltopn.model.look import LookResult
 
         self.require_format(is_ranked=not isinstance(result, Rows | LookResult))
-        self._check_targets([], ())
+        self._check_targets([])
         self._send(result)
 
     def _send(self, result: "AnyResult") -> None:
@@ -256,10 +240,22 @@ class Workspace:
                 self.notify(send(self.engine, result, self.output))
 
     @contextmanager
-    def _answering(self, source: Source, question: Question) -> Iterator[None]:
-        """Work in UTC whatever the machine's zone, and name the row if an expression fails."""
+    def _answering(
+        self,
+        files: Files | Source,
+        question: Question,
+        job: JobOptions | None = None,
+        counters: Path | None = None,
+    ) -> Iterator[Source]:
+        """Check the outputs of a ranking, and yield its source.
+
+        The work inside is in UTC whatever the machine's zone, and if an expression fails in it, the
+        error names the row.
+        """
+        self.require_format(is_ranked=True)
+        source = self._find(files, question, counters)
         with self.engine.in_utc(), naming_failing_row(self.engine, source, question):
-            yield
+            yield self._with_cache(source, job)
 
     @property
     def _prints_for_people(self) -> bool:
@@ -284,7 +280,8 @@ class Workspace:
             files = files.beside(find_source(self.engine, files.schema, paths, files.options))
         _refuse_unused_sheet([files], files.options)
         sources = [files, *(lookup.source for lookup in lookups)]
-        self._check_targets(sources, question.conditions, files.options.rejects, *others)
+        self.protected_sql.extend(question.conditions)
+        self._check_targets(sources, files.options.rejects, *others)
         return JoinedSource(**vars(files), lookups=lookups)
 
     def _with_cache(self, source: Source, job: JobOptions | None = None) -> Source:
@@ -296,16 +293,14 @@ class Workspace:
         size = job.split_size if job else None
         return replace(source, cache=ColumnCache(self.engine, self.cache, source.files, size))
 
-    def _check_targets(
-        self, sources: Sequence[Source], sql: Sequence[str], *other_outputs: Path | None
-    ) -> None:
+    def _check_targets(self, sources: Sequence[Source], *other_outputs: Path | None) -> None:
         """Refuse any output that exists already, is an input, or would be read as one later.
 
-        The inputs are the `sources`, the files that `sql` names, and what this workspace protects.
+        The inputs are the `sources`, and what this workspace protects.
         """
         self.inputs.extend(file.address for source in sources for file in source.files)
         for path in filter(None, [self._target.path, *other_outputs]):
-            named = safeguards.files_named_in([*sql, *self.protected_sql])
+            named = safeguards.files_named_in(self.protected_sql)
             safeguards.refuse_output(path, [*sources, *self.protected], [*named, *self.inputs])
         if self.output and not self.output.path:
             safeguards.refuse_redirection(sources)

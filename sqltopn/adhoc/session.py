@@ -1,21 +1,20 @@
 """Attach files as views in a database, and run users' statements on them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 
 from sqltopn.adhoc.paths import with_paths_as_tables
-from sqltopn.adhoc.reports import find_report
 from sqltopn.adhoc.statements import fetches_extension, names_in, needs_every_column, parses
 from sqltopn.adhoc.tables import AttachedTable
 from sqltopn.adhoc.usage import columns_used, is_definition
 from sqltopn.errors import InputError, QueryError, UsageError
 from sqltopn.model.account import Account
-from sqltopn.model.options import Input, ReadOptions
+from sqltopn.model.options import Files, ReadOptions
 from sqltopn.model.results import Rows
-from sqltopn.model.schema import TABLE, Schema
+from sqltopn.model.schema import SCHEMAS, TABLE
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.explain import NO_EXTENSIONS
@@ -35,9 +34,7 @@ from sqltopn.stores.base import check_unchanged
 class Session:
     """The tables of one run of `sql` or of one shell.
 
-    Each attached table is two views: NAME, and with_file.NAME, which also has each row's file. They
-    are made again whenever more of its columns have been checked. `reading` is for the paths that
-    statements name, as in FROM 'sales.csv'.
+    `reading` is for the paths that statements name, as in FROM 'sales.csv'.
     """
 
     def __init__(
@@ -51,14 +48,11 @@ class Session:
         # For each path that a statement has named, the name of its table.
         self.path_tables: dict[str, str] = {}
         self.engine, self._notify, self._with_cache = engine, notify, with_cache
-        self._tables: dict[str, AttachedTable] = {}
-        self._header_checked: set[str] = set()
-        self._notices_given: dict[str, Sequence[str]] = {}
+        # The attached tables, by their names in lower case.
+        self.tables: dict[str, AttachedTable] = {}
         # The statements that defined views and macros, through which later ones may use columns.
         self._definitions: list[str] = []
         self._last_pivot = new_name()
-        # All that was run, since it may have read files that must then not be overwritten.
-        self.statements: list[str] = []
         # Users may change every setting but those that would let them install extensions.
         settings = engine.rows(
             "SELECT name FROM duckdb_settings() WHERE name NOT ILIKE '%extension%'"
@@ -69,44 +63,33 @@ class Session:
         self._create_rejects_view()
 
     @property
-    def tables(self) -> list[AttachedTable]:
-        return list(self._tables.values())
-
-    @property
     def account(self) -> Account:
-        return sum((table.checked.account for table in self.tables), Account())
+        return sum((table.checked.account for table in self.tables.values()), Account())
 
-    def table(self, name: str) -> AttachedTable:
-        if name.lower() not in self._tables:
-            names = ", ".join(table.name for table in self.tables) or "none"
-            raise UsageError(f"no files are attached as {name}; attached: {names}")
-        return self._tables[name.lower()]
-
-    def attach(
-        self, name: str, schema: Schema, paths: Sequence[Input], options: ReadOptions
-    ) -> None:
+    def attach(self, name: str, files: Files) -> AttachedTable:
         """Make the files a table, or add them to the table of that name."""
+        kind, paths, options = files
         if not name or name.lower() == "rejects":
             raise UsageError(f"{name!r} cannot be the name of a table; give another, as NAME=PATH")
-        if earlier := self._tables.get(name.lower()):
-            if earlier.source.schema is not schema:
+        if earlier := self.tables.get(name.lower()):
+            if earlier.source.schema.kind is not kind:
                 raise UsageError(f"{name} is already attached as {earlier.source.schema.kind}")
             paths = [*earlier.source.paths, *paths]
         # Whoever attaches the files writes their --rejects, once.
         options = replace(options, skip_bad=options.skipping, rejects=None)
-        source = self._with_cache(find_source(self.engine, schema, paths, options))
+        source = self._with_cache(find_source(self.engine, SCHEMAS[kind], paths, options))
         table = AttachedTable(self.engine, name, source)
         if options.skipping:  # Check every column now, so that `rejects` has all bad values.
             table.check(table.unchecked)
         if earlier:
             earlier.release()
-        self._tables[name.lower()] = table
-        self._header_checked.discard(name)
-        self._notices_given[name] = ()
-        self._create_views(table)
+        self.tables[name.lower()] = table
+        table.create_views()
+        self._create_rejects_view()
         # Words among numbers are bad only if a statement uses them, so their notices must wait.
         if not table.mixed:
-            self._give_new_notices(table)
+            self._notify(table.new_notices())
+        return table
 
     def _attach_path(self, path: str) -> str:
         """Attach the files of a path that a statement names, and return their table's name.
@@ -119,92 +102,70 @@ class Session:
             # Names of tables ignore case, so a.csv and A.csv need names that differ otherwise.
             *_, self.path_tables[path] = unique_names([*self.path_tables.values(), path])
         name = self.path_tables[path]
-        self.attach(name, TABLE, [] if name.lower() in self._tables else [path], self.reading)
+        paths = [] if name.lower() in self.tables else [path]
+        self.attach(name, Files(TABLE.kind, paths, self.reading))
         return name
-
-    def _give_new_notices(self, table: AttachedTable) -> None:
-        """Pass on those of the table's notices that the user has not seen yet."""
-        said, notices = self._notices_given[table.name], table.checked.account.notices
-        self._notify(notice for notice in notices if notice not in said)
-        self._notices_given[table.name] = notices
-
-    def _create_views(self, table: AttachedTable) -> None:
-        """Create or replace the table's views, to show what has been checked so far."""
-        name, create = identifier(table.name), "CREATE OR REPLACE VIEW memory"
-        own = f"SELECT * EXCLUDE ({table.file_column}) FROM (\n{table.sql}\n)"
-        self.engine.rows(
-            f"{create}.with_file.{name} AS\n{table.sql};\n{create}.main.{name} AS {own}"
-        )
-        self._create_rejects_view()
 
     def _create_rejects_view(self) -> None:
         rejects = self.account.rejects(self.engine).sql
         self.engine.rows(f"CREATE OR REPLACE VIEW memory.main.rejects AS\n{rejects}")
 
     def _detach(self, table: AttachedTable) -> None:
-        del self._tables[table.name.lower()]
+        del self.tables[table.name.lower()]
         table.release()
         for schema in ("main", "with_file"):
             self.engine.rows(f"DROP VIEW IF EXISTS memory.{schema}.{identifier(table.name)}")
         self._create_rejects_view()
 
     def refresh(self) -> None:
-        """Attach again the tables whose files have changed, since their checks no longer hold."""
-        for table in self.tables:
+        """Attach again the tables whose files have changed, or detach them if that fails."""
+        for old in list(self.tables.values()):
+            with suppress(InputError):
+                check_unchanged(old.source.files)
+                continue
             try:
-                check_unchanged(table.source.files)
-            except InputError:
-                self._reattach(table)
+                self.attach(old.name, Files(old.source.schema.kind, [], old.source.options))
+            except InputError as failure:
+                self._detach(old)
+                self._notify([f"{old.name} is no longer attached: {failure}"])
+            else:
+                self._notify([f"the files of {old.name} have changed, and were read again"])
 
-    def _reattach(self, old: AttachedTable) -> None:
-        """Read a table's files again, or detach it if that fails, and tell the user which."""
-        try:
-            self.attach(old.name, old.source.schema, [], old.source.options)
-        except InputError as failure:
-            self._detach(old)
-            self._notify([f"{old.name} is no longer attached: {failure}"])
-        else:
-            self._notify([f"the files of {old.name} have changed, and were read again"])
+    def prepare_for(self, statement: str) -> None:
+        """Check the columns that the statement will read, and pass on any new notices."""
+        # Words among numbers are rejects only once their columns have been checked as numbers.
+        reads_rejects = bool(names_in(statement, ["rejects"]))
+        for table in self.tables.values():
+            table.require_headers(statement)
+            statements, known = [statement, *self._definitions], table.dataset.columns
+            used = (
+                known if reads_rejects else columns_used(self.engine, statements, table.name, known)
+            )
+            table.use(used)
+        if waiting := [table for table in self.tables.values() if table.unchecked]:
+            self._check(waiting, statement, reads_rejects)
+        for table in self.tables.values():
+            self._notify(table.new_notices())
 
-    def prepare_for(self, statement: str | None) -> None:
-        """Check the columns that the statement will read, or with None all columns.
+    def _check(self, tables: Sequence[AttachedTable], statement: str, reads_rejects: bool) -> None:
+        """Check those of the tables' unchecked columns that the statement needs.
 
         First a sample gives types to the columns that it names, so that DuckDB can plan it. The
         plan shows which columns it really reads, and those are checked in full.
         """
-        self._require_headers(statement)
-        # Words among numbers are rejects only once their columns have been checked as numbers.
-        reads_rejects = bool(names_in(statement or "", ["rejects"]))
-        for table in self.tables:
-            if table.use(self._columns_used(table, None if reads_rejects else statement)):
-                self._create_views(table)
-        waiting = [table for table in self.tables if table.unchecked]
-        names_all = bool(waiting and statement) and self._names_its_columns(statement or "")
-        # A survey checks a file's bytes. It runs on an idle core while types are guessed.
-        with ExitStack() as surveys:
-            for table in waiting:
-                known = table.dataset.columns
-                likely = names_in(statement or "", known) if names_all else known
+        names_all = self._names_its_columns(statement)
+        for table in tables:
+            known = table.dataset.columns
+            with self._detached_on_failure(table):
+                table.guess(names_in(statement, known) if names_all else known)
+        plan = self._plan(statement)
+        for table in tables:
+            needs_all = reads_rejects and table.source.options.skipping
+            columns = table.unchecked if needs_all or plan is None else table.columns_in(plan)
+            if columns or table.checked.columns is None:
                 with self._detached_on_failure(table):
-                    surveys.enter_context(table.surveying(likely))
-                    self._guess(table, likely)
-            plan = self._plan(statement) if waiting and statement else None
-            for table in waiting:
-                needs_all = reads_rejects and table.source.options.skipping
-                columns = table.unchecked if needs_all or plan is None else table.columns_in(plan)
-                if columns or table.checked.columns is None:
-                    with self._detached_on_failure(table):
-                        table.check(columns)
-                    self._create_views(table)
-        for table in self.tables:
-            self._give_new_notices(table)
-
-    def _columns_used(self, table: AttachedTable, statement: str | None) -> Collection[str]:
-        """List the columns that the statement may compute with, also through views and macros."""
-        columns = table.dataset.columns
-        if not statement:
-            return columns
-        return columns_used(self.engine, [statement, *self._definitions], table.name, columns)
+                    table.check(columns)
+                self._create_rejects_view()
 
     @contextmanager
     def _detached_on_failure(self, table: AttachedTable) -> Iterator[None]:
@@ -220,28 +181,6 @@ class Session:
         (tree,) = self.engine.row(f"SELECT json_serialize_sql({literal(statement)})")
         return not re.search(r'^\{"error":true|"class":"(STAR|POSITIONAL_REFERENCE)"', tree)
 
-    def _guess(self, table: AttachedTable, columns: Collection[str]) -> None:
-        """Give the columns types from a sample, and update the views if that changes any."""
-        earlier = table.dataset
-        table.guess(columns)
-        if table.dataset is not earlier:
-            self._create_views(table)
-
-    def _require_headers(self, statement: str | None) -> None:
-        """Check the headers of each table, the first time that a statement names it.
-
-        A first row that looks like data is accepted as a header if the statement names a cell of
-        it.
-        """
-        for table in self.tables:
-            if (
-                statement
-                and table.name not in self._header_checked
-                and names_in(statement, [table.name])
-            ):
-                table.dataset.require_headers(names_in(statement, table.dataset.columns))
-                self._header_checked.add(table.name)
-
     def _plan(self, statement: str) -> str | None:
         """Return DuckDB's plan as JSON, or None if no plan can say what the statement reads."""
         if needs_every_column(statement):
@@ -251,16 +190,6 @@ class Session:
         )
         return str(plan) if plan.startswith('{"error":false') else None
 
-    def report(self, name: str) -> str:
-        """Return the SQL of a ready-made report, if the table that it reads is attached."""
-        report = find_report(name)
-        if report.table not in self._tables:
-            raise UsageError(
-                f"the report {name} reads {report.table}; give it files with --{report.table}, "
-                f"or in the shell with .attach {report.table} PATH"
-            )
-        return report.sql
-
     def run(self, statement: str) -> Rows | None:
         """Run one statement, and return its rows if it has any.
 
@@ -268,7 +197,6 @@ class Session:
         """
         if fetches_extension(statement):
             raise QueryError(NO_EXTENSIONS)
-        self.statements.append(statement)
         statement = with_paths_as_tables(self.engine, statement, cache(self._attach_path))
         # A syntax error is raised here, before the columns have been checked.
         parsed = self.engine.connection.extract_statements(statement)
@@ -311,6 +239,7 @@ class Session:
 
         A list must be attached, and the result must have its key column, or just two columns.
         """
-        keys = {table.source.schema.key for table in self.tables if table.source.schema.is_list}
+        schemas = [table.source.schema for table in self.tables.values()]
+        keys = {schema.key for schema in schemas if schema.is_list}
         names = list(result.types()) if keys else []
         return len(names) == 2 or not keys.isdisjoint(names)

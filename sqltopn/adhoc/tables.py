@@ -1,7 +1,7 @@
 """Present a source as a table of clean, typed columns: for an export, or for users' SQL."""
 
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sqltopn.errors import BadValueError
@@ -50,7 +50,7 @@ class Export:
         require_fitting_options([self._dataset], source.options)
         self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
         self._dataset = source.cover(self._dataset, self._dataset.columns)
-        self._account = _column_gaps(self._dataset) + _cache_failure(source, self._dataset)
+        self._account = _remarks(source, self._dataset)
 
     @property
     def suits_a_temporary_file(self) -> bool:
@@ -101,14 +101,8 @@ def _count_rows(scan: Scan) -> int:
         return Relation(scan.engine, rows).count()
 
 
-def _cache_failure(source: Source, dataset: Dataset) -> Account:
-    """Return an account with a notice if the cache could not be written."""
-    reuse = source.reuse(dataset)
-    return Account(other_notices=(reuse.failure,) if reuse and reuse.failure else ())
-
-
-def _column_gaps(dataset: Dataset) -> Account:
-    """Return an account with a notice for files that lack columns, or have extra ones."""
+def _remarks(source: Source, dataset: Dataset) -> Account:
+    """Return notices for files that lack columns or have extra ones, and for a failed cache."""
     gaps: dict[str, str] = {}
     for part in dataset.parts:
         own, name = set(part.table.all_columns), part.file.name
@@ -120,7 +114,11 @@ def _column_gaps(dataset: Dataset) -> Account:
             gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
         if extra := len(own.difference(dataset.columns)):
             gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
-    return Account(other_notices=tuple(f"{name} {gap}" for gap, name in gaps.items()))
+    notices = [f"{name} {gap}" for gap, name in gaps.items()]
+    reuse = source.reuse(dataset)
+    return Account(
+        other_notices=(*notices, reuse.failure) if reuse and reuse.failure else (*notices,)
+    )
 
 
 @dataclass(frozen=True)
@@ -140,8 +138,9 @@ class CheckedRows:
 class AttachedTable:
     """Files as a table whose columns are checked only when a statement first reads them.
 
-    Until then, the SQL of a column raises an error that has a unique marker in its text. If the
-    marker shows in a statement's plan, the statement reads that column.
+    It is two views: NAME, and with_file.NAME, which also has each row's file. In those, a column
+    that is not checked yet raises an error with a unique marker in its text. If the marker shows in
+    a statement's plan, the statement reads that column.
     """
 
     def __init__(self, engine: Engine, name: str, source: Source) -> None:
@@ -149,13 +148,14 @@ class AttachedTable:
         self.checked = CheckedRows()
         self._engine, self._marker = engine, new_name()
         dataset = replace(describe_source(engine, source), is_for_sql=True)
-        self.file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
-        self._fields = typed_fields(dataset) | {self.file_column: FILE}
-        self._column_gaps = _column_gaps(dataset)
+        self._file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
+        self._fields = typed_fields(dataset) | {self._file_column: FILE}
         most = min(_MOST_LOADED, engine.memory // 2)
         self._is_loaded = sum(file.size for file in source.files) <= most
         self._described = dataset
         self._reader: Reader | None = None
+        self._has_been_named = False
+        self._notices_given: Sequence[str] = ()
 
     @property
     def dataset(self) -> Dataset:
@@ -179,24 +179,35 @@ class AttachedTable:
         self._described = described
         return self._reader
 
-    def surveying(self, columns: Collection[str]) -> AbstractContextManager[None]:
-        """Check the files' bytes in the background, while the `with` block runs."""
-        return self._reader_of(columns).surveying()
+    def require_headers(self, statement: str) -> None:
+        """Check the headers, the first time that a statement names this table.
+
+        A first row that looks like data is accepted as a header if the statement names a cell of
+        it.
+        """
+        if not self._has_been_named and names_in(statement, [self.name]):
+            self.dataset.require_headers(names_in(statement, self.dataset.columns))
+            self._has_been_named = True
+
+    def new_notices(self) -> list[str]:
+        """Return those of its notices that it has not returned before."""
+        given, self._notices_given = self._notices_given, self.checked.account.notices
+        return [notice for notice in self._notices_given if notice not in given]
 
     def guess(self, columns: Collection[str]) -> None:
         """Give these columns the types that a sample suggests, so that statements can bind."""
         self._reader_of(columns).guess(Field(column, Form.TYPED) for column in columns)
+        self.create_views()
 
     @property
     def mixed(self) -> list[str]:
         """List the columns that are known to have words among their numbers or dates."""
         return [name for name, column in self.dataset.columns.items() if is_mixed(column)]
 
-    def use(self, columns: Collection[str]) -> bool:
+    def use(self, columns: Collection[str]) -> None:
         """Note that the next statement computes with these columns, and at most shows the rest.
 
-        A mixed column is text while it is only shown, so a change of use needs a new check. Return
-        whether there was such a change, which alters `sql`.
+        A mixed column is text while it is only shown, so a change of use needs a new check.
         """
         earlier = self._fields
         self._fields = earlier | {
@@ -212,7 +223,7 @@ class AttachedTable:
             self.checked = replace(
                 self.checked, columns=(self.checked.columns or frozenset()) - changed
             )
-        return bool(changed)
+            self.create_views()
 
     @property
     def unchecked(self) -> set[str]:
@@ -223,16 +234,20 @@ class AttachedTable:
         """Return the quoted names of the unchecked columns whose markers show in a plan."""
         return {name for at, name in enumerate(self._fields) if f"{self._marker} {at} " in plan}
 
-    @property
-    def sql(self) -> str:
-        """Return SQL for the rows, with the `file_column`. Unchecked columns raise an error."""
+    def create_views(self) -> None:
+        """Create or replace the table's views, to show what has been checked so far."""
         checked, columns = self.checked.columns or (), []
         for at, (name, wanted) in enumerate(self._fields.items()):
             unread = f"{self._marker} {at} was not read; please report this"
             reason = _fault_of(self.dataset, wanted) or unread
             failing = f"CAST(error({literal(reason)}) AS {self._likely_type(wanted)}) AS {name}"
             columns.append(name if name in checked else failing)
-        return f"SELECT {', '.join(columns)} FROM (\n{self.checked.sql}\n)"
+        rows = f"SELECT {', '.join(columns)} FROM (\n{self.checked.sql}\n)"
+        self._engine.rows(
+            f"CREATE OR REPLACE VIEW memory.with_file.{identifier(self.name)} AS\n{rows};\n"
+            f"CREATE OR REPLACE VIEW memory.main.{identifier(self.name)} AS\n"
+            f"SELECT * EXCLUDE ({self._file_column}) FROM (\n{rows}\n)"
+        )
 
     def _likely_type(self, wanted: Field) -> str:
         """Return the SQL type that an unchecked column will probably have.
@@ -260,7 +275,7 @@ class AttachedTable:
         wanted = {name: field for name, field in self._fields.items() if name in names}
 
         def fields_of(dataset: Dataset) -> Fields:
-            return _readable_fields(dataset, wanted) or {self.file_column: FILE}
+            return _readable_fields(dataset, wanted) or {self._file_column: FILE}
 
         def load(scan: Scan) -> Stored:
             with scan.rows(fields_of(scan.dataset)) as rows:
@@ -276,8 +291,9 @@ class AttachedTable:
             sql = view.rows(fields_of(self.dataset))
         self.release()
         read = frozenset(fields_of(self.dataset))
-        account += self._column_gaps + _cache_failure(self.source, self.dataset)
+        account += _remarks(self.source, self._described)
         self.checked = CheckedRows(sql, read, account, stored)
+        self.create_views()
 
     def release(self) -> None:
         """Drop the loaded rows, if there are any."""

@@ -182,20 +182,18 @@ def sql(
     `tables` maps names to paths. A keyword such as orders= attaches paths as that kind, under its
     name.
     """
-    given = {
+    attached = {
         kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths is not None
     }
-    attached = {kind: files for kind, files in given.items() if files.paths}
     for name, paths in (tables or {}).items():
         add_table(attached, name, _files(TABLE.kind, paths, reading))
 
     def work(workspace: Workspace) -> Result:
-        session = workspace.open_session(attached, reading)
-        last = workspace.sql(session, all_statements(statements))
+        last, session = workspace.sql(attached, reading, all_statements(statements))
         types, rows = (last.relation.types(), last.relation.rows()) if last else ({}, [])
         inputs = [*workspace.inputs, *map(os.path.abspath, files_named_in([statements]))]
-        reuses = filter(None, (table.source.reuse(table.dataset) for table in session.tables))
-        reused = None if cache is None else sum(reuse.reused for reuse in reuses)
+        reuses = [table.source.reuse(table.dataset) for table in session.tables.values()]
+        reused = None if cache is None else sum(reuse.reused for reuse in reuses if reuse)
         origin = Origin(list(types.values()), inputs, None, bool(last and last.is_list), reused)
         account = session.account
         return Result(list(types), rows, (), account.bad_rows, account.bad_values, _origin=origin)

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument
 
-from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.reports import list_reports, report_sql
 from sqltopn.adhoc.statements import all_statements, script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.command import HELP_OPTIONS, Command, Function, group, with_groups
@@ -68,7 +68,8 @@ def run_command(shell: Shell, name: str, arguments: list[str]) -> None:
 @_dot_command(".tables")
 def _tables(shell: Shell) -> None:
     """List the tables."""
-    files = {table.name: plural(len(table.source.files), "file") for table in shell.session.tables}
+    attached = shell.session.tables.values()
+    files = {table.name: plural(len(table.source.files), "file") for table in attached}
     rows = [
         (name, files.get(name, ""), ", ".join(columns))
         for name, columns in columns_by_table(shell).items()
@@ -81,7 +82,7 @@ def _schema(shell: Shell, table: Annotated[str | None, Argument(metavar="[TABLE]
     """List the columns and their types."""
     if table:
         require_table(shell, table)
-    shell.session.prepare_for(None)
+    shell.session.prepare_for("SHOW ALL TABLES")
     tables = columns_by_table(shell)
     chosen = [name for name in tables if not table or name.lower() == table.lower()]
     rows = [(name, column, kind) for name in chosen for column, kind in tables[name].items()]
@@ -105,9 +106,9 @@ def _attach(
     name, files = groups.named_table(groups.files_of(inputs, options))
     if "-" in files.paths:
         raise UsageError("standard input is the shell's own")
-    shell.workspace(None).attach(shell.session, {name: files}, reading)
-    count = len(shell.session.table(name).source.files)
-    shell.say(f"Attached {identifier(name)}: {plural(count, 'file')}")
+    table = shell.session.attach(name, files)
+    shell.workspace(None).check_tables([table], reading)
+    shell.say(f"Attached {identifier(name)}: {plural(len(table.source.files), 'file')}")
 
 
 @_dot_command(".look")
@@ -168,11 +169,9 @@ def _compare(
 def _report(shell: Shell, name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
     """Run a ready-made report, or list them."""
     if not name:
-        shell.print(
-            "\n".join(f"{report.name}\n    {report.description}" for report in list_reports())
-        )
+        shell.print(list_reports())
         return
-    for statement in all_statements(shell.session.report(name)):
+    for statement in all_statements(report_sql(name, columns_by_table(shell))):
         shell.run_statement(statement)
 
 

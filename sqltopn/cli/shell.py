@@ -9,7 +9,7 @@ from sqltopn.adhoc.statements import script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.dot_commands import DOT_COMMANDS, run_command
 from sqltopn.cli.running import open_workspace
-from sqltopn.cli.sql import read_as, refuse_piped_tables
+from sqltopn.cli.sql import refuse_piped_tables
 from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
@@ -49,9 +49,9 @@ def shell(
     refuse_piped_tables(tables)
     output = Destination(require_mode(form), None, force, raw)
     with open_workspace(limits, output, cache) as workspace:
-        engine, attached = workspace.engine, read_as(reading, tables)
-        session = status.watch(engine, lambda: workspace.open_session(attached, reading))
-        state = Shell(session, output, run_command, workspace.cache)
+        engine = workspace.engine
+        session = status.watch(engine, lambda: workspace.open_session(tables, reading))
+        state = Shell(session, workspace, output, run_command)
         if os.isatty(0):
             from sqltopn.shell.prompt import converse
 

@@ -2,29 +2,22 @@
 
 import inspect
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sqltopn.adhoc.reports import find_report, list_reports
+from sqltopn.adhoc.reports import list_reports, report_sql
 from sqltopn.adhoc.statements import all_statements, script_lines
 from sqltopn.cli import groups
 from sqltopn.cli.running import run
 from sqltopn.errors import UsageError
-from sqltopn.model.options import Files, ReadOptions
+from sqltopn.model.options import ReadOptions
 from sqltopn.output.destination import Destination
 from sqltopn.runtime.engine import Limits
-from sqltopn.runtime.sql import literal
 
 if TYPE_CHECKING:
     from sqltopn.workspace import Workspace
-
-
-def read_as(reading: ReadOptions, tables: groups.Tables) -> dict[str, Files]:
-    """Return the tables with these reading options."""
-    return {name: files._replace(reading=reading) for name, files in tables.items()}
 
 
 def refuse_piped_tables(tables: groups.Tables) -> None:
@@ -68,31 +61,23 @@ def sql(
     """
     if sum(given is not None for given in (query, file, report)) > 1:
         raise UsageError("give only one of a query, --file and --report")
-    if report:
-        find_report(report)  # Refuse an unknown name before any file is read.
-    elif query in (None, "-") and not file:
+    if query in (None, "-") and not (file or report):
         if os.isatty(0) and query is None:
             raise UsageError("give a query, --file or --report; `sqltopn shell` is for typing SQL")
         refuse_piped_tables(tables)
 
     def work(workspace: "Workspace") -> None:
-        workspace.require_format(is_ranked=False)
-        script = query if query != "-" else None
-        if script is None and not report:
+        script = report_sql(report, tables) if report else query
+        if script is None or script == "-":
             script = "".join(script_lines(file))
-        # No output may replace a file that the script names, or the script's own file.
-        protected = [script or "", *([literal(str(file))] if file else [])]
-        workspace = replace(workspace, protected_sql=protected)
-        session = workspace.open_session(read_as(reading, tables), reading)
-        statements = all_statements(session.report(report) if report else script or "")
-        if not statements:
+        if file:
+            workspace.inputs.append(str(file))
+        if not (statements := all_statements(script)):
             raise UsageError("there is no SQL to run")
-        workspace.sql(session, statements)
+        workspace.sql(tables, reading, statements)
 
     run(limits, output, work, cache)
 
 
 # The help ends with the list of reports.
-sql.__doc__ = inspect.cleandoc(sql.__doc__ or "") + "".join(
-    f"\n  {report.name}\n      {report.description}" for report in list_reports()
-)
+sql.__doc__ = f"{inspect.cleandoc(sql.__doc__ or '')}\n{list_reports()}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.reports import REPORTS
 from sqltopn.model.schema import Kind
 from sqltopn.runtime.sql import identifier, render
 from sqltopn.shell.state import MODES, Shell
@@ -76,11 +76,10 @@ class ShellCompleter(Completer):
             path = Document(word.rpartition("=")[2])
             return PathCompleter(expanduser=True).get_completions(path, event)
         else:
-            reports = [report.name for report in list_reports()]
             fixed: dict[str, Iterable[str]] = {
                 ".mode": MODES,
                 ".timer": ["on", "off"],
-                ".report": reports,
+                ".report": sorted(REPORTS),
                 ".attach": list(Kind),
             }
             choices = fixed.get(name, [])

@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import get_app
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import is_searching
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
@@ -70,11 +69,7 @@ def _enter_runs_finished_text() -> KeyBindings:
     """Bind Enter: accept the chosen completion, run finished text, or else start a new line."""
     bindings = KeyBindings()
 
-    @Condition
-    def editing() -> bool:
-        return not get_app().layout.is_searching
-
-    @bindings.add("enter", filter=editing)
+    @bindings.add("enter", filter=~is_searching)
     def enter(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
         if buffer.complete_state and buffer.complete_state.current_completion:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TypeVar
 
 from sqltopn.adhoc.session import Session
@@ -38,28 +37,24 @@ class Shell:
     """
 
     session: Session
+    # It has the cache, and remembers all that was read, so that no output can replace that.
+    first_workspace: Workspace
     output: Destination
     # Runs the dot command of some name, with its arguments.
     run_command: Callable[["Shell", str, list[str]], None]
-    cache: Path | None = None
     timer: bool = False
     finished: bool = False
     # The latest result, for .export.
     last: Rows | Ranking | ComparisonResult | LookResult | None = None
     # The files that .read is running now, so that none can read itself.
     scripts: list[str] = field(default_factory=list)
-    # The files that questions have read, which no output may replace.
-    inputs: list[str] = field(default_factory=list)
     # The table that holds the rows of the latest query or ranking.
     _kept: Stored | None = None
 
     def workspace(self, output: Destination | None) -> Workspace:
         """Make a workspace whose outputs cannot replace anything that the shell has read."""
-        session = self.session
-        sources = [table.source for table in session.tables]
-        return Workspace(
-            session.engine, status.note, output, sources, session.statements, self.inputs
-        )
+        sources = [table.source for table in self.session.tables.values()]
+        return replace(self.first_workspace, output=output, protected=sources)
 
     def print(self, text: str) -> None:
         Sink(self.session.engine, Destination()).text([text + "\n"])
@@ -72,6 +67,7 @@ class Shell:
     def run_statement(self, statement: str) -> None:
         """Run a statement of SQL, and show its rows, if any, and their number."""
         self.session.refresh()
+        self.first_workspace.protected_sql.append(statement)
         if result := self.session.run(statement):
             kept, count = self.keep(result)
             self.workspace(self.output).write(kept)

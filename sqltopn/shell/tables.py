@@ -60,7 +60,9 @@ def separate_workspace(
         source = _source_of(shell, table, cleanup)
         yield (
             replace(
-                shell.workspace(output), engine=engine, cache=cache_folder(cache) or shell.cache
+                shell.workspace(output),
+                engine=engine,
+                cache=cache_folder(cache) or shell.first_workspace.cache,
             ),
             replace(source, options=replace(source.options, **reading)),
             replace(question, against=earlier, lookup=lookups),
@@ -84,8 +86,8 @@ def _source_of(shell: Shell, name: str, cleanup: ExitStack) -> Source:
     The copy is a scratch file, which `cleanup` removes.
     """
     session = shell.session
-    if name.lower() in (table.name.lower() for table in session.tables):
-        return replace(session.table(name).source, cache=None)
+    if table := session.tables.get(name.lower()):
+        return replace(table.source, cache=None)
     require_table(shell, name)
     query = f"FROM {identifier(name)}"
     session.prepare_for(query)

@@ -10,10 +10,10 @@ import pytest
 from helpers import ORDERS, WORDS, cli, cli_json, write
 
 import sqltopn
-from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.reports import REPORTS
 from sqltopn.adhoc.statements import split_statements
 
-REPORTS = {
+ANSWERS = {
     "revenue-by-product": [["B", 2, 101, "70.63"], ["A", 3, 35, "24.48"], ["C", 1, 7, "4.9"]],
     "top-spenders": [["U2", 106, 3, 2], ["U1", 30, 2, 1], ["U3", 7, 1, 1]],
     "favourite-products": [["U1", "A", 2, 2], ["U2", "B", 2, 3], ["U3", "C", 1, 1]],
@@ -22,15 +22,18 @@ REPORTS = {
 }
 
 
-@pytest.mark.parametrize("report", list_reports(), ids=lambda report: report.name)
-def test_report_gives_its_known_answer_and_is_in_the_help(report):
+@pytest.mark.parametrize("report", sorted(REPORTS))
+def test_report_gives_its_known_answer(report):
     rows = cli_json(
-        "sql", "--report", report.name, "--orders", write("o", ORDERS), "--words", write("w", WORDS)
+        "sql", "--report", report, "--orders", write("o", ORDERS), "--words", write("w", WORDS)
     )
     assert [
         [str(v) if isinstance(v, Decimal) else v for v in row.values()] for row in rows
-    ] == REPORTS[report.name]
-    assert report.description in cli("sql", "--help").stdout
+    ] == ANSWERS[report]
+
+
+def test_help_describes_the_reports():
+    assert "top-spenders\n        The 20 users" in cli("sql", "--help").stdout
 
 
 def test_report_without_its_table_says_what_to_attach():

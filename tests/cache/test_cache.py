@@ -63,8 +63,9 @@ def test_file_is_kept_only_once_it_is_two_seconds_old():
 def test_rewrite_with_the_same_size_and_time_is_seen_also_by_the_shell(capfd):
     tables = {"orders": Files(sqltopn.Kind.ORDERS, [write("o", "o1,u1,1,A\n")])}
     with Engine() as engine:
-        session = Workspace(engine, list).open_session(tables, ReadOptions())
-        shell = Shell(session, Destination("csv"), run_command)
+        workspace = Workspace(engine, list)
+        session = workspace.open_session(tables, ReadOptions())
+        shell = Shell(session, workspace, Destination("csv"), run_command)
         for product in "AB":
             run_lines(shell, [".top orders --cache cache\n"], "script")
             assert capfd.readouterr().out.endswith(f"1,{product},1\n")

@@ -10,7 +10,7 @@ import typer
 from helpers import ROOT, cli
 
 import sqltopn
-from sqltopn.adhoc.reports import list_reports
+from sqltopn.adhoc.reports import REPORTS
 from sqltopn.cli.app import COMMANDS, build_app
 from sqltopn.cli.dot_commands import DOT_COMMANDS
 
@@ -71,7 +71,7 @@ def test_command_has_examples_and_documented_options(name):
 
 
 def test_dot_commands_reports_and_api_are_documented():
-    names = list(DOT_COMMANDS) + [report.name for report in list_reports()]
+    names = list(DOT_COMMANDS) + list(REPORTS)
     names += [name for name in sqltopn.__all__ if getattr(sqltopn, name) and name != "__version__"]
     assert undocumented(names) == []
 
