@@ -9,12 +9,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from sqltopn import generator
 from sqltopn.adhoc.statements import all_statements
-from sqltopn.api.keywords import Keywords, with_keywords
-from sqltopn.api.results import Comparison, Look, Origin, Result, ranked
+from sqltopn.api.keywords import with_keywords
+from sqltopn.api.results import Comparison, Look, Result, ranked
 from sqltopn.api.running import USE_FORCE, PathLike, file_output, run
 from sqltopn.errors import one_of
 from sqltopn.generator import Recipe
@@ -72,7 +72,7 @@ def top(
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
-    **keywords: Unpack[Keywords],
+    **keywords: Any,
 ) -> Result:
     """Return the exact ranking. Keywords such as by= and sum= make or change the question."""
     files, question = _request(kind, paths, question, reading, keywords)
@@ -90,7 +90,7 @@ def top_sql(
     question: Question = _QUESTION,
     *,
     reading: ReadOptions = _READING,
-    **keywords: Unpack[Keywords],
+    **keywords: Any,
 ) -> str:
     """Return SQL that gives the same ranking as `top` in plain DuckDB."""
     files, question = _request(kind, paths, question, reading, keywords)
@@ -107,7 +107,7 @@ def map_reduce(
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
-    **keywords: Unpack[Keywords],
+    **keywords: Any,
 ) -> Result:
     """Rank by a map-reduce job, and give its counters too. With no strategy it is exact."""
     files, question = _request(kind, paths, question, reading, keywords)
@@ -132,7 +132,7 @@ def compare(
     reading: ReadOptions = _READING,
     limits: Limits = _LIMITS,
     cache: PathLike | None = None,
-    **keywords: Unpack[Keywords],
+    **keywords: Any,
 ) -> Comparison:
     """Hold strategies against the exact ranking: by default the usual ones, or "all"."""
     names = [strategies] if isinstance(strategies, str) else strategies
@@ -194,9 +194,16 @@ def sql(
         inputs = [*workspace.inputs, *map(os.path.abspath, files_named_in([statements]))]
         reuses = [table.source.reuse(table.dataset) for table in session.tables.values()]
         reused = None if cache is None else sum(reuse.reused for reuse in reuses if reuse)
-        origin = Origin(list(types.values()), inputs, None, bool(last and last.is_list), reused)
-        account = session.account
-        return Result(list(types), rows, (), account.bad_rows, account.bad_values, _origin=origin)
+        return Result(
+            list(types),
+            rows,
+            bad_rows=session.account.bad_rows,
+            bad_values=session.account.bad_values,
+            files_reused=reused,
+            _types=types,
+            _is_list=bool(last and last.is_list),
+            _inputs=inputs,
+        )
 
     result, notices = run(limits, work, cache=cache)
     return replace(result, notices=notices)
@@ -219,7 +226,7 @@ def _request(
     paths: Paths | Question | None,
     question: Question,
     reading: ReadOptions,
-    keywords: Keywords,
+    keywords: Mapping[str, Any],
 ) -> tuple[Files, Question]:
     """Return the files and the question from the arguments of `top` and its kin.
 

@@ -1,6 +1,6 @@
 """Define what the API returns: plain data that can still be written, or shown in a notebook."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,6 @@ from sqltopn.model import jobs, look
 from sqltopn.model.jobs import Bounds, Counters
 from sqltopn.model.results import Ranking, RankingFacts, Rows, Span
 from sqltopn.output import frames
-from sqltopn.output.destination import Destination
 from sqltopn.output.writers import WRITERS
 from sqltopn.runtime.engine import Engine, Limits, Row
 from sqltopn.runtime.relation import Relation
@@ -20,21 +19,34 @@ _ROWS_IN_A_NOTEBOOK = 100
 
 
 @dataclass(frozen=True)
-class Origin:
-    """What a Result must remember in order to be written once its engine is closed.
+class _Writable:
+    """A result that can be written once its engine is closed, but never over its `_inputs`."""
 
-    `types` are the SQL types of its columns. No output may replace one of the `inputs`.
-    """
+    _inputs: Sequence[str] = field(kw_only=True, repr=False, compare=False)
 
-    types: Sequence[str]
-    inputs: Sequence[str]
-    ranking: RankingFacts | None = None
-    is_list: bool = False
-    files_reused: int | None = None
+    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
+        """Write the file that -o would, in the format of its suffix, and return the notices."""
+        output = file_output(path, force, raw)
+
+        def work(workspace: Workspace) -> None:
+            workspace.inputs.extend(self._inputs)
+            workspace.write(self._restored(workspace.engine, WRITERS[output.format].for_people))
+
+        return run(Limits(), work, output)[1]
+
+    def _repr_html_(self: Any) -> str | None:
+        """Jupyter calls this to show the result."""
+        from sqltopn.output.page import notebook_cell
+
+        return notebook_cell(self)
+
+    def _restored(self, engine: Engine, with_bounds: bool) -> Any:
+        """Return the result as the writers take it. Most need no engine for that."""
+        return self
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(_Writable):
     """Rows of str, int and Decimal. `notices` are what the command would say on standard error."""
 
     columns: list[str]
@@ -45,17 +57,18 @@ class Result:
     rows_read: int | None = None
     counters: Counters | None = None
     bounds: Bounds | None = None
-    _origin: Origin = field(kw_only=True, repr=False, compare=False)
+    _facts: RankingFacts | None = field(default=None, repr=False, compare=False)
+    _is_list: bool = field(default=False, repr=False, compare=False)
 
     @property
     def caveat(self) -> str:
         """Return a warning if it is a ranking that may be wrong, and else ""."""
-        return self._origin.ranking.caveat if self._origin.ranking else ""
+        return self._facts.caveat if self._facts else ""
 
     @property
     def spans(self) -> tuple[Span, ...]:
         """Return the dates that `last` stands for, and then those of `against`."""
-        return self._origin.ranking.spans if self._origin.ranking else ()
+        return self._facts.spans if self._facts else ()
 
     @property
     def files_reused(self) -> int | None:
@@ -78,16 +91,6 @@ class Result:
         """Return a pyarrow.Table, whose numbers are 64-bit integers and floats."""
         return frames.to_arrow(self._types, self.rows, self._notes)
 
-    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
-        """Write the file that -o would, in the format of its suffix. Returns notices."""
-        if not self.columns:
-            raise UsageError("there is nothing to write: the last statement was not a query")
-        output = file_output(path, force, raw)
-        for_people = WRITERS[output.format].for_people
-        return _write(
-            lambda engine: self._restored(engine, for_people), output, self._origin.inputs
-        )
-
     def _repr_html_(self) -> str | None:
         """Jupyter calls this to show the result."""
         from sqltopn.output.page import notebook_cell
@@ -109,55 +112,33 @@ class Result:
 
     def _restored(self, engine: Engine, with_bounds: bool) -> Rows | Ranking:
         """Load the rows into an engine, as the result that the writers take."""
-        relation, origin = Relation.of_rows(engine, self._types, self.rows), self._origin
-        if not origin.ranking:
-            return Rows(relation, origin.is_list, notices=self.notices)
-        ranking = origin.ranking.with_rows(relation)
+        if not self.columns:
+            raise UsageError("there is nothing to write: the last statement was not a query")
+        relation = Relation.of_rows(engine, self._types, self.rows)
+        if not self._facts:
+            return Rows(relation, self._is_list, notices=self.notices)
+        ranking = self._facts.with_rows(relation)
         return self.bounds.added_to(ranking) if self.bounds and with_bounds else ranking
 
 
 @dataclass(frozen=True)
-class Comparison(jobs.ComparisonResult):
+class Comparison(jobs.ComparisonResult, _Writable):
     """Strategies beside the exact ranking."""
-
-    _inputs: Sequence[str] = field(kw_only=True, repr=False, compare=False)
 
     @property
     def files_reused(self) -> int | None:
         """Count the files that came from the cache, or return None without one."""
         return _files_reused(self.facts)
 
-    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
-        """Write the file that -o would, in the format of its suffix. Returns notices."""
-        return _write(lambda _: self, file_output(path, force, raw), self._inputs)
-
-    def _repr_html_(self) -> str:
-        """Jupyter calls this to show the comparison."""
-        from sqltopn.output.page import notebook_cell
-
-        return notebook_cell(self)
-
 
 @dataclass(frozen=True, repr=False)
-class Look(look.LookResult):
+class Look(look.LookResult, _Writable):
     """A first look at a table. It prints as the command does."""
-
-    _inputs: Sequence[str] = field(kw_only=True, compare=False)
-
-    def write(self, path: PathLike, *, force: bool = False, raw: bool = False) -> tuple[str, ...]:
-        """Write the file that -o would, in the format of its suffix. Returns notices."""
-        return _write(lambda _: self, file_output(path, force, raw), self._inputs)
 
     def __repr__(self) -> str:
         from sqltopn.output.terminal import plain_text
 
         return plain_text(self)
-
-    def _repr_html_(self) -> str:
-        """Jupyter calls this to show the look."""
-        from sqltopn.output.page import notebook_cell
-
-        return notebook_cell(self)
 
 
 def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
@@ -169,28 +150,12 @@ def ranked(ranking: Ranking, inputs: Sequence[str]) -> Result:
         bad_rows=account.bad_rows,
         bad_values=account.bad_values,
         rows_read=ranking.whole.rows,
-        _origin=Origin(
-            list(relation.types().values()),
-            inputs,
-            ranking.facts,
-            files_reused=_files_reused(ranking),
-        ),
+        files_reused=_files_reused(ranking),
+        _types=dict(zip(ranking.question.columns, relation.types().values(), strict=True)),
+        _facts=ranking.facts,
+        _inputs=inputs,
     )
 
 
 def _files_reused(facts: RankingFacts) -> int | None:
     return facts.reuse.reused if facts.reuse else None
-
-
-def _write(
-    restore: Callable[[Engine], Rows | Ranking | jobs.ComparisonResult | look.LookResult],
-    output: Destination,
-    inputs: Sequence[str],
-) -> tuple[str, ...]:
-    """Write the result that `restore` gives on a new engine, and return the notices."""
-
-    def work(workspace: Workspace) -> None:
-        workspace.inputs.extend(inputs)
-        workspace.write(restore(workspace.engine))
-
-    return run(Limits(), work, output)[1]

@@ -1,6 +1,5 @@
 """The Python API's keywords, data frames, notebook view and files."""
 
-import dataclasses
 import pickle
 import subprocess
 import sys
@@ -13,7 +12,6 @@ from matplotlib.figure import Figure
 from readers import SPELLED, cells_of, hostile_ranking, parse_html, table, text_of, with_class
 
 import sqltopn
-from sqltopn.api.keywords import Keywords
 
 SHOP = FIXTURES / "shop"
 TYPED = """select * from (values
@@ -32,9 +30,7 @@ def test_keywords_ask_what_a_question_does_in_every_function():
     assert sqltopn.top("orders", path, question, sum="payment", n=2).rows == rows
 
 
-def test_every_field_and_measure_is_a_keyword_and_nothing_else():
-    fields = {field.name for field in dataclasses.fields(sqltopn.Question)}
-    assert set(Keywords.__annotations__) == fields | set(sqltopn.Measure) - {"count"}
+def test_unknown_keywords_and_two_measures_are_refused():
     with pytest.raises(TypeError, match=r"'skip_bad'.*reading="):
         sqltopn.top(SHOP, by="name", skip_bad=True)
     for other in ({"avg": "price"}, {"measure": "count"}):
