@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -118,18 +118,22 @@ class Session:
         self._create_rejects_view()
 
     def refresh(self) -> None:
-        """Attach again the tables whose files have changed, or detach them if that fails."""
-        for old in list(self.tables.values()):
-            with suppress(InputError):
-                check_unchanged(old.source.files)
-                continue
+        """Attach again the tables whose files have changed, since their checks no longer hold."""
+        for table in list(self.tables.values()):
             try:
-                self.attach(old.name, Files(old.source.schema.kind, [], old.source.options))
-            except InputError as failure:
-                self._detach(old)
-                self._notify([f"{old.name} is no longer attached: {failure}"])
-            else:
-                self._notify([f"the files of {old.name} have changed, and were read again"])
+                check_unchanged(table.source.files)
+            except InputError:
+                self._reattach(table)
+
+    def _reattach(self, old: AttachedTable) -> None:
+        """Read a table's files again, or detach it if that fails, and tell the user which."""
+        try:
+            self.attach(old.name, Files(old.source.schema.kind, [], old.source.options))
+        except InputError as failure:
+            self._detach(old)
+            self._notify([f"{old.name} is no longer attached: {failure}"])
+        else:
+            self._notify([f"the files of {old.name} have changed, and were read again"])
 
     def prepare_for(self, statement: str) -> None:
         """Check the columns that the statement will read, and pass on any new notices."""
@@ -208,12 +212,18 @@ class Session:
             statement = f"FROM ({statement}) WHERE NOT starts_with(name, '{OWN_PREFIX}')"
         is_query = parses(self.engine, f"FROM (\n{statement}\n) LIMIT 0")
         if is_query and parsed[0].type.name == "MULTI":
-            # DuckDB makes several statements of a PIVOT, so no query can be built on one.
-            stored = f"CREATE OR REPLACE TEMP TABLE {self._last_pivot} AS FROM (\n{statement}\n)"
-            self.engine.rows(stored)
-            statement = f"FROM {self._last_pivot}"
+            statement = self._stored_pivot(statement)
         result = Relation(self.engine, statement) if is_query else self._execute(statement)
         return Rows(result, self._is_list(result), notices=self.account.notices) if result else None
+
+    def _stored_pivot(self, statement: str) -> str:
+        """Store the rows of a PIVOT, and return a query for them.
+
+        DuckDB makes several statements of a PIVOT, so no other query can be built on one.
+        """
+        table = self._last_pivot
+        self.engine.rows(f"CREATE OR REPLACE TEMP TABLE {table} AS FROM (\n{statement}\n)")
+        return f"FROM {table}"
 
     def _execute(self, statement: str) -> Relation | None:
         """Run a statement that is no query, and return its rows, such as those of EXPLAIN.

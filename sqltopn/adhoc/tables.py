@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from sqltopn.adhoc.statements import names_in
 from sqltopn.errors import BadValueError
 from sqltopn.model.account import Account
 from sqltopn.model.numbers import plural
@@ -106,19 +107,15 @@ def _remarks(source: Source, dataset: Dataset) -> Account:
     gaps: dict[str, str] = {}
     for part in dataset.parts:
         own, name = set(part.table.all_columns), part.file.name
-        if (
-            own
-            and not part.table.is_sparse
-            and (lacks := [column for column in dataset.columns if column not in own])
-        ):
+        lacks = [column for column in dataset.columns if column not in own]
+        if own and lacks and not part.table.is_sparse:
             gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
         if extra := len(own.difference(dataset.columns)):
             gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
     notices = [f"{name} {gap}" for gap, name in gaps.items()]
-    reuse = source.reuse(dataset)
-    return Account(
-        other_notices=(*notices, reuse.failure) if reuse and reuse.failure else (*notices,)
-    )
+    if (reuse := source.reuse(dataset)) and reuse.failure:
+        notices.append(reuse.failure)
+    return Account(other_notices=tuple(notices))
 
 
 @dataclass(frozen=True)

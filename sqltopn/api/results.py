@@ -57,6 +57,10 @@ class Result(_Writable):
     rows_read: int | None = None
     counters: Counters | None = None
     bounds: Bounds | None = None
+    # How many files came from the cache, if there was one.
+    files_reused: int | None = field(default=None, repr=False, compare=False)
+    # What the writers need beside the rows: the columns' SQL types, and a ranking's facts.
+    _types: dict[str, str] = field(kw_only=True, repr=False, compare=False)
     _facts: RankingFacts | None = field(default=None, repr=False, compare=False)
     _is_list: bool = field(default=False, repr=False, compare=False)
 
@@ -69,11 +73,6 @@ class Result(_Writable):
     def spans(self) -> tuple[Span, ...]:
         """Return the dates that `last` stands for, and then those of `against`."""
         return self._facts.spans if self._facts else ()
-
-    @property
-    def files_reused(self) -> int | None:
-        """Count the files that came from the cache, or return None without one."""
-        return self._origin.files_reused
 
     def dicts(self) -> list[dict[str, Any]]:
         """Return each row as a dict from the names of the columns to its values."""
@@ -101,10 +100,6 @@ class Result(_Writable):
         with Engine() as engine:
             shown = first._restored(engine, with_bounds=False)
             return notebook_cell(shown, len(self.rows) - len(first.rows))
-
-    @property
-    def _types(self) -> dict[str, str]:
-        return dict(zip(self.columns, self._origin.types, strict=True))
 
     @property
     def _notes(self) -> list[str]:

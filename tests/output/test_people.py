@@ -128,16 +128,16 @@ def by_hand(kind, role, rows, earlier):
     path = table([("g", "k", "n"), ("x", "a", 1)])
     result = sqltopn.top(path, by="k", per="g", sum="n", against=table([("g", "k", "n")], "b.csv"))
     roles = (Role.RANK, Role.TEXT, Role.TEXT, role, role, Role.CHANGE, Role.EARLIER_RANK)
-    facts = replace(
-        result._origin.ranking, roles=roles, whole=Coverage(1, 1, None, 1), earlier=earlier
-    )
+    facts = replace(result._facts, roles=roles, whole=Coverage(1, 1, None, 1), earlier=earlier)
     if not earlier:
         facts = replace(
             facts, period_column="g", question=replace(facts.question, against="previous")
         )
     change = "BIGINT" if kind == "DATE" else kind
     types = ["BIGINT", "VARCHAR", "VARCHAR", kind, kind, change, "BIGINT"]
-    return replace(result, rows=rows, _origin=replace(result._origin, types=types, ranking=facts))
+    return replace(
+        result, rows=rows, _types=dict(zip(result.columns, types, strict=True)), _facts=facts
+    )
 
 
 def test_first_period_has_nothing_to_compare_and_groups_keep_their_order():

@@ -56,7 +56,7 @@ def outcome(run, *arguments, **keywords):
     listed = rejects and rejects.read_text()
     if rejects:
         rejects.unlink()
-    facts = result._origin.ranking
+    facts = result._facts
     footer = facts and (facts.files, facts.whole, facts.shown, facts.earlier)
     return (result, repr(result.rows), footer, listed), result.files_reused
 
