@@ -103,46 +103,33 @@ def _refuse_lookup_among_rows(dataset: JoinedDataset, join: Join) -> None:
 
 
 def _shared_key(dataset: Dataset, join: Join) -> tuple[str, str]:
+    """Find the one column that the rows and the lookup both have, as each side spells it."""
     shared = [(ours, theirs) for theirs in join.lookup.columns if (ours := dataset.find(theirs))]
-    if len(shared) == 1:
-        return shared[0]
-    if shared:
-        raise UsageError(
-            f"--lookup: {join.title} and the rows share several columns: "
-            f"{', '.join(ours for ours, _ in shared)[:1000]}.\n"
-            f"Name the key, as in {_option(join, shared[0][0])}"
-        )
-    raise UsageError(
-        f"--lookup: {join.title} and the rows share no column's name.\n"
-        f"Name the key on both sides: {_option(join, 'COL=THEIRS')}\n{_both(dataset, join)}"
-    )
+    if len(shared) != 1:
+        what = "several columns" if shared else "no column's name"
+        raise _unknown_key(dataset, join, f"{join.title} and the rows share {what}")
+    return shared[0]
 
 
 def _named_keys(dataset: Dataset, join: Join, ours: str, theirs: str) -> tuple[str, str]:
+    """Find the columns that the user has named as the key: that of the rows, and the lookup's."""
     our_key = dataset.find(ours)
     their_key = find_column(dataset.schema, join.lookup.columns, theirs) or join.lookup.find(theirs)
-    if our_key and their_key:
-        return our_key, their_key
-    if not our_key and re.search(r"(?i)[,+&]| and ", ours):
-        raise UsageError(
-            f"--lookup takes one column as its key, but not {ours}. For more, use sql."
-        )
-    if dataset.find(theirs) and join.lookup.find(ours):
-        on = f"{theirs}={ours}"
-    else:
-        on = f"{our_key or dataset.nearest(ours) or 'COL'}="
-        on += their_key or join.lookup.nearest(theirs) or "THEIRS"
-    lack = f"{join.title} has no column {theirs}" if our_key else f"the rows have no column {ours}"
-    raise UsageError(f"--lookup: {lack}.\nWrite {_option(join, on)}\n{_both(dataset, join)}")
+    if not our_key:
+        raise _unknown_key(dataset, join, f"the rows have no column {ours}")
+    if not their_key:
+        raise _unknown_key(dataset, join, f"{join.title} has no column {theirs}")
+    return our_key, their_key
 
 
-def _option(join: Join, on: str) -> str:
-    return f"--lookup {shlex.quote(f'{join.title} on {on}')}"
-
-
-def _both(dataset: Dataset, join: Join) -> str:
+def _unknown_key(dataset: Dataset, join: Join, problem: str) -> UsageError:
+    """Make the error that asks for the key. It suggests none, since names alone can mislead."""
     ours, theirs = (", ".join(side.columns)[:500] for side in (dataset, join.lookup))
-    return f"The rows have {ours}; {join.title} has {theirs}."
+    return UsageError(
+        f"--lookup: {problem}.\n"
+        f"Name one column of each as the key: --lookup {shlex.quote(f'{join.title} on COL=THEIRS')}"
+        f"\nFor COL, the rows have {ours}. For THEIRS, {join.title} has {theirs}."
+    )
 
 
 def _spelling(*sides: tuple[Dataset, str]) -> Category | None:
