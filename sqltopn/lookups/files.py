@@ -13,7 +13,7 @@ from sqltopn.model.schema import TABLE
 from sqltopn.reader.sources import Source, find_source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import unique_names
-from sqltopn.stores.base import File, NotFound
+from sqltopn.stores.base import File
 from sqltopn.stores.picks import split_pick
 
 # All other options describe the layout of the ranked files, and could misread another file.
@@ -67,10 +67,7 @@ def find_lookups(
 
 def _source_of(engine: Engine, lookup: Lookup, options: ReadOptions) -> Source:
     shared = ReadOptions(**{name: getattr(options, name) for name in _FOR_ANY_FILE})
-    try:
-        source = find_source(engine, TABLE, lookup.paths, lookup.reading or shared)
-    except NotFound as error:
-        raise NotFound(f"{error}\nA lookup is written --lookup 'PATH on COL'.") from None
+    source = find_source(engine, TABLE, lookup.paths, lookup.reading or shared)
     # Most encodings would take UTF-8 too, and garble it.
     if lookup.reading or options.encoding == "utf-8" or all(map(_is_utf8, source.files)):
         return source

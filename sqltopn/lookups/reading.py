@@ -14,7 +14,7 @@ from sqltopn.lookups.joins import (
     unmatched_columns,
     without_unmatched,
 )
-from sqltopn.lookups.rows import read_lookups, settle_types, with_settled_types
+from sqltopn.lookups.rows import read_lookups, with_settled_types
 from sqltopn.model.account import Account
 from sqltopn.reader.cutting import Flow
 from sqltopn.reader.reader import Outcome, Reader, Reading
@@ -37,20 +37,20 @@ class JoinedReader(Reader):
     ) -> None:
         # The account is added in `run`, so that it comes before those of the lookups.
         super().__init__(engine, replace(dataset.own, account=Account()), flow, has_all_rows)
-        self._joined, self._joins = dataset, dataset.joins
+        self._joined = dataset
 
     def run(self, likely: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """Run the work, which may be started several times. See `Reader.run`."""
 
         def attempt(own: Scan) -> Reading[Outcome]:
-            scan = joined_scan(own, self._joins)
+            scan = joined_scan(own, self._joined.joins)
             return Reading(work(scan), Account(unmatched=scan.account.unmatched))
 
         (outcome, unmatched), account = super().run(
-            settle_types(self._engine, self._joined, likely),
-            lambda own: with_settled_types(self._engine, self._joins, partial(attempt, own)),
+            likely,
+            lambda own: with_settled_types(self._engine, self._joined.joins, partial(attempt, own)),
         )
-        before_scan = with_accounts_of(self._joins, self._joined.account)
+        before_scan = with_accounts_of(self._joined.joins, self._joined.account)
         return Reading(outcome, before_scan + account + unmatched)
 
 
@@ -81,11 +81,15 @@ class JoinedScan(Scan):
 
     @contextmanager
     def rows(self, fields: Fields) -> Iterator[str]:
+        """Give SQL for the joined rows.
+
+        They are too many to store, so the scan only notes whether any is unmatched. If so, a
+        second scan, of the keys alone, counts those.
+        """
         with self._joined_rows(fields) as rows:
             if not self._must_count:
                 yield without_unmatched(self.dataset, rows)
                 return
-            # Rows are too many to keep. If any is unmatched, a second scan finds their keys.
             misses = self._new_sequence()
             has_match = f"coalesce({', '.join(unmatched_columns(self.dataset))}) IS NULL"
             test = case({has_match: "true"}, f"nextval('{misses}') > 0")
@@ -100,18 +104,16 @@ class JoinedScan(Scan):
 
     @contextmanager
     def groups(self, grouping: Grouping) -> Iterator[str]:
-        """Join after grouping, which is quicker, unless the grouping needs a looked-up field."""
-        dataset = self.dataset
-        if any(dataset.join_of(wanted.column) for wanted in grouping.in_rows.values()):
-            with self._joined_rows(grouping.fields) as rows:
-                yield from self._counted(grouped(grouping, rows, unmatched_columns(dataset)))
-        else:
-            read_lookups(self.engine, dataset, grouping.after_grouping)
-            own = own_fields(dataset, grouping.after_grouping)
-            with self._own.groups(grouping._replace(after_grouping=own)) as own_groups:
-                carried = [WEIGHT, *grouping.pre_aggregated]
-                groups = joined(self.engine, dataset, grouping.after_grouping, own_groups, carried)
-                yield from self._counted(groups)
+        """Give SQL for the joined groups, and put the rows that found no match in the `account`.
+
+        The groups are stored, since both that count and the caller's query read them.
+        """
+        with self._joined_groups(grouping) as groups:
+            stored = self.engine.store(groups)
+            self.account = Account(unmatched=count_unmatched(self.engine, self.dataset, stored))
+            self._must_count = False
+            yield without_unmatched(self.dataset, f"FROM {stored}")
+            self.engine.drop(stored)
 
     @contextmanager
     def numbered_rows(self, part: Part, fields: Fields) -> Iterator[str]:
@@ -127,10 +129,19 @@ class JoinedScan(Scan):
         with self._own.rows(own_fields(self.dataset, fields)) as own_rows:
             yield joined(self.engine, self.dataset, fields, own_rows)
 
-    def _counted(self, groups: str) -> Iterator[str]:
-        """Store joined groups, count the unmatched rows among them, and yield SQL for them."""
-        stored = self.engine.store(groups)
-        self.account = Account(unmatched=count_unmatched(self.engine, self.dataset, stored))
-        self._must_count = False
-        yield without_unmatched(self.dataset, f"FROM {stored}")
-        self.engine.drop(stored)
+    @contextmanager
+    def _joined_groups(self, grouping: Grouping) -> Iterator[str]:
+        """Give SQL for the groups and the `unmatched_columns`.
+
+        They are joined after grouping, which is quicker, unless that needs a looked-up field.
+        """
+        dataset = self.dataset
+        if any(dataset.join_of(wanted.column) for wanted in grouping.in_rows.values()):
+            with self._joined_rows(grouping.fields) as rows:
+                yield grouped(grouping, rows, unmatched_columns(dataset))
+        else:
+            read_lookups(self.engine, dataset, grouping.after_grouping)
+            own = own_fields(dataset, grouping.after_grouping)
+            with self._own.groups(grouping._replace(after_grouping=own)) as own_groups:
+                carried = [WEIGHT, *grouping.pre_aggregated]
+                yield joined(self.engine, dataset, grouping.after_grouping, own_groups, carried)

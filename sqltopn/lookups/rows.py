@@ -22,16 +22,13 @@ from sqltopn.values.fields import Field, Fields, Form
 from sqltopn.values.trouble import Cause, Trouble
 
 
-def settle_types(engine: Engine, dataset: JoinedDataset, likely: Collection[Field]) -> list[Field]:
-    """Settle the types of the looked-up fields among these, and return the other fields."""
-    _take_census(engine, dataset.joins, dataset.guessed_columns(likely))
-    return [wanted for wanted in likely if not dataset.join_of(wanted.column)]
-
-
 def with_settled_types(
     engine: Engine, joins: Sequence[Join], work: Callable[[], Outcome]
 ) -> Outcome:
-    """Do some work, and start it again whenever it needs the type of another looked-up column."""
+    """Do some work, and start it again whenever it needs the type of another looked-up column.
+
+    That shows while its query is planned, so no scan is lost.
+    """
     while True:
         try:
             return work()

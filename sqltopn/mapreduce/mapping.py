@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqltopn.formats.base import Part
 from sqltopn.lookups.dataset import JoinedDataset, with_accounts_of
 from sqltopn.lookups.reading import joined_scan
-from sqltopn.lookups.rows import read_lookups, settle_types, with_settled_types
+from sqltopn.lookups.rows import read_lookups, with_settled_types
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.runner import Handle, Runner
 from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords, SplitReport
@@ -77,7 +77,8 @@ class Mapper:
         """Run the task on all splits of so many bytes, with any further arguments."""
 
         def attempt() -> MapOutput:
-            self.dataset = guessing.guessed(self._sample(self.dataset.parts), self.dataset, likely)
+            sample = self._sample(self.dataset.parts)
+            self.dataset = guessing.guessed(sample, self.dataset, self.request.likely_fields)
             plan = plan_for(self.engine, self.joined, self.request)
             read_lookups(self.engine, self.joined, plan.fields)
             return self._map(runner, splits, plan, task, arguments)
@@ -105,7 +106,6 @@ class Mapper:
         columns = self.joined.columns_to_read(self.request.columns)
         self.dataset = self.source.cover(self.dataset, columns, run_all)
         splits = splits_of(self.engine, self.dataset, split_size)
-        likely = settle_types(self.engine, self.joined, self.request.likely_fields)
         return until_done(partial(with_settled_types, self.engine, self._joins, attempt), remedy)
 
     def _sample(self, parts: Sequence[Part]) -> Scan:
