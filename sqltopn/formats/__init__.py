@@ -21,6 +21,7 @@ from typing import NamedTuple
 from sqltopn.errors import InputError
 from sqltopn.formats.base import Expectation, Part
 from sqltopn.formats.text_file import TextFile
+from sqltopn.formats.text_part import OPENING
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Unit
 from sqltopn.runtime.engine import Engine
@@ -28,53 +29,43 @@ from sqltopn.stores.base import START_BYTES, File
 
 # How the formats that are not text start.
 BINARY_START = rb"PAR1[^\0]*\0"
-# So much of a file's start shows whether it is JSON.
-JSON_WINDOW = 2**16
+_LOG_MARKS = b'] "', b"#Fields", b"#fields"
 
 
 class Format(NamedTuple):
     """A format, whose `Part` is the class `name` in a `module` of this package.
 
-    That module is loaded only if a file `may_have` the format, going by the file and its start.
+    That module is loaded only if a file `may_have` the format, going by the file, its first bytes
+    and the options. Its `describe` then decides.
     """
 
     module: str
     name: str
-    may_have: Callable[[File, bytes], object] = lambda file, start: True
+    may_have: Callable[[File, bytes, ReadOptions], object] = lambda *_: True
     # What one row of it is, which must be what the schema counts.
     unit: Unit = Unit.ROW
     # A pattern for the NAME of FILE[NAME], if it takes any.
     picks: str = ""
-    # The options with which a file may have it whatever its start is.
-    is_asked_for: Callable[[ReadOptions], object] = lambda options: False
 
 
-def _may_be_json(file: File, start: bytes) -> bool:
+def _may_be_json(file: File, head: bytes, options: ReadOptions) -> bool:
     """Tell whether a file may be JSON, even with lines of text above its first record."""
-    return b"[" in start or b"{" in TextFile.of(file).head(JSON_WINDOW) or b"}" in start
+    return b"{" in head or b"[" in head[:START_BYTES]
 
 
-def _may_be_log(file: File, start: bytes) -> bool:
-    """Tell whether a file may be an access log, by marks that its first lines would have.
-
-    The first line may be cut off, and may be longer than the start.
-    """
-    if len(start) == START_BYTES and start.count(b"\n") < 3:
-        start = TextFile.of(file).head(JSON_WINDOW)
-    text = start.replace(b"\0", b"")  # UTF-16 has a zero byte beside each ASCII character.
-    return b'] "' in text or b"#" in text[:8]
-
-
-def _is_log_asked_for(options: ReadOptions) -> bool:
-    return options.pattern is not None or options.skip_lines > 0
+def _may_be_log(file: File, head: bytes, options: ReadOptions) -> bool:
+    """Tell whether a file may be a log. Lines that are to be skipped may hide its marks."""
+    text = head.replace(b"\0", b"")  # UTF-16 has a zero byte beside each ASCII character.
+    has_mark = any(mark in text for mark in _LOG_MARKS)
+    return has_mark or options.pattern is not None or options.skip_lines > 0
 
 
 # They are tried in this order, and the first that can describe a file reads it.
 FORMATS = [
-    Format(".frame", "FramePart", lambda _, start: not start),
-    Format(".sheet", "SheetPart", lambda file, _: file.container, picks=".+"),
-    Format(".parquet", "Parquet", lambda _, start: re.match(BINARY_START, start)),
-    Format(".logs.part", "Log", _may_be_log, picks="(?s).+", is_asked_for=_is_log_asked_for),
+    Format(".frame", "FramePart", lambda file, head, _: not head),
+    Format(".sheet", "SheetPart", lambda file, head, _: file.container, picks=".+"),
+    Format(".parquet", "Parquet", lambda file, head, _: re.match(BINARY_START, head[:START_BYTES])),
+    Format(".logs.part", "Log", _may_be_log, picks="(?s).+"),
     Format(".json.part", "Json", _may_be_json, picks="(?s).+"),
     Format(".delimited.part", "Delimited", picks=r"\d+"),
     Format(".lines", "Lines", unit=Unit.LINE),
@@ -99,17 +90,17 @@ _BARE_VALUES = rf"\s*\[(?:[\[\],\s]|{_SCALAR})*+"
 
 def describe(engine: Engine, file: File, expected: Expectation) -> Part:
     """Return a whole file as a part, in the format that its content shows, whatever its name."""
-    start, schema, options = TextFile.of(file).start, expected.schema, expected.options
+    text, schema, options = TextFile.of(file), expected.schema, expected.options
+    start = text.start
     for magic, what in _UNREADABLE.items():
         if re.match(magic, start):
             raise InputError(f"{file.name}: this is {what}")
     if schema.is_plain_text and re.match(BINARY_START, start):
         raise InputError(f"{file.name}: this is a Parquet file, which `sqltopn top table` reads")
     if schema.unit is Unit.ROW and not options.delimiter and options.pattern is None:
-        _refuse_markup(file, start)
-        _refuse_bare_values(file, start)
-    forms = (form for form in FORMATS if form.unit is schema.unit)
-    for form in (f for f in forms if f.may_have(file, start) or f.is_asked_for(options)):
+        _refuse_false_table(file, start)
+    head = start if re.match(BINARY_START, start) else text.head(OPENING)
+    for form in (f for f in FORMATS if f.unit is schema.unit and f.may_have(file, head, options)):
         if file.pick and not re.fullmatch(form.picks, file.pick):
             raise InputError(
                 f"{file.whole_name}: it has no [{file.pick}] to pick.\nFILE[NAME] is for a "
@@ -121,8 +112,8 @@ def describe(engine: Engine, file: File, expected: Expectation) -> Part:
     raise AssertionError(f"no format takes {file.name}")
 
 
-def _refuse_markup(file: File, start: bytes) -> None:
-    """Refuse HTML and XML, which would otherwise be read as a table of text."""
+def _refuse_false_table(file: File, start: bytes) -> None:
+    """Refuse HTML, XML and a JSON list of bare values, which would pass for a table of text."""
     is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = start.decode("utf-16" if is_wide else "utf-8-sig", "ignore")
     for magic, what in _MARKUP.items():
@@ -131,13 +122,6 @@ def _refuse_markup(file: File, start: bytes) -> None:
                 f"{file.name}: this is {what}, and neither a workbook nor a table of text.\n"
                 "If it opens in a spreadsheet program, save it from there as xlsx or CSV."
             )
-
-
-def _refuse_bare_values(file: File, start: bytes) -> None:
-    """Refuse a JSON list of bare values, whose commas would pass for those of a table."""
-    if b"[" not in start:  # Most runs need not compile the pattern.
-        return
-    text = start.decode("utf-8-sig", "ignore")
     ending = r'"[^"]*|\w*' if len(start) == START_BYTES else r"(?<=\])"
     if "," in text and re.fullmatch(rf"{_BARE_VALUES}(?:{ending})", text.rstrip()):
         raise InputError(

@@ -24,7 +24,7 @@ Locator = Callable[[int, str], tuple[int, str]]
 
 Rows = Sequence[Sequence[str]]
 
-_Item = TypeVar("_Item")
+_LABEL_CELL = quoted_pattern(rf"\s*(?:{LABEL})\s*")
 
 
 class Expectation(NamedTuple):
@@ -104,6 +104,8 @@ class Part(ABC):
     below_bad_lines: tuple[int, ...] = ()
     # The number of its well-formed rows, if a pass has counted them.
     row_count: int | None = None
+    # In a format without lines: the number of the file's rows above its own.
+    rows_before: int = 0
 
     @classmethod
     @abstractmethod
@@ -153,7 +155,7 @@ class Part(ABC):
 
     def locator(self, engine: Engine) -> Locator:
         """Return a function that finds a row's line and text. It is asked for rows in order."""
-        return lambda row, cells: (row, cells)
+        return lambda row, cells: (self.rows_before + row, cells)
 
     def count_rows(self, engine: Engine) -> int:
         """Count the rows that are well formed."""
@@ -217,24 +219,23 @@ def files_that_may_have_totals(engine: Engine, numbered_rows: str, table: Table)
     sql = render(
         "read/labelled_files",
         rows=numbered_rows,
-        texts=", ".join(f"list(DISTINCT {text})" for text in texts),
-        label=quoted_pattern(rf"\s*(?:{LABEL})\s*"),
+        has_label=" OR ".join(f"regexp_full_match({text}, {_LABEL_CELL})" for text in texts),
         has_no_text=" AND ".join(f"coalesce({text}, '') = ''" for text in texts),
     )
     return {index for (index,) in engine.rows(sql)}
 
 
-def by_rising_number(items: Iterator[_Item]) -> Callable[[int], _Item]:
-    """Return a function that picks items by their numbers, from 1, in rising order."""
+def locator_of(rows: Iterator[tuple[int, str]]) -> Locator:
+    """Make a locator of the line and the text of each row, which are read only as far as asked."""
     passed = 0
 
-    def pick(number: int) -> _Item:
+    def locate(row: int, cells: str) -> tuple[int, str]:
         nonlocal passed
-        item = next(islice(items, number - passed - 1, None))
-        passed = number
-        return item
+        place = next(islice(rows, row - passed - 1, None))
+        passed = row
+        return place
 
-    return pick
+    return locate
 
 
 def named_columns(file: File, names: Sequence[str], expected: Expectation) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from typing import Self, cast
 from sqltopn.formats.base import (
     Cells,
     Expectation,
-    Locator,
     Part,
     Table,
     cell_name,
@@ -23,12 +22,10 @@ from sqltopn.values.stored import Storage
 
 @dataclass(frozen=True, kw_only=True)
 class FramePart(Part):
-    """Rows of a data frame, below `rows_before` others.
+    """Rows of a data frame.
 
     A split's file is a slice of the frame, so that only those rows go to its worker.
     """
-
-    rows_before: int = 0
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
@@ -91,6 +88,3 @@ class FramePart(Part):
     def path(self) -> str:
         """Its name, which is never opened. Having a path tells the reader that it needs no pipe."""
         return self.file.name
-
-    def locator(self, engine: Engine) -> Locator:
-        return lambda row, cells: (self.rows_before + row, cells)

@@ -1,17 +1,17 @@
 """Plain text in which each line is a row, exactly as it is."""
 
+import io
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, BinaryIO, Self
 
 import stringzilla
 
-from sqltopn.formats.base import Cells, Expectation, Locator, by_rising_number
+from sqltopn.formats.base import Cells, Expectation, Locator, locator_of
 from sqltopn.formats.faults import Damage, Fault, FaultLog
 from sqltopn.formats.span import BOM, ByteSpan, after, all_end_in
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile, too_long
-from sqltopn.formats.text_part import TextPart, select_texts
+from sqltopn.formats.text_part import TextPart, opening_of, select_texts
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File
 
@@ -22,14 +22,13 @@ _LONG_GAP = b"\n" * 2**12
 class Lines(TextPart):
     """A line ends at LF or CRLF, as for `sort`; in a file that has no LF, at CR.
 
-    A mended part has each line in quotes, and lacks the `bad_lines` of its span.
+    A mended part has each line in quotes, and lacks those that do not decode.
     """
 
     newline: bytes = b"\n"
     # Whether DuckDB is told that every line ends in CRLF.
     has_crlf: bool = False
     is_quoted: bool = False
-    bad_lines: frozenset[int] = frozenset()
 
     @classmethod
     def describe(cls, engine: Engine, file: File, expected: Expectation) -> Self | None:
@@ -38,8 +37,7 @@ class Lines(TextPart):
     @classmethod
     def of_file(cls, file: File, expected: Expectation, **others: Any) -> Self:
         text = TextFile.of(file, expected.options.encoding)._replace(errors="surrogateescape")
-        with text.open() as stream:
-            start = stream.read(2**16)
+        start = opening_of(text)
         newline = b"\r" if "\r" in start[:-1] and "\n" not in start else b"\n"
         has_crlf = "\r\n" in start
         return cls.without_header(text, expected, newline=newline, has_crlf=has_crlf, **others)
@@ -86,52 +84,34 @@ class Lines(TextPart):
         return all(map(_decodes, self._blocks()))
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
-        bad_lines: set[int] = set()
-        fault = Fault(
-            Damage.ROW,
-            f"not valid {self.text.encoding} text",
-            "If the file has another encoding, name it, as in --encoding cp1252.",
-        )
-
-        def good_lines() -> Iterator[bytes]:
-            above, first_line = 0, 0
-            for block in self._blocks():
-                good = block
-                if not _decodes(block):
-                    first_line, lines = first_line or self._first_line, block.split(b"\n")[:-1]
-                    for at in (at for at, line in enumerate(lines) if not _decodes(line)):
-                        bad_lines.add(above + at)
-                        log.add(fault, first_line + above + at, lines[at].decode(errors="replace"))
-                    good = b"".join(line + b"\n" for line in lines if _decodes(line))
-                above += block.count(b"\n")
-                yield (b'"' + good.replace(b'"', b'""').replace(b"\n", b'"\n"'))[:-1]
-
-        copy = self.holding(engine, good_lines())
-        mended = replace(copy, has_crlf=False, is_quoted=True, original=self)
-        return replace(mended, bad_lines=frozenset(bad_lines))
+        """Log the lines that do not decode, and copy the others in quotes."""
+        if not self.is_utf8():
+            hint = "If the file has another encoding, name it, as in --encoding cp1252."
+            fault = Fault(Damage.ROW, f"not valid {self.text.encoding} text", hint)
+            for number, line in self._numbered_lines():
+                if not _decodes(line):
+                    log.add(fault, number, line.decode(errors="replace"))
+        copy = self.holding(engine, map(_quoted_lines, self._blocks()))
+        return replace(copy, has_crlf=False, is_quoted=True, original=self)
 
     def _blocks(self) -> Iterator[bytes]:
         span = self.span
         return whole_lines(span.chunks(), self.newline, lambda at: span.place(span.start + at))
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Yield the number in the file, and the text, of each line that DuckDB gets."""
-        part = self.original or self
-        first_line = part._first_line
-        lines = (line for block in part._blocks() for line in block.split(b"\n")[:-1])
-        for at, line in enumerate(lines):
-            if at not in self.bad_lines:
-                yield first_line + at, line.decode(errors="replace")
-
-    @property
-    def _first_line(self) -> int:
+    def _numbered_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Yield each line of the span after its number in the file."""
         above = self.span.between(0, self.span.start)
-        return 1 + sum(chunk.count(self.newline) for chunk in above.chunks())
+        first = 1 + sum(chunk.count(self.newline) for chunk in above.chunks())
+        lines = (line for block in self._blocks() for line in block.split(b"\n")[:-1])
+        yield from enumerate(lines, first)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Give the number in the file, and the text, of each line that DuckDB gets."""
+        numbered = (self.original or self)._numbered_lines()
+        return ((number, line.decode()) for number, line in numbered if _decodes(line))
 
     def locator(self, engine: Engine) -> Locator:
-        first_line = (self.original or self)._first_line
-        good_line = by_rising_number(first_line + at for at in count() if at not in self.bad_lines)
-        return lambda row, cells: (good_line(row), cells)
+        return locator_of(self.lines())
 
 
 def whole_lines(
@@ -148,6 +128,13 @@ def whole_lines(
         yield block.replace(b"\r\n", b"\n").replace(newline, b"\n") if b"\r" in block else block
     if rest:
         yield rest + b"\n"
+
+
+def _quoted_lines(block: bytes) -> bytes:
+    """Write those lines of a block that decode as CSV, each in quotes."""
+    if not _decodes(block):
+        block = b"".join(line for line in io.BytesIO(block) if _decodes(line))
+    return (b'"' + block.replace(b'"', b'""').replace(b"\n", b'"\n"')).removesuffix(b'"')
 
 
 def _has_odd_crlf(data: bytes) -> bool:

@@ -8,9 +8,7 @@ from sqltopn.errors import InputError
 from sqltopn.formats.base import (
     Cells,
     Expectation,
-    Locator,
     Part,
-    Rows,
     Table,
     cell_name,
     files_that_may_have_totals,
@@ -25,7 +23,6 @@ from sqltopn.values.labels import EDGE_ROWS, MOST_SEARCHED, shows_totals
 from sqltopn.values.numbers import MOST_DIGITS
 from sqltopn.values.stored import Storage
 
-_WORTH_A_QUERY = 4
 # Even a word list or a remote file is searched for labels throughout, up to this size.
 _SMALL = 2**20
 _MOST_ROWS_SEARCHED = 250_000
@@ -36,6 +33,8 @@ _DAMAGE = duckdb.InvalidInputException, duckdb.IOException
 
 @dataclass(frozen=True, kw_only=True)
 class Parquet(Part):
+    """A Parquet file, or those of its `rows` that a split or a sample has."""
+
     rows: range | None = None
     # Where DuckDB can read the file, if it cannot read the file itself.
     copy: File | None = None
@@ -67,11 +66,10 @@ class Parquet(Part):
 
     def describe_alike(self, engine: Engine, files: Sequence[File]) -> list[Self]:
         """Compare the files' schemas in one query, which is faster than a query for each."""
-        if not (first := self.file.local_path):
-            return []
+        first = self.file.local_path
         local = [file for file in files if file.local_path and not (file.only or file.pick)]
         others = {file.local_path or "": file for file in local if file.start.startswith(b"PAR1")}
-        if len(others) < _WORTH_A_QUERY:
+        if not first or not others:
             return []
         sql = render("read/same_schema", paths=file_list({first, *others}), first=literal(first))
         try:
@@ -82,15 +80,16 @@ class Parquet(Part):
 
     @classmethod
     def find_reports(cls, engine: Engine, parts: Sequence[Self], throughout: bool) -> list[bool]:
+        """Search short files throughout, and the others at their ends unless they are remote."""
         _connect(engine, [part.copy or part.file for part in parts])
-        small, found = list[Self](), set[str | None]()
+        short, found = list[Self](), set[str | None]()
         for part in parts:
             is_remote = (part.copy or part.file).store.is_remote
             if part.size <= _SMALL or (throughout and not is_remote and part._is_short(engine)):
-                small.append(part)
+                short.append(part)
             elif not is_remote and part._has_totals_at_an_end(engine):
                 found.add(part.path)
-        found.update(_paths_with_totals(engine, small))
+        found.update(_paths_with_totals(engine, short))
         return [part.path in found for part in parts]
 
     def _is_short(self, engine: Engine) -> bool:
@@ -104,24 +103,20 @@ class Parquet(Part):
     def _has_totals_at_an_end(self, engine: Engine) -> bool:
         """Search the ends for labels, if a number there stands out. Text is slow to read."""
         types = [own.sql_type for own in self.table.storage]
-        numbers = [at for at in self.positions if is_numeric(types[at])]
-        if not numbers or "VARCHAR" not in types or not _has_outlier(self._edges(engine, numbers)):
+        numbers = [cell_name(at) for at in self.positions if is_numeric(types[at])]
+        if not numbers or "VARCHAR" not in types:
             return False
-        return shows_totals(self._edges(engine, self.positions))
-
-    def _edges(self, engine: Engine, positions: Sequence[int]) -> Rows:
-        """Read the first and last rows of some columns, as text."""
-        paths = [self.path or ""]
+        file = _read_cells([self.path or ""], self.positions)
+        sizes = f"abs(CAST(COLUMNS({literals(numbers)}) AS DOUBLE))"
         try:
             count = self._stored_rows(engine)
-            file, columns = _read_cells(paths, self.positions), literals(map(cell_name, positions))
-            edges = render(
-                "read/parquet_edges", file=file, columns=columns, rows=EDGE_ROWS, count=count
-            )
-            return engine.rows(edges)
+            ends = render("read/parquet_edges", file=file, rows=EDGE_ROWS, count=count)
+            outliers = f"SELECT max({sizes}) > {_OUTLIER} * median({sizes}) FROM ({ends})"
+            texts = f"SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM ({ends})"
+            return any(engine.row(outliers)) and shows_totals(engine.rows(texts))
         except duckdb.Error:
             engine.check()
-            return []  # A scan that reads the damage will name its file.
+            return False  # A scan that reads the damage will name its file.
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -149,14 +144,10 @@ class Parquet(Part):
         groups = engine.rows(render("read/row_groups", paths=file_list([self.path or ""])))
         for rows, length in groups:
             if filled and filled + length > size:
-                parts.append(replace(self, rows=range(start, end)))
+                parts.append(replace(self, rows=range(start, end), rows_before=start))
                 start, filled = end, 0
             end, filled = end + rows, filled + length
-        return [*parts, replace(self, rows=range(start, end))]
-
-    def locator(self, engine: Engine) -> Locator:
-        before = self.rows.start if self.rows else 0
-        return lambda row, cells: (before + row, cells)
+        return [*parts, replace(self, rows=range(start, end), rows_before=start)]
 
 
 def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str]:
@@ -175,11 +166,6 @@ def _paths_with_totals(engine: Engine, parts: Sequence[Parquet]) -> Iterator[str
         except duckdb.Error:
             engine.check()
             yield from paths  # To judge them reads the damage again, and names its file.
-
-
-def _has_outlier(rows: Rows) -> bool:
-    columns = (sorted(abs(float(n)) for n in cells if n) for cells in zip(*rows, strict=True))
-    return any(sizes[-1] > _OUTLIER * sizes[len(sizes) // 2] for sizes in columns if sizes)
 
 
 def select_cells(paths: Sequence[str], positions: Sequence[int], rows: range | None) -> Cells:

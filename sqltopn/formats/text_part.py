@@ -19,7 +19,17 @@ from sqltopn.stores.disk import private_copy
 from sqltopn.values.labels import LONGEST_LABEL, MOST_SEARCHED, has_label_in
 from sqltopn.values.stored import Storage
 
+# So much of a text's start shows its format.
+OPENING = 2**16
 _MOST_SAMPLED = 2**22
+
+
+def opening_of(text: TextFile, skip_lines: int = 0, size: int = OPENING) -> str:
+    """Read the first characters below any skipped lines. Bytes that do not decode are replaced."""
+    with text._replace(errors="replace").open() as stream:
+        for _ in islice(stream, skip_lines):
+            pass
+        return stream.read(size)
 
 
 def fits_one_part(length: int, size: int) -> bool:
@@ -74,10 +84,6 @@ class TextPart(Part):
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         """Keep the rows that DuckDB reads right, with this part as their `original`."""
 
-    def rewritten(self) -> Iterator[bytes] | None:
-        """Give the bytes to feed DuckDB, if it cannot take the span as it is."""
-        return None
-
     def has_label(self) -> bool:
         """Search the rows for the label of a total, unless they are too many."""
         return self.size <= MOST_SEARCHED and any(map(has_label_in, self.blocks_to_search()))
@@ -102,19 +108,19 @@ class TextPart(Part):
         start, end = 0 if self.span.start == self.rows_start else self.span.start, self.span.end
         starts = range(start, end, size)
         offsets = [at + size for at in starts if not fits_one_part(end - at, size)]
-        return self.cut_at(offsets) if offsets and not self.is_packed else [self]
+        return self.cut_at(offsets) if offsets and self.can_be_cut else [self]
 
     def cut_at(self, offsets: Sequence[int]) -> list[Self]:
         return [replace(self, span=span) for span in self.span.cut(offsets, self.row_end)]
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        if self.is_packed:
-            with self.text.open() as text:
-                size = min(self.rows_start + 64 * rows * len(positions), _MOST_SAMPLED)
+        if self.can_be_cut:
+            blocks = self.span.blocks(positions, rows, self.row_end)
+        else:
+            size = min(self.rows_start + 64 * rows * len(positions), _MOST_SAMPLED)
+            with self.text._replace(errors="replace").open() as text:
                 start = (text.read(size) + text.readline(size)).encode(errors="replace")
             blocks = [start[self.rows_start :]]
-        else:
-            blocks = self.span.blocks(positions, rows, self.row_end)
         # The survey has not seen these bytes. It will report any that do not decode.
         copy = self.holding(engine, (block.decode(errors="replace").encode() for block in blocks))
         return copy.well_formed(engine, FaultLog.of_sample(engine))
@@ -125,7 +131,7 @@ class TextPart(Part):
     def open(self) -> AbstractContextManager[str]:
         if self.path:
             return nullcontext(self.path)
-        return piped(self.rewritten() or self.span.chunks())
+        return piped(self.span.chunks())
 
     def in_place(self) -> Self | None:
         is_own = self.span.file.address == self.file.address and not self.file.temporary
@@ -134,6 +140,11 @@ class TextPart(Part):
     @property
     def size(self) -> int:
         return self.span.size
+
+    @property
+    def can_be_cut(self) -> bool:
+        """Tell whether `row_end` can find the end of a row from anywhere in the span."""
+        return not self.is_packed
 
     @property
     def is_whole(self) -> bool:

@@ -196,3 +196,24 @@ def test_fields_of_the_records_around_broken_ones_are_columns():
 def test_array_of_bare_values_is_not_taken_for_a_table(values, indent):
     with pytest.raises(InputError, match="only bare values"):
         sqltopn.look(write("list.json", json.dumps(values, indent=indent)))
+
+
+def test_object_with_ever_new_keys_is_one_column_and_hides_no_late_field():
+    lines = (json.dumps({"k": "a" * 99, "seen": {f"user{n}": {"n": n}}}) for n in range(4000))
+    write("f.jsonl", "\n".join(lines) + '\n{"seen": {"last": [1]}, "late": 1}\n')
+    result = sqltopn.sql("from t where late = 1", tables={"t": "f.jsonl"})
+    assert result.dicts() == [{"k": None, "seen": '{"last":[1]}', "late": 1}]
+
+
+def test_last_record_that_is_a_sum_without_a_label_is_left_out():
+    write("f.jsonl", '{"k": "a", "n": 3}\n{"k": "b", "n": 5}\n{"k": "a", "n": 9}\n{"n": 17}\n')
+    assert ranked("table", "f.jsonl", summed("n", by="k")) == [("a", 12), ("b", 5)]
+
+
+def test_list_is_suggested_only_where_it_can_be_picked():
+    reply = {"data": {"items": [{"k": "a"}]}}
+    with pytest.raises(UsageError, match=r"name that: 'one\[data\.items\]'"):
+        ranked("table", write("one", json.dumps(reply)), BY_K)
+    assert ranked("table", "one[data.items]", BY_K) == [("a", 1)]
+    with pytest.raises(UsageError, match=r"the columns are data\.items$"):
+        ranked("table", write("array", json.dumps([reply])), BY_K)

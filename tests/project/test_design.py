@@ -69,7 +69,7 @@ class Pairs(Part):
 
 
 def test_format_that_is_defined_once_is_checked_and_mixes_with_others(monkeypatch):
-    pairs = Format(__name__, "Pairs", lambda _, start: start.startswith(b'{"k"'))
+    pairs = Format(__name__, "Pairs", lambda file, head, _: head.startswith(b'{"k"'))
     monkeypatch.setattr("sqltopn.formats.FORMATS", [pairs, *FORMATS])
     write("in/a", '{"k": " x", "n": 1.5}\n{"k": "y", "n": "many"}\n')
     write("in/b", "k,n\nx,2\n")

@@ -1,6 +1,7 @@
 """The fields of JSON records as columns, and the SQL that reads them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from sqltopn.values.text import pattern_of
 from sqltopn.values.trouble import Cause, fail
 
 LONGEST_RECORD = 2**24
+# It stands among a field's types, beside `list`, if FILE[NAME] could pick rows from that field.
+LIST_OF_OBJECTS = list[dict[str, Any]]
 # An object with more different keys than this is a map, and stays one column of JSON text.
 _MOST_NESTED_FIELDS = 1000
 _DEEPEST = 32
@@ -28,16 +31,19 @@ _EXAMPLES: dict[str, object] = {
     "JSON": {},
 }
 
-# Patterns for the values of each type, given that the JSON is valid. A list may have three levels.
+# Patterns for the values of each type, given that the JSON is valid.
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NUMBER = "[-+.0-9eE]+"
 _FLAT = rf'[^][{{}}"]|{_STRING}'
+# What is inside a list or a map, to a depth of three levels.
+_CONTENT = rf"(?:{_FLAT}|[[{{](?:{_FLAT}|[[{{](?:{_FLAT})*[]}}])*[]}}])*"
 _PATTERNS: dict[type, str] = {
     str: _STRING,
     int: _NUMBER,
     float: _NUMBER,
     bool: "true|false",
-    list: rf"\[(?:{_FLAT}|[[{{](?:{_FLAT}|[[{{](?:{_FLAT})*[]}}])*[]}}])*\]",
+    list: rf"\[{_CONTENT}\]",
+    dict: rf"\{{{_CONTENT}\}}",
 }
 # SQL that tells a value's category from its JSON text, unless that is a string.
 _CATEGORY_TESTS = {
@@ -60,34 +66,50 @@ class JsonField(NamedTuple):
 
 @dataclass
 class Structure:
-    """The keys and types that have been seen at one place in the records."""
+    """What the records have had at one place: in the record itself, or at a path of keys.
 
-    children: dict[str, "Structure"] = field(default_factory=dict)
+    An object there adds its keys to the `children`, and any other value adds to the `types`.
+    A map, and an object that is nested too deep, count as a value of the type dict instead.
+    """
+
+    children: dict[str, "Structure"] = field(default_factory=lambda: defaultdict(Structure))
     types: set[type] = field(default_factory=set)
-    # Whether one object has had two keys that differ only in case, here or further in.
-    has_case_clash: bool = False
-    has_list_of_objects: bool = False
-    # The keys and types of each record that has been added.
-    shapes: set[tuple[object, ...]] = field(default_factory=set)
+    # Whether one object here has had two keys that differ only in case.
+    has_twin_keys: bool = False
 
     def add(self, value: Any, depth: int = 0) -> None:
-        if isinstance(value, dict) and depth < _DEEPEST:
-            for key, inner in value.items():
-                if key not in self.children:
-                    self.children[key] = Structure()
-                self.children[key].add(inner, depth + 1)
-                self.has_case_clash |= self.children[key].has_case_clash
-            self.has_case_clash |= len(set(map(str.lower, value))) < len(value)
+        """Take note of a parsed value, which is so many keys deep in its record."""
+        if isinstance(value, dict) and depth < _DEEPEST and dict not in self.types:
+            self._add_members(value, depth)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            self.types.update([list, LIST_OF_OBJECTS])
         elif value is not None:
             self.types.add(type(value))
-            self.has_list_of_objects |= type(value) is list and dict in map(type, value[:1])
 
-    def add_record(self, record: Any) -> None:
-        """Add a record, unless it is flat and has the keys and types of an earlier one."""
-        shape = (*record, *map(type, record.values())) if isinstance(record, dict) else ()
-        if dict in shape or shape not in self.shapes:
-            self.shapes.add(shape)
-            self.add(record)
+    def _add_members(self, members: dict[str, Any], depth: int) -> None:
+        for key, value in members.items():
+            self.children[key].add(value, depth + 1)
+        if len(set(map(str.lower, members))) < len(members):
+            self.has_twin_keys = True
+        is_map = depth > 0 and len(self.children) > _MOST_NESTED_FIELDS
+        if is_map:
+            self.children.clear()
+            self.types.add(dict)
+
+    @property
+    def has_case_clash(self) -> bool:
+        """Tell whether any object has had twin keys, here or further in. Maps do not count."""
+        has_own = self.has_twin_keys and dict not in self.types
+        return has_own or any(child.has_case_clash for child in self.children.values())
+
+    def add_records(self, records: Iterable[dict[str, Any]]) -> None:
+        """Add parsed records. To save time, a flat one that is like an earlier one is left out."""
+        seen = set()
+        for record in records:
+            keys_and_types = (*record, *map(type, record.values()))
+            if dict in keys_and_types or keys_and_types not in seen:
+                seen.add(keys_and_types)
+                self.add(record)
 
     def add_described(self, described: str) -> None:
         """Add a record as DuckDB's json_structure describes it."""
@@ -107,28 +129,20 @@ class Structure:
         keys_by_values: dict[str, list[str]] = {}
         for key, child in one_spelling.values():
             values = {"null", *(_PATTERNS[kind] for kind in child.types if kind in _PATTERNS)}
-            if 0 < len(child.children) <= _MOST_NESTED_FIELDS:
+            if child.children:
                 values.add(child.pattern())
             written = pattern_of(json.dumps(key, ensure_ascii=False))
             keys_by_values.setdefault("|".join(sorted(values)), []).append(written)
         members = (rf"(?:{'|'.join(keys)})\s*:\s*(?:{own})" for own, keys in keys_by_values.items())
         return rf"\{{\s*(?:(?:{'|'.join(members)})[,\s]*)*\}}"
 
-    def lists_of_objects(self) -> Iterator[str]:
-        """Yield the name of each list of objects, as FILE[NAME] takes it."""
-        for key, child in self.children.items():
-            if child.has_list_of_objects:
-                yield key
-            yield from (f"{key}.{inner}" for inner in child.lists_of_objects())
-
     def fields(self, above: tuple[str, ...] = ()) -> Iterator[JsonField]:
         """Yield a field for each spelling, in the order in which they were first seen."""
         for key, child in self.children.items():
-            path, is_map = (*above, key), len(child.children) > _MOST_NESTED_FIELDS
-            if child.types or not child.children or is_map:
+            path = (*above, key)
+            if child.types or not child.children:
                 yield JsonField((path,), frozenset(child.types))
-            if not is_map:
-                yield from child.fields(path)
+            yield from child.fields(path)
 
     def columns(self) -> tuple[JsonField, ...]:
         """Merge fields such as `Name` and `name`, unless some record has both."""

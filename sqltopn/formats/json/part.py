@@ -1,34 +1,34 @@
 """JSON as a format. DuckDB judges what is valid, and Python only finds the lines."""
 
+import io
+import json
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, cast
 
 import stringzilla
 
 from sqltopn.errors import InputError
-from sqltopn.formats import JSON_WINDOW
 from sqltopn.formats.base import (
     Cells,
     Expectation,
     Locator,
     Table,
-    by_rising_number,
     cell_name,
+    locator_of,
     named_columns,
 )
 from sqltopn.formats.faults import Damage, Fault, FaultLog
 from sqltopn.formats.json import fields, records
-from sqltopn.formats.json.fields import LONGEST_RECORD, JsonField, Structure
+from sqltopn.formats.json.fields import LIST_OF_OBJECTS, LONGEST_RECORD, JsonField, Structure
 from sqltopn.formats.json.picking import picked_list
-from sqltopn.formats.json.records import BrokenJson, Framing
+from sqltopn.formats.json.records import Framing
 from sqltopn.formats.span import ByteSpan, after
 from sqltopn.formats.text_file import TextFile
-from sqltopn.formats.text_part import TextPart
-from sqltopn.model.options import ReadOptions
+from sqltopn.formats.text_part import TextPart, opening_of
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import piped
@@ -36,7 +36,7 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import literal, render
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.stores.base import CHUNK, File, changed
-from sqltopn.stores.held import taken_out
+from sqltopn.stores.held import between, taken_out
 from sqltopn.stores.picks import as_typed
 from sqltopn.values.labels import shows_totals
 from sqltopn.values.stored import Storage, categories_of
@@ -67,7 +67,8 @@ class Json(TextPart):
         """Describe a file from its first records if those will do, since all take a scan."""
         schema, options, in_full = expected
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
-        if options.delimiter or not (framing := _framing(text, options)):
+        framing = records.framing_of(opening_of(text, options.skip_lines))
+        if options.delimiter or not framing:
             return None
         if file.is_pinned and (file.pick or framing is not Framing.LINES):
             raise changed(file.name)
@@ -75,11 +76,10 @@ class Json(TextPart):
             array = taken_out(engine, file, picked_list(text, options.skip_lines))
             text, framing = TextFile(array, longest_line=None), Framing.ARRAY
         part, structure = cls.without_header(text, expected, framing=framing), Structure()
-        start = part._start(TUNING.json_start)
-        values, are_all_valid = records.first_values(start, framing)
-        for value in values:
-            structure.add_record(value)
-        is_whole = are_all_valid and len(start) < TUNING.json_start
+        start = opening_of(text, options.skip_lines, TUNING.json_start).encode()
+        objects = list(records.first_objects(start, framing))
+        structure.add_records(filter(None, objects))
+        is_whole = None not in objects and len(start) < TUNING.json_start
         names = {schema.column_called(found.name) for found in structure.fields()}
         needs_all = in_full or options.columns or options.fill_down or structure.has_case_clash
         if names and (is_whole or (names.issuperset(schema.required) and not needs_all)):
@@ -98,25 +98,27 @@ class Json(TextPart):
                 unpacked.well_formed(engine, FaultLog(file.name, False, engine.scratch))
         return part._with_fields(structure, expected, is_complete=True)
 
-    def _start(self, size: int) -> bytes:
-        with self.text._replace(errors="replace").open() as stream:
-            return stream.read(self.rows_start + size).encode()[self.rows_start :]
-
     def _add_structures(self, engine: Engine, structure: Structure) -> None:
-        """Add the keys and types of all its records to the structure of the first ones."""
-        with self.open() as path:
-            arguments = fields.reader_arguments([path], self.framing)
-            sql = render("read/json_structures", file=arguments, known=literal(structure.pattern()))
-            for (described,) in Relation(engine, sql).stream():
-                try:
-                    structure.add_described(described)
-                except RecursionError:
-                    raise InputError(f"{self.file.name}: {records.TOO_DEEP}") from None
+        """Add the keys and types of all its records to the structure of the first ones.
+
+        Some thousands go first. They may show an object to be a map, whose keys then need no look.
+        """
+        for limit in ("LIMIT 3000", ""):
+            with self.open() as path:
+                arguments = fields.reader_arguments([path], self.framing)
+                known = literal(structure.pattern())
+                sql = render("read/json_structures", file=arguments, limit=limit, known=known)
+                for (described,) in Relation(engine, sql).stream():
+                    try:
+                        structure.add_described(described)
+                    except RecursionError:
+                        raise InputError(f"{self.file.name}: {records.TOO_DEEP}") from None
 
     def _with_fields(self, structure: Structure, expected: Expectation, is_complete: bool) -> Self:
         found = structure.columns()
         if len(found) > _MOST_COLUMNS:
             raise InputError(f"{self.file.name}: it has over {_MOST_COLUMNS:,} different fields")
+        inner = next((field.name for field in found if LIST_OF_OBJECTS in field.types), None)
         if not is_complete:
             # A field that is null so far may turn out to be an object, and DuckDB matches only the
             # letters of ASCII in any case. So a question that names such a field waits for all.
@@ -125,16 +127,20 @@ class Json(TextPart):
             sizes = Counter(field.paths[0][:-1] for field in found if len(field.paths[0]) > 1)
             found = tuple(field for field in found if sizes[field.paths[0][:-1]] < _MAY_BE_MAP)
         names = [field.name for field in found]
-        inner = next(structure.lists_of_objects(), None)
         table = Table(
             type(self).__name__,
             named_columns(self.file, names, expected) if names else (),
             tuple(Storage(categories=categories_of(field.types)) for field in found),
             is_complete=is_complete,
             is_sparse=True,
-            advice=_rows_inside(self.file, inner) if inner else "",
+            advice=self._advice_to_pick(inner) if inner else "",
         )
         return replace(self, fields=found, table=table)
+
+    def _advice_to_pick(self, name: str) -> str:
+        """Suggest FILE[NAME], unless the rows are those of an array or a picked list already."""
+        advice = f"If the rows are a list inside an object, name that: {as_typed(self.file, name)}."
+        return "" if self.framing is Framing.ARRAY else advice
 
     @classmethod
     def cells(cls, engine: Engine, parts: Sequence[Self], paths: Sequence[str]) -> Cells:
@@ -172,14 +178,9 @@ class Json(TextPart):
     def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         return after(stream, b"\n", offset, rest.end)
 
-    def cut_at(self, offsets: Sequence[int]) -> list[Self]:
-        return super().cut_at(offsets) if self.framing is Framing.LINES else [self]
-
-    def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        if self.framing is Framing.LINES:
-            return super().sample(engine, positions, rows)
-        start = self.holding(engine, [self._start(64 * rows * len(positions))])
-        return start.well_formed(engine, FaultLog.of_sample(engine))
+    @property
+    def can_be_cut(self) -> bool:
+        return super().can_be_cut and self.framing is Framing.LINES
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         """Look for the two faults that DuckDB misses: an array cut after a comma, and a null."""
@@ -206,15 +207,13 @@ class Json(TextPart):
 
     def well_formed(self, engine: Engine, log: FaultLog) -> Self:
         reasons = {} if log.is_sample else self._faults(engine, log)
-        first_line = self.span.line_at(self.span.start) if reasons else 0
 
         def good_records() -> Iterator[tuple[int, bytes]]:
-            for number, (above, record) in enumerate(self._records(log), 1):
+            for number, (line, record) in enumerate(self._records(log), 1):
                 if reason := reasons.get(number):
-                    text = record.decode(errors="replace")
-                    log.add(Fault(Damage.ROW, reason), first_line + above, text)
+                    log.add(Fault(Damage.ROW, reason), line, record.decode(errors="replace"))
                 else:
-                    yield above, record
+                    yield line, record
 
         copy = self.holding(engine, _as_lines(good_records()))
         mended = replace(copy, framing=Framing.LINES, bad_records=frozenset(reasons), original=self)
@@ -227,52 +226,36 @@ class Json(TextPart):
             return dict(helper.rows(render("read/json_faults", file=arguments)))
 
     def _records(self, log: FaultLog) -> Iterator[tuple[int, bytes]]:
-        """Yield each record after the number of the lines above it, until the JSON breaks off."""
+        """Yield each record after the number of its line, until the JSON breaks off."""
+        first_line = self.span.line_at(self.span.start)
         try:
-            for above, record in records.records(self.span.chunks(), self.framing):
-                if len(record) >= LONGEST_RECORD:
-                    line = self.span.line_at(self.span.start) + above
-                    raise InputError(
-                        f"{self.file.name}:{line}: a record is over 16 MiB, which is the limit.\n"
-                        + _rows_inside(self.file, "NAME")
-                    )
-                yield above, record
-        except BrokenJson as broken:
-            fault = Fault(Damage.FILE, f"the JSON is broken or cut short: {broken.reason}")
-            log.add(fault, self.span.line_at(self.span.start) + broken.line - 1, broken.text)
+            with io.BufferedReader(cast(io.RawIOBase, between(*self.span).open()), CHUNK) as stream:
+                for above, record in records.records(stream, self.framing):
+                    if len(record) >= LONGEST_RECORD:
+                        raise InputError(
+                            f"{self.file.name}:{first_line + above}: a record is over 16 MiB, "
+                            f"which is the limit.\n{self._advice_to_pick('NAME')}"
+                        )
+                    yield first_line + above, record
+        except json.JSONDecodeError as error:
+            start = error.pos - min(error.colno - 1, 60)
+            text = error.doc[start : start + 200].partition("\n")[0]
+            fault = Fault(Damage.FILE, records.how_broken(error))
+            log.add(fault, first_line + error.lineno - 1, text)
 
     def locator(self, engine: Engine) -> Locator:
-        part = self.original or self
-        first_line = part.span.line_at(part.span.start)
-        numbered = enumerate(part._records(FaultLog.of_sample(engine)), 1)
-        good = by_rising_number(
-            record for number, record in numbered if number not in self.bad_records
+        found = (self.original or self)._records(FaultLog.of_sample(engine))
+        return locator_of(
+            (line, record.decode(errors="replace"))
+            for number, (line, record) in enumerate(found, 1)
+            if number not in self.bad_records
         )
-
-        def locate(row: int, cells: str) -> tuple[int, str]:
-            above, record = good(row)
-            return first_line + above, record.decode(errors="replace")
-
-        return locate
 
 
 def _may_have_null(block: bytes) -> bool:
     """Look for a record that is null. The bytes past a chunk belong to the next block."""
     found = stringzilla.contains(block, b"null") and _NULL_RECORD.search(block)
     return bool(found and found.start() < CHUNK)
-
-
-def _rows_inside(file: File, name: str) -> str:
-    """Give the advice to pick a list, unless one is picked already."""
-    advice = f"If the rows are a list inside an object, name that: {as_typed(file, name)}."
-    return "" if file.pick else advice
-
-
-def _framing(text: TextFile, options: ReadOptions) -> Framing | None:
-    with text._replace(errors="replace").open() as stream:
-        for _ in islice(stream, options.skip_lines):
-            pass
-        return records.framing_of(stream.read(JSON_WINDOW))
 
 
 def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:

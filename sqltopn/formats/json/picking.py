@@ -7,13 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
-from sqltopn.formats.json.records import SKIPPER, TOO_DEEP, past_space
+from sqltopn.formats.json.records import how_broken, past_space, past_value
 from sqltopn.formats.text_file import TextFile
 from sqltopn.stores.base import CHUNK, File
 from sqltopn.stores.picks import as_typed
 
 # The first key of an object or a later one, up to its value.
 _NEXT_KEY = re.compile(r'(?:(?<=\{)|(?<!\{)\s*,)\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
+_DECODER = json.JSONDecoder()
 _DEEPEST = 32
 _MOST_NAMED = 10
 
@@ -52,31 +53,26 @@ def _picked(file: File, content: str) -> Iterator[_List]:
             yield from found
             position = end
     except json.JSONDecodeError as error:
-        reason = error.msg.lower().removesuffix(" at")
-        raise InputError(
-            f"{file.whole_name}:{error.lineno}: the JSON is broken or cut short: {reason}"
-        ) from None
-    except RecursionError:
-        raise InputError(f"{file.whole_name}: {TOO_DEEP}") from None
+        raise InputError(f"{file.whole_name}:{error.lineno}: {how_broken(error)}") from None
 
 
 def _no_such_list(file: File, line: int, lists: list[_List]) -> InputError:
     names = list(dict.fromkeys(one.name for one in lists if one.name))[:_MOST_NAMED]
     others = ", ".join(as_typed(file, name) for name in names)
-    advice = f"It has {others}." if others else f"No object holds any, so leave out [{file.pick}]."
-    return InputError(f"{file.whole_name}:{line}: no list is called {file.pick}.\n{advice}")
+    advice = f"\nIt has {others}." if others else ""
+    return InputError(f"{file.whole_name}:{line}: no list is called {file.pick}.{advice}")
 
 
 def _walk(content: str, start: int, keys: tuple[str, ...], lists: list[_List]) -> int:
     """Find where a value ends. Add the list that it is, or those that its objects hold."""
     if not content.startswith("{", start) or len(keys) > _DEEPEST:
-        _, end = SKIPPER.raw_decode(content, start)
+        end = past_value(content, start)
         if content.startswith("[", start):
             lists.append(_List(".".join(keys), start + 1, end - 1))
         return end
     position = start + 1
     while member := _NEXT_KEY.match(content, position):
-        key, _ = SKIPPER.raw_decode(content, member.start(1))
+        key, _ = _DECODER.raw_decode(content, member.start(1))
         position = _walk(content, member.end(), (*keys, key), lists)
     if not content.startswith("}", position := past_space(content, position)):
         raise json.JSONDecodeError("Expecting a key or '}'", content, position)

@@ -1,20 +1,21 @@
 """Read records in Python: the first and last ones, and all of a file that has bad ones."""
 
+import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import partial, reduce
-from typing import Any
+from itertools import chain
+from typing import Any, BinaryIO
 
 from sqltopn.formats.span import BOM, ByteSpan
-from sqltopn.values.labels import EDGE_ROWS, may_have_label
+from sqltopn.values.labels import EDGE_ROWS
 
 _RECORD = re.compile(r'\{\s*"[^"]*"\s*:.*\}')
 _SPACE = re.compile(r"[\s\ufeff]*")
 # It only has to find where a value ends, so it keeps next to nothing of it.
-SKIPPER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
+_SKIPPER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
+_NUMBERS_AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str)
 _EDGE_BYTES = 2**12
 TOO_DEEP = "a value is nested about 1,000 levels deep or more, which is the limit"
 
@@ -25,15 +26,6 @@ class Framing(StrEnum):
     LINES = "newline_delimited"
     ARRAY = "array"
     SPREAD = "unstructured"
-
-
-class BrokenJson(Exception):
-    """A fault past which nothing shows where records start."""
-
-    def __init__(self, error: json.JSONDecodeError) -> None:
-        self.line, self.reason = error.lineno, error.msg.lower().removesuffix(" at")
-        start = max(error.doc.rfind("\n", 0, error.pos) + 1, error.pos - 60)
-        self.text = error.doc[start : start + 200].partition("\n")[0]
 
 
 def framing_of(start: str) -> Framing | None:
@@ -55,104 +47,69 @@ def _below_text(start: str) -> Framing | None:
     """Tell a log of JSON Lines that starts with text from a table with a stray line of JSON."""
     lines = [line for line in re.split(r" *[\r\n]+ *", start) if line.strip()]
     texts = [line for line in lines if not _RECORD.fullmatch(line)]
-    count = len(_valid_values([line.encode() for line in lines if _RECORD.fullmatch(line)]))
+    count = sum(bool(_object_in(line.encode())) for line in lines if _RECORD.fullmatch(line))
     is_table = any(sum(mark in text for text in texts) > 0.8 * len(texts) for mark in ",;\t")
     enough = len(texts) + 1 if is_table else min(len(texts), 2 + len(texts) // 20)
     return Framing.LINES if count >= max(enough, 1) else None
 
 
-def records(chunks: Iterable[bytes], framing: Framing) -> Iterator[tuple[int, bytes]]:
-    """Yield each record on one line, after the number of the lines above it."""
+def records(stream: BinaryIO, framing: Framing) -> Iterator[tuple[int, bytes]]:
+    """Yield each record on one line, after the number of the lines above it.
+
+    Unless they are JSON Lines, nothing shows where records start past a fault, so that raises a
+    JSONDecodeError.
+    """
     if framing is not Framing.LINES:
-        text = b"".join(chunks).decode(errors="surrogateescape")
+        text = stream.read().decode(errors="surrogateescape")
         yield from _spread_records(text, in_array=framing is Framing.ARRAY)
         return
-    for above, line in enumerate(_lines(chunks)):
+    # The stream ends its lines only at LF, and `splitlines` also at CR.
+    for above, line in enumerate(chain.from_iterable(map(bytes.splitlines, stream))):
         if record := line.removeprefix(BOM).strip():
             yield above, record
+
+
+def _spread_records(text: str, in_array: bool) -> Iterator[tuple[int, bytes]]:
+    """Yield the records of an array, or those that only white space sets apart."""
+    above, counted = 0, 0
+    position = past_space(text, past_space(text, 0) + 1 if in_array else 0)
+    while not text.startswith("]", position) if in_array else position < len(text):
+        end = past_value(text, position)
+        above, counted = above + text.count("\n", counted, position), position
+        record = text[position:end].replace("\r", " ").replace("\n", " ")
+        yield above, record.encode(errors="surrogateescape")
+        position = past_space(text, end)
+        if in_array and not text.startswith("]", position):
+            if not text.startswith(",", position):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            position = past_space(text, position + 1)
+    if in_array and (more := past_space(text, position + 1)) < len(text):
+        raise json.JSONDecodeError("More follows the array", text, more)
 
 
 def past_space(text: str, position: int) -> int:
     return found.end() if (found := _SPACE.match(text, position)) else position
 
 
-def _spread_records(text: str, in_array: bool) -> Iterator[tuple[int, bytes]]:
-    """Yield the records of an array, or those that only white space sets apart."""
-    past, above, counted = partial(past_space, text), 0, 0
-    position = past(past(0) + 1) if in_array else past(0)
+def past_value(text: str, position: int) -> int:
+    """Find where the value at this position ends, or raise a JSONDecodeError."""
     try:
-        while not text.startswith("]", position) if in_array else position < len(text):
-            _, end = SKIPPER.raw_decode(text, position)
-            above, counted = above + text.count("\n", counted, position), position
-            record = text[position:end].replace("\r", " ").replace("\n", " ")
-            yield above, record.encode(errors="surrogateescape")
-            position = past(end)
-            if in_array and not text.startswith("]", position):
-                if not text.startswith(",", position):
-                    raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-                position = past(position + 1)
-        if in_array and past(position + 1) < len(text):
-            raise json.JSONDecodeError("More follows the array", text, past(position + 1))
-    except json.JSONDecodeError as error:
-        raise BrokenJson(error) from None
+        return _SKIPPER.raw_decode(text, position)[1]
     except RecursionError:
-        raise BrokenJson(json.JSONDecodeError(TOO_DEEP, text, position)) from None
+        raise json.JSONDecodeError(TOO_DEEP, text, position) from None
 
 
-def first_values(start: bytes, framing: Framing) -> tuple[list[Any], bool]:
-    """Parse the valid records at a file's start, and tell whether all are. The last may be cut."""
-    found: list[bytes] = []
+def how_broken(error: json.JSONDecodeError) -> str:
+    """Word Python's complaint for the user."""
+    return f"the JSON is broken or cut short: {error.msg.lower().removesuffix(' at')}"
+
+
+def first_objects(start: bytes, framing: Framing) -> Iterator[dict[str, Any] | None]:
+    """Parse the records at a file's start. One that is bad, or cut off by the end, gives None."""
     try:
-        found.extend(record for _, record in records([start], framing))
-    except BrokenJson:
-        found.append(b"}")  # It stands for the rest, which is not valid.
-    values = _valid_values(found[:-1]) + _valid_values(found[-1:])
-    return values, len(values) == len(found)
-
-
-def edge_rows(span: ByteSpan, paths: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Give the texts at these paths in the first and last records, if those may show totals."""
-    start = span.file.read(span.start, min(span.start + _EDGE_BYTES, span.end))
-    end = span.file.read(max(span.end - _EDGE_BYTES, span.start), span.end)
-    if not may_have_label((start + end).decode(errors="replace")) and b"\\u" not in start + end:
-        return []
-    first, last = (list(filter(any, _rows_in(data, paths))) for data in (start, end))
-    return first[:EDGE_ROWS] + last[-EDGE_ROWS:]
-
-
-def _rows_in(data: bytes, paths: Sequence[Sequence[str]]) -> Iterator[list[str]]:
-    """Yield the texts of each record in bytes that may start and end in the middle of one."""
-    text, position = data.decode(errors="replace"), 0
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str)
-    while (position := text.find("{", position)) >= 0:
-        try:
-            record, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError):
-            position += 1
-            continue
-        values = (reduce(_member, path, record) for path in paths)
-        yield [value.strip() if isinstance(value, str) else "" for value in values]
-
-
-def _member(value: Any, key: str) -> Any:
-    return value.get(key) if isinstance(value, dict) else None
-
-
-def _valid_values(found: Sequence[bytes]) -> list[Any]:
-    """Parse the records that are valid.
-
-    They are parsed five times as fast together, so only a batch that fails is halved.
-    """
-    with suppress(ValueError, TypeError, RecursionError):
-        # Each gets brackets of its own, which show up a line with two values or half of one.
-        batch = b"[[%b]]" % b"],[".join(found)
-        boxes = json.loads(batch.decode(), object_pairs_hook=_without_duplicates)
-        if b"\\u" in batch:  # Unlike DuckDB, Python takes half of a surrogate pair.
-            json.dumps(boxes, ensure_ascii=False).encode()
-        if len(boxes) == len(found):
-            return [value for (value,) in boxes]
-    half = len(found) // 2
-    return _valid_values(found[:half]) + _valid_values(found[half:]) if half else []
+        yield from (_object_in(record) for _, record in records(io.BytesIO(start), framing))
+    except json.JSONDecodeError:
+        yield None
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -161,11 +118,42 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    waiting: list[bytes] = []
-    for chunk in chunks:
-        if end := chunk.rfind(b"\n") + 1:
-            yield from b"".join([*waiting, chunk[:end]]).splitlines()
-            waiting = []
-        waiting.append(chunk[end:])
-    yield from b"".join(waiting).splitlines()
+_STRICT = json.JSONDecoder(object_pairs_hook=_without_duplicates)
+
+
+def _object_in(record: bytes) -> dict[str, Any] | None:
+    """Parse a record, unless DuckDB would take it for a bad one."""
+    try:
+        value = _STRICT.decode(record.decode())
+        if b"\\u" in record:  # Unlike DuckDB, Python takes half of a surrogate pair.
+            json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def edge_rows(span: ByteSpan, paths: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Give the texts at these paths in the first and last records, which may show totals."""
+    start = span.file.read(span.start, min(span.start + _EDGE_BYTES, span.end))
+    end = span.file.read(max(span.end - _EDGE_BYTES, span.start), span.end)
+    found = list(_objects_among(start))[:EDGE_ROWS] + list(_objects_among(end))[-EDGE_ROWS:]
+    rows = ([_text_at(record, path) for path in paths] for record in found)
+    return list(filter(any, rows))
+
+
+def _objects_among(data: bytes) -> Iterator[dict[str, Any]]:
+    """Yield the whole objects in bytes that may start and end in the middle of one."""
+    text, position = data.decode(errors="replace"), 0
+    while (position := text.find("{", position)) >= 0:
+        try:
+            record, position = _NUMBERS_AS_TEXT.raw_decode(text, position)
+            yield record
+        except (ValueError, RecursionError):
+            position += 1
+
+
+def _text_at(value: Any, path: Sequence[str]) -> str:
+    """Give the string or the number at a path of keys, or "" if there is none."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value.strip() if isinstance(value, str) else ""

@@ -21,6 +21,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from sqltopn.formats.faults import Damage, Fault
 from sqltopn.formats.logs.base import JOINED_VALUES, TEXT, LogField, LogFormat
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values.stored import Storage
@@ -73,6 +74,11 @@ class AccessLog(LogFormat):
     """An access log, with those of the optional fields that its first lines have."""
 
     name = "access log"
+    fault = Fault(
+        Damage.ROW,
+        "the line does not fit the access log",
+        "For a log of another format, see --pattern.",
+    )
 
     prefix: _Prefix
     has_agent: bool

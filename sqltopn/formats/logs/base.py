@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
 
+from sqltopn.formats.faults import Fault
 from sqltopn.values.stored import Storage
 from sqltopn.values.text import SQL_WHITESPACE
 
@@ -36,10 +37,8 @@ class LogFormat(ABC):
     name: ClassVar[str]
     # The decimal mark that the format prescribes, if it does.
     decimal_mark: ClassVar[str] = "."
-    # What to do about a bad row.
-    advice: ClassVar[str] = (
-        "For a log of another format, see --pattern; for a table, give its --delimiter."
-    )
+    # What is wrong with a line that is neither a row nor ignored.
+    fault: ClassVar[Fault]
 
     def prepared(self, lines: str) -> str:
         """Add to a SELECT of lines any columns that the format's other SQL shares."""
@@ -58,7 +57,3 @@ class LogFormat(ABC):
     @property
     @abstractmethod
     def fields(self) -> Sequence[LogField]: ...
-
-    def complaint(self) -> str:
-        """Say what is wrong with a bad row."""
-        return f"the line does not fit the {self.name}"

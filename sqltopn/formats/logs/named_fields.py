@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Self
 
+from sqltopn.formats.faults import Damage, Fault
 from sqltopn.formats.logs.base import IS_BLANK, JOINED_VALUES, TEXT, LogField, LogFormat
 from sqltopn.model.schema import tidy_names
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values.stored import Storage
 
 _FIELDS = "#(?:Fields:|fields[:\t ])"
-_DIRECTIVE = re.compile(f"(?:{_FIELDS}|#types\t)[^\r\n]*".encode())
+# A #Fields or #types line. The search is far quicker if it finds the # first, and only then looks
+# back for the start of a line or a BOM.
+_DIRECTIVE = re.compile(
+    rb"#(?:(?<![^\n]#)|(?<=\xef\xbb\xbf#))(?:Fields:|fields[:\t ]|types\t)[^\r\n]*"
+)
 _QUOTED = '"(?:[^"]|"")*"'
-_BEFORE_A_LINE = b"\n", b"\r", "\ufeff".encode()
 
 Layout = tuple[str, ...]
 
@@ -31,6 +35,7 @@ class NamedFieldsLog(LogFormat):
     """
 
     name = "#Fields log"
+    fault = Fault(Damage.ROW, "the line does not have the fields that #Fields names")
 
     separator: str
     layouts: tuple[Layout, ...]
@@ -57,13 +62,13 @@ class NamedFieldsLog(LogFormat):
     def with_directives_in(self, blocks: Iterable[bytes]) -> Self:
         """Add the layouts and types that these blocks of whole lines declare."""
         layouts, types = list(self.layouts), set[tuple[str, str]]()
-        for block in blocks:
-            for _, directive in _directives(block):
-                if directive.startswith("#types"):
-                    names = map(str.lower, layouts[-1])
-                    types.update(zip(names, directive.split("\t")[1:], strict=False))
-                elif layout := _names_in(directive):
-                    layouts.append(layout)
+        found = (line for block in blocks for line in _DIRECTIVE.findall(block))
+        for directive in (line.decode(errors="replace") for line in found):
+            if directive.startswith("#types"):
+                names = map(str.lower, layouts[-1])
+                types.update(zip(names, directive.split("\t")[1:], strict=False))
+            elif layout := _names_in(directive):
+                layouts.append(layout)
         return replace(self, layouts=tuple(dict.fromkeys(layouts)), types=tuple(sorted(types)))
 
     def numbered(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -71,9 +76,9 @@ class NamedFieldsLog(LogFormat):
         number = 0
         for block in blocks:
             start = 0
-            for offset, directive in _directives(block):
-                if (layout := _names_in(directive)) in self.layouts:
-                    end = block.rfind(b"\n", 0, offset) + 1
+            for directive in _DIRECTIVE.finditer(block):
+                if (layout := _names_in(directive[0].decode(errors="replace"))) in self.layouts:
+                    end = block.rfind(b"\n", 0, directive.start()) + 1
                     yield _with_number(block[start:end], number)
                     start, number = end, self.layouts.index(layout)
             yield _with_number(block[start:], number)
@@ -168,9 +173,6 @@ class NamedFieldsLog(LogFormat):
             return JOINED_VALUES
         return TEXT if "string" in types else Storage()
 
-    def complaint(self) -> str:
-        return "the line does not have the fields that #Fields names"
-
 
 def _names_in(line: str) -> Layout:
     """Split a #Fields directive, or a header, into its names."""
@@ -178,14 +180,6 @@ def _names_in(line: str) -> Layout:
     has_only_tabs = "\t" in text and not line.startswith("#Fields")
     names = re.split("\t" if has_only_tabs else r",\s*|\s+", text)
     return tidy_names(names) if any(names) else ()
-
-
-def _directives(block: bytes) -> Iterator[tuple[int, str]]:
-    """Find the offset and the text of each #Fields or #types line."""
-    if b"#" in block:  # This search is far quicker than that for the pattern.
-        for found in _DIRECTIVE.finditer(block):
-            if found.start() == 0 or block.endswith(_BEFORE_A_LINE, 0, found.start()):
-                yield found.start(), found[0].decode(errors="replace")
 
 
 def _with_number(lines: bytes, number: int) -> bytes:

@@ -1,9 +1,8 @@
 """Read a log of any format. DuckDB judges which lines fit; Python only finds their numbers."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice
 from typing import Self
 
@@ -11,12 +10,12 @@ from sqltopn.formats.base import (
     Cells,
     Expectation,
     Locator,
-    by_rising_number,
     cell_name,
+    locator_of,
     named_columns,
     with_table,
 )
-from sqltopn.formats.faults import Damage, Fault, FaultLog
+from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.lines import Lines, whole_lines
 from sqltopn.formats.logs.access import AccessLog
 from sqltopn.formats.logs.base import LogFormat
@@ -24,6 +23,7 @@ from sqltopn.formats.logs.named_fields import NamedFieldsLog
 from sqltopn.formats.logs.pattern import PatternLog
 from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.formats.text_file import TextFile
+from sqltopn.formats.text_part import opening_of
 from sqltopn.model.account import Skip
 from sqltopn.model.options import ReadOptions
 from sqltopn.runtime.engine import Engine
@@ -33,8 +33,8 @@ from sqltopn.stores.base import File
 from sqltopn.stores.held import taken_out
 from sqltopn.values.trouble import Cause, fail
 
-# So much of a file's start shows its format.
-_FIRST_CHARACTERS, _FIRST_LINES = 2**16, 40
+# So many lines show a log's format.
+_FIRST_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,11 +122,10 @@ class Log(Lines):
         if self.is_misread(engine) or not self.is_utf8():
             part = super().well_formed(engine, log)
         if not log.is_sample and self.log_format.is_ignored != "true":
-            fault = Fault(Damage.ROW, self.log_format.complaint(), self.log_format.advice)
-            place_of_line = Lines.locator(part, engine)
+            place_of_line = locator_of(part.lines())
             with part._unfit_lines(engine, f"NOT ({self.log_format.is_ignored})") as lines:
                 for number, text in lines.stream():
-                    log.add(fault, *place_of_line(number, text))
+                    log.add(self.log_format.fault, *place_of_line(number, text))
         return part
 
     @contextmanager
@@ -141,16 +140,13 @@ class Log(Lines):
             yield Relation(helper, sql)
 
     def locator(self, engine: Engine) -> Locator:
-        """Place rows by counting the lines that fit. That takes a scan, so it waits for a call."""
+        return locator_of(self._fitting_lines(engine))
 
-        @cache
-        def row_picker() -> Callable[[int], tuple[int, str]]:
-            with self._unfit_lines(engine) as lines:
-                unfit = {number for (number,) in lines.select("number").stream()}
-            rows = (line for at, line in enumerate(self.lines(), 1) if at not in unfit)
-            return by_rising_number(rows)
-
-        return lambda row, _: row_picker()(row)
+    def _fitting_lines(self, engine: Engine) -> Iterator[tuple[int, str]]:
+        """Yield the number and text of each line that is a row. It takes a scan to tell which."""
+        with self._unfit_lines(engine) as lines:
+            unfit = {number for (number,) in lines.select("number").stream()}
+        yield from (line for at, line in enumerate(self.lines(), 1) if at not in unfit)
 
     def in_place(self) -> Self | None:
         """Point at the user's own file, for SQL that plain DuckDB runs later.
@@ -171,9 +167,7 @@ def _log_format_of(engine: Engine, file: File, options: ReadOptions) -> LogForma
         return PatternLog.checked(engine, options.pattern)
     if options.delimiter or options.header is not None:
         return None
-    with TextFile.of(file, options.encoding)._replace(errors="replace").open() as stream:
-        for _ in islice(stream, options.skip_lines):
-            pass
-        start = stream.read(_FIRST_CHARACTERS).removeprefix("\ufeff").replace("\r", "\n")
-    lines = list(islice(filter(str.strip, start.split("\n")), _FIRST_LINES))
+    start = opening_of(TextFile.of(file, options.encoding), options.skip_lines)
+    lines = start.removeprefix("\ufeff").replace("\r", "\n").split("\n")
+    lines = list(islice(filter(str.strip, lines), _FIRST_LINES))
     return NamedFieldsLog.of(lines) or AccessLog.of(lines)

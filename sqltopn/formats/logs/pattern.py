@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sqltopn.errors import UsageError
+from sqltopn.formats.faults import Damage, Fault
 from sqltopn.formats.logs.base import LogField, LogFormat
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
@@ -38,7 +39,11 @@ class PatternLog(LogFormat):
 
     name = "text with --pattern"
     decimal_mark = ""
-    advice = r"Write (?:^|\W) in place of \b before a word, and (?:\W|$) after one."
+    fault = Fault(
+        Damage.ROW,
+        r"\b in --pattern knows only ASCII letters, and would misread this line",
+        advice=r"Write (?:^|\W) in place of \b before a word, and (?:\W|$) after one.",
+    )
 
     pattern: str
 
@@ -114,9 +119,6 @@ class PatternLog(LogFormat):
         found = f"regexp_extract(text, {pattern}, {names})"
         meant = f"regexp_extract({_with_z('text')}, {_with_z(pattern)}, {names})"
         return f"if({_IS_ASCII}, true, {_with_z(found)} = {_with_z(meant)})"
-
-    def complaint(self) -> str:
-        return r"\b in --pattern knows only ASCII letters, and would misread this line"
 
     @property
     def fields(self) -> list[LogField]:

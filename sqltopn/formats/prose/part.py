@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
@@ -13,13 +14,12 @@ from sqltopn.formats.prose.chinese import has_chinese, is_hard_wrapped
 from sqltopn.formats.prose.words import Wording
 from sqltopn.formats.span import BOM, ByteSpan
 from sqltopn.formats.text_file import TextFile, not_text
-from sqltopn.formats.text_part import TextPart, select_texts
+from sqltopn.formats.text_part import TextPart, opening_of, select_texts
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literals, render
 from sqltopn.stores.base import File
 
-# So many bytes show whether a text is hard wrapped.
-_START_SIZE = 2**16
 # Five or more lines of a word and a count, perhaps below a header.
 _WORD_LIST = re.compile(rb"(?:[^\n]*\n)?(?:[^\s,]+[\t ,]+[0-9]+ *\r?\n){5,}[^\n]*")
 
@@ -40,7 +40,7 @@ class Prose(TextPart):
         options = expected.options
         text = TextFile.of(file, options.encoding)._replace(longest_line=None)
         wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
-        is_wrapped = is_hard_wrapped(text.head(_START_SIZE).decode(text.encoding, "replace"))
+        is_wrapped = is_hard_wrapped(opening_of(text))
         part = cls.without_header(text, expected, wording=wording, is_wrapped=is_wrapped)
         notice = f"{file.name} looks like a list of words and counts, which `top words` adds up"
         return with_table(part, notices=(notice,)) if _WORD_LIST.fullmatch(text.start) else part
@@ -67,17 +67,15 @@ class Prose(TextPart):
     def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
         return word_end(stream, rest, offset, self.is_wrapped)
 
-    def rewritten(self) -> Iterator[bytes]:
-        """Yield the blocks as CSV of one column.
-
-        An n-gram may run over a line's end, so for n-grams each block is one quoted text. A quote
-        in it becomes a comma, which separates words just as well.
-        """
-        for block in blocks(self.span, self.wording.size, self.is_wrapped):
-            if self.wording.size > 1:
-                yield b'"%b"\n' % block.replace(b'"', b",")
-            else:
-                yield block.replace(b"\r", b" ") + b"\n"
+    def open(self) -> AbstractContextManager[str]:
+        """Feed DuckDB the blocks of text, as CSV of one column."""
+        own = blocks(self.span, self.wording.size, self.is_wrapped)
+        if self.wording.size == 1:
+            # Each line is a row, which is the quicker way. DuckDB refuses a mix of line ends.
+            return piped(block.replace(b"\r", b" ") + b"\n" for block in own)
+        # An n-gram may run over a line's end, so each block is one row, in quotes. A quote in the
+        # text would end that row, and so becomes a comma, which parts words just as well.
+        return piped(b'"%b"\n' % block.replace(b'"', b",") for block in own)
 
     @property
     def path(self) -> str | None:
