@@ -39,7 +39,6 @@ FILES = {
     "renamed.csv": SALES.replace("item", "product"),
     "german.csv": SALES.replace("day,item,qty", "Tag,Ware,Menge"),
     "kinds.csv": "item,kind\nmug,home\npen,office\n",
-    "codes.csv": "code,kind\nmug,home\npen,office\n",
     "stock.csv": "item,qty,kind\nmug,70,home\npen,80,office\n",
     "bare.csv": "mug,2\npen,4\nmug,3\n",
     "words-only.csv": "mug,red\npen,red\nmug,blue\n",
@@ -59,7 +58,7 @@ FILES = {
     "wide.words": "5 the 90 70\n9 of 80 60\n7 to 20 10\n",
     "many.words": "".join(f"w{n}\t{n}\n" for n in range(1, 7)),
     "novel.txt": "It was a bright day\nand it was closed\n",
-    "names.txt": "Ash\nElm, Jr.\nOak, Sr.\nElm, Jr.\nAsh\nAsh\nFir\nYew\n",
+    "names.txt": "Ash\nFir\nYew\nElm, Jr.\nAsh\nAsh\nElm, Jr.\nOak\nBox\nBay\nFig\n",
     "sys.log": LOG,
     "addresses.csv": "12345 North Main Street,2\n54321 South Main Street,3\n",
     "broken.log": ACCESS + "GET /b\n",
@@ -93,7 +92,9 @@ FILES = {
     "exists.csv": "old",
     "folder/a.csv": SALES,
     "orders": "item\nmug\n",
-    "shops/a.csv": "item\nmug\nmug\n",
+    "letter.txt": "Notes\nrain, and snow, and hail\n",
+    "groups.csv": "n\n" + "".join(f"{n}\n" for n in range(101)),
+    "long.csv": "item,n\nmug,12345678901234.25\n",
 }
 QTY = "--by item --sum qty"
 BY_QTY = "1,mug,5 2,pen,4"
@@ -128,8 +129,10 @@ ADVICE = [
            "top two-headers.csv --by item --sum a --header-rows 2",
            "--skip-lines, --no-header and --columns", "1,pen,7 2,mug,5", "--header-rows 2",
            {", --no-header and --columns": " 2 --no-header --columns item,a,b"}),
-    Advice("Pick one by its number", "top two-tables.csv --by item", "'two-tables.csv[2]'", "",
+    Advice("a second table seems to", "export two-tables.csv", "'two-tables.csv[2]'", "A,5 B,6",
            "two-tables.csv"),
+    Advice("Pick one by its number", "top two-tables.csv --by qty", "'two-tables.csv[2]'",
+           "1,5,1 1,6,1", "two-tables.csv --by qty", {"]'": "]' --by staff"}),
     Advice("Name them in order with --columns", "top words wide.words -n 1",
            "--columns rank,word,count", "1,the,90", filled={"count": "count,files"}),
     Advice("If it calls that column something else", f"top sales.csv renamed.csv {QTY}",
@@ -155,12 +158,12 @@ ADVICE = [
            filled={"--pattern": r"--pattern '(?P<program>\w+): '"}),
     Advice("say whether that line is its header", "top addresses.csv --by c2", "--no-header",
            "1,2,1 1,3,1"),
-    Advice("For a log, name its fields", "top names.txt --by Ash", "top lines",
-           '1,Ash,3 2,"Elm, Jr.",2', "top names.txt --by Ash", {"lines": "lines names.txt -n 2"}),
+    Advice("For a log, name its fields", "look names.txt", "top lines",
+           '1,Ash,3 2,"Elm, Jr.",2', "look", {"lines": "lines -n 2"}),
     Advice("For a log, name its fields", "top words novel.txt -n 2", "top text",
            "1,it,2 1,was,2", "top words"),
-    Advice("Many rows do not fit the kind", "top words words-only.csv --no-header --by c1",
-           "top table", BY_ROWS, "top words"),
+    Advice("Many rows do not fit the kind", "top orders words-only.csv --no-header",
+           "top table", BY_ROWS, "top orders", {"table": "table --by c1"}),
     Advice("looks like a list of words and counts", "top text many.words -n 1", "top words",
            "1,w6,6", "top text"),
     Advice("this is a Parquet file", "top lines sales.parquet --by item", "top table", BY_ROWS,
@@ -169,8 +172,10 @@ ADVICE = [
            "top lines"),
     Advice("For a log of another format", "top broken.log --by path", "--pattern", "1,/a,1 1,/b,1",
            filled={"--pattern": r"--pattern 'GET (?P<path>\S+)'"}),
-    Advice("in place of \\b before a word", r"top accents.txt --pattern '\b(?P<w>cat)' --by w",
+    Advice("knows only ASCII letters", r"top accents.txt --pattern '\b(?P<w>cat)' --by w",
            r"(?:^|\W)", "1,cat,1", r"\b"),
+    Advice("this may be no table;", "look letter.txt", "top text", "1,and,2", "look",
+           {"text": "text -n 1"}),
     # Totals
     Advice("--keep-totals counts them", f"top total.csv {QTY} -n 1", "--keep-totals", "1,Total,60"),
     Advice("If it is a total, add", f"top stale.csv {QTY}", "--skip-bad", "1,pen,40 2,mug,20"),
@@ -224,7 +229,7 @@ ADVICE = [
            """'("at" - to_years((month("at") >= 7)::int))'""", "1,pen,1", "at:day",
            {"))'": "))':day"}),
     # Questions
-    Advice("a table needs --by", "top sales.csv", "--by COLUMN", BY_ROWS, filled={"COLUMN": "item"}),
+    Advice("a table needs --by", "top sales.csv", "--by COLUMN", BY_ROWS, "", {"COLUMN": "item"}),
     Advice("To show the other too", f"top sales.csv {QTY} --max qty", "--with 'max(qty)'",
            "1,mug,5,3 2,pen,4,4", "--max qty"),
     Advice("Give the others as", f"top sales.csv {QTY} --sum 2*qty", "--with 'sum(COL)'",
@@ -247,7 +252,8 @@ ADVICE = [
            "1,pen,2026-02-06 2,mug,2026-02-05", "--sum"),
     Advice("Say which to show", "top sales.csv --by item --with qty", "--with 'sum(qty)'",
            "1,mug,2,5 2,pen,1,4", "--with qty"),
-    Advice("For the column, write", "top spaced.csv --by item --where \"'Order Date' > '2026-01-01'\"",
+    Advice("For the column, write",
+           "top spaced.csv --by item --where \"'Order Date' > '2026-01-01'\"",
            '"Order Date"', "1,mug,1", "'Order Date'", {'"': '\\"'}),
     Advice("as a whole date, year first", "top us.csv --by item --where \"day > '01/31/2026'\"",
            "'2026-01-31'", "1,pen,1", "'01/31/2026'"),
@@ -262,9 +268,8 @@ ADVICE = [
            "--last date:month", "1,pen,4,0,4, 2,mug,3,2,1,1", filled={"date": "day"}),
     Advice("--movers ranks by the change, so", f"top sales.csv {QTY} --last day:month --movers",
            "--against previous", "1,pen,4,0,4, 2,mug,3,2,1,1"),
-    Advice("For the periods before", f"top sales.csv {QTY} --last day:month --against before",
-           "--against previous", "1,pen,4,0,4, 2,mug,3,2,1,1", "--against before"),
-    Advice("Count in those", "top sales.csv --by day:month --last day:9days --against previous -n 1",
+    Advice("Count in those",
+           "top sales.csv --by day:month --last day:9days --against previous -n 1",
            "--last day:3months", "1,2026-02,2,1,1,1", "--last day:9days"),
     Advice("--last takes one period", "top sales.csv --by item --last day:week:month", "day:month",
            "1,mug,1 1,pen,1", "day:week:month"),
@@ -282,9 +287,25 @@ ADVICE = [
     Advice("Name the key on both sides", "top sales.csv --by kind --lookup 'stock.csv on qty'",
            "--lookup 'PATH on COL=THEIRS'", "1,home,2 2,office,1", "--lookup 'stock.csv on qty'",
            {"PATH": "stock.csv", "COL=THEIRS": "item=item"}),
+    Advice("do not apply to a lookup", "top sales.csv --by kind --lookup 'book.xlsx on item' -n 1",
+           "'FILE[NAME]'", "1,home,2", "'book.xlsx on item'",
+           {"FILE[NAME]": "book.xlsx[Jan] on item"}),
+    Advice("share several columns", "top sales.csv --by kind --lookup stock.csv",
+           "--lookup 'stock.csv on item'", "1,home,2 2,office,1", "--lookup stock.csv"),
+    # Jobs
+    Advice("--splits N deals them", "compare sales.csv --by item -n 1 --strategy tput",
+           "--splits N", "exact,1,mug,2,, tput,1,mug,2,,", filled={"N": "2"}),
+    Advice("Raise --memory-limit", "top sales.csv --by item --memory-limit 1MB", "--memory-limit",
+           BY_ROWS, "--memory-limit 1MB", {"limit": "limit 1GB"}),
     # Output
+    Advice("a picture has room for", "top groups.csv --by n --per n+0 -o top.svg", "--groups",
+           "1,0,0,1", "-o top.svg", {"--groups": "--groups 1"}),
+    Advice("--round can shorten them", "top long.csv --by item --sum n -o top.xlsx --force",
+           "--round", "1,mug,12345678901234", filled={"--round": "--round 0"}),
+    Advice("needs a file: -o NAME", "top sales.csv --by item -f parquet", "-o NAME.parquet",
+           BY_ROWS),
     Advice("--raw turns that off", "top formula.csv --by item", "--raw", "1,=1+1,1"),
-    Advice("add --force to replace it", "top sales.csv --by item -o exists.csv", "--force", BY_ROWS),
+    Advice("add --force to replace", "top sales.csv --by item -o exists.csv", "--force", BY_ROWS),
     Advice("which is passed over", "top folder --by item -o folder/top.csv", "folder/_top.csv",
            BY_ROWS, "folder/top.csv"),
     Advice("end the name in", "top sales.csv --by item -o top.data", "--format", BY_ROWS,
@@ -306,7 +327,8 @@ def run(capfd, monkeypatch):
         status = run_app(build_app(words), words)
         output, messages = capfd.readouterr()
         if "-o" in words and not status:
-            output = Path(words[words.index("-o") + 1]).read_text()
+            sqltopn.export(words[words.index("-o") + 1], "written.csv", force=True)
+            output = Path("written.csv").read_text()
         return status, " ".join(output.splitlines()[1:]), " ".join((output + messages).split())
 
     return run
@@ -321,7 +343,9 @@ def save(command):
     if "book.xlsx" in command:
         with xlsxwriter.Workbook("book.xlsx") as book:
             for name in ("Jan", "Feb"):
-                book.add_worksheet(name).write_column(0, 0, ["item", "mug"])
+                sheet = book.add_worksheet(name)
+                sheet.write_row(0, 0, ["item", "kind"])
+                sheet.write_row(1, 0, ["mug", "home"])
 
 
 @pytest.mark.parametrize("advice", ADVICE, ids=lambda advice: advice.cue)
@@ -344,6 +368,13 @@ def test_following_a_message_gives_the_right_answer(advice, run):
 NAMES_A_WAY = re.compile(r"(?<=[ (\n])(--[a-z]|-[of] )|`sqltopn |`top |\bas in \{")
 # These only say what an option takes, or what it cannot be given with.
 ONLY_REFUSES = re.compile(r"^(\{\}: )?(give |--\S+ (--|is |takes |must |only |prints ))| is for ")
+# These name an option without advising it, or lead to another program or to the same result.
+NOT_FOLLOWED = (
+    "--help", "as --table does", "text with --pattern", "any of --with", "it takes no --per",
+    "Without --skip-bad", "--split needs a separator", "but --type makes", "options are for",
+    "--keep sets it", "in -f json or -f html", "--show-sql on the export", "a folder of your own",
+    "pip install", "With jq", "from curl",
+)  # fmt: skip
 
 
 def messages_in(path):
@@ -367,4 +398,5 @@ def test_every_message_that_names_a_way_out_is_in_the_table():
     texts = (text for path in (ROOT / "sqltopn").rglob("*.py") for text in messages_in(path))
     advising = [t for t in texts if NAMES_A_WAY.search(t) and not ONLY_REFUSES.search(t)]
     assert len(advising) > 50
-    assert [text for text in advising if not any(row.cue in text for row in ADVICE)] == []
+    known = [*(advice.cue for advice in ADVICE), *NOT_FOLLOWED]
+    assert [text for text in advising if not any(cue in text for cue in known)] == []

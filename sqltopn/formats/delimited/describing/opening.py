@@ -35,6 +35,7 @@ _FOR_OTHER_TEXT = (
     "For a log, name its fields with --pattern. `sqltopn top lines` counts whole lines, and "
     "`sqltopn top text` words."
 )
+_NO_TABLE = f"This may be no table.\n{_FOR_OTHER_TEXT}"
 # A line of a log has a time of day or a long number, and several words, before any separator.
 # The comma of 10:15:00,123 is none.
 _LOG_LINE = re.compile(
@@ -187,7 +188,7 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         usual_mark="," if dialect.delimiter == ";" else ".",
         skips=_skips(name, filled[: header.row or 0], names if header.is_guessed else ()),
         diagnosis=_diagnosis(rows[first:], good, columns, schema, dialect),
-        advice="" if len(columns) > 1 and all(header.columns) else _ODD_HEADER,
+        advice="" if len(columns) > 1 and all(header.columns) and not header.row else _ODD_HEADER,
     )
     return Opening(table, layout, good, start.data)
 
@@ -268,12 +269,13 @@ def _diagnosis(
     """Say what to do in place of --skip-bad, if more than a few of the first rows are bad."""
     if schema.is_list:
         good = [row for row in good if is_number(row[columns.index(schema.number or "")])]
-    bad = len(rows) - len(good)
-    if bad <= min(len(good), _FEW_BAD_ROWS + len(rows) // 10) and (len(columns) > 1 or bad < 2):
+    if len(columns) == 1:  # Then a line with a separator is as likely to be one value.
+        return _NO_TABLE
+    if len(rows) - len(good) <= min(len(good), _FEW_BAD_ROWS + len(rows) // 10):
         return ""
     width, count = Counter(map(len, rows)).most_common(1)[0]
     if width == 1 or dialect.spaced or 2 * count <= len(rows):
-        return f"Many lines are like that, so this may be no table.\n{_FOR_OTHER_TEXT}"
+        return _NO_TABLE
     if schema.columns:
         return f"Many rows do not fit the kind {schema.kind}. `sqltopn top table` reads any table."
     return "Many rows are like that, so fix them in the file, or where it came from."
