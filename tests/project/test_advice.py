@@ -278,9 +278,6 @@ ADVICE = [
     Advice("To match each", "top sales.csv --by day:month --against earlier.csv -n 1",
            "--by 'month(day)'", "1,2,2,2,0,1", "--by day:month"),
     # Lookups
-    Advice("A lookup is written", "top sales.csv --by kind --lookup kinds.csv:item",
-           "--lookup 'PATH on COL'", "1,home,2 2,office,1", "--lookup kinds.csv:item",
-           {"PATH": "kinds.csv", "COL": "item"}),
     Advice("so put it in quotes", "top sales.csv --by kind --lookup kinds.csv on item",
            "--lookup 'PATH on COL'", "1,home,2 2,office,1", "--lookup kinds.csv on item",
            {"PATH": "kinds.csv", "COL": "item"}),
@@ -290,8 +287,9 @@ ADVICE = [
     Advice("do not apply to a lookup", "top sales.csv --by kind --lookup 'book.xlsx on item' -n 1",
            "'FILE[NAME]'", "1,home,2", "'book.xlsx on item'",
            {"FILE[NAME]": "book.xlsx[Jan] on item"}),
-    Advice("share several columns", "top sales.csv --by kind --lookup stock.csv",
-           "--lookup 'stock.csv on item'", "1,home,2 2,office,1", "--lookup stock.csv"),
+    Advice("Name one column of each", "top sales.csv --by kind --lookup stock.csv",
+           "--lookup 'stock.csv on COL=THEIRS'", "1,home,2 2,office,1", "--lookup stock.csv",
+           {"COL=THEIRS": "item=item"}),
     # Jobs
     Advice("--splits N deals them", "compare sales.csv --by item -n 1 --strategy tput",
            "--splits N", "exact,1,mug,2,, tput,1,mug,2,,", filled={"N": "2"}),
