@@ -24,7 +24,7 @@ _MEASURE_WORDS: dict[str, str] = {
     Measure.DISTINCT: "number of different",
 }
 # A notice's advice: all from the first clause, after its opening one, that names an option.
-_ADVICE = re.compile(r"(?s)[.;](?= )(?:(?![.;] ).)* --[a-z].*")
+_ADVICE = re.compile(r"(?s)[.;](?=\s)(?:(?![.;]\s).)*\s--[a-z].*")
 # A code, such as H201 or 85123, is one word with a digit. A date is none.
 _CODE = re.compile(r"(?!\d{4}-\d\d-\d\d$)\S*\d\S*")
 # The words that a date or a number may have beside its digits.

@@ -1,6 +1,5 @@
 """Make the document of a look, with a card for each column, and its rows for other formats."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -28,11 +27,7 @@ _MOST_NAMED = 20
 
 
 def look_document(look: LookResult, for_page: bool) -> Document:
-    """Make the document.
-
-    A long one is read from its top on a page, and from its end in a terminal. That is where its
-    summary and suggestions go.
-    """
+    """Make the document. In a terminal the summary comes last, where it stays in view."""
     if look.tables:
         cards = Cards(list(map(_table_card, look.tables)), "list")
     else:
@@ -47,8 +42,7 @@ def look_document(look: LookResult, for_page: bool) -> Document:
         return Document(name, [heading, *reading, *notes], [[cards], summary, suggestions])
     notes = paragraphs(captions.notes(look.notices), "note")
     header = [Paragraph(look.name, "title"), Paragraph(_size(look)), *reading, *summary, *notes]
-    is_long = len(cards.cards) > _MANY_COLUMNS
-    return Document(name, header, [suggestions, [cards]] if is_long else [[cards], suggestions])
+    return Document(name, header, [[cards], suggestions])
 
 
 def _size(look: LookResult) -> str:
@@ -66,19 +60,11 @@ def _reading(look: LookResult) -> Iterator[str]:
 
 
 def _summary(look: LookResult) -> Iterator[str]:
-    """Sum up a wide table, in which a note could be missed."""
-    if len(look.columns) <= _MANY_COLUMNS:
-        return
-    types = Counter(column.type for column in look.columns).most_common()
-    yield f"Columns by type: {', '.join(f'{count:,} {name}' for name, count in types)}."
-    groups = {
-        "With a note": [column.name for column in look.columns if column.note],
-        "Empty": [column.name for column in look.columns if column.distinct == 0],
-    }
-    for label, names in groups.items():
-        others = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        if names:
-            yield f"{label}: {', '.join(names[:_MOST_NAMED])}{others}."
+    """Name the columns with a note, if there are so many columns that it could be missed."""
+    noted = [column.name for column in look.columns if column.note]
+    if noted and len(look.columns) > _MANY_COLUMNS:
+        others = f" and {len(noted) - _MOST_NAMED:,} more" if len(noted) > _MOST_NAMED else ""
+        yield f"With a note: {', '.join(noted[:_MOST_NAMED])}{others}."
 
 
 def _suggestions(look: LookResult, for_page: bool) -> list[Paragraph]:

@@ -1,9 +1,10 @@
 """Render a document as lines of text that fit a terminal."""
 
-import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from sqltopn.output.document import (
     Block,
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 
 _COLOURS = {"heading": BOLD, "note": YELLOW, "caveat": RED}
 _INDENT = "  "
-_GUTTER = "    "
 _USUAL_WIDTH, _NARROWEST, _UNLIMITED = 80, 60, 10**6
 # In characters: the bars beside a card's lines, whose labels are cut.
 _SHORTEST_BAR, _LONGEST_BAR, _LONGEST_LABEL = 6, 20, 60
@@ -84,31 +84,25 @@ def _chunks(block: Block, screen: Screen) -> Iterator[str]:
 
 def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
     """Show each card as a small table, beside the one before for as long as there is room."""
-    lines: list[str] = []
-    band: list[str] = []
-    for card in cards.cards:
-        own = _small_table(card, cards.names, screen)
-        left = max(map(_visible_width, band), default=0) + len(_GUTTER)
-        if band and left + max(map(_visible_width, own)) <= (screen.width or _USUAL_WIDTH):
-            pairs = zip_longest(band, own, fillvalue="")
-            band = [(old + " " * (left - _visible_width(old)) + new).rstrip() for old, new in pairs]
-        else:
-            lines += [*band, ""] if band else []
-            band = own
-    return lines + band
+    from rich.columns import Columns  # Only a comparison needs so much of Rich.
+    from rich.console import Console
+    from rich.text import Text
+
+    tables = [Text.from_ansi(_small_table(card, cards.names, screen)) for card in cards.cards]
+    colours: Literal["standard"] | None = "standard" if screen.colour else None
+    console = Console(file=StringIO(), width=screen.width or _USUAL_WIDTH, color_system=colours)
+    with console.capture() as shown:
+        console.print(Columns(tables, padding=(1, 4)))
+    return [line.rstrip() for line in shown.get().splitlines()]
 
 
-def _small_table(card: Card, names: Sequence[str], screen: Screen) -> list[str]:
+def _small_table(card: Card, names: Sequence[str], screen: Screen) -> str:
     """Show a card's title and its lines. It has the last column only if some line has a fault."""
     count = len(names) if any(line.fault for line in card.lines) else len(names) - 1
     rows: list[Row] = [(str(n.rank or ""), n.label, n.text, n.fault)[:count] for n in card.lines]
     batches = [rows] if rows else []
     table = Table(names[:count], [True, False, True, False][:count], lambda: iter(batches))
-    return [screen.paint(card.title, BOLD), *"".join(Grid(table, screen).chunks()).splitlines()]
-
-
-def _visible_width(line: str) -> int:
-    return cell_len(re.sub(r"\x1b\[\d+m", "", line))
+    return screen.paint(card.title, BOLD) + "\n" + "".join(Grid(table, screen).chunks()).rstrip()
 
 
 def _listed(cards: Sequence[Card], screen: Screen, width: int) -> Iterator[str]:
@@ -205,15 +199,16 @@ def _note(note: str, screen: Screen, width: int) -> Iterator[str]:
 def _wrapped(text: str, width: int, first: str = "", further: str = "") -> list[str]:
     """Break text into lines, which start with `first` and then with `further`.
 
-    Unlike textwrap, it knows wide characters, and breaks no word, since that may be a path.
+    It breaks no word, since that may be a path.
     """
-    lines: list[str] = []
-    for word in safe_cell(text).split():
-        if lines and cell_len(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines.append((further if lines else first) + word)
-    return lines
+    return textwrap.wrap(
+        safe_cell(text).strip(),
+        width,
+        initial_indent=first,
+        subsequent_indent=further,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _joined(lines: Iterable[str]) -> str:

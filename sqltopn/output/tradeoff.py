@@ -5,7 +5,6 @@ Each inexact strategy has a lane of its own, since their curves would hide one a
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqltopn.model.jobs import ComparisonResult, Verdict
@@ -17,28 +16,19 @@ _HOW_TO_READ = (
     "Recall is the share of the true leaders that were found. Each dot is a run, with its budget "
     "above it; a filled one gave the exact ranking. The upright lines are exact strategies."
 )
-WIDTH, TEXT_SIZE, RADIUS = 560, 9.5, 3
+WIDTH, TEXT_SIZE = 560, 9.5
 _LEFT, _RIGHT, _TOP, _LANE, _GAP = 112, 520, 40, 44, 26
 # About the width of a digit.
 _DIGIT = 6
-# The colours of a run, by whether it was right.
-_DOTS = {True: (GREEN, GREEN), False: ("#fff", BLUE)}
+_GRID = "#88888844"
 
 
 class Line(NamedTuple):
-    """A line through some points. With no `colour`, it is a faint line of the grid."""
+    """A line through some points, with round ends. One of a single point is a dot."""
 
     points: Sequence[tuple[float, float]]
-    colour: str = ""
-
-
-class Dot(NamedTuple):
-    """One run of a strategy, and its two colours."""
-
-    x: float
-    y: float
-    fill: str
-    edge: str
+    colour: str = _GRID
+    width: float = 1.3
 
 
 class Label(NamedTuple):
@@ -49,14 +39,12 @@ class Label(NamedTuple):
     is_bold: bool = False
 
 
-@dataclass
-class Plot:
+class Plot(NamedTuple):
     """The shapes to draw. Their places are in points from the top left corner."""
 
     height: float
-    lines: list[Line] = field(default_factory=list)
-    dots: list[Dot] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
+    lines: list[Line]
+    labels: list[Label]
 
 
 def section(comparison: ComparisonResult) -> list[Block]:
@@ -79,9 +67,9 @@ def section(comparison: ComparisonResult) -> list[Block]:
 
     tops = [_TOP + number * (_LANE + _GAP) for number in range(len(lanes))]
     bottom = tops[-1] + _LANE
-    plot = Plot(bottom + 32)
+    plot = Plot(bottom + 32, [], [])
     for size in (10**power for power in range(max(low, 0), high + 1)):
-        plot.lines += [Line([(x(size), y), (x(size), y + _LANE)]) for y in tops]
+        plot.lines.extend(Line([(x(size), y), (x(size), y + _LANE)]) for y in tops)
         plot.labels.append(Label(x(size), bottom + 12, _in_units(size)))
     plot.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
     # The names face away from each other, since the lines may be close.
@@ -101,23 +89,18 @@ def _add_lane(
     for y, recall in ((top, "100%"), (top + _LANE, "0%")):
         plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)]))
         plot.labels.append(Label(_LEFT - 6, y, recall, "right"))
-    dots = [
-        Dot(
-            x(trial.counters.shuffled_bytes),
-            top + (1 - trial.recall) * _LANE,
-            *_DOTS[trial.matches],
-        )
-        for trial in trials
-    ]
-    plot.lines.append(Line([(dot.x, dot.y) for dot in dots], BLUE))
-    plot.dots += dots
+    dots = [(x(run.counters.shuffled_bytes), top + (1 - run.recall) * _LANE) for run in trials]
+    plot.lines.append(Line(dots, BLUE))
     # Where there is no room for all their budgets, those that are right come first.
     taken: list[Label] = []
     for trial, dot in sorted(zip(trials, dots, strict=True), key=lambda pair: not pair[0].matches):
-        label = Label(dot.x, dot.y - 10, f"{trial.keep or 0:,}")
+        plot.lines.append(Line([dot], GREEN if trial.matches else BLUE, width=7.5))
+        if not trial.matches:
+            plot.lines.append(Line([dot], "#fff", width=4.5))
+        label = Label(dot[0], dot[1] - 10, f"{trial.keep or 0:,}")
         if trial.keep and not any(_overlap(label, other) for other in taken):
             taken.append(label)
-    plot.labels += taken
+    plot.labels.extend(taken)
 
 
 def _overlap(one: Label, other: Label) -> bool:

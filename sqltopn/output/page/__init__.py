@@ -132,14 +132,11 @@ def _bars(line: CardLine, scale: Scale) -> str:
 def _plot(plot: tradeoff.Plot) -> str:
     """Draw the plot as SVG, in the colour of the text around it."""
     shapes = []
-    for line in plot.lines:
-        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in line.points)
-        style = 'stroke-width="1.5"' if line.colour else 'stroke-opacity=".2"'
-        colour = line.colour or "currentColor"
-        shapes.append(f'<polyline points="{points}" fill="none" stroke="{colour}" {style}/>')
-    for x, y, fill, edge in plot.dots:
-        place = f'cx="{x:.1f}" cy="{y:.1f}" r="{tradeoff.RADIUS}"'
-        shapes.append(f'<circle {place} fill="{fill}" stroke="{edge}" stroke-width="1.5"/>')
+    for points, colour, width in plot.lines:
+        # A first step of no length makes a single point show.
+        path = "M " + " L ".join(f"{x:.1f},{y:.1f}" for x, y in [points[0], *points])
+        style = f'fill="none" stroke="{colour}" stroke-width="{width}" stroke-linecap="round"'
+        shapes.append(f'<path d="{path}" {style}/>')
     for label in plot.labels:
         anchor = {"left": "start", "center": "middle", "right": "end"}[label.align]
         style = 'font-weight="600"' if label.is_bold else 'opacity=".72"'

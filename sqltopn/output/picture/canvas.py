@@ -51,9 +51,13 @@ class Canvas:
             Rectangle((left, top), *size, color=colour, linewidth=0, transform=self._transform)
         )
 
-    def line(self, points: Sequence[tuple[float, float]], **style: Any) -> None:
+    def line(self, points: Sequence[tuple[float, float]], colour: str, width: float) -> None:
+        """Draw a line through some points, or a dot at a single one."""
         xs, ys = zip(*points, strict=True)
-        self.figure.add_artist(Line2D(xs, ys, transform=self._transform, **style))
+        line = Line2D(xs, ys, color=colour, linewidth=width, transform=self._transform)
+        if len(points) == 1:
+            line.set(marker="o", markersize=width, markeredgewidth=0)
+        self.figure.add_artist(line)
 
     def plot(self, left: float, right: float, top: float, bottom: float) -> Axes:
         """Return axes that fill this area."""

@@ -15,7 +15,7 @@ from sqltopn.errors import OutputError
 from sqltopn.output import captions, tradeoff
 from sqltopn.output.document import Cards, Document, Paragraph
 from sqltopn.output.picture.bars import Bars
-from sqltopn.output.picture.canvas import ALARM, FAINT, INK, RULE, SIZE, SMALL, Canvas, Face, area
+from sqltopn.output.picture.canvas import ALARM, FAINT, INK, SIZE, SMALL, Canvas, Face, area
 from sqltopn.output.picture.curves import Curves
 from sqltopn.output.picture.fonts import Fonts
 from sqltopn.output.scales import BLUE, GREEN, GREY
@@ -138,12 +138,8 @@ def _draw(chart: Document, panels: Cards, canvas: Canvas) -> Bbox:
 
 def _plot(canvas: Canvas, plot: tradeoff.Plot, top: float) -> float:
     """Draw the plot of recall against bytes sent, and return how far down it ends."""
-    for points, colour in plot.lines:
-        placed = [(_MARGIN + x, top + y) for x, y in points]
-        canvas.line(placed, color=colour or RULE, linewidth=1.3 if colour else 0.6)
-    for x, y, fill, edge in plot.dots:
-        size = 2 * tradeoff.RADIUS
-        canvas.line([(_MARGIN + x, top + y)], marker="o", ms=size, mfc=fill, mec=edge, mew=1.3)
+    for points, colour, width in plot.lines:
+        canvas.line([(_MARGIN + x, top + y) for x, y in points], colour, width)
     for x, y, text, align, is_bold in plot.labels:
         colour, weight = (INK, "bold") if is_bold else (FAINT, "normal")
         canvas.text(_MARGIN + x, top + y, text, SMALL, color=colour, weight=weight, ha=align)

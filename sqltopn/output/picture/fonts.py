@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate
 
 from matplotlib import font_manager
@@ -21,54 +22,46 @@ class Fonts:
     """The font `families` that can draw some texts, all but their `missing` characters."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self.families: list[str] = []
+        self.families: dict[str, FT2Font] = {}
         self.missing = {c for text in texts for c in safe_cell(text) if _needs_glyph(c)}
-        self._fonts: list[FT2Font] = []
-        self._widths: dict[str, float] = {}
+        self._width_of = cache(self._measure)
         self._use(_FIRST_CHOICE)
         if self.missing:
-            for family in self._installed_families():
-                self._use(family)
+            self._use_installed()
 
     def _use(self, family: str) -> None:
         """Add a family, and cross off the characters that it has."""
         path = font_manager.findfont(font_manager.FontProperties(family=[family]))
         font = font_manager.get_font(path)
-        self.families.append(family)
-        self._fonts.append(font)
-        self.missing -= self._drawn_by(font)
+        self.families[family] = font
+        self.missing = {c for c in self.missing if not font.get_char_index(ord(c))}
 
-    def _drawn_by(self, font: FT2Font) -> set[str]:
-        """Return the missing characters that the font has."""
-        return {c for c in self.missing if font.get_char_index(ord(c))}
-
-    def _installed_families(self) -> Iterator[str]:
-        """Yield each installed family that has a character that is still missing.
+    def _use_installed(self) -> None:
+        """Add each installed family that has a character that is still missing.
 
         It looks at the files, since matplotlib's own list can be out of date.
         """
         for path in sorted(font_manager.findSystemFonts(), key=_preference):
             with suppress(OSError, RuntimeError):  # It is damaged, or has only bitmaps.
                 font = FT2Font(path)
+                helps = any(font.get_char_index(ord(c)) for c in self.missing)
                 # The last resort of macOS has a box for every character.
-                if self._drawn_by(font) and "lastresort" not in font.family_name.lower():
+                if helps and "lastresort" not in font.family_name.lower():
                     font_manager.fontManager.addfont(path)
-                    yield font.family_name
+                    self._use(font.family_name)
             if not self.missing:
                 return
 
     def width(self, text: str, size: float, bold: bool = False) -> float:
         return sum(map(self._width_of, text)) * size * (_BOLD if bold else 1)
 
-    def _width_of(self, character: str) -> float:
+    def _measure(self, character: str) -> float:
         """Return a character's width, as a share of the font's size."""
-        if character not in self._widths:
-            width, code = cell_len(character) * _CELL_WIDTH, ord(character)
-            if font := next((font for font in self._fonts if font.get_char_index(code)), None):
+        for font in self.families.values():
+            if font.get_char_index(ord(character)):
                 font.set_size(100, 72)
-                width = font.load_char(code).linearHoriAdvance / 65536 / 100
-            self._widths[character] = width
-        return self._widths[character]
+                return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100
+        return cell_len(character) * _CELL_WIDTH
 
     def _fitting(self, text: str, size: float, room: float, bold: bool) -> int:
         """Count how many of the text's first characters fit in the room."""

@@ -14,7 +14,7 @@ from sqltopn.model.results import Ranking
 from sqltopn.output import captions
 from sqltopn.output.columns import Columns
 from sqltopn.output.document import BLANK
-from sqltopn.output.scales import BLUE, GREY, RED, scale_of
+from sqltopn.output.scales import BLUE, GREY, RED, length_of, scale_of
 from sqltopn.output.text import cell_len, safe_cell
 from sqltopn.output.workbook.sheet import Sheet
 from sqltopn.runtime.engine import Row
@@ -112,7 +112,7 @@ def _chart(
     )
     # Left to itself, a spreadsheet may start the bars near the smallest value, and leave no room
     # for the number after the longest.
-    values = [row[at] or 0 for row in rows for at in series]
+    values = [length_of(row[at]) for row in rows for at in series]
     scale = scale_of(values)
     room = scale.span * _ROOM_FOR_NUMBER or 1
     ends = {
