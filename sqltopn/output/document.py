@@ -5,13 +5,10 @@ A document has all the words and numbers, as plain text. `terminal.py`, `page/`,
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sqltopn.model.numbers import Number
 from sqltopn.runtime.engine import Row
-
-if TYPE_CHECKING:
-    from sqltopn.output.tradeoff import Plot
 
 # What stands for a missing value, for an empty key, and for a number that would have no meaning.
 NULL, BLANK, DASH = "NULL", "(blank)", "-"
@@ -120,6 +117,32 @@ class Cards(NamedTuple):
     has_bars: bool = True
     # The value that a full bar stands for. If it is 0, each card's own values set its scale.
     full_bar: int = 0
+
+
+class Line(NamedTuple):
+    """A line through some points, with round ends. One of a single point is a dot."""
+
+    points: Sequence[tuple[float, float]]
+    colour: str
+    width: float = 1.3
+
+
+class Label(NamedTuple):
+    """A text in a plot."""
+
+    x: float
+    y: float
+    text: str
+    align: str = "center"
+    is_bold: bool = False
+
+
+class Plot(NamedTuple):
+    """The shapes to draw. Their places are in points from the top left corner."""
+
+    height: float
+    lines: list[Line]
+    labels: list[Label]
 
 
 class Document(NamedTuple):

@@ -5,10 +5,9 @@ Each inexact strategy has a lane of its own, since their curves would hide one a
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from sqltopn.model.jobs import ComparisonResult, Verdict
-from sqltopn.output.document import Block, Paragraph
+from sqltopn.output.document import Block, Label, Line, Paragraph, Plot
 from sqltopn.output.scales import BLUE, GREEN, GREY
 
 TITLE = "Recall against bytes sent"
@@ -21,30 +20,6 @@ _LEFT, _RIGHT, _TOP, _LANE, _GAP = 112, 520, 40, 44, 26
 # About the width of a digit.
 _DIGIT = 6
 _GRID = "#88888844"
-
-
-class Line(NamedTuple):
-    """A line through some points, with round ends. One of a single point is a dot."""
-
-    points: Sequence[tuple[float, float]]
-    colour: str = _GRID
-    width: float = 1.3
-
-
-class Label(NamedTuple):
-    x: float
-    y: float
-    text: str
-    align: str = "center"
-    is_bold: bool = False
-
-
-class Plot(NamedTuple):
-    """The shapes to draw. Their places are in points from the top left corner."""
-
-    height: float
-    lines: list[Line]
-    labels: list[Label]
 
 
 def section(comparison: ComparisonResult) -> list[Block]:
@@ -69,7 +44,7 @@ def section(comparison: ComparisonResult) -> list[Block]:
     bottom = tops[-1] + _LANE
     plot = Plot(bottom + 32, [], [])
     for size in (10**power for power in range(max(low, 0), high + 1)):
-        plot.lines.extend(Line([(x(size), y), (x(size), y + _LANE)]) for y in tops)
+        plot.lines.extend(Line([(x(size), y), (x(size), y + _LANE)], _GRID) for y in tops)
         plot.labels.append(Label(x(size), bottom + 12, _in_units(size)))
     plot.labels.append(Label((_LEFT + _RIGHT) / 2, bottom + 25, "bytes sent, on a log scale"))
     # The names face away from each other, since the lines may be close.
@@ -87,7 +62,7 @@ def _add_lane(
     """Draw one strategy's trials, below `top`. `x` gives the place of a number of bytes."""
     plot.labels.append(Label(0, top + _LANE / 2, name, "left", is_bold=True))
     for y, recall in ((top, "100%"), (top + _LANE, "0%")):
-        plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)]))
+        plot.lines.append(Line([(_LEFT, y), (_RIGHT, y)], _GRID))
         plot.labels.append(Label(_LEFT - 6, y, recall, "right"))
     dots = [(x(run.counters.shuffled_bytes), top + (1 - run.recall) * _LANE) for run in trials]
     plot.lines.append(Line(dots, BLUE))

@@ -17,6 +17,7 @@ from sqltopn.output.document import (
     Cards,
     Document,
     Paragraph,
+    Plot,
     Table,
     paragraphs,
 )
@@ -83,7 +84,7 @@ def _chunks(block: Block) -> Iterator[str]:
                 tag("div", "\n".join(_card(card, block) for card in cards), f"cards {layout}")
                 + "\n"
             )
-        case tradeoff.Plot():
+        case Plot():
             yield _plot(block)
 
 
@@ -129,7 +130,7 @@ def _bars(line: CardLine, scale: Scale) -> str:
     return counted
 
 
-def _plot(plot: tradeoff.Plot) -> str:
+def _plot(plot: Plot) -> str:
     """Draw the plot as SVG, in the colour of the text around it."""
     shapes = []
     for points, colour, width in plot.lines:

@@ -59,7 +59,7 @@ def _thinned(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
     for place, row in enumerate(rows, 1):
         if place < 1000 or place % 10 ** (len(str(place)) - 3) == 0:
             yield place, row
-    yield place, row
+    yield place, row  # It may come twice, so the caller keeps them by their places.
 
 
 def _bar(place: int, row: Row, columns: Columns, labels: captions.BarLabels) -> CardLine:

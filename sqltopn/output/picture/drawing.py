@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 
 from sqltopn.errors import OutputError
 from sqltopn.output import captions, tradeoff
-from sqltopn.output.document import Cards, Document, Paragraph
+from sqltopn.output.document import Cards, Document, Paragraph, Plot
 from sqltopn.output.picture.bars import Bars
 from sqltopn.output.picture.canvas import ALARM, FAINT, INK, SIZE, SMALL, Canvas, Face, area
 from sqltopn.output.picture.curves import Curves
@@ -129,14 +129,14 @@ def _draw(chart: Document, panels: Cards, canvas: Canvas) -> Bbox:
     for block in below:
         if isinstance(block, Paragraph):
             y = canvas.paragraph(_MARGIN, y, room, block.text, _FACES[block.style])
-        elif isinstance(block, tradeoff.Plot):
+        elif isinstance(block, Plot):
             y = _plot(canvas, block, y) + SIZE
     for text in [*chart.footer, captions.OWN_SCALES if painter.has_own_scales else ""]:
         y = canvas.paragraph(_MARGIN, y, room, text, (SMALL, FAINT, False))
     return area(0, room + 2 * _MARGIN, 0, y + _MARGIN - 4)
 
 
-def _plot(canvas: Canvas, plot: tradeoff.Plot, top: float) -> float:
+def _plot(canvas: Canvas, plot: Plot, top: float) -> float:
     """Draw the plot of recall against bytes sent, and return how far down it ends."""
     for points, colour, width in plot.lines:
         canvas.line([(_MARGIN + x, top + y) for x, y in points], colour, width)

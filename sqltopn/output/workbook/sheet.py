@@ -134,19 +134,16 @@ class Sheet:
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
 
-        # Each column comes as one value of Python's, whose type says how to write it.
-        values = ", ".join(_either(column.cell) for column in self.columns)
+        values = ", ".join(f"{c.cell.number or 'NULL'}, {c.cell.text}" for c in self.columns)
         engine = self._sink.engine
         engine.begin("Writing", self.count)
         for line, row in enumerate(self.rows.select(values).stream(), 1):
             engine.progress.done = line
-            for at, value in enumerate(row):
-                if isinstance(value, str):
-                    sheet.write_string(line, at, value, formats[at][1])
-                elif isinstance(value, float):
-                    sheet.write_number(line, at, value, formats[at][0])
-                elif value is not None:
-                    sheet.write_boolean(line, at, value)
+            for at, (number, text) in enumerate(zip(row[::2], row[1::2], strict=True)):
+                if number is not None:
+                    sheet.write(line, at, number, formats[at][0])
+                elif text is not None:
+                    sheet.write_string(line, at, text, formats[at][1])
         return sheet
 
     def add_warning(self, book: Workbook, sheet: Worksheet, text: str) -> None:
@@ -158,15 +155,6 @@ class Sheet:
     def release(self) -> None:
         """Drop the copy of the rows, since the shell's engine lives on."""
         self._sink.engine.drop(self._stored)
-
-
-def _either(cell: SheetCell) -> str:
-    """Return SQL for a cell as one value: its number or boolean if it has one, or else text."""
-    if not cell.number:
-        return cell.text
-    union = "UNION(number DOUBLE, truth BOOLEAN, text VARCHAR)"
-    number, text = (f"CAST({value} AS {union})" for value in (cell.number, cell.text))
-    return f"if({cell.number} IS NULL, {text}, {number})"
 
 
 def _width(column: SheetColumn, style: str) -> float:
