@@ -122,7 +122,9 @@ class Workspace:
         ranking = result.labelled
         if result.bounds and (with_bounds or WRITERS[self._target.format].for_people):
             ranking = result.bounds.added_to(ranking)
-        notices = (*ranking.notices, *result.notes, *(result.warnings if self.output else ()))
+        notices = [*ranking.notices, *result.notes]
+        if result.warning and self.output:
+            notices.append(result.warning)
         self._deliver(ranking, ranking.account, source.options, notices)
         return result
 
@@ -147,7 +149,8 @@ class Workspace:
                 self.engine, source, question, job, strategies, is_check, with_curves
             )
         # A format for people opens with the warning of one split, which need not be said again.
-        notices = comparison.other_notices if self._prints_for_people else comparison.notices
+        shown = comparison.split_warning if self._prints_for_people else None
+        notices = [notice for notice in comparison.notices if notice != shown]
         self._deliver(comparison, comparison.account, source.options, notices)
         return replace(comparison, account=comparison.facts.account)
 

@@ -11,14 +11,12 @@ from dataclasses import replace
 from sqltopn.errors import InputError, UsageError
 from sqltopn.mapreduce.differences import Judge
 from sqltopn.mapreduce.exact import exact_leaders
-from sqltopn.mapreduce.job import Job, start_job
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import find_leader_ranks
 from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.method import Refusal, overrequest
-from sqltopn.mapreduce.stages import Outcome, Traffic
 from sqltopn.mapreduce.strategies import (
     METHODS,
-    need_records,
     obstacle,
     open_runner,
     refused,
@@ -59,14 +57,15 @@ def compare(
     """
     strategies, left_out = _chosen(engine, source, question, named)
     require_applicable(engine, strategies, source, question, options)
-    mapper = Mapper(engine, source, replace(question, round=None))  # It could hide a difference.
     with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options, need_records(strategies, source, question))
+        # Rounding could hide a difference, so it comes last.
+        mapper = Mapper(engine, runner, source, replace(question, round=None), options)
+        job = mapper.start_job(any(METHODS[strategy].needs_records for strategy in strategies))
         filled = sum(report.whole.records > 0 for report in job.reports)
         if (split_warning := on_too_few_splits(filled, options)) and is_check:
             raise UsageError(f"--check has nothing to check: {split_warning}")
-        leaders = exact_leaders(job)
-        exact = job.finish(Strategy.COMBINE, Outcome(leaders, Traffic()), 0).ranking
+        leaders = exact_leaders(job, mapper)
+        exact = job.ranking(leaders)
         is_bounded = not obstacle(engine, Strategy.LOCAL_TOP, source, question)
         ranks = find_leader_ranks(job, leaders) if is_bounded else None
         judge = Judge(job.plan.question, exact.relation.rows(), ranks)
@@ -116,15 +115,14 @@ def _chosen(
 
 def _verdict(job: Job, judge: Judge, strategy: Strategy) -> Verdict:
     """Run the strategy at the job's budget, and judge it."""
-    if not (own_job := METHODS[strategy].own_job):
+    if not (own_map := METHODS[strategy].own_map):
         return judge.verdict(job, run_strategy(job, strategy))
     try:
-        n = job.plan.question.limit
-        result = own_job(job.engine, job.runner, job.mapper.source, n, job.options)
+        own_job = own_map(job.engine, job.runner, job.source, job.plan.question.limit, job.options)
     except InputError as failure:  # Failing on a header is one of such a job's faults.
-        job.mapper.dataset.check_unchanged()
+        job.dataset.check_unchanged()
         return judge.failed(strategy, str(failure))
-    return judge.verdict(job, result)
+    return judge.verdict(job, run_strategy(own_job, strategy))
 
 
 def _with_trials(verdict: Verdict, job: Job, judge: Judge, for_curve: bool) -> Verdict:

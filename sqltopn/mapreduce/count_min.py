@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_ranks import LeaderRanks
-from sqltopn.mapreduce.method import Method, Refusal, WrongKey, held_back, is_count, unless_bounded
+from sqltopn.mapreduce.method import Method, Refusal, WrongKey, held_back, unless_bounded
 from sqltopn.mapreduce.stages import NUMBER_BYTES, Mapped, Outcome, Traffic, receive, same_key
 from sqltopn.model.options import MOST_KEPT
 from sqltopn.ranking.plan import Plan
@@ -25,9 +25,8 @@ _USUAL_WIDTH = 2000
 
 
 def count_min(job: Job) -> Outcome:
-    checks = [] if is_count(job.plan.question) else job.on_each_split(stages.has_negatives, True)
-    if any(job.runner.gather("Checking values", checks)):
-        raise Refusal("some values are negative, and its counters can only grow")
+    if any(job.runner.gather("Checking values", job.on_each_split(stages.has_negatives))):
+        raise Refusal("some sums are negative, and its counters can only grow")
     sketches, keys = job.on_each_split(sketch, job.keep), job.on_each_split(top_keys, job.keep)
     return job.run_once("Reducing", estimate, sketches, keys, job.keep)
 
@@ -115,7 +114,6 @@ COUNT_MIN = Method(
     f"its own top {{keep:,}}, and {_DEPTH} rows of {{keep:,}} counters that all keys share",
     count_min,
     obstacle=unless_bounded,
-    needs_records=lambda question: not is_count(question),
     by_default=False,
     weakness="its values may be too large, any of --with may lack rows, and it misses a key that "
     "no split has in its top {keep:,}",

@@ -30,21 +30,21 @@ class Judge:
     def verdict(self, job: Job, result: JobResult) -> Verdict:
         """Say whether a run was right, and explain each key that is not."""
         rows, method = result.ranking.relation.rows(), METHODS[result.strategy]
-        if method.own_job:  # Keys from raw lines keep their spaces, which is no fault.
+        if method.own_map:  # Keys from raw lines keep their spaces, which is no fault.
             rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
         matches = list(map(self._judged, rows)) == list(map(self._judged, self.exact))
         found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
         return Verdict(
-            result.strategy,
             method.sends.format(keep=job.keep, n=self.question.limit),
             rows,
             matches,
             len(found) / len(self.exact) if self.exact else 1.0,
             [] if matches else list(self._differences(job, result, rows)),
-            result.counters,
-            result.seconds,
-            result.notes,
-            result.bounds,
+            strategy=result.strategy,
+            counters=result.counters,
+            seconds=result.seconds,
+            notes=result.notes,
+            bounds=result.bounds,
             keep=job.keep if method.budgets else None,
         )
 
@@ -54,7 +54,7 @@ class Judge:
             Difference(self._key(row), "missing", None, "is missing because the job failed")
             for row in self.exact
         ]
-        return Verdict(strategy, "nothing", [], False, 0.0, missing, notes=(cause,))
+        return Verdict("nothing", [], False, 0.0, missing, strategy=strategy, notes=(cause,))
 
     def _differences(self, job: Job, result: JobResult, rows: list[Row]) -> Iterator[Difference]:
         """Yield the true leaders that are missing, and then each of the rows that is wrong."""

@@ -7,6 +7,7 @@ reads the files again, cuts them in other places, and shares out the keys by ano
 from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.lookups.reading import JoinedReader
 from sqltopn.mapreduce.job import Job
+from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitReport
 from sqltopn.model.account import Account
 from sqltopn.model.results import Coverage
@@ -18,13 +19,13 @@ from sqltopn.runtime.partitions import Partition, pack, pack_apart, unpack
 from sqltopn.runtime.sql import chain
 
 
-def exact_leaders(job: Job) -> list[Partition]:
+def exact_leaders(job: Job, mapper: Mapper) -> list[Partition]:
     """Find the true leaders: in this process as `top` does, and on a cluster by a job."""
     engine, runner, plan, shares = job.engine, job.runner, job.plan, job.reducers
     if job.options.is_local:
-        leaders = find_leaders(JoinedReader(engine, job.mapper.joined), job.mapper.request).outcome
+        leaders = find_leaders(JoinedReader(engine, mapper.joined), mapper.request).outcome
         return [pack(engine, f"FROM {leaders.keys}")]
-    tallies = job.mapper.run(runner, job.options.split_size * 3 // 2 + 1, tally_splits).mapped
+    tallies = mapper.run(job.options.split_size * 3 // 2 + 1, tally_splits).mapped
     dealt = [runner.submit(share_out, plan, tally, shares) for tally in tallies]
     rankers = [
         runner.submit(rank_share, plan, [runner.item(partitions, share) for partitions in dealt])

@@ -1,23 +1,23 @@
 """A job after its map phase, which strategies share, and the shuffle that several of them use."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.mapping import Mapper, map_phase
 from sqltopn.mapreduce.runner import Handle, Returned, Runner
 from sqltopn.mapreduce.stages import Mapped, Outcome, SplitReport, Traffic, receive
 from sqltopn.model.account import Account
-from sqltopn.model.jobs import Counters, JobResult
-from sqltopn.model.options import JobOptions, Strategy
-from sqltopn.model.results import Coverage
+from sqltopn.model.jobs import Counters
+from sqltopn.model.options import JobOptions
+from sqltopn.model.results import Coverage, Ranking
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
+from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.growth import account_of_growth
+from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.partitions import unpack
+from sqltopn.runtime.partitions import Partition, unpack
 
 _BYTES_PER_REDUCER = 2**29
 _MOST_REDUCERS = 256
@@ -30,13 +30,14 @@ class Job:
     engine: Engine
     runner: Runner
     options: JobOptions
-    mapper: Mapper
+    source: Source
+    dataset: Dataset
     # The plan of the map tasks, which covers the rows that --where leaves out too.
     map_plan: Plan
     mapped: list[Handle[Mapped]]
     reports: list[SplitReport]
     account: Account
-    map_seconds: float
+    map_seconds: float = 0.0
     # The budget of the strategy that is being run, if it has one.
     keep: int = 0
 
@@ -57,8 +58,13 @@ class Job:
         return max(1, *(report.keys for report in self.reports))
 
     @property
+    def whole(self) -> Coverage:
+        """Return what the rows of all splits add up to."""
+        return sum((report.whole for report in self.reports), Coverage())
+
+    @property
     def reducers(self) -> int:
-        size = sum(file.size for file in self.mapper.source.files)
+        size = sum(file.size for file in self.source.files)
         return self.options.reducers or min(size // _BYTES_PER_REDUCER + 1, _MOST_REDUCERS)
 
     def on_each_split(
@@ -86,31 +92,29 @@ class Job:
         traffic = sum((found.traffic for found in reduced), merging)
         return Outcome(leaders, traffic, is_combined=combined)
 
-    def finish(self, strategy: Strategy, outcome: Outcome, seconds: float) -> JobResult:
-        """Rank the keys that a strategy found in so many seconds, and add up its counters."""
-        engine, plan = self.engine, self.map_plan
-        account = self.account + account_of_growth(self.mapper.dataset.check_unchanged())
-        whole = sum((report.whole for report in self.reports), Coverage())
-        keys = engine.store(f"FROM {unpack(engine, outcome.leaders)}")
-        ranking = rank(engine, self.mapper.source, Leaders(plan, keys, whole), account)
-        ranking = replace(ranking, reuse=self.mapper.source.reuse(self.mapper.dataset))
-        counters = Counters(
-            len(self.reports),
-            outcome.rounds,
-            whole.rows,
-            whole.records,
-            sum(report.keys for report in self.reports) if outcome.is_combined else 0,
-            outcome.traffic.records,
-            outcome.traffic.bytes,
-            ranking.relation.count(),
-        )
-        return JobResult(
-            strategy, ranking, counters, self.map_seconds + seconds, outcome.notes, outcome.bounds
+    def ranking(self, leaders: list[Partition]) -> Ranking:
+        """Rank the keys that a strategy found, once it is clear that no file has changed."""
+        account = self.account + account_of_growth(self.dataset.check_unchanged())
+        keys = self.engine.store(f"FROM {unpack(self.engine, leaders)}")
+        found = rank(self.engine, self.source, Leaders(self.map_plan, keys, self.whole), account)
+        return replace(found, reuse=self.source.reuse(self.dataset))
+
+    def counters(self, outcome: Outcome, ranking: Ranking) -> Counters:
+        """Add up what passed between the stages, on the way to this ranking."""
+        combined = sum(report.keys for report in self.reports)
+        return Counters(
+            splits=len(self.reports),
+            rounds=outcome.rounds,
+            map_input_records=self.whole.rows,
+            map_output_records=self.whole.records,
+            combine_output_records=combined if outcome.is_combined else 0,
+            shuffled_records=outcome.traffic.records,
+            shuffled_bytes=outcome.traffic.bytes,
+            reduce_output_records=ranking.relation.count(),
         )
 
 
-def start_job(mapper: Mapper, runner: Runner, options: JobOptions, keep_records: bool) -> Job:
-    """Map the splits. Their records are kept beside their partial results only on request."""
-    started = time.perf_counter()
-    output = map_phase(mapper, runner, options, keep_records)
-    return Job(mapper.engine, runner, options, mapper, *output, time.perf_counter() - started)
+def gather_reports(runner: Runner, mapped: Sequence[Handle[Any]]) -> list[SplitReport]:
+    """Wait for each split's report, and leave its rows where they are."""
+    reports = [runner.item(handle, Mapped._fields.index("report")) for handle in mapped]
+    return runner.gather("Mapping splits", reports)

@@ -3,19 +3,21 @@
 Splits are runs of a file's rows, as in Hadoop. With --splits, the rows are dealt out in turn.
 """
 
+import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqltopn.formats.base import Part
 from sqltopn.lookups.dataset import JoinedDataset, with_accounts_of
 from sqltopn.lookups.reading import joined_scan
 from sqltopn.lookups.rows import read_lookups, with_settled_types
 from sqltopn.mapreduce import stages
-from sqltopn.mapreduce.runner import Handle, Runner
-from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords, SplitReport
+from sqltopn.mapreduce.job import Job, gather_reports
+from sqltopn.mapreduce.runner import Runner
+from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Question
@@ -26,7 +28,7 @@ from sqltopn.ranking.shortcuts import choose_shortcuts
 from sqltopn.ranking.top import noting_repeats
 from sqltopn.reader import guessing
 from sqltopn.reader.cutting import Flow, splits_of
-from sqltopn.reader.reader import Step, until_done
+from sqltopn.reader.reader import until_done
 from sqltopn.reader.scan import Scan, sampler
 from sqltopn.reader.sources import Source, described_again
 from sqltopn.runtime.engine import Engine
@@ -46,15 +48,6 @@ _TASK_BYTES_WITH_FEW_KEYS, _TASK_BYTES, _MOST_SPLITS_IN_A_TASK = 2**26, 2**22, 6
 _ROWS_TO_DEAL_AT_ONCE = 2**20
 
 
-class MapOutput(NamedTuple):
-    """Each split's outcome and report, the plan that made them, and the account of all rows."""
-
-    plan: Plan
-    mapped: list[Handle[Any]]
-    reports: list[SplitReport]
-    account: Account
-
-
 class Mapper:
     """Run map tasks on all splits, until they agree on the types of the columns.
 
@@ -62,8 +55,16 @@ class Mapper:
     it fails. All splits then take a census of that column, and are mapped again.
     """
 
-    def __init__(self, engine: Engine, source: Source, question: Question) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        runner: Runner,
+        source: Source,
+        question: Question,
+        options: JobOptions,
+    ) -> None:
         self.engine, self.source = engine, source
+        self._runner, self._options = runner, options
         dataset, request = open_request(engine, source, question)
         self.dataset, self._joins = noting_repeats(engine, dataset, request).own, dataset.joins
         self.request = request._replace(needs_whole_keys=can_be_bounded(question))
@@ -73,66 +74,63 @@ class Mapper:
         """The dataset with its lookups, and with the types that are known or guessed so far."""
         return JoinedDataset.of(self.dataset, self._joins)
 
-    def run(self, runner: Runner, split_size: int, task: MapTask, *arguments: object) -> MapOutput:
+    def start_job(self, keep_records: bool) -> Job:
+        """Map the splits that the options ask for. Their records are kept only on request."""
+        started, size = time.perf_counter(), self._options.split_size
+        if splits := self._options.splits:
+            job = _dealt(self.run(size, stages.read_splits), splits, keep_records)
+        else:
+            job = self.run(size, stages.map_splits, keep_records)
+        return replace(job, map_seconds=time.perf_counter() - started)
+
+    def run(self, split_size: int, task: MapTask, *arguments: object) -> Job:
         """Run the task on all splits of so many bytes, with any further arguments."""
 
-        def attempt() -> MapOutput:
+        def attempt() -> Job:
             sample = self._sample(self.dataset.parts)
             self.dataset = guessing.guessed(sample, self.dataset, self.request.likely_fields)
             plan = plan_for(self.engine, self.joined, self.request)
             read_lookups(self.engine, self.joined, plan.fields)
-            return self._map(runner, splits, plan, task, arguments)
+            return self._map(splits, plan, task, arguments)
 
         def run_all(stage: str, work: Callable[..., Any], calls: Sequence[Any]) -> list[Any]:
-            return runner.gather(stage, [runner.submit(work, *call) for call in calls])
+            return self._runner.gather(stage, [self._runner.submit(work, *call) for call in calls])
 
         def census(columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
             wanted = (split for split in splits if not files or split.file.name in files)
             calls = [(self.dataset.only([split]), columns) for split in wanted]
             return run_all("Checking splits", stages.census_of_split, calls)
 
-        def settle(columns: Sequence[str]) -> None:
-            self.dataset = guessing.settled(self.dataset, columns, census)
-
-        def describe_again() -> None:
-            self.dataset = described_again(self.engine, self.dataset)
-            splits[:] = splits_of(self.engine, self.dataset, split_size)
-
-        def remedy(trouble: Trouble) -> Step:
+        def remedy(trouble: Trouble) -> None:
             if trouble.cause is Cause.MUST_REOPEN:
-                return describe_again
-            return partial(settle, list(trouble.columns))
+                self.dataset = described_again(self.engine, self.dataset)
+                splits[:] = splits_of(self.engine, self.dataset, split_size)
+            else:
+                self.dataset = guessing.settled(self.dataset, list(trouble.columns), census)
 
         columns = self.joined.columns_to_read(self.request.columns)
         self.dataset = self.source.cover(self.dataset, columns, run_all)
         splits = splits_of(self.engine, self.dataset, split_size)
-        return until_done(partial(with_settled_types, self.engine, self._joins, attempt), remedy)
+        work = partial(with_settled_types, self.engine, self._joins, attempt)
+        return until_done(work, lambda trouble: partial(remedy, trouble))
 
     def _sample(self, parts: Sequence[Part]) -> Scan:
         return Scan.of_sample(self.engine, self.dataset, sampler(self.engine, parts))
 
     def _map(
-        self,
-        runner: Runner,
-        splits: Sequence[Part],
-        plan: Plan,
-        task: MapTask,
-        arguments: Sequence[object],
-    ) -> MapOutput:
+        self, splits: Sequence[Part], plan: Plan, task: MapTask, arguments: Sequence[object]
+    ) -> Job:
         """Run the task once on all splits, with the types that are known or guessed so far."""
+        shortcuts = choose_shortcuts(joined_scan(self._sample(splits), self._joins), plan)
         hints = ScanHints(
-            tuple(
-                choose_shortcuts(
-                    joined_scan(self._sample(splits), self._joins), plan
-                ).after_grouping
-            ),
+            tuple(shortcuts.after_grouping),
             Flow.ANY_ORDER if len(splits) < self.engine.threads else Flow.UNCUT,
         )
-        dataset, mapped = self.joined, []
+        runner, dataset, mapped = self._runner, self.joined, []
         for some in self._in_tasks(splits, runner.slots, has_few_keys=bool(hints.after_grouping)):
             outcomes = runner.submit(task, dataset.only(some), plan, hints, *arguments)
             mapped += [runner.item(outcomes, number) for number in range(len(some))]
-        reports = _gather_reports(runner, mapped)
+        reports = gather_reports(runner, mapped)
         before_scan = with_accounts_of(self._joins, dataset.account)
         account = sum((report.account for report in reports), before_scan)
         # To say how much of a file was lost, the account needs the good rows of all its splits.
@@ -142,7 +140,18 @@ class Mapper:
             for split, report in zip(splits, reports, strict=True)
             if split.file.name in faulty
         )
-        return MapOutput(plan, mapped, reports, account + Account(losses=good_rows))
+        account += Account(losses=good_rows)
+        return Job(
+            self.engine,
+            runner,
+            self._options,
+            self.source,
+            self.dataset,
+            plan,
+            mapped,
+            reports,
+            account,
+        )
 
     def _in_tasks(self, splits: Sequence[Part], slots: int, has_few_keys: bool) -> list[list[Part]]:
         """Share out the splits, in their order, among enough tasks to keep all `slots` busy.
@@ -163,27 +172,25 @@ class Mapper:
         return tasks
 
 
-def map_phase(mapper: Mapper, runner: Runner, options: JobOptions, keep_records: bool) -> MapOutput:
-    """Map the splits that the options ask for.
+def _dealt(read: Job, wanted: int, keep_records: bool) -> Job:
+    """Deal the records that a job has only read to the splits of --splits, and map those.
 
-    For --splits, the files are read first and their rows are then dealt out. So it works alike for
-    all files: those that cannot be cut by bytes, many small ones, and cached ones.
+    Since the files are read first, it works alike for all: those that cannot be cut by bytes, many
+    small ones, and cached ones.
     """
-    if not options.splits:
-        return mapper.run(runner, options.split_size, stages.map_splits, keep_records)
-    read = mapper.run(runner, options.split_size, stages.read_splits)
+    runner = read.runner
     *firsts, rows = accumulate((report.whole.rows for report in read.reports), initial=0)
-    splits = max(min(options.splits, rows), 1)
+    splits = max(min(wanted, rows), 1)
     dealt = []
     for _, batch in groupby(range(len(firsts)), lambda at: firsts[at] // _ROWS_TO_DEAL_AT_ONCE):
         numbers = list(batch)
         pieces = [read.mapped[at] for at in numbers]
         dealt.append(runner.submit(deal_rows, pieces, firsts[numbers[0]], splits))
     mapped = [
-        runner.submit(map_dealt, read.plan, [runner.item(d, split) for d in dealt], keep_records)
-        for split in range(splits)
+        runner.submit(map_dealt, read.map_plan, [runner.item(d, at) for d in dealt], keep_records)
+        for at in range(splits)
     ]
-    return MapOutput(read.plan, mapped, _gather_reports(runner, mapped), read.account)
+    return replace(read, mapped=mapped, reports=gather_reports(runner, mapped))
 
 
 def deal_rows(
@@ -201,9 +208,3 @@ def map_dealt(engine: Engine, plan: Plan, dealt: list[Partition], keep_records: 
     records = engine.store(f"SELECT * EXCLUDE (input_row) FROM {unpack(engine, dealt)} {order}")
     combined = engine.store(plan.combine(records.name))
     return stages.map_output(engine, plan, combined, records if keep_records else None, 1)[0]
-
-
-def _gather_reports(runner: Runner, mapped: Sequence[Handle[Any]]) -> list[SplitReport]:
-    """Wait for each split's report, and leave its rows where they are."""
-    reports = [runner.item(handle, Mapped._fields.index("report")) for handle in mapped]
-    return runner.gather("Mapping splits", reports)

@@ -11,7 +11,7 @@ from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.numbers import Number, ordinal, plural
 from sqltopn.model.options import JobOptions
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.ranking.plan import can_be_bounded
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine, Row
@@ -38,13 +38,13 @@ class Method(NamedTuple):
     # What each split sends. {n} is the length of the ranking.
     sends: str
     # Its rounds over the mapped splits.
-    run: Callable[[Job], Outcome] | None = None
-    # In their place: a whole job, which reads the files by rules of its own.
-    own_job: Callable[[Engine, Runner, Source, int, JobOptions], JobResult] | None = None
+    run: Callable[[Job], Outcome]
+    # Its map phase for a top N, if it reads the files by rules of its own.
+    own_map: Callable[[Engine, Runner, Source, int, JobOptions], Job] | None = None
     # Why it cannot answer a question, if it cannot.
     obstacle: Callable[[Engine, Source, Question], str | None] = lambda *_: None
     # Whether it reads the splits' records, beside their partial results.
-    needs_records: Callable[[Question], bool] = lambda _: False
+    needs_records: bool = False
     # If not, `compare` runs it only when it is asked for.
     by_default: bool = True
 
@@ -73,11 +73,6 @@ def unless_bounded(_: Engine, __: Source, question: Question) -> str | None:
         "it finds only the largest counts and sums of all keys; "
         "it takes no --per, --bottom or --min-rows"
     )
-
-
-def is_count(question: Question) -> bool:
-    """Tell whether a question counts rows. It must have its kind's defaults already."""
-    return question.measure is Measure.COUNT
 
 
 def held_back(ranks: LocalRanks) -> str:

@@ -14,13 +14,12 @@ from sqltopn.mapreduce.method import (
     Refusal,
     WrongKey,
     doubling,
-    is_count,
     never_better,
     unless_bounded,
 )
 from sqltopn.mapreduce.stages import Mapped, Outcome, receive
 from sqltopn.model.numbers import ordinal
-from sqltopn.model.question import Question
+from sqltopn.model.question import Measure, Question
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
@@ -62,7 +61,8 @@ def all_picked(engine: Engine, picks: list[Partition]) -> refine.Candidates:
 
 
 def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
-    only_counts = None if is_count(question) else "it only counts rows, and cannot add up values"
+    counts = question.measure is Measure.COUNT
+    only_counts = None if counts else "it only counts rows, and cannot add up values"
     return unless_bounded(engine, source, question) or only_counts
 
 
@@ -83,7 +83,7 @@ SPACE_SAVING = Method(
     "the top {keep:,} of a sketch, then its subtotals for all such keys",
     space_saving,
     obstacle=_obstacle,
-    needs_records=lambda _: True,
+    needs_records=True,
     by_default=False,
     weakness="its values are right, but it misses a key that no split's sketch picks",
     explain=_explain,

@@ -4,7 +4,7 @@ A task is a function of an engine of its own. Here are those that map and combin
 their output by key, and reduce it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -109,6 +109,8 @@ class Outcome(NamedTuple):
     is_combined: bool = True
     # How wrong it can be, unless it is exact.
     bounds: Bounds | None = None
+    # For the original order job: the partial counts that reached its reducer, by product.
+    sent: Mapping[str, list[int]] = {}
 
 
 def census_of_split(engine: Engine, split: Dataset, columns: Sequence[str]) -> Profiles:
@@ -253,10 +255,9 @@ def top_with_figures(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> L
     return LocalTop(sent, held_back, last or 0, quartile or 0, (lowest or 0) < 0)
 
 
-def has_negatives(engine: Engine, _: Plan, mapped: Mapped, in_records: bool = False) -> bool:
-    """Tell whether a split has a negative value among its partial results, or its records."""
-    values = unpack(engine, [mapped.records if in_records else mapped.partials])
-    return bool(engine.rows(f"FROM {values} WHERE value < 0 LIMIT 1"))
+def has_negatives(engine: Engine, _: Plan, mapped: Mapped) -> bool:
+    """Tell whether a split has a negative value among its partial results."""
+    return bool(engine.rows(f"FROM {unpack(engine, [mapped.partials])} WHERE value < 0 LIMIT 1"))
 
 
 def same_key(plan: Plan) -> str:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqltopn.errors import JobError, UsageError, missing_extra
 from sqltopn.mapreduce.article.job import ARTICLE
 from sqltopn.mapreduce.count_min import COUNT_MIN
-from sqltopn.mapreduce.job import Job, start_job
+from sqltopn.mapreduce.job import Job
 from sqltopn.mapreduce.local_top import LOCAL_TOP
 from sqltopn.mapreduce.mapping import Mapper
 from sqltopn.mapreduce.method import Method, Refusal
@@ -19,14 +19,13 @@ from sqltopn.mapreduce.tput import TPUT
 from sqltopn.model.jobs import JobResult
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
-from sqltopn.model.results import Reuse
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import Pool
 
 METHODS = {
     Strategy.PLAIN: Method(
-        "every row", lambda job: job.shuffle(combined=False), needs_records=lambda _: True
+        "every row", lambda job: job.shuffle(combined=False), needs_records=True
     ),
     Strategy.COMBINE: Method("a subtotal for every key", lambda job: job.shuffle(combined=True)),
     Strategy.TPUT: TPUT,
@@ -36,12 +35,6 @@ METHODS = {
     Strategy.COUNT_MIN: COUNT_MIN,
     Strategy.ARTICLE: ARTICLE,
 }
-
-
-def need_records(strategies: Sequence[Strategy], source: Source, question: Question) -> bool:
-    """Tell whether the map tasks must keep their records for any of the strategies."""
-    full = question.with_defaults(source.schema)
-    return any(METHODS[strategy].needs_records(full) for strategy in strategies)
 
 
 def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Question) -> str | None:
@@ -81,10 +74,21 @@ def with_budget_of(strategy: Strategy, job: Job) -> Job:
 
 def run_strategy(job: Job, strategy: Strategy) -> JobResult:
     """Take the mapped splits through the strategy's rounds, with the job's budget."""
-    started, rounds = time.perf_counter(), METHODS[strategy].run
-    assert rounds, f"{strategy} is a job of its own"
-    outcome = rounds(job)
-    return job.finish(strategy, outcome, time.perf_counter() - started)
+    started, method = time.perf_counter(), METHODS[strategy]
+    outcome = method.run(job)
+    seconds = job.map_seconds + time.perf_counter() - started
+    ranking = job.ranking(outcome.leaders)
+    weakness = outcome.bounds or method.weakness.format(keep=job.keep)
+    return JobResult(
+        ranking,
+        "" if strategy.exact else f"{strategy} is not exact in general; {weakness}",
+        outcome.sent,
+        strategy=strategy,
+        counters=job.counters(outcome, ranking),
+        seconds=seconds,
+        notes=outcome.notes,
+        bounds=outcome.bounds,
+    )
 
 
 def map_reduce(
@@ -104,22 +108,15 @@ def map_reduce(
         raise UsageError(f"--reducers is for --strategy plain or combine; {strategy} has one")
     require_applicable(engine, [strategy], source, question, options)
     method = METHODS[strategy]
-    if method.own_job:
-        with open_runner(engine, options) as runner:
-            result = method.own_job(engine, runner, source, question.limit, options)
-        # It reads raw lines by rules of its own, so it has no checked rows to keep.
-        reuse = Reuse(len(source.files), 0, len(source.files)) if source.cache else None
-        ranking = replace(result.ranking, reuse=reuse)
-        return replace(result, ranking=ranking, weakness=method.weakness)
-    mapper = Mapper(engine, source, question)
     with open_runner(engine, options) as runner:
-        job = start_job(mapper, runner, options, need_records([strategy], source, question))
-        job = with_budget_of(strategy, job)
+        if method.own_map:
+            job = method.own_map(engine, runner, source, question.limit, options)
+        else:
+            job = Mapper(engine, runner, source, question, options).start_job(method.needs_records)
         try:
-            result = run_strategy(job, strategy)
+            return run_strategy(with_budget_of(strategy, job), strategy)
         except Refusal as reason:
             raise refused(strategy, str(reason)) from None
-    return replace(result, weakness=method.weakness.format(keep=job.keep))
 
 
 @contextmanager

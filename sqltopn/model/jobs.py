@@ -1,5 +1,6 @@
 """Define the results of a map-reduce job, and of a comparison of strategies."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -84,27 +85,25 @@ class Bounds:
         return replace(ranking, relation=Relation(rows.engine, joined))
 
 
-@dataclass(frozen=True)
-class JobResult:
-    """The ranking that one strategy found, and what that cost."""
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one run of a strategy cost, and what it says of its own answer."""
 
     strategy: Strategy
-    ranking: Ranking
-    counters: Counters
-    seconds: float
+    counters: Counters = field(default_factory=Counters)
+    seconds: float = field(default=0.0, compare=False)
     notes: tuple[str, ...] = ()
     bounds: Bounds | None = None
-    # For the original order job: the partial counts that reached its reducer, by product.
-    sent: dict[str, list[int]] = field(default_factory=dict)
-    # How an inexact result without bounds can be wrong.
-    weakness: str = ""
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """Say how the result may be wrong, unless the strategy is exact."""
-        if self.strategy.exact:
-            return ()
-        return (f"{self.strategy} is not exact in general; {self.bounds or self.weakness}",)
+
+@dataclass(frozen=True)
+class JobResult(Run):
+    """The ranking that one strategy found. Unless that is exact, `warning` says how it can err."""
+
+    ranking: Ranking
+    warning: str
+    # For the original order job: the partial counts that reached its reducer, by product.
+    sent: Mapping[str, list[int]]
 
     @property
     def labelled(self) -> Ranking:
@@ -128,23 +127,18 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Run):
     """One strategy, held against the exact ranking. A job that failed has only a note.
 
     `sends` says what each split sends. If it takes --keep, it was judged at the budget `keep`,
     and its `trials` are the verdicts at that and other budgets, in rising order.
     """
 
-    strategy: Strategy
     sends: str
     rows: list[Row]
     matches: bool
     recall: float
     differences: list[Difference] = field(default_factory=list)
-    counters: Counters = field(default_factory=Counters)
-    seconds: float = field(default=0.0, compare=False)
-    notes: tuple[str, ...] = ()
-    bounds: Bounds | None = None
     keep: int | None = None
     trials: list["Verdict"] = field(default_factory=list)
     # For local-top: the trial with as many keys as Elasticsearch asks each shard for by default.
@@ -186,12 +180,7 @@ class ComparisonResult:
     @property
     def notices(self) -> tuple[str, ...]:
         """Return the notices for the user, with a warning if there was only one split."""
-        return tuple(filter(None, [*self.other_notices, self.split_warning]))
-
-    @property
-    def other_notices(self) -> tuple[str, ...]:
-        """Return all notices but the warning that there is only one split."""
-        return (*self.facts.notices, *self.omissions)
+        return tuple(filter(None, [*self.facts.notices, *self.omissions, self.split_warning]))
 
     @property
     def omissions(self) -> list[str]:

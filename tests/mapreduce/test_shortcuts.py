@@ -150,7 +150,7 @@ def test_comparison_is_the_same_on_both_runners_and_says_why(cluster):
 
 
 def test_what_a_sketch_cannot_answer_is_refused_if_named_and_else_left_out():
-    write("in", "k,v\na,5\na,-1\nb,2\n")
+    write("in", "k,v\na,5\nb,-3\nb,2\n")
     for strategy, reason in (("count-min", "negative"), ("space-saving", "only counts")):
         with pytest.raises(UsageError, match=f"{strategy} cannot answer this: .*{reason}"):
             run(strategy, JobOptions(), sum="v")
@@ -160,7 +160,7 @@ def test_what_a_sketch_cannot_answer_is_refused_if_named_and_else_left_out():
         run("all", JobOptions())
     comparison = sqltopn.compare("in", by="k", sum="v", strategies="all")
     assert list(comparison.left_out) == ["space-saving", "article", "count-min"]
-    assert "left out count-min: some values are negative" in comparison.notices[2]
+    assert "left out count-min: some sums are negative" in comparison.notices[2]
 
 
 @pytest.mark.parametrize("strategy", WITH_BUDGET[1:])

@@ -11,26 +11,24 @@ from sqltopn.formats.base import Expectation
 from sqltopn.formats.containers import is_container
 from sqltopn.formats.delimited.part import Delimited
 from sqltopn.mapreduce.article import tasks
+from sqltopn.mapreduce.job import Job, gather_reports
 from sqltopn.mapreduce.method import Method, WrongKey, held_back
 from sqltopn.mapreduce.runner import Runner
+from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.account import Account
-from sqltopn.model.jobs import Counters, JobResult
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import JobOptions, ReadOptions, Strategy
+from sqltopn.model.options import JobOptions, ReadOptions
 from sqltopn.model.question import Measure, Question
-from sqltopn.model.results import Coverage
 from sqltopn.model.schema import Kind
 from sqltopn.ranking.plan import Plan
-from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.cutting import refuse_tiny_splits
+from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.partitions import unpack
 from sqltopn.stores.base import File, check_unchanged
 from sqltopn.stores.finding import with_lookahead
 
 _MAPPERS = {Kind.ORDERS: tasks.map_orders, Kind.WORDS: tasks.map_words}
-_NEVER_ADDED = "the job never adds up a word's lines"
 
 
 def _obstacle(engine: Engine, source: Source, question: Question) -> str | None:
@@ -54,51 +52,50 @@ def _is_delimited(engine: Engine, file: File, source: Source) -> bool:
     return True
 
 
-def article(
+def _map_raw_lines(
     engine: Engine, runner: Runner, source: Source, n: int, options: JobOptions
-) -> JobResult:
-    """Run the original job for the source's kind, on splits that are cut as Hadoop cuts them."""
-    started, kind = time.perf_counter(), source.schema.kind
-    files = list(map(tasks.raw_lines, source.files))
+) -> Job:
+    """Run the original mappers of the source's kind, on splits that are cut as Hadoop cuts them."""
+    started, schema = time.perf_counter(), source.schema
+    files = tuple(map(tasks.raw_lines, source.files))
     size = options.split_size
     if options.splits:
         size = max(math.ceil(sum(file.size for file in files) / options.splits), 1)
     refuse_tiny_splits(files, size)
     splits = [split for file in files for split in file.cut(engine, size)]
-    mapped = [runner.submit(_MAPPERS[kind], split, n) for split in splits]
-    counts = runner.gather("Mapping splits", [runner.item(handle, 0) for handle in mapped])
-    partitions = [runner.item(handle, 1) for handle in mapped]
-    reducer = runner.submit(tasks.reduce_article, kind, partitions, n)
-    ((reduced, sent),) = runner.gather("Reducing", [reducer])
-    check_unchanged(source.files)
+    mapped = [runner.submit(_MAPPERS[schema.kind], split, n) for split in splits]
+    return Job(
+        engine,
+        runner,
+        options,
+        source,
+        Dataset(schema, source.options, files, {}, Account()),
+        Plan(Question(n, [schema.key or ""], Measure.COUNT)),
+        mapped,
+        gather_reports(runner, mapped),
+        Account(),
+        time.perf_counter() - started,
+    )
 
-    lines, records, combined = map(sum, zip(*counts, strict=True))
-    printed = engine.store(f"FROM {unpack(engine, reduced.leaders)}")
-    plan = Plan(Question(n, [source.schema.key or ""], Measure.COUNT))
-    ranking = rank(
-        engine, source, Leaders(plan, printed, Coverage(lines, records, None, records)), Account()
-    )
-    traffic = reduced.traffic
-    counters = Counters(
-        len(splits), 1, lines, records, combined, traffic.records, traffic.bytes, printed.count
-    )
-    skipped = f"the job skipped {plural(lines - records, 'line')} for the number of fields"
-    notes = [skipped] if lines > records else []
-    if options.splits:
-        made = plural(len(splits), "split")
+
+def _reduce(job: Job) -> Outcome:
+    """Run the original reducer, and note where the job has not read the files as we do."""
+    outcome = job.run_once("Reducing", tasks.reduce_article, job.source.schema.kind, job.mapped)
+    check_unchanged(job.source.files)  # It reads a file to its end, so none may even grow.
+    notes = []
+    if skipped := job.whole.rows - job.whole.records:
+        notes.append(f"the job skipped {plural(skipped, 'line')} for the number of fields")
+    if job.options.splits:
+        made = plural(len(job.mapped), "split")
         notes.append(f"the job cuts files by bytes, as Hadoop does, so it has {made}")
-    seconds = time.perf_counter() - started
-    return JobResult(Strategy.ARTICLE, ranking, counters, seconds, tuple(notes), sent=sent)
+    return outcome._replace(notes=tuple(notes))
 
 
 def _explain(wrong: WrongKey) -> str:
     """Say which of the original job's faults has hit the key."""
     result, ranks, (key,) = wrong.result, wrong.ranks, wrong.key
     if result.ranking.schema.is_list:
-        has_skipped = result.counters.map_output_records < result.counters.map_input_records
-        if has_skipped and wrong.fault != "repeated":
-            return f"{_NEVER_ADDED}, and skips those that are not word<TAB>count"
-        return _NEVER_ADDED
+        return "the job never adds up a word's lines, and skips any that is not word<TAB>count"
     if wrong.fault == "repeated":
         return "the job adds only the partial counts that happen to arrive together"
     if f'"{key}"' in result.sent:
@@ -117,7 +114,8 @@ def _explain(wrong: WrongKey) -> str:
 
 ARTICLE = Method(
     "only its own top {n:,}, as in the original Hadoop job",
-    own_job=article,
+    _reduce,
+    own_map=_map_raw_lines,
     obstacle=_obstacle,
     weakness="it has the original Hadoop job's faults",
     explain=_explain,

@@ -1,7 +1,6 @@
 """The original jobs' mappers and reducers."""
 
 import io
-from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.formats.base import Table
@@ -11,23 +10,18 @@ from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.span import ByteSpan
 from sqltopn.formats.text_file import TextFile
-from sqltopn.mapreduce.stages import Outcome, receive
+from sqltopn.mapreduce.stages import Mapped, Outcome, SplitReport, receive
+from sqltopn.model.account import Account
+from sqltopn.model.results import Coverage
 from sqltopn.model.schema import Kind
+from sqltopn.ranking.plan import Plan
 from sqltopn.reader.cutting import fetch
 from sqltopn.runtime.engine import Engine, Stored
-from sqltopn.runtime.partitions import Partition, pack
+from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.pipes import piped
 from sqltopn.runtime.sql import file_list, literal, render
 from sqltopn.stores.base import CHUNK, File, check_unchanged
 from sqltopn.stores.disk import private_copy
-
-
-class MapCounts(NamedTuple):
-    """The lines that a mapper read, those that it could split, and what its combiner sent."""
-
-    lines: int
-    records: int
-    combined: int
 
 
 def raw_lines(file: File) -> Delimited:
@@ -56,17 +50,18 @@ def _map(engine: Engine, split: Delimited, separator: str, mapper: str) -> tuple
     return engine.store(render(mapper, lines=lines)), span
 
 
-def map_orders(engine: Engine, split: Delimited, n: int) -> tuple[MapCounts, Partition]:
+def map_orders(engine: Engine, split: Delimited, n: int) -> Mapped:
     """Count a split's products, and keep one product for each of its `n` largest counts."""
     mapped, _ = _map(engine, split, ",", "article/orders_map")
     lines, records = engine.row(
         f"SELECT sum(value), sum(value) FILTER (key_1 IS NOT NULL) FROM {mapped}"
     )
     combined = engine.store(render("article/orders_combine", mapped=mapped, n=n))
-    return MapCounts(lines or 0, records or 0, combined.count), pack(engine, f"FROM {combined}")
+    report = _report(lines or 0, records or 0, combined.count)
+    return Mapped(report, pack(engine, f"FROM {combined}"))
 
 
-def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Partition]:
+def map_words(engine: Engine, split: Delimited, _: int) -> Mapped:
     """Send each word of a split with its count. A count that Java cannot read fails the job."""
     mapped, span = _map(engine, split, "\t", "article/words_map")
     records = f"FROM {mapped} WHERE key_1 IS NOT NULL"
@@ -76,15 +71,19 @@ def map_words(engine: Engine, split: Delimited, _: int) -> tuple[MapCounts, Part
             f"{split.file.name}:{span.line_at(span.start) + line - 1}: the original job fails "
             f"here, since {count[:60]!r} is not a 32-bit integer"
         )
-    counts = MapCounts(*engine.row(f"SELECT count(*), count(key_1), 0 FROM {mapped}"))
-    return counts, pack(engine, f"SELECT key_1, value {records}")
+    report = _report(*engine.row(f"SELECT count(*), count(key_1), 0 FROM {mapped}"))
+    return Mapped(report, pack(engine, f"SELECT key_1, value {records}"))
 
 
-def reduce_article(
-    engine: Engine, kind: Kind, partitions: list[Partition], n: int
-) -> tuple[Outcome, dict[str, list[int]]]:
+def _report(lines: int, records: int, combined: int) -> SplitReport:
+    """Report the lines that a mapper read, those that it could split, and its combiner's output."""
+    return SplitReport(Coverage(lines, records, None, records), combined, Account())
+
+
+def reduce_article(engine: Engine, plan: Plan, kind: Kind, mapped: list[Mapped]) -> Outcome:
     """Reduce as the original job does. For orders, also list each product's partial counts."""
-    received, traffic = receive(engine, partitions)
-    leaders = pack(engine, render(f"article/{kind}_reduce", partitions=received, n=n))
-    sent = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
-    return Outcome([leaders], traffic), dict(engine.rows(sent)) if kind is Kind.ORDERS else {}
+    received, traffic = receive(engine, [split.partials for split in mapped])
+    leaders = render(f"article/{kind}_reduce", partitions=received, n=plan.question.limit)
+    counts = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
+    sent = dict(engine.rows(counts)) if kind is Kind.ORDERS else {}
+    return Outcome([pack(engine, leaders)], traffic, sent=sent)
