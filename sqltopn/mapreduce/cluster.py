@@ -17,6 +17,7 @@ import dask.config
 import duckdb
 from distributed import Client, Future, KilledWorker, LocalCluster, Security, get_worker
 from distributed.client import FutureCancelledError
+from distributed.utils import silence_logging_cmgr
 from distributed.versions import VersionMismatchWarning
 
 from sqltopn.errors import Cancelled, JobError
@@ -42,7 +43,7 @@ def run_task(
     `versions` and the limit of `memory` are those of the client.
     """
     worker = get_worker()
-    _check_versions(f"worker {worker.address}", VERSIONS, versions)  # It may be new.
+    _check_versions(f"worker {worker.address}", VERSIONS, versions)  # It may have joined late.
     if limit := worker.memory_manager.memory_limit:
         share = int(limit * _MEMORY_SHARE / worker.state.nthreads)
         memory = min(share, memory or share)
@@ -133,43 +134,27 @@ class ClusterRunner:
         return last_seen
 
     def check_cluster(self) -> None:
-        """Wait for a worker, and require the client's versions on every machine."""
+        """Wait for a worker, and require the client's versions on every machine.
 
-        def installed() -> dict[str, str]:  # Nested, so that it travels without sqltopn.
-            import importlib
-
-            found = {}
-            for package, module in (("sqltopn", "sqltopn.version"), ("duckdb", "duckdb")):
-                try:
-                    found[package] = importlib.import_module(module).__version__
-                except ImportError:
-                    continue
-            return found
-
+        That must come before any function is sent, since its bytecode would crash another Python.
+        The scheduler needs the packages too, as it unpacks the tasks on their way.
+        """
         started = time.monotonic()
         while self.require_workers(started) == started:
             self._engine.check()
             time.sleep(0.1)
-        self._check_pythons()
-        for address, found in self._client.run(installed, on_error="ignore").items():
-            _check_versions(f"worker {address}", found, VERSIONS)
-        # The scheduler unpacks the tasks on their way.
-        _check_versions("the scheduler", self._client.run_on_scheduler(installed), VERSIONS)
-
-    def _check_pythons(self) -> None:
-        """Require the client's version of Python everywhere, before any function is sent.
-
-        A function travels as bytecode, which crashes another Python. Dask's query sends none.
-        """
-        cluster = cast(dict[str, Any], self._client.get_versions())
+        cluster = cast(dict[str, Any], self._client.get_versions(packages=list(VERSIONS)))
         places = {"the scheduler": cluster["scheduler"]}
         places |= {f"worker {address}": found for address, found in cluster["workers"].items()}
         for place, found in places.items():
-            _check_versions(place, _python_in(found), _python_in(cluster["client"]))
+            _check_versions(place, _installed(found), _installed(cluster["client"]))
 
 
-def _python_in(versions: dict[str, Any]) -> dict[str, str]:
-    return {"Python": ".".join(versions["host"]["python"].split(".")[:2])}
+def _installed(report: dict[str, Any]) -> dict[str, str]:
+    """Pick the versions that must match from Dask's report on one machine."""
+    python = ".".join(report["host"]["python"].split(".")[:2])
+    packages = report["packages"]
+    return {"Python": python} | {name: packages[name] for name in VERSIONS if packages[name]}
 
 
 @contextmanager
@@ -177,7 +162,9 @@ def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
     """Connect to the user's scheduler, or to a local cluster that lasts as long as the job."""
     engine.begin("Reaching the cluster")
     with ExitStack() as stack:
-        stack.enter_context(_quiet())
+        # Every failure reaches the user as an error, so Dask's log would only repeat it.
+        for logger in ("distributed", "distributed.client", "distributed.gc"):
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL + 1, logger))
         address = options.scheduler or stack.enter_context(
             _local_cluster(engine, options.workers or 1)
         )
@@ -198,20 +185,6 @@ def open_cluster(engine: Engine, options: JobOptions) -> Iterator[Runner]:
             if error.errno:
                 raise
             raise JobError(f"lost the connection to the cluster: {error}") from None
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Silence Dask's log, since every failure reaches the user as an error."""
-    names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
-    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
-    for logger in levels:
-        logger.setLevel(logging.CRITICAL + 1)
-    try:
-        yield
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
 
 
 def _local_cluster(engine: Engine, workers: int) -> LocalCluster:

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib.metadata import version
 
 import psutil
 import pytest
@@ -74,10 +75,11 @@ def test_file_that_changes_mid_job_is_an_error(stage, cluster, monkeypatch):
 
 
 def test_file_that_a_worker_cannot_see_is_an_error(cluster, monkeypatch):
-    check = dask_runner.ClusterRunner.check_cluster
-    monkeypatch.setattr(
-        dask_runner.ClusterRunner, "check_cluster", lambda self: check(self) or os.remove("o")
-    )
+    def remove_the_file(_):  # The client asks this just before it starts the map tasks.
+        os.remove("o")
+        return 1
+
+    monkeypatch.setattr(dask_runner.ClusterRunner, "slots", property(remove_the_file))
     with pytest.raises(InputError, match="o: cannot see"):
         sqltopn.map_reduce("orders", write("o", ORDERS), job=JobOptions(scheduler=cluster.address))
 
@@ -99,7 +101,7 @@ def test_scheduler_that_cannot_be_reached_is_an_error(monkeypatch):
             sqltopn.map_reduce("orders", write("o", ORDERS), job=job)
 
 
-def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
+def test_missing_or_unfit_workers_are_errors(monkeypatch):
     monkeypatch.setattr(dask_runner, "_SECONDS_WITHOUT_WORKERS", 0.3)
     with running_cluster(0) as cluster, cluster.client() as client:
 
@@ -110,17 +112,20 @@ def test_missing_or_unfit_workers_are_errors(monkeypatch, tmp_path):
                 )
 
         fails("no workers")
-        write("other/sqltopn/__init__.py", "")
-        cluster.add_workers(1, {"PYTHONPATH": str(tmp_path / "other")})
+
+        def report(**versions):
+            installed = {name: version(name) for name in dask_runner.VERSIONS} | versions
+            patch = f"import distributed.versions as v; v.get_package_info = lambda _: {installed}"
+            client.run(exec, patch)
+
+        cluster.add_workers(1)
+        report(sqltopn=None)
         fails("worker .* has no sqltopn")
-        write("other/sqltopn/version.py", "__version__ = '0.0.1'")
-        fails("worker .* has sqltopn 0.0.1")
-        client.run(
-            exec,
-            f"import sqltopn.version as v; v.__version__ = {sqltopn.__version__!r}\n"
-            "import duckdb; duckdb.__version__ = '1.0'",
-        )
+        report(duckdb="1.0")
         fails("worker .* has duckdb 1.0")
+        report()  # Each task checks the code that is really loaded.
+        client.run(exec, "import sqltopn.mapreduce.cluster as c; c.VERSIONS['sqltopn'] = '0.0.1'")
+        fails("worker .* has sqltopn 0.0.1")
 
 
 def test_another_python_is_refused_before_any_function_is_sent(cluster, monkeypatch):
