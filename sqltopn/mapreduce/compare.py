@@ -119,10 +119,11 @@ def _verdict(job: Job, judge: Judge, strategy: Strategy) -> Verdict:
         return judge.verdict(job, run_strategy(job, strategy))
     try:
         own_job = own_map(job.engine, job.runner, job.source, job.plan.question.limit, job.options)
+        result = run_strategy(own_job, strategy)
     except InputError as failure:  # Failing on a header is one of such a job's faults.
         job.dataset.check_unchanged()
         return judge.failed(strategy, str(failure))
-    return judge.verdict(job, run_strategy(own_job, strategy))
+    return judge.verdict(job, result)
 
 
 def _with_trials(verdict: Verdict, job: Job, judge: Judge, for_curve: bool) -> Verdict:

@@ -85,5 +85,5 @@ def reduce_article(engine: Engine, plan: Plan, kind: Kind, mapped: list[Mapped])
     received, traffic = receive(engine, [split.partials for split in mapped])
     leaders = render(f"article/{kind}_reduce", partitions=received, n=plan.question.limit)
     counts = f"SELECT trim(key_1), list(value) FROM {received} GROUP BY ALL"
-    sent = dict(engine.rows(counts)) if kind is Kind.ORDERS else {}
+    sent: dict[str, list[int]] = dict(engine.rows(counts)) if kind is Kind.ORDERS else {}
     return Outcome([pack(engine, leaders)], traffic, sent=sent)
