@@ -8,7 +8,7 @@ from sqltopn.errors import BadValueError, InputError, UsageError
 from sqltopn.formats.base import Part
 from sqltopn.model.account import Account
 from sqltopn.model.options import ReadOptions, option_for
-from sqltopn.model.schema import Schema, loose, tidy_names
+from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.reader.growth import grown_parts
 from sqltopn.stores.base import File
 from sqltopn.values import keys, mixed
@@ -20,13 +20,10 @@ from sqltopn.values.stored import Category
 _LOGS = {"access log", "#Fields log", "text with --pattern"}
 _TEXTS = {"Delimited", "Sheet", "Json", *_LOGS}
 # The options that only some formats heed, with those formats and what messages call them.
-# What --header and --quotes ask for holds in any table.
-_HEEDED_BY = {
+# A unit stands for all its formats. What --header and --quotes ask for holds in any table.
+_HEEDED_BY: dict[str, tuple[set[str], str]] = {
     "--ngram --keep-case --stop-words": ({"Prose"}, "a key COL:words or the kind `text`"),
-    "--header --quotes --columns --pad-rows --fill-down --keep-totals": (
-        {*_TEXTS, "Parquet", "Data frame"},
-        "tables",
-    ),
+    "--header --quotes --columns --pad-rows --fill-down --keep-totals": ({Unit.ROW}, "tables"),
     "--delimiter --no-quotes --escape": ({"Delimited"}, "delimited text"),
     "--no-header --header-rows": ({"Delimited", "Sheet"}, "delimited text or a sheet"),
     "--skip-lines": ({*_TEXTS, "Lines", "Prose"}, "text or a sheet"),
@@ -170,6 +167,7 @@ def find_column(schema: Schema, columns: Collection[str], name: str) -> str | No
 def require_fitting_options(datasets: Sequence[Dataset], options: ReadOptions) -> None:
     """Refuse a reading option that fits none of the datasets. It need not fit them all."""
     formats = {part.table.format for dataset in datasets for part in dataset.parts}
+    formats.update(dataset.schema.unit for dataset in datasets)
     given = [option_for(name, value) for name, value in options.given.items()]
     for names, (heeding, what) in _HEEDED_BY.items():
         for option in given:

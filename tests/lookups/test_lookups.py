@@ -300,7 +300,7 @@ def test_mistakes_show_the_right_spelling(lookup, advice):
 
 def test_tables_with_different_columns_suggest_a_lookup():
     write("sales.csv", SALES + "4,12,1\n" * 9)
-    with pytest.raises(InputError, match=r"as in --lookup 'products\.csv on product'"):
+    with pytest.raises(InputError, match="give it to --lookup"):
         top((), ["sales.csv", "products.csv"])
     with pytest.raises(InputError, match="is the lookup, and also among the files to rank"):
         top("products.csv on product", ".")
