@@ -21,7 +21,7 @@ from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Question
-from sqltopn.ranking.plan import Plan, can_be_bounded
+from sqltopn.ranking.plan import SPLIT_NUMBER, Plan, can_be_bounded
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import open_request
 from sqltopn.ranking.shortcuts import choose_shortcuts
@@ -205,6 +205,7 @@ def deal_rows(
 def map_dealt(engine: Engine, plan: Plan, dealt: list[Partition], keep_records: bool) -> Mapped:
     """Map the records that were dealt to one split."""
     order = "ORDER BY input_row" if keep_records else ""  # A sketch depends on it.
-    records = engine.store(f"SELECT * EXCLUDE (input_row) FROM {unpack(engine, dealt)} {order}")
+    plan, columns = plan.for_each_split, f"* EXCLUDE (input_row), 0 AS {SPLIT_NUMBER}"
+    records = engine.store(f"SELECT {columns} FROM {unpack(engine, dealt)} {order}")
     combined = engine.store(plan.combine(records.name))
     return stages.map_output(engine, plan, combined, records if keep_records else None, 1)[0]

@@ -123,7 +123,7 @@ def map_splits(
     engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints, keep_records: bool
 ) -> list[Mapped]:
     """Read some splits in one scan, and combine the rows of each into partial results."""
-    plan = _for_splits(plan, splits)
+    plan = plan.for_each_split
     if keep_records:
         records, account = _read_records(engine, splits, plan, hints)
         combined = engine.store(plan.combine(records.name))
@@ -141,8 +141,8 @@ def read_splits(
 ) -> list[SplitRecords]:
     """Read some splits in one scan, and keep the records of each without combining them."""
     count = len(splits.parts)
-    records, account = _read_records(engine, splits, _for_splits(plan, splits), hints)
-    sizes = f"SELECT {_split_number(count)}, count(*) FROM {records} GROUP BY ALL"
+    records, account = _read_records(engine, splits, plan.for_each_split, hints)
+    sizes = f"SELECT {SPLIT_NUMBER}, count(*) FROM {records} GROUP BY ALL"
     rows: dict[int, int] = dict(engine.rows(sizes))
     return [
         SplitRecords(
@@ -151,11 +151,6 @@ def read_splits(
         )
         for number, partition in enumerate(_pack_in_order(engine, f"FROM {records}", count))
     ]
-
-
-def _for_splits(plan: Plan, splits: JoinedDataset) -> Plan:
-    """Make the plan tell the splits apart. That takes time, so it is not done for only one."""
-    return plan if len(splits.parts) == 1 else plan.for_each_split
 
 
 def _read_records(
@@ -176,25 +171,17 @@ def map_output(
 ) -> list[Mapped]:
     """Pack what --where keeps for each of `count` splits. `combined` covers all their rows."""
     partials = split_keys(engine, plan, combined)
-    summaries = summarize(engine, plan, combined, partials, _split_number(count))
+    summaries = summarize(engine, plan, combined, partials, SPLIT_NUMBER)
     reports = [SplitReport(*summaries[number], Account()) for number in range(count)]
-    kept = plan.only_kept(partials.name)
-    packed = [pack(engine, kept)] if count == 1 else pack_apart(engine, kept, SPLIT_NUMBER, count)
+    packed = pack_apart(engine, plan.only_kept(partials.name), SPLIT_NUMBER, count)
     if not records:
         return list(map(Mapped, reports, packed))
     kept_records = plan.only_kept(items_of(engine, plan, records))
     return list(map(Mapped, reports, packed, _pack_in_order(engine, kept_records, count)))
 
 
-def _split_number(count: int) -> str:
-    """Return SQL for a row's split, among the `count` that share a task."""
-    return SPLIT_NUMBER if count > 1 else "0"
-
-
 def _pack_in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
     """Pack each split's rows. `pack_apart` is quicker, but may change their order."""
-    if count == 1:
-        return [pack(engine, rows)]
     own = f"SELECT * EXCLUDE ({SPLIT_NUMBER}) FROM ({rows}) WHERE {SPLIT_NUMBER}"
     return [pack(engine, f"{own} = {number}") for number in range(count)]
 
