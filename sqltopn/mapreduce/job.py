@@ -77,10 +77,13 @@ class Job:
         """Run one task with the plan and the arguments, and wait for its outcome."""
         return self.runner.gather(stage, [self.runner.submit(task, self.plan, *arguments)])[0]
 
-    def shuffle(self, combined: bool) -> Outcome:
-        """Send the reducers every partial result or, if not `combined`, every record."""
+    def shuffle(self, combined: bool, seed: int = 0) -> Outcome:
+        """Send the reducers every partial result or, if not `combined`, every record.
+
+        Another `seed` shares out the keys in another way.
+        """
         runner, plan, count = self.runner, self.plan, self.reducers
-        outgoing = self.on_each_split(stages.partition_by_key, combined, count)
+        outgoing = self.on_each_split(stages.partition_by_key, combined, count, seed)
         reducers = []
         for index in range(count):
             incoming = [runner.item(partitions, index) for partitions in outgoing]

@@ -17,7 +17,7 @@ from sqltopn.lookups.rows import read_lookups, with_settled_types
 from sqltopn.mapreduce import stages
 from sqltopn.mapreduce.job import Job, gather_reports
 from sqltopn.mapreduce.runner import Runner
-from sqltopn.mapreduce.stages import Mapped, ScanHints, SplitRecords
+from sqltopn.mapreduce.stages import Mapped, ScanHints
 from sqltopn.model.account import Account, Loss
 from sqltopn.model.options import JobOptions
 from sqltopn.model.question import Question
@@ -39,7 +39,7 @@ from sqltopn.values.census import Profiles
 from sqltopn.values.trouble import Cause, Trouble
 
 # It is called with an engine, some splits, the plan and hints, and has an outcome for each split.
-MapTask = Callable[..., list[Mapped] | list[SplitRecords]]
+MapTask = Callable[..., list[Mapped]]
 
 # Planning a query takes as long as scanning a few MB, so small splits share one. With many keys,
 # each further split slows the grouping, so a task gets fewer bytes.
@@ -193,11 +193,9 @@ def _dealt(read: Job, wanted: int, keep_records: bool) -> Job:
     return replace(read, mapped=mapped, reports=gather_reports(runner, mapped))
 
 
-def deal_rows(
-    engine: Engine, pieces: list[SplitRecords], first: int, splits: int
-) -> list[Partition]:
+def deal_rows(engine: Engine, pieces: list[Mapped], first: int, splits: int) -> list[Partition]:
     """Deal records in turn to the splits. `first` counts the rows of the input before them."""
-    records = unpack(engine, [piece.records for piece in pieces])
+    records = unpack(engine, [piece.partials for piece in pieces])
     dealt = engine.store(render("mapreduce/deal", records=records, first=first, splits=splits))
     return pack_apart(engine, f"FROM {dealt}", "dealt_to", splits)
 

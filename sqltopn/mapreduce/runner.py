@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.tasks import Pool
+from sqltopn.runtime.tasks import Pool, fulfil
 
 Returned = TypeVar("Returned")
-Returned_co = TypeVar("Returned_co", covariant=True)
 
 
-class Handle(Protocol[Returned_co]):
-    """A task's outcome, which stays where it was made until it is gathered."""
-
-    def result(self) -> Returned_co: ...
+# A task's outcome, which stays where it was made until it is gathered. On a cluster it is a future
+# of Dask's, so only its runner may look inside.
+Handle = Future
 
 
 class Runner(Protocol):
@@ -36,17 +34,6 @@ class Runner(Protocol):
 
 
 @dataclass(frozen=True)
-class _Item:
-    """The handle of one item of a local task's outcome."""
-
-    whole: Handle[Any]
-    index: int
-
-    def result(self) -> Any:
-        return self.whole.result()[self.index]
-
-
-@dataclass(frozen=True)
 class LocalRunner:
     """Run tasks in threads, whose engines share one database and so one memory limit."""
 
@@ -64,7 +51,9 @@ class LocalRunner:
         return self.pool.submit(run)
 
     def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
-        return _Item(handle, index)
+        item: Handle[Any] = Future()
+        handle.add_done_callback(lambda _: fulfil(item, lambda: handle.result()[index]))
+        return item
 
     def gather(self, stage: str, handles: Sequence[Handle[Returned]]) -> list[Returned]:
         return self.pool.gather(stage, [handle.result for handle in handles])
@@ -74,4 +63,4 @@ def _resolved(argument: Any) -> Any:
     """Replace handles by their outcomes, also within lists."""
     if isinstance(argument, list):
         return [_resolved(item) for item in argument]
-    return argument.result() if isinstance(argument, Future | _Item) else argument
+    return argument.result() if isinstance(argument, Future) else argument

@@ -46,7 +46,7 @@ def pick(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     picked = render(
         "mapreduce/space_saving",
         partials=partials,
-        records=unpack(engine, [mapped.records]),
+        records=unpack(engine, mapped.records),
         keys=plan.key_list,
         item=f"row({plan.key_list})" if len(plan.keys) > 1 else plan.key_list,
         keep=keep,

@@ -53,23 +53,14 @@ class SplitReport:
 
 
 class Mapped(NamedTuple):
-    """A split's report, its partial results, and its records in their order if they are wanted."""
+    """A split's report, and its partial results, which are single records if none were combined.
+
+    If a strategy needs the `records` as well, those are one more partition, in their order.
+    """
 
     report: SplitReport
     partials: Partition
-    records_if_kept: Partition | None = None
-
-    @property
-    def records(self) -> Partition:
-        assert self.records_if_kept, "a strategy that reads records must say that it needs them"
-        return self.records_if_kept
-
-
-class SplitRecords(NamedTuple):
-    """A record for each row of a split, in their order, before --where has left out any."""
-
-    report: SplitReport
-    records: Partition
+    records: Sequence[Partition] = ()
 
 
 class LocalTop(NamedTuple):
@@ -138,14 +129,14 @@ def map_splits(
 
 def read_splits(
     engine: Engine, splits: JoinedDataset, plan: Plan, hints: ScanHints
-) -> list[SplitRecords]:
-    """Read some splits in one scan, and keep the records of each without combining them."""
+) -> list[Mapped]:
+    """Read some splits in one scan, and keep a record for every row, whatever --where says."""
     count = len(splits.parts)
     records, account = _read_records(engine, splits, plan.for_each_split, hints)
     sizes = f"SELECT {SPLIT_NUMBER}, count(*) FROM {records} GROUP BY ALL"
     rows: dict[int, int] = dict(engine.rows(sizes))
     return [
-        SplitRecords(
+        Mapped(
             SplitReport(Coverage(rows.get(number, 0)), 0, account if number == 0 else Account()),
             partition,
         )
@@ -177,7 +168,8 @@ def map_output(
     if not records:
         return list(map(Mapped, reports, packed))
     kept_records = plan.only_kept(items_of(engine, plan, records))
-    return list(map(Mapped, reports, packed, _pack_in_order(engine, kept_records, count)))
+    in_order = ([own] for own in _pack_in_order(engine, kept_records, count))
+    return list(map(Mapped, reports, packed, in_order))
 
 
 def _pack_in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
@@ -187,14 +179,14 @@ def _pack_in_order(engine: Engine, rows: str, count: int) -> list[Partition]:
 
 
 def partition_by_key(
-    engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int
+    engine: Engine, plan: Plan, mapped: Mapped, combined: bool, reducers: int, seed: int
 ) -> list[Partition]:
     """Make a partition for each reducer. A --per group stays together, so that one can rank it."""
-    whole = mapped.partials if combined else mapped.records
+    whole = [mapped.partials] if combined else list(mapped.records)
     if reducers == 1:
-        return [whole]
-    reducer = f"hash({', '.join(plan.per or plan.keys)}) % {reducers}"
-    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, [whole])}")
+        return whole
+    reducer = f"hash(concat({seed}, {', '.join(plan.per or plan.keys)})) % {reducers}"
+    outgoing = engine.store(f"SELECT *, {reducer} AS reducer FROM {unpack(engine, whole)}")
     return pack_apart(engine, f"FROM {outgoing}", "reducer", reducers)
 
 

@@ -160,7 +160,8 @@ def test_exact_ranking_on_a_cluster_is_spread_over_tasks_of_its_own(cluster, mon
     job = JobOptions(split_size=120, reducers=2, scheduler=cluster.address)
     comparison = sqltopn.compare("orders", "o", strategies="combine", job=job)
     assert comparison.exact == [(1, "A", 30), (2, "B", 20), (3, "C", 10)]
-    assert min(tasks["map_splits"], tasks["tally_splits"]) >= tasks["rank_share"] == 2
+    assert min(tasks["map_splits"], tasks["tally_splits"]) >= 2
+    assert tasks["reduce"] == 4
 
 
 @pytest.mark.seeds(3)
