@@ -32,6 +32,7 @@ NUMBERS = ["1", "2", "30", "2.5", "-4", "1,000", "$7", "1e3", "007", "", "many"]
 DAYS = ["2026-03-01", "2026-03-02 10:00:01", "1/3/2026", "01/Mar/2026"]
 MARKS = [b'"', b'""', b"'", b"\\", b",", b"\t", b" ", b"#", b"{", b"}", b"[", b"]", b"\r", b"\n"]
 ODD_BYTES = [b"\0", b"\xff", b"\xc3", b"\x1a", b"\x0b", "\ufeff".encode(), "\u2028".encode()]
+ODD_BYTES += [b"\\ud83d", b"\\u0000", b"null", b"nan", b"[" * 1200, b"\n#Fields:", b"\n#types\t"]
 PATTERNS = [
     r"(?P<k>\w+) took (?P<n>\d+)",
     r"\b(?P<k>\w+)\b",
@@ -182,27 +183,27 @@ def reading_options(chance, maker):
     return options | {"skip_bad": chance.random() < 0.5}
 
 
-def ask(command, kind, path, options):
+def ask(command, kind, paths, options):
     """Run a command. `top` and `sum` rank by columns that most of the inputs have."""
     reading = ReadOptions(**options)
     Path("rejects.csv").unlink(missing_ok=True)
     if command == "look":
-        return sqltopn.look(kind, path, reading=reading)
+        return sqltopn.look(kind, paths, reading=reading)
     if command == "export":
-        return sqltopn.export(kind, path, "export.jsonl", reading=reading, force=True)
+        return sqltopn.export(kind, paths, "export.jsonl", reading=reading, force=True)
     if command == "sql" and kind == "table":
-        return sqltopn.sql("from t", tables={"t": path}, reading=reading)
+        return sqltopn.sql("from t", tables={"t": paths}, reading=reading)
     if command == "sql":
-        return sqltopn.sql(f"from {kind}", reading=reading, **{kind: path})
+        return sqltopn.sql(f"from {kind}", reading=reading, **{kind: paths})
     if kind != "table":
-        return sqltopn.top(kind, path, reading=reading)
+        return sqltopn.top(kind, paths, reading=reading)
     questions = {
         "top": {"by": "k"},
         "sum": {"by": "day", "sum": "n"},
         "paths": {"by": "path", "per": "time:hour", "sum": "bytes"},
         "files": {"by": "file"},
     }
-    return sqltopn.top(path, reading=reading, **questions[command])
+    return sqltopn.top(paths, reading=reading, **questions[command])
 
 
 @contextmanager
@@ -234,8 +235,10 @@ def test_damaged_input_ends_in_an_answer_or_a_message(chance, request, fast_path
         path = write(f"input{number}", gzip.compress(content) if is_packed else content)
         if maker is json_reply and chance.random() < 0.8:
             path += "[items]"
+        paths = [path, f"input{number - 1}"] if number and chance.random() < 0.1 else path
         top = "paths" if maker is access_log else chance.choice(["top", "sum", "files"])
-        call = partial(ask, chance.choice(["look", "export", "sql", top, top]), kind, path, options)
+        command = chance.choice(["look", "export", "sql", top, top])
+        call = partial(ask, command, kind, paths, options)
         try:
             with deadline(), nullcontext() if is_as_if_large else fast_paths.turned_off():
                 call()
