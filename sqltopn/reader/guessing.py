@@ -35,6 +35,8 @@ def columns_to_settle(dataset: Dataset, trouble: Trouble) -> list[str]:
     """List the columns whose guessed types may have caused the trouble."""
     if trouble.cause is Cause.DOUBTFUL_TYPE:
         return list(trouble.columns)
+    if trouble.cause is Cause.MALFORMED_LINE and not trouble.fields:
+        return []  # A census met it, and another would only meet it again.
     # While a census is due it may as well take others, but that of a column of text is slow.
     is_located = trouble.cause is Cause.ODD_CELL
     return dataset.guessed_columns(

@@ -251,3 +251,8 @@ def test_damaged_input_ends_in_an_answer_or_a_message(chance, request, fast_path
         if failure:
             case = f"seed {seed}: ask{call.args}, {is_packed=}, {is_as_if_large=}, {content=}"
             raise AssertionError(f"{failure!r}\n{case}") from failure
+
+
+def test_short_line_of_a_spaced_list_is_bad_even_with_pad_rows():
+    with deadline(), pytest.raises(sqltopn.InputError, match="list:2: "):
+        ask("top", "words", write("list", "   3 tea\nb\n   7 mug\n"), {"pad_rows": True})

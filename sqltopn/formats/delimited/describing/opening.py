@@ -141,7 +141,9 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
     header = headers.find_header(rows, after_gap | after_rule, dialect, schema, options)
     columns, first = tidy_names(header.columns), header.first_of_data
 
-    padding = [""] * len(columns) if options.pad_rows else []
+    # A line of a list without separators is split at its count, so it is never short, only bad.
+    is_padded = options.pad_rows and dialect.count_at is None
+    padding = [""] * len(columns) if is_padded else []
     good = [row + padding for row in rows[first:] if fits(row + padding, len(columns))]
     # A gap may end the first of several tables, unless there is one after most rows.
     is_double_spaced = 2 * len(after_gap) > len(rows) > 8
@@ -170,7 +172,7 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         header=names,
         header_line=header_line,
         titles=tuple(above_header) if first else (),
-        padded=options.pad_rows,
+        padded=is_padded,
         ruled=bool(first) and not after_rule.isdisjoint([header.row, first]),
         quotes_in_doubt=options.quotes is None and not dialect.spaced,
         ends_at_a_gap=bool(positions and rows) and not is_double_spaced,
