@@ -254,7 +254,10 @@ class Json(TextPart):
 
 def _may_have_null(block: bytes) -> bool:
     """Look for a record that is null. The bytes past a chunk belong to the next block."""
-    found = stringzilla.contains(block, b"null") and _NULL_RECORD.search(block)
+    # Counting is far quicker than the pattern, and mostly shows that each null follows a key.
+    count = stringzilla.count
+    has_others = count(block, b"null") > count(block, b":null") + count(block, b": null")
+    found = has_others and _NULL_RECORD.search(block)
     return bool(found and found.start() < CHUNK)
 
 
