@@ -126,5 +126,5 @@ def _refuse_false_table(file: File, start: bytes) -> None:
     if "," in text and re.fullmatch(rf"{_BARE_VALUES}(?:{ending})", text.rstrip()):
         raise InputError(
             f"{file.name}: this JSON has only bare values, and rows need to be objects.\n"
-            "With jq, `jq -r '.[]'` gives a list's values to `sqltopn top lines`."
+            "With jq, `jq -rc '.[]'` gives a list's values to `sqltopn top lines`."
         )

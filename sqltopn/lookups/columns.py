@@ -19,7 +19,7 @@ from sqltopn.values.keys import Holder, spelled_as
 from sqltopn.values.stored import Category, is_temporal
 
 _LAYOUT_OPTION = re.compile(
-    r"--(no-)?(delimiter|header|quotes|escape|columns|sheet|skip-lines|pad)"
+    r"--(no-)?(delimiter|header|quotes|escape|columns|sheet|skip-lines|pad|pattern|encoding)"
 )
 
 
@@ -32,8 +32,8 @@ def advice_for_lookups() -> Iterator[None]:
         if not _LAYOUT_OPTION.search(str(error)):
             raise
         raise InputError(
-            f"{error}\nOptions for a layout do not apply to a lookup, though. Pick a sheet with "
-            "'FILE[NAME]', or give them to `sqltopn export` and look up its output."
+            f"{error}\nHere such an option would apply to the rows. For a lookup, give it to "
+            "`sqltopn export`, and look up the output."
         ) from None
 
 

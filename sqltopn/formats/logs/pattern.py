@@ -42,7 +42,7 @@ class PatternLog(LogFormat):
     fault = Fault(
         Damage.ROW,
         r"\b in --pattern knows only ASCII letters, and would misread this line",
-        advice=r"Write (?:^|\W) in place of \b before a word, and (?:\W|$) after one.",
+        advice=r"Write the pattern without \b. \w and \W know the letters of every script.",
     )
 
     pattern: str

@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 
-from sqltopn.errors import UsageError, missing_extra
+from sqltopn.errors import InputError, UsageError, missing_extra
 from sqltopn.formats.prose.words import as_stop_word
-from sqltopn.formats.text_file import not_text
 
 
 def stop_words_in(lists: Sequence[str], encoding: str) -> frozenset[str]:
@@ -23,7 +22,7 @@ def _of_file(path: str, encoding: str) -> list[str]:
         with open(path, encoding=encoding) as lines:
             return re.split(r"[\s,;\"\ufeff]+", re.sub("[#|].*", "", lines.read()))
     except UnicodeError:
-        raise not_text(path, encoding, b"") from None
+        raise InputError(f"{path}: save these stop words as {encoding}, like the text") from None
 
 
 def _of_language(language: str) -> list[str]:
