@@ -268,9 +268,9 @@ def test_word_characters_are_those_of_any_script(word):
 @pytest.mark.parametrize("name", ["José", "Émile", "李雷"])
 def test_word_boundary_that_would_misread_a_line_stops(name):
     path = write("a.log", f"by Ann\nby {name}\n")
-    with pytest.raises(InputError, match=r"(?s)a\.log:2: \\b in --pattern.*without"):
+    with pytest.raises(InputError, match=r"(?s)a\.log:2: \\b in --pattern.*after one"):
         top(path, "n", {"pattern": r" \b(?P<n>\w+)\b"})
-    assert top(path, "n", {"pattern": r" (?P<n>\w+)"}) == [("Ann", 1), (name, 1)]
+    assert top(path, "n", {"pattern": r" (?P<n>\w+)(?:\W|$)"}) == [("Ann", 1), (name, 1)]
 
 
 def test_word_boundary_away_from_other_letters_is_trusted():

@@ -42,7 +42,8 @@ class PatternLog(LogFormat):
     fault = Fault(
         Damage.ROW,
         r"\b in --pattern knows only ASCII letters, and would misread this line",
-        advice=r"Write the pattern without \b. \w and \W know the letters of every script.",
+        advice=r"Drop a \b that has a space or a sign beside it in the pattern. "
+        r"For any other, write (?:^|\W) before a word, and (?:\W|$) after one.",
     )
 
     pattern: str
