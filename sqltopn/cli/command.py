@@ -109,7 +109,8 @@ class Command(TyperCommand):
 
         It also explains --p95 and the like, and keeps passwords out of Typer's own messages.
         """
-        if percentiles := [word[2:] for word in args if re.fullmatch(r"--p\d+", word)]:
+        percentiles = [word[2:] for word in args if re.fullmatch(r"--p\d+", word)]
+        if percentiles and any(option.name == "measure" for option in self.params):
             raise UsageError(f"a percentile is a measure: write --measure '{percentiles[0]}(COL)'")
         *_, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():

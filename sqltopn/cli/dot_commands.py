@@ -116,13 +116,15 @@ def _look(
     shell: Shell,
     table: Table,
     options: LookOptions,
+    reading: groups.GivenReading,
     output: Destination,
     cache: groups.Cache = None,
 ) -> None:
     """Show what is in a table."""
     from sqltopn.looking.spelling import for_the_shell
 
-    with separate_workspace(shell, table, Question(), output, cache) as (workspace, source, _):
+    separate = separate_workspace(shell, table, Question(), reading, output, cache)
+    with separate as (workspace, source, _):
         shell.last = workspace.look(source, options, for_the_shell(table))
 
 
@@ -131,13 +133,13 @@ def _top(
     shell: Shell,
     table: Table,
     question: Question,
-    text: groups.TextOptions,
+    reading: groups.GivenReading,
     output: Destination,
     cache: groups.Cache = None,
     show_sql: groups.ShowSql = False,
 ) -> None:
     """Rank a table."""
-    separate = separate_workspace(shell, table, question, output, cache, **text)
+    separate = separate_workspace(shell, table, question, reading, output, cache)
     with separate as (workspace, source, question):
         if show_sql:
             workspace.top_sql(source, question)
@@ -155,12 +157,12 @@ def _compare(
     strategy: Strategies = None,
     job: JobOptions,
     question: Question,
-    text: groups.TextOptions,
+    reading: groups.GivenReading,
     output: Destination,
     cache: groups.Cache = None,
 ) -> None:
     """Compare strategies on a table."""
-    separate = separate_workspace(shell, table, question, output, cache, **text)
+    separate = separate_workspace(shell, table, question, reading, output, cache)
     with separate as (workspace, source, question):
         shell.last = workspace.compare(source, question, job, strategy or ())
 

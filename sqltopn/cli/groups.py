@@ -20,8 +20,8 @@ __all__ = ["question_options", "with_groups"]
 
 # The options of a question that a job does not take.
 ONLY_FOR_TOP = "last", "against", "movers"
-# Those of --ngram, --stop-words and --keep-case that were given, by their fields in ReadOptions.
-TextOptions = dict[str, Any]
+# Only the reading options that were given, by their fields in ReadOptions.
+GivenReading = dict[str, Any]
 Cache = Annotated[
     str | None,
     Option(
@@ -91,28 +91,13 @@ def parse_size(option: str, text: str) -> int:
     return max(1, int(float(number) * (1024 if is_binary else 1000) ** power))
 
 
-@group("How to read text")
-def text_options(
-    ngram: Annotated[int | None, Option(metavar="N", help="Count runs of N words.")] = None,
-    stop_words: Annotated[
-        list[str] | None,
-        Option(
-            metavar="FILE|LANGUAGE",
-            help="Leave out the words of this file, or of a language such as en; repeatable.",
-        ),
-    ] = None,
-    keep_case: Annotated[
-        bool | None, Option("--keep-case", help="Count The and the as two words.")
-    ] = None,
-) -> TextOptions:
-    given = {"ngram": ngram, "stop_words": stop_words, "keep_case": keep_case}
-    return {name: value for name, value in given.items() if value is not None}
-
-
-@group("How to read the files", types="How to read their values", keep_totals="Totals and bad rows")
-@with_groups
-def reading_options(
-    *,
+@group(
+    "How to read the files",
+    ngram="How to read text",
+    types="How to read their values",
+    keep_totals="Totals and bad rows",
+)
+def given_reading_options(
     delimiter: Annotated[
         str | None, Option(metavar="C", help="The field separator: a character, tab or space.")
     ] = None,
@@ -129,14 +114,13 @@ def reading_options(
         str | None, Option(metavar="A,B,...", help="Name the files' columns, in order.")
     ] = None,
     skip_lines: Annotated[
-        int,
-        Option(
-            metavar="N", help="Skip this many lines at the top of each file.", show_default=False
-        ),
-    ] = 0,
+        int | None,
+        Option(metavar="N", help="Skip this many lines at the top of each file."),
+    ] = None,
     encoding: Annotated[
-        str, Option(metavar="NAME", help="The files' encoding, such as gbk, cp1252 or utf-16.")
-    ] = "utf-8",
+        str | None,
+        Option(metavar="NAME", help="The files' encoding if it is not utf-8, such as gbk."),
+    ] = None,
     quotes: Annotated[
         bool | None,
         Option("--quotes/--no-quotes", help="Whether quotes enclose fields.", show_default=False),
@@ -145,8 +129,8 @@ def reading_options(
         str | None, Option(metavar="C", help="A backslash, if that is what stands before a quote.")
     ] = None,
     pad_rows: Annotated[
-        bool, Option("--pad-rows", help="Let rows with too few fields end in empty cells.")
-    ] = False,
+        bool | None, Option("--pad-rows", help="Let rows with too few fields end in empty cells.")
+    ] = None,
     fill_down: Annotated[
         list[str] | None,
         Option(metavar="COL", help="An empty cell takes the value above it; repeatable."),
@@ -158,7 +142,17 @@ def reading_options(
         str | None,
         Option(metavar="REGEX", help="Read lines that match; its named groups are the columns."),
     ] = None,
-    text: TextOptions,
+    ngram: Annotated[int | None, Option(metavar="N", help="Count runs of N words.")] = None,
+    stop_words: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE|LANGUAGE",
+            help="Leave out the words of this file, or of a language such as en; repeatable.",
+        ),
+    ] = None,
+    keep_case: Annotated[
+        bool | None, Option("--keep-case", help="Count The and the as two words.")
+    ] = None,
     types: Annotated[
         list[str] | None,
         Option(
@@ -172,39 +166,28 @@ def reading_options(
         str | None, Option(metavar="ORDER", help="dmy, mdy or ymd: how to read 03/05/24.")
     ] = None,
     keep_totals: Annotated[
-        bool, Option("--keep-totals", help="Count rows that are labelled as totals like any other.")
-    ] = False,
+        bool | None,
+        Option("--keep-totals", help="Count rows that are labelled as totals like any other."),
+    ] = None,
     skip_bad: Annotated[
-        bool, Option("--skip-bad", help="Leave out bad rows, and treat bad values as missing.")
-    ] = False,
+        bool | None,
+        Option("--skip-bad", help="Leave out bad rows, and treat bad values as missing."),
+    ] = None,
     rejects: Annotated[
         Path | None, Option(metavar="FILE", help="The same, and list them in this file.")
     ] = None,
-) -> ReadOptions:
+) -> GivenReading:
+    given = {name: value for name, value in locals().items() if value is not None}
     named = [setting.rpartition("=") for setting in types or ()]
     if unnamed := next((kind for column, _, kind in named if not column), None):
         raise UsageError(f"--type takes COL=text, COL=number or COL=date, not {unnamed!r}")
-    return ReadOptions(
-        delimiter=delimiter,
-        header=header,
-        columns=columns or (),
-        skip_lines=skip_lines,
-        decimal=decimal,
-        encoding=encoding,
-        skip_bad=skip_bad,
-        rejects=rejects,
-        types={column: kind for column, _, kind in named},
-        dates=dates,
-        quotes=quotes,
-        escape=escape,
-        keep_totals=keep_totals,
-        sheet=sheet,
-        header_rows=header_rows,
-        pad_rows=pad_rows,
-        fill_down=fill_down or (),
-        pattern=pattern,
-        **text,
-    )
+    return given | {"types": {column: kind for column, _, kind in named}}
+
+
+@group("")
+@with_groups
+def reading_options(given: GivenReading) -> ReadOptions:
+    return ReadOptions(**given)
 
 
 @group("Arguments")

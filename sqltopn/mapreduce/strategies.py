@@ -43,7 +43,7 @@ def obstacle(engine: Engine, strategy: Strategy, source: Source, question: Quest
 
 
 def refused(strategy: Strategy, reason: str) -> UsageError:
-    return UsageError(f"{strategy} cannot answer this: {reason}; combine answers any question")
+    return UsageError(f"{strategy} cannot answer this: {reason}.\nThe strategy combine can.")
 
 
 def require_applicable(

@@ -40,15 +40,15 @@ def separate_workspace(
     shell: Shell,
     table: str,
     question: Question,
+    reading: dict[str, Any],
     output: Destination,
     cache: str | None,
-    **reading: Any,
 ) -> Iterator[tuple[Workspace, Source, Question]]:
     """Yield a workspace, the table's source and the question, for .look, .top or .compare.
 
     The workspace has a database of its own, since the user's settings and macros must not change a
     ranking. Names of tables in --against and --lookup are replaced by their paths. Any options for
-    `reading` replace those that the table was attached with.
+    `reading` come on top of those that the table was attached with.
     """
     shell.session.refresh()
     output = output._replace(raw=output.raw or shell.output.raw, row_limit=shell.output.row_limit)
@@ -58,6 +58,7 @@ def separate_workspace(
             earlier += _source_of(shell, name, cleanup).paths if _is_table(shell, name) else [name]
         lookups = [_resolve_lookup(shell, lookup, cleanup) for lookup in question.lookup]
         source = _source_of(shell, table, cleanup)
+        reading = reading | {"types": {**source.options.types, **reading["types"]}}
         yield (
             replace(
                 shell.workspace(output),

@@ -140,6 +140,13 @@ def test_tables_are_called_after_their_files_folders_or_sheets():
     assert set(done.stdout.split()[1:]) == names
 
 
+def test_reading_options_of_top_come_on_top_of_those_of_the_table():
+    write("t.csv", "x|1\nx|junk\ny|2\n")
+    attach = ".attach t.csv --columns k,n --no-header --type n=number"
+    done = script(f"{attach}\n.top t --by k --sum n --skip-bad --type k=text")
+    assert done.stdout == "rank,k,sum_n\n1,y,2\n2,x,1\n"
+
+
 def test_top_takes_the_options_for_text_and_export_writes_a_whole_comparison():
     write("t.csv", "text\nthe Red parcel\nthe Red parcel\nthe red box\n")
     top = ".top t --by text:words -n 1 --stop-words en --ngram 2 --keep-case"
