@@ -1,7 +1,7 @@
 """Attach files as views in a database, and run users' statements on them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -141,10 +141,9 @@ class Session:
         reads_rejects = bool(names_in(statement, ["rejects"]))
         for table in self.tables.values():
             table.require_headers(statement)
-            statements, known = [statement, *self._definitions], table.dataset.columns
-            used = (
-                known if reads_rejects else columns_used(self.engine, statements, table.name, known)
-            )
+            used: Collection[str] = table.dataset.columns
+            if not reads_rejects:
+                used = columns_used(self.engine, [statement, *self._definitions], table.name, used)
             table.use(used)
         if waiting := [table for table in self.tables.values() if table.unchecked]:
             self._check(waiting, statement, reads_rejects)

@@ -1,7 +1,8 @@
 """Cut SQL text into statements and tokens, as DuckDB does, and tell what a statement mentions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,8 @@ class Token(NamedTuple):
         return self.text[1:-1].replace(quote + quote, quote) if quote in "'\"" else self.text
 
 
-def tokens_of(statement: str) -> list[Token]:
+@lru_cache(maxsize=2)  # A statement is studied many times in a row, and may be very long.
+def tokens_of(statement: str) -> Sequence[Token]:
     """List the tokens that are no comments."""
     data = statement.encode(errors="replace")
     return [
@@ -103,7 +105,10 @@ def needs_every_column(statement: str) -> bool:
 
 def names_in(statement: str, names: Iterable[str]) -> list[str]:
     """List the names that the statement uses as such, and not as a text or a number."""
-    tokens = [token for token in tokens_of(statement) if not re.match("['0-9]", token.text)]
-    used = {token.unquoted.lower() for token in tokens}
-    used |= {token.text.lower().partition(".")[0] for token in tokens}  # As the a of a.b.
+    used: set[str] = set()
+    for token in tokens_of(statement):
+        if token.text.startswith('"'):
+            used.add(token.unquoted.lower())
+        elif not token.text.startswith("'"):
+            used.update(re.findall(r"[^\W\d]\w*", token.text.lower()))
     return [name for name in names if name.lower() in used]

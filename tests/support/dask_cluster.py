@@ -27,11 +27,11 @@ class Cluster:
     def __init__(self, folder):
         self.folder, self.processes, self.address = folder, [], None
 
-    def start(self, role, *arguments, environment=None):
+    def start(self, role, *arguments):
         process = subprocess.Popen(
             [sys.executable, "-m", f"distributed.cli.dask_{role}", *arguments, *LOOPBACK],
             cwd=self.folder,
-            env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)} | (environment or {}),
+            env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -44,14 +44,11 @@ class Cluster:
         wait_until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
         self.address = json.loads(card.read_text())["address"]
 
-    def add_workers(self, count, environment=None):
+    def add_workers(self, count):
         with self.client() as client:
             wanted = len(client.nthreads()) + count
             options = ["--nthreads", "1", "--no-nanny", "--memory-limit", "8GiB"]
-            added = [
-                self.start("worker", self.address, *options, environment=environment)
-                for _ in range(count)
-            ]
+            added = [self.start("worker", self.address, *options) for _ in range(count)]
             wait_until(lambda: len(client.nthreads()) >= wanted)
         return added
 
