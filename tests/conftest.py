@@ -150,7 +150,7 @@ def any_shortcuts(chance, force_shortcuts):
             found = choose_shortcuts(sample, plan)
         if found.after_grouping and chance.random() < 0.7:
             found = found._replace(
-                after_grouping=[term for term in plan.reads if chance.random() < 0.6]
+                after_grouping=[term for term in plan.terms if chance.random() < 0.6]
             )
         chosen.append(found)
         return found

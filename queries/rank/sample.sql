@@ -1,7 +1,7 @@
 -- What a sample says of the keys. The figures only steer, so DOUBLE will do.
 -- It gives the least number of keys in the whole; whether values are mostly positive; whether the
 -- Nth key stands far enough above a typical row for bounds to prove it, by recurring, and whether
--- a `few` values are so heavy that the whole must have many more; that key's share; and the `most`
+-- a `few` values are so heavy that the whole must have many more; and the `most`
 -- heaviest keys' hashes.
 WITH blocks AS (
     SELECT hash($keys) AS id, block, count(*) AS rows, sum($weight) AS total,
@@ -22,6 +22,5 @@ SELECT
     sum(total) > 0.6 * sum(mass),
     max(spread, $n)[$n] >= 10 * sum(mass) / sum(rows),
     max(largest, $few)[$few] >= 50 * sum(mass) / sum(rows),
-    max(spread, $n)[$n] / sum(mass),
     arg_max(id, total, $most)
 FROM keys

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
@@ -50,6 +51,7 @@ ALIAS = r"""as\s+(?:"((?:[^"]|"")+)"|([^()'"]*[^()'"\s]))\s*"""
 _PERCENTILE = r"p(?:100|\d?\d(?:\.\d{1,4})?)"
 _FUNCTION = "|".join([*Measure, _PERCENTILE])
 QUOTED = r"""'[^']*'|"[^"]*\""""
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 # A longer formula could exhaust the stack, ours or DuckDB's.
 _MOST_OPERANDS = 40
 GRAMMAR = (
@@ -94,6 +96,20 @@ def has_call(text: str) -> bool:
     return bool(call) and not re.search(r"\(\s*(select|from)\b", bare)
 
 
+def split_at_commas(text: str) -> list[str]:
+    """Split a text at the commas that are outside quotes and brackets."""
+    commas = [at for at, mark, depth in _punctuation(text) if mark == "," and not depth]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])]
+
+
+def _punctuation(text: str) -> Iterator[tuple[int, str, int]]:
+    """Yield each quoted text, bracket and comma, with its position and the brackets left open."""
+    depth = 0
+    for found in re.finditer(rf"{QUOTED}|[][(){{}},]", text):
+        depth += _NESTING.get(found[0], 0)
+        yield found.start(), found[0], depth
+
+
 def alias_in(found: re.Match[str]) -> str:
     """Return the name from a match that ends with ALIAS, without its quotes."""
     quoted, bare = found.groups()[-2:]
@@ -123,8 +139,6 @@ class _Parser:
 
     def whole(self) -> WrittenFormula:
         """Read a formula and any `as NAME`, and refuse whatever is left over."""
-        if named := re.fullmatch(r"(?s)\s*(\w+)\s*=\s*(.+)", self._text):
-            raise self._error("a name goes last", f"Write '{named[2]} as {named[1]}'.")
         formula = self._sum()
         body, named = self._text[: self._position], self._take(ALIAS + "$")
         if rest := self._rest:
@@ -170,10 +184,6 @@ class _Parser:
             problem = f"cannot read on from {self._rest}" if self._rest else "it ends too soon"
             raise self._error(problem, GRAMMAR)
         name, argument = word[1].lower(), self._bracketed()
-        unquoted = re.sub(QUOTED, "", argument or "")
-        # As in sum(qty where paid). A subquery may have a WHERE of its own.
-        if re.search(r"(?i)^(?!.*\b(select|from)\b).*\bwhere\s", unquoted):
-            raise self._error("a condition goes after the brackets", _FILTER)
         if name == Measure.COUNT and (
             column := re.match(r"(?is)distinct\b\s*(.+)", argument or "")
         ):
@@ -210,14 +220,13 @@ class _Parser:
 
     def _bracketed(self) -> str | None:
         """Read a pair of brackets if one comes next, and return the text between them."""
-        if not self._take(r"\("):
+        if not self._take(r"(?=\()"):
             return None
-        start, depth = self._position, 1
-        for mark in re.compile(f"{QUOTED}|[()]").finditer(self._text, start):
-            depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        rest = self._text[self._position :]
+        for at, _, depth in _punctuation(rest):
             if not depth:
-                self._position = mark.end()
-                return self._text[start : mark.start()].strip()
+                self._position += at + 1
+                return rest[1:at].strip()
         raise self._error("a bracket is not closed")
 
     @property

@@ -238,6 +238,11 @@ class PlannedCall(NamedTuple):
         return self.item or self.own("value")
 
     @property
+    def columns(self) -> Mapping[str, str]:
+        """Return SQL for each column that it needs in a record. A count of rows needs none."""
+        return self.partial or ({self.name: self.sql} if self.sql else {})
+
+    @property
     def state_names(self) -> list[str]:
         return [self.own(state.name) for state in self.aggregate.states]
 
@@ -259,10 +264,10 @@ class PlannedCall(NamedTuple):
 
         return [f"{self._filled(made(s))} AS {self.own(s.name)}" for s in self.aggregate.states]
 
-    def of_rows(self) -> dict[str, str]:
-        """Return each state by name, as an aggregate directly over the fields."""
+    def states_of(self, sql: str) -> dict[str, str]:
+        """Return each state by name, as an aggregate of this SQL and not of a record's column."""
         return {
-            self.own(state.name): self._filled(state.of_records, value=self.sql)
+            self.own(state.name): self._filled(state.of_records, value=sql)
             for state in self.aggregate.states
         }
 

@@ -9,8 +9,7 @@ fail or give NaN, which is greater than every number.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -35,7 +34,7 @@ from sqltopn.ranking.literals import (
 )
 from sqltopn.ranking.periods import require_time_of_day
 from sqltopn.ranking.refusals import refusal
-from sqltopn.ranking.terms import Term
+from sqltopn.ranking.terms import Term, only_a_key
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
@@ -76,7 +75,7 @@ def _items_in(text: str) -> str:
 
 
 class Bound(NamedTuple):
-    """An expression as SQL, its type, and the fields that it reads under their names in it."""
+    """An expression as SQL in brackets, its type, and the fields that it reads by their names."""
 
     sql: str
     type: str
@@ -101,31 +100,19 @@ class Binder:
 
     def bind(self, term: Term, exact: bool) -> Bound:
         """Bind an expression. An `exact` one is measured: its +, - and * use no floats."""
-        with self._explaining(term):
-            tree = self._rewritten(term, exact)
-            if exact:
-                self._count_days(tree)
-            return self._as_bound(term, tree)
-
-    def bind_tests(self, condition: Term) -> list[Bound]:
-        """Bind each of the parts that AND joins."""
-        with self._explaining(condition):
-            tests = expressions.conjuncts(self._rewritten(condition, exact=False))
-            return [self._as_bound(condition, test) for test in tests]
-
-    @contextmanager
-    def _explaining(self, term: Term) -> Iterator[None]:
-        """Turn DuckDB's refusal to bind the term into a message for the user."""
         try:
-            yield
+            tree = self._rewritten(term, exact)
+            sql = as_sql(self._engine, tree)
+            kind = expressions.type_alone(self._engine, sql, self._types(tree))
         except (duckdb.BinderException, duckdb.CatalogException) as error:
             raise refusal(term, error, self._dataset, self._types(term.tree or {})) from None
+        return Bound(f"({sql})", kind, self._fields_in(tree))
 
     def _rewritten(self, term: Term, exact: bool) -> Node:
         """Return a copy of the term's tree with all rules applied, the innermost nodes first."""
         tree = deepcopy(term.tree or {})
         for node in outside_lambdas(tree):
-            self._join_dotted_name(node)
+            self._join_dotted_name(term.option, node)
             self._part_mixed_list(node)
         for node in outside_lambdas(tree):
             self._rewrite(term.option, node, exact)
@@ -136,13 +123,9 @@ class Binder:
         for node in list(expressions.nodes(tree, into_subqueries=False)):
             if guarded := _missing_if_undefined(self._engine, node):
                 self._replace(node, guarded)
+        if exact:
+            self._count_days(tree)
         return tree
-
-    def _as_bound(self, term: Term, tree: Node) -> Bound:
-        """Turn a tree into SQL, which stays as the user wrote it if no rule changed it."""
-        sql = term.text if tree == term.tree else expressions.as_sql(self._engine, tree)
-        kind = expressions.type_alone(self._engine, sql, self._types(tree), f"(\n{sql}\n) IS NULL")
-        return Bound(sql + "\n", kind, self._fields_in(tree))
 
     def _fields_in(self, tree: Node) -> dict[str, Field]:
         """Return the fields that a tree reads, by their quoted names in it."""
@@ -153,12 +136,17 @@ class Binder:
         """Return the SQL type of each field that a tree reads."""
         return {name: self._dataset.type_of(f).sql for name, f in self._fields_in(tree).items()}
 
-    def _join_dotted_name(self, node: Node) -> None:
+    def _join_dotted_name(self, option: str, node: Node) -> None:
         """Take item.sku for a column of that name, as JSON has them, and not for a field."""
-        first, *others = node.get("column_names") or [""]
-        if others and (whole := ".".join([first, *others])).lower() in self._fields:
+        names = node.get("column_names", ())
+        if len(names) < 2:
+            return
+        whole, first = ".".join(names), self._dataset[self._dataset.find(names[0]) or ""]
+        if whole.lower() in self._fields:
             node["column_names"] = [whole]
-        elif others and not self._dataset[self._dataset.find(first) or ""].stored_type:
+        elif first.holds_lists:
+            raise only_a_key(option, whole)
+        elif not first.stored_type:
             raise self._dataset.unknown_column(whole)
 
     def _part_mixed_list(self, node: Node) -> None:
@@ -169,10 +157,7 @@ class Binder:
         texts = [item for item in items if quoted_text(item) is not None]
         if 0 < len(texts) < len(items):
             lists = texts, [item for item in items if item not in texts]
-            tests = (
-                expressions.as_sql(self._engine, node | {"children": [subject, *some]})
-                for some in lists
-            )
+            tests = (as_sql(self._engine, node | {"children": [subject, *some]}) for some in lists)
             self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
 
     def _find_moments(self, node: Node) -> None:
@@ -217,7 +202,7 @@ class Binder:
                     self._require_dates_as_shown(option, column, quoted_text(arguments[-1]) or "")
                 self._read_as(arguments[0], Form.TEXT)
                 if name in ("len", "length") and self._dataset[column].holds_lists:
-                    self._replace(node, _items_in(expressions.as_sql(self._engine, arguments[0])))
+                    self._replace(node, _items_in(as_sql(self._engine, arguments[0])))
         elif _TAKES_NUMBERS.fullmatch(name):
             self._compute(name, arguments, exact)
         elif _TAKES_A_DATE.fullmatch(name) and arguments and self._column(arguments[0]):
@@ -244,10 +229,8 @@ class Binder:
             ):
                 require_plain(option, text, Category.DATE, is_equality=False)
         elif len(operands := compared(node)) > 1:
-            target = self._compare(option, operands, bool(_EQUALITIES.fullmatch(node["type"])))
+            self._compare(option, node)
             self._align_places(operands)
-            if target is Category.DATE:
-                self._compare_dates(node)
 
     def _require_dates_as_shown(self, option: str, name: str, pattern: str) -> None:
         """Refuse a pattern on dates that the files write otherwise than `look` shows them.
@@ -277,7 +260,7 @@ class Binder:
         types = list(map(self._type, operands))
         if len(operands) > 2 and len(set(types)) > 1:
             # Only some of the bounds may be bare dates or have zones, so each is tested on its own.
-            value, *bounds = (expressions.as_sql(self._engine, node) for node in operands)
+            value, *bounds = (as_sql(self._engine, node) for node in operands)
             tests = " OR ".join(f"{value} = {bound}" for bound in bounds)
             if comparison["class"] == "BETWEEN":
                 tests = f"{value} >= {bounds[0]} AND {value} <= {bounds[1]}"
@@ -293,6 +276,9 @@ class Binder:
 
     def _compute(self, name: str, operands: list[Node], exact: bool) -> None:
         """Read the columns in a calculation as numbers. Their other cells are bad values."""
+        if name.isalpha():  # Operators work on a length of time as it is, but round() does not.
+            for node in operands:
+                self._count_days(node)
         categories = [self._category(node) for node in operands]
         if not {Category.NUMBER, Category.TEXT}.issuperset(categories):
             return
@@ -308,7 +294,7 @@ class Binder:
     def _count_days(self, node: Node) -> None:
         """Turn the time between two timestamps into a number of days, as that between dates is."""
         if self._type(node) == "INTERVAL":
-            self._replace(node, f"epoch({expressions.as_sql(self._engine, node)}) / 86400")
+            self._replace(node, f"epoch({as_sql(self._engine, node)}) / 86400")
 
     def _align_places(self, operands: list[Node]) -> None:
         """Give decimals the same places where DuckDB would round one to make them alike."""
@@ -335,11 +321,13 @@ class Binder:
                     is_pattern = name.startswith("regexp_") and operand is operands[1]
                     self._replace(operand, literal(f"(?i){folded}" if is_pattern else folded))
         elif self._column(node) in self._caseless and self._category(node) is Category.TEXT:
-            column = expressions.as_sql(self._engine, node)
+            column = as_sql(self._engine, node)
             self._replace(node, f"replace({column}, 'ς', 'σ') COLLATE nocase")
 
-    def _compare(self, option: str, operands: list[Node], is_equality: bool) -> Category | None:
-        """Give the operands one type, and return its category; or None if they stay as written."""
+    def _compare(self, option: str, comparison: Node) -> None:
+        """Give the operands of a comparison one type, unless they are best left as written."""
+        operands = compared(comparison)
+        is_equality = bool(_EQUALITIES.fullmatch(comparison["type"]))
         quoted = [(node, text) for node in operands if (text := quoted_text(node)) is not None]
         others = [node for node in operands if quoted_text(node) is None]
         if not any(map(expressions.names_in, others)):
@@ -353,22 +341,22 @@ class Binder:
         if is_equality and has_word and all(map(self._is_written, others)):
             for node in others:
                 self._read_as(node, Form.TEXT)  # Whatever its type may be.
-            return None
+            return
         categories = [self._category(node) for node in others]
-        if Category.NUMBER in categories and Category.OTHER in categories:
+        if Category.OTHER in categories and Category.NUMBER in [*categories, *spelled]:
             for node in others:
                 self._count_days(node)
         are_times = all(CLOCK_TIME.fullmatch(text) for _, text in quoted)
         if quoted and are_times and not is_equality and set(categories) == {Category.TEXT}:
             for node in operands:  # As text, 9:30 would come after 10:00.
                 self._cast(node, "INTERVAL")
-            return None
+            return
         if not quoted and self._are_numerals(others, is_equality):
             self._convert(others, Category.NUMBER, is_equality=False)
-            return Category.NUMBER
+            return
         target = self._common_category(others, categories, spelled, is_equality)
         if not target:
-            return None
+            return
         for node, category in zip(others, categories, strict=True):
             is_bare = category is Category.NUMBER and not expressions.names_in(node)
             if target is Category.DATE and is_bare:
@@ -383,7 +371,8 @@ class Binder:
             if category is not target
         ]
         self._convert(unlike, target, is_equality)
-        return target
+        if target is Category.DATE:
+            self._compare_dates(comparison)
 
     def _are_numerals(self, operands: list[Node], is_equality: bool) -> bool:
         """Tell whether all are columns of numbers that are text, as for a leading zero."""
@@ -472,11 +461,11 @@ class Binder:
         """Return the node's SQL type."""
         if self._column(node):
             return next(iter(self._types(node).values()))
-        sql = expressions.as_sql(self._engine, node)
+        sql = as_sql(self._engine, node)
         return expressions.type_alone(self._engine, sql, self._types(node))
 
     def _cast(self, node: Node, kind: str) -> None:
-        self._replace(node, f"CAST({expressions.as_sql(self._engine, node)} AS {kind})")
+        self._replace(node, f"CAST({as_sql(self._engine, node)} AS {kind})")
 
     def _reinterpret(self, node: Node, form: Form, use: Use = Use.QUERY) -> None:
         """Read a column in another form than its own. No scan would then prove its guessed type."""
@@ -508,13 +497,8 @@ def _missing_if_undefined(engine: Engine, node: Node) -> str | None:
     if _HAS_GAPS.fullmatch(name):
         value = as_sql(engine, node)
         return f"if(isfinite({value}), {value}, NULL)"
-    if _DIVIDES.fullmatch(name) and len(arguments) == 2 and not _is_never_zero(arguments[1]):
+    if _DIVIDES.fullmatch(name) and len(arguments) == 2:
         divisor = snippet(engine, f"nullif({as_sql(engine, arguments[1])}, 0)")
         first, second = node["arguments"]
         return as_sql(engine, node | {"arguments": [first, second | {"expression": divisor}]})
     return None
-
-
-def _is_never_zero(node: Node) -> bool:
-    """Tell whether the node is a constant with a digit other than 0."""
-    return bool(re.search("[1-9]", node.get("literal", {}).get("text", "")))

@@ -9,7 +9,7 @@ from typing import Any
 from sqltopn.errors import UsageError
 from sqltopn.model.formulas import QUOTED
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.sql import case, identifier, literal
+from sqltopn.runtime.sql import identifier, literal
 
 # An expression as DuckDB's parser gives it.
 Node = dict[str, Any]
@@ -36,27 +36,24 @@ def _statement(engine: Engine, sql: str) -> Node:
 
 def parse(
     engine: Engine, option: str, text: str, columns: Sequence[str], is_condition: bool = False
-) -> tuple[str, Node]:
+) -> Node:
     """Parse a user's text, and refuse anything but one expression about one row.
 
-    It returns the text too, since a column such as sc-status or `binary` may have needed quotes.
+    A column such as sc-status or `binary` gets its quotes, if the text makes no sense without.
     """
     text, known = unicodedata.normalize("NFC", text), set(map(str.lower, columns))
     tree, fault = _parsed(engine, text)
     if fault or references(tree) - known:
-        quoted = _with_names_quoted(text, columns)
-        quoted_tree, quoted_fault = _parsed(engine, quoted)
-        if not quoted_fault and (
-            fault or references(quoted_tree) - known != references(tree) - known
-        ):
-            text, tree, fault = quoted, quoted_tree, ""
+        quoted, quoted_fault = _parsed(engine, _with_names_quoted(text, columns))
+        if not quoted_fault and (fault or references(quoted) - known != references(tree) - known):
+            tree, fault = quoted, ""
     if fault:
         what = "one SQL condition" if is_condition else "a column or one SQL expression"
         raise UsageError(f"{option} takes {what}: {fault}{quoting_hint(text)}")
     for node in nodes(tree, into_subqueries=False):
         if reason := _NOT_ONE_ROW.get(node.get("class", "")):
             raise UsageError(f"{option} {reason}")
-    return text, tree
+    return tree
 
 
 def _parsed(engine: Engine, text: str) -> tuple[Node, str]:
@@ -123,12 +120,6 @@ def conjuncts(tree: Node) -> list[Node]:
     return [part for child in tree["children"] for part in conjuncts(child)]
 
 
-def all_in_turn(conditions: Sequence[str]) -> str:
-    """Join conditions as AND does, but test each only on the rows that met the ones before."""
-    *earlier, last = conditions or ["true"]
-    return case({f"({condition}) IS NOT TRUE": "false" for condition in earlier}, f"({last})")
-
-
 def is_repeatable(tree: Node) -> bool:
     """Tell whether an expression's value depends on nothing but the row."""
     names = references(tree) | {node.get("function_name", "").lower() for node in nodes(tree)}
@@ -136,14 +127,14 @@ def is_repeatable(tree: Node) -> bool:
     return not has_subquery and not any(map(_UNSTEADY.fullmatch, names))
 
 
-def type_alone(engine: Engine, sql: str, types: Mapping[str, str], where: str = "true") -> str:
+def type_alone(engine: Engine, sql: str, types: Mapping[str, str]) -> str:
     """Return an expression's type where only these columns exist, and none of ours.
 
     In a WHERE clause, DuckDB also refuses whatever would merge or multiply rows.
     """
     cells = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
     source = f"FROM (SELECT {cells})" if cells else ""
-    return str(engine.row(f"DESCRIBE SELECT (\n{sql}\n) {source} WHERE (\n{where}\n)")[1])
+    return str(engine.row(f"DESCRIBE SELECT ({sql}) {source} WHERE ({sql}) IS NULL")[1])
 
 
 def quoting_hint(text: str) -> str:

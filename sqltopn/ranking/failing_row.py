@@ -1,13 +1,13 @@
 """Find the row on which a user's expression failed. DuckDB's error names only our own columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from sqltopn.errors import QueryError
 from sqltopn.lookups.reading import JoinedReader
 from sqltopn.model.question import Question
-from sqltopn.ranking.plan import FILTER, Plan, own_name
+from sqltopn.ranking.plan import own_name
 from sqltopn.ranking.planner import plan_for
 from sqltopn.ranking.request import Request, open_request
 from sqltopn.reader.cutting import Flow
@@ -49,7 +49,8 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
     # The search stops at the first failure, so it cannot confirm types that were guessed.
     for wanted in plan.fields.values():
         scan.dataset[wanted.column].require_census(wanted.form)
-    terms = _computed(plan)
+    guarded = plan.guarded_terms(plan.condition)
+    terms = {name: sql for name, sql in guarded.items() if name in plan.written}
     # A list is NULL only if try() has caught an error.
     failing = case({f"try([{sql}]) IS NULL": literal(name) for name, sql in terms.items()})
     engine.begin("Finding the row")
@@ -63,15 +64,6 @@ def _stop_at_first_failure(request: Request, scan: Scan) -> None:
                 f"{part.file.name}:{line}: {plan.written[name]} fails: "
                 f"{_cause(engine, terms[name], first)}\n  {text.rstrip()[:200]}"
             )
-
-
-def _computed(plan: Plan) -> Mapping[str, str]:
-    """Return SQL for each term that is an expression, limited to the rows that it sees."""
-    terms = plan.texts | {value.name: value.sql for value in plan.values}
-    guarded = {name: case({plan.condition: sql}) for name, sql in terms.items()}
-    of_all_rows = {value.name: value.sql for value in plan.values if value.is_of_all_rows}
-    computed = {FILTER: plan.condition} | guarded | of_all_rows
-    return {name: sql for name, sql in computed.items() if name in plan.written}
 
 
 def _cause(engine: Engine, sql: str, row: Stored) -> str:

@@ -1,13 +1,12 @@
 """Cut a key into several for one row: the items of --split, or the words of COL:words."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError
 from sqltopn.formats.prose.chinese import HAN, segmented
 from sqltopn.formats.prose.words import Wording
-from sqltopn.ranking.expressions import all_in_turn
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.sql import identifier, literal, render
 from sqltopn.values.text import clean_text
@@ -26,6 +25,8 @@ class ListItems(NamedTuple):
     key: str
     separator: str
     readings: Sequence[str] = ()
+    # The user's name for the key, if it is a field of each item, as makers.name is.
+    field: str = ""
 
     def select(self, source: str, folded: Fold) -> str:
         """Return a query that repeats each row of the source for every item of its key."""
@@ -47,9 +48,9 @@ class Words(NamedTuple):
 
     key: str
     wording: Wording
-    # The user's name for the key, and SQL over that for the words that count.
-    name: str
-    conditions: Sequence[str]
+    # SQL for the words that count, and the names by which it calls a word.
+    condition: str
+    names: Collection[str]
 
     def pieces(self, records: str, wanted: str) -> str:
         """Return a query that repeats each `wanted` record for every piece of its key.
@@ -66,10 +67,11 @@ class Words(NamedTuple):
         record = identifier(" record")  # No name of the user's starts with a space.
         texts = f"SELECT {record}, {record}.{self.key} AS text FROM {source} AS {record}"
         words = self.wording.select(texts, kept=record)
-        word = identifier(self.name)
-        named = f"SELECT {record}, {folded('cell_1')} AS {word} FROM (\n{words}\n)"
-        wanted = all_in_turn(self.conditions)
-        return f"SELECT {record}.* REPLACE ({word} AS {self.key}) FROM ({named}) WHERE {wanted}"
+        word = identifier(" word")
+        spellings = ", ".join(f"{folded('cell_1')} AS {name}" for name in [word, *self.names])
+        named = f"SELECT {record}, {spellings} FROM (\n{words}\n)"
+        replaced = f"SELECT {record}.* REPLACE ({word} AS {self.key})"
+        return f"{replaced} FROM ({named}) WHERE {self.condition}"
 
     def segment(self, engine: Engine, pieces: Stored) -> None:
         """Put spaces between the words of any Chinese in the stored pieces."""

@@ -11,6 +11,8 @@ from sqltopn.lookups.dataset import JoinedDataset
 from sqltopn.lookups.files import lookups_in
 from sqltopn.lookups.reading import JoinedReader
 from sqltopn.model.account import Account
+from sqltopn.model.results import Coverage
+from sqltopn.ranking.items import ListItems
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.scan import Scan
 from sqltopn.reader.sources import Source
@@ -52,6 +54,13 @@ def require_matches(source: Source, account: Account, rows: int) -> None:
                 "Name the key on both sides, as in --lookup 'PATH on COL=THEIRS'; "
                 "`sqltopn look` shows what the columns hold."
             )
+
+
+def require_field_of_items(plan: Plan, whole: Coverage) -> None:
+    """Stop if a key such as makers.name is in no item of any row, since it must be misspelled."""
+    field = plan.items.field if isinstance(plan.items, ListItems) else ""
+    if field and 0 < whole.rows == whole.matched and not whole.records:
+        raise UsageError(f"{field}: no item of the lists has that field; its case matters")
 
 
 def refuse_varying_numbers(engine: Engine, plan: Plan, placed: Stored) -> None:

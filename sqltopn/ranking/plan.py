@@ -5,7 +5,7 @@ rows -> records -> partials -> totals -> leaders -> placed -> result
 Each step takes its source as a table's name, or as a query in brackets.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqltopn.model.formulas import Call
@@ -21,7 +21,7 @@ from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
 from sqltopn.ranking.periods import PERIOD, Timeline
 from sqltopn.ranking.terms import Term
-from sqltopn.runtime.sql import identifier, render
+from sqltopn.runtime.sql import case, chain, identifier, render
 from sqltopn.values.fields import GROUP, Field
 from sqltopn.values.text import in_lower_case
 
@@ -70,11 +70,7 @@ class Plan:
     formulas: Sequence[PlannedFormula] = (PlannedFormula.of_call(_COUNT),)
     verdict: str = KEPT
     filter_columns: Sequence[str] = ()
-    is_repeatable: bool = True
-
-    # The fields that each term reads: each key, the FILTER, the PERIOD, and each value by its name.
-    reads: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # How the user wrote those of them that are expressions.
+    # How the user wrote those of its `terms` that are expressions.
     written: Mapping[str, str] = field(default_factory=dict)
     # The column that says how many rows a row stands for, if it may be several.
     weight: str = ""
@@ -90,10 +86,6 @@ class Plan:
     def for_each_split(self) -> "Plan":
         """Return the plan for a task of several splits, whose files' groups are their numbers."""
         return replace(self, fields={**self.fields, _SPLIT_FIELD: GROUP})
-
-    def fields_of(self, terms: Iterable[str]) -> dict[str, Field]:
-        """Return the fields that the named terms read."""
-        return {name: self.fields[name] for term in terms for name in self.reads[term]}
 
     @property
     def bounds(self) -> BucketBounds | None:
@@ -123,6 +115,25 @@ class Plan:
         items = {value.item: value.sql for value in self.values if value.item}
         period = {PERIOD: self.timeline.period_start} if self.timeline else {}
         return dict(zip(self.keys, self.key_texts, strict=False)) | items | period
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """Return SQL by name for all that a row gives: any FILTER, the `texts`, and the values."""
+        verdict = {} if self.verdict == KEPT else {FILTER: self.verdict}
+        values = {name: sql for value in self.values for name, sql in value.columns.items()}
+        return verdict | self.texts | values
+
+    def guarded_terms(self, is_kept: str) -> dict[str, str]:
+        """Return the terms, with each expression skipped unless the SQL `is_kept` holds.
+
+        An expression may fail on the rows that --where leaves out.
+        """
+        terms = self.terms
+        of_all_rows = [FILTER, PERIOD, *(v.name for v in self.values if v.is_of_all_rows)]
+        for name, sql in terms.items():
+            if FILTER in terms and name not in of_all_rows and sql not in self.fields:
+                terms[name] = case({is_kept: sql})
+        return terms
 
     @property
     def condition(self) -> str:
@@ -178,13 +189,8 @@ class Plan:
 
         The filter is a column and not a WHERE, so that it cannot hide a row from the checks.
         """
-        columns = [
-            self._named(name, sql if name == PERIOD else self._if_kept(sql))
-            for name, sql in self.texts.items()
-        ]
-        for value in (value for value in self.values if value.sql and not value.item):
-            for name, sql in (value.partial or {value.name: value.sql}).items():
-                columns.append(f"{sql if value.is_of_all_rows else self._if_kept(sql)} AS {name}")
+        terms = self.guarded_terms(_IS_KEPT)
+        columns = [self._named(name, sql) for name, sql in terms.items() if name != FILTER]
         if self._is_filtered:
             rows = f"(SELECT *, CAST({self.verdict} AS SMALLINT) AS {_VERDICT} FROM {rows})"
             columns.append(f"{_IS_KEPT} AS kept, {_VERDICT} AS verdict")
@@ -199,13 +205,12 @@ class Plan:
             return self.items.pieces(records, wanted=self._counts() or "true")
         return records
 
-    def _if_kept(self, sql: str) -> str:
-        """Skip an expression on the rows that --where leaves out, since it may fail on them."""
-        is_computed = self.question.conditions and sql not in self.fields
-        return f"CASE WHEN {_IS_KEPT} THEN {sql} END" if is_computed else sql
+    def over_records(self, rows: str, query: str) -> str:
+        """Return the query with the `records` that it reads, made from a query for rows."""
+        return chain(input=rows, records=self.records("input"), query=query)
 
     def _named(self, name: str, text: str) -> str:
-        """Return SQL for one of `texts` under its name, in lower case if --ignore-case applies."""
+        """Return SQL for a term under its name, in lower case if --ignore-case applies."""
         caseless = (
             v.item for v in self.values if v.aggregate.of_text and not v.aggregate.is_a_name
         )

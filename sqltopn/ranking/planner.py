@@ -1,17 +1,19 @@
 """Turn a request into a plan: each term gets its SQL, over fields of the types that it needs."""
 
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
 from sqltopn.formats.prose.words import Wording
 from sqltopn.model.formulas import Call, Measure
 from sqltopn.model.periods import Last
-from sqltopn.ranking import expressions, periods
+from sqltopn.ranking import periods
 from sqltopn.ranking.aggregates import AGGREGATES, Aggregate, PlannedCall, Precision
 from sqltopn.ranking.formulas import PlannedFormula
 from sqltopn.ranking.items import ListItems, Words
-from sqltopn.ranking.periods import PERIOD, Timeline, require_time_of_day
+from sqltopn.ranking.periods import Timeline, require_time_of_day
 from sqltopn.ranking.plan import FILTER, KEPT, RULED_OUT, Plan, own_name
 from sqltopn.ranking.request import Request, form_for
 from sqltopn.ranking.terms import ResolvedCall, ResolvedFormula, Term
@@ -19,6 +21,7 @@ from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import as_text, case, is_numeric
 from sqltopn.values import stored
+from sqltopn.values.columns import Column
 from sqltopn.values.fields import FILE, GROUP, Field, Form
 from sqltopn.values.numbers import BIGINT_DIGITS, MOST_DIGITS, NumberType
 from sqltopn.values.stored import FLOATING, text_without_nan
@@ -44,81 +47,69 @@ def plan_for(engine: Engine, dataset: Dataset, request: Request) -> Plan:
 
 
 class _Planner:
-    """Plan one term after another, and note which fields each of them reads."""
+    """Plan one term after another, and gather the fields that they read."""
 
     def __init__(self, engine: Engine, dataset: Dataset, request: Request) -> None:
         self._engine, self._dataset, self._request = engine, dataset, request
         self._fields: dict[str, Field] = {}
-        self._reads: dict[str, tuple[str, ...]] = {}
         self._written: dict[str, str] = {}
         self._values: list[PlannedCall] = []
-        self._in_term: dict[str, Field] = {}
 
     def plan(self) -> Plan:
-        request, question, keys = self._request, self._request.question, {}
-        for position, term in enumerate(request.keys, 1):
-            keys[name := f"key_{position}"] = self._key(term)
-            self._end_term(name, term)
-        tests = [test for term in request.conditions for test in self._tests(term)]
-        if tests:
-            self._end_term(FILTER, *request.conditions)
+        request, question = self._request, self._request.question
+        keys = {f"key_{position}": term for position, term in enumerate(request.keys, 1)}
+        for name, term in keys.items():
+            self._note(name, [term])
+        self._note(FILTER, request.conditions)
+        key_texts = list(map(self._key, request.keys))
+        tests = list(map(self._bound, request.conditions))
         verdict, filter_columns = _verdict(tests)
         formulas = [self._formula(each, each is request.formulas[0]) for each in request.formulas]
-        named_keys = dict(zip(keys, request.keys, strict=True))
-        timeline = self._timeline(named_keys, tests)
+        timeline = self._timeline(keys, tests)
         if question.earlier_paths:
             self._fields[own_name("earlier")] = GROUP
         return Plan(
             question,
             self._fields or {own_name("file"): FILE},  # With no field, rows are still checked.
-            list(keys.values()),
+            key_texts,
             self._values,
             formulas,
             verdict,
             filter_columns,
-            request.is_repeatable,
-            self._reads,
             self._written,
-            items=self._items(named_keys),
+            items=self._items(keys),
             timeline=timeline,
-            period_keys={name: term for name, term in named_keys.items() if term.period},
+            period_keys={name: term for name, term in keys.items() if term.period},
             has_sides=bool(question.earlier_paths),
         )
 
-    def _end_term(self, name: str, *terms: Term | None) -> None:
-        """Record under this name the fields that were asked for since the last term."""
-        self._fields |= self._in_term
-        self._reads[name], self._in_term = tuple(self._in_term), {}
+    def _note(self, name: str, terms: Iterable[Term | None]) -> None:
+        """Note how the user wrote the expressions of one of the plan's terms, in case it fails."""
         if computed := [f"{term.option} {term.text}" for term in terms if term and term.tree]:
-            self._written[name] = " ".join(computed)
+            self._written[name] = " ".join(dict.fromkeys(computed))
 
     def _read(self, wanted: Field) -> str:
-        """Ask for a field as part of the current term, and return its name in SQL."""
+        """Ask for a field, and return its name in SQL."""
         self._dataset.type_of(wanted)  # Any doubt about its type shows now, before any scan.
         name = own_name(f"{wanted.column} as {wanted.form.name.lower()}")
-        self._in_term[name] = wanted
+        self._fields[name] = wanted
         return name
 
     def _bound(self, term: Term, exact: bool = False) -> "Bound":
-        """Bind an expression, and ask for its fields as part of the current term."""
-        found = self._binder(term).bind(term, exact)
-        self._in_term |= found.fields
+        """Bind an expression on the dataset's columns, and ask for its fields."""
+        found = self._binder(term, self._dataset, self._request.mentioned).bind(term, exact)
+        self._fields |= found.fields
         return found
 
-    def _tests(self, condition: Term) -> list["Bound"]:
-        """Bind the parts of a condition that AND joins."""
-        tests = self._binder(condition).bind_tests(condition)
-        for test in tests:
-            self._in_term |= test.fields
-        return tests
-
-    def _binder(self, term: Term) -> "Binder":
+    def _binder(self, term: Term, dataset: Dataset, own: Mapping[str, Field]) -> "Binder":
+        """Make the binder for a term. Under --ignore-case, a condition ignores that of keys."""
         from sqltopn.ranking.binder import Binder  # Most questions need not load it.
 
         request = self._request
+        keys = [key.column for key in request.keys if key.column and not key.period]
+        caseless = own if term in request.word_conditions else keys
         folds = request.question.ignore_case and term.is_condition
-        caseless = {key.column for key in request.keys if folds and key.column and not key.period}
-        return Binder(self._engine, self._dataset, request.mentioned, caseless)
+        return Binder(self._engine, dataset, own, caseless if folds else ())
 
     # Keys
 
@@ -132,7 +123,7 @@ class _Planner:
         if not term.tree:
             return self._read(FILE)
         sql, kind, _ = self._bound(term)
-        return clean_text(f"({sql})") if kind == "VARCHAR" else as_text(f"({sql})", kind)
+        return clean_text(sql) if kind == "VARCHAR" else as_text(sql, kind)
 
     def _key(self, term: Term) -> str:
         """Return SQL for a key's text. The words of a list are those of its items."""
@@ -144,9 +135,8 @@ class _Planner:
             f"array_to_string({items.format(text)}, repeat(chr(10), 2))"
             for items in self._list_readings(term)
         ]
-        if not lists:
-            return text
-        return case({f"starts_with({text}, '[')": f"coalesce({', '.join(lists)}, {text})"}, text)
+        items = f"coalesce({', '.join(lists)}, {text})"
+        return case({f"starts_with({text}, '[')": items}, text) if lists else text
 
     def _moment(self, term: Term) -> str:
         """Return SQL for a term's date or time, or refuse a term that has none."""
@@ -154,7 +144,7 @@ class _Planner:
             wanted = Field(term.column, Form.CLOCK)
             sql, kind = self._read(wanted), self._dataset.type_of(wanted).sql
         elif term.tree and stored.is_temporal((found := self._bound(term)).type):
-            sql, kind = f"({found.sql})", found.type
+            sql, kind = found.sql, found.type
         else:
             raise UsageError(f"{term.option}: {term.text} is no date, so it has no {term.period}")
         require_time_of_day(self._dataset, term, kind)
@@ -162,21 +152,33 @@ class _Planner:
 
     def _items(self, keys: dict[str, Term]) -> ListItems | Words | None:
         """Say how a key is cut into words or list items, if one is."""
-        options, separator = self._dataset.options, self._request.question.split
+        separator = self._request.question.split
         for name, term in keys.items():
             if term.is_words:
-                wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
-                return Words(name, wording, term.name, self._request.word_conditions)
+                return self._words(name, term.name)
             if term.is_of_items:
-                return ListItems(name, ",", [_STORED_ITEMS])
+                return ListItems(name, ",", [_STORED_ITEMS], term.text)
         *_, (name, term) = keys.items()
         return None if separator is None else ListItems(name, separator, self._list_readings(term))
+
+    def _words(self, key: str, word: str) -> Words:
+        """Plan a key of words. Conditions on them see a table whose one column is called `word`."""
+        column = Column(word, Form.TEXT, declared_by_user=True, profile={}, settled=True)
+        words = replace(self._dataset, columns={word: column})
+        own = {word: Field(word, Form.TEXT)}
+        tests = [self._binder(t, words, own).bind(t, False) for t in self._request.word_conditions]
+        fields = {name: wanted for test in tests for name, wanted in test.fields.items()}
+        if any(wanted.form is not Form.TEXT for wanted in fields.values()):
+            raise UsageError(f"--where: {word} is text, so compare it with text in single quotes")
+        options = self._dataset.options
+        wording = Wording(options.ngram, options.keep_case, options.stop_word_set)
+        return Words(key, wording, _all_of(tests), list(fields))
 
     def _list_readings(self, key: Term) -> list[str]:
         """Return SQL for each way in which the key may spell a list; in JSON, any cell may."""
         types = self._dataset[key.column or ""].stored_types
         if key.tree:
-            types = frozenset([self._binder(key).bind(key, exact=False).type])
+            types = frozenset([self._bound(key).type])
         lists = {kind for kind in types if stored.category_of(kind) is stored.Category.LIST}
         reads_json = any(part.table.is_sparse for part in self._dataset.parts) and types != lists
         readings = {_JSON_ITEMS: reads_json or "JSON" in types, _STORED_ITEMS: bool(lists)}
@@ -189,17 +191,15 @@ class _Planner:
         question, term = self._request.question, self._request.dated
         if not term or not term.period:
             return None
-        moment, fields = self._moment(term), self._in_term
-        self._end_term(PERIOD)
+        moment = self._moment(term)
         key = next((name for name, key in keys.items() if key is term), None)
         if key and term.tree and tests:  # A key may fail on the rows that --where leaves out.
             moment = f"try({moment})"
-        columns = {wanted.column for wanted in fields.values()}
+        columns = {term.column} if term.column else set(self._bound(term).columns)
         on_dates = [test for test in tests if test.columns and columns.issuperset(test.columns)]
-        date = case({expressions.all_in_turn([test.sql for test in on_dates]): moment})
+        date = case({_all_of(on_dates): moment})
 
         def of_all_rows(measure: Measure, sql: str) -> PlannedCall:
-            self._in_term = fields | {n: f for test in on_dates for n, f in test.fields.items()}
             return self._add(PlannedCall(AGGREGATES[measure], sql=sql, is_of_all_rows=True), term)
 
         last = Last.parse(question.last) if question.last else None
@@ -229,32 +229,29 @@ class _Planner:
 
     def _call(self, call: ResolvedCall, exact: bool, is_ranked: bool) -> PlannedFormula:
         """Plan one call, as a formula of its own. An `exact` one can be computed with."""
-        aggregate, term, condition = call
+        aggregate, term, conditions = call
         value = self._value(aggregate, term, exact) if term else PlannedCall(aggregate)
-        measured = value.sql
-        if condition:
-            test = expressions.all_in_turn([part.sql for part in self._tests(condition)])
+        measured, test = value.sql, _all_of(map(self._bound, conditions))
+        if conditions:
             value = _filtered(value, test)
         if aggregate.of_items or aggregate.of_text:
             value = self._with_items(value._replace(position=len(self._values)), is_ranked)
-        fields = self._in_term
-        planned = PlannedFormula.of_call(self._add(value, term, condition))
-        if not (condition and measured and aggregate.bounds):
+        planned = PlannedFormula.of_call(self._add(value, term, *conditions))
+        if not (conditions and measured and aggregate.bounds):
             return planned
         # The other rows add 0 to a filtered sum, which would hide that its own have no values.
-        self._in_term, is_known = fields, case({test: f"({measured}) IS NOT NULL"})
-        known = self._add(PlannedCall(AGGREGATES[Measure.MAX], sql=is_known), term, condition)
+        is_known = case({test: f"({measured}) IS NOT NULL"})
+        known = self._add(PlannedCall(AGGREGATES[Measure.MAX], sql=is_known))
         return planned._replace(
             values=(*planned.values, known),
             sql=f"if({known.finished} IS FALSE, NULL, {planned.sql})",
         )
 
     def _add(self, value: PlannedCall, *terms: Term | None) -> PlannedCall:
-        """Give a call its place among the others. It reads the fields that were asked for last."""
+        """Give a call its place among the others. It is made of these terms."""
         value = value._replace(position=len(self._values))
         self._values.append(value)
-        if value.sql:
-            self._end_term(value.name, *terms)
+        self._note(value.name, terms)
         return value
 
     def _with_items(self, value: PlannedCall, is_ranked: bool) -> PlannedCall:
@@ -305,7 +302,6 @@ class _Planner:
     def _computed(self, aggregate: Aggregate, term: Term, exact: bool) -> PlannedCall:
         """Plan a measured expression, cast to a type in which it can be added or ordered."""
         sql, kind, _ = self._bound(term, exact=True)
-        sql = f"(\n{sql}\n)"
         if kind in FLOATING:  # An infinite value counts as missing.
             kind = f"DECIMAL({MOST_DIGITS},{_FLOATING_PLACES})" if exact else "DOUBLE"
             # By way of its text, which has no binary noise to be rounded.
@@ -321,17 +317,23 @@ class _Planner:
         return PlannedCall(aggregate, sql=sql, kind=kind, precision=precision)
 
 
+def _all_of(tests: Iterable["Bound"]) -> str:
+    """Join conditions as AND does, but test each only on the rows that met the ones before."""
+    *earlier, last = [test.sql for test in tests] or ["true"]
+    return case({f"{condition} IS NOT TRUE": "false" for condition in earlier}, last)
+
+
 def _verdict(tests: list["Bound"]) -> tuple[str, list[str]]:
     """Return SQL for what --where says of a row, and the columns that a verdict can blame."""
     columns = list(dict.fromkeys(column for test in tests for column in test.columns))
     failures = {}
     for test in tests:
         blamed = {
-            f"{name} IS NULL AND ({test.sql}) IS NULL": str(columns.index(wanted.column) + 1)
+            f"{name} IS NULL AND {test.sql} IS NULL": str(columns.index(wanted.column) + 1)
             for name, wanted in test.fields.items()
             if wanted != FILE
         }
-        failures[f"({test.sql}) IS NOT TRUE"] = case(blamed, RULED_OUT)
+        failures[f"{test.sql} IS NOT TRUE"] = case(blamed, RULED_OUT)
     return case(failures, KEPT), columns
 
 

@@ -11,7 +11,7 @@ from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.shortcuts import Shortcuts, can_be_pruned
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Stored
-from sqltopn.runtime.sql import chain, literal, render
+from sqltopn.runtime.sql import literal, render
 from sqltopn.runtime.tuning import trace
 
 
@@ -24,29 +24,31 @@ def proven_buckets(scan: Scan, plan: Plan, shortcuts: Shortcuts) -> Stored | Non
     engine, bounds = scan.engine, plan.bounds
     if not bounds or not can_be_pruned(plan):
         return None
+
+    def stored(query: str) -> Stored:
+        with scan.rows(plan.fields) as rows:
+            return engine.store(plan.over_records(rows, query))
+
     if shortcuts.keeps_records:
         trace("prune")
-        with scan.rows(plan.fields) as rows:
-            return engine.store(_buckets_in_one(rows, plan, bounds, shortcuts.buckets))
+        return stored(_buckets_in_one(plan, bounds, shortcuts.buckets))
     if shortcuts.hot is None:
         return None
-    with scan.rows(plan.fields) as rows:
-        lines = engine.store(_buckets(rows, plan, bounds, shortcuts.hot, shortcuts.buckets, "true"))
+    lines = stored(_buckets(plan, bounds, shortcuts.hot, shortcuts.buckets, "true"))
     find_contenders = render("rank/contenders", buckets=lines, kept=plan.kept, n=plan.question.n)
     contenders = [bucket for (bucket,) in engine.rows(find_contenders)]
     if 0 < len(contenders) <= shortcuts.buckets // 4:
         engine.rows(f"DELETE FROM {lines} WHERE bucket IN {contenders}")
-        with scan.rows(plan.fields) as rows:
-            their_keys = _buckets(rows, plan, bounds, contenders, shortcuts.buckets, "hot")
-            engine.rows(f"INSERT INTO {lines} {their_keys}")
+        their_keys = stored(_buckets(plan, bounds, contenders, shortcuts.buckets, "hot"))
+        engine.rows(f"INSERT INTO {lines} FROM {their_keys}")
         contenders = [bucket for (bucket,) in engine.rows(find_contenders)]
     trace("pruning failed" if contenders else "prune")
     return None if contenders else lines
 
 
-def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> str:
+def _buckets_in_one(plan: Plan, bounds: BucketBounds, count: int) -> str:
     """Return a query that keeps the records, and so finds the hot buckets in one scan."""
-    buckets = render(
+    return render(
         "rank/buckets_in_one",
         keys=plan.key_list,
         mask=count - 1,
@@ -59,15 +61,14 @@ def _buckets_in_one(rows: str, plan: Plan, bounds: BucketBounds, count: int) -> 
         groups=", ".join(plan.grouping()),
         states=", ".join(plan.first_states),
     )
-    return chain(input=rows, records=plan.records("input"), lines=buckets)
 
 
 def _buckets(
-    rows: str, plan: Plan, bounds: BucketBounds, hot: Collection[int], count: int, wanted: str
+    plan: Plan, bounds: BucketBounds, hot: Collection[int], count: int, wanted: str
 ) -> str:
     """Return a query with a partial result for each key of a hot bucket, and one per other."""
     chosen = set(hot)
-    buckets = render(
+    return render(
         "rank/buckets",
         groups=", ".join(plan.grouping(when="hot")),
         states=", ".join(plan.first_states),
@@ -78,4 +79,3 @@ def _buckets(
         mask=count - 1,
         wanted=wanted,
     )
-    return chain(input=rows, records=plan.records("input"), lines=buckets)

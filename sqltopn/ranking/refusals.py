@@ -10,24 +10,20 @@ from sqltopn.ranking.expressions import quoting_hint
 from sqltopn.ranking.terms import Term
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.database import duckdb
-from sqltopn.runtime.sql import in_expression
 
 
 def refusal(
     term: Term, error: duckdb.Error, dataset: Dataset, types: Mapping[str, str]
 ) -> Exception:
     """Say why DuckDB refused the expression, and name the way out."""
-    cause, columns = str(error).splitlines()[0].partition("Error: ")[2], list(dataset.columns)
+    cause = str(error).splitlines()[0].partition("Error: ")[2]
     if "extension" in cause:
         return error
     if re.search("aggregate|UNNEST", cause) or formulas.has_call(term.text):
         return _aggregate_in_a_row(term.option, term.text)
     if unknown := re.search(r'[Cc]olumn "?(.+?)"? (was )?not found', cause):
-        hint = quoting_hint(term.text)
-        if nearest := dataset.nearest(unknown[1]):
-            hint = f"\nDid you mean {in_expression(nearest)}?"
-        known = f"the columns are {', '.join(columns)[:1000]}"
-        return UsageError(f"{term.option}: no column is called {unknown[1]}; {known}{hint}")
+        hint = "" if dataset.nearest(unknown[1]) else quoting_hint(term.text)
+        return UsageError(f"{term.option}: {dataset.unknown_column(unknown[1])}{hint}")
     known = ", ".join(f"{name} is {kind}" for name, kind in types.items())
     hint = f"\nHere {known}. --type COL=number, COL=date or COL=text changes a column's type."
     return UsageError(f"{term.option}: {cause}{hint if types else ''}")

@@ -41,8 +41,8 @@ class Request(NamedTuple):
     # What is ranked by, and then each --with.
     formulas: list[ResolvedFormula]
     conditions: list[Term]
-    # SQL for the conditions that name only the key of COL:words, and so choose among the words.
-    word_conditions: list[str]
+    # The conditions on the key of COL:words, which choose among the words.
+    word_conditions: list[Term]
     # The dates of the timeline (periods.py): a key whose periods are compared, or those of --last.
     dated: Term | None
     # The columns that expressions mention, by name.
@@ -56,19 +56,13 @@ class Request(NamedTuple):
 
     @property
     def terms(self) -> list[Term]:
-        in_calls = (term for call in self.calls for term in (call.term, call.condition))
+        in_calls = (term for call in self.calls for term in (call.term, *call.conditions))
         return list(filter(None, [*self.keys, *self.conditions, *in_calls, self.dated]))
 
     @property
     def names(self) -> set[str]:
         """Return all the names that it takes for columns, in lower case."""
-        plain = {term.source.lower() for term in self.terms if not term.tree}
-        return plain.union(*(expressions.references(term.tree or {}) for term in self.terms))
-
-    @property
-    def is_repeatable(self) -> bool:
-        """Whether equal rows always count alike, whatever the time, chance or other files."""
-        return all(expressions.is_repeatable(term.tree) for term in self.terms if term.tree)
+        return {name for term in self.terms for name in term.references}
 
     @property
     def likely_fields(self) -> list[Field]:
@@ -93,13 +87,9 @@ class Request(NamedTuple):
 
     def sums_of_only(self, columns: Collection[str]) -> list[str]:
         """List the terms that are added up and have no other columns than these."""
-        allowed, found = set(map(str.lower, columns)), []
-        for aggregate, term, _ in self.calls:
-            if term and aggregate.bounds:
-                names = expressions.references(term.tree) if term.tree else {term.source.lower()}
-                if names and names <= allowed:
-                    found.append(term.source)
-        return found
+        allowed = set(map(str.lower, columns))
+        summed = [call.term for call in self.calls if call.term and call.aggregate.bounds]
+        return [term.source for term in summed if term.references and term.references <= allowed]
 
     @property
     def columns(self) -> set[str]:
@@ -184,20 +174,12 @@ def resolve(engine: Engine, dataset: Dataset, asked: Question) -> Request:
 
 def _conditions(
     engine: Engine, dataset: Dataset, question: Question, keys: list[Term]
-) -> tuple[list[Term], list[str]]:
-    """Read --where, and set apart as SQL what it asks of each word of a key such as text:words."""
+) -> tuple[list[Term], list[Term]]:
+    """Read --where, and set apart what it asks of each word of a key such as text:words."""
     word = {key.name.lower() for key in keys if key.is_words and not dataset.find(key.name)}
-    read = (terms.read_condition(engine, dataset, "--where", text) for text in question.conditions)
-    conditions = list(filter(None, read))
-    if not word:
-        return conditions, []
-    parts = (part for whole in conditions for part in expressions.conjuncts(whole.tree or {}))
-    tests = [
-        Term("--where", expressions.as_sql(engine, part), tree=part, is_condition=True)
-        for part in parts
-    ]
-    on_words = [test.text for test in tests if expressions.references(test.tree or {}) == word]
-    return [test for test in tests if test.text not in on_words], on_words
+    conditions = terms.read_conditions(engine, dataset, "--where", question.conditions)
+    on_words = [condition for condition in conditions if condition.references & word]
+    return [condition for condition in conditions if condition not in on_words], on_words
 
 
 def _require_fitting_options(dataset: Dataset, keys: list[Term]) -> None:

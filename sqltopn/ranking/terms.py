@@ -1,7 +1,7 @@
 """Read a key or a measure as written: a column, `file`, a period, words or an expression."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqltopn.errors import UsageError, shell_word
@@ -19,11 +19,13 @@ from sqltopn.values.fields import Field, Form
 FILE_NAME, _WORDS = "file", "words"
 _ALIAS = re.compile(rf"(?is)(.*\S)\s+{formulas.ALIAS}")
 _ENDS_IN_PERIOD = re.compile(f":({'|'.join(Period)})$")
-_CALL = re.compile(r"(?is)\s*([\w.]+)\s*\((.*)\)\s*")
 
 
 class Term(NamedTuple):
-    """What one row gives: a `column`, an expression's `tree` or, with neither, its file's name."""
+    """What one row gives: a `column`, an expression's `tree` or, with neither, its file's name.
+
+    `option` and `text` say where and how the user wrote it.
+    """
 
     option: str
     text: str
@@ -42,6 +44,11 @@ class Term(NamedTuple):
         return self.column or self.text
 
     @property
+    def references(self) -> set[str]:
+        """Return the names that it takes for columns, in lower case."""
+        return expressions.references(self.tree) if self.tree else {self.source.lower()}
+
+    @property
     def as_sql(self) -> str:
         """Spell it as users would within an expression."""
         return in_expression(self.column) if self.column else self.text
@@ -54,11 +61,11 @@ class Term(NamedTuple):
 
 
 class ResolvedCall(NamedTuple):
-    """A call whose texts are read: an aggregate of a term, in the rows that meet a condition."""
+    """A call whose texts are read: an aggregate of a term, in the rows that meet conditions."""
 
     aggregate: Aggregate
     term: Term | None = None
-    condition: Term | None = None
+    conditions: Sequence[Term] = ()
 
 
 class ResolvedFormula(NamedTuple):
@@ -83,9 +90,9 @@ def read_keys(engine: Engine, dataset: Dataset, option: str, texts: Sequence[str
     """Read the keys of --by or --per. One text may name several, as in origin,dest."""
     keys = []
     for text in texts:
-        is_a_list = re.fullmatch(r"""[^()\[\]{}'"]+""", text) and not _ALIAS.fullmatch(text)
-        is_a_column = dataset.columns and dataset.find(re.sub(r":\w+$", "", text))
-        keys += text.split(",") if is_a_list and not is_a_column else [text]
+        column = re.sub(r":\w+$", "", _without_alias(dataset, text)[0])
+        is_a_column = dataset.columns and dataset.find(column)
+        keys += [text] if is_a_column else formulas.split_at_commas(text)
     return [read_key(engine, dataset, option, key) for key in keys]
 
 
@@ -112,13 +119,13 @@ def read_key(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     if re.fullmatch(r"[\w ]*", body) and not re.search(r"(?i)\b(case|is|not|and|or)\b", body):
         raise dataset.unknown_column(body)
     if of_items := _field_of_items(dataset, body):
-        sql, tree = expressions.parse(engine, option, of_items, list(dataset.columns))
-        return Term(option, sql, tree=tree, alias=alias or body, is_of_items=True)
-    sql, tree = expressions.parse(engine, option, body, list(dataset.columns))
+        tree = expressions.snippet(engine, of_items)
+        return Term(option, body, tree=tree, alias=alias, is_of_items=True)
+    tree = expressions.parse(engine, option, body, list(dataset.columns))
     names = tree.get("column_names", ())
     if len(names) == 1 and (column := dataset.find(names[0])):
         return Term(option, body, column, alias=alias)
-    return Term(option, sql, tree=tree, alias=alias)
+    return Term(option, body, tree=tree, alias=alias)
 
 
 def _period_without_dates(engine: Engine, dataset: Dataset, option: str, period: str) -> UsageError:
@@ -145,16 +152,29 @@ def read_term(engine: Engine, dataset: Dataset, option: str, text: str) -> Term:
     """Read a term as `read_key` does, where a row can have only one value."""
     term = read_key(engine, dataset, option, text)
     if term.is_words or term.is_of_items:
-        raise UsageError(f"{option}: a row may have many of {text}, so that can only be a key")
+        raise only_a_key(option, text)
     return term
 
 
-def read_condition(engine: Engine, dataset: Dataset, option: str, text: str) -> Term | None:
-    """Read a condition. Files without columns have nothing to filter, and give None."""
-    if not dataset.columns:
-        return None
-    sql, tree = expressions.parse(engine, option, text, list(dataset.columns), is_condition=True)
-    return Term(option, sql, tree=tree, is_condition=True)
+def only_a_key(option: str, text: str) -> UsageError:
+    """Return the error for words or items in a place that takes one value from each row."""
+    return UsageError(f"{option}: a row may have many of {text}, so that can only be a key")
+
+
+def read_conditions(
+    engine: Engine, dataset: Dataset, option: str, texts: Iterable[str]
+) -> list[Term]:
+    """Read conditions, with a term for each of the parts that AND joins."""
+    if not dataset.columns:  # Empty files have nothing to filter.
+        return []
+    columns = list(dataset.columns)
+    return [
+        Term(option, text, tree=part, is_condition=True)
+        for text in texts
+        for part in expressions.conjuncts(
+            expressions.parse(engine, option, text, columns, is_condition=True)
+        )
+    ]
 
 
 def read_measure(
@@ -167,7 +187,7 @@ def read_measure(
         return ResolvedCall(
             aggregate_called(function) if function else COMMONEST,
             None if argument is None else read_term(engine, dataset, option, argument),
-            read_condition(engine, dataset, option, condition) if condition else None,
+            read_conditions(engine, dataset, option, [condition] if condition else []),
         )
 
     return ResolvedFormula(
@@ -185,7 +205,6 @@ def read_extra(engine: Engine, dataset: Dataset, text: str) -> ResolvedFormula:
     def is_column(name: str) -> bool:
         return bool(dataset.columns and dataset.find(name))
 
-    call = _CALL.fullmatch(body)
     # Beside a column of that name, `count` is the number of rows only when it stands alone.
     counts_rows = re.fullmatch(r"(?i)\s*count\s*", body) or (
         re.fullmatch(r"(?i)(count|[-+*/\s\d.()])+", body)
@@ -194,14 +213,6 @@ def read_extra(engine: Engine, dataset: Dataset, text: str) -> ResolvedFormula:
     )
     if not counts_rows and (is_column(body) or not formulas.has_call(body)):
         parsed = WrittenFormula(Call("", body), body, alias)
-    elif (
-        call
-        and call[1].lower() != Measure.COUNT
-        and formulas.is_function(call[1].lower())
-        and is_column(call[2])
-    ):
-        # A column's name may have brackets or quotes that do not pair up.
-        parsed = WrittenFormula(Call(call[1].lower(), call[2]), body, alias)
     else:
         parsed = formulas.parse("--with", text)
     return read_measure(engine, dataset, "--with", parsed)

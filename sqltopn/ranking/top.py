@@ -28,7 +28,6 @@ from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import chain, render
 from sqltopn.runtime.tuning import trace
-from sqltopn.values.trouble import Cause, Trouble
 
 
 class Leaders(NamedTuple):
@@ -144,26 +143,15 @@ def store_partials(scan: Scan, plan: Plan, after_grouping: Collection[str]) -> S
 
     If some terms can wait until `after_grouping`, the reader pre-aggregates the rows first.
     """
+    engine = scan.engine
     if after_grouping:
         trace("group first")
-        grouping, of_groups = grouped(plan, after_grouping)
-        try:
-            with scan.groups(grouping) as groups:
-                return _combined(scan.engine, of_groups, groups)
-        except Trouble as trouble:
-            # A pre-aggregated term comes before the filter, so it may fail on a row not kept.
-            may_be_a_term = trouble.cause in (Cause.FAILED_QUERY, Cause.MALFORMED_LINE)
-            if not (may_be_a_term and plan.question.conditions and grouping.pre_aggregated):
-                raise
-            trace("filter first")
-    with scan.rows(plan.fields) as rows:
-        return _combined(scan.engine, plan, rows)
-
-
-def _combined(engine: Engine, plan: Plan, rows: str) -> Stored:
-    return engine.store(
-        chain(input=rows, records=plan.records("input"), partials=plan.combine("records"))
-    )
+        grouping, plan = grouped(engine, plan, after_grouping)
+        reading = scan.groups(grouping)
+    else:
+        reading = scan.rows(plan.fields)
+    with reading as rows:
+        return engine.store(plan.over_records(rows, plan.combine("records")))
 
 
 def split_keys(engine: Engine, plan: Plan, partials: Stored) -> Stored:
@@ -209,6 +197,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         rows_read += leaders.earlier.rows
     account.require_rows(rows_read)
     misleading.require_matches(source, account, rows_read)
+    misleading.require_field_of_items(plan, whole)
     placed = engine.store(plan.placed(leaders.keys.name))
     misleading.refuse_varying_numbers(engine, plan, placed)
     coverage = render(

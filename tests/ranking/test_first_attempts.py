@@ -26,6 +26,7 @@ def top(**question):
         ({"by": "origin,dest"}, [("A", "B", 2), ("A", "C", 1)]),
         ({"by": "Order Date:year, dest"}, [("2026", "B", 2), ("2026", "C", 1)]),
         ({"by": "dest, Order Date:year"}, [("B", "2026", 2), ("C", "2026", 1)]),
+        ({"by": "lower(dest) as d, left(origin, 1)"}, [("b", "A", 2), ("c", "A", 1)]),
         ({"by": "origin", "measure": "count(distinct dest)"}, [("A", 2)]),
         ({"by": "origin", "with_": "COUNT(DISTINCT(dest))"}, [("A", 3, 2)]),
         ({"by": "origin", "with_": "count(distinct dest)"}, [("A", 3, 2)]),
@@ -36,6 +37,9 @@ def top(**question):
         ({"by": "dest", "avg": "shipped - ordered"}, [("B", Decimal("1.75")), ("C", 0.25)]),
         ({"by": "dest", "where": "shipped - ordered > 2"}, [("B", 1)]),
         ({"by": "dest", "where": "shipped - ordered < interval 1 day"}, [("C", 1)]),
+        ({"by": "dest", "where": "shipped - ordered > '2'"}, [("B", 1)]),
+        ({"by": "dest", "where": "abs(ordered - shipped) > 2"}, [("B", 1)]),
+        ({"by": "note:words", "where": "word = 'Late'", "ignore_case": True}, [("late", 2)]),
         ({"by": "note:words", "where": "length(word) > 4"}, [("again", 1), ("today", 1)]),
         ({"by": "note:words", "where": "word like 'f%' and dest = 'B'"}, [("fine", 1)]),
     ],
@@ -67,6 +71,25 @@ def test_field_of_a_list_counts_each_item():
         found = sqltopn.top(path, by="makers.name", sum="n")
         assert found.rows == [(1, "Elm", 4), (2, "Ash", 2), (2, "Ash, Jr.", 2)]
         assert found.columns[1] == "makers.name"
+        with pytest.raises(UsageError, match="no item of the lists has that field"):
+            sqltopn.top(path, by="makers.nmae")
+        with pytest.raises(UsageError, match="can only be a key"):
+            sqltopn.top(path, by="n", where="makers.name = 'Elm'")
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [("word = 7", "word is text"), ("word = late", "single quotes"), ("max(word)", "aggregate")],
+)
+def test_mistake_in_a_condition_on_words_is_explained(where, cause):
+    with pytest.raises(UsageError, match=cause):
+        top(by="note:words", where=where)
+
+
+def test_expression_is_named_as_it_was_typed():
+    assert (
+        sqltopn.top(write("t.csv", FLIGHTS), by="sc-status // 100").columns[1] == "sc-status // 100"
+    )
 
 
 @pytest.mark.parametrize(

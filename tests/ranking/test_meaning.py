@@ -36,8 +36,8 @@ GUARDED = summed(WEIGHT, by="k", where="unit = 'kg'")
     [
         (Shortcuts(after_grouping=["key_1", "filter", "value"]), "group first"),
         (Shortcuts(after_grouping=["key_1", "value"]), "group first"),
-        (Shortcuts(after_grouping=["key_1", "filter"]), "filter first"),
-        (Shortcuts(after_grouping=["key_1"]), "filter first"),
+        (Shortcuts(after_grouping=["key_1", "filter"]), "group first"),
+        (Shortcuts(after_grouping=["key_1"]), "group first"),
         (Shortcuts(keeps_records=True), "prune"),
         (Shortcuts(hot=()), "prune"),
     ],
