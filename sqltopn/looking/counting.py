@@ -149,14 +149,11 @@ def _values(
     If any `files` are named, it has only theirs.
     """
     cell = Cell("text", "text", notation=notation)
-    if quick := kind.quick_cast(cell):
-        cell = cell._replace(quick="quick")
     can_stray = not isinstance(kind, TextType) or category_of(kind.sql) is Category.DATE
     return render(
         "look/values",
         counts=counts.texts,
         condition=_is_of(positions, files),
-        quick=quick or "NULL",
         value=_stored(kind.sql)
         if isinstance(kind, StoredType)
         else kind.convert(cell, "NULL", "NULL"),

@@ -53,7 +53,7 @@ def look(
         notices=(*account.notices, *_warnings(source, dataset, counts.rows)),
         suggestions=[
             Suggestion(idea.purpose, spell(Invocation("top", files, {**idea.options, **where})))
-            for idea in ideas_for(dataset, columns, counts.kept)
+            for idea in ideas_for(source.schema, columns, counts.kept)
         ],
     )
     return Reading(found, account)

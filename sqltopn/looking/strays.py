@@ -6,22 +6,19 @@ from sqltopn.errors import shell_word
 from sqltopn.formats.base import Part
 from sqltopn.looking.counting import ColumnSummary, as_written
 from sqltopn.model.look import Stray
-from sqltopn.ranking.plan import own_name
-from sqltopn.reader.scan import Scan, opened
+from sqltopn.reader.scan import Scan
 from sqltopn.runtime.sql import literal
 from sqltopn.values import amounts, dates
 from sqltopn.values.advice import on_unread_notation
 from sqltopn.values.base import ValueType
 from sqltopn.values.columns import Column
+from sqltopn.values.fields import ROW_NUMBER
 from sqltopn.values.trouble import Cause, Trouble
 
 
 def placed(scan: Scan, mixed: Mapping[str, ColumnSummary]) -> dict[str, Stray]:
     """Find the first line of each column's example. Only the files that have one are read again."""
-    if not mixed:
-        return {}
     found: dict[str, Stray] = {}
-    scan.engine.begin("Finding the lines")
     for part in scan.parts_for(True):
         wanted = {
             name: figures.example["text"]
@@ -39,13 +36,13 @@ def _first_lines(scan: Scan, part: Part, texts: Mapping[str, str]) -> dict[str, 
         return {}
     if part.is_cached:  # The cache keeps no lines.
         raise Trouble(Cause.MUST_REOPEN, files=[part.file.name])
+    scan.engine.begin("Finding the lines")
     fields = {f"cell_{at}": as_written(column) for at, column in enumerate(texts)}
     firsts = ", ".join(
-        f"min(if({cell} = {literal(text)}, {own_name('row')}, NULL))"
+        f"min(if({cell} = {literal(text)}, {ROW_NUMBER}, NULL))"
         for cell, text in zip(fields, texts.values(), strict=True)
     )
-    with opened(scan.engine, scan.dataset.only([part]), scan.strictness) as view:
-        numbered = next(view.batches()).numbered_values(fields)
+    with scan.numbered_rows(part, fields) as numbered:
         rows = scan.engine.row(f"SELECT {firsts} FROM (\n{numbered}\n)")
     locate = part.locator(scan.engine)
     lines = {row: locate(row, "")[0] for row in sorted(set(filter(None, rows)))}

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from sqltopn.model.look import ColumnLook
-from sqltopn.reader.dataset import Dataset
+from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import identifier, in_expression
 
 # Names of columns, in words. The first that any column has is the best to add up.
@@ -35,13 +35,11 @@ class Idea(NamedTuple):
     options: dict[str, str | int]
 
 
-def ideas_for(dataset: Dataset, columns: Sequence[ColumnLook], rows: int) -> list[Idea]:
+def ideas_for(schema: Schema, columns: Sequence[ColumnLook], rows: int) -> list[Idea]:
     """Choose a few questions about the table, by the names and figures of its columns."""
-    schema = dataset.schema
-    # A note may tell of something that would stop a question. A word stops no count, though.
-    varied = [column for column in columns if (column.distinct or 0) > 1]
-    clean = [column for column in varied if not column.note]
-    keys = _keys(clean, rows) or [c for c in varied if _can_be_a_key(dataset, c)]
+    # A note may tell of something that would stop a question.
+    clean = [column for column in columns if (column.distinct or 0) > 1 and not column.note]
+    keys = _keys(clean, rows) or list(clean)
     keys.sort(key=lambda column: column.name != schema.key)
     if not keys:
         return []
@@ -90,12 +88,6 @@ def _keys(columns: Sequence[ColumnLook], rows: int) -> list[ColumnLook]:
 
     labels = [c for c in columns if c.type == "text" or (c.type == "number" and _is_label(c))]
     return sorted(labels, key=merit, reverse=True)
-
-
-def _can_be_a_key(dataset: Dataset, column: ColumnLook) -> bool:
-    """Tell whether `--by` can read the column without stopping, whatever its note says."""
-    is_in_all = all(column.name in (p.table.all_columns or [column.name]) for p in dataset.parts)
-    return is_in_all and not dataset[column.name].spelled_as
 
 
 def _measure(columns: Sequence[ColumnLook]) -> Idea | None:

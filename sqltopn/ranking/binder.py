@@ -113,7 +113,7 @@ class Binder:
         tree = deepcopy(term.tree or {})
         for node in outside_lambdas(tree):
             self._join_dotted_name(term.option, node)
-            self._part_mixed_list(node)
+            self._split_mixed_list(node)
         for node in outside_lambdas(tree):
             self._rewrite(term.option, node, exact)
             self._find_moments(node)
@@ -149,16 +149,21 @@ class Binder:
         elif not first.stored_type:
             raise self._dataset.unknown_column(whole)
 
-    def _part_mixed_list(self, node: Node) -> None:
+    def _split_mixed_list(self, node: Node) -> None:
         """Split `code IN (7, 'POST')`, so that the column is read as a number and also as text."""
-        if node["type"] not in ("COMPARE_IN", "COMPARE_NOT_IN"):
-            return
-        subject, *items = node["children"]
-        texts = [item for item in items if quoted_text(item) is not None]
-        if 0 < len(texts) < len(items):
-            lists = texts, [item for item in items if item not in texts]
-            tests = (as_sql(self._engine, node | {"children": [subject, *some]}) for some in lists)
-            self._replace(node, (" OR " if node["type"] == "COMPARE_IN" else " AND ").join(tests))
+        is_list = node["type"] in ("COMPARE_IN", "COMPARE_NOT_IN")
+        if is_list and len({quoted_text(item) is None for item in node["children"][1:]}) > 1:
+            self._split(node)
+
+    def _split(self, comparison: Node) -> None:
+        """Turn a BETWEEN or an IN into comparisons of two operands each."""
+        value, *others = (as_sql(self._engine, node) for node in compared(comparison))
+        if comparison["class"] == "BETWEEN":
+            tests = f"{value} >= {others[0]} AND {value} <= {others[1]}"
+        else:
+            tests = " OR ".join(f"{value} = {other}" for other in others)
+        is_negated = comparison["type"] == "COMPARE_NOT_IN"
+        self._replace(comparison, f"NOT ({tests})" if is_negated else tests)
 
     def _find_moments(self, node: Node) -> None:
         """Read a node's columns with zones as moments, if it needs more than clock times."""
@@ -260,12 +265,7 @@ class Binder:
         types = list(map(self._type, operands))
         if len(operands) > 2 and len(set(types)) > 1:
             # Only some of the bounds may be bare dates or have zones, so each is tested on its own.
-            value, *bounds = (as_sql(self._engine, node) for node in operands)
-            tests = " OR ".join(f"{value} = {bound}" for bound in bounds)
-            if comparison["class"] == "BETWEEN":
-                tests = f"{value} >= {bounds[0]} AND {value} <= {bounds[1]}"
-            is_negated = comparison["type"] == "COMPARE_NOT_IN"
-            self._replace(comparison, f"NOT ({tests})" if is_negated else tests)
+            self._split(comparison)
             for pair in filter(compared, outside_lambdas(comparison)):
                 self._compare_dates(pair)
                 self._find_moments(pair)

@@ -1,6 +1,6 @@
 """Write the SQL of a formula over the finished calls of a key. It is one column of a result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -50,16 +50,31 @@ class PlannedFormula(NamedTuple):
         """Put a formula together from those of its calls. `written` is the option as given."""
         if isinstance(formula, Call):
             return calls[formula]
-        _refuse_stray_dates(written, formula, calls)
-        found = _computed(formula, lambda call: calls[call].exact(calls[call].sql)).settled
-        of_no_rows = _computed(formula, lambda call: calls[call].exact(calls[call].of_no_rows))
+
+        def computed(part: Formula, has_rows: bool) -> Exact:
+            """Work out a part in exact arithmetic, for a key with rows or for one without."""
+            if isinstance(part, Decimal):
+                return Exact.of_constant(part)
+            if isinstance(part, Call):
+                call = calls[part]
+                return call.exact(call.sql if has_rows else call.of_no_rows)
+            operator, left, right = part
+            dates = [isinstance(x, Call) and is_temporal(calls[x].kind) for x in (left, right)]
+            if any(dates) and not (all(dates) and operator == "-"):
+                raise UsageError(
+                    f"{written}: a date can only be taken from another, which gives days, "
+                    "as in 'max(date) - min(date)'"
+                )
+            return computed(left, has_rows).combined(operator, computed(right, has_rows))
+
+        found = computed(formula, has_rows=True).settled
         return cls(
             tuple(value for call in calls.values() for value in call.values),
             found.decimal,
             _exact_type(found.places),
             found.places,
             found.is_rounded,
-            of_no_rows.settled.decimal,
+            computed(formula, has_rows=False).settled.decimal,
         )
 
     def exact(self, sql: str) -> Exact:
@@ -80,30 +95,3 @@ class PlannedFormula(NamedTuple):
 
 def _exact_type(places: int) -> str:
     return f"DECIMAL(38, {places})" if places else "HUGEINT"
-
-
-def _computed(formula: Formula, operand: Callable[[Call], Exact]) -> Exact:
-    """Work out a formula in exact arithmetic, given the number that each call stands for."""
-    if isinstance(formula, Decimal):
-        return Exact.of_constant(formula)
-    if isinstance(formula, Call):
-        return operand(formula)
-    left, right = _computed(formula.left, operand), _computed(formula.right, operand)
-    return left.combined(formula.operator, right)
-
-
-def _refuse_stray_dates(
-    written: str, formula: Formula, calls: Mapping[Call, PlannedFormula]
-) -> None:
-    """Refuse any arithmetic on dates but the difference of two."""
-    if isinstance(formula, Call | Decimal):
-        return
-    operator, *operands = formula
-    dates = [isinstance(each, Call) and is_temporal(calls[each].kind) for each in operands]
-    if any(dates) and not (all(dates) and operator == "-"):
-        raise UsageError(
-            f"{written}: a date can only be taken from another, which gives days, "
-            "as in 'max(date) - min(date)'"
-        )
-    for operand in formula.left, formula.right:
-        _refuse_stray_dates(written, operand, calls)

@@ -260,14 +260,13 @@ class Plan:
         counted = _grouped(records, self.grouping(), rows, self.first_states)
         if len(self.texts) == len(self.groups):
             return counted
-        return self._merged(f"(\n{counted}\n)", has_items=True)
+        return self.merge(f"(\n{counted}\n)", has_items=True)
 
-    def merge(self, partials: str) -> str:
-        """Return a query that merges the partial results of each key into one."""
-        return self._merged(partials, has_items=False)
+    def merge(self, source: str, has_items: bool = False) -> str:
+        """Return a query that merges the partial results of each key into one.
 
-    def _merged(self, source: str, has_items: bool) -> str:
-        """Merge partial results. If the source `has_items`, one a row, gather those into lists."""
+        If the source `has_items`, one a row, it gathers those into lists.
+        """
         states = [
             state
             for value in self.values

@@ -7,22 +7,31 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import identifier, is_numeric, render
 
 
-def result(plan: Plan, placed: str, total: str) -> str:
-    """Return the query for the ranking as it is shown. `total` is SQL for the sum of all keys."""
+def result(plan: Plan, placed: str, total: str) -> tuple[str, tuple[Role, ...]]:
+    """Return the query for the ranking as it is shown, and the role of each of its columns.
+
+    `total` is SQL for the sum of all keys.
+    """
     question, (ranked, *extras) = plan.question, plan.formulas
-    places = question.round
-    values = ["rank", *plan.keys, _shown(ranked, "value", places)]
-    values += [_shown(extra, _finished(extra), places) for extra in extras]
+
+    def shown(formula: PlannedFormula, sql: str) -> tuple[str, Role]:
+        return _rounded(formula, sql, question.round), _role(formula, question.round)
+
+    columns = [("rank", Role.RANK), *((key, Role.TEXT) for key in plan.keys)]
+    columns += [shown(ranked, "value"), *(shown(extra, _finished(extra)) for extra in extras)]
     if question.share:
         whole = f"nullif({'placed.whole' if plan.per else total}, 0)"
         running = f"sum(placed.value) OVER ({plan.partition} ORDER BY placed.position)"
-        values += [f"placed.value / {whole}", f"{running} / {whole}"]
+        columns += [(f"placed.value / {whole}", Role.SHARE), (f"{running} / {whole}", Role.SHARE)]
     if question.against:
-        change = _shown(ranked.change("value", "previous"), "change", places)
-        values += [_shown(ranked, "previous", places), change, "previous_rank"]
-    named = zip(values, question.columns, strict=True)
-    columns = ", ".join(f"{value} AS {identifier(name)}" for value, name in named)
-    return _in_order(plan, placed, columns)
+        columns += [
+            shown(ranked, "previous"),
+            (_rounded(ranked.change("value", "previous"), "change", question.round), Role.CHANGE),
+            ("previous_rank", Role.EARLIER_RANK),
+        ]
+    named = zip(columns, question.columns, strict=True)
+    selected = ", ".join(f"{sql} AS {identifier(name)}" for (sql, _), name in named)
+    return _in_order(plan, placed, selected), tuple(role for _, role in columns)
 
 
 def exact_growth(engine: Engine, plan: Plan, placed: str) -> tuple[float | None, ...] | None:
@@ -42,18 +51,11 @@ def _in_order(plan: Plan, placed: str, columns: str) -> str:
     return render("rank/result", placed=placed, columns=columns, shown=plan.shown, order=order)
 
 
-def roles(plan: Plan) -> tuple[Role, ...]:
-    """Say what each column of the result is, so that an output can format it."""
-
-    def role(formula: PlannedFormula) -> Role:
-        if formula.is_rounded and plan.question.round is None:
-            return Role.AVERAGE
-        return Role.NUMBER if is_numeric(formula.kind) else Role.TEXT
-
-    formulas = list(map(role, plan.formulas))
-    shares = [Role.SHARE, Role.SHARE] if plan.question.share else []
-    earlier = [formulas[0], Role.CHANGE, Role.EARLIER_RANK] if plan.question.against else []
-    return Role.RANK, *[Role.TEXT] * len(plan.keys), *formulas, *shares, *earlier
+def _role(formula: PlannedFormula, places: int | None) -> Role:
+    """Say what a formula's values are, so that an output can format them."""
+    if formula.is_rounded and places is None:
+        return Role.AVERAGE
+    return Role.NUMBER if is_numeric(formula.kind) else Role.TEXT
 
 
 def _finished(extra: PlannedFormula) -> str:
@@ -63,7 +65,7 @@ def _finished(extra: PlannedFormula) -> str:
     return f"if(placed.rows = 0, {extra.of_no_rows}, {extra.sql})"
 
 
-def _shown(formula: PlannedFormula, sql: str, places: int | None) -> str:
+def _rounded(formula: PlannedFormula, sql: str, places: int | None) -> str:
     """Return SQL for a value as it is shown, rounded to any `places`.
 
     Whole numbers are cast back to their type, since a job's partitions store them as decimals.

@@ -208,7 +208,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         n=plan.question.limit,
     )
     records_shown, shown, cut_ties = engine.row(coverage)
-    rows = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
+    rows, roles = result.result(plan, placed.name, f"CAST('{whole.total or 0}' AS DOUBLE)")
     word = source.options.word_name
     return Ranking(
         source.schema,
@@ -218,7 +218,7 @@ def rank(engine: Engine, source: Source, leaders: Leaders, account: Account) -> 
         Coverage(total=shown, records=records_shown),
         cut_ties,
         account,
-        result.roles(plan),
+        roles,
         leaders.earlier,
         unit=word if source.schema.unit is Unit.WORD else source.schema.unit,
         item=(word if isinstance(plan.items, Words) else "item") if plan.items else None,
@@ -259,5 +259,5 @@ def top_sql(engine: Engine, source: Source, question: Question) -> str:
         totals=plan.totals(list(steps)[-1]),
         leaders=plan.leaders("totals"),
         placed=plan.placed("leaders"),
-        result=result.result(plan, "placed", "(SELECT sum(value) FROM totals)") + ";",
+        result=result.result(plan, "placed", "(SELECT sum(value) FROM totals)")[0] + ";",
     )

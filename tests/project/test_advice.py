@@ -236,8 +236,6 @@ ADVICE = [
            "1,mug,5,10 2,pen,4,8", "--sum 2*qty", {"COL": "2*qty"}),
     Advice("a percentile is a measure", "top sales.csv --by item --p50 qty", "--measure 'p50(COL)'",
            "1,pen,4 2,mug,2.5", "--p50 qty", {"COL": "qty"}),
-    Advice("Write '", "top sales.csv --by item --measure 'n = sum(qty)'", "'sum(qty) as n'", BY_QTY,
-           "'n = sum(qty)'"),
     Advice("for its different values", "top sales.csv --by item --measure 'count(day)'",
            "distinct(day)", BY_ROWS, "count(day)"),
     Advice("), say. ", "top sales.csv --by item --measure 'qty'", "sum(qty)", BY_QTY, "qty"),
