@@ -19,7 +19,6 @@ from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 from sqltopn.values.base import EmptyType
 from sqltopn.values.fields import FILE, Field, Fields, Form, Use
-from sqltopn.values.mixed import is_mixed
 from sqltopn.values.trouble import Trouble
 
 # Up to this size, the columns that a statement reads are loaded in the scan that checks them.
@@ -199,7 +198,7 @@ class AttachedTable:
     @property
     def mixed(self) -> list[str]:
         """List the columns that are known to have words among their numbers or dates."""
-        return [name for name, column in self.dataset.columns.items() if is_mixed(column)]
+        return [name for name, column in self.dataset.columns.items() if column.is_mixed]
 
     def use(self, columns: Collection[str]) -> None:
         """Note that the next statement computes with these columns, and at most shows the rest.
@@ -254,7 +253,7 @@ class AttachedTable:
         if wanted == FILE:
             return "VARCHAR"
         column = self.dataset[wanted.column]._replace(unreadable="")
-        if wanted.use is Use.SHOWN and is_mixed(column):
+        if wanted.use is Use.SHOWN and column.is_mixed:
             return "VARCHAR"
         with suppress(Trouble, BadValueError):
             if not isinstance(kind := column.type_for(wanted.form), EmptyType):

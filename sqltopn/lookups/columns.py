@@ -15,8 +15,7 @@ from sqltopn.reader.sources import Source, describe_source, holders_in, matched
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import unique_names
 from sqltopn.values.fields import Field, Form, Use
-from sqltopn.values.keys import Holder, spelled_as
-from sqltopn.values.stored import Category, is_temporal
+from sqltopn.values.stored import Category, Holder, is_temporal, spelled_as
 
 _LAYOUT_OPTION = re.compile(
     r"--(no-)?(delimiter|header|quotes|escape|columns|sheet|skip-lines|pad|pattern|encoding)"

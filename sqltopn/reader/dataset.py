@@ -11,10 +11,9 @@ from sqltopn.model.options import ReadOptions, option_for
 from sqltopn.model.schema import Schema, Unit, loose, tidy_names
 from sqltopn.reader.growth import grown_parts
 from sqltopn.stores.base import File
-from sqltopn.values import keys, mixed
 from sqltopn.values.base import Notation, StoredType, TextType, ValueType
 from sqltopn.values.columns import Column
-from sqltopn.values.fields import Field, Form, Use
+from sqltopn.values.fields import Field, Form
 from sqltopn.values.stored import Category
 
 _LOGS = {"access log", "#Fields log", "text with --pattern"}
@@ -130,19 +129,19 @@ class Dataset:
             return TextType()
         if wanted.form is Form.GROUP:
             return StoredType(name="INTEGER")
-        if wanted.use is Use.CELL:
-            return TextType(is_final=True)
-        column, is_typed = self[wanted.column], wanted.form is Form.TYPED
-        is_exported = wanted.use in (Use.EXPORT, Use.TEXT_EXPORT)
-        if is_typed and (is_exported or wanted.use is Use.SHOWN) and mixed.is_mixed(column):
-            return mixed.as_text(column, verbatim=is_exported)
-        if wanted.use is Use.DATE_KEY:
-            column = column._replace(spelled_as=Category.DATE)
-        kind = column.type_for(wanted.form, Use.QUERY if wanted.use is Use.SHOWN else wanted.use)
-        if isinstance(kind, TextType):
-            return kind if is_exported else keys.by_value(column, kind)
-        compares_codes = wanted.form is Form.NUMBER and "code" in (column.profile or {})
-        return replace(kind, may_be_text=(is_typed or compares_codes) and not column.declared)
+        return self[wanted.column].type_for(wanted.form, wanted.use)
+
+    def fixed_marks(self, part: Part) -> dict[str, str]:
+        """Give the decimal mark that each of a part's columns must have, or "" if values decide.
+
+        Stored numbers overrule --decimal, and that overrules the format.
+        """
+        table = part.table
+        marks = dict.fromkeys(table.all_columns, self.options.decimal or table.fixed_mark)
+        for column, storage in zip(table.columns, table.storage, strict=True):
+            if Category.NUMBER in storage.categories:
+                marks[column] = storage.mark
+        return marks
 
     def settled_fields(self, fields: Iterable[Field]) -> list[Field]:
         """List those of the fields, and a list's count, whose types are no guess."""

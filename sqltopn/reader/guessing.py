@@ -4,13 +4,18 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from sqltopn.reader.dataset import Dataset
+from sqltopn.reader.notations import (
+    mix_of_floats,
+    notation_of_file,
+    notation_of_neighbours,
+    notation_shown,
+    read_in,
+)
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.tuning import trace
-from sqltopn.values.base import Notation, Profile, Tally, TextType, cells_of, filled_cells
+from sqltopn.values.base import Notation, Profile, Tally, TextType, cells_of
 from sqltopn.values.census import Profiles, merged, take_census
 from sqltopn.values.fields import Field
-from sqltopn.values.notations import mix_of_floats, notation_of_file, notation_shown, read_in
-from sqltopn.values.stored import Category
 from sqltopn.values.trouble import Cause, Trouble
 
 # Takes a census of some columns: of the named files, or else of all. It may go split by split.
@@ -50,7 +55,7 @@ def columns_to_settle(dataset: Dataset, trouble: Trouble) -> list[str]:
 def settled(dataset: Dataset, columns: Sequence[str], take: Census) -> Dataset:
     """Settle the types of some columns by a census of all their cells."""
     trace("census")
-    profiles, fixed = _together(take(columns, ())), _fixed_notations(dataset, columns)
+    profiles, fixed = _together(take(columns, ())), _fixed_notations(dataset)
     usual = _usual_marks(dataset)
     unclear = {
         file
@@ -61,7 +66,7 @@ def settled(dataset: Dataset, columns: Sequence[str], take: Census) -> Dataset:
     neighbours = {}
     if unclear and not dataset.schema.columns:
         others = _together(take(list(dataset.columns), unclear))
-        neighbours = {file: _notation_of_neighbours(others, file, usual[file]) for file in unclear}
+        neighbours = {file: notation_of_neighbours(others, file, usual[file]) for file in unclear}
     return _with_profiles(dataset, columns, profiles, neighbours, is_census=True)
 
 
@@ -81,7 +86,7 @@ def _with_profiles(
     is_census: bool,
 ) -> Dataset:
     """Give each file its own decimal mark, and each column the sum of its files' profiles."""
-    usual, fixed = _usual_marks(dataset), _fixed_notations(dataset, columns)
+    usual, fixed = _usual_marks(dataset), _fixed_notations(dataset)
     notations = {file: dict(dataset.notations.get(file, {})) for file in usual}
     known = dict(dataset.columns)
     for column in columns:
@@ -108,28 +113,11 @@ def _usual_marks(dataset: Dataset) -> dict[str, str]:
     return {part.file.name: part.table.usual_mark for part in dataset.parts}
 
 
-def _fixed_notations(dataset: Dataset, columns: Sequence[str]) -> dict[tuple[str, str], Notation]:
-    """Find the notations that no value decides. Stored numbers overrule --decimal."""
-    wanted = set(columns)
-    fixed: dict[tuple[str, str], Notation] = {}
-    for part in dataset.parts:
-        if given := dataset.options.decimal or part.table.fixed_mark:
-            fixed |= {(part.file.name, column): Notation(given, sure=True) for column in columns}
-        for column, storage in zip(part.table.columns, part.table.storage, strict=True):
-            if column in wanted and Category.NUMBER in storage.categories:
-                fixed[part.file.name, column] = Notation(storage.mark, sure=True)
-    return fixed
-
-
-def _notation_of_neighbours(profiles: Profiles, file: str, usual_mark: str) -> Notation | None:
-    """Take a file's notation from its other columns of numbers, if its separator agrees.
-
-    On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
-    """
-    shown = {
-        notation_shown(found)
-        for (name, _), found in profiles.items()
-        if name == file and cells_of(found, "number") == filled_cells(found)
+def _fixed_notations(dataset: Dataset) -> dict[tuple[str, str], Notation]:
+    """Find the notations that no value decides, by file and column."""
+    return {
+        (part.file.name, column): Notation(mark, sure=True)
+        for part in dataset.parts
+        for column, mark in dataset.fixed_marks(part).items()
+        if mark
     }
-    usual = Notation(usual_mark, sure=True)
-    return usual if shown - {None} == {usual} else None

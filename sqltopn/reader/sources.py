@@ -25,8 +25,7 @@ from sqltopn.stores.disk import has_grown
 from sqltopn.stores.finding import find_files, notices_on, with_lookahead
 from sqltopn.values.columns import FORMS_BY_NAME, Column
 from sqltopn.values.fields import Form
-from sqltopn.values.keys import Holder, spelled_as
-from sqltopn.values.stored import Category, Storage
+from sqltopn.values.stored import Category, Holder, Storage, spelled_as
 
 _MOST_NOTICES = 5
 _ASKED_AHEAD = 256

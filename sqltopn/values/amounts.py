@@ -88,8 +88,6 @@ def amount(number: str, currencies: Iterable[str] | None = None) -> str:
     signs, codes = _CURRENCY_SIGN, _CURRENCY_CODE
     if currencies is not None:
         named = {unit: bool(re.fullmatch(_CURRENCY_CODE, unit)) for unit in currencies}
-        if not named:
-            return rf"{_SIGN}?{number}|{number}{_TRAILING_MINUS}|\({number}\)"
         signs = _any_of(unit for unit, is_code in named.items() if not is_code)
         codes = _any_of(unit for unit, is_code in named.items() if is_code)
     before, after = (

@@ -180,8 +180,6 @@ class TextType(ValueType):
 
     # A guess fails on this pattern: cells that could make the column one of numbers or dates.
     rivals: str = ""
-    # Whether the sample has codes such as A12 or 007, beside which bare numbers are text too.
-    has_codes: bool = False
     # Whether no-break spaces are kept.
     verbatim: bool = False
     # Whether the format has already cleaned it.
@@ -210,29 +208,12 @@ class TextType(ValueType):
         text = clean_text(cell.text, cell.cleaning, cell.never_empty, self.verbatim)
         # The test for rivals is only worth its time if a rival would stop the scan.
         if self.rivals and when_bad != "NULL":
-            text = case(self._surely_text(cell.text) | {cell.matches(self.rivals): when_bad}, text)
+            text = case({cell.matches(self.rivals): when_bad}, text)
         if self.values:
             text = f"coalesce({self.values.convert(cell, 'NULL', 'NULL')}, {text})"
         if self.spelled_as and (self.values or self.spelled_as is not Category.NUMBER):
             text = in_one_spelling(text, self.spelled_as)
         return without_point_zero(text) if self.drops_point_zero else text
-
-    def _surely_text(self, text: str) -> dict[str, str]:
-        """Map quick tests that a cell is no number or date to SQL for its clean text.
-
-        They spare ordinary words and codes the slow pattern of `rivals`.
-        """
-        # ASCII text that starts and ends with a letter can be a date only if it has a time, as
-        # "Jan 5 2026 9:00 PM" has. Digits, spaces and signs sort before 'A'.
-        is_wordy = (
-            f"{text} >= 'A' AND strlen({text}) = length({text}) AND NOT contains({text}, ':')"
-        )
-        words = {
-            f"{is_wordy} AND {text}[-1] >= 'A'": text,
-            f"{is_wordy} AND ends_with({text}, ' ') AND {text}[-2] >= 'A'": f"left({text}, -1)",
-        }
-        is_code = f"regexp_full_match({text}, '[A-Za-z]?[0-9]+[A-Za-z]{{0,2}}')"
-        return {is_code: text} | words if self.has_codes else words
 
 
 def without_point_zero(text: str) -> str:

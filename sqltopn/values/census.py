@@ -73,9 +73,9 @@ def census_of_counts(engine: Engine, counts: str, columns: Sequence[str]) -> Pro
         other_category=other_category,
         unit=f"regexp_extract(cell, {literal(amounts.UNIT)})" if others else "''",
         template=_template("cell"),
-        number_traits=_traits_passed(numbers.traits(_CELL)),
-        date_traits=_traits_passed(dates.traits(_CELL) if may_have_dates else {}),
-        other_traits=_traits_passed({UNREAD_DIGITS: "regexp_matches(cell, '[0-9]')"}),
+        number_traits=_traits_passed(numbers.TRAITS),
+        date_traits=_traits_passed(dates.TRAITS if may_have_dates else {}),
+        other_traits=_traits_passed({UNREAD_DIGITS: "(?s).*[0-9].*"}),
         with_point=numbers.plain_digits("core", "."),
         with_comma=numbers.plain_digits("core", ","),
     )
@@ -111,9 +111,10 @@ def _template(text: str) -> str:
     return f"if(strlen({text}) < 40, regexp_replace({text}, '{_PLAIN_NUMBER}', '#'), '')"
 
 
-def _traits_passed(tests: dict[str, str]) -> str:
-    """Return SQL for a list with the name of each test that passes, and NULL for each other."""
-    return f"[{', '.join(f'if({test}, {literal(name)}, NULL)' for name, test in tests.items())}]"
+def _traits_passed(traits: dict[str, str]) -> str:
+    """Return SQL for a list with the name of each trait that the cell has, and else NULL."""
+    names = (case({_CELL.matches(pattern): literal(name)}) for name, pattern in traits.items())
+    return f"[{', '.join(names)}]"
 
 
 def merged(several: Iterable[Profile]) -> Profile:

@@ -1,7 +1,7 @@
 """Choose the type in which a column is read, from what is known of it and how it is used."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sqltopn.errors import BadValueError, shell_word
 from sqltopn.runtime.sql import in_expression
@@ -22,6 +22,8 @@ from sqltopn.values.fields import Form, Use
 from sqltopn.values.numbers import NumberType
 from sqltopn.values.stored import Category
 from sqltopn.values.trouble import Cause, Trouble
+
+_TextOrNumber = TypeVar("_TextOrNumber", TextType, NumberType)
 
 FORMS_BY_NAME = {"text": Form.TEXT, "number": Form.NUMBER, "date": Form.DATE}
 # Users never see this problem: a guessed type with any problem leads to a census.
@@ -71,34 +73,25 @@ class Column(NamedTuple):
 
         It raises Trouble if only a census can tell, and BadValueError if no type can read it.
         """
-        if self.unreadable:
-            raise BadValueError(self.unreadable, self.name)
-        form = self._form_to_order_by if form is Form.ORDERED else form
-        found = self._type_without_profile(form, use) or self._type_from_profile(form, use)
-        # A test of equality fails on no cell, so no scan would prove its guess.
-        if found.problem or (use is Use.EQUALITY and found.guessed):
-            if self.is_guessed(form):
-                raise self._census_needed
-            raise BadValueError(found.problem, self.name)
+        is_exported = use in (Use.EXPORT, Use.TEXT_EXPORT)
+        if use is Use.CELL:
+            return TextType(is_final=True)
+        if form is Form.TYPED and (is_exported or use is Use.SHOWN) and self.is_mixed:
+            return TextType(notice=self._notice_of_mix, verbatim=is_exported)
+        found = self._sound_type(form, Use.QUERY if use is Use.SHOWN else use)
         if isinstance(found, TextType):
-            found = replace(
-                found,
-                verbatim=use in (Use.EXPORT, Use.TEXT_EXPORT),
-                is_final=self.is_final,
-                spelled_as=self.spelled_as,
-            )
-        else:
-            found = replace(found, plain=use is Use.TEXT_EXPORT, lenient=use is Use.EQUALITY)
-        # Where one file writes 7.0 and another 7, both must give the same text.
-        if (
-            self.may_mix_floats
-            and found.sql == "VARCHAR"
-            and isinstance(found, TextType | NumberType)
-        ):
-            if not self.settled:
-                raise self._census_needed
-            return replace(found, drops_point_zero="+floats" in (self.profile or {}))
-        return found
+            spelled_as = Category.DATE if use is Use.DATE_KEY else self.spelled_as
+            text = replace(found, verbatim=is_exported, is_final=self.is_final)
+            text = self._with_floats_matched(replace(text, spelled_as=spelled_as))
+            return text if is_exported else self._matched_by_value(text)
+        compares_codes = form is Form.NUMBER and "code" in (self.profile or {})
+        found = replace(
+            found,
+            plain=use is Use.TEXT_EXPORT,
+            lenient=use is Use.EQUALITY,
+            may_be_text=(form is Form.TYPED or compares_codes) and not self.declared,
+        )
+        return self._with_floats_matched(found) if isinstance(found, NumberType) else found
 
     def is_guessed(self, form: Form) -> bool:
         """Tell whether its type in this form depends on values that no census has seen."""
@@ -138,17 +131,44 @@ class Column(NamedTuple):
 
         With `only`, every filled cell must be a number; otherwise most must.
         """
-
-        def is_ruled_out(profile: Profile) -> bool:
-            has_others = cells_of(profile, "number") < filled_cells(profile)
-            is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
-            has_codes = "code" in profile or "+lookalike" in profile or is_long_id
-            return has_codes or (only and has_others)
-
-        if self.declared or is_ruled_out(self.profile or {}):
+        profile = self.profile or {}
+        has_others = cells_of(profile, "number") < filled_cells(profile)
+        has_codes = "code" in profile or "+lookalike" in profile or numbers.has_long_ids(profile)
+        if self.declared or has_codes or (only and has_others):
             return False
         self.require_census(Form.NUMBER)
         return self.is_mostly("number")
+
+    @property
+    def is_mixed(self) -> bool:
+        """Tell whether a census has shown words among the column's numbers or dates.
+
+        An export, or a statement that only shows such a column, keeps it as text and so loses no
+        cell. Before a census the answer is no. A word then fails the scan, which leads to one.
+        """
+        if not self.settled or self._type_without_profile(Form.TYPED) or self.declared:
+            return False
+        profile = self.profile or {}
+        has_words = cells_of(profile, self._usual_category) < filled_cells(profile)
+        return has_words and self._inferred_form(profile) is not Form.TEXT
+
+    @property
+    def _usual_category(self) -> str:
+        return "date" if self.is_mostly("date") else "number"
+
+    @property
+    def _notice_of_mix(self) -> str:
+        """Say that a mixed column is kept as text, and quote one of its words."""
+        usual = self._usual_category
+        word = min(
+            tally.example
+            for category, tally in (self.profile or {}).items()
+            if not category.startswith((usual, "+", "missing"))
+        )
+        return (
+            f"{self.name} is kept as text, since not all of it is {usual}s: {word[:60]}; "
+            f"--type {shell_word(f'{self.name}={usual}')} makes such cells bad values"
+        )
 
     @property
     def _form_to_order_by(self) -> Form:
@@ -163,6 +183,42 @@ class Column(NamedTuple):
     def _census_needed(self) -> Trouble:
         """Return the exception that makes the reader take a census and try again."""
         return Trouble(Cause.DOUBTFUL_TYPE, [self.name])
+
+    def _sound_type(self, form: Form, use: Use) -> ValueType:
+        """Choose a type that has no problem, or else ask for a census, or stop the run."""
+        if self.unreadable:
+            raise BadValueError(self.unreadable, self.name)
+        form = self._form_to_order_by if form is Form.ORDERED else form
+        found = self._type_without_profile(form, use) or self._type_from_profile(form, use)
+        # A test of equality fails on no cell, so no scan would prove its guess.
+        if found.problem or (use is Use.EQUALITY and found.guessed):
+            self.require_census(form)
+            raise BadValueError(found.problem, self.name)
+        return found
+
+    def _with_floats_matched(self, kind: _TextOrNumber) -> _TextOrNumber:
+        """Make 7.0 and 7 one text, if one file writes whole numbers in each way."""
+        if not self.may_mix_floats or kind.sql != "VARCHAR":
+            return kind
+        if not self.settled:
+            raise self._census_needed
+        return replace(kind, drops_point_zero="+floats" in (self.profile or {}))
+
+    def _matched_by_value(self, text: TextType) -> TextType:
+        """Make equal dates or numbers one key, if some file stores the column as those."""
+        if text.spelled_as not in (Category.DATE, Category.NUMBER):
+            return text
+        if self.declared_by_user and self.declared is Form.TEXT:
+            return replace(text, spelled_as=None)
+        if not self.settled:  # No cell is a bad key, so no scan would prove a guess.
+            raise self._census_needed
+        if text.spelled_as is Category.NUMBER:
+            values = NumberType.for_keys(self.name, self.profile or {})
+            if values.problem:
+                raise BadValueError(values.problem, self.name)
+            return replace(text, values=values)
+        days = self.type_for(Form.DATE, Use.TEXT_EXPORT) if self.holds_dates else None
+        return replace(text, values=days)
 
     def _type_without_profile(self, form: Form, use: Use = Use.QUERY) -> ValueType | None:
         """Return the type if a declaration or the files' own types decide it, and else None."""
@@ -223,10 +279,8 @@ class Column(NamedTuple):
         if 2 * (cells_of(profile, "date") - short) > filled_cells(profile):
             return Form.DATE
         has_codes = "code" in profile or short or numbers.has_codes(profile)
-        is_long_id = profile.get("+whole", Tally()).digits > numbers.MOST_DIGITS
-        if self.is_mostly("number") and (
-            numbers.units_in(profile) or not (has_codes or is_long_id)
-        ):
+        has_ids = has_codes or numbers.has_long_ids(profile)
+        if self.is_mostly("number") and (numbers.units_in(profile) or not has_ids):
             return Form.NUMBER
         return Form.TEXT
 
@@ -262,5 +316,4 @@ def _guessed_text(profile: Profile) -> TextType:
         guessed=True,
         problem=_NOT_YET if has_amounts or cells_of(profile, "date") else "",
         rivals=f"{rival_amounts}|{dates.ANY_DATE}",
-        has_codes=has_codes,
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqltopn.errors import UsageError
 from sqltopn.runtime.sql import case, literal
 from sqltopn.values import dates
-from sqltopn.values.base import Cell, ValueType
+from sqltopn.values.base import Cell
 from sqltopn.values.text import pattern_of
 
 _CODE = re.compile("(%-?.?)")
@@ -65,34 +65,17 @@ def type_for(column: str, date_format: str, clock_time: bool) -> "FormattedDate"
     return FormattedDate(
         format=spelled_out,
         has_time=not letters.isdisjoint(_TIMES),
-        is_moment=has_offsets(date_format) and not clock_time,
+        has_zone=has_offsets(date_format),
+        clock_time=clock_time,
         notice=no_year if lacks_year(date_format) else "",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormattedDate(ValueType):
-    """Reads dates by a format of strptime, or as numbers since 1970 or in Excel's way.
-
-    If it `is_moment`, the cell's offset is applied. Otherwise it gives the clock time as written.
-    """
+class FormattedDate(dates.DateType):
+    """Reads dates by a format of strptime, or as numbers since 1970 or in Excel's way."""
 
     format: str
-    has_time: bool
-    is_moment: bool = False
-
-    @property
-    def sql(self) -> str:
-        return "VARCHAR" if self.plain else "TIMESTAMPTZ" if self.is_moment else self._clock_sql
-
-    @property
-    def _clock_sql(self) -> str:
-        """Return the SQL type of the date and time as written, before any offset."""
-        return "TIMESTAMP" if self.has_time or self.is_moment else "DATE"
-
-    @property
-    def unequal(self) -> str:
-        return f"CAST('infinity' AS {self.sql})"
 
     def quick_cast(self, cell: Cell) -> str:
         """Return SQL for the cell's clock time, which is NULL if it does not fit the format."""
@@ -133,7 +116,7 @@ class FormattedDate(ValueType):
         clock = cell.quick
         if "%y" in self.format:  # strptime's own two-digit years end with 2068.
             clock = case({f"year({clock}) >= 2050": f"{clock} - INTERVAL 100 YEAR"}, clock)
-        value = f"CAST({clock} AS {self._clock_sql})"
+        value = f"CAST({clock} AS {self.clock_sql})"
         if self.is_moment:
             zone = self._cut(cell, offset=True)
             value = f"CAST({value} AS VARCHAR) || {dates.offset_in(zone)}"
@@ -143,7 +126,7 @@ class FormattedDate(ValueType):
         # such as %Y-%d-%m could be mistaken for that.
         if not self.format.startswith("%Y-"):
             stored = (
-                f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self._clock_sql})"
+                f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self.clock_sql})"
             )
             readings[cell.matches(dates.ISO)] = (
                 f"coalesce(CAST({stored} AS {self.sql}), {when_bad})"

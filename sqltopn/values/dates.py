@@ -42,7 +42,7 @@ ISO = rf"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9](?:[T ]{_CLOCK}(?:Z|{_OFFSET})?)?"
 LOOSE_ISO = rf"[0-9]{{4}}[-/][0-9][0-9]?[-/][0-9][0-9]?(?:[T ]{_CLOCK}(?: ?(?:{ZONE}))?)?"
 # Every date has this in it, and a search for it is far quicker to compile than all the spellings.
 SIGN_OF_A_DATE = "[0-9][-/.年,A-Za-z ]+[0-9]"
-_TRAITS = {
+TRAITS = {
     "+time": ".*[0-9]:[0-9].*",
     "+zone": f"(?i).*[^0-9]{_TIME}{_ZONE}",
     "+named zone": f"(?i).*[^0-9]{_TIME}{_ZONE_NAME}",
@@ -107,7 +107,7 @@ ANY_DATE = "|".join(spelling.whole() for spelling in _SPELLINGS.values())
 def is_date(text: str) -> bool:
     """Tell whether the text is spelled as a date, whether or not there is such a day."""
     may_be = 5 < len(text) < 80 and re.search(SIGN_OF_A_DATE, text)
-    if not may_be or re.fullmatch(_TRAITS["+short"], text):
+    if not may_be or re.fullmatch(TRAITS["+short"], text):
         return False
     return bool(re.fullmatch(ISO, text) or re.fullmatch(ANY_DATE, text))
 
@@ -128,11 +128,6 @@ def category(cell: Cell) -> str:
             orders |= {f"{ymd} IS NOT NULL": "'ymd'"}
         categories[cell.matches(spelling.whole())] = f"'date {name}:' || {case(orders)}"
     return case(categories)
-
-
-def traits(cell: Cell) -> dict[str, str]:
-    """Map each trait that a date can have to its SQL test."""
-    return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
 
 
 def are_moments(profile: Profile) -> bool:
@@ -184,9 +179,9 @@ class DateType(ValueType):
         notice, is_day_first = "", not given and (_SPELLINGS["slashes"], "dmy") in spellings
         if is_day_first and "+year may lead" in profile:
             notice = f"{column} is read as day/month/year; for year/month/day, add --dates ymd"
-        rivals = [_TRAITS["+year may lead"]] if is_day_first and not notice else []
+        rivals = [TRAITS["+year may lead"]] if is_day_first and not notice else []
         if not asked and not given:
-            rivals.append(_TRAITS["+short"])
+            rivals.append(TRAITS["+short"])
         return cls(
             guessed=guessed,
             notice=notice,
@@ -218,8 +213,17 @@ class DateType(ValueType):
     def sql(self) -> str:
         if self.plain:
             return "VARCHAR"
-        zoned = self.has_zone and not self.clock_time
-        return "TIMESTAMPTZ" if zoned else "TIMESTAMP" if self.has_time else "DATE"
+        return "TIMESTAMPTZ" if self.is_moment else self.clock_sql
+
+    @property
+    def is_moment(self) -> bool:
+        """Tell whether each cell's offset is applied."""
+        return self.has_zone and not self.clock_time
+
+    @property
+    def clock_sql(self) -> str:
+        """Return the SQL type of the date and time as written, before any offset."""
+        return "TIMESTAMP" if self.has_time or self.is_moment else "DATE"
 
     @property
     def unequal(self) -> str:
@@ -240,7 +244,7 @@ class DateType(ValueType):
         if self.has_zone or self.has_zone_names:
             return None
         if self._is_iso:
-            return f"TRY_CAST({cell.text} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
+            return f"TRY_CAST({cell.text} AS {self.clock_sql})"
         marks = {_SPELLINGS["slashes"]: "/", _SPELLINGS["dots"]: "."}
         days = [
             marks[spelling].join(f"%{part}" for part in order).replace("y", "Y")
@@ -281,8 +285,7 @@ class DateType(ValueType):
             return {is_exact: text if self.plain else quick}
         # strptime accepts too much, such as 19 for a year, so a pattern checks the cell too.
         usual = f"[0-9][0-9]?[/.][0-9][0-9]?[/.](?:19|20)[0-9][0-9](?: {_PLAIN_CLOCK})?"
-        value = f"CAST({quick} AS {'TIMESTAMP' if self.has_time else 'DATE'})"
-        value = f"CAST({value} AS VARCHAR)" if self.plain else value
+        value = f"CAST(CAST({quick} AS {self.clock_sql}) AS {self.sql})"
         return {f"{quick} IS NOT NULL AND regexp_full_match({text}, '{usual}')": value}
 
     def _value(self, cell: Cell, day: str) -> str:
@@ -302,7 +305,7 @@ class DateType(ValueType):
         if self.plain:
             written = f"CAST({value} AS VARCHAR)"
             if self.has_zone:
-                written += f" || if({cell.matches(_TRAITS['+zone'])}, {zone}, '')"
+                written += f" || if({cell.matches(TRAITS['+zone'])}, {zone}, '')"
             return case({f"{cell.matches(ISO)} AND {value} IS NOT NULL": cell.clean}, written)
         if self.sql == "TIMESTAMPTZ":
             return f"TRY_CAST(CAST({value} AS VARCHAR) || {zone} AS TIMESTAMPTZ)"

@@ -5,6 +5,7 @@ The tests are quick, since every file pays for them. Python and DuckDB share the
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import stringzilla
 
@@ -62,7 +63,6 @@ _SPELLINGS = {
 _CHINESE_SPELLINGS = dict.fromkeys(map(str.encode, "计計总"), b"")
 # Each label in English or German has one of these letters. A file of ids and numbers has none.
 _LETTERS = b"lLmM"
-_FEW_HITS = 40
 _CELL_ENDS = b',;\t|\x01"\r\n'
 _CELL = re.compile(b"[^%b]{1,%d}" % (_CELL_ENDS, 6 * LONGEST_LABEL))
 # A field of JSON that is called total is no label.
@@ -75,10 +75,12 @@ def is_label(text: str) -> bool:
     return len(text) <= LONGEST_LABEL and may_have_label(text) and bool(re.fullmatch(LABEL, text))
 
 
+@lru_cache
 def is_sure_label(text: str) -> bool:
     return bool(re.fullmatch(_SURE_LABEL, text))
 
 
+@lru_cache
 def is_bare_label(text: str) -> bool:
     return bool(re.fullmatch(_BARE_LABEL, text))
 
@@ -111,17 +113,9 @@ def _signs_in(block: bytes) -> Iterator[int]:
     if stringzilla.find_first_of(block, _LETTERS) >= 0:
         spellings = spellings | _SPELLINGS
     for start, rest in spellings.items():
-        if (position := stringzilla.find(block, start)) < 0:
-            continue
-        pattern = re.compile(start + rest + _NO_KEY)
-        # Going from hit to hit is quickest while they are few, as they are of POTATO.
-        for _ in range(_FEW_HITS):
-            if pattern.match(block, position):
-                yield position
-            if (position := stringzilla.find(block, start, position + 1)) < 0:
-                break
-        else:
-            yield from (found.start() for found in pattern.finditer(block, position))
+        if (first := stringzilla.find(block, start)) >= 0:
+            pattern = re.compile(start + rest + _NO_KEY)
+            yield from (found.start() for found in pattern.finditer(block, first))
 
 
 def shows_totals(edges: Sequence[Row]) -> bool:

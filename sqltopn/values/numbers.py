@@ -27,9 +27,6 @@ BIGINT_DIGITS = 19
 _DIGITS_FOR_JOBS = 6
 # A type that needs more digits than this is chosen only after a census.
 _MOST_GUESSED_DIGITS = 35
-# The least whole number of each length. The list stops at four characters, since DuckDB also
-# casts longer texts, such as 1_0e3, to numbers that large.
-_POWERS_OF_TEN = [1, 10, 100, 1000]
 # Codes that would read as numbers: with a leading zero, or a telephone number's plus.
 _CODE = r"(?:[-+] ?)?0[0-9].*|\+[0-9 ]{8,}"
 # An IP address, a telephone number, 12E3 and 2019- are codes, if the other numbers are only digits.
@@ -38,7 +35,7 @@ _LOOKALIKE = (
     rf"(?:{_OCTET}|[0-9][0-9]?)(?:\.{_OCTET}){{3}}|[0-9]{{3}} [0-9]{{3}} [0-9]{{3}}"
     "|[0-9]+[eE][0-9]+|[0-9]+ ?-"
 )
-_TRAITS = {
+TRAITS = {
     "+code": _CODE,
     "+lookalike": _LOOKALIKE,
     "+point zero": r"-?[0-9]+\.0+",
@@ -93,14 +90,14 @@ def categories(core: Cell) -> dict[str, str]:
     }
 
 
-def traits(cell: Cell) -> dict[str, str]:
-    """Map each trait that a number can have to its SQL test."""
-    return {name: cell.matches(pattern) for name, pattern in _TRAITS.items()}
-
-
 def has_codes(profile: Profile) -> bool:
     """Tell whether some of the numbers are really codes, such as 007 or a telephone number."""
     return "+code" in profile or ("+lookalike" in profile and not _has_marked_numbers(profile))
+
+
+def has_long_ids(profile: Profile) -> bool:
+    """Tell whether some whole numbers are too long for any exact type, as only ids are."""
+    return profile.get("+whole", Tally()).digits > MOST_DIGITS
 
 
 def _has_marked_numbers(profile: Profile) -> bool:
@@ -261,9 +258,8 @@ class NumberType(ValueType):
         scale = self.scale if self.guessed else None
         readings = self._read_back(cell) if cell.quick else {}
         for pattern, digits in self._simple_spellings(cell).items():
-            narrow = f"CAST({digits} AS DECIMAL(18, {self.scale}))" if self._is_narrow else digits
             readings[f"regexp_full_match({text}, {literal(pattern)})"] = (
-                f"CAST({narrow} AS {self.sql})"
+                f"CAST({digits} AS {self.sql})"
             )
         if not sure:
             readings[cell.matches(f"[^0-9]*{amounts.two_ways('.,')}[^0-9]*")] = when_bad
@@ -285,11 +281,6 @@ class NumberType(ValueType):
             )
         return readings
 
-    @property
-    def _is_narrow(self) -> bool:
-        """Tell whether usual cells go through DECIMAL(18), which DuckDB parses much faster."""
-        return 0 < self.scale <= 6 and not self.plain
-
     def _simple_spellings(self, cell: Cell) -> dict[str, str]:
         """Map patterns for the usual cells to SQL that leaves only what a cast can read.
 
@@ -308,18 +299,15 @@ class NumberType(ValueType):
         return spellings | {f"-?{bare}": with_point.format(text)}
 
     def _read_back(self, cell: Cell) -> dict[str, str]:
-        """Map tests that the quick cast was exact to SQL for its value.
+        """Map a test that the quick cast was exact to SQL for its value.
 
         A cast is exact if its result, as text, is the cell again. Such a cell needs no pattern.
         """
         value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
         again = f"CAST({cell.quick} AS VARCHAR)"
         # With decimal places, 2.5 comes back as 2.50.
-        tests = [f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"]
-        if not self.scale and not self.codes:
-            # Cheaper still: three characters that cast to 100 or more can only be that number.
-            tests.insert(0, f"{cell.quick} >= {_POWERS_OF_TEN}[strlen({cell.text})]")
-        return dict.fromkeys(tests, value)
+        is_exact = f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"
+        return {is_exact: value}
 
     def complaint(self, column: str, text: str) -> str:
         if amounts.is_amount(text):

@@ -67,6 +67,29 @@ class Storage(NamedTuple):
         return Storage(point_zero=frozenset([is_float]))
 
 
+class Holder(NamedTuple):
+    """A file, or the name of a folder, that has some column."""
+
+    file: str
+    format: str
+    storage: Storage
+
+
+def spelled_as(holders: Sequence[Holder]) -> Category | None:
+    """Tell what some file stores a column as, if other cells may spell equal values otherwise."""
+    storages = {holder.storage for holder in holders}
+    is_typed = all(storage.sql_type for storage in storages)
+    if is_typed and len({storage.categories for storage in storages}) < 2:
+        return None
+    stored = {category for storage in storages for category in storage.categories}
+    if Category.DATE in stored:
+        return Category.DATE
+    # Within one workbook, 1.10 was typed as text in order to differ from 1.1.
+    if is_typed or len({holder.format for holder in holders}) > 1:
+        return next((c for c in (Category.BOOLEAN, Category.NUMBER) if c in stored), None)
+    return None
+
+
 def has_places(sql_type: str) -> bool:
     """Tell whether the type is one of numbers with decimal places."""
     return is_numeric(sql_type) and not re.search(r"INT|,0\)", sql_type)

@@ -15,6 +15,12 @@ WHITESPACE = " \t\n\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "
 )
 SQL_WHITESPACE = r"\s\v\pZ\x85\x{200b}\x{feff}"
 PADDING = f"[{SQL_WHITESPACE}]*"
+# Common characters that normalising never changes or joins: Latin, Greek and Cyrillic letters,
+# punctuation, and Chinese, Japanese and Korean. No white space is among them.
+_STABLE = (
+    r"!-~\xa1-\x{2ff}\x{3a3}-\x{482}\x{2010}-\x{2027}\x{20ac}\x{3001}-\x{3029}\x{3041}-\x{3096}"
+    r"\x{30a1}-\x{30ff}\x{4e00}-\x{9fff}\x{ac00}-\x{d7a3}\x{ff01}-\x{ff5e}"
+)
 
 
 class Cleaning(IntEnum):
@@ -64,6 +70,7 @@ def clean_text(
     return rf"""CASE
         WHEN {starts_plain} AND {cell}[-1] >= '!' THEN {cell}
         WHEN {starts_plain} AND {cell}[-2] >= '!' AND ends_with({cell}, ' ') THEN left({cell}, -1)
+        WHEN regexp_full_match({cell}, '[{_STABLE}]+( +[{_STABLE}]+)*') THEN {cell}
         WHEN regexp_full_match({cell}, ' *{edge}([^\x00]*{edge})? *')
             THEN nfc_normalize(trim({spaced}))
         WHEN contains({cell}, chr(0)) THEN {trimmed}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from sqltopn.formats.base import Cells, Expectation, Locator, Rows, cell_name
+from sqltopn.formats.delimited import defused
 from sqltopn.formats.delimited.describing.ending import read_ending
 from sqltopn.formats.delimited.describing.opening import read_opening
 from sqltopn.formats.delimited.describing.tables import picked_table
@@ -22,7 +23,6 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import file_list, literal, render
 from sqltopn.runtime.tuning import trace
 from sqltopn.stores.base import File
-from sqltopn.values import defused
 from sqltopn.values.labels import EDGE_ROWS, shows_totals
 from sqltopn.values.text import SQL_WHITESPACE, Cleaning
 from sqltopn.values.trouble import Cause, fail
@@ -38,7 +38,6 @@ class Delimited(TextPart):
     """Rows of delimited text. DuckDB reads every cell as text, with the `layout` stated."""
 
     layout: Layout
-    has_quotes: bool = True
     # Whether some cell may start with the ' that keeps spreadsheets from running it.
     has_defused: bool = False
     # What stood below the rows. Of the parts of a file, the last has it.
@@ -110,9 +109,7 @@ class Delimited(TextPart):
         if self.footer:
             log.skips.append(self.footer)
         has_defused = self.has_defused or found.has_defused
-        part = replace(
-            self, has_quotes=found.has_quotes, cleaning=found.cleaning, has_defused=has_defused
-        )
+        part = replace(self, cleaning=found.cleaning, has_defused=has_defused)
         return part.mend(engine, log) if found.needs_mending else part
 
     def mend(self, engine: Engine, log: FaultLog) -> Self:
@@ -124,7 +121,7 @@ class Delimited(TextPart):
         if rows := mender.good_rows_if_changed(log):
             if not log.is_sample:
                 trace("copy the good rows")
-            mended = replace(self.holding(engine, rows), has_quotes=True)
+            mended = self.holding(engine, rows)
         left_out = tuple(mender.short_totals)
         return replace(mended, original=self, row_count=mender.row_count, left_out=left_out)
 
@@ -145,10 +142,8 @@ class Delimited(TextPart):
         if layout.dialect.spaced and not layout.dialect.quoted:
             lines = part._select(engine, paths, ["line"], Dialect("\x1f", quoted=False))
             return Cells(_split_at_spaces(lines, layout))
-        # DuckDB is faster if it need not look for quotes.
-        quoted = layout.dialect.quoted and any(other.has_quotes for other in parts)
         names = list(map(cell_name, range(layout.width)))
-        cells = part._select(engine, paths, names, layout.dialect._replace(quoted=quoted))
+        cells = part._select(engine, paths, names, layout.dialect)
         return Cells(defused.restored_cells(cells) if part.has_defused else cells)
 
     def _select(
@@ -209,7 +204,6 @@ def joined(engine: Engine, parts: Sequence[Delimited]) -> Delimited:
     ended = (rows if rows.endswith(newline) else rows + newline for rows in contents)
     return replace(
         parts[0].holding(engine, ended),
-        has_quotes=any(part.has_quotes for part in parts),
         cleaning=Cleaning.for_all(part.cleaning for part in parts),
     )
 

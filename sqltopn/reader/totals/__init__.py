@@ -24,7 +24,6 @@ from sqltopn.runtime.tuning import trace
 from sqltopn.values import amounts, numbers
 from sqltopn.values.base import MISSING, Cell
 from sqltopn.values.labels import FIGURE, LABEL, LONGEST_LABEL
-from sqltopn.values.stored import Category
 from sqltopn.values.text import quoted_pattern
 
 # Each may need a pipe, and all their rows are held in memory.
@@ -115,13 +114,15 @@ def _add_up(engine: Engine, dataset: Dataset, batch: Batch) -> list[Figures]:
             files[file].blocks.append(Block(*block))
         else:
             files[file].remarks.extend(Block(*block).numbers)
+    table = batch.parts[0].table
+    marks = dataset.fixed_marks(batch.parts[0])
     columns = render(
         "read/report_columns",
         rows=rows,
         width=len(batch.parts[0].positions),
         with_point=numbers.roughly(cell, "."),
         with_comma=numbers.roughly(cell, ","),
-        has_commas=[mark == "," for mark in _likely_marks(dataset, batch.parts[0])],
+        has_commas=[(marks[column] or table.usual_mark) == "," for column in table.columns],
         is_missing=cell.is_missing,
         is_figure_or_label=cell.matches(f"{FIGURE}|{LABEL}"),
     )
@@ -146,10 +147,3 @@ def _marked_rows(batch: Batch) -> str:
         has_no_text=quoted_pattern(rf"(?:(?:{number}|{MISSING})?\n)*"),
         has_gap=quoted_pattern(rf"(?m)^{MISSING}?\n"),
     )
-
-
-def _likely_marks(dataset: Dataset, part: Part) -> list[str]:
-    """Give each column's decimal mark, for cells such as 1.234 that either mark can read."""
-    table = part.table
-    usual = dataset.options.decimal or table.usual_mark
-    return [own.mark if Category.NUMBER in own.categories else usual for own in table.storage]

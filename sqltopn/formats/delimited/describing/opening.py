@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqltopn.errors import InputError
 from sqltopn.formats.base import Expectation, Table
-from sqltopn.formats.delimited import quotes
+from sqltopn.formats.delimited import defused, quotes
 from sqltopn.formats.delimited.describing import cells, headers
 from sqltopn.formats.delimited.describing.cells import SAMPLE_ROWS, TELLING_ROWS, Rows
 from sqltopn.formats.delimited.describing.dialects import choose_dialect, obvious_dialect
@@ -21,7 +21,6 @@ from sqltopn.model.numbers import plural
 from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.stores.base import File
-from sqltopn.values import defused
 from sqltopn.values.amounts import is_number
 from sqltopn.values.stored import Storage
 from sqltopn.values.text import WHITESPACE

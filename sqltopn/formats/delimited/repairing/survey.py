@@ -14,7 +14,7 @@ from typing import NamedTuple
 import stringzilla
 
 from sqltopn.errors import InputError
-from sqltopn.formats.delimited import quotes
+from sqltopn.formats.delimited import defused, quotes
 from sqltopn.formats.delimited.describing.tables import may_start_table, refuse_second_table
 from sqltopn.formats.delimited.layout import Layout
 from sqltopn.formats.delimited.records import LINE, compiled
@@ -22,7 +22,6 @@ from sqltopn.formats.span import BOM, ByteSpan, all_end_in
 from sqltopn.formats.text_file import not_text
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File
-from sqltopn.values import defused
 from sqltopn.values.text import WHITESPACE, Cleaning
 
 # The bytes of ASCII, and of the Latin, Cyrillic and Chinese letters that need no second look.
@@ -36,7 +35,6 @@ class Survey(NamedTuple):
     No cell needs more than the `cleaning` to become a key.
     """
 
-    has_quotes: bool
     needs_mending: bool
     cleaning: Cleaning
     has_defused: bool
@@ -45,7 +43,7 @@ class Survey(NamedTuple):
 def survey(engine: Engine, span: ByteSpan, layout: Layout) -> Survey:
     """Look through a span's bytes, and refuse what cannot be read at all."""
     dialect, cleaning, may_be_dittos = layout.dialect, Cleaning.NONE, layout.quotes_in_doubt
-    has_quotes = needs_mending = has_defused = False
+    needs_mending = has_defused = False
     if span.start == 0 and span.file.start.startswith(BOM):  # DuckDB skips that one.
         span = span.between(len(BOM), span.end)
     for start, block in quotes.row_blocks(engine, span, dialect, header=layout.titled_header):
@@ -55,7 +53,7 @@ def survey(engine: Engine, span: ByteSpan, layout: Layout) -> Survey:
             except UnicodeDecodeError as error:
                 raise not_text(span.place(start + error.start), "utf-8", b"") from None
         if dialect.quoted and quotes.QUOTE in block:
-            has_quotes, cleaning = True, Cleaning.UNICODE
+            cleaning = Cleaning.UNICODE
             if may_be_dittos and (field := compiled(quotes.QUOTED_FIELD, dialect).search(block)):
                 _refuse_ditto_marks(engine, span, layout, field)
                 may_be_dittos = False
@@ -63,7 +61,7 @@ def survey(engine: Engine, span: ByteSpan, layout: Layout) -> Survey:
             cleaning = max(cleaning, _cleaning_for(block, is_ascii, layout))
         has_defused = has_defused or defused.may_be_in(block, dialect.delimiter)
         needs_mending |= _check_rows(engine, span.file, start, block, layout)
-    return Survey(has_quotes, needs_mending, cleaning, has_defused)
+    return Survey(needs_mending, cleaning, has_defused)
 
 
 def _check_rows(engine: Engine, file: File, start: int, block: bytes, layout: Layout) -> bool:

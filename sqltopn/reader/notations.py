@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from sqltopn.values.amounts import OTHER_MARK
 from sqltopn.values.base import Notation, Profile, Tally, cells_of, filled_cells
+from sqltopn.values.census import Profiles
 from sqltopn.values.numbers import units_in
 
 # Where these are money, a comma groups thousands.
@@ -33,6 +34,20 @@ def notation_of_file(profile: Profile, usual: str) -> Notation | None:
     if not shown and usual == "." and units and units <= _POINT_CURRENCIES and not with_usual:
         return Notation(".", sure=True)
     return shown
+
+
+def notation_of_neighbours(profiles: Profiles, file: str, usual_mark: str) -> Notation | None:
+    """Take a file's notation from its other columns of numbers, if its separator agrees.
+
+    On their own they can mislead: "8,10" may be a list of sizes, and 1.2 a version.
+    """
+    shown = {
+        notation_shown(found)
+        for (name, _), found in profiles.items()
+        if name == file and cells_of(found, "number") == filled_cells(found)
+    }
+    usual = Notation(usual_mark, sure=True)
+    return usual if shown - {None} == {usual} else None
 
 
 def mix_of_floats(files: Sequence[Profile]) -> bool:
