@@ -3,10 +3,8 @@
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 Number = int | Decimal
-# Python rounds decimal arithmetic to 28 digits unless told otherwise; DuckDB holds 38.
-EXACT = Context(prec=80)
-# Enough digits to round the largest float, which has 309.
-_ANY_FLOAT = Context(prec=400)
+# Python rounds decimal arithmetic to 28 digits unless told otherwise. The largest float has 309.
+EXACT = Context(prec=400)
 
 
 def plural(count: int, noun: str) -> str:
@@ -34,7 +32,7 @@ def rounded(number: Number | float, places: int | None) -> Number:
     exact = Decimal(repr(number)) if isinstance(number, float) else number
     if places is None or isinstance(exact, int):
         return exact
-    return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, _ANY_FLOAT)
+    return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, EXACT)
 
 
 def places_in(number: Number | float) -> int:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
 
 from sqltopn.runtime.sql import unique_names
@@ -114,11 +113,6 @@ def tidy_names(cells: Sequence[str]) -> tuple[str, ...]:
 
     An empty cell is called by its position, such as c3.
     """
-    return _tidy_names(tuple(cells))
-
-
-@lru_cache(maxsize=16)  # Thousands of files may have one header.
-def _tidy_names(cells: tuple[str, ...]) -> tuple[str, ...]:
     visible = ("".join(c if c.isprintable() else " " for c in cell) for cell in cells)
     names = (" ".join(unicodedata.normalize("NFC", name).split()) for name in visible)
     return tuple(unique_names(name or f"c{position}" for position, name in enumerate(names, 1)))
