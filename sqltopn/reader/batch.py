@@ -13,7 +13,7 @@ from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import case, identifier, literal
 from sqltopn.values import stored
 from sqltopn.values.base import Cell, Notation, TextType
-from sqltopn.values.fields import FILE, ROW_NUMBER, ROW_TEXT, WEIGHT, Field, Fields, Form, Grouping
+from sqltopn.values.fields import ROW_NUMBER, ROW_TEXT, WEIGHT, Field, Fields, Form, Grouping
 from sqltopn.values.text import Cleaning, is_blank
 from sqltopn.values.trouble import Cause, Trouble, fail
 
@@ -43,7 +43,7 @@ class Batch:
     def __init__(
         self, engine: Engine, dataset: Dataset, paths: Sequence[str], strictness: Strictness
     ) -> None:
-        self._engine, self._dataset, self._strictness = engine, dataset, strictness
+        self._dataset, self._strictness = dataset, strictness
         self.parts = dataset.parts
         self._part = part = dataset.parts[0]
         self._source = type(part).cells(engine, dataset.parts, paths)
@@ -67,13 +67,11 @@ class Batch:
         for at, (column, _) in enumerate(part.table.constants):
             text = _by_file(_text(other.table.constants[at][1]) for other in dataset.parts)
             self._cells[column] = Cell(text, text, notation=notations.get(column, Notation()))
-        to_fill = () if part.is_cached else map(dataset.find, dataset.options.fill_down)
-        self._to_fill = [
-            column for column in dict.fromkeys(to_fill) if column in self._own and column
-        ]
+        named = set(map(dataset.find, dataset.options.fill_down))
+        # The cells in the cache are filled already.
+        self._to_fill = [column for column in self._own if column in named and not part.is_cached]
         self._row_checks = RowChecks(dataset, self._own)
         self._counts_missing: set[str] = set()
-        self._numbers = itertools.count(1)
 
     def rows(self, fields: Fields) -> str:
         return self._values(fields, self._checked(fields.values()))
@@ -99,21 +97,17 @@ class Batch:
                 WEIGHT: "count(*)",
                 **grouping.pre_aggregated,
             }
-            restored = {own: name for name, own in aside.items()}
-            groups = _with(restored, f"{_select(columns, rows)}\nGROUP BY ALL")
+            restored = ["*", *(f"{name} AS {own}" for name, own in aside.items())]
+            groups = f"SELECT {', '.join(restored)} FROM ({_select(columns, rows)}\nGROUP BY ALL)"
         filled = f"FROM (\n{groups}\n) WHERE {WEIGHT} > 0"  # No rows can still make one group.
         carried = {name: name for name in (WEIGHT, *grouping.pre_aggregated)}
         return self._values(
             grouping.after_grouping, self._finished(filled, waiting), carried, WEIGHT
         )
 
-    def texts(self, columns: Mapping[str, str]) -> str:
-        """Select each row's `file`, and the untyped text of some columns under these names."""
-        cells = {name: self._cell(column) for name, column in columns.items()}
-        texts = {name: cell.text if cell else _text(None) for name, cell in cells.items()}
-        return _select(
-            {"file": self._value(FILE, {}), **texts}, self._rows_of_data(columns.values())
-        )
+    def texts(self, fields: Fields) -> str:
+        """Select fields that need no type, from all rows of data: even those with a bad count."""
+        return self._values(fields, self._rows_of_data([own.column for own in fields.values()]))
 
     def stored_cells(self, columns: Sequence[str]) -> str:
         """Select the cells of some of the files' own columns, just as the files have them."""
@@ -128,48 +122,45 @@ class Batch:
         guard, _ = self._row_checks.faults()
         cells = {cell.name: cell._replace(never_empty=False).clean for cell in self._own.values()}
         place = {"file_index": "file_index", "row": f"row - {_by_file(map(str, self._rows_above))}"}
-        return _select(place | cells, self._numbered_rows(), guard)
+        return _select(place | cells, self._numbered_rows(guard))
 
     def numbered_values(self, fields: Fields) -> str:
         """Select the fields of each row of data, its ROW_NUMBER and its ROW_TEXT."""
-        texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
-        place = {ROW_NUMBER: "row", ROW_TEXT: f"concat_ws(',', {', '.join(texts)})"}
-        rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {self._guard(())}"
-        return self._values(fields, rows, place)
+        place = {ROW_NUMBER: "row", ROW_TEXT: self._row_text}
+        return self._values(fields, self._numbered_rows(self._guard(())), place)
 
     def bad_rows(self) -> tuple[str, list[Test]]:
+        """Select the rows that are well formed but bad, and list the tests that find them."""
         guard, tests = self._row_checks.faults()
-        return self._failing(tests, f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"), tests
+        return self._failing(tests, guard), tests
 
     def bad_values(self, fields: Iterable[Field]) -> tuple[str, list[Test]]:
         """Select the rows with bad values, and list the tests: one for each form of a column."""
-        dataset, tests, quick = self._dataset, [], dict[str, str]()
-        count = dataset.count_field
-        for wanted in filter(None, [count, *fields]):
+        dataset, tests = self._dataset, []
+        for wanted in filter(None, [dataset.count_field, *fields]):
             kind = dataset.type_of(wanted)
             if not (cell := self._cell(wanted.column)) or not kind.can_fail:
                 continue
-            is_null = f"{self._value(wanted, quick)} IS NULL"
-            if wanted == count:
+            is_null = f"{self._value(wanted)} IS NULL"
+            if wanted == dataset.count_field:
                 tests.append(Test(is_null, partial(bad_count, wanted.column, kind), cell.clean))
             else:
                 is_bad = case({is_null: f"NOT ({cell.is_missing})"}, "false")
                 describe = partial(bad_value, dataset[wanted.column], kind)
                 tests.append(Test(is_bad, describe, cell.clean))
-        guard = self._row_checks.guard(self._strictness.checks, ())
-        rows = f"FROM (\n{self._numbered_rows()}\n) WHERE {guard}"
-        return self._failing(tests, _with(quick, rows)), tests
+        return self._failing(tests, self._guard(())), tests
 
-    def _failing(self, tests: Sequence[Test], rows: str) -> str:
+    def _failing(self, tests: Sequence[Test], guard: str) -> str:
         """Select the rows that fail any test: their number, their text, and each test's cell."""
-        failed = (case({test.condition: f"coalesce({test.cell}, '')"}) for test in tests)
+        failed = ", ".join(case({test.condition: f"coalesce({test.cell}, '')"}) for test in tests)
+        columns = {"row": "row", "text": self._row_text, "failed": f"CAST([{failed}] AS VARCHAR[])"}
+        rows = _select(columns, self._numbered_rows(guard))
+        return f"FROM (\n{rows}\n) WHERE list_count(failed) > 0"
+
+    @property
+    def _row_text(self) -> str:
         texts = (f"coalesce({cell.text}, '')" for cell in self._own.values())
-        columns = {
-            "row": "row",
-            "text": f"concat_ws(',', {', '.join(texts)})",
-            "failed": f"CAST([{', '.join(failed)}] AS VARCHAR[])",
-        }
-        return f"FROM (\n{_select(columns, rows)}\n) WHERE list_count(failed) > 0"
+        return f"concat_ws(',', {', '.join(texts)})"
 
     # From cells to checked rows
 
@@ -207,8 +198,10 @@ class Batch:
         finished = self._with_last_steps(rows, self._to_fill)
         return f"SELECT * REPLACE ({', '.join(changes)}) FROM (\n{finished}\n)"
 
-    def _numbered_rows(self) -> str:
-        return self._finished(self._all_rows(is_numbered=True), self._own)
+    def _numbered_rows(self, guard: str) -> str:
+        """Select the rows that pass a guard, with all their cells and their `row` numbers."""
+        rows = self._finished(self._all_rows(is_numbered=True), self._own)
+        return f"FROM (\n{rows}\n) WHERE {guard}"
 
     def _finished(self, rows: str, columns: Collection[str]) -> str:
         """Take the format's last step for the cells of these columns."""
@@ -233,22 +226,22 @@ class Batch:
     def _checked(self, fields: Collection[Field], waiting: Collection[str] = ()) -> str:
         """Select the rows that count. The cells of `waiting` columns still lack their last step."""
         read = [wanted.column for wanted in fields]
-        guard, quick = self._guard(read), dict[str, str]()
+        guard = self._guard(read)
         count = self._dataset.count_field
         # A count that is read fails the scan by itself, unless its row is to be left out.
         is_read = count and any(f.column == count.column and f.form in _NUMBERS for f in fields)
         if count and (self._strictness.tolerates(count) or not is_read):
-            is_valid = f"{self._value(count, quick, self._when_bad(count))} IS NOT NULL"
+            is_valid = f"{self._value(count, self._when_bad(count))} IS NOT NULL"
             guard = case({guard: is_valid}, "false")
         rows = self._finished(self._all_rows(), {*read, *self._row_checks.columns} - set(waiting))
-        return f"FROM (\n{_with(quick, rows)}\n) WHERE {guard}"
+        return f"FROM (\n{rows}\n) WHERE {guard}"
 
     # From cells to values
 
     def _values(
         self, fields: Fields, rows: str, carried: Mapping[str, str] = {}, weight: str = ""
     ) -> str:
-        columns, quick = {}, dict[str, str]()
+        columns = {}
         for name, wanted in fields.items():
             kind, when_missing = self._dataset.type_of(wanted), "NULL"
             # A column that is read in several forms has its missing cells counted once.
@@ -256,25 +249,16 @@ class Batch:
             if has_marks and wanted.column not in self._counts_missing:
                 self._counts_missing.add(wanted.column)
                 when_missing = _counted(self._strictness.missing, "NULL", weight)
-            columns[name] = self._value(wanted, quick, self._when_bad(wanted), when_missing)
-        return _select({**columns, **carried} or {"one": "1"}, _with(quick, rows))
+            columns[name] = self._value(wanted, self._when_bad(wanted), when_missing)
+        return _select({**columns, **carried} or {"one": "1"}, rows)
 
     def _when_bad(self, wanted: Field) -> str:
         if self._strictness.tolerates(wanted) or wanted.column not in self._dataset.columns:
             return "NULL"
         return fail(Cause.ODD_CELL, list(self._dataset.columns).index(wanted.column))
 
-    def _value(
-        self,
-        wanted: Field,
-        quick: dict[str, str],
-        when_bad: str = "NULL",
-        when_missing: str = "NULL",
-    ) -> str:
-        """Return SQL for a field's value.
-
-        DuckDB shares no work inside CASE, so `quick` gains the columns that must come first.
-        """
+    def _value(self, wanted: Field, when_bad: str = "NULL", when_missing: str = "NULL") -> str:
+        """Return SQL for a field's value."""
         parts = self._dataset.parts
         if wanted.form is Form.FILE:
             return _by_file(literal(part.file.name) for part in parts)
@@ -283,9 +267,6 @@ class Batch:
         kind = self._dataset.type_of(wanted)
         if not (cell := self._cell(wanted.column)):
             return f"CAST(NULL AS {kind.sql})"
-        if cast := kind.quick_cast(cell):
-            cell = cell._replace(quick=f"quick_{next(self._numbers)}")
-            quick[cell.quick] = cast
         return kind.convert(cell, when_bad, when_missing)
 
     def _cell(self, column: str) -> Cell | None:
@@ -295,14 +276,9 @@ class Batch:
         return self._cells.get(column)
 
 
-def _select(columns: Mapping[str, str], rows: str, condition: str = "") -> str:
+def _select(columns: Mapping[str, str], rows: str) -> str:
     named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
-    return f"SELECT {named}\nFROM (\n{rows}\n)" + (f"\nWHERE {condition}" if condition else "")
-
-
-def _with(columns: Mapping[str, str], rows: str) -> str:
-    named = "".join(f", {value} AS {name}" for name, value in columns.items())
-    return f"SELECT *{named} FROM (\n{rows}\n)" if named else rows
+    return f"SELECT {named}\nFROM (\n{rows}\n)"
 
 
 def _counted(sequence: str, value: str, times: str = "") -> str:

@@ -4,8 +4,7 @@ One that only grows counts up to the last line end that it had when it was found
 read further, the file is described again, which pins it to that length, and the work starts again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from sqltopn.errors import InputError
 from sqltopn.formats.base import Part
@@ -37,14 +36,9 @@ def require_bounded(grown: Iterable[Part]) -> None:
         raise Trouble(Cause.MUST_REOPEN, files=names)
 
 
-@contextmanager
-def blamed_for_failure(parts: Callable[[], Sequence[Part]]) -> Iterator[None]:
-    """Start again after any failure inside this that may come of a half-written line."""
-    try:
-        yield
-    except Exception:
-        require_bounded(part for part in parts() if has_grown(part.file.outermost))
-        raise
+def require_no_half_line(parts: Sequence[Part]) -> None:
+    """Start again after a failure, if it may come of a line that was being written."""
+    require_bounded(part for part in parts if has_grown(part.file.outermost))
 
 
 def account_of_growth(grown: Sequence[Part]) -> Account:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import compress
+from itertools import groupby
 from typing import NamedTuple
 
 from sqltopn.errors import InputError
@@ -123,14 +123,14 @@ def _with_bad_lines_placed(engine: Engine, dataset: Dataset, part: Part, log: Fa
 
 
 def list_bad_rows(engine: Engine, dataset: Dataset) -> tuple[FaultLog, ...]:
-    """Those that are well formed, but lack a key or are a header of another table."""
+    """List the rows that are well formed, but lack a key or are a header of another table."""
     return _list_faults(engine, dataset, Checks.LENIENT, Batch.bad_rows)
 
 
 def list_bad_values(
     engine: Engine, dataset: Dataset, checks: Checks, fields: Collection[Field]
 ) -> tuple[FaultLog, ...]:
-    """The cells that do not fit the fields' types, which must be settled."""
+    """List the cells that do not fit the fields' types, which must be settled."""
     in_order = [f for name in dataset.columns for f in sorted(fields, key=str) if f.column == name]
     return _list_faults(engine, dataset, checks, lambda batch: batch.bad_values(in_order))
 
@@ -142,7 +142,7 @@ def _list_faults(
     find: Callable[[Batch], tuple[str, list[Test]]],
 ) -> tuple[FaultLog, ...]:
     def list_in(helper: Engine, part: Part) -> FaultLog | None:
-        """None if it cannot place its faults, as a cached part cannot."""
+        """List a part's faults, or give None if they need lines, which a cached part lacks."""
         log, locate = _new_log(engine, dataset, part), part.locator(helper)
         with opened(helper, dataset.only([part]), Strictness(checks)) as view:
             sql, tests = find(next(view.batches()))
@@ -153,16 +153,15 @@ def _list_faults(
                 faults = [test.describe(cell) for test, cell in found if cell is not None]
                 is_placed = log.needs_places or faults[0].damage is Damage.FILE
                 place = locate(row, text) if is_placed else (0, "")
-                # A row that is left out has no values to be bad, and a cell is bad only once.
-                own = {fault.column: fault for fault in reversed(faults)}
-                for fault in faults if faults[0].damage is Damage.VALUE else faults[:1]:
-                    if own[fault.column] is fault:
-                        log.add(fault, *place)
+                if faults[0].damage is not Damage.VALUE:  # A row that is left out has no values.
+                    del faults[1:]
+                for _, of_one_cell in groupby(faults, lambda fault: fault.column):
+                    log.add(next(of_one_cell), *place)
         return log
 
     filled = [part for part in dataset.parts if part.table.columns]
     logs = each(engine, "Checking values", list_in, filled)
-    if unplaced := [part.file.name for part in compress(filled, (not log for log in logs))]:
+    if unplaced := [part.file.name for part, log in zip(filled, logs, strict=True) if not log]:
         raise Trouble(Cause.MUST_REOPEN, files=unplaced)
     return tuple(filter(None, logs))
 
@@ -170,13 +169,13 @@ def _list_faults(
 def count_good_rows(
     engine: Engine, dataset: Dataset, checks: Checks, value_logs: Sequence[FaultLog], name: str
 ) -> int:
-    """Of one file, after a scan with these checks has passed."""
+    """Count the rows of one file, after a scan with these checks has passed."""
     parts = [part for part in dataset.parts if part.file.name == name and part.table.columns]
     if checks is Checks.HOPEFUL:  # Then every well-formed row is one of data.
         count = sum(part.count_rows(engine) - len(part.left_out) for part in parts)
     else:
         with opened(engine, dataset.only(parts), Strictness(Checks.LENIENT)) as view:
-            count = Relation(engine, view.texts([])).count()
+            count = sum(Relation(engine, batch.texts({})).count() for batch in view.batches())
     return count - sum(log.bad_rows for log in value_logs if log.file == name)
 
 
@@ -185,7 +184,9 @@ def refuse_corrupt_file(engine: Engine, dataset: Dataset, failure: duckdb.Error)
 
     Each is then read on its own, unless that would mean fetching all of it.
     """
-    for part in dataset.parts if type(failure) is duckdb.Error else ():
+    if type(failure) is not duckdb.Error:
+        return
+    for part in dataset.parts:
         if any(own.sql_type for own in part.table.storage) and not part.file.store.is_remote:
             try:
                 with part.open() as path:

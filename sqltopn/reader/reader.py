@@ -18,7 +18,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from sqltopn.errors import BadValueError
 from sqltopn.formats.base import Part
@@ -65,24 +65,12 @@ def until_done(work: Callable[[], Outcome], remedy: Callable[[Trouble], Step]) -
             remedies.append(remedy(trouble))
 
 
-class Known(NamedTuple):
-    """All that the reader has learned. The dataset has the parts to scan, and the types."""
-
-    dataset: Dataset
-    checks: Checks = Checks.HOPEFUL
-    is_surveyed: bool = False
-    is_mended: bool = False
-    row_logs: tuple[FaultLog, ...] = ()
-    # The bad values of the `listed` fields, which scans then read as missing.
-    value_logs: tuple[FaultLog, ...] = ()
-    listed: frozenset[Field] = frozenset()
-
-
 class Reader:
     """Run work over a dataset's checked rows, and remedy the trouble that it meets.
 
     A map task's reader does not have all rows. It passes on any trouble that concerns them all,
-    such as a doubt about a type.
+    such as a doubt about a type. Its `dataset` has the parts to scan, and all that is known of
+    their types so far.
     """
 
     def __init__(
@@ -97,16 +85,17 @@ class Reader:
         self._start_with(dataset)
 
     def _start_with(self, described: Dataset) -> None:
+        """Forget all that has been learned, and get ready to read these files."""
         self._described = described
-        parts = ready_to_scan(self._engine, described, self._flow)
-        self._known = Known(replace(described, parts=parts))
-        self._sampled = sampler(self._engine, parts)
+        self.dataset = replace(described, parts=ready_to_scan(self._engine, described, self._flow))
+        self._sampled = sampler(self._engine, self.dataset.parts)
+        self._checks = Checks.HOPEFUL
         self._survey: Future[inspection.Inspected] | None = None
-
-    @property
-    def dataset(self) -> Dataset:
-        """The dataset, with all that is known of its types so far."""
-        return self._known.dataset
+        self._is_surveyed = self._is_mended = False
+        self._row_logs: tuple[FaultLog, ...] = ()
+        # The fields whose bad values are in the `_value_logs`. Scans read those as missing.
+        self._listed: frozenset[Field] = frozenset()
+        self._value_logs: tuple[FaultLog, ...] = ()
 
     def run(self, likely: Collection[Field], work: Callable[[Scan], Outcome]) -> Reading[Outcome]:
         """Run the work, and return its outcome with the account of all lines.
@@ -121,9 +110,13 @@ class Reader:
                 return Reading(work(scan), scan.account)
 
         def read() -> Reading[Outcome]:
-            with growth.blamed_for_failure(lambda: self.dataset.parts), self.surveying():
-                outcome, counted = until_done(attempt, self._remedy)
-                account = self._account() + counted
+            try:
+                with self._surveying():
+                    outcome, counted = until_done(attempt, self._remedy)
+                    account = self._account() + counted
+            except Exception:
+                growth.require_no_half_line(self.dataset.parts)
+                raise
             dataset = self.dataset
             grown = dataset.check_unchanged() if self._has_all_rows else dataset.check_reads()
             growth.require_bounded(grown)
@@ -133,28 +126,27 @@ class Reader:
 
     def _remedy(self, trouble: Trouble) -> Step:
         """Choose the step that remedies a trouble. If that has been tried, raise its error."""
-        known = self._known
         match trouble.cause:
             case Cause.OVERTAKEN:
                 return lambda: None  # The survey has put the parts right.
-            case Cause.MALFORMED_LINE if not known.is_mended:
+            case Cause.MALFORMED_LINE if not self._is_mended:
                 return self._mend
             # A hopeful scan fails on blank rows and headers too; a thorough one only on bad rows.
-            case Cause.ODD_ROW if known.checks is Checks.HOPEFUL:
+            case Cause.ODD_ROW if self._checks is Checks.HOPEFUL:
                 return self._check_thoroughly
-            case Cause.ODD_ROW if known.checks is Checks.THOROUGH:
+            case Cause.ODD_ROW if self._checks is Checks.THOROUGH:
                 return self._list_bad_rows
             case Cause.MUST_REOPEN if self._has_all_rows:
                 return partial(self._describe_again, trouble.files)
             case Cause.MUST_REOPEN:
                 raise trouble
         # Any other trouble may come of a wrong guess, so only settled types can make it a fault.
-        if guessed := guessing.columns_to_settle(known.dataset, trouble):
+        if guessed := guessing.columns_to_settle(self.dataset, trouble):
             if not self._has_all_rows:
                 raise Trouble(Cause.DOUBTFUL_TYPE, guessed)
             return partial(self._settle, guessed)
-        settled = known.dataset.settled_fields(trouble.fields)
-        if trouble.cause is Cause.ODD_CELL and not known.listed.issuperset(settled):
+        settled = self.dataset.settled_fields(trouble.fields)
+        if trouble.cause is Cause.ODD_CELL and not self._listed.issuperset(settled):
             return partial(self._list_bad_values, settled)
         raise trouble.error or AssertionError(trouble)
 
@@ -167,13 +159,13 @@ class Reader:
     def _guess(self, fields: Iterable[Field]) -> None:
         if self._has_all_rows:
             sample = Scan.of_sample(self._engine, self.dataset, self._sampled)
-            self._learn(dataset=guessing.guessed(sample, self.dataset, fields))
+            self.dataset = guessing.guessed(sample, self.dataset, fields)
 
     @contextmanager
-    def surveying(self) -> Iterator[None]:
+    def _surveying(self) -> Iterator[None]:
         """Survey a large input beside the work inside this, since a survey uses only one core."""
         is_large = self._flow is not Flow.UNCUT and self.dataset.size >= TUNING.large_input
-        if self._survey or self._known.is_surveyed or not is_large:
+        if self._is_surveyed or not is_large:
             yield
             return
         with Pool(self._engine) as pool:
@@ -197,7 +189,7 @@ class Reader:
                 self._finish_survey()
             return self.dataset.parts
 
-        strictness = Strictness(self._known.checks, self._known.listed)
+        strictness = Strictness(self._checks, self._listed)
         in_order = self._flow is not Flow.ANY_ORDER
         try:
             yield Scan(self._engine, self.dataset, parts, strictness, in_order, self._sampled)
@@ -212,70 +204,71 @@ class Reader:
                     raise Trouble(Cause.OVERTAKEN)
 
     def _finish_survey(self) -> None:
-        if not self._known.is_surveyed:
+        if not self._is_surveyed:
             engine, beside = self._engine, self._survey
             found = beside.result() if beside else inspection.survey(engine, self.dataset, engine)
-            self._learn_of_rows(found, is_surveyed=True)
+            self._take_over(found)
+            self._is_surveyed = True
 
     # Remedies
 
     def _mend(self) -> None:
         trace("mend")
         self._finish_survey()
-        self._learn_of_rows(inspection.mend(self._engine, self.dataset), is_mended=True)
+        self._take_over(inspection.mend(self._engine, self.dataset))
+        self._is_mended = True
 
     def _check_thoroughly(self) -> None:
         trace("check thoroughly")
-        self._learn(checks=Checks.THOROUGH)
+        self._checks = Checks.THOROUGH
 
     def _list_bad_rows(self) -> None:
-        if not self._known.is_mended:  # So that it is always the same fault that stops the run.
+        if not self._is_mended:  # So that it is always the same fault that stops the run.
             self._mend()
-        logs = inspection.list_bad_rows(self._engine, self.dataset)
-        self._learn(checks=Checks.LENIENT, row_logs=self._known.row_logs + logs)
+        self._row_logs += inspection.list_bad_rows(self._engine, self.dataset)
+        self._checks = Checks.LENIENT
 
     def _settle(self, columns: Sequence[str]) -> None:
         typed = guessing.settled(self.dataset, columns, self._census)
-        self._learn(dataset=replace(typed, parts=self.dataset.parts))  # It may have surveyed them.
+        self.dataset = replace(typed, parts=self.dataset.parts)  # It may have surveyed them.
 
     def _census(self, columns: Sequence[str], files: Collection[str]) -> list[Profiles]:
         with self._scan() as scan:
             return [guessing.census(scan, columns, files)]
 
     def _list_bad_values(self, fields: Collection[Field]) -> None:
-        dataset, listed = self.dataset, self._known.listed.union(fields)
+        dataset, listed = self.dataset, self._listed.union(fields)
         try:
-            logs = inspection.list_bad_values(self._engine, dataset, self._known.checks, listed)
+            self._value_logs = inspection.list_bad_values(
+                self._engine, dataset, self._checks, listed
+            )
+            self._listed = listed
         except BadValueError as fault:
             if not dataset.is_for_sql:
                 raise
-            self._learn(dataset=dataset.without(fault))  # It stops only what reads the column.
-        else:
-            self._learn(value_logs=logs, listed=listed)
+            self.dataset = dataset.without(fault)  # It stops only what reads the column.
 
     def _describe_again(self, files: Collection[str]) -> None:
         trace("describe again")
         self._start_with(described_again(self._engine, self._described, files))
 
-    def _learn_of_rows(self, found: inspection.Inspected, **facts: bool) -> None:
-        dataset = replace(self.dataset, parts=found.parts)
-        self._learn(dataset=dataset, row_logs=self._known.row_logs + found.logs, **facts)
-
-    def _learn(self, **facts: Any) -> None:
-        self._known = self._known._replace(**facts)
+    def _take_over(self, found: inspection.Inspected) -> None:
+        """Read the inspected parts from now on, and keep the logs of their rows."""
+        self.dataset = replace(self.dataset, parts=found.parts)
+        self._row_logs += found.logs
 
     # After the work
 
     def _account(self) -> Account:
-        known, logs = self._known, self._known.row_logs + self._known.value_logs
+        logs = self._row_logs + self._value_logs
         faulty = {log.file for log in logs if log.has_faults}
         count = partial(
-            inspection.count_good_rows, self._engine, known.dataset, known.checks, known.value_logs
+            inspection.count_good_rows, self._engine, self.dataset, self._checks, self._value_logs
         )
         # A job knows the number of each split's rows from its partial results.
-        names = dict.fromkeys(p.file.name for p in known.dataset.parts if p.file.name in faulty)
+        names = dict.fromkeys(p.file.name for p in self.dataset.parts if p.file.name in faulty)
         good_rows = {name: count(name) if self._has_all_rows else 0 for name in names}
-        return known.dataset.account + account_of(self._engine, good_rows, logs)
+        return self.dataset.account + account_of(self._engine, good_rows, logs)
 
     def view(
         self, likely: Collection[Field], fields_of: Callable[[Dataset], Fields]
@@ -295,4 +288,4 @@ class Reader:
 
         count, account = self.run(likely, read_all)
         account.require_rows(count)
-        return Reading(View.lasting(self._engine, self.dataset, self._known.checks), account)
+        return Reading(View.lasting(self._engine, self.dataset, self._checks), account)

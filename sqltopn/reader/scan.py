@@ -1,7 +1,7 @@
 """What the reader gives to a piece of work: SQL for the checked rows of all parts."""
 
 import shutil
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -16,10 +16,10 @@ from sqltopn.reader.checks import Checks
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
-from sqltopn.runtime.sql import identifier, new_name
+from sqltopn.runtime.sql import new_name
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values.base import TextType
-from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Grouping
+from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Form, Grouping, Use
 from sqltopn.values.trouble import Cause, Trouble, errors_as_trouble
 
 # Past this many changes of layout, files are grouped by layout and lose their order.
@@ -49,17 +49,6 @@ class View(NamedTuple):
     def rows(self, fields: Fields) -> str:
         """Select one column for each field."""
         return _union(b.rows(fields) for b in self.batches()) or no_rows(self.dataset, fields)
-
-    def groups(self, grouping: Grouping) -> str:
-        """Select the groups of each batch."""
-        groups = _union(batch.groups(grouping) for batch in self.batches())
-        return groups or f"{grouped(grouping, self.rows(grouping.fields))} LIMIT 0"
-
-    def texts(self, columns: Sequence[str]) -> str:
-        """Select each row's `file`, and the text of each column under its position as a name."""
-        named = {identifier(str(position)): column for position, column in enumerate(columns)}
-        texts = _union(batch.texts(named) for batch in self.batches())
-        return texts or _no_rows(dict.fromkeys(["file", *named], "VARCHAR"))
 
     def stored_cells(self, columns: Sequence[str]) -> str:
         """Select cells just as the files have them. The SQL is "" if the files have no columns."""
@@ -119,7 +108,8 @@ class Scan:
     def groups(self, grouping: Grouping) -> Iterator[str]:
         """Give SQL for groups of rows. Rows that are alike may still be in several groups."""
         with self.view(grouping.fields.values(), grouping.in_rows.values()) as view:
-            yield view.groups(grouping)
+            groups = _union(batch.groups(grouping) for batch in view.batches())
+            yield groups or f"{grouped(grouping, view.rows(grouping.fields))} LIMIT 0"
 
     @contextmanager
     def numbered_rows(self, part: Part, fields: Fields) -> Iterator[str]:
@@ -130,10 +120,15 @@ class Scan:
 
     @contextmanager
     def texts(self, columns: Sequence[str], files: Collection[str] = ()) -> Iterator[str]:
-        """Give SQL for the untyped texts of some columns: of the named files, or else of all."""
+        """Give SQL for each row's `file`, and each column's text under its position as a name.
+
+        It has the rows of the named files, or else of all.
+        """
+        fields = {f'"{at}"': Field(name, Form.TEXT, Use.CELL) for at, name in enumerate(columns)}
+        fields["file"] = FILE
         parts = [part for part in self.parts_for(True) if not files or part.file.name in files]
         with opened(self.engine, self.dataset.only(parts), self.strictness) as view:
-            yield view.texts(columns)
+            yield _union(b.texts(fields) for b in view.batches()) or no_rows(self.dataset, fields)
 
     @contextmanager
     def view(self, fields: Collection[Field], in_rows: Collection[Field] = ()) -> Iterator[View]:
@@ -234,16 +229,9 @@ def _batch_key(dataset: Dataset, part: Part) -> Hashable:
         ),
         *dataset.notations.get(part.file.name, {}).items(),
         part.scan_key,
-        _numbering_key(part),
+        # A scan numbers its rows on one thread, and places bad lines for only one part.
+        id(part) if part.below_bad_lines else bool(part.left_out),
     )
-
-
-def _numbering_key(part: Part) -> Hashable:
-    """Keep apart the parts whose rows a scan must number, since one thread has to do that."""
-    is_large = part.size >= TUNING.large_input
-    if part.below_bad_lines or (part.left_out and is_large):
-        return id(part)
-    return "numbered" if part.left_out else None
 
 
 def _alike(
@@ -264,12 +252,13 @@ def _with_tiny_files_joined(engine: Engine, dataset: Dataset, in_order: bool) ->
     The scan can then no longer tell the file of a row.
     """
     filled = [part for part in dataset.parts if part.table.columns]
-    tiny = [part for part in filled if isinstance(part, Delimited) and part.size < _TINY_FILE]
-    tiny = [part for part in tiny if not part.left_out]
-    if len(tiny) < _FEWEST_JOINED or (in_order and len(tiny) < len(filled)):
-        return dataset
+    tiny = [
+        part
+        for part in filled
+        if isinstance(part, Delimited) and part.size < _TINY_FILE and not part.left_out
+    ]
     runs = _alike(tiny, lambda part: (_batch_key(dataset, part), part.table.constants), in_order)
-    if len(tiny) < _FEWEST_JOINED * len(runs):
+    if len(tiny) < _FEWEST_JOINED * max(len(runs), 1) or (in_order and len(tiny) < len(filled)):
         return dataset
     trace("join tiny files")
     copies = (
@@ -293,9 +282,6 @@ def _union(selects: Iterable[str]) -> str:
 
 
 def no_rows(dataset: Dataset, fields: Fields) -> str:
-    return _no_rows({name: dataset.type_of(wanted).sql for name, wanted in fields.items()})
-
-
-def _no_rows(types: Mapping[str, str]) -> str:
-    nulls = ", ".join(f"CAST(NULL AS {kind}) AS {name}" for name, kind in types.items())
-    return f"SELECT {nulls} WHERE false"
+    """Select no rows, but the columns that the fields would have."""
+    nulls = (f"CAST(NULL AS {dataset.type_of(own).sql}) AS {name}" for name, own in fields.items())
+    return f"SELECT {', '.join(nulls)} WHERE false"

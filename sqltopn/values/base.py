@@ -79,8 +79,6 @@ class Cell(NamedTuple):
     notation: Notation = Notation()
     cleaning: Cleaning = Cleaning.UNICODE
     never_empty: bool = False
-    # The column that holds its type's `quick_cast`, if there is one.
-    quick: str = ""
     # The time zone that gives stored timestamps their clock times.
     zone: str = "UTC"
 
@@ -142,13 +140,6 @@ class ValueType:
         """Tell whether any cell could be a bad value in this type."""
         return not self.lenient
 
-    def quick_cast(self, cell: Cell) -> str | None:
-        """Return SQL for a cast that `readings` uses several times, if there is one.
-
-        The scan computes it once for each row, and passes it back as `cell.quick`.
-        """
-        return None
-
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
         """Map a SQL test for each way to write a cell to SQL for its value, the cheapest first."""
         return {}
@@ -197,9 +188,6 @@ class TextType(ValueType):
     @property
     def can_fail(self) -> bool:
         return bool(self.rivals)
-
-    def quick_cast(self, cell: Cell) -> str | None:
-        return self.values.quick_cast(cell) if self.values else None
 
     def convert(self, cell: Cell, when_bad: str = "NULL", when_missing: str = "") -> str:
         """Return SQL for the clean text, with one spelling for equal values of typed files."""

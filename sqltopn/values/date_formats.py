@@ -77,7 +77,7 @@ class FormattedDate(dates.DateType):
 
     format: str
 
-    def quick_cast(self, cell: Cell) -> str:
+    def _clock_time_of(self, cell: Cell) -> str:
         """Return SQL for the cell's clock time, which is NULL if it does not fit the format."""
         if to_micros := _NUMERIC_FORMATS.get(self.format):
             number = f"TRY_CAST(replace({cell.clean}, ',', '.') AS DOUBLE)"
@@ -111,27 +111,26 @@ class FormattedDate(dates.DateType):
         replaced = f"regexp_replace({cell.clean}, {whole}, '{offsets if offset else around}')"
         return f"if(regexp_matches({cell.clean}, {whole}), {replaced}, NULL)"
 
-    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
-        """Accept a cell in the format if its year has four digits, and else one in ISO form."""
-        clock = cell.quick
+    def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
+        """Return SQL for the date of a cell in the format, and else read the cell as usual."""
+        clock = "clock"
         if "%y" in self.format:  # strptime's own two-digit years end with 2068.
-            clock = case({f"year({clock}) >= 2050": f"{clock} - INTERVAL 100 YEAR"}, clock)
+            clock = case({"year(clock) >= 2050": "clock - INTERVAL 100 YEAR"}, clock)
         value = f"CAST({clock} AS {self.clock_sql})"
         if self.is_moment:
-            zone = self._cut(cell, offset=True)
-            value = f"CAST({value} AS VARCHAR) || {dates.offset_in(zone)}"
+            value = f"CAST({value} AS VARCHAR) || {dates.offset_in(self._cut(cell, offset=True))}"
         # %Y takes 19 for the year 19, and milliseconds taken for seconds give the year 55000.
-        readings = {f"year({cell.quick}) BETWEEN 1000 AND 9999": f"CAST({value} AS {self.sql})"}
-        # A workbook or a Parquet file among the inputs gives its dates in ISO form. But a format
-        # such as %Y-%d-%m could be mistaken for that.
-        if not self.format.startswith("%Y-"):
-            stored = (
-                f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self.clock_sql})"
-            )
-            readings[cell.matches(dates.ISO)] = (
-                f"coalesce(CAST({stored} AS {self.sql}), {when_bad})"
-            )
-        return readings
+        checked = case({"year(clock) BETWEEN 1000 AND 9999": f"CAST({value} AS {self.sql})"})
+        # A lambda names the clock time, so that it is computed only once.
+        in_format = f"list_transform([{self._clock_time_of(cell)}], lambda clock: {checked})[1]"
+        return f"coalesce({in_format}, {super().convert(cell, when_bad, when_missing)})"
+
+    def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
+        """Accept ISO dates, since a workbook or a Parquet file among the inputs gives those."""
+        if self.format.startswith("%Y-"):  # A format such as %Y-%d-%m could be mistaken for that.
+            return {}
+        stored = f"TRY_CAST({cell.clean} AS {'TIMESTAMPTZ' if self.is_moment else self.clock_sql})"
+        return {cell.matches(dates.ISO): f"coalesce(CAST({stored} AS {self.sql}), {when_bad})"}
 
     def complaint(self, column: str, text: str) -> str:
         return f"{column} is not a date in the format {self.format}: {text[:60]}"

@@ -23,7 +23,8 @@ _CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:\.[0-9]+)?)?"
 _ANY_CLOCK = r"[0-9][0-9]?:[0-9][0-9](?::[0-9][0-9](?:[.,][0-9]+)?)?"
 _BEFORE_TIME = f"(?:T|,?{_SPACE}+(?:at )?)"
 _TIME = rf"{_ANY_CLOCK}(?:{_SPACE}?[AP]\.?M\.?)?"
-_PLAIN_CLOCK = "(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9])?(?: [AP]M)?"
+_MINUTES = ":[0-5][0-9](?::[0-5][0-9])?"
+_PLAIN_CLOCK = f"(?:[01]?[0-9]|2[0-3]){_MINUTES}|(?:0?[1-9]|1[0-2]){_MINUTES} [AP]M"
 _OFFSET = "[-+][0-9][0-9](?::?[0-9][0-9])?"
 _SHORT_OFFSET = "[-+][0-9](?::[0-9][0-9])?"
 ZONE = f"Z|{_OFFSET}|(?:UTC|GMT)(?:{_OFFSET}|{_SHORT_OFFSET})?"
@@ -96,7 +97,7 @@ _SPELLINGS = {
     "access log": Spelling(f"{_TWO}/{_MONTH}/([0-9]{{4}})", "dby", before_time=":"),
 }
 # The time in an access log exactly as servers write it, which can be read much faster.
-_LOG_TIME = r"[0-3]\d/\w+/20\d\d:[0-2]\d:[0-5]\d:[0-5]\d [-+](?:0\d|1[0-4])[0-5]\d"
+_LOG_TIME = r"\d\d/[A-Z]../20\d\d:(?:[01]\d|2[0-3])(?::[0-5]\d){2} [-+](?:0\d|1[0-4])[0-5]\d"
 # 20260131 is a number, unless a date is asked for.
 _COMPACT = Spelling("([12][0-9]{3})([01][0-9])([0-3][0-9])", "ymd")
 
@@ -229,35 +230,9 @@ class DateType(ValueType):
     def unequal(self) -> str:
         return f"CAST('infinity' AS {self.sql})"
 
-    @property
-    def _is_iso(self) -> bool:
-        return any(spelling == _SPELLINGS["year first"] for spelling, _ in self.spellings)
-
-    @property
-    def _is_from_logs(self) -> bool:
-        return self.has_zone and (_SPELLINGS["access log"], "dby") in self.spellings
-
-    def quick_cast(self, cell: Cell) -> str | None:
-        """Return a cheap cast for the commonest spellings: access logs, ISO and 31/01/2026."""
-        if self._is_from_logs:
-            return f"try_strptime(left({cell.text}, 20), '%d/%b/%Y:%H:%M:%S')"
-        if self.has_zone or self.has_zone_names:
-            return None
-        if self._is_iso:
-            return f"TRY_CAST({cell.text} AS {self.clock_sql})"
-        marks = {_SPELLINGS["slashes"]: "/", _SPELLINGS["dots"]: "."}
-        days = [
-            marks[spelling].join(f"%{part}" for part in order).replace("y", "Y")
-            for spelling, order in self.spellings
-            if spelling in marks and order in ("dmy", "mdy")
-        ]
-        times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p", ""] if self.has_time else [""]
-        formats = [day + time for day in days for time in times]
-        return f"try_strptime({cell.text}, {literals(formats)})" if formats else None
-
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
-        """Map tests of a cell to SQL for its date: the quick cast first, then each spelling."""
-        readings = self._quick_reading(cell) if cell.quick else {}
+        """Map tests of a cell to SQL for its date: the usual cells first, then each spelling."""
+        readings = self._usual_reading(cell.text, when_bad)
         if self.rivals:
             readings[cell.matches(self.rivals)] = when_bad
         time = _TIME if self.has_time else ""
@@ -272,21 +247,34 @@ class DateType(ValueType):
             readings[fits] = f"coalesce({value}, {when_bad})"
         return readings
 
-    def _quick_reading(self, cell: Cell) -> dict[str, str]:
-        """Map a test that the quick cast can be trusted for a cell to SQL for its value."""
-        text, quick = cell.text, cell.quick
-        if self._is_from_logs:
-            with_offset = f"CAST({quick} AS VARCHAR) || right({text}, 5)"
-            value = quick if self.sql == "TIMESTAMP" else f"CAST({with_offset} AS {self.sql})"
-            return {f"{quick} IS NOT NULL AND regexp_full_match({text}, '{_LOG_TIME}')": value}
-        if self._is_iso:
+    def _usual_reading(self, text: str, when_bad: str) -> dict[str, str]:
+        """Map a test for one of the commonest spellings to SQL that reads it several times as fast.
+
+        Those are the times of access logs, ISO dates, and the likes of 31/01/2026.
+        """
+        orders = dict(self.spellings)
+        if self.has_zone and _SPELLINGS["access log"] in orders:
+            time = f"try_strptime(left({text}, 20), '%d/%b/%Y:%H:%M:%S')"
+            if self.sql != "TIMESTAMP":
+                time = f"CAST(CAST({time} AS VARCHAR) || right({text}, 5) AS {self.sql})"
+            return {f"regexp_full_match({text}, '{_LOG_TIME}')": f"coalesce({time}, {when_bad})"}
+        if self.has_zone or self.has_zone_names:
+            return {}
+        if _SPELLINGS["year first"] in orders:
             # The cast gives the cell back, and that starts with a digit, unlike "infinity".
-            is_exact = f"CAST({quick} AS VARCHAR) = {text} AND {text} < ':' AND {text} >= '0'"
-            return {is_exact: text if self.plain else quick}
-        # strptime accepts too much, such as 19 for a year, so a pattern checks the cell too.
-        usual = f"[0-9][0-9]?[/.][0-9][0-9]?[/.](?:19|20)[0-9][0-9](?: {_PLAIN_CLOCK})?"
-        value = f"CAST(CAST({quick} AS {self.clock_sql}) AS {self.sql})"
-        return {f"{quick} IS NOT NULL AND regexp_full_match({text}, '{usual}')": value}
+            cast = f"TRY_CAST({text} AS {self.clock_sql})"
+            is_exact = f"CAST({cast} AS VARCHAR) = {text} AND {text} < ':' AND {text} >= '0'"
+            return {is_exact: text if self.plain else cast}
+        mark = "/" if _SPELLINGS["slashes"] in orders else "."
+        order = orders.get(_SPELLINGS["slashes"]) or orders.get(_SPELLINGS["dots"])
+        if order not in ("dmy", "mdy"):
+            return {}
+        # strptime accepts too much, such as 19 for a year, so a pattern checks the cell first.
+        usual = f"[0-9][0-9]?[{mark}][0-9][0-9]?[{mark}](?:19|20)[0-9][0-9](?: (?:{_PLAIN_CLOCK}))?"
+        times = [" %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %I:%M %p", ""] if self.has_time else [""]
+        formats = literals(f"%{order[0]}{mark}%{order[1]}{mark}%Y{time}" for time in times)
+        value = f"CAST(CAST(try_strptime({text}, {formats}) AS {self.clock_sql}) AS {self.sql})"
+        return {f"regexp_full_match({text}, '{usual}')": f"coalesce({value}, {when_bad})"}
 
     def _value(self, cell: Cell, day: str) -> str:
         """Return SQL that adds the cell's time and offset to its `day`, as far as needed."""

@@ -228,16 +228,6 @@ class NumberType(ValueType):
         whole = min(max(self.digits + 1, BIGINT_DIGITS), MOST_DIGITS - self.scale)
         return f"CAST('{'nan' if self.is_floating else '-' + '9' * whole}' AS {self.sql})"
 
-    def quick_cast(self, cell: Cell) -> str | None:
-        """Return DuckDB's own cast of the cell, if that can read the column's usual numbers."""
-        if self.units or self.is_floating:
-            return None
-        if not self.scale:
-            return f"TRY_CAST({cell.text} AS BIGINT)"
-        mark, sure = cell.notation
-        plain = mark == "." and self.scale < (10 if sure else 3)  # 1.422 has two readings.
-        return f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))" if plain else None
-
     def convert(self, cell: Cell, when_bad: str, when_missing: str) -> str:
         """Return SQL for the number: a cast if this file's stored type fits, else from its text."""
         stored = self.stored_as(cell.stored_type)
@@ -256,7 +246,7 @@ class NumberType(ValueType):
         currencies = [unit for unit in self.units if unit != PERCENT]
         # A guessed type must refuse a number with more places than the sample had.
         scale = self.scale if self.guessed else None
-        readings = self._read_back(cell) if cell.quick else {}
+        readings = self._read_back(cell)
         for pattern, digits in self._simple_spellings(cell).items():
             readings[f"regexp_full_match({text}, {literal(pattern)})"] = (
                 f"CAST({digits} AS {self.sql})"
@@ -299,15 +289,21 @@ class NumberType(ValueType):
         return spellings | {f"-?{bare}": with_point.format(text)}
 
     def _read_back(self, cell: Cell) -> dict[str, str]:
-        """Map a test that the quick cast was exact to SQL for its value.
+        """Map a test that DuckDB's own cast is exact to SQL for its value, if that suits the cells.
 
-        A cast is exact if its result, as text, is the cell again. Such a cell needs no pattern.
+        A cast is exact if its result, as text, is the cell again. That is quicker than a pattern.
         """
-        value = cell.text if self.plain else f"CAST({cell.quick} AS {self.sql})"
-        again = f"CAST({cell.quick} AS VARCHAR)"
-        # With decimal places, 2.5 comes back as 2.50.
-        is_exact = f"starts_with({again}, {cell.text})" if self.scale else f"{again} = {cell.text}"
-        return {is_exact: value}
+        mark, sure = cell.notation
+        suits_places = mark == "." and self.scale < (10 if sure else 3)  # 1.422 has two readings.
+        if self.units or self.is_floating or (self.scale and not suits_places):
+            return {}
+        if self.scale:
+            cast = f"TRY_CAST({cell.text} AS DECIMAL(18, {self.scale}))"
+            is_exact = f"starts_with(CAST({cast} AS VARCHAR), {cell.text})"  # 2.5 becomes 2.50.
+        else:
+            cast = f"TRY_CAST({cell.text} AS BIGINT)"
+            is_exact = f"CAST({cast} AS VARCHAR) = {cell.text}"
+        return {is_exact: cell.text if self.plain else f"CAST({cast} AS {self.sql})"}
 
     def complaint(self, column: str, text: str) -> str:
         if amounts.is_amount(text):
