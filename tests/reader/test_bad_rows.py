@@ -124,7 +124,7 @@ def test_python_reads_only_the_odd_lines_of_a_file_that_needs_mending(monkeypatc
     monkeypatch.setattr(mending, "records", lambda *given: odd.append(1) or records(*given))
     rows = ('o,"u,1",1,A\r\n' + 'o,  "u",1,A\n') * 20_000
     result = sqltopn.top("orders", write("o", rows + "junk\n \n" + rows), reading=SKIPPING)
-    assert (result.rows, result.bad_rows, len(odd)) == ([(1, "A", 80_000)], 1, 2)
+    assert (result.rows, result.bad_rows, len(odd)) == ([(1, "A", 80_000)], 1, 1)
 
 
 @pytest.mark.parametrize("label", ["Total", "[TOTAL]", "合计"])

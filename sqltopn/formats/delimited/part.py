@@ -1,5 +1,6 @@
 """Delimited text as a format."""
 
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, BinaryIO, Self
@@ -15,7 +16,7 @@ from sqltopn.formats.delimited.records import Dialect
 from sqltopn.formats.delimited.repairing.survey import survey
 from sqltopn.formats.faults import FaultLog
 from sqltopn.formats.span import BOM, ByteSpan
-from sqltopn.formats.text_file import LONGEST_LINE, TextFile
+from sqltopn.formats.text_file import TextFile
 from sqltopn.formats.text_part import TextPart
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
@@ -42,8 +43,8 @@ class Delimited(TextPart):
     has_defused: bool = False
     # What stood below the rows. Of the parts of a file, the last has it.
     footer: Skip | None = None
-    # How far a cut looks for the ends of a quoted field. No row is longer than the default.
-    reach: int = LONGEST_LINE
+    # How far a cut looks back to tell whether it is inside a quoted field.
+    reach: int = sys.maxsize
     # The cells of its first rows and, once it is unpacked, of its last.
     edges: Rows = ()
     # Where its table ends, if another follows.
@@ -92,17 +93,20 @@ class Delimited(TextPart):
         return [shows_totals(part.edges) or (throughout and part.has_label()) for part in parts]
 
     def row_end(self, stream: BinaryIO, rest: ByteSpan, offset: int) -> int:
-        layout = self.layout
-        return row_end(stream, rest, offset, layout.dialect, layout.titled_header, self.reach)
+        within_reach = rest.between(max(rest.start, offset - self.reach), rest.end)
+        return row_end(stream, within_reach, offset, self.layout.dialect, self.layout.titled_header)
 
     def cut_at(self, offsets: Sequence[int]) -> list[Self]:
         *parts, last = super().cut_at(offsets)
         return [*(replace(part, footer=None) for part in parts), last]
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        """Take a sample, without looking far for the ends of quoted fields, or for other tables."""
+        """Take a sample, without looking for other tables.
+
+        A block may start inside a quoted field. Mending then drops its first lines as bad rows.
+        """
         layout = self.layout._replace(ends_at_a_gap=False)
-        return TextPart.sample(replace(self, reach=2**16, layout=layout), engine, positions, rows)
+        return TextPart.sample(replace(self, reach=2**12, layout=layout), engine, positions, rows)
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         found = survey(engine, self.span, self.layout)

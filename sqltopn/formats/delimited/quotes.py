@@ -19,7 +19,7 @@ from sqltopn.stores.base import CHUNK
 ROOM_FOR_TITLES = 2048
 # Searching for a byte's number is several times as fast as for a string of one byte.
 QUOTE = ord('"')
-_NEARBY = 2**9
+_NEARBY, _USUAL_ROW = 2**9, 2**14
 _LINE_END = rb"\r\n?|\n"
 
 # One field, exactly as RFC 4180 has it.
@@ -30,10 +30,17 @@ _FIELDS_FOR_DUCKDB = r"""
     $duckdb_text (?: "$separator" $duckdb_text )*+
     " $spaces (?![^$edge])
 """
-# In text without padding: a field, which may still be open at the end.
-_FIELD_OR_OPEN = r'" (?<![^$edge]") $quoted_text (?: " (?![^$edge]) | \Z )'
+# In text without padding: all but a field that is still open at the end.
+_UNTIL_OPEN_FIELD = r""" (?:
+    [^"]++ | " (?<![^$edge]") $quoted_text " (?![^$edge]) | " (?! (?<![^$edge]") $quoted_text \Z )
+)*+ """
 _OPENING_QUOTE = r'" (?<![^$edge]")'
-_REST_OF_FIELD = r'$quoted_text " $padding (?=[$edge])'
+# From inside a quoted field to the end of its row. A CR that ends the text may be half a CRLF.
+_REST_OF_ROW = r"""
+    $quoted_text " $padding
+    (?: $separator (?: $padding " $quoted_text " $padding | (?! $padding ") [^$edge]*+ ) )*+
+    (?: \r?\n | \r(?=.) )
+"""
 # A quote between ordinary text and a field's end leaves no field open, whatever damage came
 # before. \xbf is the last byte of a BOM.
 _SURE_CLOSE = r'" (?<=[^$edge$blank"\\\xbf]") (?=[$edge])'
@@ -84,17 +91,13 @@ def after_sure_close(rows: bytes, dialect: Dialect) -> bytes:
     return b"" if _has_only_pairs(rows) else rows
 
 
-def in_quotes(span: ByteSpan, dialect: Dialect, reach: int = LONGEST_LINE) -> bool:
-    """Tell whether a quoted field is open at the end of some lines that start a row.
-
-    No field is taken to be longer than the `reach`.
-    """
+def in_quotes(span: ByteSpan, dialect: Dialect) -> bool:
+    """Tell whether a quoted field is open at the end of some lines that start a row."""
     if not dialect.quoted:
         return False
-    for size in (_NEARBY, reach):
-        tail = span.file.read(max(span.start, span.end - size), span.end)
-        if size >= span.size or _from_telling_quote(tail, dialect):
-            return _ends_open(tail, dialect)
+    tail = span.file.read(max(span.start, span.end - LONGEST_LINE), span.end)  # No field is longer.
+    if len(tail) == span.size or _from_telling_quote(tail, dialect):
+        return _ends_open(tail, dialect)
     if _has_only_pairs(tail.lstrip(b'"')):
         return False
     # Every quote nearby could open a field or close one, so only the span's start can tell.
@@ -104,13 +107,11 @@ def in_quotes(span: ByteSpan, dialect: Dialect, reach: int = LONGEST_LINE) -> bo
     return is_open
 
 
-def row_end(
-    stream: BinaryIO, rest: ByteSpan, offset: int, dialect: Dialect, header: bytes, reach: int
-) -> int:
+def row_end(stream: BinaryIO, rest: ByteSpan, offset: int, dialect: Dialect, header: bytes) -> int:
     """Find where the row ends that holds an offset, or a repeated `header` that follows soon."""
     end = _line_end(stream, rest, offset, header)
-    if end < rest.end and in_quotes(rest.between(rest.start, end), dialect, reach):
-        return _past_open_field(stream, rest.between(end, rest.end), dialect, reach)
+    if end < rest.end and in_quotes(rest.between(rest.start, end), dialect):
+        return _past_open_field(rest.between(end, rest.end), dialect)
     return end
 
 
@@ -138,7 +139,7 @@ def _blocks(
                 if len(last) > LONGEST_LINE:
                     raise too_long(f"{span.file.name}:{span.line_at(start) + len(above)}")
             if dialect.quoted and end < span.end and QUOTE in block and _ends_open(block, dialect):
-                end = _past_open_field(stream, span.between(end, span.end), dialect, LONGEST_LINE)
+                end = _past_open_field(span.between(end, span.end), dialect)
                 block += span.file.read(start + len(block), end)
             yield start, block
             start = end
@@ -151,27 +152,18 @@ def _line_end(stream: BinaryIO, rest: ByteSpan, offset: int, header: bytes) -> i
     return after(stream, _LINE_END, offset, rest.end)
 
 
-def _past_open_field(stream: BinaryIO, rest: ByteSpan, dialect: Dialect, reach: int) -> int:
+def _past_open_field(rest: ByteSpan, dialect: Dialect) -> int:
     """Find where a row ends, given a `rest` that starts inside one of its quoted fields.
 
     A field that is never closed spoils only its own line, so the row ends where the rest starts.
     """
-    end = rest.start
-    while (closed := _end_of_field(rest.between(end, rest.end), dialect, reach)) is not None:
-        end = after(stream, _LINE_END, closed, rest.end)
-        if not _ends_open(rest.file.read(closed, end), dialect):
-            break
-    return end
-
-
-def _end_of_field(rest: ByteSpan, dialect: Dialect, reach: int) -> int | None:
-    for size in (_NEARBY, reach):
+    for size in (_USUAL_ROW, LONGEST_LINE):
         ahead = rest.file.read(rest.start, min(rest.start + size, rest.end))
         if size >= rest.size:
             ahead += b"\n"
-        if found := compiled(_REST_OF_FIELD, dialect).match(ahead):
-            return rest.start + found.end()
-    return None
+        if found := compiled(_REST_OF_ROW, dialect).match(ahead):
+            return min(rest.start + found.end(), rest.end)
+    return rest.start
 
 
 def _ends_open(data: bytes, dialect: Dialect) -> bool:
@@ -179,9 +171,8 @@ def _ends_open(data: bytes, dialect: Dialect) -> bool:
     data = _from_telling_quote(data, dialect) or data
     if _has_only_pairs(data):
         return False
-    # A field that is open takes all the rest, with the LF that is added here.
-    outside = compiled(_FIELD_OR_OPEN, dialect).sub(b"q", _unpadded(data, dialect) + b"\n")
-    return not outside.endswith(b"\n")
+    # The line feed keeps a last backslash from escaping nothing.
+    return not compiled(_UNTIL_OPEN_FIELD, dialect).fullmatch(_unpadded(data, dialect) + b"\n")
 
 
 def _from_telling_quote(data: bytes, dialect: Dialect) -> bytes:

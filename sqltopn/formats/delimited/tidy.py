@@ -9,16 +9,19 @@ import stringzilla
 
 from sqltopn.formats.delimited import quotes
 from sqltopn.formats.delimited.records import RULE, Dialect, compiled
-from sqltopn.formats.span import all_end_in, count_lines
 
 _QUOTED = r'$padding " $duckdb_text " $padding'
 # A field that does not start with a quote, even after a BOM.
 _BARE = r'(?! $padding (?: \xef\xbb\xbf $padding )*+ ") [^$edge]*+'
+# Most fields show that by their first byte, which is quicker to test.
+_PLAINLY_BARE = r'[^$edge$blank"\xef] [^$edge]*+'
 # Between spaces: a word that starts with no byte that white space can start with.
 _WORD = r"[!-~\xc3-\xe0\xe4-\xee\xf0-\xf4] [^ \t\r\n]*+"
 # A quoted field with its padding. The group is the text between its quotes.
 _PADDED_FIELD = r'[$blank"] (?<![^$edge].) (?: (?<=") | $padding " ) ($duckdb_text) " $padding'
 _LONG_GAP = 4096
+# No UTF-8 text has this byte, so it can stand in for a quoted field.
+_FIELD_MARK = b"\xff"
 
 
 class TidyRows:
@@ -31,7 +34,9 @@ class TidyRows:
         row = _row_template(dialect, f"{{{0 if padded else width - 1},{width - 1}}}")
         if ruled:
             row = rf"(?! {RULE} [\r\n]) {row}"
-        self._run = rf"[\r\n]*+ (?: {row} [\r\n]++ )*+"
+        self._run = rf"[\r\n]*+ (?: (?: {row} | $padding ) [\r\n]++ )*+"
+        # A line of these bytes is blank. But DuckDB takes it for a row if one field makes a row.
+        self.blank = b"" if padded or width == 1 else dialect.padding
         self._separators = dialect.delimiter.encode() * (width - 1)
         kept = dialect.delimiter.encode() + (b'\r\n"' if dialect.quoted else b"\r\n")
         self._content = bytes(byte for byte in range(256) if byte not in kept)
@@ -51,44 +56,28 @@ class TidyRows:
         return count if is_plain else 0
 
     def end_of_run(self, data: bytes, start: int, end: int) -> int:
-        """Find where the tidy rows and empty lines from `start` end."""
+        """Find where the tidy rows and blank lines from `start` end."""
         run = compiled(self._run, self._dialect).match(data, start, end)
         return run.end() if run else start
 
-    def count(self, run: bytes) -> int:
-        """Count the rows among tidy rows and empty lines."""
-        outside = quotes.without_quoted_fields(run, self._dialect)
-        if quotes.has_odd_quotes(outside, self._dialect):
-            outside = compiled(_PADDED_FIELD, self._dialect).sub(b"q", run)
-        lines = outside.splitlines()
-        return len(lines) - lines.count(b"")
+    def for_duckdb(self, run: bytes, newline: bytes) -> tuple[bytes, int]:
+        """Rewrite tidy rows and blank lines as DuckDB needs them, and count the rows.
 
-    def for_duckdb(self, run: bytes, newline: bytes) -> bytes:
-        """Give tidy rows this line end, and drop the padding that DuckDB would take for text."""
-        dialect = self._dialect
-        if len(run) > _LONG_GAP and not run.strip(b"\r\n"):
-            return b""  # DuckDB counts blank lines toward the next row's length, and refuses it.
-        if not dialect.quoted or quotes.QUOTE not in run:
-            return _with_line_ends(run, newline)
-        outside = quotes.without_quoted_fields(run, dialect)
-        if not quotes.has_odd_quotes(outside, dialect):
-            if count_lines(outside) == count_lines(run):
-                return _with_line_ends(run, newline)
-            if all_end_in(newline, outside):
-                return run
-        # Line breaks in fields must stay as they are. Every second piece is such a field's text.
-        pieces = compiled(_PADDED_FIELD, dialect).split(run)
-        pieces[::2] = [_with_line_ends(piece, newline) for piece in pieces[::2]]
-        return b'"'.join(pieces)
+        All get this line end, and lose the padding that DuckDB would take for text.
+        """
+        # Line breaks in quoted fields must stay as they are. Every second piece is such a field.
+        has_quotes = self._dialect.quoted and quotes.QUOTE in run
+        pieces = compiled(_PADDED_FIELD, self._dialect).split(run) if has_quotes else [run]
+        outside = _FIELD_MARK.join(pieces[::2]).splitlines()
+        lines = [line if line.strip(self.blank) else b"" for line in outside]
+        count = len(lines) - lines.count(b"")
+        if not count and len(run) > _LONG_GAP:
+            return b"", 0  # DuckDB counts blank lines toward the next row's length, and refuses it.
+        pieces[::2] = (newline.join(lines) + newline).split(_FIELD_MARK)
+        return b'"'.join(pieces), count
 
 
 tidy_rows = cache(TidyRows)
-
-
-def _with_line_ends(lines: bytes, newline: bytes) -> bytes:
-    if all_end_in(newline, lines):
-        return lines
-    return lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", newline)
 
 
 def _row_template(dialect: Dialect, more: str) -> str:
@@ -100,5 +89,5 @@ def _row_template(dialect: Dialect, more: str) -> str:
     if dialect.spaced:  # DuckDB splits quoted fields only at single spaces.
         field = f'(?: {_QUOTED} | (?!") {_WORD} )'
     elif dialect.quoted:
-        field = f"(?: {_QUOTED} | {_BARE} )"
+        field = f"(?> {_PLAINLY_BARE} | {_QUOTED} | {_BARE} )"
     return f"{field} (?: $separator {field} ){more} $separator*+"

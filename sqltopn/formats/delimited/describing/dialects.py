@@ -61,8 +61,6 @@ def choose_dialect(start: bytes, schema: Schema, options: ReadOptions) -> Dialec
         possible = possible.replace("\t", "")
     delimiters = options.delimiter or [mark for mark in possible if mark in text] or usual
     candidates = [way for mark in delimiters for way in _variants(mark, lines, schema, options)]
-    if len(candidates) == 1 and has_fixed_width:
-        return candidates[0]
 
     samples = {dialect: _rows(text, dialect) for dialect in candidates}
     scores = {dialect: _score(rows, dialect, schema, options) for dialect, rows in samples.items()}

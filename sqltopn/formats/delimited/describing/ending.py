@@ -47,7 +47,7 @@ def read_ending(span: ByteSpan, layout: Layout) -> Ending:
         len(footers) > _MOST_FOOTERS
         # With no row above them, phrases are bad rows.
         or not (has_row_above or all(map(_SURE_FOOTER.fullmatch, footers)))
-        or in_quotes(span.between(span.start, footers_start), layout.dialect, reach=2**16)
+        or in_quotes(span.between(span.start, footers_start), layout.dialect)
     ):
         footers, footers_start = [], end
 

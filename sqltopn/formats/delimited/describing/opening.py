@@ -18,7 +18,6 @@ from sqltopn.formats.span import BOM, all_end_in, count_lines
 from sqltopn.formats.text_file import LONGEST_LINE, TextFile, not_text, too_long
 from sqltopn.model.account import Skip
 from sqltopn.model.numbers import plural
-from sqltopn.model.options import ReadOptions
 from sqltopn.model.schema import Schema, tidy_names
 from sqltopn.stores.base import File
 from sqltopn.values.amounts import is_number
@@ -106,12 +105,9 @@ def read_opening(text: TextFile, form: str, expected: Expectation, end: int | No
     if end is not None:
         start = start._replace(data=start.data[: max(end - start.offset, 0)])
     try:
-        opening = _opening(text.file.name, form, start, expected.schema, expected.options)
+        return _opening(text.file.name, form, start, expected, is_picked=end is not None)
     except InputError as error:
         raise InputError(f"{text.file.name}: {error}") from None
-    if end is None:
-        return opening
-    return opening._replace(layout=opening.layout._replace(ends_at_a_gap=False))
 
 
 def first_column(file: File, layout: Layout) -> cells.Content:
@@ -122,7 +118,8 @@ def first_column(file: File, layout: Layout) -> cells.Content:
     return cells.content_of([row[0] for row in rows if layout.fits(row) and any(row[1:])])
 
 
-def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOptions) -> Opening:
+def _opening(name: str, form: str, start: Start, expected: Expectation, is_picked: bool) -> Opening:
+    schema, options = expected.schema, expected.options
     above_header: list[tuple[str, ...]] = []
     line = LINE.match(start.data)
     if line and (declared := SEPARATOR_LINE.fullmatch(line[0].decode())):
@@ -174,7 +171,7 @@ def _opening(name: str, form: str, start: Start, schema: Schema, options: ReadOp
         padded=is_padded,
         ruled=bool(first) and not after_rule.isdisjoint([header.row, first]),
         quotes_in_doubt=options.quotes is None and not dialect.spaced,
-        ends_at_a_gap=bool(positions and rows) and not is_double_spaced,
+        ends_at_a_gap=bool(positions and rows) and not is_double_spaced and not is_picked,
         value_positions=positions,
         rows_have_digits=schema.rows_have_digits,
         has_years=cells.has_years(telling),

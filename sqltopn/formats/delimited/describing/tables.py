@@ -71,8 +71,9 @@ def refuse_second_table(
     dialect, content = layout.dialect, cache(lambda: first_column(file, layout))
     # A blank line right below the header only sets that apart.
     for offset, is_above_row in _gaps(start, block, dialect, start > layout.start):
-        below = _records_at(file, offset, dialect)
-        header = None if is_above_row else _other_header(below, layout, content)
+        if is_above_row:
+            continue
+        header = _other_header(_records_at(file, offset, dialect), layout, content)
         if header and not quotes.in_quotes(ByteSpan(file, start, offset), dialect):
             size = len(header.text.encode(errors="surrogateescape"))
             raise _second_table(engine, file, dialect, offset + header.end - size, header.text)

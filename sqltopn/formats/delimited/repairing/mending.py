@@ -26,13 +26,15 @@ _PAD_ROWS = "Several rows are short. If their last cells are empty, add --pad-ro
 
 
 class Stretch(NamedTuple):
-    """Some bytes of the span: tidy rows, or else one odd `record`."""
+    """Some `data` of the span, which is tidy rows or one odd line, and what DuckDB gets of it."""
 
     data: bytes
+    copy: bytes = b""
+    # The good rows in the copy.
+    rows: int = 0
+    # If it is an odd row, good or bad, or a title.
     record: Record | None = None
     is_title: bool = False
-    # The number of its rows, if they are known to be just as DuckDB needs them.
-    plain_rows: int = 0
 
 
 @dataclass
@@ -69,7 +71,7 @@ class Mender:
             nonlocal passed, last_rows
             while passed < number:  # Only the stretch that holds the row is split into rows.
                 lines_above, stretch = next(stretches)
-                passed += self._count(stretch)
+                passed += stretch.rows
                 if passed >= number:
                     last_rows = list(self._rows_in(stretch, self._first_line + lines_above))
             return last_rows[number - passed - 1]
@@ -79,7 +81,8 @@ class Mender:
     def _rows_in(self, stretch: Stretch, line: int) -> Iterator[tuple[int, str]]:
         """Yield the line and text of each row in a stretch that starts on this line."""
         for record in records(stretch.data, self.layout.dialect, self.layout.width):
-            if text := record.text.rstrip("\r\n"):
+            text = record.text.rstrip("\r\n")
+            if text.strip(self._tidy.blank.decode()):
                 yield line, text
             line += count_lines(record.text.encode(errors="surrogateescape"))
 
@@ -92,36 +95,25 @@ class Mender:
     def _first_line(self) -> int:
         return self.span.line_at(self.span.start)
 
-    def _count(self, stretch: Stretch) -> int:
-        """Count the good rows of a stretch."""
-        if record := stretch.record:
-            return int(not stretch.is_title and self._is_row(record) and not self._fault(record))
-        return stretch.plain_rows or self._tidy.count(stretch.data)
-
     # What becomes of each stretch
 
     def _kept(self, lines_above: int, stretch: Stretch, log: FaultLog) -> bytes:
         """Give the bytes that stand for a stretch in the copy, and account for the rest."""
-        count, record = self._count(stretch), stretch.record
-        self.row_count += count
-        if stretch.plain_rows:
-            return stretch.data
-        if not record:
-            return self._tidy.for_duckdb(stretch.data, self.layout.newline.encode())
-        if count:
-            if not self.layout.fits(record.cells or []):
-                self.short_totals.append(self.row_count)
-            return _written(record.cells or [], self.layout)
+        self.row_count += stretch.rows
+        if not (record := stretch.record):
+            return stretch.copy
         if stretch.is_title:
             self._log_title(record, log)
-        elif self._is_row(record) and (fault := self._fault(record)):
+        elif fault := self._fault(record):
             if not log.skipping and self._is_short(record) and self._has_several_short_rows():
                 fault = fault._replace(advice=_PAD_ROWS)
             line = self._first_line + lines_above
             if line == 1 and not fault.hint and not log.diagnosis:
                 fault = fault._replace(hint="If it is a title, use --skip-lines.")
             log.add(fault, line, record.text)
-        return b""
+        elif not self.layout.fits(record.cells or []):
+            self.short_totals.append(self.row_count)
+        return stretch.copy
 
     def _log_title(self, title: Record, log: FaultLog) -> None:
         """Account for a title above a repeated header. A new one may head a different table."""
@@ -187,14 +179,14 @@ class Mender:
         """Split a block into stretches. Titles may look tidy, so their lines are read in Python."""
         titles_from, newline = self._titles_from(block, 0), self.layout.newline.encode()
         if titles_from == len(block) and (rows := self._tidy.count_if_plain(block, newline)):
-            yield Stretch(block, plain_rows=rows)
+            yield Stretch(block, block, rows)
             return
         refuse_second_table(self.engine, self.span.file, start, block, self.layout)
         position, follows_gap = 0, False
         while position < len(block):
             end = self._tidy.end_of_run(block, position, max(position, titles_from))
             if end > position:
-                yield Stretch(block[position:end])
+                yield self._stretch_of(block[position:end])
                 follows_gap = False
             else:
                 below = records(block, self.layout.dialect, self.layout.width, position)
@@ -203,10 +195,22 @@ class Mender:
                 follows_gap = record.is_blank or (follows_gap and is_title)
                 end = record.end
                 is_tidy = not is_title and self._tidy.end_of_run(block, position, end) == end
-                yield Stretch(block[position:end], None if is_tidy else record, is_title)
+                yield self._stretch_of(block[position:end], None if is_tidy else record, is_title)
             position = end
             if position > titles_from:
                 titles_from = self._titles_from(block, position)
+
+    def _stretch_of(
+        self, data: bytes, odd: Record | None = None, is_title: bool = False
+    ) -> Stretch:
+        """Work out what DuckDB is to get of some tidy rows, or else of an `odd` record."""
+        if not odd:
+            return Stretch(data, *self._tidy.for_duckdb(data, self.layout.newline.encode()))
+        if not is_title and not self._is_row(odd):
+            return Stretch(data)
+        if is_title or self._fault(odd):
+            return Stretch(data, record=odd, is_title=is_title)
+        return Stretch(data, _written(odd.cells or [], self.layout), 1, odd)
 
     def _titles_from(self, block: bytes, start: int) -> int:
         """Find where the lines begin that may be titles, since they stand above the next header."""
