@@ -117,12 +117,14 @@ class Batch:
     def numbered_texts(self) -> str:
         """Select each row's `file_index`, its `row` number in that file, and all its cells.
 
-        Bad rows are among them. Every part must know its `row_count`.
+        Bad rows and totals are among them, and no cell is filled down, since its empty cells show
+        what a total is. Every part must know its `row_count`.
         """
         guard, _ = self._row_checks.faults()
         cells = {cell.name: cell._replace(never_empty=False).clean for cell in self._own.values()}
         place = {"file_index": "file_index", "row": f"row - {_by_file(map(str, self._rows_above))}"}
-        return _select(place | cells, self._numbered_rows(guard))
+        rows = self._with_last_steps(_numbered(self._source.rows), self._own)
+        return _select(place | cells, f"FROM (\n{rows}\n) WHERE {guard}")
 
     def numbered_values(self, fields: Fields) -> str:
         """Select the fields of each row of data, its ROW_NUMBER and its ROW_TEXT."""
@@ -166,7 +168,7 @@ class Batch:
 
     @property
     def _rows_above(self) -> list[int]:
-        """For each part, how many rows the parts before it have, if they are counted."""
+        """Give for each part how many rows the parts before it have, if they are counted."""
         return list(itertools.accumulate((part.row_count or 0 for part in self.parts), initial=0))
 
     def _all_rows(self, is_numbered: bool = False) -> str:
@@ -174,7 +176,7 @@ class Batch:
         rows, parts = self._source.rows, zip(self.parts, self._rows_above, strict=False)
         left_out = [above + row for part, above in parts for row in part.left_out]
         if is_numbered or left_out or self._part.below_bad_lines:
-            rows = f"SELECT row_number() OVER () AS row, * FROM (\n{rows}\n)"
+            rows = _numbered(rows)
         if self._to_fill:  # Before totals are left out, since one may have its group's name.
             rows = self._filled_down(rows)
         return f"FROM ({rows}) WHERE row NOT IN {left_out}" if left_out else rows
@@ -279,6 +281,10 @@ class Batch:
 def _select(columns: Mapping[str, str], rows: str) -> str:
     named = ",\n    ".join(f"{value} AS {name}" for name, value in columns.items())
     return f"SELECT {named}\nFROM (\n{rows}\n)"
+
+
+def _numbered(rows: str) -> str:
+    return f"SELECT row_number() OVER () AS row, * FROM (\n{rows}\n)"
 
 
 def _counted(sequence: str, value: str, times: str = "") -> str:

@@ -23,7 +23,7 @@ from sqltopn.formats.faults import Damage, Fault
 from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.sql import case, literal, literals
 from sqltopn.values.base import Cell
-from sqltopn.values.text import PADDING, Cleaning, is_blank, pattern_of
+from sqltopn.values.text import PADDING, is_blank, pattern_of
 from sqltopn.values.trouble import Cause, fail
 
 _SPACING = r"[\s\xa0_]"
@@ -159,8 +159,6 @@ class RowChecks:
         # No name sorts before the capital of its first letter, or before "_", which may pad it.
         initials = [name[0].upper()[0] for name in names]
         first_name = min(*initials, "_") if names else "~"
-        if cell.cleaning is Cleaning.NONE:  # Then no cell is blank or padded.
-            return [f"{text} < {literal(first_name)}", self._is_no_name(text)]
         return [*_starts_between(text, "!", first_name, ("", " ")), self._is_no_name(text)]
 
     def _signs_in_key(self, key: Cell) -> list[str]:

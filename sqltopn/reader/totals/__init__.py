@@ -4,6 +4,7 @@
 `sums.py` does the arithmetic on those sums, and `suspects.py` has the rule.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,19 +16,18 @@ from sqltopn.reader.batch import Batch, Strictness
 from sqltopn.reader.checks import Checks
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.scan import opened
-from sqltopn.reader.totals.sums import MOST_SUMMARIES, Block, ColumnFigures, Figures, Report
+from sqltopn.reader.totals.sums import MOST_SUMMARIES, Block, ColumnFigures, Report
 from sqltopn.reader.totals.suspects import judge
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.sql import render
 from sqltopn.runtime.tasks import each
-from sqltopn.runtime.tuning import trace
+from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values import amounts, numbers
 from sqltopn.values.base import MISSING, Cell
 from sqltopn.values.labels import FIGURE, LABEL, LONGEST_LABEL
 from sqltopn.values.text import quoted_pattern
 
-# Each may need a pipe, and all their rows are held in memory.
-_MOST_REPORTS_A_QUERY = 16
 _DOUBTFUL = Fault(
     Damage.ROW,
     "this may be a total, but it cannot be shown to be the sum of its rows",
@@ -54,29 +54,22 @@ def read_reports(engine: Engine, dataset: Dataset, parts: Sequence[Part]) -> dic
     Those parts must be mended, and know their `row_count`.
     """
     trace("judge totals")
-    whole = {
-        at: replace(part, left_out=()) for at, part in enumerate(parts) if part.may_have_totals
-    }
-    # A total's empty cells show what it is, so they are not filled down.
-    as_written = replace(dataset, options=replace(dataset.options, fill_down=()))
-    figures: dict[int, Figures] = {}
+    reports: dict[int, Report] = {}
 
     def add_up(helper: Engine, some: Sequence[Part]) -> None:
-        with opened(helper, as_written.only(some), Strictness(Checks.LENIENT)) as view:
+        with opened(helper, dataset.only(some), Strictness(Checks.LENIENT)) as view:
             for batch in view.batches():
                 found = _add_up(helper, dataset, batch)
-                figures.update(zip(map(id, batch.parts), found, strict=True))
+                reports.update(zip(map(id, batch.parts), found, strict=True))
 
-    reports = list(whole.values())
-    size = min(len(reports) // engine.threads + 1, _MOST_REPORTS_A_QUERY)
+    # A query is slow to plan, so each takes as many files as the pipes and the memory allow.
+    wanted = [part for part in parts if part.may_have_totals]
+    for_each_thread = min(len(wanted), most_pipes()) // engine.threads
+    count = 1 + min(for_each_thread, TUNING.part_size // (1 + max(part.size for part in wanted)))
     each(
-        engine, "Reading", add_up, [reports[at : at + size] for at in range(0, len(reports), size)]
+        engine, "Reading", add_up, [wanted[at : at + count] for at in range(0, len(wanted), count)]
     )
-    # What mending has left out so far are the short rows that have a label.
-    return {
-        at: Report(figures[id(part)], short=parts[at].left_out, is_list=dataset.schema.is_list)
-        for at, part in whole.items()
-    }
+    return {at: reports[id(part)] for at, part in enumerate(parts) if part.may_have_totals}
 
 
 def without_totals(engine: Engine, part: Part, report: Report, log: FaultLog) -> Part:
@@ -104,19 +97,19 @@ def without_totals(engine: Engine, part: Part, report: Report, log: FaultLog) ->
     return replace(part, left_out=tuple(sorted(left_out)))
 
 
-def _add_up(engine: Engine, dataset: Dataset, batch: Batch) -> list[Figures]:
-    """Have DuckDB give the figures of each file of a batch."""
+def _add_up(engine: Engine, dataset: Dataset, batch: Batch) -> list[Report]:
+    """Have DuckDB add up the rows of each file of a batch."""
     rows, cell = engine.store(_marked_rows(batch)), Cell.that_is_clean("cell")
-    files = [Figures([], [], []) for _ in batch.parts]
-    blocks = render("read/report_blocks", rows=rows, most_numbers=MOST_SUMMARIES)
-    for file, has_numbers, *block in engine.rows(blocks):
+    blocks, remarks = defaultdict[int, list[Block]](list), defaultdict[int, Sequence[int]](list)
+    query = render("read/report_blocks", rows=rows, most_numbers=MOST_SUMMARIES)
+    for file, has_numbers, *block in engine.rows(query):
         if has_numbers:
-            files[file].blocks.append(Block(*block))
+            blocks[file].append(Block(*block))
         else:
-            files[file].remarks.extend(Block(*block).numbers)
+            remarks[file] = Block(*block).numbers
     table = batch.parts[0].table
     marks = dataset.fixed_marks(batch.parts[0])
-    columns = render(
+    query = render(
         "read/report_columns",
         rows=rows,
         width=len(batch.parts[0].positions),
@@ -126,10 +119,15 @@ def _add_up(engine: Engine, dataset: Dataset, batch: Batch) -> list[Figures]:
         is_missing=cell.is_missing,
         is_figure_or_label=cell.matches(f"{FIGURE}|{LABEL}"),
     )
-    for file, *lists in engine.rows(columns):
-        files[file].columns.append(ColumnFigures(*lists))
+    columns = defaultdict[int, list[ColumnFigures]](list)
+    for file, *lists in engine.rows(query):
+        columns[file].append(ColumnFigures(*lists))
     engine.drop(rows)
-    return files
+    # What mending has left out so far are the short rows that have a label.
+    return [
+        Report(blocks[file], columns[file], remarks[file], part.left_out, dataset.schema.is_list)
+        for file, part in enumerate(batch.parts)
+    ]
 
 
 def _marked_rows(batch: Batch) -> str:

@@ -39,15 +39,6 @@ class ColumnFigures(NamedTuple):
     texts: Sequence[int]
 
 
-class Figures(NamedTuple):
-    """All that DuckDB tells of one file."""
-
-    blocks: list[Block]
-    columns: list[ColumnFigures]
-    # The numbers of the last rows that have just one cell, and no number in it.
-    remarks: list[int]
-
-
 class Match(NamedTuple):
     """Shows that a row is the sum of so many `rows`, not counting those that hold a zero."""
 
@@ -115,13 +106,21 @@ class _Running:
 
 
 class Report:
-    """The blocks of one file. Its `short` rows lack some fields.
+    """The blocks of one file, and what each of its columns has in them.
 
-    In a list of words and counts, only the first and last rows can be totals.
+    The `remarks` are its last rows that have just one cell, and no number in it. Its `short` rows
+    lack some fields. In a list of words and counts, only the first and last rows can be totals.
     """
 
-    def __init__(self, figures: Figures, short: Collection[int], is_list: bool) -> None:
-        self._blocks, self._columns, self._remarks = blocks, columns, _ = figures
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        columns: Sequence[ColumnFigures],
+        remarks: Sequence[int],
+        short: Collection[int],
+        is_list: bool,
+    ) -> None:
+        self._blocks, self._columns, self._remarks = blocks, columns, remarks
         self._short, self.is_list = set(short), is_list
         self._all = range(len(blocks))
         self._running = {
