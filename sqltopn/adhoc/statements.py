@@ -12,6 +12,8 @@ from sqltopn.runtime.engine import Engine
 
 # At the start of a token: a text, a quoted name, a word with any dotted words after it, or a sign.
 _TOKEN = re.compile(rb"""(?s)'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w\x80-\xff]+(?:\.\w+)*|.?""")
+# DuckDB's parser takes these for spaces, and its tokenizer for letters.
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]")
 
 
 class Token(NamedTuple):
@@ -32,10 +34,12 @@ class Token(NamedTuple):
 def tokens_of(statement: str) -> Sequence[Token]:
     """List the tokens that are no comments."""
     data = statement.encode(errors="replace")
+    # Each odd space becomes as many plain ones as it has bytes, so that offsets stay the same.
+    plain = _ODD_SPACE.sub(lambda space: " " * len(space[0].encode()), data.decode()).encode()
     return [
-        Token(found[0].decode(errors="replace"), sort.name, *found.span())
-        for offset, sort in duckdb.tokenize(data.decode())
-        if sort.name != "comment" and (found := _TOKEN.match(data, offset))
+        Token(data[offset : found.end()].decode(errors="replace"), sort.name, *found.span())
+        for offset, sort in duckdb.tokenize(plain.decode())
+        if sort.name != "comment" and (found := _TOKEN.match(plain, offset))
     ]
 
 

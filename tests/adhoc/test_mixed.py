@@ -39,6 +39,11 @@ def test_export_of_declared_numbers_has_bad_values():
     assert exported(skip_bad=True, types={"source": "number"})[0] == [57, 9] * 40 + [None]
 
 
+def test_sorting_is_seen_through_the_spaces_of_a_web_page():
+    rows = run("select *, 'a\xa0b' from t order\xa0by\u20032 limit 1", SKIPPING).rows
+    assert rows[0][1:] == (9, "a\xa0b")
+
+
 def test_export_keeps_words_among_dates():
     write("t.csv", "id,source\n1,3/18/2026\n2,3/19/2026\n3,pending\n")
     assert exported()[0] == ["3/18/2026", "3/19/2026", "pending"]

@@ -157,6 +157,7 @@ def test_no_statement_downloads_an_extension():
         for statement, message in [
             (f"install excel from '{url}'", "does not download"),
             (f"/**/ explain analyze force install excel from '{url}'", "does not download"),
+            (f"install\xa0excel from '{url}'", "does not download"),
             ("from read_xlsx('book.xlsx')", "needs the excel extension"),
             (f"from read_csv('{url}/orders.csv')", "needs the httpfs extension"),
             ("set autoinstall_known_extensions = true", "locked"),
