@@ -47,15 +47,20 @@ def is_hidden(name: str) -> bool:
 
 
 def refuse_copies(real_paths: Mapping[str, str]) -> None:
-    """Raise for two paths such as a.csv and a.csv.gz, unless they have one real path."""
+    """Raise for two paths such as a.csv and a.csv.gz, unless they are links to one file."""
     originals: dict[str, str] = {}
     for path in real_paths:
         twin = originals.setdefault(_COPY_SUFFIXES.sub("", path), path)
-        if real_paths[twin] != real_paths[path]:
+        if real_paths[twin] != real_paths[path] and not _are_hard_links(twin, path):
             raise InputError(
                 f"{twin} and {path} look like copies of one file, which would count twice.\n"
                 "Move one away. If they do differ, rename one, or name each file on its own."
             )
+
+
+def _are_hard_links(*paths: str) -> bool:
+    """Tell whether two paths name one file on the disk. Those of a server or an archive do not."""
+    return all(map(os.path.isfile, paths)) and os.path.samefile(*paths)
 
 
 def refuse_unfinished(names: Iterable[str]) -> None:

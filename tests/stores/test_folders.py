@@ -72,6 +72,11 @@ def test_copy_in_a_folder_stops_the_run_unless_both_are_named(copy):
     assert ranked("words", paths) == [("a", 2)]
 
 
+def test_hard_link_that_is_named_like_a_copy_is_read_once():
+    Path("in/w.tsv.bak").hardlink_to(write("in/w.tsv", "a\t1\n"))
+    assert ranked("words", "in") == [("a", 1)]
+
+
 def test_only_skipped_files_that_could_be_data_are_named():
     for name in (
         "w",
