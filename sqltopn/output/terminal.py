@@ -90,7 +90,10 @@ def _side_by_side(cards: Cards, screen: Screen) -> list[str]:
 
     tables = [Text.from_ansi(_small_table(card, cards.names, screen)) for card in cards.cards]
     colours: Literal["standard"] | None = "standard" if screen.colour else None
-    console = Console(file=StringIO(), width=screen.width or _USUAL_WIDTH, color_system=colours)
+    # Rich breaks the lines that are too wide, which a pipe or a file must get whole.
+    longest = widest(line for table in tables for line in table.plain.splitlines())
+    width = screen.width or max(longest, _USUAL_WIDTH)
+    console = Console(file=StringIO(), width=width, color_system=colours)
     with console.capture() as shown:
         console.print(Columns(tables, padding=(1, 4)))
     return [line.rstrip() for line in shown.get().splitlines()]

@@ -27,6 +27,13 @@ def test_report_explains_a_winner_that_never_wins_locally():
     assert max(map(len, report.splitlines())) <= 80
 
 
+def test_rankings_keep_a_long_key_on_one_line_in_a_pipe():
+    key = " ".join(["long"] * 30)
+    path = write("t.csv", f"k,n\na,9\nb,9\n{key},6\n{key},6\n")
+    options = ["--by", "k", "--sum", "n", "-n", "1", "--splits", "2", "--strategy", "local-top"]
+    assert re.search(f"(?m)^1  {key} +12$", cli("compare", path, *options).stdout)
+
+
 @pytest.mark.parametrize(("keep", "is_said"), [(12, False), (14, True)])
 def test_report_says_if_a_sketch_is_wrong_above_a_budget_that_is_right(keep, is_said):
     path = write("t.csv", "k\n" + "top\n" * 3 + "".join(f"k{at}\n" for at in range(20)))
