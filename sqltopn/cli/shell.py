@@ -10,7 +10,8 @@ from sqltopn.cli import groups
 from sqltopn.cli.dot_commands import DOT_COMMANDS, run_command
 from sqltopn.cli.running import open_workspace
 from sqltopn.cli.sql import refuse_piped_tables
-from sqltopn.model.options import ReadOptions
+from sqltopn.model.options import ReadOptions, add_table
+from sqltopn.model.schema import Kind
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Limits
@@ -22,7 +23,10 @@ from sqltopn.shell.state import MODES, Shell, require_mode
 def shell(
     paths: Annotated[
         list[str] | None,
-        Argument(metavar="[[NAME=]PATH...]", help="Attach each as a table, as --table does."),
+        Argument(
+            metavar="[KIND] [[NAME=]PATH...]",
+            help="Attach each as a table, as --table does, or after a KIND all as one.",
+        ),
     ] = None,
     *,
     tables: groups.Tables,
@@ -45,7 +49,10 @@ def shell(
       sqltopn shell --orders exports/ --table p=products.csv
       sqltopn shell --words lists/ < script.sql
     """
-    groups.add_tables(tables, paths or [])
+    if paths and paths[0] in list(Kind):
+        add_table(tables, *groups.named_table(groups.files_of(paths, reading)))
+    else:
+        groups.add_tables(tables, paths or [])
     refuse_piped_tables(tables)
     output = Destination(require_mode(form), None, force, raw)
     with open_workspace(limits, output, cache) as workspace:

@@ -41,6 +41,12 @@ def terminal():
     assert opened.child.wait() == 0
 
 
+def test_kind_before_the_paths_makes_them_its_table():
+    paths = write("a", "x\t1\n"), write("b", "x\t2\n")
+    done = cli("shell", "words", *paths, "-f", "csv", stdin="select sum(count) as n from words;")
+    assert done.stdout == "n\n3\n"
+
+
 def test_shell_opens_by_listing_the_tables(terminal):
     assert "orderid, userid, payment, productid" in terminal.banner
     assert "word, count" in terminal.banner
