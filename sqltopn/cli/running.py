@@ -11,6 +11,7 @@ from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
 from sqltopn.runtime.engine import Engine, Limits
 from sqltopn.runtime.explain import explained_errors
+from sqltopn.runtime.tasks import in_background
 
 if TYPE_CHECKING:
     from sqltopn.workspace import Workspace
@@ -29,7 +30,9 @@ def open_workspace(limits: Limits, output: Destination, cache: str | None) -> It
     _LEFT_OPEN.append(engine)
     try:
         with explained_errors():
-            engine.warm_up()
+            # Make the scratch folder now, or the next thread might do so after it is removed.
+            engine.scratch.new_path()
+        in_background(lambda: engine.connection)  # If that fails, so will the first query.
         from sqltopn.workspace import Workspace  # Loaded while DuckDB starts on another core.
 
         yield Workspace(engine, status.note, output, cache=cache_folder(cache))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from sqltopn.runtime.engine import Engine
@@ -33,22 +32,15 @@ class Runner(Protocol):
         """Wait for the outcomes. Of several failures, raise the first in order."""
 
 
-@dataclass(frozen=True)
-class LocalRunner:
+class LocalRunner(Pool):
     """Run tasks in threads, whose engines share one database and so one memory limit."""
-
-    pool: Pool
-
-    @property
-    def slots(self) -> int:
-        return self.pool.size
 
     def submit(self, task: Callable[..., Returned], *arguments: Any) -> Handle[Returned]:
         def run(engine: Engine) -> Returned:
             # Tasks start in the order submitted, so those that this one waits for have started.
             return task(engine, *map(_resolved, arguments))
 
-        return self.pool.submit(run)
+        return super().submit(run)
 
     def item(self, handle: Handle[Any], index: int) -> Handle[Any]:
         item: Handle[Any] = Future()
@@ -56,7 +48,7 @@ class LocalRunner:
         return item
 
     def gather(self, stage: str, handles: Sequence[Handle[Returned]]) -> list[Returned]:
-        return self.pool.gather(stage, [handle.result for handle in handles])
+        return self._client.gather(stage, [handle.result for handle in handles])
 
 
 def _resolved(argument: Any) -> Any:

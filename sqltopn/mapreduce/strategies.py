@@ -21,7 +21,6 @@ from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
-from sqltopn.runtime.tasks import Pool
 
 METHODS = {
     Strategy.PLAIN: Method(
@@ -123,8 +122,8 @@ def map_reduce(
 def open_runner(engine: Engine, options: JobOptions) -> Iterator[Runner]:
     """Open a pool of threads, or the cluster that the options name."""
     if options.is_local:
-        with Pool(engine) as pool:
-            yield LocalRunner(pool)
+        with LocalRunner(engine) as threads:
+            yield threads
         return
     try:
         from sqltopn.mapreduce.cluster import open_cluster

@@ -105,14 +105,7 @@ def fetch(engine: Engine, parts: Sequence[Part]) -> None:
     """Download remote parts all at once, so that they travel once however many passes follow."""
     stores = ((part.file.outermost.store, part) for part in parts)
     waits = [store.fetch(engine, _read_in_full(part)) for store, part in stores if store.is_remote]
-    if not waits:
-        return
-    interrupted = engine.progress
-    engine.begin("Downloading", len(waits))
-    for wait in waits:
-        wait()
-        engine.progress.done += 1
-    engine.progress = interrupted
+    engine.gather("Downloading", waits)
 
 
 def _read_in_full(part: Part) -> range:

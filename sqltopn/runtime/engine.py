@@ -2,11 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from sqltopn.errors import Cancelled, UsageError
 from sqltopn.runtime.database import duckdb
@@ -14,7 +14,7 @@ from sqltopn.runtime.scratch import Scratch
 from sqltopn.runtime.sql import literal, new_name
 
 Row = tuple[Any, ...]
-
+Outcome = TypeVar("Outcome")
 # What a thread needs for reading and grouping, none of which can spill.
 _MEMORY_PER_THREAD = 100_000_000
 # DuckDB gives its limit only as rounded text, and cannot read back one of a PiB or more.
@@ -107,17 +107,6 @@ class Engine:
                 self._connection = self._host._cursor() if self._host else self._connect()
             return self._connection
 
-    def warm_up(self) -> None:
-        """Connect in the background, while the caller loads modules and reads files' starts."""
-
-        def connect() -> None:
-            with suppress(duckdb.Error):  # The first query will meet it again, and report it.
-                self.connection  # noqa: B018
-
-        # Make the scratch folder now, or the thread might do so after the engine has removed it.
-        self.scratch.new_path()
-        threading.Thread(target=connect, daemon=True).start()
-
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         """Open another connection to this engine's database."""
         with self._lock:
@@ -194,6 +183,16 @@ class Engine:
     def begin(self, stage: str, total: int = 0) -> None:
         """Start a stage of so many steps, for the progress bar."""
         self.progress = Progress(stage, total)
+
+    def gather(self, stage: str, waits: Sequence[Callable[[], Outcome]]) -> list[Outcome]:
+        """Wait for each outcome in turn, as the steps of a stage within the one under way."""
+        outer_stage, outcomes = self.progress, []
+        self.begin(stage, len(waits))
+        for wait in waits:
+            outcomes.append(wait())
+            self.progress.done += 1
+        self.progress = outer_stage
+        return outcomes
 
     def state(self) -> tuple[str, float | None]:
         """Give the stage under way, and the fraction of it that is done, if that is known."""

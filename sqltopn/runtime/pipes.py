@@ -2,9 +2,10 @@
 
 import os
 import resource
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from sqltopn.runtime.tasks import in_background
 
 _MOST_PIPES = 400
 
@@ -22,23 +23,18 @@ def most_pipes() -> int:
 def piped(chunks: Iterable[bytes]) -> Iterator[str]:
     """Give a path from which one query can read the chunks. A thread writes them as it reads."""
     reader, writer = os.pipe()
-    failures: list[Exception] = []
 
     def feed() -> None:
-        try:
-            with open(writer, "wb", closefd=False) as pipe:
-                pipe.writelines(chunks)
-        except BrokenPipeError:
-            pass  # The query ended early.
-        except Exception as failure:
-            failures.append(failure)  # DuckDB would take it for the end of the file.
-        finally:
-            os.close(writer)
+        # A broken pipe only means that the query has ended early.
+        with suppress(BrokenPipeError), open(writer, "wb", closefd=False) as pipe:
+            pipe.writelines(chunks)
 
-    threading.Thread(target=feed, daemon=True).start()
+    feeding = in_background(feed)
+    # DuckDB takes a failure for the end of the file, so it must be known before the pipe closes.
+    feeding.add_done_callback(lambda _: os.close(writer))
     try:
         yield f"/dev/fd/{reader}"
     finally:
         os.close(reader)
-        if failures:  # If the query failed too, this is why.
-            raise failures[0]
+        if feeding.done():
+            feeding.result()  # It raises any failure. If the query failed too, that is why.

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.explain import explained_errors
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 # For a named stage, calls a task with an engine and each tuple of arguments, somewhere.
 RunAll = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
@@ -42,8 +41,9 @@ class Pool:
 
     def __init__(self, engine: Engine) -> None:
         self._client, self._scope = engine, Engine(parent=engine)
-        self.size = engine.threads
-        self._threads = ThreadPoolExecutor(self.size)
+        # How many tasks can run at once.
+        self.slots = engine.threads
+        self._threads = ThreadPoolExecutor(self.slots)
 
     def __enter__(self) -> Self:
         return self
@@ -63,26 +63,14 @@ class Pool:
 
         return self._threads.submit(with_engine)
 
-    def gather(self, stage: str, results: Sequence[Callable[[], Outcome]]) -> list[Outcome]:
-        """Wait for each result, and show progress. Of several failures, raise the first."""
-        self._client.begin(stage, len(results))
-        outcomes = []
-        for result in results:
-            outcomes.append(result())
-            self._client.progress.done += 1
-        return outcomes
-
 
 def each(
     engine: Engine, stage: str, work: Callable[[Engine, Item], Outcome], items: Sequence[Item]
 ) -> list[Outcome]:
     """Do the work for every item, on all threads, and give the outcomes in order."""
-    outer_stage = engine.progress
     with Pool(engine) as pool:
         tasks = [pool.submit(work, item) for item in items]
-        outcomes = pool.gather(stage, [task.result for task in tasks])
-    engine.progress = outer_stage
-    return outcomes
+        return engine.gather(stage, [task.result for task in tasks])
 
 
 def on_threads(engine: Engine) -> RunAll:

@@ -9,12 +9,15 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
 from sqltopn.errors import InputError, SqltopnError
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.tasks import in_background
 from sqltopn.stores.base import NotFound
+from sqltopn.stores.remote.requests import outcome_of
 
 Outcome = TypeVar("Outcome")
 
@@ -95,16 +98,8 @@ def with_retries(engine: Engine | None, name: str, request: Callable[[], Outcome
         asked = failure.pause if isinstance(failure, BadStatus) else 0
         if asked > _LONGEST_PAUSE:
             raise InputError(f"{name}: {_cause(failure)}; try again in {asked:,.0f} seconds")
-        _sleep(engine, max(pause, asked))
-
-
-def _sleep(engine: Engine | None, seconds: float) -> None:
-    """Pause, but not past Ctrl-C, since the shell's next statement needs this thread."""
-    deadline = time.monotonic() + seconds
-    while (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(left, 0.1))
-        if engine:
-            engine.check()
+        # The pause ends at Ctrl-C, since the shell's next statement needs this thread.
+        outcome_of(in_background(partial(time.sleep, max(pause, asked))), engine)
 
 
 def _permanent_error(name: str, failure: Exception) -> InputError | None:
