@@ -65,8 +65,6 @@ class Cancelled(SqltopnError):
 
 def without_credentials(text: str) -> str:
     """Return the text without the passwords, tokens and query strings of its URLs."""
-    if "://" not in text:
-        return text
     return re.sub(rf"(://[^\s?]*){QUERY}[^\s'\"]*", r"\1", re.sub(LOGIN, "", text))
 
 

@@ -14,8 +14,8 @@ from sqltopn.model.options import refuse_url
 from sqltopn.reader.sources import Source
 from sqltopn.stores.disk import would_find
 from sqltopn.stores.finding import is_url
+from sqltopn.stores.picks import WILDCARD
 
-_WILDCARD = re.compile(r"[*?\[]")
 # A string, a quoted name or a dotted name. The word before it may show that it is a path (`reader`)
 # or a pattern to compare text with (`test`).
 _NAME_IN_SQL = re.compile(
@@ -32,7 +32,7 @@ def files_named_in(sql: Iterable[str]) -> Iterator[str]:
         may_be_path = found["reader"] or (re.search(r"\.\w|\w/", name) and not found["test"])
         if os.path.isfile(name):
             yield name
-        elif may_be_path and _WILDCARD.search(name):
+        elif may_be_path and WILDCARD.search(name):
             yield name
             yield from glob.glob(name, recursive=True)
 
@@ -55,7 +55,7 @@ def refuse_output(path: Path, sources: Sequence[Source], other_inputs: Sequence[
                 f"{path}: would be read as input the next time that {given} is.\n"
                 f"Write it outside that folder, or to {hidden}, which is passed over."
             )
-    for pattern in filter(_WILDCARD.search, other_inputs):
+    for pattern in filter(WILDCARD.search, other_inputs):
         if not os.path.isfile(pattern) and _would_match(pattern, path):
             raise OutputError(
                 f"{path}: would be read as input the next time that {pattern} is.\n"

@@ -21,7 +21,7 @@ from sqltopn.model.schema import SCHEMAS
 from sqltopn.output.destination import NO_OUTPUT, Destination, Sink
 from sqltopn.output.writers import BY_SUFFIX, WRITERS, send
 from sqltopn.output.writers.json import to_json
-from sqltopn.output.writers.people import TableWriter
+from sqltopn.output.writers.people import PictureWriter, TableWriter
 from sqltopn.ranking import top as exact
 from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.reader.dataset import require_fitting_options
@@ -325,9 +325,9 @@ class Workspace:
         """Write the bad rows as CSV, or in the format of the suffix, with --force and --raw."""
         if path:
             writer = BY_SUFFIX.get(path.suffix.lower())
-            suits = writer and writer.takes_any_rows and not isinstance(writer, TableWriter)
-            form = writer.name if writer and suits else "csv"
-            target = self._target._replace(format=form, path=path)
+            if not writer or isinstance(writer, TableWriter | PictureWriter):
+                writer = WRITERS["csv"]
+            target = self._target._replace(format=writer.name, path=path)
             notices = send(self.engine, Rows(account.rejects(self.engine)), target)
             self.notify(f"{path}: {notice}" for notice in notices)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 
 from sqltopn.adhoc.paths import with_paths_as_tables
@@ -76,9 +75,8 @@ class Session:
                 raise UsageError(f"{name} is already attached as {earlier.source.schema.kind}")
             paths = [*earlier.source.paths, *paths]
         # Whoever attaches the files writes their --rejects, once.
-        options = replace(options, skip_bad=options.skipping, rejects=None)
-        source = self._with_cache(find_source(self.engine, SCHEMAS[kind], paths, options))
-        table = AttachedTable(self.engine, name, source)
+        source = find_source(self.engine, SCHEMAS[kind], paths, options.without_rejects)
+        table = AttachedTable(self.engine, name, self._with_cache(source))
         if options.skipping:  # Check every column now, so that `rejects` has all bad values.
             table.check(table.unchecked)
         if earlier:

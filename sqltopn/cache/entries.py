@@ -17,6 +17,7 @@ from sqltopn.formats.faults import Damage, Fault, FaultLog
 from sqltopn.formats.parquet import select_cells
 from sqltopn.model.account import Skip
 from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.partitions import Partition
 from sqltopn.stores.base import File, Fingerprint
 from sqltopn.stores.held import Held
 from sqltopn.values.stored import Category, Storage
@@ -59,13 +60,10 @@ class CachedPart(Part):
 
     def unpack(self, engine: Engine) -> Self:
         """Write the part's bytes to a file for DuckDB, once they are at a cluster's worker."""
-        path = engine.scratch.new_path()
-        path.write_bytes(self.copy.read())
-        return replace(self, copy=Held(path))
+        return replace(self, copy=Held(Partition(self.copy.content).path(engine)))
 
     def sample(self, engine: Engine, positions: Sequence[int], rows: int) -> Self:
-        part = self.unpack(engine) if self.is_packed else self
-        return replace(part, limit=rows * len(positions))
+        return replace(self.unpack(engine), limit=rows * len(positions))
 
     def survey(self, engine: Engine, log: FaultLog) -> Self:
         """Tell the log which lines were left out when the file itself was read.

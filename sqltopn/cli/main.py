@@ -1,19 +1,13 @@
 """Start and end the process. Nothing slow is imported until Ctrl-C can be caught."""
 
-import gc
 import os
 import signal
 import sys
-from contextlib import suppress
 from typing import NoReturn
-
-# Loading modules and describing files make many objects and little garbage.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> NoReturn:
     """Run the command line, and exit with its status."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Make these signals raise SystemExit, so that scratch files are removed on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
@@ -25,9 +19,6 @@ def main() -> NoReturn:
         exit_status = run_app(build_app(arguments), arguments)
     except KeyboardInterrupt:
         exit_status = 130
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
-    # The scratch files are removed by now, so skip Python's own shutdown, which is slow and would
-    # wait for interrupted work.
+    # All output is flushed and the scratch files are removed by now, so skip Python's own shutdown,
+    # which is slow and would wait for interrupted work.
     os._exit(exit_status)

@@ -12,7 +12,7 @@ from sqltopn.lookups.columns import advice_for_lookups
 from sqltopn.lookups.dataset import Join, JoinedDataset, LookupRows, value_name
 from sqltopn.lookups.joins import key_of
 from sqltopn.model.numbers import plural
-from sqltopn.reader.reader import Outcome, Reader
+from sqltopn.reader.reader import Outcome, Reader, Step, until_done
 from sqltopn.reader.scan import Scan
 from sqltopn.runtime.engine import Engine, Stored
 from sqltopn.runtime.partitions import pack
@@ -29,13 +29,13 @@ def with_settled_types(
 
     That shows while its query is planned, so no scan is lost.
     """
-    while True:
-        try:
-            return work()
-        except Trouble as trouble:
-            if not any(name in join.names for join in joins for name in trouble.columns):
-                raise
-            _take_census(engine, joins, trouble.columns)
+
+    def remedy(trouble: Trouble) -> Step:
+        if not any(name in join.names for join in joins for name in trouble.columns):
+            raise trouble
+        return partial(_take_census, engine, joins, trouble.columns)
+
+    return until_done(work, remedy)
 
 
 def _take_census(engine: Engine, joins: Sequence[Join], columns: Collection[str]) -> None:

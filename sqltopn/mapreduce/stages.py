@@ -214,8 +214,6 @@ def _bytes_of(column: str, kind: str) -> str:
 
 def top_of(engine: Engine, plan: Plan, mapped: Mapped, keep: int) -> Partition:
     """Pack the partial results of a split's first `keep` keys."""
-    if mapped.report.keys <= keep:
-        return mapped.partials
     partials = unpack(engine, [mapped.partials])
     return pack(engine, f"FROM {partials} ORDER BY {plan.order} LIMIT {keep}")
 

@@ -7,7 +7,6 @@ A document has all the words and numbers, as plain text. `terminal.py`, `page/`,
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from sqltopn.model.numbers import Number
 from sqltopn.runtime.engine import Row
 
 # What stands for a missing value, for an empty key, and for a number that would have no meaning.
@@ -57,8 +56,6 @@ class Table(NamedTuple):
     # The columns that get a bar: the main one, and perhaps one with an earlier value.
     bars: Sequence[int] = ()
     bars_name: str = ""
-    # The largest absolute value of the main one. A terminal draws bars before it has seen all.
-    largest: Number | None = None
     # On a narrow terminal, columns take these names, and texts are cut if that is allowed.
     short_names: Mapping[int, str] = {}
     may_cut: bool = True

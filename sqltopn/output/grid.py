@@ -5,6 +5,7 @@ from itertools import islice
 
 from sqltopn.model.numbers import Number, plural
 from sqltopn.output.document import DASH, NULL, Cells, Table
+from sqltopn.output.scales import length_of
 from sqltopn.output.text import (
     BOLD,
     CYAN,
@@ -27,11 +28,11 @@ _SHORTEST_BAR, _LONGEST_BAR = 8, 30
 _CELLS_ON_A_PAGE = 2**22
 
 
-def bar(value: Number | None, largest: Number | None, room: int) -> str:
+def bar(value: Number | None, largest: float, room: int) -> str:
     """Draw a value, if the largest gets all the `room`. A negative one is shaded."""
     if not value or not largest:
         return ""
-    eighths = max(1, round(abs(float(value) / float(largest)) * room * 8))
+    eighths = max(1, round(abs(length_of(value)) / largest * room * 8))
     if value < 0:
         return "░" * max(eighths // 8, 1)
     return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
@@ -59,31 +60,36 @@ class Grid:
         self._fractions = [0] * len(table.names)
         # The widths of the columns that are shown.
         self._widths: list[int] = []
+        # The value that a full bar stands for.
+        self._largest = 0.0
 
     def chunks(self) -> Iterator[str]:
         """Yield the heading and the rows, which are all measured before any is shown.
 
         So that an endless result still streams, that holds for a page of millions of cells. One
-        that needs other widths than the page before starts with the heading again.
+        that needs other widths or bars than the page before starts with the heading again.
         """
         batches, shape = self._table.batches(), None
         page_size = _CELLS_ON_A_PAGE // (BATCH * len(self._names)) + 1
         while (page := list(islice(batches, page_size))) or shape is None:
             texts = list(map(self._table.texts, page))
-            for columns in texts:
-                self._measure(columns)
+            for rows, columns in zip(page, texts, strict=True):
+                self._measure(rows, columns)
             self._choose_widths()
-            if shape != (self._widths, self._fractions):
+            if shape != (self._widths, self._fractions, self._largest):
                 lines = heading(self._names, self._widths, self._table.numeric, self._screen)
                 yield ("\n" if shape else "") + "\n".join(lines) + "\n"
-                shape = list(self._widths), list(self._fractions)
+                shape = list(self._widths), list(self._fractions), self._largest
             yield from map(self._lines, page, texts)
         if hidden := self._names[len(self._widths) :]:
             note = f"no room for {plural(len(hidden), 'more column')}: {', '.join(hidden)}"
             yield self._screen.paint(note, DIM) + "\n"
 
-    def _measure(self, columns: Sequence[Cells]) -> None:
-        """Make room for these cells too."""
+    def _measure(self, rows: list[Row], columns: Sequence[Cells]) -> None:
+        """Make room for these rows too, whose texts are in the `columns`."""
+        if bars := self._table.bars:
+            lengths = (abs(length_of(row[bars[0]])) for row in rows)
+            self._largest = max(self._largest, *lengths)
         for at, column in enumerate(columns):
             texts = safe_cells(column, NULL)
             if self._table.numeric[at] and "." in "".join(texts):
@@ -135,7 +141,7 @@ class Grid:
         room = screen.width - self._width - len(GAP) if screen.width else _LONGEST_BAR
         if table.bars and room >= _SHORTEST_BAR // 2:
             values = [row[table.bars[0]] for row in rows]
-            bars = {v: bar(v, table.largest, min(room, _LONGEST_BAR)) for v in set(values)}
+            bars = {v: bar(v, self._largest, min(room, _LONGEST_BAR)) for v in set(values)}
             parts.append([screen.paint(bars[value], CYAN) for value in values])
         lines = (GAP.join(cells).rstrip() for cells in zip(*parts, strict=True))
         colours = (RED if row in table.wrong_rows else "" for row in rows)

@@ -4,7 +4,6 @@ from sqltopn.model.results import Ranking, Role
 from sqltopn.output import captions
 from sqltopn.output.columns import for_people
 from sqltopn.output.document import Block, Document, Paragraph, Table, paragraphs
-from sqltopn.runtime.sql import identifier
 
 
 def ranking_document(ranking: Ranking, for_page: bool) -> Document:
@@ -17,18 +16,12 @@ def ranking_document(ranking: Ranking, for_page: bool) -> Document:
         short_names[at] = "was"
         if for_page:  # It may then take two lines.
             names[at] = names[at].replace("_", " ")
-    largest = None
-    if columns.has_bars:
-        ranked = identifier(columns.names[columns.ranked_at])
-        ((largest,),) = relation.select(f"max(abs({ranked}))").rows()
-
     table = Table(
         names,
         numeric=[role is not Role.TEXT for role in columns.roles],
         batches=relation.batches,
         texts=columns.texts,
         bars=columns.barred,
-        largest=largest,
         short_names=short_names,
         first_extra=question.layout.value + 1,
         group_columns=question.layout.per,

@@ -11,6 +11,10 @@ from sqltopn.runtime.database import duckdb
 NO_EXTENSIONS = "sqltopn does not download or load DuckDB extensions"
 # DuckDB reads remote Parquet through our code, and passes on its failures as a traceback.
 _OWN_FAILURE = re.compile(r"(?ms)^(InputError|Missing|Refused|Cancelled): (.*?)(?:\n\n|\Z)")
+_TOO_MANY_DIGITS = (
+    r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range"
+    r"|cast value -?[0-9]+ to DECIMAL\(38"
+)
 
 
 class OutOfMemory(QueryError):
@@ -47,12 +51,8 @@ def reworded(message: str) -> str:
     message = re.sub(r""" when casting from source column ["']? .*""", "", message)
     if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
         return f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
-    if re.search(r"Table with name .*\.xlsx does not exist", message):
-        return f"that needs the excel extension; {NO_EXTENSIONS}. Save the sheet as CSV."
-    if re.search(r"(?i)overflow.*(decimal|int128|hugeint)|DECIMAL\(38.*out of range", message):
+    if re.search(_TOO_MANY_DIGITS, message):
         message += "\nExact numbers are limited to 38 digits, decimal places included."
-    if re.search(r"cast value -?[0-9]+ to DECIMAL\(38", message):
-        return "a result is too large: exact numbers have 38 digits, decimal places included"
     if message.startswith("Division by zero"):
         return "an expression divides by zero"
     # The line's number counts our SQL too. Spaces in its place keep the ^ below it aligned.

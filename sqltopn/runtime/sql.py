@@ -30,13 +30,11 @@ def render(query: str, /, **parts: object) -> str:
 
 
 def chain(**steps: str) -> str:
-    """Join steps into one statement, whose result is the last.
+    """Join two or more steps into one statement, whose result is the last.
 
     Each can read earlier ones by name.
     """
     *earlier, (_, last) = steps.items()
-    if not earlier:
-        return last
     named = ",\n".join(f"{name} AS (\n{sql}\n)" for name, sql in earlier)
     if last.startswith("WITH "):
         return f"WITH {named},\n{last.removeprefix('WITH ')}"

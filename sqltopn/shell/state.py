@@ -13,9 +13,9 @@ from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
 from sqltopn.output.status import status
 from sqltopn.output.writers import WRITERS
-from sqltopn.runtime.engine import Stored
 from sqltopn.runtime.partitions import pack, unpack
 from sqltopn.runtime.relation import Relation
+from sqltopn.runtime.sql import new_name
 from sqltopn.workspace import Workspace
 
 MODES = [name for name, writer in WRITERS.items() if not writer.needs_file]
@@ -49,7 +49,7 @@ class Shell:
     # The files that .read is running now, so that none can read itself.
     scripts: list[str] = field(default_factory=list)
     # The table that holds the rows of the latest query or ranking.
-    _kept: Stored | None = None
+    _kept: str = field(default_factory=new_name)
 
     def workspace(self, output: Destination | None) -> Workspace:
         """Make a workspace whose outputs cannot replace anything that the shell has read."""
@@ -81,11 +81,9 @@ class Shell:
         engine, rows = self.session.engine, result.relation.select("*")
         if rows.engine is not engine:  # A ranking comes from a database of its own.
             rows = Relation(engine, f"FROM {unpack(engine, [pack(rows.engine, rows.sql)])}")
-        earlier, self._kept = self._kept, engine.store(rows.sql)
-        if earlier:
-            engine.drop(earlier)
+        (count,) = engine.row(f"CREATE OR REPLACE TEMP TABLE {self._kept} AS\n{rows.sql}")
         self.last = kept = replace(result, relation=Relation(engine, f"FROM {self._kept}"))
-        return kept, self._kept.count
+        return kept, count
 
     def cut_off(self, count: int) -> str | None:
         """Return a hint on how to see the rest, if a result has more rows than are shown."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, BinaryIO, ClassVar, NamedTuple
+from urllib.parse import unquote
 
 from sqltopn.errors import InputError
 from sqltopn.runtime.engine import Engine
@@ -187,10 +188,6 @@ def changed(name: str) -> InputError:
 def partitions_in(folders: Iterable[str]) -> Partitions:
     """Read the names of folders that are key=value. Of two with one key, the inner one counts."""
     pairs = [folder.split("=", 1) for folder in folders if "=" in folder[1:]]
-    if not pairs:
-        return ()
-    from urllib.parse import unquote  # Most runs need not load it.
-
     missing = ("__HIVE_DEFAULT_PARTITION__", "")
     values = {unquote(key): None if value in missing else unquote(value) for key, value in pairs}
     return tuple(values.items())

@@ -81,8 +81,7 @@ def files_on_disk(engine: Engine, path: str, finding: Finding) -> Iterator[File]
     def opened(name: str, real_path: str, mode: int) -> File:
         is_pipe = not stat.S_ISREG(mode)
         file = _spooled(engine, name, name) if is_pipe else _in_place(engine, name, real_path)
-        folders = listing.partitions_of(name)
-        return replace(file, folders=folders) if folders else file
+        return replace(file, folders=listing.partitions_of(name))
 
     for name, real_path in listing.files.items():
         engine.check()

@@ -8,6 +8,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from urllib.parse import unquote
 
 from sqltopn.errors import InputError
 from sqltopn.stores.trees import Tree
@@ -144,8 +145,6 @@ def _rule_of_a_stream(tree: Tree, log: str) -> Rule:
 
     Each batch is a file with a version in its first line, and then a line of JSON for each action.
     """
-    from urllib.parse import unquote  # Most runs need not load it.
-
     batches = [name for name in tree.names(log) if re.fullmatch(r"\d+(\.compact)?", name)]
     actions = {
         os.path.basename(unquote(entry["path"])): entry.get("action", "add")

@@ -1,7 +1,6 @@
 """Which files a folder or a glob stands for: on a disk, on a server or in an archive."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
@@ -16,9 +15,8 @@ from sqltopn.stores.exclusions import (
     refuse_superseded,
     refuse_unfinished,
 )
+from sqltopn.stores.picks import WILDCARD
 from sqltopn.stores.trees import Tree
-
-WILDCARD = re.compile(r"[*?\[]")
 
 
 class Finding:

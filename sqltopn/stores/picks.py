@@ -8,6 +8,7 @@ from contextlib import suppress
 from sqltopn.errors import InputError
 from sqltopn.stores.base import File, NotFound
 
+WILDCARD = re.compile(r"[*?\[]")
 _PICK = re.compile(r"(?s)(.+)\[([^\[\]]+)\]")
 # Three letters in a row show a NAME, and no class of a glob, though *[Sales] does match a.xls.
 _WORD = re.compile(r"[^\W\d]{3}")

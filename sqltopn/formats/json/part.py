@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import BinaryIO, Self, cast
 
 import stringzilla
@@ -262,6 +261,5 @@ def _may_have_null(block: bytes) -> bool:
 
 
 def _as_lines(found: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
-    """Write records as JSON Lines, in blocks."""
-    while batch := [record for _, record in islice(found, 2**10)]:
-        yield b"\n".join(batch) + b"\n"
+    """Write records as JSON Lines."""
+    return (record + b"\n" for _, record in found)

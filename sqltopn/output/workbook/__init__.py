@@ -107,7 +107,6 @@ def _workbook(first: Sheet, notes: Sequence[str], sink: Sink) -> Iterator[Workbo
     with sink.file() as draft:
         book = Workbook(str(draft), options)
         yield book
-        first.release()
         if notes:
             add_notes(book, [note for note in notes if note])
         try:

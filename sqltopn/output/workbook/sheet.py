@@ -89,7 +89,7 @@ class Sheet:
         # A user's query runs once, and an endless one ends here.
         stored = engine.store(relation.select("*").first(MOST_ROWS + 1).sql)
         self.rows, self.count = Relation(engine, f"FROM {stored}"), stored.count
-        self._sink, self._stored = sink, stored
+        self._sink = sink
         if self.count > MOST_ROWS:
             self._refuse(f"a sheet holds {MOST_ROWS:,} rows, and there are more")
         if len(types) > _MOST_COLUMNS:
@@ -103,7 +103,6 @@ class Sheet:
                 self._refuse(f"a cell holds {_LONGEST_TEXT:,} characters; {column.name} has more")
 
     def _refuse(self, reason: str) -> None:
-        self.release()
         raise OutputError(f"{self._sink.destination.path}: {reason}. Write .csv instead.")
 
     def _measure(self, name: str, kind: str, kept_places: int | None) -> SheetColumn:
@@ -151,10 +150,6 @@ class Sheet:
         at = len(self.columns)
         sheet.set_column(at, at, cell_len(text) * 1.15)
         sheet.write_string(0, at, text, book.add_format(_WARNING))
-
-    def release(self) -> None:
-        """Drop the copy of the rows, since the shell's engine lives on."""
-        self._sink.engine.drop(self._stored)
 
 
 def _width(column: SheetColumn, style: str) -> float:

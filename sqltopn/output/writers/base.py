@@ -27,8 +27,6 @@ class Writer:
     keeps_spelling = False
     # If so, it needs only one pass over an export's rows, and none of its notices.
     reads_once = False
-    # If not, it can write only rankings and comparisons.
-    takes_any_rows = True
 
     def require(self, is_ranked: bool) -> None:
         """Refuse, before any work is done, a result that it could not write."""

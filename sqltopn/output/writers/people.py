@@ -5,7 +5,7 @@ Each loads the code that does its work only when it is used, so that other runs 
 
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from sqltopn.errors import OutputError, UsageError, missing_extra
 from sqltopn.model.results import Ranking, Rows
@@ -14,7 +14,6 @@ from sqltopn.output.writers.base import Writer
 
 if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
-    from sqltopn.output.document import Document
     from sqltopn.output.documents import AnyResult
 
 
@@ -89,7 +88,7 @@ class XlsxWriter(Writer):
 class PictureWriter(Writer):
     """A chart as SVG, PNG or PDF."""
 
-    needs_file, for_people, takes_any_rows = True, True, False
+    needs_file, for_people = True, True
 
     def __init__(self, name: str) -> None:
         self.name, self.suffixes = name, (f".{name}",)
@@ -106,18 +105,13 @@ class PictureWriter(Writer):
             message = missing_extra("A picture", f"matplotlib ({error})", "charts")
             raise OutputError(message) from None
 
-    def ranking(self, ranking: Ranking, sink: Sink) -> None:
-        from sqltopn.output.picture.charts import of_ranking
-
-        self._save(of_ranking(ranking), sink)
-
-    def comparison(self, comparison: "ComparisonResult", sink: Sink) -> None:
-        from sqltopn.output.picture.charts import of_comparison
-
-        self._save(of_comparison(comparison), sink)
-
-    def _save(self, chart: "Document", sink: Sink) -> None:
+    def write(self, result: "AnyResult", sink: Sink) -> None:
+        from sqltopn.output.picture.charts import of_comparison, of_ranking
         from sqltopn.output.picture.drawing import save
 
+        if isinstance(result, Ranking):
+            chart = of_ranking(result)
+        else:  # `require` has refused all other results.
+            chart = of_comparison(cast("ComparisonResult", result))
         with sink.file() as draft:
             save(chart, draft, self.name)

@@ -10,7 +10,8 @@ from itertools import accumulate
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.tasks import in_background
 from sqltopn.stores.base import File
-from sqltopn.stores.folders import WILDCARD, Finding, Listing
+from sqltopn.stores.folders import Finding, Listing
+from sqltopn.stores.picks import WILDCARD
 from sqltopn.stores.remote.failures import Refused
 from sqltopn.stores.remote.requests import outcome_of
 from sqltopn.stores.remote.server import S3, Scope, Search, Server, run_searches
