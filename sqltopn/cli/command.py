@@ -29,7 +29,8 @@ def group(title: str, /, **other_titles: str) -> Callable[[Function], Function]:
     """Register a function as the group that builds its return type.
 
     In --help its options stand under `title`. Each of `other_titles` starts a new section at the
-    parameter of that name. If it takes other groups, by `with_groups`, they keep their titles.
+    parameter of that name. If it takes other groups, by `with_groups`, they keep their titles,
+    and one with no options of its own has the title "".
     """
 
     def register(function: Function) -> Function:

@@ -82,7 +82,7 @@ def _schema(shell: Shell, table: Annotated[str | None, Argument(metavar="[TABLE]
     """List the columns and their types."""
     if table:
         require_table(shell, table)
-    shell.session.prepare_for("SHOW ALL TABLES")
+    shell.session.prepare_for("SHOW ALL TABLES")  # That settles the type of every column.
     tables = columns_by_table(shell)
     chosen = [name for name in tables if not table or name.lower() == table.lower()]
     rows = [(name, column, kind) for name in chosen for column, kind in tables[name].items()]

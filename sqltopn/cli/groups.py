@@ -177,6 +177,7 @@ def given_reading_options(
         Path | None, Option(metavar="FILE", help="The same, and list them in this file.")
     ] = None,
 ) -> GivenReading:
+    """Collect the options that were given. Each parameter is named after a field of ReadOptions."""
     given = {name: value for name, value in locals().items() if value is not None}
     named = [setting.rpartition("=") for setting in types or ()]
     if unnamed := next((kind for column, _, kind in named if not column), None):

@@ -203,7 +203,8 @@ def deal_rows(engine: Engine, pieces: list[Mapped], first: int, splits: int) -> 
 def map_dealt(engine: Engine, plan: Plan, dealt: list[Partition], keep_records: bool) -> Mapped:
     """Map the records that were dealt to one split."""
     order = "ORDER BY input_row" if keep_records else ""  # A sketch depends on it.
-    plan, columns = plan.for_each_split, f"* EXCLUDE (input_row), 0 AS {SPLIT_NUMBER}"
+    plan = plan.for_each_split
+    columns = f"* EXCLUDE (input_row), 0 AS {SPLIT_NUMBER}"
     records = engine.store(f"SELECT {columns} FROM {unpack(engine, dealt)} {order}")
     combined = engine.store(plan.combine(records.name))
     return stages.map_output(engine, plan, combined, records if keep_records else None, 1)[0]

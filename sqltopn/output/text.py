@@ -29,7 +29,7 @@ def safe_cells(cells: Sequence[str | None], missing: str) -> list[str]:
 
 def safe_lines(text: str) -> str:
     """Make text safe as `safe_cell` does, but let tabs and line feeds keep their meaning."""
-    return re.sub(f"[{_HAZARDS}]", _spelled, text)
+    return text if text.isprintable() else re.sub(f"[{_HAZARDS}]", _spelled, text)
 
 
 def cell_len(text: str) -> int:

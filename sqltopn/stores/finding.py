@@ -98,11 +98,10 @@ def find_members(archive: File, members: Sequence[File], skipped: list[str]) -> 
 
     The address of each is its path inside. Hidden ones that could be data are added to `skipped`.
     """
-    tree, paths = ListedTree(archive.whole_name.rstrip("/") + "/"), Counter[str]()
+    tree = ListedTree(archive.whole_name.rstrip("/") + "/")
+    paths = Counter(tree.root + _inside(member.address) for member in members)
     for member in members:
-        path = _inside(member.address)
-        tree.add(tree.root, path, member)
-        paths[tree.root + path] += 1
+        tree.add(tree.root, _inside(member.address), member)
     finding = Finding(has_one_path=len(archive.only) == 1)
 
     def find(wanted: str) -> list[File]:

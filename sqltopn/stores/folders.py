@@ -49,7 +49,8 @@ class Listing:
         # The real folders that were searched, each with a pattern for the names taken.
         self._searched: set[tuple[str, str]] = set()
         # The path or, of a glob, the folder above its first wildcard.
-        self._start, matches = given, list[str]()
+        self._start = given
+        matches: list[str] = []
         # An existing path is that file or folder, whatever its name. Anything else is a glob.
         if tree.exists(given):
             matches = [given]

@@ -1,5 +1,6 @@
 """The small pieces of a page."""
 
+from functools import lru_cache
 from html import escape
 
 from sqltopn.output.document import NULL, Paragraph
@@ -31,6 +32,7 @@ def paragraph(block: Paragraph) -> str:
     return tag(name, inner, block.style) + "\n"
 
 
+@lru_cache(maxsize=1024)  # In a long ranking, most rows have the value of the one before.
 def bar(length: float, scale: Scale, kind: str = "") -> str:
     """Draw a bar from the scale's zero. With no length it is unseen, but keeps its place."""
     left, right = sorted([scale.place(0), scale.place(length)])

@@ -24,7 +24,8 @@ _WIDEST, _ONE_LINE_IN_A_RANKING, _ONE_LINE = 48, 12, 40
 def table_chunks(table: Table) -> Iterator[str]:
     """Show a table with its bars, and a section for each group of its rows."""
     scales = _scales(table) if table.bars else {}
-    common, is_mere_rows = common_scale(scales.values()), table.first_extra is None
+    common = common_scale(scales.values())
+    is_mere_rows = table.first_extra is None
     if scales and len(table.bars) > 1:
         yield legend({"counted": "now", "previous": "previous"})
     # Nothing is yielded before the first rows, so that a query that fails at once prints nothing.

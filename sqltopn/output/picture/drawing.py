@@ -100,7 +100,8 @@ def _texts(chart: Document, panels: Cards) -> list[str]:
 
 def _draw(chart: Document, panels: Cards, canvas: Canvas) -> Bbox:
     """Draw the chart from top to bottom, and return its area. `y` is how far down it has come."""
-    count, below = len(panels.cards), [block for blocks in chart.sections[1:] for block in blocks]
+    count = len(panels.cards)
+    below = [block for blocks in chart.sections[1:] for block in blocks]
     painter = (Curves if _needs_curves(panels) else Bars)(canvas, panels, is_alone=count == 1)
     # How many panels stand side by side. Four make a square.
     across = 2 if count == 4 else min(max(count, 1), 3 if count <= 24 else 4)
