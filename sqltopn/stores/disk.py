@@ -66,8 +66,12 @@ class _DiskTree(Tree):
 
 
 def _listing(path: str) -> Listing:
-    """List a path's files. No shell has expanded the ~ of a path that was quoted."""
-    return Listing(_DiskTree(), path if os.path.lexists(path) else os.path.expanduser(path))
+    """List a path's files.
+
+    No shell has expanded the ~ of a path that was quoted, and a.zip/ stands for a.zip.
+    """
+    meant = path if os.path.lexists(path) else os.path.expanduser(path).rstrip("/")
+    return Listing(_DiskTree(), meant)
 
 
 def files_on_disk(engine: Engine, path: str, finding: Finding) -> Iterator[File]:

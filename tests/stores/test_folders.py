@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,12 @@ def test_copy_in_a_folder_stops_the_run_unless_both_are_named(copy):
 def test_hard_link_that_is_named_like_a_copy_is_read_once():
     Path("in/w.tsv.bak").hardlink_to(write("in/w.tsv", "a\t1\n"))
     assert ranked("words", "in") == [("a", 1)]
+
+
+def test_archive_may_be_named_with_a_slash_as_a_folder_is():
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("w.tsv", "a\t1\n")
+    assert ranked("words", "in.zip/") == [("a", 1)]
 
 
 def test_only_skipped_files_that_could_be_data_are_named():
