@@ -1,5 +1,6 @@
 """Start and end the process. Nothing slow is imported until Ctrl-C can be caught."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,8 @@ from typing import NoReturn
 
 def main() -> NoReturn:
     """Run the command line, and exit with its status."""
+    # Loading modules and describing files make many objects and little garbage.
+    gc.set_threshold(200_000)
     # Make these signals raise SystemExit, so that scratch files are removed on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
