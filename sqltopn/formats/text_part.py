@@ -131,7 +131,8 @@ class TextPart(Part):
     def open(self) -> AbstractContextManager[str]:
         if self.path:
             return nullcontext(self.path)
-        return piped(self.span.chunks())
+        file, start, end = self.span
+        return piped(self.span.chunks(), (file.local_path, start, end) if file.local_path else None)
 
     def in_place(self) -> Self | None:
         is_own = self.span.file.address == self.file.address and not self.file.temporary

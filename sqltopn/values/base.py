@@ -17,6 +17,9 @@ from sqltopn.values.text import Cleaning, clean_text, is_blank, quoted_pattern
 MISSING = rf"(?:(?i:NA|#?N/A|NaN|NaT|null|None|\\N|--)|{DASH})"
 
 
+_PLAIN_CODE = "[A-Za-z]?[0-9]+[A-Za-z]{0,2}"
+
+
 def is_missing(text: str) -> bool:
     """Tell whether a trimmed text is empty, or stands for a missing value as NA does."""
     return not text or re.fullmatch(MISSING, text) is not None
@@ -171,6 +174,8 @@ class TextType(ValueType):
 
     # A guess fails on this pattern: cells that could make the column one of numbers or dates.
     rivals: str = ""
+    # Whether the sample has codes such as A12 or 007, beside which bare numbers are no rivals.
+    has_codes: bool = False
     # Whether no-break spaces are kept.
     verbatim: bool = False
     # Whether the format has already cleaned it.
@@ -197,6 +202,8 @@ class TextType(ValueType):
         # The test for rivals is only worth its time if a rival would stop the scan.
         if self.rivals and when_bad != "NULL":
             text = case({cell.matches(self.rivals): when_bad}, text)
+        if self.has_codes:  # One short pattern spares most codes both that test and their cleaning.
+            text = case({f"regexp_full_match({cell.text}, '{_PLAIN_CODE}')": cell.text}, text)
         if self.values:
             text = f"coalesce({self.values.convert(cell, 'NULL', 'NULL')}, {text})"
         if self.spelled_as and (self.values or self.spelled_as is not Category.NUMBER):

@@ -316,4 +316,5 @@ def _guessed_text(profile: Profile) -> TextType:
         guessed=True,
         problem=_NOT_YET if has_amounts or cells_of(profile, "date") else "",
         rivals=f"{rival_amounts}|{dates.ANY_DATE}",
+        has_codes=has_codes,
     )
