@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from sqltopn.api import compare, export, generate, look, map_reduce, sql, top, top_sql
     from sqltopn.api.results import Comparison, Look, Result
     from sqltopn.generator import Recipe
+    from sqltopn.model.formulas import Measure
     from sqltopn.model.lookups import Lookup
     from sqltopn.model.options import JobOptions, ReadOptions, Strategy
-    from sqltopn.model.question import Measure, Question
+    from sqltopn.model.question import Question
     from sqltopn.model.schema import Kind
     from sqltopn.runtime.engine import Limits
 

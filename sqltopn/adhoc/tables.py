@@ -11,10 +11,10 @@ from sqltopn.model.numbers import plural
 from sqltopn.model.results import Rows
 from sqltopn.reader.cutting import Flow
 from sqltopn.reader.dataset import Dataset, require_fitting_options
-from sqltopn.reader.reader import Outcome, Reader, Reading
+from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan, no_rows
 from sqltopn.reader.sources import Source, describe_source
-from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.engine import Engine, Outcome, Stored
 from sqltopn.runtime.relation import Relation
 from sqltopn.runtime.sql import identifier, literal, new_name, unique_names
 from sqltopn.values.base import EmptyType
@@ -45,12 +45,11 @@ class Export:
     """
 
     def __init__(self, engine: Engine, source: Source, as_text: bool) -> None:
-        self._engine, self._dataset = engine, describe_source(engine, source)
+        self._engine, self._dataset = engine, _described(engine, source)
         self._dataset.require_headers(named=())
         require_fitting_options([self._dataset], source.options)
         self._fields = typed_fields(self._dataset, Use.TEXT_EXPORT if as_text else Use.EXPORT)
-        self._dataset = source.cover(self._dataset, self._dataset.columns)
-        self._account = _remarks(source, self._dataset)
+        self._dataset = source.cache.cover(self._dataset, self._dataset.columns)
 
     @property
     def suits_a_temporary_file(self) -> bool:
@@ -69,7 +68,7 @@ class Export:
         reader = Reader(self._engine, self._dataset, Flow.UNCUT)
         view = reader.view(self._fields.values(), lambda _: self._fields)
         rows = self._rows(view.outcome.rows(self._fields), view.outcome.dataset)
-        return Reading(rows, view.account + self._account)
+        return Reading(rows, view.account)
 
     def written(self, write: Callable[[Rows], Outcome]) -> Reading[Outcome]:
         """Pass the rows to `write`, and check them in the same scan.
@@ -87,7 +86,7 @@ class Export:
         reading = reader.run(self._fields.values(), work)
         if reading.account.bad_rows:
             reading.account.require_rows(reader.run([], _count_rows).outcome)
-        return Reading(reading.outcome, reading.account + self._account)
+        return reading
 
     def _rows(self, sql: str, dataset: Dataset) -> Rows:
         """Wrap the SQL for checked rows as a result that a writer can take."""
@@ -101,8 +100,9 @@ def _count_rows(scan: Scan) -> int:
         return Relation(scan.engine, rows).count()
 
 
-def _remarks(source: Source, dataset: Dataset) -> Account:
-    """Return notices for files that lack columns or have extra ones, and for a failed cache."""
+def _described(engine: Engine, source: Source) -> Dataset:
+    """Describe a source, with notices for the files that lack columns or have extra ones."""
+    dataset = describe_source(engine, source)
     gaps: dict[str, str] = {}
     for part in dataset.parts:
         own, name = set(part.table.all_columns), part.file.name
@@ -111,10 +111,8 @@ def _remarks(source: Source, dataset: Dataset) -> Account:
             gaps.setdefault(f"lacks {', '.join(lacks)}; those cells are empty", name)
         if extra := len(own.difference(dataset.columns)):
             gaps.setdefault(f"has {plural(extra, 'more column')}, kept only in a `table`", name)
-    notices = [f"{name} {gap}" for gap, name in gaps.items()]
-    if (reuse := source.reuse(dataset)) and reuse.failure:
-        notices.append(reuse.failure)
-    return Account(other_notices=tuple(notices))
+    notices = tuple(f"{name} {gap}" for gap, name in gaps.items())
+    return replace(dataset, account=dataset.account + Account(other_notices=notices))
 
 
 @dataclass(frozen=True)
@@ -143,7 +141,7 @@ class AttachedTable:
         self.name, self.source = name, source
         self.checked = CheckedRows()
         self._engine, self._marker = engine, new_name()
-        dataset = replace(describe_source(engine, source), is_for_sql=True)
+        dataset = replace(_described(engine, source), is_for_sql=True)
         self._file_column = identifier(unique_names([*dataset.columns, "file"])[-1])
         self._fields = typed_fields(dataset) | {self._file_column: FILE}
         most = min(_MOST_LOADED, engine.memory // 2)
@@ -163,14 +161,14 @@ class AttachedTable:
 
         It is a new one if the cache lacked some of them, and so has changed the parts.
         """
-        covered = self.source.cover(self._described, columns)
+        covered = self.source.cache.cover(self._described, columns)
         if not self._reader or covered is not self._described:
             return self._read_anew(covered)
         return self._reader
 
     def _read_anew(self, described: Dataset) -> Reader:
         """Start a new reader on these parts, keeping the types that are already known."""
-        typed = replace(self.dataset, parts=described.parts)
+        typed = replace(self.dataset, parts=described.parts, account=described.account)
         self._reader = Reader(self._engine, typed, Flow.IN_ORDER if self._is_loaded else Flow.UNCUT)
         self._described = described
         return self._reader
@@ -258,9 +256,7 @@ class AttachedTable:
         with suppress(Trouble, BadValueError):
             if not isinstance(kind := column.type_for(wanted.form), EmptyType):
                 return kind.sql
-        if column.holds_dates:
-            return "TIMESTAMP"
-        return "DOUBLE" if column.is_mostly("number") else "VARCHAR"
+        return {"date": "TIMESTAMP", "number": "DOUBLE", "text": "VARCHAR"}[column.likely_type]
 
     def check(self, columns: Collection[str]) -> None:
         """Check every row in these columns and those checked before, and update `checked`.
@@ -287,7 +283,6 @@ class AttachedTable:
             sql = view.rows(fields_of(self.dataset))
         self.release()
         read = frozenset(fields_of(self.dataset))
-        account += _remarks(self.source, self._described)
         self.checked = CheckedRows(sql, read, account, stored)
         self.create_views()
 

@@ -183,7 +183,9 @@ def sql(
     name.
     """
     attached = {
-        kind: _files(kind, paths, reading) for kind, paths in by_kind.items() if paths is not None
+        kind: _files(kind, paths, reading)
+        for kind, paths in by_kind.items()
+        if paths is not None and inputs_of(paths)
     }
     for name, paths in (tables or {}).items():
         add_table(attached, name, _files(TABLE.kind, paths, reading))
@@ -192,7 +194,7 @@ def sql(
         last, session = workspace.sql(attached, reading, all_statements(statements))
         types, rows = (last.relation.types(), last.relation.rows()) if last else ({}, [])
         inputs = [*workspace.inputs, *map(os.path.abspath, files_named_in([statements]))]
-        reuses = [table.source.reuse(table.dataset) for table in session.tables.values()]
+        reuses = [table.source.cache.reuse(table.dataset) for table in session.tables.values()]
         reused = None if cache is None else sum(reuse.reused for reuse in reuses if reuse)
         return Result(
             list(types),

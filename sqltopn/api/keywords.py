@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from sqltopn.errors import UsageError
-from sqltopn.model.formulas import is_function
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.formulas import Measure, is_function
+from sqltopn.model.question import Question
 
 # The fields of a Question, and the measures: sum="qty" is short for measure="sum", of="qty".
 _KEYWORDS = [*Question.__dataclass_fields__, *(name for name in Measure if name != Measure.COUNT)]

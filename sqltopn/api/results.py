@@ -112,7 +112,7 @@ class Result(_Writable):
         relation = Relation.of_rows(engine, self._types, self.rows)
         if not self._facts:
             return Rows(relation, self._is_list, notices=self.notices)
-        ranking = self._facts.with_rows(relation)
+        ranking = Ranking(**vars(self._facts), relation=relation)
         return self.bounds.added_to(ranking) if self.bounds and with_bounds else ranking
 
 

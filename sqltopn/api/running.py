@@ -3,16 +3,14 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from sqltopn.model.options import cache_folder
 from sqltopn.output.destination import Destination
 from sqltopn.output.writers import choose_format
-from sqltopn.runtime.engine import Engine, Limits
+from sqltopn.runtime.engine import Engine, Limits, Outcome
 from sqltopn.runtime.tasks import supervise
 from sqltopn.workspace import Workspace
 
-Outcome = TypeVar("Outcome")
 PathLike = str | os.PathLike[str]
 
 USE_FORCE = "pass force=True to replace it"

@@ -25,7 +25,7 @@ from sqltopn.reader.cutting import Flow, splits_of
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader
 from sqltopn.reader.scan import Scan
-from sqltopn.reader.sources import Described, describe_file, matched
+from sqltopn.reader.sources import Cache, Described, describe_file, matched
 from sqltopn.runtime.database import duckdb
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.sql import literal, render
@@ -36,7 +36,7 @@ from sqltopn.values.text import Cleaning
 from sqltopn.values.trouble import Trouble
 
 
-class ColumnCache:
+class ColumnCache(Cache):
     """The cache of one source. A job gives its `split_size`, since entries keep its splits."""
 
     def __init__(
@@ -47,7 +47,7 @@ class ColumnCache:
         # The files that were opened, as they are before their columns are matched with others'.
         self._opened: dict[File, Described] = {}
 
-    def describe(self, file: File, expected: Expectation) -> Described:
+    def describe(self, engine: Engine, file: File, expected: Expectation) -> Described:
         """Describe a file by its entry if that will do, and else by its own bytes."""
         if (entry := self._folder.read(file, expected)) and self._suits(entry, expected):
             return Described(entry.parts, entry.notices, entry.skipped)
@@ -97,7 +97,8 @@ class ColumnCache:
             parts[file] = _named_like(parts[file], new if is_whole else opened.parts)
         self._folder.tidy()
         covered = tuple(part for own in parts.values() for part in own)
-        return replace(dataset, parts=covered) if splits else dataset
+        account = dataset.account + Account(other_notices=self._folder.notices)
+        return replace(dataset, parts=covered, account=account) if splits else dataset
 
     def _is_to_be_read(self, file: File, parts: Sequence[Part], wanted: Collection[str]) -> bool:
         """Tell whether the file is to get an entry, or more columns in the one that it has."""
@@ -127,7 +128,7 @@ class ColumnCache:
         parts = {part.file.outermost: part for part in dataset.parts}
         reused = [f for f, part in parts.items() if part.is_cached and f not in self._opened]
         lacking = [f for f, p in parts.items() if not (self._folder.has(f) or _needs_no_entry(p))]
-        return Reuse(len(self._files), len(reused), len(lacking), self._folder.failure)
+        return Reuse(len(self._files), len(reused), len(lacking))
 
 
 def _positions(part: Part, wanted: Collection[str]) -> tuple[int, ...]:

@@ -45,7 +45,8 @@ class Folder:
         self._states = {file: _state_of(file) for file in files}
         self._kept: set[File] = set()
         # A notice, once an entry could not be written.
-        self.failure = ""
+        # Why the cache could not be written, if so.
+        self.notices: tuple[str, ...] = ()
         for file in files:
             if file.address.startswith(f"{self._path}/"):
                 raise OutputError(f"{file.name}: is part of the cache, so it cannot be an input")
@@ -123,7 +124,7 @@ class Folder:
         except FileNotFoundError:
             pass  # The draft is no longer there to be removed, or the whole cache was deleted.
         except OSError as error:
-            self.failure = f"{self._given}: cannot write to the cache: {error.strerror}"
+            self.notices = (f"{self._given}: cannot write to the cache: {error.strerror}",)
 
     def tidy(self) -> None:
         """Remove what killed runs left, and the entries that are superseded or long unused."""

@@ -16,7 +16,7 @@ from typer import TyperException
 from typer.core import TyperCommand
 
 from sqltopn.errors import UsageError, without_credentials
-from sqltopn.model.question import Measure
+from sqltopn.model.formulas import Measure
 
 Function = Callable[..., Any]
 

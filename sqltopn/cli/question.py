@@ -6,8 +6,9 @@ from typer import Option
 
 from sqltopn.cli.command import group, with_options
 from sqltopn.errors import UsageError
+from sqltopn.model.formulas import Measure
 from sqltopn.model.lookups import lookups_of
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.ranking.aggregates import AGGREGATES
 
 Repeated = list[str] | None

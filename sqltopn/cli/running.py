@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import typer
 
 from sqltopn.model.options import cache_folder
 from sqltopn.output.destination import Destination
 from sqltopn.output.status import status
-from sqltopn.runtime.engine import Engine, Limits
+from sqltopn.runtime.engine import Engine, Limits, Outcome
 from sqltopn.runtime.explain import explained_errors
 from sqltopn.runtime.tasks import in_background
 
 if TYPE_CHECKING:
     from sqltopn.workspace import Workspace
 
-Outcome = TypeVar("Outcome")
 
 # Engines are kept here so that they are never closed, not even by garbage collection. The process
 # is about to end, and closing would take time and wait for any slow query.

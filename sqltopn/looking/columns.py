@@ -1,6 +1,5 @@
 """Find what each column is. Whatever would stop a question about it becomes a note."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -68,7 +67,11 @@ def look_at_columns(scan: Scan, counts: Counts, n: int) -> Findings:
         if name in mixed or name not in typed
     }
     figures = typed | figures_of(engine, dataset, counts, texts, n)
-    examples, lacking = strays.placed(scan, mixed), _files_that_lack(dataset)
+    examples = strays.placed(scan, mixed)
+    lacking = {
+        name: f"{part.file.name} has no such column, so its rows count as missing here"
+        for name, part in dataset.gaps.items()
+    }
 
     def look_at(name: str, typing: _Typing) -> ColumnLook:
         notes = [typing.problem, typing.values.notice if typing.values else "", lacking.get(name)]
@@ -92,20 +95,11 @@ def _typing(dataset: Dataset, column: Column) -> _Typing:
     try:
         kind = dataset.type_of(Field(column.name, Form.TYPED))
     except BadValueError as problem:
-        return _Typing(_likely_type(column), problem=str(problem))
+        return _Typing(column.likely_type, problem=str(problem))
     if isinstance(kind, NumberType) and kind.scale == 1 and kind.units:
         kind = replace(kind, scale=2)  # Money is shown with both of its places.
     name = _TYPE_NAMES.get(category_of(kind.sql))
     return _Typing(name, kind) if name else _Typing("text")
-
-
-def _likely_type(column: Column) -> TypeName:
-    """Name the type of a column that cannot be read, by what most of its cells look like."""
-    if column.holds_dates:
-        return "date"
-    is_stored = category_of(column.stored_type) is Category.NUMBER
-    is_number = column.declared is Form.NUMBER or column.is_mostly("number") or is_stored
-    return "number" if is_number else "text"
 
 
 def _text_type(dataset: Dataset, column: str, typing: _Typing) -> ValueType:
@@ -115,16 +109,3 @@ def _text_type(dataset: Dataset, column: str, typing: _Typing) -> ValueType:
     with suppress(BadValueError):
         return dataset.type_of(Field(column, Form.TEXT))
     return TextType()
-
-
-def _files_that_lack(dataset: Dataset) -> Mapping[str, str]:
-    """Make a note for each column that `top` would refuse, since some file does not have it."""
-    # The first file with each set of columns. In a sparse format, such as JSON, any may be absent.
-    layouts = {(p.table.all_columns, p.table.is_sparse): p.file for p in reversed(dataset.parts)}
-    optional = {name for own, is_sparse in layouts if is_sparse for name in own}
-    return {
-        name: f"{file.name} has no such column, so its rows count as missing here"
-        for (own, is_sparse), file in layouts.items()
-        for name in dataset.columns.keys() - own
-        if own and not (is_sparse and name in optional)
-    }

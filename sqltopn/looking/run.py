@@ -11,10 +11,11 @@ from sqltopn.looking.counting import count_cells
 from sqltopn.looking.spelling import Invocation, Spelling
 from sqltopn.looking.suggestions import ideas_for
 from sqltopn.model.account import Account
+from sqltopn.model.formulas import Measure
 from sqltopn.model.look import LookOptions, LookResult, Suggestion
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import Files
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.model.schema import Unit
 from sqltopn.ranking.failing_row import naming_failing_row
 from sqltopn.ranking.planner import plan_for
@@ -50,7 +51,7 @@ def look(
         unit=source.options.word_name if unit is Unit.WORD else str(unit),
         where=options.where,
         reading=layouts.sentences(dataset),
-        notices=(*account.notices, *_warnings(source, dataset, counts.rows)),
+        notices=(*account.notices, *_warnings(dataset)),
         suggestions=[
             Suggestion(idea.purpose, spell(Invocation("top", files, {**idea.options, **where})))
             for idea in ideas_for(source.schema, columns, counts.kept)
@@ -65,7 +66,7 @@ def _read(engine: Engine, source: Source, options: LookOptions) -> Reading[Findi
     question = Question(by="(0)", measure=Measure.COUNT, where=options.where)
     dataset, request = _opened(engine, source, question)
     tables.refuse_different_tables(dataset)
-    reader = Reader(engine, source.cover(dataset, dataset.columns))
+    reader = Reader(engine, source.cache.cover(dataset, dataset.columns))
 
     def work(scan: Scan) -> Findings:
         readable = [name for name, column in scan.dataset.columns.items() if not column.unreadable]
@@ -105,14 +106,9 @@ def _name(source: Source, files: Sequence[str]) -> str:
     return plural(len(names), "file")
 
 
-def _warnings(source: Source, dataset: Dataset, rows: int) -> Iterator[str]:
-    """Warn of input that may be no table, and say what the reader would say only to a question."""
-    # The last line of a paragraph may have been taken for a header, and the others for its titles.
-    if not rows and any(part.table.skips for part in dataset.parts):
-        yield "this may be no table; `sqltopn top text` counts words, and `sqltopn top lines` lines"
+def _warnings(dataset: Dataset) -> Iterator[str]:
+    """Say what would stop any question that names none of the header's cells."""
     try:
         dataset.require_headers(named=())
     except InputError as refusal:
         yield " ".join(str(refusal).splitlines())
-    if (reuse := source.reuse(dataset)) and reuse.failure:
-        yield reuse.failure

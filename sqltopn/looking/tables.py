@@ -14,7 +14,7 @@ from sqltopn.model.look import ColumnLook, LookResult, Suggestion, TableLook
 from sqltopn.model.options import Files
 from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.reader import Reader
-from sqltopn.reader.sources import Source, describe_source, files_by_columns
+from sqltopn.reader.sources import Cache, Source, describe_source, files_by_columns
 from sqltopn.runtime.engine import Engine
 from sqltopn.stores.base import File
 
@@ -44,7 +44,7 @@ def _table(engine: Engine, source: Source, files: Sequence[File]) -> TableLook:
         files = [original.picking(pick)]
     try:
         own = replace(
-            source, files=tuple(files), options=source.options.without_rejects, cache=None
+            source, files=tuple(files), options=source.options.without_rejects, cache=Cache()
         )
         dataset = describe_source(engine, own)
         counts, _ = Reader(engine, dataset).run((), lambda scan: count_cells(scan, (), None))

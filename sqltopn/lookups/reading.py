@@ -17,9 +17,9 @@ from sqltopn.lookups.joins import (
 from sqltopn.lookups.rows import read_lookups, with_settled_types
 from sqltopn.model.account import Account
 from sqltopn.reader.cutting import Flow
-from sqltopn.reader.reader import Outcome, Reader, Reading
+from sqltopn.reader.reader import Reader, Reading
 from sqltopn.reader.scan import Scan, grouped, once_passed
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.sql import case
 from sqltopn.runtime.tuning import trace
 from sqltopn.values.fields import ROW_NUMBER, ROW_TEXT, WEIGHT, Field, Fields, Grouping

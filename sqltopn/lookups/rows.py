@@ -12,9 +12,9 @@ from sqltopn.lookups.columns import advice_for_lookups
 from sqltopn.lookups.dataset import Join, JoinedDataset, LookupRows, value_name
 from sqltopn.lookups.joins import key_of
 from sqltopn.model.numbers import plural
-from sqltopn.reader.reader import Outcome, Reader, Step, until_done
+from sqltopn.reader.reader import Reader, Step, until_done
 from sqltopn.reader.scan import Scan
-from sqltopn.runtime.engine import Engine, Stored
+from sqltopn.runtime.engine import Engine, Outcome, Stored
 from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.sql import render
 from sqltopn.stores.held import Held

@@ -33,6 +33,7 @@ from sqltopn.model.jobs import (
 )
 from sqltopn.model.options import JobOptions, Strategy
 from sqltopn.model.question import Question
+from sqltopn.reader.growth import grown_parts
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 
@@ -121,7 +122,7 @@ def _verdict(job: Job, judge: Judge, strategy: Strategy) -> Verdict:
         own_job = own_map(job.engine, job.runner, job.source, job.plan.question.limit, job.options)
         result = run_strategy(own_job, strategy)
     except InputError as failure:  # Failing on a header is one of such a job's faults.
-        job.dataset.check_unchanged()
+        grown_parts(job.dataset.parts)  # It stops if a file has changed.
         return judge.failed(strategy, str(failure))
     return judge.verdict(job, result)
 

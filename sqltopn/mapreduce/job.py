@@ -14,7 +14,7 @@ from sqltopn.model.results import Coverage, Ranking
 from sqltopn.ranking.plan import Plan
 from sqltopn.ranking.top import Leaders, rank
 from sqltopn.reader.dataset import Dataset
-from sqltopn.reader.growth import account_of_growth
+from sqltopn.reader.growth import account_of_growth, grown_parts
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import Partition, unpack
@@ -97,10 +97,10 @@ class Job:
 
     def ranking(self, leaders: list[Partition]) -> Ranking:
         """Rank the keys that a strategy found, once it is clear that no file has changed."""
-        account = self.account + account_of_growth(self.dataset.check_unchanged())
+        account = self.account + account_of_growth(grown_parts(self.dataset.parts))
         keys = self.engine.store(f"FROM {unpack(self.engine, leaders)}")
         found = rank(self.engine, self.source, Leaders(self.map_plan, keys, self.whole), account)
-        return replace(found, reuse=self.source.reuse(self.dataset))
+        return replace(found, reuse=self.source.cache.reuse(self.dataset))
 
     def counters(self, outcome: Outcome, ranking: Ranking) -> Counters:
         """Add up what passed between the stages, on the way to this ranking."""

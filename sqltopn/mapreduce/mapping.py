@@ -109,7 +109,7 @@ class Mapper:
                 self.dataset = guessing.settled(self.dataset, list(trouble.columns), census)
 
         columns = self.joined.columns_to_read(self.request.columns)
-        self.dataset = self.source.cover(self.dataset, columns, run_all)
+        self.dataset = self.source.cache.cover(self.dataset, columns, run_all)
         splits = splits_of(self.engine, self.dataset, split_size)
         work = partial(with_settled_types, self.engine, self._joins, attempt)
         return until_done(work, lambda trouble: partial(remedy, trouble))

@@ -18,8 +18,9 @@ from sqltopn.mapreduce.method import (
     unless_bounded,
 )
 from sqltopn.mapreduce.stages import Mapped, Outcome, receive
+from sqltopn.model.formulas import Measure
 from sqltopn.model.numbers import ordinal
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.sources import Source
 from sqltopn.runtime.engine import Engine

@@ -65,7 +65,7 @@ class ReadOptions:
             raise UsageError("give --header-rows or --no-header, not both")
         if not 1 <= self.ngram <= _LONGEST_NGRAM:
             raise UsageError(f"--ngram must be between 1 and {_LONGEST_NGRAM}")
-        if isinstance(self.columns, str):
+        if self.columns and isinstance(self.columns, str):
             object.__setattr__(self, "columns", tuple(map(str.strip, self.columns.split(","))))
         mark = _DELIMITERS.get(self.delimiter or "", self.delimiter)
         object.__setattr__(self, "delimiter", mark)

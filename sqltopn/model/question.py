@@ -15,8 +15,6 @@ from sqltopn.model.periods import Last
 from sqltopn.model.schema import Schema
 from sqltopn.runtime.sql import unique_names
 
-__all__ = ["MOST_ROWS", "PREVIOUS", "Measure", "Question"]
-
 PREVIOUS = "previous"
 MOST_ROWS = 10**9
 _MOST_PLACES = 18

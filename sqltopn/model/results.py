@@ -121,14 +121,12 @@ class IncompletePeriod(NamedTuple):
 class Reuse(NamedTuple):
     """What the cache did for a run.
 
-    Of all its `files`, some were `reused` from the cache, and some are `not_kept` in it. `failure`
-    is a notice, if the cache could not be written.
+    Of all its `files`, some were `reused` from the cache, and some are `not_kept` in it.
     """
 
     files: int
     reused: int
     not_kept: int
-    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -163,9 +161,6 @@ class RankingFacts:
     # Each row's change as a fraction of its previous value, if --round has made those inexact.
     growth: tuple[float | None, ...] | None = None
 
-    def with_rows(self, relation: Relation) -> "Ranking":
-        return Ranking(**vars(self), relation=relation)
-
     @property
     def warnings(self) -> list[str]:
         """Say what makes the changes unfair. Whatever shows a change must show these too."""
@@ -180,8 +175,6 @@ class RankingFacts:
                 f"left out {plural(rows, self.unit)} in which {column} is missing, "
                 "since a condition on a missing value is never met",
             )
-        if self.reuse and self.reuse.failure:
-            notices += (self.reuse.failure,)
         if not self.cut_ties:
             return notices
         where = f" in {plural(self.cut_ties, 'group')}" if self.question.per else ""

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from sqltopn.model.formulas import Measure
 from sqltopn.model.numbers import EXACT, Number, ordinal, percent, plural
 from sqltopn.model.periods import Last, Period
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.model.results import RankingFacts, Role
 from sqltopn.output.columns import Columns, show_cell
 from sqltopn.output.document import BLANK, Paragraph

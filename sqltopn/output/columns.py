@@ -15,7 +15,7 @@ from sqltopn.output.document import BLANK, DASH
 from sqltopn.output.places import places_for
 from sqltopn.runtime.engine import Row
 from sqltopn.runtime.relation import Relation
-from sqltopn.runtime.sql import case, has_fractions, identifier, literal, unique_names
+from sqltopn.runtime.sql import case, has_places, identifier, literal, unique_names
 
 _AMOUNTS = (Role.NUMBER, Role.AVERAGE, Role.CHANGE)
 _GROWTH = "change %"
@@ -32,7 +32,7 @@ def for_people(ranking: Ranking, exact_keys: bool = False) -> tuple[Ranking, "Co
 
     def cells(at: int) -> Iterable[Any]:
         """Yield a column's cells, unless its type has no fractions and so needs no places."""
-        if has_fractions(types[name := names[at]]):
+        if has_places(types[name := names[at]]):
             yield from map(itemgetter(0), relation.select(identifier(name)).stream())
 
     return ranking, columns_of(ranking, names, cells)

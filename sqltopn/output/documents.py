@@ -1,6 +1,6 @@
 """Make the document of any result. Each kind's code is loaded only when it is needed."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output import captions
@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from sqltopn.model.jobs import ComparisonResult
     from sqltopn.model.look import LookResult
 
-    AnyResult = Rows | Ranking | ComparisonResult | LookResult
+
+AnyResult: TypeAlias = "Rows | Ranking | ComparisonResult | LookResult"
 
 
 def document_of(result: "AnyResult", for_page: bool = False) -> Document:

@@ -5,13 +5,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from sqltopn.output.text import safe_lines
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.tasks import supervise
-
-Outcome = TypeVar("Outcome")
 
 _QUIET_SECONDS = 1.0
 _BAR = 24

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from sqltopn.output.document import (
     Block,
@@ -15,7 +15,7 @@ from sqltopn.output.document import (
     Paragraph,
     Table,
 )
-from sqltopn.output.documents import document_of
+from sqltopn.output.documents import AnyResult, document_of
 from sqltopn.output.grid import GAP, Grid, bar, heading
 from sqltopn.output.text import (
     BOLD,
@@ -30,9 +30,6 @@ from sqltopn.output.text import (
     widest,
 )
 from sqltopn.runtime.engine import Row
-
-if TYPE_CHECKING:
-    from sqltopn.output.documents import AnyResult
 
 _COLOURS = {"heading": BOLD, "note": YELLOW, "caveat": RED}
 _INDENT = "  "
@@ -55,7 +52,7 @@ def render(document: Document, screen: Screen) -> Iterator[str]:
         yield "\n" + _joined(screen.paint(line, DIM) for line in footer)
 
 
-def plain_text(result: "AnyResult") -> str:
+def plain_text(result: AnyResult) -> str:
     """Return what the command would write to a pipe, without the last line end."""
     return "".join(render(document_of(result), Screen())).removesuffix("\n")
 

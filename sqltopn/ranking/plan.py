@@ -8,8 +8,8 @@ Each step takes its source as a table's name, or as a query in brackets.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqltopn.model.formulas import Call
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.formulas import Call, Measure
+from sqltopn.model.question import Question
 from sqltopn.ranking.aggregates import (
     AGGREGATES,
     WEIGHTED_COUNT,

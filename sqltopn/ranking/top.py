@@ -10,7 +10,8 @@ from sqltopn.lookups.joins import joined, own_fields
 from sqltopn.lookups.reading import JoinedReader
 from sqltopn.lookups.rows import read_lookups
 from sqltopn.model.account import Account
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.formulas import Measure
+from sqltopn.model.question import Question
 from sqltopn.model.results import Coverage, IncompletePeriod, Ranking, Span
 from sqltopn.model.schema import Unit
 from sqltopn.ranking import misleading, pruning, result
@@ -52,11 +53,11 @@ class Summary(NamedTuple):
 def top(engine: Engine, source: Source, question: Question) -> Ranking:
     """Answer a question about a source."""
     dataset, request = open_request(engine, source, question)
-    covered = source.cover(dataset.own, dataset.columns_to_read(request.columns))
+    covered = source.cache.cover(dataset.own, dataset.columns_to_read(request.columns))
     dataset = noting_repeats(engine, JoinedDataset.of(covered, dataset.joins), request)
     reader = JoinedReader(engine, dataset)
     leaders, account = find_leaders(reader, request)
-    return replace(rank(engine, source, leaders, account), reuse=source.reuse(reader.dataset))
+    return replace(rank(engine, source, leaders, account), reuse=source.cache.reuse(reader.dataset))
 
 
 def noting_repeats(engine: Engine, dataset: JoinedDataset, request: Request) -> JoinedDataset:

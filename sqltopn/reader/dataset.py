@@ -65,12 +65,8 @@ class Dataset:
         spoiled = self[fault.column]._replace(unreadable=str(fault))
         return replace(self, columns={**self.columns, fault.column: spoiled})
 
-    def check_unchanged(self) -> list[Part]:
-        """Stop if a file has changed other than by growing. Return the parts of the grown ones."""
-        return grown_parts(self.parts)
-
     def check_reads(self) -> list[Part]:
-        """Do as `check_unchanged` does, for the files whose reads would not notice a change."""
+        """Do as `grown_parts` does, for the files whose reads would not notice a change."""
         return grown_parts([p for p in self.parts if not p.file.outermost.store.checks_its_reads])
 
     def find(self, name: str) -> str | None:
@@ -95,21 +91,32 @@ class Dataset:
         found = next(iter(get_close_matches(loose(name), spelled, 1, 0.7)), next(holding, ""))
         return spelled.get(found)
 
+    @property
+    def gaps(self) -> dict[str, Part]:
+        """Map each column that some file lacks to the first such part.
+
+        Where rows may leave out a field, as in JSON, so may all the rows of one file among others.
+        """
+        layouts = {(p.table.all_columns, p.table.is_sparse): p for p in reversed(self.parts)}
+        optional = {name for own, is_sparse in layouts if is_sparse for name in own}
+        return {
+            name: part
+            for (own, is_sparse), part in layouts.items()
+            for name in self.columns.keys() - own
+            if own and not (is_sparse and name in optional)
+        }
+
     def require(self, columns: Collection[str]) -> None:
         """Stop if a file lacks one of the columns, since its rows would silently not count."""
         self.require_headers(named=columns)
-        for column in columns:
-            # Where rows may leave out a field, so may all the rows of one file among others.
-            is_optional = any(p.table.is_sparse and column in p.table.columns for p in self.parts)
-            for part in self.parts:
-                own = part.table.all_columns
-                if own and column not in own and not (is_optional and part.table.is_sparse):
-                    raise InputError(
-                        f"{part.file.name}: no column is called {column}; it has "
-                        f"{', '.join(own)}.\n"
-                        "If it calls that column something else, name every file's columns with "
-                        "--columns. If it is another table, leave it out, or give it to --lookup."
-                    )
+        for column, part in sorted(self.gaps.items()):
+            if column in columns:
+                raise InputError(
+                    f"{part.file.name}: no column is called {column}; it has "
+                    f"{', '.join(part.table.all_columns)}.\n"
+                    "If it calls that column something else, name every file's columns with "
+                    "--columns. If it is another table, leave it out, or give it to --lookup."
+                )
 
     def require_headers(self, named: Collection[str]) -> None:
         """Stop if a first row looks like data, unless the user has `named` a cell of it."""

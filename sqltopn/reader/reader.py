@@ -18,7 +18,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from sqltopn.errors import BadValueError
 from sqltopn.formats.base import Part
@@ -32,14 +32,13 @@ from sqltopn.reader.dataset import Dataset
 from sqltopn.reader.scan import Scan, View, sampler
 from sqltopn.reader.sources import described_again
 from sqltopn.runtime.database import duckdb
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.tasks import Pool
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values.census import Profiles
 from sqltopn.values.fields import FILE, Field, Fields
 from sqltopn.values.trouble import Cause, Trouble
 
-Outcome = TypeVar("Outcome")
 Step = Callable[[], object]
 
 
@@ -118,7 +117,9 @@ class Reader:
                 growth.require_no_half_line(self.dataset.parts)
                 raise
             dataset = self.dataset
-            grown = dataset.check_unchanged() if self._has_all_rows else dataset.check_reads()
+            grown = (
+                growth.grown_parts(dataset.parts) if self._has_all_rows else dataset.check_reads()
+            )
             growth.require_bounded(grown)
             return Reading(outcome, account + growth.account_of_growth(grown))
 

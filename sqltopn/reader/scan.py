@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sqltopn.formats.base import Part
 from sqltopn.formats.delimited.part import Delimited, joined
@@ -17,6 +17,7 @@ from sqltopn.reader.dataset import Dataset
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.pipes import most_pipes
 from sqltopn.runtime.sql import new_name
+from sqltopn.runtime.tasks import Item
 from sqltopn.runtime.tuning import TUNING, trace
 from sqltopn.values.base import TextType
 from sqltopn.values.fields import FILE, GROUP, WEIGHT, Field, Fields, Form, Grouping, Use
@@ -26,7 +27,6 @@ from sqltopn.values.trouble import Cause, Trouble, errors_as_trouble
 _MOST_BATCHES = 64
 _TINY_FILE, _FEWEST_JOINED, _MOST_JOINED = 2**16, 8, 256
 
-Item = TypeVar("Item")
 # Gives the parts once they may be scanned. It is told whether the scan cleans text in every row.
 PartsFor = Callable[[bool], Sequence[Part]]
 

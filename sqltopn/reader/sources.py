@@ -1,10 +1,10 @@
 """Find the files that paths stand for, describe them, and match their columns."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 from zlib import crc32
 
 from sqltopn import formats
@@ -39,16 +39,22 @@ class Described(NamedTuple):
     skipped: Sequence[str] = ()
 
 
-class Cache(Protocol):
-    """A quicker source of the same rows. `cache/` has it, and is loaded only for --cache."""
+class Cache:
+    """The lack of a cache. `cache/` has a subclass, which is loaded only for --cache."""
 
-    def describe(self, file: File, expected: Expectation) -> Described: ...
+    def describe(self, engine: Engine, file: File, expected: Expectation) -> Described:
+        """Describe one of the user's files."""
+        return describe_file(engine, file, expected)
 
     def cover(
         self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
-    ) -> Dataset: ...
+    ) -> Dataset:
+        """Let a quicker source of the same rows stand in, before these columns are read."""
+        return dataset
 
-    def reuse(self, dataset: Dataset) -> Reuse: ...
+    def reuse(self, dataset: Dataset) -> Reuse | None:
+        """Tell what the cache did for a run that ended with this dataset."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -60,16 +66,7 @@ class Source:
     files: tuple[File, ...]
     options: ReadOptions
     notices: tuple[str, ...] = ()
-    cache: Cache | None = None
-
-    def cover(
-        self, dataset: Dataset, columns: Collection[str], run_all: RunAll | None = None
-    ) -> Dataset:
-        """Let the cache, if there is one, stand in for the files before these columns are read."""
-        return self.cache.cover(dataset, columns, run_all) if self.cache else dataset
-
-    def reuse(self, dataset: Dataset) -> Reuse | None:
-        return self.cache.reuse(dataset) if self.cache else None
+    cache: Cache = field(default_factory=Cache)
 
     @property
     def names(self) -> list[str]:
@@ -111,8 +108,9 @@ def describe_source(engine: Engine, source: Source, in_full: bool = True) -> Dat
     expected = Expectation(schema, options, in_full)
     parts, notices, skipped = list[Part](), list[str](), list[str]()
     engine.begin("Opening files", len(source.files))
-    describe = source.cache.describe if source.cache else partial(describe_file, engine)
-    for found in _each_described(engine, source.files, lambda file: describe(file, expected)):
+    for found in _each_described(
+        engine, source.files, partial(source.cache.describe, engine, expected=expected)
+    ):
         parts += found.parts
         notices += found.notices
         skipped += found.skipped

@@ -79,9 +79,9 @@ def is_numeric(sql_type: str) -> bool:
     return re.fullmatch(_NUMERIC, sql_type) is not None
 
 
-def has_fractions(sql_type: str) -> bool:
-    """Tell whether the type can be one with decimal places."""
-    return sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL"))
+def has_places(sql_type: str) -> bool:
+    """Tell whether the type is one of numbers with decimal places."""
+    return is_numeric(sql_type) and not re.search(r"INT|,0\)", sql_type)
 
 
 def as_text(value: str, sql_type: str, padded: bool = False) -> str:

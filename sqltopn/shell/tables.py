@@ -11,7 +11,7 @@ from sqltopn.model.options import Input, ReadOptions, cache_folder
 from sqltopn.model.question import Question
 from sqltopn.model.schema import TABLE
 from sqltopn.output.destination import Destination
-from sqltopn.reader.sources import Source
+from sqltopn.reader.sources import Cache, Source
 from sqltopn.runtime.engine import Engine
 from sqltopn.runtime.partitions import pack
 from sqltopn.runtime.sql import identifier, render
@@ -88,7 +88,7 @@ def _source_of(shell: Shell, name: str, cleanup: ExitStack) -> Source:
     """
     session = shell.session
     if table := session.tables.get(name.lower()):
-        return replace(table.source, cache=None)
+        return replace(table.source, cache=Cache())
     require_table(shell, name)
     query = f"FROM {identifier(name)}"
     session.prepare_for(query)

@@ -161,7 +161,7 @@ class ValueType:
     @property
     def unequal(self) -> str:
         """Return SQL for a value that no readable cell has, for a `lenient` type's bad cells."""
-        return "NULL"
+        return f"CAST('infinity' AS {self.sql})"
 
     def complaint(self, column: str, text: str) -> str:
         """Tell the user why the text is a bad value."""

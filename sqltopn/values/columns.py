@@ -1,7 +1,7 @@
 """Choose the type in which a column is read, from what is known of it and how it is used."""
 
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from sqltopn.errors import BadValueError, shell_word
 from sqltopn.runtime.sql import in_expression
@@ -116,6 +116,15 @@ class Column(NamedTuple):
         if self.declared:
             return self.declared is Form.DATE
         return stored.is_temporal(self.stored_type) or self.is_mostly("date")
+
+    @property
+    def likely_type(self) -> Literal["date", "number", "text"]:
+        """Name its type by what most of its cells look like, even if they cannot be read."""
+        if self.holds_dates:
+            return "date"
+        is_stored = stored.category_of(self.stored_type) is Category.NUMBER
+        is_number = self.declared is Form.NUMBER or self.is_mostly("number") or is_stored
+        return "number" if is_number else "text"
 
     @property
     def has_zones(self) -> bool:

@@ -226,10 +226,6 @@ class DateType(ValueType):
         """Return the SQL type of the date and time as written, before any offset."""
         return "TIMESTAMP" if self.has_time or self.is_moment else "DATE"
 
-    @property
-    def unequal(self) -> str:
-        return f"CAST('infinity' AS {self.sql})"
-
     def readings(self, cell: Cell, when_bad: str) -> dict[str, str]:
         """Map tests of a cell to SQL for its date: the usual cells first, then each spelling."""
         readings = self._usual_reading(cell.text, when_bad)

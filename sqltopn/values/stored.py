@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
-from sqltopn.runtime.sql import case, is_numeric
+from sqltopn.runtime.sql import case, has_places, is_numeric
 
 FLOATING = "FLOAT", "DOUBLE"
 MOMENT = "TIMESTAMP WITH TIME ZONE"
@@ -88,11 +88,6 @@ def spelled_as(holders: Sequence[Holder]) -> Category | None:
     if is_typed or len({holder.format for holder in holders}) > 1:
         return next((c for c in (Category.BOOLEAN, Category.NUMBER) if c in stored), None)
     return None
-
-
-def has_places(sql_type: str) -> bool:
-    """Tell whether the type is one of numbers with decimal places."""
-    return is_numeric(sql_type) and not re.search(r"INT|,0\)", sql_type)
 
 
 def is_temporal(sql_type: str) -> bool:

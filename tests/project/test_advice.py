@@ -92,7 +92,6 @@ FILES = {
     "exists.csv": "old",
     "folder/a.csv": SALES,
     "orders": "item\nmug\n",
-    "letter.txt": "Notes\nrain, and snow, and hail\n",
     "groups.csv": "n\n" + "".join(f"{n}\n" for n in range(101)),
     "long.csv": "item,n\nmug,12345678901234.25\n",
 }
@@ -174,8 +173,6 @@ ADVICE = [
            filled={"--pattern": r"--pattern 'GET (?P<path>\S+)'"}),
     Advice("knows only ASCII letters", r"top accents.txt --pattern '\b(?P<w>cat)' --by w",
            r"(?:^|\W)", "1,cat,1", r"\b"),
-    Advice("this may be no table;", "look letter.txt", "top text", "1,and,2", "look",
-           {"text": "text -n 1"}),
     # Totals
     Advice("--keep-totals counts them", f"top total.csv {QTY} -n 1", "--keep-totals", "1,Total,60"),
     Advice("If it is a total, add", f"top stale.csv {QTY}", "--skip-bad", "1,pen,40 2,mug,20"),

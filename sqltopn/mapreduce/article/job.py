@@ -16,9 +16,10 @@ from sqltopn.mapreduce.method import Method, WrongKey, held_back
 from sqltopn.mapreduce.runner import Runner
 from sqltopn.mapreduce.stages import Outcome
 from sqltopn.model.account import Account
+from sqltopn.model.formulas import Measure
 from sqltopn.model.numbers import plural
 from sqltopn.model.options import JobOptions, ReadOptions
-from sqltopn.model.question import Measure, Question
+from sqltopn.model.question import Question
 from sqltopn.model.schema import Kind
 from sqltopn.ranking.plan import Plan
 from sqltopn.reader.cutting import refuse_tiny_splits

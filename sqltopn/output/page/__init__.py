@@ -6,7 +6,6 @@ All text goes through `markup.text`, so that it cannot become markup.
 from collections.abc import Iterator
 from importlib import resources
 from string import Template
-from typing import TYPE_CHECKING
 
 from sqltopn.model.numbers import plural
 from sqltopn.output import tradeoff
@@ -21,13 +20,10 @@ from sqltopn.output.document import (
     Table,
     paragraphs,
 )
-from sqltopn.output.documents import document_of
+from sqltopn.output.documents import AnyResult, document_of
 from sqltopn.output.page.markup import bar, legend, paragraph, tag, text
 from sqltopn.output.page.tables import table_chunks
 from sqltopn.output.scales import BLUE, GREY, RED, Scale, length_of, scale_of
-
-if TYPE_CHECKING:
-    from sqltopn.output.documents import AnyResult
 
 # In characters: the most of a card's label.
 _LONGEST_LABEL = 120
@@ -43,7 +39,7 @@ def whole_page(document: Document) -> Iterator[str]:
     yield "</main>\n</body>\n</html>\n"
 
 
-def notebook_cell(result: "AnyResult", left_out: int = 0) -> str:
+def notebook_cell(result: AnyResult, left_out: int = 0) -> str:
     """Show a result in a notebook. Its style reaches no further, and suits any theme."""
     body = "".join(_body(document_of(result, for_page=True)))
     if left_out:

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqltopn.errors import UsageError
 from sqltopn.model.options import refuse_url
 from sqltopn.model.results import Ranking, Rows
 from sqltopn.output.destination import Destination, Sink
+from sqltopn.output.documents import AnyResult
 from sqltopn.output.writers.base import Writer
 from sqltopn.output.writers.json import JsonLinesWriter, JsonWriter
 from sqltopn.output.writers.lines import CsvWriter, HadoopWriter, TsvWriter
@@ -20,9 +20,6 @@ from sqltopn.output.writers.people import (
     XlsxWriter,
 )
 from sqltopn.runtime.engine import Engine
-
-if TYPE_CHECKING:
-    from sqltopn.output.documents import AnyResult
 
 WRITERS: dict[str, Writer] = {
     writer.name: writer
@@ -61,7 +58,7 @@ def choose_format(name: str | None, path: Path | None) -> str:
     return writer.name
 
 
-def send(engine: Engine, result: "AnyResult", to: Destination) -> list[str]:
+def send(engine: Engine, result: AnyResult, to: Destination) -> list[str]:
     """Write the result, and return what the user should be told about that."""
     writer, sink = WRITERS[to.format], Sink(engine, to)
     engine.begin("Writing")

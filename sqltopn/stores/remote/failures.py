@@ -11,15 +11,12 @@ from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from http import HTTPStatus
-from typing import TypeVar
 
 from sqltopn.errors import InputError, SqltopnError
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.tasks import in_background
 from sqltopn.stores.base import NotFound
 from sqltopn.stores.remote.requests import outcome_of
-
-Outcome = TypeVar("Outcome")
 
 # The seconds between tries.
 PAUSES = (0.2, 0.5, 1.0, 2.0, 4.0)

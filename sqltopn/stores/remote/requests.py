@@ -6,12 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import TypeVar
 
-from sqltopn.runtime.engine import Engine
+from sqltopn.runtime.engine import Engine, Outcome
 from sqltopn.runtime.tasks import fulfil
-
-Outcome = TypeVar("Outcome")
 
 AT_ONCE = 16
 
