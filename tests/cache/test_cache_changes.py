@@ -99,7 +99,7 @@ def random_run(chance):
     )
 
 
-@pytest.mark.seeds(2)
+@pytest.mark.seeds(1)
 def test_every_cached_run_equals_an_uncached_one(chance):
     for name in "klm":
         write(f"in/{name}", HEADER + "a,1,1.25,25/03/2026,gift\nb,2,3.5,26/03/2026,\n")

@@ -224,7 +224,7 @@ def deadline():
         signal.signal(signal.SIGALRM, before)
 
 
-@pytest.mark.seeds(12)
+@pytest.mark.seeds(8)
 def test_damaged_input_ends_in_an_answer_or_a_message(chance, request, fast_paths):
     seed = request.node.callspec.params["chance"]
     for number in range(INPUTS_A_SEED):

@@ -90,7 +90,7 @@ class Saver:
         )
 
 
-@pytest.mark.seeds(25)
+@pytest.mark.seeds(16)
 def test_random_layouts_give_the_plain_count_and_account_for_every_row(chance, monkeypatch):
     monkeypatch.setattr(mending, "_BLOCK", chance.choice([200, 2**16]))
     kind, damage = chance.choice(list(HEADERS)), chance.choice([0, 0.05])

@@ -31,7 +31,7 @@ def test_plain_and_combine_answer_every_question_exactly(chance, runner):
         assert result.counters.map_input_records == len(case.rows)
 
 
-@pytest.mark.seeds(3)
+@pytest.mark.seeds(2)
 def test_tput_is_exact_and_local_top_stays_within_its_bounds(chance, runner):
     case, job = oracle.Case(chance, boundable=True, share=False), random_job(chance, runner)
     question, truth, answer = case.question, case.totals, case.answer

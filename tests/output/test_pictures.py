@@ -124,6 +124,6 @@ def test_missing_extra_is_named(monkeypatch):
 
 
 def test_readme_picture_is_what_its_command_draws():
-    command = re.search(r"sqltopn (top .*) -o docs/top.svg", (ROOT / "README.md").read_text())[1]
+    command = re.search(r"\$ sqltopn (top .*)", (ROOT / "README.md").read_text())[1]
     cli(*shlex.split(command), "-o", os.path.abspath("top.svg"), cwd=ROOT)
     assert svg_texts("top.svg") == svg_texts(ROOT / "docs" / "top.svg")

@@ -329,7 +329,8 @@ def run(capfd, monkeypatch):
 def save(command):
     """Write the files that a command may read."""
     for name, content in FILES.items():
-        write(name, content)
+        if name in command or name in ("sales.csv", "folder/a.csv"):
+            write(name, content)
     if "sales.parquet" in command:
         sqltopn.export("sales.csv", "sales.parquet")
     if "book.xlsx" in command:

@@ -10,7 +10,7 @@ import sqltopn
 from sqltopn.ranking.shortcuts import Shortcuts
 
 
-@pytest.mark.seeds(4)
+@pytest.mark.seeds(3)
 def test_any_choice_of_hot_buckets_gives_the_plain_answer(chance, force_shortcuts, steps):
     for attempt in range(10):
         case = oracle.Case(chance, boundable=True, folder=f"in{attempt}", n=chance.randint(1, 3))

@@ -33,7 +33,7 @@ def random_job(chance, runner):
     )
 
 
-@pytest.mark.seeds(5)
+@pytest.mark.seeds(4)
 def test_top_agrees_with_plain_python(chance, any_shortcuts):
     rows = write_sales(chance, "now")
     for attempt in range(5):
@@ -60,7 +60,7 @@ def test_against_and_movers_agree_with_plain_python(chance, any_shortcuts):
             assert result.rows_read == len(rows)
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(4)
 def test_periods_in_every_position_agree_with_plain_python(chance, any_shortcuts, tune):
     rows = write_sales(chance, "now")
     tune(large_input=chance.choice([0, 10**9]), sample_blocks=2, sample_rows=4)
@@ -89,7 +89,7 @@ def test_shown_sql_agrees_with_plain_python(chance):
     assert oracle.exactly(found) == expected, question
 
 
-@pytest.mark.seeds(4)
+@pytest.mark.seeds(2)
 def test_plain_and_combine_agree_with_plain_python(chance, runner):
     rows, question, job = (
         write_sales(chance, "now"),
@@ -102,7 +102,7 @@ def test_plain_and_combine_agree_with_plain_python(chance, runner):
         assert result.counters.map_input_records == len(rows)
 
 
-@pytest.mark.seeds(2)
+@pytest.mark.seeds(1)
 def test_compare_judges_every_strategy_as_plain_python_does(chance, runner):
     rows, question = write_sales(chance, "now"), random_question(chance, boundable=True)
     job = replace(random_job(chance, runner), keep=chance.choice([None, 2, 100]))

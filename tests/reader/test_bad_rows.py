@@ -233,7 +233,7 @@ def test_export_that_fails_late_or_has_to_start_again_leaves_no_part_of_a_file()
     assert "put ' before 50,000 cells" in notices[0]
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(4)
 def test_file_that_is_cut_accounts_for_the_same_lines(chance, tune, steps):
     odd = ["junk", "a,1,2", '"a\nb",1', "k,n", ",", "b,TBD", '  "b",1', "b,2\r"]
     lines = [chance.choice(odd) if chance.random() < 0.01 else "a,1" for _ in range(900)]

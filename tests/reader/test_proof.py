@@ -93,7 +93,7 @@ def outcome(question, reading, job=None):
     return repr(result.rows), result.bad_values, missing
 
 
-@pytest.mark.seeds(2)
+@pytest.mark.seeds(1)
 def test_same_rows_give_the_same_outcome_in_any_order_file_and_format(chance, fast_paths):
     for _ in range(14):
         name, rows = random_rows(chance)

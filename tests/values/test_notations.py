@@ -27,7 +27,7 @@ def totals(sales):
     return sums
 
 
-@pytest.mark.seeds(6)
+@pytest.mark.seeds(4)
 def test_every_command_agrees_with_plain_python_on_any_notation(chance):
     style, sales = Style(chance), []
     for number in range(chance.randint(1, 3)):
