@@ -201,7 +201,8 @@ class AttachedTable:
     def use(self, columns: Collection[str]) -> None:
         """Note that the next statement computes with these columns, and at most shows the rest.
 
-        A mixed column is text while it is only shown, so a change of use needs a new check.
+        That matters for a column with words among its numbers or dates. It is text while it is only
+        shown, but otherwise its words are bad values. So if its use changes, it becomes unchecked.
         """
         earlier = self._fields
         self._fields = earlier | {
@@ -212,7 +213,7 @@ class AttachedTable:
             name for name in map(identifier, self.mixed) if self._fields[name] != earlier[name]
         }
         if changed:
-            # The reader would go on counting words as bad values, once it has listed them.
+            # The old reader would go on reporting the words that it has listed as bad values.
             self._read_anew(self._described)
             self.checked = replace(
                 self.checked, columns=(self.checked.columns or frozenset()) - changed

@@ -30,7 +30,7 @@ class _Writable:
 
         def work(workspace: Workspace) -> None:
             workspace.inputs.extend(self._inputs)
-            workspace.write(self._restored(workspace.engine, WRITERS[output.format].for_people))
+            workspace.write(self._for_writers(workspace.engine, WRITERS[output.format].for_people))
 
         return run(Limits(), work, output)[1]
 
@@ -40,8 +40,8 @@ class _Writable:
 
         return notebook_cell(self)
 
-    def _restored(self, engine: Engine, with_bounds: bool) -> Any:
-        """Return the result as the writers take it. Most need no engine for that."""
+    def _for_writers(self, engine: Engine, with_bounds: bool) -> Any:
+        """Return the result as the writers take it. A look or a comparison is that already."""
         return self
 
 
@@ -98,19 +98,22 @@ class Result(_Writable):
             return None
         first = replace(self, rows=self.rows[:_ROWS_IN_A_NOTEBOOK])
         with Engine() as engine:
-            shown = first._restored(engine, with_bounds=False)
+            shown = first._for_writers(engine, with_bounds=False)
             return notebook_cell(shown, len(self.rows) - len(first.rows))
 
     @property
     def _notes(self) -> list[str]:
         return [note for note in (self.caveat, *self.notices) if note]
 
-    def _restored(self, engine: Engine, with_bounds: bool) -> Rows | Ranking:
-        """Load the rows into an engine, as the result that the writers take."""
+    def _for_writers(self, engine: Engine, with_bounds: bool) -> Rows | Ranking:
+        """Load the rows into a new engine, since the writers read them with SQL.
+
+        `with_bounds` adds the column of upper bounds, if the strategy gave any.
+        """
         if not self.columns:
             raise UsageError("there is nothing to write: the last statement was not a query")
         relation = Relation.of_rows(engine, self._types, self.rows)
-        if not self._facts:
+        if not self._facts:  # Only a ranking has facts. These rows are from `sql`.
             return Rows(relation, self._is_list, notices=self.notices)
         ranking = Ranking(**vars(self._facts), relation=relation)
         return self.bounds.added_to(ranking) if self.bounds and with_bounds else ranking

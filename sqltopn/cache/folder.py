@@ -29,8 +29,8 @@ OWN_FOLDER = ".sqltopn"
 # Some file systems count time in steps this long, so a second change may leave a time as it is.
 SECONDS_TO_SETTLE = 2
 DAYS_UNUSED = 30
-# Digests of where a file is, of its state, and of how it is read.
-_ENTRY = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})-[0-9a-f]{32}\.cells")
+# An entry's name has three digests: of the file's address, of its state, and of how it is read.
+_ENTRY = re.compile(r"(?P<place>[0-9a-f]{32})-(?P<identity>[0-9a-f]{32})-[0-9a-f]{32}\.cells")
 _DRAFT = re.compile(r"draft-\w+")
 # One folder may serve many inputs, and tidying up after the others must not slow a run.
 _MOST_OTHER_FILES = 200
@@ -44,7 +44,6 @@ class Folder:
         self._path = Path(os.path.realpath(given), OWN_FOLDER)
         self._states = {file: _state_of(file) for file in files}
         self._kept: set[File] = set()
-        # A notice, once an entry could not be written.
         # Why the cache could not be written, if so.
         self.notices: tuple[str, ...] = ()
         for file in files:
@@ -127,24 +126,31 @@ class Folder:
             self.notices = (f"{self._given}: cannot write to the cache: {error.strerror}",)
 
     def tidy(self) -> None:
-        """Remove what killed runs left, and the entries that are superseded or long unused."""
+        """Remove the drafts of killed runs, and the entries that are stale or long unused.
+
+        An entry is stale if its name has another identity than its file has now. This run knows
+        that of its own files, and looks up some of the others on the disk.
+        """
         current = {_digest(file.address): _identity(state) for file, state in self._states.items()}
         with suppress(OSError):
             names = os.listdir(self._path)
             for draft in filter(_DRAFT.fullmatch, names):
                 with suppress(*DAMAGE), self._opened(draft) as stream:
+                    # This raises, and so spares the draft, if a run is still writing it.
                     fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
                     os.unlink(self._path / draft)
             entries = list(filter(None, map(_ENTRY.fullmatch, names)))
-            others = {entry[1]: entry[0] for entry in entries if entry[1] not in current}
+            others = {
+                entry["place"]: entry.string for entry in entries if entry["place"] not in current
+            }
             # A set has another order in each process, so in time all the others get their turn.
             for place in islice(set(others), _MOST_OTHER_FILES):
                 with suppress(*DAMAGE), self._opened(others[place]) as stream:
-                    if address := address_in(stream):  # A server is asked only if it is named.
+                    if address := address_in(stream):  # It is "" for a URL: no server is asked.
                         current[place] = _identity(_state_on_disk(address))
             oldest = time.time() - DAYS_UNUSED * 24 * 3600
             for entry in entries:
-                path, (place, identity) = self._path / entry[0], entry.groups()
+                path, (place, identity) = self._path / entry.string, entry.groups()
                 with suppress(OSError):
                     is_stale = current.get(place, identity) != identity
                     if is_stale or path.lstat().st_mtime < oldest:

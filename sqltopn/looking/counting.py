@@ -154,7 +154,7 @@ def _values(
         "look/values",
         counts=counts.texts,
         condition=_is_of(positions, files),
-        value=_stored(kind.sql)
+        value=_stored_value(kind.sql)
         if isinstance(kind, StoredType)
         else kind.convert(cell, "NULL", "NULL"),
         is_bad=f"NOT ({cell.is_missing})" if can_stray else "false",
@@ -166,10 +166,12 @@ def _is_of(positions: list[int], files: Collection[str]) -> str:
     return f"position IN {positions}" + (f" AND file IN {literals(files)}" if files else "")
 
 
-def _stored(sql_type: str) -> str:
-    """Return SQL that gets a stored value back from its text.
+def _stored_value(sql_type: str) -> str:
+    """Return SQL that casts the counts' column `text` back to the type that its file stores.
 
-    As in a question, NaN is missing. Python has no infinite date, so that is shown as a stray.
+    Cells are counted as text even if their format has types, as Parquet does. NaN is missing, as in
+    a question. An infinite date, which Python cannot hold, gives NULL too, but `_values` counts
+    that as a stray: a cell that does not fit its type.
     """
     if sql_type in FLOATING:
         return "nullif(CAST(text AS DOUBLE), 'nan')"

@@ -30,22 +30,22 @@ class Judge:
     def verdict(self, job: Job, result: JobResult) -> Verdict:
         """Say whether a run was right, and explain each key that is not."""
         rows, method = result.ranking.relation.rows(), METHODS[result.strategy]
-        if method.own_map:  # Keys from raw lines keep their spaces, which is no fault.
+        if method.own_map:  # The original jobs do not trim their keys, which we count as no fault.
             rows = [(rank, key.strip(WHITESPACE), value) for rank, key, value in rows]
         matches = list(map(self._judged, rows)) == list(map(self._judged, self.exact))
-        found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
+        leaders_found = set(map(self._key, rows)).intersection(map(self._key, self.exact))
         return Verdict(
-            method.sends.format(keep=job.keep, n=self.question.limit),
-            rows,
-            matches,
-            len(found) / len(self.exact) if self.exact else 1.0,
-            [] if matches else list(self._differences(job, result, rows)),
+            sends=method.sends.format(keep=job.keep, n=self.question.limit),
+            rows=rows,
+            matches=matches,
+            recall=len(leaders_found) / len(self.exact) if self.exact else 1.0,
+            differences=[] if matches else list(self._differences(job, result, rows)),
             strategy=result.strategy,
             counters=result.counters,
             seconds=result.seconds,
             notes=result.notes,
             bounds=result.bounds,
-            keep=job.keep if method.budgets else None,
+            keep=job.keep if method.budgets else None,  # Only some strategies take --keep.
         )
 
     def failed(self, strategy: Strategy, cause: str) -> Verdict:

@@ -134,6 +134,7 @@ def inputs_of(given: Any) -> tuple[Input, ...]:
         return (os.fspath(given),)
     if isinstance(given, DataFrame):
         return (given,)
+    # A dict or bytes can be iterated, but is no list of inputs. A lazy frame has `collect`.
     if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes):
         raise UsageError(
             f"a {type(given).__name__} is neither a path nor a pandas, Polars or Arrow table"

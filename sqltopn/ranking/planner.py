@@ -126,17 +126,21 @@ class _Planner:
         return clean_text(sql) if kind == "VARCHAR" else as_text(sql, kind)
 
     def _key(self, term: Term) -> str:
-        """Return SQL for a key's text. The words of a list are those of its items."""
+        """Return SQL for a key's text.
+
+        Under COL:words, a cell that spells a list becomes its items joined by blank lines. So the
+        list's quotes and escapes make no words, and no n-gram runs over two items.
+        """
         text = self._text(term)
         if not term.is_words:
             return text
-        # A blank line keeps an n-gram from running over two items.
-        lists = [
-            f"array_to_string({items.format(text)}, repeat(chr(10), 2))"
-            for items in self._list_readings(term)
+        # Each reading is a template of SQL, which gives NULL if the cell is no such list.
+        attempts = [
+            f"array_to_string({reading.format(text)}, repeat(chr(10), 2))"
+            for reading in self._list_readings(term)
         ]
-        items = f"coalesce({', '.join(lists)}, {text})"
-        return case({f"starts_with({text}, '[')": items}, text) if lists else text
+        joined = f"coalesce({', '.join(attempts)}, {text})"
+        return case({f"starts_with({text}, '[')": joined}, text) if attempts else text
 
     def _moment(self, term: Term) -> str:
         """Return SQL for a term's date or time, or refuse a term that has none."""

@@ -80,7 +80,8 @@ def _claim(folder: Path) -> int:
 def _remove_abandoned(place: str) -> None:
     """Delete this user's scratch folders that nobody has locked.
 
-    A killed run leaves its folder behind, which may hold copies of input.
+    A killed run leaves its folder behind, which may hold copies of input. A folder is spared by the
+    OSError that it raises: if a live run holds the lock of `_claim`, or if it has no such file yet.
     """
     with suppress(OSError), os.scandir(place) as entries:
         for entry in (entry for entry in entries if entry.name.startswith(_PREFIX)):

@@ -74,23 +74,26 @@ def refuse_unfinished(names: Iterable[str]) -> None:
 
 
 def refuse_superseded(
-    tree: Tree, files: Iterable[str], searched: Collection[str], rules: dict[str, list[Rule]]
+    tree: Tree, files: Iterable[str], searched: Collection[str], known_rules: dict[str, list[Rule]]
 ) -> None:
     """Raise for a file that is in a managed table, or that a log of Spark's rules out.
 
-    `rules` keeps those of each folder, as a shell may give us its files one by one. A folder on a
-    server may be huge, so one that was not `searched` anyway is listed only if a file's name
-    suggests a table.
+    The signs of both lie in the file's folder or above it. Each folder's rules are read once and
+    added to `known_rules`, since a glob that bash expands brings one call for each file.
+
+    `searched` has the folders that were listed to find the files. Any other may be huge, so it is
+    listed only if a file's name suggests a table.
     """
     for file in files:
         folder, name = os.path.split(file)
         for place in _up_to_a_table(folder, searched):
-            if place not in rules:
+            if place not in known_rules:
                 may_list = place in searched or (
                     place == folder and _NAME_IN_A_TABLE.search(name) and tree.shows_folder(place)
                 )
-                rules[place] = _rules_in(tree, place, tree.names(place) if may_list else [])
-            if log := next(filter(None, (rule(file) for rule in rules[place])), None):
+                # This is what raises for a managed table.
+                known_rules[place] = _rules_in(tree, place, tree.names(place) if may_list else [])
+            if log := next(filter(None, (rule(file) for rule in known_rules[place])), None):
                 raise InputError(
                     f"{file} was replaced or never finished, according to {log}.\n"
                     "Move away such files, or export the current rows with Spark and rank those."

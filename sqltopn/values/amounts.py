@@ -83,21 +83,22 @@ def amount(number: str, currencies: Iterable[str] | None = None) -> str:
     """Extend the pattern `number` by an optional sign or brackets, and an optional currency.
 
     The currency is one of `currencies`, or by default any. It may stand before or after the number,
-    and so may a minus. A code such as USD needs a space beside it, and a sign such as $ does not.
+    and so may a minus. A code such as USD needs a space beside it, and a symbol such as $ needs
+    none. The result is alternatives with no group around them.
     """
-    signs, codes = _CURRENCY_SIGN, _CURRENCY_CODE
+    symbols, codes = _CURRENCY_SIGN, _CURRENCY_CODE
     if currencies is not None:
         named = {unit: bool(re.fullmatch(_CURRENCY_CODE, unit)) for unit in currencies}
-        signs = _any_of(unit for unit, is_code in named.items() if not is_code)
+        symbols = _any_of(unit for unit, is_code in named.items() if not is_code)
         codes = _any_of(unit for unit, is_code in named.items() if is_code)
-    before, after = (
-        f"(?:{signs}{_SPACE}*|{codes}{_SPACE}+)",
-        f"(?:{_SPACE}*{signs}|{_SPACE}+{codes})",
+    before, after = (  # The currency, on either side of the number.
+        f"(?:{symbols}{_SPACE}*|{codes}{_SPACE}+)",
+        f"(?:{_SPACE}*{symbols}|{_SPACE}+{codes})",
     )
-    lead = f"(?:{_SIGN}?{before}?|{before}{_SIGN})"
-    opening = rf"(?:{before}\(|\({before}?)"
+    lead = f"(?:{_SIGN}?{before}?|{before}{_SIGN})"  # As in -$5 and $-5.
+    opening = rf"(?:{before}\(|\({before}?)"  # As in $(5) and ($5).
     brackets = rf"{opening}{number}\)|\({number}(?:{after}\)|\){after})"
-    minus_last = f"{before}?{number}{_TRAILING_MINUS}"
+    minus_last = f"{before}?{number}{_TRAILING_MINUS}"  # As in $5-, and next 5-€ and 5€-.
     minus_last += f"|{number}(?:{_TRAILING_MINUS}{after}|{after}{_TRAILING_MINUS})"
     return f"{lead}{number}|{_SIGN}?{number}{after}|{minus_last}|{brackets}"
 
