@@ -33,7 +33,7 @@ def question_options(
         Option(
             metavar="COL",
             help="A column, file, an expression, COL:words, or COL:PERIOD with year, quarter, "
-            "month, week, day, hour or minute; repeatable.",
+            "month, week, day, hour or minute; repeatable. For the hour of any day: 'hour(COL)'.",
         ),
     ] = None,
     per: Annotated[

@@ -193,6 +193,8 @@ def _rows_counted(ranking: RankingFacts) -> Iterator[str]:
     else:
         matches = f"{whole.matched:,}" + (f" and {earlier.matched:,}" if earlier else "")
         yield read + (f"; {matches} match the filter." if question.conditions else ".")
+    if not whole.matched and not question.ignore_case and "'" in "".join(question.conditions):
+        yield "Capital and small letters differ in a filter, unless you add --ignore-case."
 
 
 def _spans(ranking: RankingFacts) -> Iterator[str]:

@@ -125,7 +125,8 @@ class Dataset:
                 row = ", ".join(part.table.columns)[:200]
                 raise InputError(
                     f"{part.file.name}: its first row ({row}) looks like the data below it.\n"
-                    "Say whether it is a header, with --header or --no-header."
+                    "Say whether it is a header, with --header or --no-header. "
+                    "If it is not, --columns can name the columns."
                 )
 
     def __getitem__(self, column: str) -> Column:

@@ -49,11 +49,11 @@ def reworded(message: str) -> str:
     message = message.removeprefix("Invalid Input Error: ").strip()
     # A column whose name starts with a space is one of ours, and would mean nothing to the user.
     message = re.sub(r""" when casting from source column ["']? .*""", "", message)
+    # Settings are locked, so advice to change one could not be followed.
+    message = re.sub(r", or SET \w+=.*", ".", message)
     if needed := re.search(r"""INSTALL ["']?(\w+)|extension ["'](\w+)["']""", message):
         return f"that needs the {needed[1] or needed[2]} extension; {NO_EXTENSIONS}"
     if re.search(_TOO_MANY_DIGITS, message):
-        message += "\nExact numbers are limited to 38 digits, decimal places included."
-    if message.startswith("Division by zero"):
-        return "an expression divides by zero"
+        return "a result is too large: exact numbers have 38 digits, decimal places included"
     # The line's number counts our SQL too. Spaces in its place keep the ^ below it aligned.
     return re.sub(r"(?m)^LINE \d+: ", lambda label: " " * len(label[0]), message)

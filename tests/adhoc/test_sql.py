@@ -139,6 +139,12 @@ def test_output_never_replaces_an_input_or_the_query():
     assert Path("t.csv").read_text() == "k\na\n"
 
 
+def test_a_division_by_zero_advises_only_what_works():
+    message = cli("sql", "select 1 // 0", status=1).stderr
+    assert "TRY(...)" in message and "SET" not in message
+    assert cli("sql", "select try(1 // 0) is null as x", "-f", "csv").stdout == "x\ntrue\n"
+
+
 def test_no_statement_downloads_an_extension():
     requests = []
 
