@@ -21,7 +21,7 @@ _TEXTS = {"Delimited", "Sheet", "Json", *_LOGS}
 # The options that only some formats heed, with those formats and what messages call them.
 # A unit stands for all its formats. What --header and --quotes ask for holds in any table.
 _HEEDED_BY: dict[str, tuple[set[str], str]] = {
-    "--ngram --keep-case --stop-words": ({"Prose"}, "a key COL:words or the kind `text`"),
+    "--ngram --keep-case --stop-words": ({"Prose"}, "the kind `text` or --by COL:words"),
     "--header --quotes --columns --pad-rows --fill-down --keep-totals": ({Unit.ROW}, "tables"),
     "--delimiter --no-quotes --escape": ({"Delimited"}, "delimited text"),
     "--no-header --header-rows": ({"Delimited", "Sheet"}, "delimited text or a sheet"),

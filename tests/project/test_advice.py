@@ -108,6 +108,8 @@ ADVICE = [
     Advice("Capital and small letters differ",
            "top sales.csv --by item --where \"item = 'MUG'\" -f table", "--ignore-case", "1,mug,2",
            "-f table"),
+    Advice("the kind `text` or --by", "top words many.words --stop-words en -n 1",
+           "--by COL:words", "1,w6,6", filled={"COL": "word"}),
     Advice("its first row may be a header or data", "top words-only.csv --columns a,b --by a",
            "--no-header", BY_ROWS),
     Advice("If that is not the header, see", "top one-column.csv --by c1", "--no-header",
