@@ -282,7 +282,7 @@ def test_chinese_without_the_extra_stops_and_says_so(monkeypatch):
 def test_option_or_file_of_another_kind_is_named():
     write("list", "".join(f"w{number}\t{number}\n" for number in range(9)))
     assert "`top words` adds up" in sqltopn.top("text", "list").notices[0]
-    with pytest.raises(UsageError, match=r"--ngram is for .* the kind `text`"):
+    with pytest.raises(UsageError, match=r"--ngram is for the kind `text`"):
         ranked("words", "list", ngram=2)
     with pytest.raises(UsageError, match="--delimiter is for delimited text"):
         ranked("lines", "list", delimiter=",")
