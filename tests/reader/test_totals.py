@@ -6,10 +6,11 @@ import json
 import re
 import resource
 from collections import Counter
+from decimal import Decimal
 
 import pandas
 import pytest
-from helpers import cli, write
+from helpers import cli, ranked, summed, write
 
 import sqltopn
 from sqltopn import InputError, JobOptions, ReadOptions
@@ -324,3 +325,13 @@ def test_total_below_unmarked_subtotals_stops_and_is_not_to_be_skipped(text):
     with pytest.raises(InputError, match="multiple of this total") as stop:
         sums(lines(text))
     assert "--skip-bad" not in str(stop.value)
+
+
+def test_a_stale_total_beside_one_that_adds_up_stops_the_run():
+    rows = "N,mug,14.38\nN,pen,35.75\nN,ink,23.10\nN,All,58.00\nS,mug,13.39\nS,All,13.39\n"
+    write("report.csv", f"area,item,amount\n{rows}")
+    question = summed("amount", by="area")
+    with pytest.raises(InputError, match="N,All,58"):
+        ranked("table", "report.csv", question)
+    sums = ranked("table", "report.csv", question, skip_bad=True)
+    assert sums == [("N", Decimal("73.23")), ("S", Decimal("13.39"))]

@@ -61,13 +61,15 @@ def _is_suspect(row: MarkedRow, report: Report) -> bool:
 def _are_totals(rows: list[MarkedRow]) -> bool:
     """Tell whether more of these rows add up than would by chance. Total is also a brand."""
     matches = [(row, row.match) for row in rows if row.match and row.match.rows]
-    if len(matches) == len(rows) > 1 and all(row.label for row in rows):
+    # Beside a row that adds up, one that does not but tops all the data may be a stale total.
+    stale = [row for row in rows if matches and not row.match and row.is_largest]
+    if len(matches) + len(stale) == len(rows) > 1 and all(row.label for row in rows):
         return True
-    is_lone_label = len(rows) == 1 and bool(rows[0].label)
     telling = [
         match
         for row, match in matches
-        if match.is_convincing or (match.is_in_every_column and (is_lone_label or _is_plain(row)))
+        if match.is_convincing
+        or (match.is_in_every_column and (_is_plain(row) or (row.label and len(rows) == 1)))
     ]
     return 3 * len(telling) >= len(rows) and any(match.rows > 1 for match in telling)
 
